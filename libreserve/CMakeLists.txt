@@ -2,12 +2,22 @@ if(NOT TARGET yaml-cpp::yaml-cpp)  # before yaml-cpp 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-reserve_library(core PUBLIC fmt::fmt)
-reserve_library(config PUBLIC reserve_core PRIVATE yaml-cpp::yaml-cpp)
-reserve_library(store PUBLIC reserve_core PRIVATE SQLite::SQLite3)
-reserve_library(output PUBLIC reserve_core PRIVATE nlohmann_json::nlohmann_json)
-reserve_library(ops PUBLIC reserve_config reserve_store reserve_output)
-reserve_library(slurm PUBLIC reserve_ops PRIVATE Slurm::slurm)
+reserve_library(base PUBLIC fmt::fmt)
+reserve_library(model PUBLIC reserve_base)
+reserve_library(rules PUBLIC reserve_model)
+reserve_library(steering PUBLIC reserve_rules)
+reserve_library(config PUBLIC reserve_model PRIVATE yaml-cpp::yaml-cpp)
+reserve_library(gpu PUBLIC reserve_config)
+reserve_library(store PUBLIC reserve_model PRIVATE SQLite::SQLite3)
+reserve_library(output PUBLIC reserve_base PRIVATE nlohmann_json::nlohmann_json)
+reserve_library(ops PUBLIC reserve_cluster reserve_steering reserve_config reserve_store reserve_output)
+
+# The interface is apart from libslurm, so that ops can be tested with no Slurm behind it.
+add_library(reserve_cluster STATIC cluster/cluster.cpp)
+target_link_libraries(reserve_cluster PUBLIC reserve_rules)
+reserve_sources(libslurm_sources cluster/libslurm)
+add_library(reserve_libslurm STATIC ${libslurm_sources})
+target_link_libraries(reserve_libslurm PUBLIC reserve_cluster PRIVATE Slurm::slurm)
 
 set_source_files_properties(config/paths.cpp PROPERTIES
   COMPILE_DEFINITIONS "SLURM_CONF_DIR=\"${SLURM_CONF_DIR}\";PLUGIN_DIR=\"${RESERVE_PLUGIN_DIR}\";SBIN_DIR=\"${CMAKE_INSTALL_FULL_SBINDIR}\"")

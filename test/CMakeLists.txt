@@ -7,14 +7,15 @@ target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_definitions(test_main PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 add_subdirectory(fuzz)
+add_subdirectory(simulation)
 
 reserve_sources(unit_sources unit)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_main rapidcheck reserve_ops Slurm::slurm)
+target_link_libraries(unit_tests PRIVATE test_main rapidcheck reserve_ops reserve_gpu Slurm::slurm)
 # Optimising tests takes longer than it saves.
 target_compile_options(test_main PRIVATE -O0)
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE fuzz_targets)
+target_link_libraries(unit_tests PRIVATE fuzz_targets simulation)
 add_test(NAME unit COMMAND unit_tests)
 
 # The plugin's sources against a stand-in for slurmctld, for ThreadSanitizer.
@@ -22,5 +23,4 @@ reserve_sources(thread_sources threads)
 reserve_sources(plugin_sources ../plugins/job_submit)
 add_executable(plugin_threads EXCLUDE_FROM_ALL ${thread_sources} ${plugin_sources})
 target_include_directories(plugin_threads PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(plugin_threads PRIVATE FIXTURES="")
-target_link_libraries(plugin_threads PRIVATE reserve_plugin_common reserve_config reserve_store Threads::Threads)
+target_link_libraries(plugin_threads PRIVATE reserve_plugin_common reserve_steering reserve_config reserve_store Threads::Threads)

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "config/text_file.hpp"
-#include "core/choice.hpp"
+#include "base/choice.hpp"
+#include "base/text_file.hpp"
 
 namespace reserve {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/associations.hpp"
+#include "model/associations.hpp"
 
 /// The flat file that `sacctmgr dump` and ColdFront's `slurm_dump` write.
 namespace reserve {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "config/text_file.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
 
 namespace reserve {
 namespace {
@@ -24,10 +24,10 @@ std::string without_comment(std::string_view line) {
     return kept;
 }
 
-std::string take_conf_value(std::string_view& rest, const std::string& origin) {
+std::string take_conf_value(std::string_view& rest, const std::string& place) {
     if (rest.starts_with('"')) {
         const auto close = rest.find('"', 1);
-        if (close == std::string_view::npos) throw bad_input(origin + ": a quote is not closed");
+        if (close == std::string_view::npos) throw bad_input(place + ": a quote is not closed");
         std::string value(rest.substr(1, close - 1));
         rest.remove_prefix(close + 1);
         return value;
@@ -37,7 +37,7 @@ std::string take_conf_value(std::string_view& rest, const std::string& origin) {
     return value;
 }
 
-std::vector<ConfSetting> parse_conf_settings(std::string_view rest, const std::string& origin) {
+std::vector<ConfSetting> parse_conf_settings(std::string_view rest, const std::string& place) {
     std::vector<ConfSetting> settings;
     for (rest = trim(rest); !rest.empty(); rest = trim(rest)) {
         std::string key(rest.substr(0, rest.find_first_of("= \t")));
@@ -45,9 +45,9 @@ std::vector<ConfSetting> parse_conf_settings(std::string_view rest, const std::s
         if (rest.starts_with('=') && !key.empty()) {
             rest = trim(rest.substr(1));
         } else if (!settings.empty() || !equal_ignoring_case(key, "Include")) {
-            throw bad_input(fmt::format("{}: expected Key=Value, found {}", origin, quote(key)));
+            throw bad_input(fmt::format("{}: expected Key=Value, found {}", place, quote(key)));
         }
-        settings.push_back({std::move(key), take_conf_value(rest, origin)});
+        settings.push_back({std::move(key), take_conf_value(rest, place)});
     }
     return settings;
 }
@@ -92,14 +92,14 @@ private:
         for (const auto& path : matching_files(pattern)) {
             if (depth > max_conf_include_depth || ++files_ > max_conf_files) {
                 throw bad_input(fmt::format("{}: Include goes over {} levels or {} files",
-                                            line.origin, max_conf_include_depth, max_conf_files),
+                                            line.place, max_conf_include_depth, max_conf_files),
                                 "Does a file include itself?");
             }
             const auto text = read_text_file(path, max_conf_bytes);
-            if (!text) throw bad_input(line.origin + ": no such file: " + printable(path));
+            if (!text) throw bad_input(line.place + ": no such file: " + printable(path));
             if ((bytes_ += text->size()) > max_conf_bytes) {
                 throw bad_input(fmt::format("{}: the included files are over {} MiB together",
-                                            line.origin, max_conf_bytes >> 20U));
+                                            line.place, max_conf_bytes >> 20U));
             }
             add(*text, path, depth);
         }
@@ -137,8 +137,8 @@ std::vector<ConfLine> parse_conf_lines(std::string_view text, const std::string&
             if (!text.empty()) continue;
         }
         if (!trim(pending).empty()) {
-            const auto origin = fmt::format("{}:{}", printable(file_name), first);
-            lines.push_back({origin, parse_conf_settings(pending, origin)});
+            const auto place = fmt::format("{}:{}", printable(file_name), first);
+            lines.push_back({place, parse_conf_settings(pending, place)});
         }
         pending.clear();
         first = number + 1;

@@ -20,7 +20,7 @@ struct ConfSetting {
 
 /// One logical line, never empty.
 struct ConfLine {
-    std::string origin;  ///< "file:line"
+    std::string place;  ///< "file:line"
     std::vector<ConfSetting> settings;
 
     /// Whether the first key is `key`, as in a NodeName line.

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "config/text_file.hpp"
+#include "base/choice.hpp"
+#include "base/text_file.hpp"
 #include "config/yaml.hpp"
-#include "core/choice.hpp"
-#include "core/names.hpp"
-#include "core/weights.hpp"
+#include "model/names.hpp"
+#include "model/weights.hpp"
 
 namespace reserve {
 namespace {
@@ -125,7 +125,7 @@ private:
     }
 
     Manifest::TeamEntry team(const Yaml& item) {
-        Manifest::TeamEntry entry{.origin = item.origin};
+        Manifest::TeamEntry entry{.place = item.place};
         Team& team = entry.settings;
         item.read_fields({parsed_field("name", entry.name, checked_team_name),
                           members_field("accounts", team.accounts),
@@ -137,7 +137,7 @@ private:
                                        }),
                           parsed_field("source", team.source, checked_source)});
         if (entry.name.empty()) item.refuse("this team has no name");
-        if (const auto [first, fresh] = teams_.emplace(lower(entry.name), item.origin); !fresh) {
+        if (const auto [first, fresh] = teams_.emplace(lower(entry.name), item.place); !fresh) {
             item.refuse(fmt::format("team {} is listed at {} already", entry.name, first->second));
         }
         if (!team.source.empty()) own_source_ = &item;
@@ -145,7 +145,7 @@ private:
     }
 
     Manifest::ReservationEntry reservation(const Yaml& item) {
-        Manifest::ReservationEntry entry{.origin = item.origin};
+        Manifest::ReservationEntry entry{.place = item.place};
         item.read_fields(
             {parsed_field("team", entry.team, checked_team_name),
              nodes_field("nodes", entry.nodes),
@@ -163,7 +163,7 @@ private:
     }
 
     Manifest::NodeEntry node(const Yaml& item) {
-        Manifest::NodeEntry entry{.origin = item.origin};
+        Manifest::NodeEntry entry{.place = item.place};
         item.read_fields({nodes_field("nodes", entry.nodes),
                           parsed_field("weight", entry.weight, parse_weight),
                           {"features", [&](const Yaml& value) {

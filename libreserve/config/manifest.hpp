@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/state.hpp"
+#include "model/state.hpp"
 
 namespace reserve {
 
@@ -14,25 +14,25 @@ constexpr std::string_view manifest_first_line = "# reservectl manifest";
 constexpr std::string_view manifest_last_line = "# end of manifest";
 
 /// The file of `apply`, `export` and `import`; docs/manifests.md explains each key. Names are as
-/// written, and an origin is "file:line".
+/// written, and a place is "file:line".
 struct Manifest {
     struct TeamEntry {
         std::string name;
         Team settings;
-        std::string origin;
+        std::string place;
     };
     struct ReservationEntry {
         std::string team;
         NodeSet nodes;
         Window window;  ///< a start of 0 is "at once"
         std::optional<bool> lend;
-        std::string reason, source, origin;
+        std::string reason, source, place;
     };
     struct NodeEntry {
         NodeSet nodes;
         std::optional<std::uint32_t> weight;
         std::optional<Names> features;
-        std::string origin;
+        std::string place;
     };
 
     /// If set, the manifest speaks only for the teams and reservations that have this source.

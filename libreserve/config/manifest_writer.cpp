@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/choice.hpp"
 #include "config/yaml.hpp"
-#include "core/choice.hpp"
 
 namespace reserve {
 namespace {

@@ -6,9 +6,9 @@
 #include <array>
 #include <cstring>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace reserve {
 namespace {

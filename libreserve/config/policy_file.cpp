@@ -1,9 +1,9 @@
 #include "config/policy_file.hpp"
 
+#include "base/choice.hpp"
+#include "base/text_file.hpp"
 #include "config/rack_pattern.hpp"
-#include "config/text_file.hpp"
 #include "config/yaml.hpp"
-#include "core/choice.hpp"
 
 namespace reserve {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/policy.hpp"
+#include "model/policy.hpp"
 
 namespace reserve {
 

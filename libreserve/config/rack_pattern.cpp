@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 

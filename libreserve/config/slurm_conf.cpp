@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 namespace {
@@ -51,15 +51,15 @@ SlurmConf::SlurmConf(std::vector<ConfLine> lines) : lines_(std::move(lines)) {
         try {
             node_lines_.push_back({expand_host_list(names), with_defaults(line, defaults)});
         } catch (const Error& error) {
-            throw bad_input(line.origin + ": " + error.what(), error.hint());
+            throw bad_input(line.place + ": " + error.what(), error.hint());
         }
         for (const auto& name : node_lines_.back().names) {
             if (!line_of_node_.emplace(name, node_lines_.size() - 1).second) {
-                throw bad_input(line.origin + ": node " + name + " is defined twice");
+                throw bad_input(line.place + ": node " + name + " is defined twice");
             }
         }
         if (line_of_node_.size() > max_host_list_names) {
-            throw bad_input(line.origin + ": over " + count_of(max_host_list_names, "node"));
+            throw bad_input(line.place + ": over " + count_of(max_host_list_names, "node"));
         }
     }
 }

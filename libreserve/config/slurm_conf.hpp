@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/conf_lines.hpp"
-#include "core/state.hpp"
+#include "model/state.hpp"
 
 namespace reserve {
 

@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 namespace {
@@ -109,11 +109,11 @@ UserCache::Entry UserCache::get(uid_t uid, bool with_groups) {
     }
     const LocalFiles files = local_files();
     try {
-        const auto user = find_user(uid);
+        const auto user = directory_.by_uid(uid);
         // A directory that is down may also say "no such user", but Slurm has just seen this one.
         if (user || !answer) {
             Entry fresh{user ? user->name : std::to_string(uid)};
-            if (with_groups) fresh.groups = user ? groups_of(*user) : Names{};
+            if (with_groups) fresh.groups = user ? directory_.groups_of(*user) : Names{};
             answer = std::move(fresh);
         }
     } catch (const Error&) {

@@ -3,12 +3,13 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
 
-#include "core/file_stamp.hpp"
-#include "core/text.hpp"
+#include "base/file_stamp.hpp"
+#include "base/text.hpp"
 
 /// The machine's users and groups. Lookups throw if the directory service fails, since "in no
 /// group" would be a wrong answer.
@@ -32,6 +33,15 @@ Names groups_of(const UnixUser& user);
 /// For suggestions only: a directory may refuse to list its groups.
 Names listed_groups();
 
+/// The same look-ups, for code that also runs among simulated users.
+struct Directory {
+    std::function<std::optional<UnixUser>(uid_t)> by_uid = [](uid_t uid) { return find_user(uid); };
+    std::function<std::optional<UnixUser>(const std::string&)> by_name =
+        [](const std::string& name) { return find_user(name); };
+    std::function<Names(const UnixUser&)> groups_of = reserve::groups_of;
+    std::function<bool(const std::string&)> group_exists = reserve::group_exists;
+};
+
 /// Trusts each answer for a thousand times as long as it took, up to ten minutes: local files are
 /// as good as live, and a slow directory costs a thousandth of the caller's time. Where many users
 /// take turns that is too short to help, so while /etc/passwd and /etc/group stay as they are, an
@@ -42,6 +52,9 @@ public:
         std::string name;
         std::optional<Names> groups;
     };
+
+    UserCache() = default;
+    explicit UserCache(Directory directory) : directory_(std::move(directory)) {}
 
     /// Gives the last answer, however old, while the directory fails.
     Entry get(uid_t uid, bool with_groups);
@@ -61,6 +74,7 @@ private:
     static LocalFiles local_files();
     static bool still_holds(Known& known, Clock::time_point now);
 
+    Directory directory_;
     std::mutex mutex_;
     std::map<uid_t, Known> entries_;
 };

@@ -9,7 +9,7 @@
 #include <map>
 #include <sstream>
 
-#include "core/choice.hpp"
+#include "base/choice.hpp"
 
 namespace reserve {
 namespace {
@@ -18,16 +18,16 @@ constexpr std::size_t max_yaml_text_bytes = 64 << 20;
 
 /// An error that says where it is already.
 struct PlacedError : Error {
-    PlacedError(const std::string& origin, const std::string& message, std::string hint)
-        : Error(ErrorKind::bad_input, origin + ": " + message, std::move(hint)) {}
+    PlacedError(const std::string& place, const std::string& message, std::string hint)
+        : Error(ErrorKind::bad_input, place + ": " + message, std::move(hint)) {}
 };
 
 class TreeBuilder : public YAML::EventHandler {
 public:
     explicit TreeBuilder(const std::string& file_name)
-        : root{.origin = printable(file_name) + ":1"}, file_name_(printable(file_name)) {}
+        : root{.place = printable(file_name) + ":1"}, file_name_(printable(file_name)) {}
 
-    std::string origin(const YAML::Mark& mark) const {
+    std::string place(const YAML::Mark& mark) const {
         return fmt::format("{}:{}", file_name_, mark.line + 1);
     }
 
@@ -37,11 +37,11 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        add({Yaml::Kind::null, {}, {}, origin(mark)}, mark, anchor);
+        add({Yaml::Kind::null, {}, {}, place(mark)}, mark, anchor);
     }
     void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                   const std::string& value) override {
-        add({Yaml::Kind::scalar, value, {}, origin(mark)}, mark, anchor);
+        add({Yaml::Kind::scalar, value, {}, place(mark)}, mark, anchor);
     }
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
         const auto found = anchors_.find(anchor);
@@ -71,7 +71,7 @@ private:
     };
 
     [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& message) const {
-        throw PlacedError(origin(mark), message, {});
+        throw PlacedError(place(mark), message, {});
     }
 
     void count(const Yaml& value, const YAML::Mark& mark, int depth) {
@@ -91,7 +91,7 @@ private:
     }
 
     void open(Yaml::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
-        open_.push_back({{kind, {}, {}, origin(mark)}, mark, anchor});
+        open_.push_back({{kind, {}, {}, place(mark)}, mark, anchor});
         count(open_.back().value, mark, static_cast<int>(open_.size()));
     }
 
@@ -128,7 +128,7 @@ void placed_at(const Yaml& value, Action&& action) {
     } catch (const PlacedError&) {
         throw;
     } catch (const Error& error) {
-        throw PlacedError(value.origin, error.what(), error.hint());
+        throw PlacedError(value.place, error.what(), error.hint());
     }
 }
 
@@ -141,11 +141,11 @@ Yaml Yaml::parse(const std::string& text, const std::string& file_name) {
         YAML::Parser parser(input);
         // On a stray comma yaml-cpp yields empty documents without end.
         for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-            if (documents == max_yaml_depth) throw PlacedError(builder.root.origin, "not YAML", {});
+            if (documents == max_yaml_depth) throw PlacedError(builder.root.place, "not YAML", {});
         }
     } catch (const YAML::Exception& error) {
         const bool has_tabs = text.starts_with('\t') || text.find("\n\t") != std::string::npos;
-        throw PlacedError(builder.origin(error.mark), "not valid YAML: " + printable(error.msg),
+        throw PlacedError(builder.place(error.mark), "not valid YAML: " + printable(error.msg),
                           has_tabs ? "Indent with spaces, not tabs."
                                    : "Inside { } or [ ], put a host list in quotes.");
     }
@@ -153,7 +153,7 @@ Yaml Yaml::parse(const std::string& text, const std::string& file_name) {
 }
 
 void Yaml::refuse(const std::string& message, std::string hint) const {
-    throw PlacedError(origin, message, std::move(hint));
+    throw PlacedError(place, message, std::move(hint));
 }
 
 const std::string& Yaml::scalar(std::string_view what) const {

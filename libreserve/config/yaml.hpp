@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace reserve {
 
@@ -20,7 +20,7 @@ struct Yaml {
     Kind kind = Kind::null;
     std::string text;
     std::vector<Yaml> items;  ///< of a map: key, value, key, value
-    std::string origin;
+    std::string place;
 
     /// One document at most. Throws bad_input.
     static Yaml parse(const std::string& text, const std::string& file_name);

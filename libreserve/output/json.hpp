@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/time.hpp"
+#include "base/time.hpp"
 
 namespace reserve {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/inventory.hpp"
-#include "core/request.hpp"
+#include "model/inventory.hpp"
+#include "rules/request.hpp"
 #include "slurm/versions.hpp"
 
 /// Reads the fields that a job request and a job record have in common. Header-only, for the

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "core/request.hpp"
+#include "rules/request.hpp"
 
 /// Every difference between Slurm releases. Header-only, so that the plugin can use it without
 /// linking libslurm.

@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
 #include "store/schema.hpp"
 #include "store/store.hpp"
 
@@ -137,7 +137,9 @@ void check_backup(const std::string& copy) try {
     const Store store(copy, Connection::Use::read);
     Statement check = store.connection().prepare("PRAGMA integrity_check(1)");
     if (!check.next() || check.text(0) != "ok") throw failure(printable(copy) + " is damaged");
-    store.state().check_overlaps();
+    const State state = store.state();
+    state.check_overlaps();
+    store.check_bookings(state);
 } catch (const Error& error) {
     throw bad_input(error.what(), "Give a file that reservectl backup wrote.");
 }

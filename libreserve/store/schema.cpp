@@ -6,17 +6,18 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "store/state_rows.hpp"
 
 namespace reserve {
 namespace {
 
 constexpr std::int64_t application_id = 0x52535643;  // "RSVC"
 
-/// Migration N makes format N. Never edit a released one: add another, and a fixture.
-/// Lists of names are joined by newlines, times are Unix seconds, and a null end is "never".
-constexpr std::array migrations{R"sql(
+// Never edit a released format: add another, a step in migrate, and a fixture.
+// Lists of names are joined by newlines, times are Unix seconds, and a null end is "never".
+constexpr const char* format_1 = R"sql(
 CREATE TABLE teams (
     name TEXT PRIMARY KEY COLLATE NOCASE, accounts TEXT NOT NULL, groups TEXT NOT NULL,
     users TEXT NOT NULL, overflow INTEGER NOT NULL, node_access TEXT NOT NULL,
@@ -102,12 +103,45 @@ CREATE TABLE sample_usage (
     nodes_team, nodes_others, nodes_down, nodes_idle, nodes_unobserved);
 CREATE TABLE sample_bookings (
     node TEXT NOT NULL, team TEXT NOT NULL, starts INTEGER NOT NULL, ends INTEGER);
-)sql"};
+)sql";
+
+constexpr const char* format_2 = R"sql(
+-- What was asked for. Each line of `gaps` is a start, an end and a host list. The pick_ columns are
+-- for reserve --count.
+CREATE TABLE reservations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, team TEXT NOT NULL, nodes TEXT NOT NULL,
+    starts INTEGER NOT NULL, ends INTEGER, lend INTEGER NOT NULL, reason TEXT NOT NULL,
+    source TEXT NOT NULL, gaps TEXT NOT NULL, taken_from TEXT NOT NULL, pick_count INTEGER,
+    pick_gpu_type TEXT NOT NULL, pick_rack TEXT NOT NULL, pick_terms TEXT NOT NULL);
+CREATE TABLE history_reservations (
+    change INTEGER NOT NULL, added INTEGER NOT NULL,
+    id INTEGER, team TEXT, nodes TEXT, starts INTEGER, ends INTEGER, lend INTEGER, reason TEXT,
+    source TEXT, gaps TEXT, taken_from TEXT, pick_count INTEGER, pick_gpu_type TEXT, pick_rack TEXT,
+    pick_terms TEXT);
+CREATE INDEX history_reservations_by_change ON history_reservations (change);
+
+-- Stays 0 in the history of format 1.
+ALTER TABLE bookings ADD COLUMN reservation INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE history_bookings ADD COLUMN reservation INTEGER NOT NULL DEFAULT 0;
+)sql";
+
+constexpr const char* event_tables = R"sql(
+CREATE TABLE IF NOT EXISTS events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, kind TEXT NOT NULL,
+    team TEXT NOT NULL, nodes TEXT NOT NULL, reservation INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS event_totals (kind TEXT PRIMARY KEY, total INTEGER NOT NULL)
+    WITHOUT ROWID;
+)sql";
+
+void set_format(const Connection& connection, int format) {
+    connection.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                   application_id, format));
+}
 
 }  // namespace
 
 int latest_schema_version() {
-    return static_cast<int>(migrations.size());
+    return 2;
 }
 
 int schema_version(const Connection& connection) {
@@ -130,14 +164,21 @@ int schema_version(const Connection& connection) {
 }
 
 void migrate(const Connection& connection) {
-    if (schema_version(connection) == latest_schema_version()) return;
-    Transaction transaction(connection, Transaction::Kind::write);
-    for (int done = schema_version(connection); done < latest_schema_version(); ++done) {
-        connection.execute(migrations.at(done));
+    if (schema_version(connection) == 0) {
+        connection.execute(format_1);
+        set_format(connection, 1);
     }
-    connection.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                   application_id, latest_schema_version()));
-    transaction.commit();
+    if (schema_version(connection) == 1) {
+        const State state = read_state_rows(connection);
+        connection.execute(format_2);
+        create_event_tables(connection);
+        write_inferred_reservations(connection, state);
+        set_format(connection, 2);
+    }
+}
+
+void create_event_tables(const Connection& connection) {
+    connection.execute(event_tables);
 }
 
 bool is_network_file_system(std::uint32_t type) {

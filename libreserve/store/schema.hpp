@@ -11,8 +11,12 @@ int latest_schema_version();
 /// or another program's.
 int schema_version(const Connection& connection);
 
-/// Brings the database to the latest format, in one transaction.
+/// Brings the database to the latest format. The caller holds a write transaction.
 void migrate(const Connection& connection);
+
+/// Part of format 2. A format 1 file gets them with its first event and stays format 1, since the
+/// first release ignores them.
+void create_event_tables(const Connection& connection);
 
 /// Whether a statfs() type is a network file system, on which WAL would corrupt the database.
 bool is_network_file_system(std::uint32_t type);

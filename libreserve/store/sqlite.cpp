@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace reserve {
 namespace {
 
-constexpr int lock_patience_ms = 15'000;
 constexpr int checkpoint_patience_ms = 200;
 
 /// Even with no busy timeout, SQLite sleeps for up to ten seconds when it loses races for WAL
@@ -100,8 +99,8 @@ void Statement::bind(int index, const std::string& value) {
     }
 }
 
-Connection::Connection(std::string path, Use use)
-    : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
+Connection::Connection(std::string path, Use use, int patience_ms)
+    : path_(std::move(path)), patience_ms_(patience_ms), handle_(nullptr, sqlite3_close_v2) {
     // Readers ask for write access too, and get it if they may: recovering from a writer's crash
     // takes it.
     const int flags = SQLITE_OPEN_READWRITE | (use == Use::create ? SQLITE_OPEN_CREATE : 0);
@@ -114,7 +113,7 @@ Connection::Connection(std::string path, Use use)
     handle_.reset(database);
     if (result != SQLITE_OK) fail();
 
-    sqlite3_busy_timeout(database, waits ? lock_patience_ms : 0);
+    sqlite3_busy_timeout(database, waits ? patience_ms_ : 0);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
     // Closing must not write: the file may have been replaced meanwhile. It also leaves the WAL
     // files in place, so that reading works on a full or read-only disk.
@@ -149,7 +148,7 @@ void Connection::copy_from(const Connection& source) const {
 void Connection::checkpoint() const {
     sqlite3_busy_timeout(handle(), checkpoint_patience_ms);
     sqlite3_wal_checkpoint_v2(handle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
-    sqlite3_busy_timeout(handle(), lock_patience_ms);
+    sqlite3_busy_timeout(handle(), patience_ms_);
 }
 
 void Connection::fail() const {

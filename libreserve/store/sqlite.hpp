@@ -53,7 +53,10 @@ public:
         read_without_waiting,  ///< fails at once where another would sleep on a lock
     };
 
-    Connection(std::string path, Use use);
+    /// How long to wait for another program's lock.
+    static constexpr int usual_patience_ms = 15'000;
+
+    Connection(std::string path, Use use, int patience_ms = usual_patience_ms);
 
     const std::string& path() const { return path_; }
     sqlite3* handle() const { return handle_.get(); }
@@ -77,6 +80,7 @@ public:
 
 private:
     std::string path_;
+    int patience_ms_;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -1,6 +1,6 @@
 #include "store/state_cache.hpp"
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "store/schema.hpp"
 #include "store/state_rows.hpp"
 
@@ -47,7 +47,7 @@ void StateCache::read_if_changed(const std::string& path) {
 
     Content content = content_;
     if (!content.state || revisions.state != revisions_.state)
-        content.state = std::make_shared<const State>(read_state_rows(store_->connection()));
+        content.state = std::make_shared<const State>(read_rows_for_deciding(store_->connection()));
     if (!content.inventory || revisions.inventory != revisions_.inventory)
         content.inventory = std::make_shared<const Inventory>(store_->seen_nodes());
     if (!content.layout || revisions.layout != revisions_.layout)

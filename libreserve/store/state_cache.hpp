@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/file_stamp.hpp"
+#include "base/file_stamp.hpp"
 #include "store/store.hpp"
 
 namespace reserve {

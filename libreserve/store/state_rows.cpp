@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/choice.hpp"
+#include "base/choice.hpp"
+#include "store/reservation_rows.hpp"
+#include "store/schema.hpp"
 
 namespace reserve {
 namespace {
@@ -25,8 +27,10 @@ struct RowSet {
     }
 };
 
-constexpr std::string_view booking_columns =
-    "node, team, starts, ends, lend, reason, made_by, source";
+std::string booking_columns(bool with_reservation) {
+    return fmt::format("node, team, starts, ends, lend, reason, made_by, source, {}",
+                       with_reservation ? "reservation" : "0");
+}
 constexpr std::string_view setting_columns = "node, weight, features, retired";
 
 void read_team_rows(const Connection& connection, const RowSet& set, State& state) {
@@ -48,7 +52,7 @@ void read_booking_rows(Statement& bookings, State& state) {
         const Window window{bookings.integer(2), bookings.optional_integer(3).value_or(forever)};
         state.add_booking(bookings.text(0),
                           {bookings.text(1), window, bookings.integer(4) != 0, bookings.text(5),
-                           bookings.integer(6), bookings.text(7)});
+                           bookings.integer(6), bookings.text(7), bookings.integer(8)});
     }
 }
 
@@ -62,10 +66,18 @@ void read_setting_rows(Statement& settings, State& state) {
     }
 }
 
-State read_rows(const Connection& connection, const RowSet& set) {
+bool stores_reservations(const Connection& connection) {
+    return schema_version(connection) >= 2;
+}
+
+State read_rows(const Connection& connection, const RowSet& set, bool with_reservations) {
     State state;
     read_team_rows(connection, set, state);
-    auto bookings = connection.prepare(set.select(booking_columns, "bookings"));
+    if (with_reservations) {
+        auto reservations = connection.prepare(set.select(reservation_columns, "reservations"));
+        read_reservation_rows(reservations, state);
+    }
+    auto bookings = connection.prepare(set.select(booking_columns(with_reservations), "bookings"));
     read_booking_rows(bookings, state);
     auto settings = connection.prepare(set.select(setting_columns, "node_settings"));
     read_setting_rows(settings, state);
@@ -80,14 +92,16 @@ void insert_rows(const Connection& connection, const RowSet& set, const State& s
                   team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source)
             .run();
     }
-    auto bookings = connection.prepare(set.insert("bookings", "?, ?, ?, ?, ?, ?, ?, ?"));
+    auto reservations = connection.prepare(set.insert("reservations", reservation_marks));
+    insert_reservation_rows(reservations, state);
+    auto bookings = connection.prepare(set.insert("bookings", "?, ?, ?, ?, ?, ?, ?, ?, ?"));
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) {
             const auto& [start, end] = booking.window;
             bookings
-                .with(node, booking.team, start, end == forever ? std::nullopt : std::optional(end),
-                      booking.lend, booking.reason, booking.change != 0 ? booking.change : id,
-                      booking.source)
+                .with(node, booking.team, start, end_column(end), booking.lend, booking.reason,
+                      booking.change != 0 ? booking.change : id, booking.source,
+                      booking.reservation)
                 .run();
         }
     }
@@ -103,6 +117,8 @@ void insert_rows(const Connection& connection, const RowSet& set, const State& s
 void delete_rows(const Connection& connection, const State& state) {
     auto teams = connection.prepare("DELETE FROM teams WHERE name = ?");
     for (const auto& entry : state.teams) teams.with(entry.first).run();
+    auto reservations = connection.prepare("DELETE FROM reservations WHERE id = ?");
+    for (const auto& entry : state.reservations) reservations.with(entry.first).run();
     auto bookings = connection.prepare("DELETE FROM bookings WHERE node = ? AND starts = ?");
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) bookings.with(node, booking.window.start).run();
@@ -114,10 +130,23 @@ void delete_rows(const Connection& connection, const State& state) {
 }  // namespace
 
 State read_state_rows(const Connection& connection) {
-    return read_rows(connection, RowSet::live());
+    const bool stored = stores_reservations(connection);
+    State state = read_rows(connection, RowSet::live(), stored);
+    if (stored) {
+        state.last_reservation =
+            connection.integer("SELECT seq FROM sqlite_sequence WHERE name = 'reservations'");
+    } else {
+        infer_reservations(connection, state);
+    }
+    return state;
 }
 
-State read_state_rows(const Connection& connection, const NodeSet& nodes, const Names& teams) {
+State read_rows_for_deciding(const Connection& connection) {
+    return read_rows(connection, RowSet::live(), false);
+}
+
+State read_rows_for_deciding(const Connection& connection, const NodeSet& nodes,
+                             const Names& teams) {
     const auto live_where = [&](std::string_view columns, std::string_view table,
                                 const char* condition) {
         return connection.prepare(RowSet{.condition = condition}.select(columns, table));
@@ -129,7 +158,7 @@ State read_state_rows(const Connection& connection, const NodeSet& nodes, const 
     }
     State state;
     read_team_rows(connection, RowSet::live(), state);
-    auto bookings = live_where(booking_columns, "bookings", "WHERE node = ?");
+    auto bookings = live_where(booking_columns(false), "bookings", "WHERE node = ?");
     auto settings = live_where(setting_columns, "node_settings", "WHERE node = ?");
     for (const auto& node : NodeSet(std::move(wanted))) {
         read_booking_rows(bookings.with(node), state);
@@ -139,8 +168,29 @@ State read_state_rows(const Connection& connection, const NodeSet& nodes, const 
 }
 
 ChangeSet read_change_rows(const Connection& connection, ChangeId id) {
-    return {read_rows(connection, RowSet::history(id, false)),
-            read_rows(connection, RowSet::history(id, true))};
+    const bool stored = stores_reservations(connection);
+    return {read_rows(connection, RowSet::history(id, false), stored),
+            read_rows(connection, RowSet::history(id, true), stored)};
+}
+
+void write_inferred_reservations(const Connection& connection, const State& state) {
+    auto reservations =
+        connection.prepare(RowSet::live().insert("reservations", reservation_marks));
+    insert_reservation_rows(reservations, state);
+    auto link =
+        connection.prepare("UPDATE bookings SET reservation = ? WHERE node = ? AND starts = ?");
+    for (const auto& [node, list] : state.bookings) {
+        for (const auto& booking : list)
+            link.with(booking.reservation, node, booking.window.start).run();
+    }
+}
+
+void delete_expired_rows(const Connection& connection, const State& stored, Time now) {
+    connection.prepare("DELETE FROM bookings WHERE ends <= ?").with(now).run();
+    auto reservations = connection.prepare("DELETE FROM reservations WHERE id = ?");
+    for (const auto& [id, reservation] : stored.reservations) {
+        if (reservation.is_over(now)) reservations.with(id).run();
+    }
 }
 
 void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change) {

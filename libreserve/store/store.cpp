@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
 #include "store/schema.hpp"
 #include "store/state_rows.hpp"
 
@@ -45,28 +45,43 @@ std::vector<HistoryEntry> history_where(const Connection& connection, std::strin
 
 }  // namespace
 
-Store::Store(const std::string& path, Connection::Use use)
-    : connection_(existing_file(path, use), use) {
+Store::Store(const std::string& path, Connection::Use use, int patience_ms)
+    : connection_(existing_file(path, use), use, patience_ms) {
     if (schema_version(connection_) == 0 && use != Connection::Use::create) {
         throw failure(fmt::format("the database {} is empty", printable(path)),
                       no_database(path).hint());
     }
-    if (use == Connection::Use::create || use == Connection::Use::write) {
+    if (use == Connection::Use::create || use == Connection::Use::write)
         choose_journal(connection_);
-        migrate(connection_);
-    }
+    if (use == Connection::Use::create && schema_version(connection_) < latest_schema_version())
+        write([&] { migrate(connection_); });
 }
 
 State Store::state() const {
     const Transaction transaction(connection_, Transaction::Kind::read);
-    schema_version(connection_);  // a newer release may have migrated it since we opened it
     return read_state_rows(connection_);
+}
+
+State Store::state_for_deciding() const {
+    const Transaction transaction(connection_, Transaction::Kind::read);
+    schema_version(connection_);  // a newer release may have migrated it since we opened it
+    return read_rows_for_deciding(connection_);
 }
 
 State Store::part_of_state(const NodeSet& nodes, const Names& teams) const {
     const Transaction transaction(connection_, Transaction::Kind::read);
     schema_version(connection_);
-    return read_state_rows(connection_, nodes, teams);
+    return read_rows_for_deciding(connection_, nodes, teams);
+}
+
+void Store::check_bookings(const State& state) const {
+    // Each change deletes the bookings that have ended.
+    if (state.bookings_follow_reservations(connection_.integer("SELECT max(time) FROM history")))
+        return;
+    throw failure(
+        fmt::format("the database {} is damaged: its bookings are not those of its reservations",
+                    printable(connection_.path())),
+        "Put a backup in its place: reservectl restore FILE");
 }
 
 void Store::write(const std::function<void()>& body) {
@@ -84,6 +99,7 @@ Store::Commit Store::commit(HistoryEntry entry, const Editor& edit,
     write([&] {
         entry.time = clock();
         result.before = read_state_rows(connection_);
+        const State stored{.reservations = result.before.reservations};
         result.before.drop_expired(entry.time);
         result.after = result.before;
         edit(result.after, entry.time);
@@ -92,7 +108,9 @@ Store::Commit Store::commit(HistoryEntry entry, const Editor& edit,
         const auto change = ChangeSet::between(result.before, result.after);
         if (change.empty()) return;
 
-        connection_.prepare("DELETE FROM bookings WHERE ends <= ?").with(entry.time).run();
+        result.migrated = schema_version(connection_) < latest_schema_version();
+        migrate(connection_);
+        delete_expired_rows(connection_, stored, entry.time);
         entry.id = insert_entry(entry);
         write_change_rows(connection_, entry.id, change);
     });
@@ -120,6 +138,10 @@ std::vector<HistoryEntry> Store::history(Time since) const {
 std::optional<HistoryEntry> Store::history_entry(ChangeId id) const {
     const auto entries = history_where(connection_, "id = ?", id);
     return entries.empty() ? std::nullopt : std::optional(entries.front());
+}
+
+ChangeId Store::last_change() const {
+    return connection_.integer("SELECT max(id) FROM history");
 }
 
 ChangeSet Store::change(ChangeId id) const {

@@ -2,9 +2,10 @@
 
 #include <functional>
 
-#include "core/change_set.hpp"
-#include "core/inventory.hpp"
-#include "core/layout.hpp"
+#include "model/change_set.hpp"
+#include "model/event.hpp"
+#include "model/inventory.hpp"
+#include "model/layout.hpp"
 #include "store/sqlite.hpp"
 
 namespace reserve {
@@ -33,21 +34,29 @@ using NodeMarks = ByNode<NodeMark>;
 /// The database. Every method is one transaction, and throws Error.
 class Store {
 public:
-    /// Writers bring an older format up to date.
-    Store(const std::string& path, Connection::Use use);
+    /// An older format stays as it is until an edit is saved, or Use::create opens it: a slurmctld
+    /// that has not been restarted since an upgrade can read nothing else.
+    Store(const std::string& path, Connection::Use use,
+          int patience_ms = Connection::usual_patience_ms);
 
     const Connection& connection() const { return connection_; }
 
     /// May include bookings that have ended.
     State state() const;
 
-    /// Every team's settings, but only the rows of these nodes and of the nodes that these teams
-    /// (in any letter case) have booked. It costs the same on any size of cluster.
+    /// The same without the reservations, which the rules do not read. Not for editing.
+    State state_for_deciding() const;
+    /// Of that, every team's settings, but only the rows of these nodes and of the nodes that these
+    /// teams (in any letter case) have booked. It costs the same on any size of cluster.
     State part_of_state(const NodeSet& nodes, const Names& teams) const;
+
+    /// Throws unless the bookings of what state() gave are those of its reservations.
+    void check_bookings(const State& state) const;
 
     struct Commit {
         HistoryEntry entry;  ///< id 0 if nothing changed
         State before, after;
+        bool migrated = false;
     };
     using Editor = std::function<void(State&, Time now)>;
 
@@ -60,8 +69,17 @@ public:
     std::optional<HistoryEntry> history_entry(ChangeId id) const;
     ChangeSet change(ChangeId id) const;
 
-    /// A history row for an event that is not an edit.
+    /// 0 if there is none.
+    ChangeId last_change() const;
+    /// A history row for something that is not an edit, such as replacing the file.
     ChangeId record(const HistoryEntry& entry);
+
+    /// Only the latest max_events are kept, but the totals count all.
+    static constexpr std::int64_t max_events = 100'000;
+    void add_event(const Event& event);
+    /// Oldest first.
+    std::vector<Event> events() const;
+    std::int64_t event_total(EventKind kind) const;
 
     // What sync saw in Slurm and did to it; not part of the history.
     Inventory seen_nodes() const;

@@ -107,13 +107,13 @@ void write_sample(const Connection& connection, const Sample& sample) {
     }
 }
 
-std::vector<Hold> holds_since_sample(const Connection& connection) {
-    std::vector<Hold> holds;
+std::vector<Tenure> tenures_since_sample(const Connection& connection) {
+    std::vector<Tenure> tenures;
     std::map<std::pair<std::string, Time>, std::size_t> by_node_and_start;
     const auto open = [&](const std::string& node, const Booking& booking, Time made) {
         const auto [start, end] = booking.window;
-        by_node_and_start[{node, start}] = holds.size();
-        holds.push_back({node, booking.team, {std::max(start, made), end}});
+        by_node_and_start[{node, start}] = tenures.size();
+        tenures.push_back({node, booking.team, {std::max(start, made), end}});
     };
     for (auto rows = connection.prepare("SELECT * FROM sample_bookings"); rows.next();) {
         open(rows.text(0),
@@ -127,7 +127,7 @@ std::vector<Hold> holds_since_sample(const Connection& connection) {
             for (const auto& booking : list) {
                 const auto found = by_node_and_start.find({node, booking.window.start});
                 if (found == by_node_and_start.end()) continue;
-                Time& end = holds[found->second].window.end;
+                Time& end = tenures[found->second].window.end;
                 end = std::min(end, moment);
             }
         }
@@ -135,7 +135,7 @@ std::vector<Hold> holds_since_sample(const Connection& connection) {
             for (const auto& booking : list) open(node, booking, moment);
         }
     }
-    return holds;
+    return tenures;
 }
 
 void add_usage(const Connection& connection, const std::vector<UsageSpan>& spans, Time now) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/usage.hpp"
+#include "model/usage.hpp"
 #include "store/sqlite.hpp"
 
 /// The tables behind reports. Callers hold the transaction.
@@ -18,7 +18,7 @@ Sample read_sample(const Connection& connection);
 void write_sample(const Connection& connection, const Sample& sample);
 
 /// Who has had which node since the last sample, by the history, and who will.
-std::vector<Hold> holds_since_sample(const Connection& connection);
+std::vector<Tenure> tenures_since_sample(const Connection& connection);
 
 /// Adds to the sums, and merges the old ones: minutes become hours after 3 hours, days after 14
 /// days and 30-day months after 400 days, and go after 10 years. So a team's GPU type never has

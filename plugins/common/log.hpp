@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 // Exported by every Slurm daemon and command that loads plugins.
 extern "C" {

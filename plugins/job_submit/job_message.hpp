@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/admission.hpp"
 #include "job_submit/slurmctld.hpp"
+#include "steering/admission.hpp"
 
 /// Reading and changing Slurm's job request, whose strings belong to Slurm's allocator.
 namespace reserve {

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "common/log.hpp"
-#include "core/error.hpp"
-#include "core/exclude_list.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
@@ -43,16 +43,16 @@ JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job, const job_d
         };
         // An update can loosen the sharing, but never tighten it.
         const bool loosens = changes.shared != NO_VAL16 && changes.shared != 0 && &changes != &job;
-        return JobChoices{job.user_id,
-                          pick(&job_desc_msg_t::account),
-                          pick(&job_desc_msg_t::partition),
-                          pick(&job_desc_msg_t::qos),
-                          pick(&job_desc_msg_t::reservation),
-                          loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
+        return JobFields{job.user_id,
+                         pick(&job_desc_msg_t::account),
+                         pick(&job_desc_msg_t::partition),
+                         pick(&job_desc_msg_t::qos),
+                         pick(&job_desc_msg_t::reservation),
+                         loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
     };
     JobEdit edit{resolve_request(snapshot, choices(job)),
                  resolve_request(snapshot, choices(update)), or_empty(job.exc_nodes),
-                 find_note(job, own_list_note_prefix)};
+                 find_note(job, marker::own_list)};
     if (update.exc_nodes != nullptr) edit.new_list = update.exc_nodes;
     edit.new_nodelist = or_empty(update.req_nodes);
     edit.our_reservation = join(ReservationNames(split(or_empty(job.reservation))).ours);
@@ -70,13 +70,13 @@ int refuse_update(const job_desc_msg_t& job, const std::string& reason, char** m
 }  // namespace
 
 int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message) {
-    restore_as_asked(update, update.exc_nodes, "SPANK_RESERVE_ASKED_LIST=");
-    restore_as_asked(update, update.reservation, "SPANK_RESERVE_ASKED_RESERVATION=");
-    if (or_empty(update.reservation) == leave_reservation_marker && validate_operator(editor)) {
+    restore_as_asked(update, update.exc_nodes, marker::asked_list);
+    restore_as_asked(update, update.reservation, marker::asked_reservation);
+    if (or_empty(update.reservation) == marker::leave_reservation && validate_operator(editor)) {
         replace_string(update.reservation, "");
         return SLURM_SUCCESS;
     }
-    const bool from_sync = or_empty(update.exc_nodes).starts_with(resteer_marker);
+    const bool from_sync = or_empty(update.exc_nodes).starts_with(marker::steer_again);
     if (!may_change_placement(update) && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
 
     const RulesInForce rules = current_rules();

@@ -1,20 +1,21 @@
 #include "job_submit/requests.hpp"
 
 #include "config/unix_users.hpp"
-#include "core/layout.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
+#include "steering/job_request.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
 
 /// slurmctld's copy of the accounting database. The lock guards memory only, and Slurm takes it
 /// itself right after the plugin.
-class Associations {
+class LockedAssociations {
 public:
-    Associations() { assoc_mgr_lock(&locks_); }
-    Associations(const Associations&) = delete;
-    ~Associations() { assoc_mgr_unlock(&locks_); }
+    LockedAssociations() { assoc_mgr_lock(&locks_); }
+    LockedAssociations(const LockedAssociations&) = delete;
+    ~LockedAssociations() { assoc_mgr_unlock(&locks_); }
 
     /// With no account, the user's default one.
     static const slurmdb_assoc_rec_t* find(uid_t uid, std::string account, std::string partition) {
@@ -41,49 +42,43 @@ private:
     AssociationLocks locks_{.associations = 1, .qos = 1, .users = 1};
 };
 
-void add_association(Request& request, const JobChoices& job, bool needs_qos) {
-    constexpr std::size_t deepest_tree = 256;
-    const Associations locked;
-    const std::string partition = request.partitions.empty() ? "" : request.partitions.front();
-    const auto* association = Associations::find(job.uid, lower(job.account), partition);
-    // Unless it enforces associations, Slurm swaps someone else's account for the default one.
-    if (association == nullptr) association = Associations::find(job.uid, "", partition);
-    if (association == nullptr) return;
-
-    request.identity.user = or_empty(association->user);
-    if (request.qos.empty() && needs_qos) request.qos = Associations::default_qos(*association);
-    Names& accounts = request.identity.accounts;
-    for (std::size_t depth = 0; association != nullptr && depth < deepest_tree; ++depth) {
-        const auto account = or_empty(association->acct);
-        if (accounts.empty() || accounts.back() != account) accounts.emplace_back(account);
-        association =
-            association->usage != nullptr ? association->usage->parent_assoc_ptr : nullptr;
+class OwnerInSlurmctld : public OwnerLookup {
+public:
+    Association association(uid_t uid, const std::string& account, const std::string& partition,
+                            bool with_qos) override {
+        constexpr std::size_t deepest_tree = 256;
+        const LockedAssociations locked;
+        const auto* record = LockedAssociations::find(uid, account, partition);
+        if (record == nullptr) return {};
+        Association found{.user = std::string(or_empty(record->user))};
+        if (with_qos) found.default_qos = LockedAssociations::default_qos(*record);
+        for (std::size_t depth = 0; record != nullptr && depth < deepest_tree; ++depth) {
+            const auto name = or_empty(record->acct);
+            if (found.accounts.empty() || found.accounts.back() != name)
+                found.accounts.emplace_back(name);
+            record = record->usage != nullptr ? record->usage->parent_assoc_ptr : nullptr;
+        }
+        return found;
     }
-}
+
+    Identity unix_user(uid_t uid, bool with_groups) override {
+        // Never destroyed: other threads may still be submitting while slurmctld exits.
+        static auto& users = *new UserCache;
+        auto user = users.get(uid, with_groups);
+        return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
+    }
+};
 
 }  // namespace
 
-Request resolve_request(const Snapshot& snapshot, const JobChoices& job) {
-    Request request{.identity = {.named_account = std::string(job.account)},
-                    .partitions = split(job.partitions),
-                    .reservations = ReservationNames(split(job.reservations)).site,
-                    .sharing = slurm::sharing_of(job.shared)};
+Request resolve_request(const Snapshot& snapshot, const JobFields& job) {
+    JobChoices choices{job.uid,        std::string(job.account), split(job.partitions),
+                       split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared)};
     // A job in a reservation gets that reservation's partition, which we cannot see.
-    if (request.partitions.empty() && request.reservations.empty()) {
-        request.partitions = split(or_empty(default_part_name));
-    }
-    if (slurm::has_accounting(slurm_conf)) {  // without it Slurm ignores --qos
-        request.qos = split(lower(job.qos));
-        add_association(request, job, !snapshot.policy().scavenge.qos.empty());
-    }
-    if (request.identity.user.empty() || snapshot.uses_groups()) {
-        // Never destroyed: other threads may still be submitting while slurmctld exits.
-        static auto& users = *new UserCache;
-        auto user = users.get(job.uid, snapshot.uses_groups());
-        request.identity.user = std::move(user.name);
-        request.identity.groups = std::move(user.groups).value_or(Names{});
-    }
-    return request;
+    if (choices.partitions.empty() && ReservationNames(choices.reservations).site.empty())
+        choices.partitions = split(or_empty(default_part_name));
+    OwnerInSlurmctld owner;
+    return make_request(snapshot, std::move(choices), owner);
 }
 
 }  // namespace reserve

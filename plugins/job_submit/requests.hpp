@@ -1,17 +1,17 @@
 #pragma once
 
-#include "core/snapshot.hpp"
+#include "rules/snapshot.hpp"
 
 namespace reserve {
 
-/// The fields of a job that the rules look at; empty where the job has none.
-struct JobChoices {
+/// A JobChoices as it stands in Slurm's message.
+struct JobFields {
     uid_t uid = 0;
     std::string_view account, partitions, qos, reservations;
     std::uint16_t shared = 0;
 };
 
 /// Fills in what Slurm will fill in after us: the default partition, association and QOS.
-Request resolve_request(const Snapshot& snapshot, const JobChoices& job);
+Request resolve_request(const Snapshot& snapshot, const JobFields& job);
 
 }  // namespace reserve

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <mutex>
 
+#include "base/error.hpp"
 #include "common/log.hpp"
 #include "config/paths.hpp"
-#include "config/policy_file.hpp"
-#include "core/error.hpp"
+#include "config/policy_follower.hpp"
 #include "job_submit/live_nodes.hpp"
 #include "job_submit/live_reservations.hpp"
 #include "job_submit/slurmctld.hpp"
@@ -50,14 +50,14 @@ public:
         // Held only while memory is compared and local files are read.
         const std::lock_guard lock(mutex_);
         refresh_policy();
-        const auto database_trouble = database_.refresh(policy_.database);
-        const bool readable = has_good_policy_ && database_.content().state != nullptr;
+        const Policy& policy = policy_.policy();
+        const auto database_trouble = database_.refresh(policy.database);
+        const bool readable = policy_.has_been_good() && database_.content().state != nullptr;
         const auto consequence = readable ? "the last good rules stay in force"
-                                 : policy_.mode != Mode::enforce
-                                     ? "nothing is being enforced anyway"
-                                 : policy_.rejects_on_error() ? "jobs are rejected (on_error)"
-                                                              : "jobs may run anywhere (on_error)";
-        policy_log_.report(policy_trouble_, consequence);
+                                 : policy.mode != Mode::enforce ? "nothing is being enforced anyway"
+                                 : policy.rejects_on_error()    ? "jobs are rejected (on_error)"
+                                                             : "jobs may run anywhere (on_error)";
+        policy_log_.report(policy_.trouble(), consequence);
         database_log_.report(database_trouble, consequence);
         rebuild_if_changed(readable ? database_.content() : StateCache::Content{});
         return rules_;
@@ -67,21 +67,10 @@ private:
     void refresh_policy() {
         const auto conf = or_empty(slurm_conf.slurm_conf);
         const auto path = policy_path(conf.empty() ? slurm_conf_path() : std::string(conf));
-        const auto stamp = FileStamp::of(path);
-        if (stamp == policy_stamp_) return;
-        policy_stamp_ = stamp.is_settled() ? std::optional(stamp) : std::nullopt;
-        Policy policy = policy_;
-        try {
-            policy = read_policy(path);
-            has_good_policy_ = true;
-            policy_trouble_.reset();
-        } catch (const Error& error) {
-            if (!has_good_policy_) policy = salvage_policy(path);
-            policy_trouble_ = error.what();
-        }
-        if (policy != policy_) rules_ = {};
-        policy_ = std::move(policy);
-        reject_on_error = policy_.mode == Mode::enforce && policy_.rejects_on_error();
+        if (!policy_.refresh(path)) return;
+        rules_ = {};
+        reject_on_error =
+            policy_.policy().mode == Mode::enforce && policy_.policy().rejects_on_error();
     }
 
     void rebuild_if_changed(const StateCache::Content& content) {
@@ -99,8 +88,8 @@ private:
             if (!node_names_) node_names_ = NodeSet::parse(nodes_.host_list());
             Layout layout = content.layout ? *content.layout : Layout{};
             if (!partitions_current) layout.partitions.clear();
-            Snapshot snapshot(policy_, content.state ? *content.state : State{}, *node_names_,
-                              slurm::has_accounting(slurm_conf));
+            Snapshot snapshot(policy_.policy(), content.state ? *content.state : State{},
+                              *node_names_, slurm::has_accounting(slurm_conf));
             rules_.steering = std::make_shared<const Steering>(
                 std::move(snapshot), std::move(layout), reservation_exists);
             state_ = content.state;
@@ -113,10 +102,7 @@ private:
     }
 
     std::mutex mutex_;
-    Policy policy_;
-    std::optional<FileStamp> policy_stamp_;
-    std::optional<std::string> policy_trouble_;
-    bool has_good_policy_ = false;
+    PolicyFollower policy_;
     StateCache database_;
     TroubleLog policy_log_{"the policy file is valid again"};
     TroubleLog database_log_{"the database is readable again"};

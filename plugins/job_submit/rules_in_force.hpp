@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/inventory.hpp"
-#include "core/steering.hpp"
+#include "model/inventory.hpp"
+#include "steering/steering.hpp"
 
 namespace reserve {
 

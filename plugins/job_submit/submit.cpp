@@ -6,6 +6,7 @@
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "slurm/job_fields.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {

@@ -8,9 +8,9 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "common/log.hpp"
-#include "config/gres_conf.hpp"
-#include "core/error.hpp"
+#include "gpu/gres_conf.hpp"
 
 namespace reserve {
 namespace {

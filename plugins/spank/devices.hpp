@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/gpu_devices.hpp"
+#include "gpu/devices.hpp"
 
 /// The GPUs' device files on this node. Nothing here opens one: that can start an idle GPU, which
 /// takes long, and would touch the GPUs of other jobs.

@@ -10,7 +10,7 @@ extern "C" {
 #include <string>
 #include <string_view>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 /// Reading from a SPANK handle in slurmstepd.
 namespace reserve {

@@ -8,8 +8,8 @@
 
 #include <algorithm>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
 #include "spank/devices.hpp"
 
 namespace reserve {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/gpu_devices.hpp"
+#include "gpu/devices.hpp"
 
 namespace reserve {
 

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <new>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 

@@ -4,7 +4,7 @@
 #include <link.h>
 #include <sys/sysmacros.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 namespace {

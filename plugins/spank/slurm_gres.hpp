@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/gpu_devices.hpp"
+#include "gpu/devices.hpp"
 
 /// What slurmstepd knows about GPUs and SPANK does not offer. The symbols are looked up as they
 /// are needed, so a Slurm without them gives an error here instead of refusing to load the plugin.

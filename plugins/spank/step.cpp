@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "common/log.hpp"
-#include "config/gres_conf.hpp"
-#include "core/gpu_arguments.hpp"
+#include "gpu/arguments.hpp"
+#include "gpu/gres_conf.hpp"
 #include "spank/devices.hpp"
 #include "spank/slurm_gres.hpp"
 #include "spank/topology.hpp"

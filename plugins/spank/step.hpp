@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/gpu_devices.hpp"
-#include "core/gpu_locality.hpp"
+#include "gpu/devices.hpp"
+#include "gpu/locality.hpp"
 #include "spank/handle.hpp"
 #include "spank/hide.hpp"
 #include "spank/once.hpp"

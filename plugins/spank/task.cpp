@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/log.hpp"
-#include "core/gpu_messages.hpp"
+#include "gpu/messages.hpp"
 #include "spank/devices.hpp"
 #include "spank/topology.hpp"
 

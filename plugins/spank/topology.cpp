@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "config/text_file.hpp"
-#include "core/error.hpp"
+#include "base/error.hpp"
+#include "base/text_file.hpp"
 #include "spank/devices.hpp"
 
 namespace reserve {

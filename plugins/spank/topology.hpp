@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/gpu_locality.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "gpu/locality.hpp"
 
 /// Where CPUs and GPUs sit, from /sys and /proc. What cannot be read is unknown, not an error.
 namespace reserve {

@@ -6,7 +6,7 @@ add_executable(bench_client client.c)
 target_link_libraries(bench_client PRIVATE Slurm::slurm)
 
 add_executable(bench_decide decide.cpp)
-target_link_libraries(bench_decide PRIVATE reserve_core benchmark::benchmark)
+target_link_libraries(bench_decide PRIVATE reserve_rules benchmark::benchmark)
 
 add_library(job_submit_floor MODULE floor.c)
 set_target_properties(job_submit_floor PROPERTIES PREFIX "")

@@ -1,5 +1,5 @@
 // `decide` on 10,000 nodes, for a member of each team in turn. The argument is the number of teams.
-#include "core/decide.hpp"
+#include "rules/decide.hpp"
 
 #include <benchmark/benchmark.h>
 

@@ -44,7 +44,8 @@ allocations='{name: basalt, accounts: [geo], overflow: true}
   same "$(reservectl import coldfront slurmdbd.cfg | entries)" "$allocations"
   same "$(reservectl import partitions | entries)" "$allocations"
   same "$(reservectl import partitions "$slurm_conf" | entries)" "$allocations"
-  same "$(reservectl export | entries)" ""
+  exported() { reservectl export | entries; }
+  prints "" exported
 }
 
 @test "import partitions follows QOS that were given and taken since slurmctld started" {

@@ -30,7 +30,7 @@ teardown() { finish_test; }
   same "$output" ""
   same "${stderr?}" "reservectl: error: gpu2 is held by vision (change $change, \"INC-2231\"). Nothing changed.
   Release it first, or move it: reservectl reserve speech gpu2 --from vision"
-  same "$(reservectl list speech -n)" ""
+  prints "" reservectl list speech -n
 }
 
 @test "bad input exits 2 with the nearest valid word" {
@@ -88,7 +88,7 @@ carol|sudo|reserve vision gpu1 --reason why|why'
   run -0 reservectl reserve vision 'gpu[1-2]' --dry-run
   has "$output" "2 queued jobs will be steered again; 1 will have nowhere to run: $stranded (needs a100)"
   has "$output" "1 job of another team keeps running there: $running (dave, ends by "
-  same "$(reservectl list -n)" ""
+  prints "" reservectl list -n
 }
 
 @test "nodes counts as free only the GPUs that a job could get" {
@@ -121,7 +121,7 @@ gpu4|rack-2|a100|4/4|idle|1|'
 
 @test "a reason cannot drive the terminal or add a column" {
   reservectl reserve vision gpu1 --reason "it's | \"fine\"; DROP TABLE bookings"
-  same "$(reservectl list -nP | awk -F'|' '{print NF}')" 7
+  same "$(reservectl list -nP | awk -F'|' '{print NF}')" 8
   same "$(reservectl list --json | jq -r '.reservations[0].reason')" "it's | \"fine\"; DROP TABLE bookings"
   run reservectl reserve vision gpu2 --reason $'\e[2Jgone'
   lacks "$output$(reservectl list)" $'\e'

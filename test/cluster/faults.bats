@@ -33,10 +33,21 @@ last_good_rules_hold() {
 }
 
 @test "a writer that holds the lock delays no submit" {
+  # With a rollback journal, as on NFS. Under WAL no reader waits for a writer anyway.
+  install -m 640 -o slurm "$lab/good.db" "$database.new"
+  rm "$database"-{wal,shm}
+  mv "$database.new" "$database"
+  unlocked=$(submit alice -H)
   coproc writer { exec sqlite3 "$database" 3>&-; }
   echo "begin exclusive; delete from bookings; select 'locked';" >&"${writer[1]}"
   read -r -u "${writer[0]}"
-  same "$(reach alice)" gpu4
+  run ! sqlite3 "$database" 'select * from teams'
+  has "$output" 'database is locked'
+  # sbatch gives up after MessageTimeout, long before a reader that waited would.
+  job=$(submit alice -H)
+  prints "$(steering_of "$unlocked")" steering_of "$job"
+  differs "" steering_of "$job"
+  has "$(our_errors)" 'database is locked; the last good rules stay in force'
   pid=${writer_PID:?} # bash unsets it when the writer ends
   echo .quit >&"${writer[1]}"
   wait "$pid"
@@ -89,7 +100,7 @@ last_good_rules_hold() {
   finds database
   run -4 as slurm reservectl reserve speech gpu1
   reservectl setup
-  run ! finds database
+  finds_no database
 }
 
 @test "an unwritable database is still followed, and a write to it fails whole" {

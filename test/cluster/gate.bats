@@ -21,7 +21,7 @@ teardown() { finish_test; }
   same "$(ran_on "$job")" gpu4
   same "$(refusals)" 1
   has "$(<"$gate_log")" "refused job $job of alice: cpu1 is unreserved; team vision may use gpu4"
-  same "$(sinfo -h -t drain,down -o %N)" ""
+  prints "" sinfo -h -t drain,down -o %N
 }
 
 @test "a job that is where it belongs is passed without asking Slurm for its record" {
@@ -30,7 +30,7 @@ teardown() { finish_test; }
     as slurm env SLURM_JOB_ID=999999 SLURM_JOB_UID="$(id -u alice)" SLURM_JOB_PARTITION=main \
       SLURM_JOB_NODELIST="$1" reserve-gate 2>&1
   }
-  same "$(prolog_for_unknown_job_on gpu4)" ""
+  prints "" prolog_for_unknown_job_on gpu4
   has "$(prolog_for_unknown_job_on 'gpu[3-4]')" 'Slurm does not know the job'
 }
 
@@ -111,5 +111,5 @@ teardown() { finish_test; }
   reserve_without_sync vision gpu4
   scontrol release "$job"
   same "$(ran_on "$job") $(<"$lab/home/site")" 'gpu4 gpu4'
-  run ! finds gate
+  finds_no gate
 }

@@ -204,9 +204,9 @@ plugin_changes_nothing() {
 
 forget_logs() { truncate -s 0 "$lab"/slurmd-*.log; }
 
-plugin_log() { grep -ho 'reserve: .*' "$lab"/slurmd-*.log | sed -E 's/job [0-9]+/job N/'; }
+plugin_log() { sed -nE '/reserve: /{s/.*(reserve: )/\1/; s/job [0-9]+/job N/; p}' "$lab"/slurmd-*.log; }
 
-no_node_is_drained() { same "$(sinfo -h -R)" ""; }
+no_node_is_drained() { prints "" sinfo -h -R; }
 
 reset_gpu_test() {
   without_plugin

@@ -48,7 +48,7 @@ teardown() { finish_gpu_test; }
 
 @test "a job with all of a node's GPUs needs no hiding" {
   every_kind_gives "gpus=0,1,2,3 verdict=ok open=0,1,2,3 uses=0,1,2,3" -w typed --gpus=4
-  same "$(plugin_log)" ""
+  prints "" plugin_log
 }
 
 @test "a mount namespace is made only where cgroups leave GPUs open" {

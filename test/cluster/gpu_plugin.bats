@@ -118,7 +118,7 @@ verdict=mismatch (can open GPUs 0,3 outside the allocation)\n" 0 1 1 2)"
   plugin_changes_nothing "$arguments" srun -w cpu1
   every_kind_gives "gpus=none verdict=ok (Slurm has no GPU devices on this node) open=0,1,2,3 *" \
     -w cpu1
-  same "$(plugin_log)" ""
+  prints "" plugin_log
 }
 
 @test "a task that cannot be confined fails with the reason, and its node stays up" {

@@ -160,5 +160,5 @@ teardown() { finish_test; }
   plugin=$RESERVE_SANDBOX/lib/job_submit_reserve.so
   same "$(nm -D --defined-only "$plugin" | awk '{print $3}' | LC_ALL=C sort | xargs)" \
     'fini init job_modify job_submit plugin_name plugin_type plugin_version'
-  lacks "$(readelf -d "$plugin")" libslurm
+  never_prints libslurm readelf -d "$plugin"
 }

@@ -29,8 +29,26 @@ lacks() {
   }
 }
 
-# prints EXPECTED COMMAND...: for use with eventually.
-prints() { same "$("${@:2}")" "$1"; }
+# output_of COMMAND...: fails if it does, or any part of a pipe in it.
+output_of() (
+  set -o pipefail
+  "$@" || {
+    echo "exit $? from: $*" >&2
+    exit 1
+  }
+)
+
+# prints EXPECTED COMMAND...: a command that fails prints nothing too, so it has to succeed.
+prints() {
+  local printed
+  printed=$(output_of "${@:2}") && same "$printed" "$1"
+}
+
+# never_prints PART COMMAND...
+never_prints() {
+  local printed
+  printed=$(output_of "${@:2}") && lacks "$printed" "$1"
+}
 
 # job_field JOB FIELD: one of squeue's --Format fields, a line for each record.
 job_field() { squeue -h -t all -j "$1" -O "$2:5000" | sed 's/ *$//'; }

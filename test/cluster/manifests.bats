@@ -34,7 +34,7 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
   has "$output" '+ team beta: groups speech; overflow'
   has "$output" '+ vision gpu[1-2] (8 h100) until 2037-01-15'
   has "$output" '~ cpu[1-2] weight 10, feature fast added'
-  same "$(holdings)" ""
+  prints "" holdings
 
   before=$(last_change)
   same "$(reservectl apply -f site.yaml --json | jq .change)" $((before + 1))
@@ -99,7 +99,7 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
   reservectl undo "$moved"
   same "$(reach alice)" 'gpu[1-2]'
   reservectl undo "$applied"
-  same "$(holdings)" ""
+  prints "" holdings
   same "$(node_field cpu1 Weight)" 1
   same "$(reservectl undo "$applied" --json | jq .changed)" false
   same "$(last_change)" $((moved + 2))
@@ -109,7 +109,7 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
 @test "import partitions reads the live cluster and slurm.conf alike, and changes nothing" {
   reservectl import partitions >live.yaml
   same "$(reservectl import partitions "$slurm_conf")" "$(<live.yaml)"
-  same "$(holdings)" ""
+  prints "" holdings
   reservectl apply -f live.yaml
   same "$(holdings)" 'talk gpu[3-4]'
   same "$(reach carol -p talk)" 'gpu[3-4]'

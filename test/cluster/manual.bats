@@ -13,8 +13,9 @@ setup_file() {
   sacctmgr -i add account optics,geo
   eventually reservectl team set beta --accounts optics,geo
   submit bob -H
+  reservectl reserve guests cpu1 --time 30-0
   start_watcher
-  for change in {2..41}; do reservectl weight cpu2 "$change"; done
+  for change in {3..41}; do reservectl weight cpu2 "$change"; done
   mount -t tmpfs tmpfs /var/backups
   reservectl backup /var/backups/reserve.db
   cp /var/backups/reserve.db "$lab/start.db"
@@ -84,7 +85,7 @@ run_examples() {
     echo "${COMPREPLY[*]}"
   }
   same "$(offers res)" 'reserve restore'
-  same "$(offers team '')" 'list remove set'
+  same "$(offers team '')" 'add drop list remove set'
   same "$(offers reserve vi)" vision
   same "$(offers reserve --reason x vision cpu1,g)" 'cpu1,gpu1 cpu1,gpu2 cpu1,gpu3 cpu1,gpu4'
   same "$(offers reserve vision gpu1 --running '')" 'leave requeue'
@@ -98,9 +99,9 @@ run_examples() {
 }
 
 @test "colour goes only to a terminal" {
-  lacks "$(reservectl reserve speech cpu1 --dry-run)" $'\e'
+  never_prints $'\e' reservectl reserve speech cpu1 --dry-run
   has "$(TERM=xterm script -qc 'reservectl reserve speech cpu1 --dry-run' /dev/null)" $'\e[32m+ speech'
-  lacks "$(TERM=xterm NO_COLOR=1 script -qc 'reservectl reserve speech cpu1 --dry-run' /dev/null)" $'\e'
+  TERM=xterm NO_COLOR=1 never_prints $'\e' script -qec 'reservectl reserve speech cpu1 --dry-run' /dev/null
 }
 
 @test "the sudoers example lets an operator reserve under her own name, and no more" {
@@ -111,6 +112,7 @@ run_examples() {
   chmod 4755 /usr/bin/sudo
   as carol sudo -u slurm reservectl reserve speech cpu1
   has "$(reservectl history --last 1)" carol
+  as carol sudo -u slurm reservectl update "$(reservectl list speech -nP | cut -d'|' -f8)" --no-lend
   run ! as carol sudo -u slurm reservectl backup /tmp/copy
   run ! as dave sudo -u slurm reservectl release speech cpu1
 }

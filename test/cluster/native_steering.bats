@@ -14,7 +14,7 @@ setup() {
 }
 teardown() { finish_test; }
 
-reservations() { scontrol -o show reservation | grep -oP 'ReservationName=\K\S+' | LC_ALL=C sort | xargs; }
+reservations() { scontrol -o show reservation | sed -nE 's/^ReservationName=(\S+).*/\1/p' | LC_ALL=C sort | xargs; }
 reservation_field() { scontrol show reservation "$1" | grep -oP "\\b$2=\\K\\S+"; }
 
 @test "jobs carry no list, and the queue follows a resize with no update" {

@@ -110,7 +110,8 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   reservectl reserve vision gpu3 3>&- &
   eventually differs "" steering_of "$job"
   scancel "$blocker"
-  same "$(ran_on "$job") $(reservectl list -n)" 'gpu3 '
+  same "$(ran_on "$job")" gpu3
+  prints "" reservectl list -n
   echo .quit >&"${writer[1]}"
   wait $!
 }
@@ -166,7 +167,7 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   picky=$(submit dave -H -x cpu2)
   policy 'mode: off'
   reservectl sync
-  same "$(steering_of "$plain")" ""
+  prints "" steering_of "$plain"
   same "$(steering_of "$picky")" cpu2
   same "$(node_field gpu1 AvailableFeatures)" rack-1
   unsteered=$(submit alice -H)

@@ -2,7 +2,7 @@
 # For the tests of where jobs run.
 
 # shellcheck source=helpers.bash
-source "$BATS_TEST_DIRNAME/helpers.bash"
+source "${BASH_SOURCE[0]%/*}/helpers.bash"
 
 gate_log=$database-gate.log
 export all_nodes='cpu[1-2],gpu[1-4]'
@@ -50,14 +50,25 @@ waits() { [[ $(job_field "$1" State) == PENDING && $(job_field "$1" Reason) != N
 
 # Whatever confines a queued job: its excluded nodes and its Slurm reservation.
 steering_of() {
-  scontrol show job "$1" | grep -oP '(ExcNodeList|Reservation)=\K[^ (]+' | xargs
+  scontrol show job "$1" | sed -nE 's/.*\b(ExcNodeList|Reservation)=([^ (]+).*/\2/p' | xargs
 }
 
 # differs TEXT COMMAND...: for use with eventually.
-differs() { [[ $("${@:2}") != "$1" ]]; }
+differs() {
+  local printed
+  printed=$(output_of "${@:2}") && [[ $printed != "$1" ]]
+}
 
 # finds TOPIC: whether check reports such a problem.
 finds() { reservectl check -nP | grep "^problem|$1|"; }
+
+# finds_no TOPIC: whether check runs to its end, and reports no such problem.
+finds_no() {
+  local found code=0
+  found=$(reservectl check -nP) || code=$?
+  [[ $code == [06] ]] || same "exit $code" 'exit 0 or 6' || return
+  lacks "$found" "problem|$1|"
+}
 
 # reserve_without_sync TEAM HOSTLIST: as if reservectl had died right after its commit.
 reserve_without_sync() {
@@ -66,6 +77,8 @@ reserve_without_sync() {
 }
 
 node_field() { scontrol show node "$1" | grep -oP "\\b$2=\\K\\S+"; }
+
+database_format() { sqlite3 -readonly -cmd '.timeout 5000' "$database" 'pragma user_version'; }
 
 refusals() { grep -c ' refused job ' "$gate_log" 2>/dev/null || true; }
 
@@ -86,5 +99,5 @@ clean_slate() {
 finish_test() {
   show_cluster
   [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 20 "$gate_log" "$lab/watcher.log" || true
-  [[ -n ${gate_may_speak:-} ]] || same "$(cat "$gate_log" 2>/dev/null)" ""
+  [[ -n ${gate_may_speak:-} || ! -e $gate_log ]] || prints "" cat "$gate_log"
 }

@@ -27,7 +27,7 @@ teardown() { finish_test; }
 }
 
 @test "check finds a partition that cannot be preempted" {
-  run ! finds scavenging
+  finds_no scavenging
   scontrol update PartitionName=scavenger PriorityTier=1
   finds scavenging
   scontrol update PartitionName=scavenger PriorityTier=0 PreemptMode=OFF

@@ -32,7 +32,7 @@ teardown() { finish_test; }
 }
 
 @test "check finds a QOS that nothing preempts" {
-  run ! finds scavenging
+  finds_no scavenging
   sacctmgr -i modify qos normal set Preempt=
   eventually finds scavenging
 }

@@ -40,7 +40,7 @@ will_not_start() {
   answered 401
   request /api/v1/history/1/undo -X POST
   answered 401
-  same "$(held)" ""
+  prints "" held
   request / -D "$lab/headers"
   answered 200
   has "$(<"$lab/headers")" "Content-Security-Policy: default-src 'none'; script-src 'self';"
@@ -60,7 +60,7 @@ will_not_start() {
   answered 200
   put_as
   answered 401
-  same "$(held)" ""
+  prints "" held
 }
 
 @test "it will not start with an unsafe token file or senseless options" {
@@ -103,7 +103,7 @@ will_not_start() {
     request / -H "Host: $host"
     answered 403 "unexpected Host"
   done
-  same "$(held)" ""
+  prints "" held
   start_web --allow-host nodes.example.org
   put_as -H "Authorization: Bearer $token" -H 'Host: Nodes.example.org' -H 'Origin: https://nodes.example.org'
   answered 200
@@ -126,7 +126,7 @@ will_not_start() {
   answered 415
   request /api/v1/nodes "${from_proxy[@]}" -H 'X-Remote-User: alice'
   answered 200
-  same "$(held)" ""
+  prints "" held
   put_as "${from_proxy[@]}" -H 'X-Remote-User: erin'
   answered 200
   same "$(last_change .user)" erin

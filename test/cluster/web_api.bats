@@ -52,7 +52,7 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   same "$(held)" "vision|gpu[1-2] vision|gpu4"
   api DELETE teams/vision/nodes
   answered 200
-  same "$(held)" ""
+  prints "" held
 }
 
 @test "a conflict is 409, names the holder and the author, and changes nothing" {
@@ -81,11 +81,11 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   job=$(occupy dave -w gpu1)
   api PUT teams/vision/nodes '{"nodes": "gpu1", "dry_run": true}'
   same "$(jq -r '.impact.running_jobs_of_other_teams[].job' <<<"$body")" "$job"
-  same "$(held)" ""
+  prints "" held
   api PUT teams/vision/nodes '{"nodes": "gpu1"}'
   api POST "history/$(jq .change <<<"$body")/undo"
   answered 200
-  same "$(held)" ""
+  prints "" held
 }
 
 @test "bad input is refused with its cause" {
@@ -123,7 +123,7 @@ CASES
   answered 405 "takes GET"
   api GET nothing
   answered 404
-  same "$(held)" ""
+  prints "" held
 }
 
 @test "a reservation ends, and the policy changes or breaks, with no restart" {
@@ -160,7 +160,30 @@ CASES
   ((age >= 0 && age <= $(date +%s) - before + 1))
 }
 
-@test "the count of refusals survives the log's rotation and a restart" {
+@test "a reservation is changed and released by its id, and members come and go" {
+  id=$(reservectl reserve vision gpu4 --end 2099-01-15T08:00Z --reason why --json | jq '.new_reservations[0]')
+  terms() { fetch /api/v1/reservations | jq -c '.reservations[] | [.id, .end, .lend, .reason]'; }
+  api PATCH "reservations/$id" '{"end": "+1-0", "lend": false}'
+  answered 200
+  prints "[$id,\"2099-01-16T08:00:00Z\",false,\"why\"]" terms
+  same "$(last_change .command)" "update $id --end +1-0 --no-lend"
+  api PATCH "reservations/$id" '{"end": null, "dry_run": true}'
+  same "$(jq -c '[.changed, .change]' <<<"$body")" '[true,null]'
+  api PATCH reservations/999 '{"lend": true}'
+  answered 400 'there is no reservation 999'
+  request "/api/v1/reservations/$id" -X PATCH -d '{"lend": true}'
+  answered 401
+
+  api POST teams/vision/members '{"users": "dave"}'
+  same "$(reach dave) $(reach alice)" 'gpu4 gpu4'
+  api DELETE teams/vision/members '{"users": "dave"}'
+  same "$(reach dave)" 'cpu[1-2],gpu[1-3]'
+  api DELETE "reservations/$id"
+  answered 200
+  prints "" held
+}
+
+@test "the count of refusals needs no log, and carries on from the first release's" {
   gate_may_speak=yes
   refuse() {
     job=$(submit alice -H)
@@ -176,10 +199,11 @@ CASES
   yes '2027-01-01T00:00:00Z audit: would refuse job 1' | head -n 100000 >>"$gate_log"
   refuse
   same "$(refusals)" 1
-  same "$(metric gate_refusals_total)" 2
-  rm "$gate_log.old"
+  rm "$gate_log"*
   start_web
   same "$(metric gate_refusals_total)" 2
+  printf '40\n123 456\n' >"$database-gate.count"
+  same "$(metric gate_refusals_total)" 42
 }
 
 @test "many viewers cost slurmctld no more RPCs than one" {
@@ -214,7 +238,7 @@ CASES
   api PUT teams/vision/nodes '{"nodes": "gpu1"}'
   answered 202
   same "$(metric 'team_gpus_held{team="vision"}')" 4
-  lacks "$(fetch /metrics)" gpus_used
+  never_prints gpus_used fetch /metrics
   start_web
   same "$(fetch /api/v1/overview | jq -c '[.nodes[2][0, 8, 10]]')" '["gpu1","unknown","vision"]'
   start_controller

@@ -1,8 +1,8 @@
 #include "fuzz/targets.hpp"
 
+#include "base/error.hpp"
 #include "config/association_dump.hpp"
 #include "config/manifest_writer.hpp"
-#include "core/error.hpp"
 #include "ops/import/conf_partitions.hpp"
 #include "ops/import/imports.hpp"
 #include "ops/write/apply.hpp"

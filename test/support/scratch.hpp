@@ -5,12 +5,11 @@
 #include <fstream>
 #include <string>
 
-#include "core/text.hpp"
-
 /// A folder that is removed when the test ends.
 class Scratch {
 public:
-    Scratch() : folder_((std::filesystem::temp_directory_path() / "reserve-XXXXXX").string()) {
+    explicit Scratch(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
+        : folder_((parent / "reserve-XXXXXX").string()) {
         if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("mkdtemp failed");
     }
     Scratch(const Scratch&) = delete;
@@ -30,22 +29,3 @@ public:
 private:
     std::string folder_;
 };
-
-/// The rows of a tab-separated fixture, without its comments.
-inline std::vector<reserve::Names> fixture_rows(const std::string& name) {
-    std::ifstream file(FIXTURES "/" + name);
-    std::vector<reserve::Names> rows;
-    for (std::string line; std::getline(file, line);) {
-        if (line.starts_with('#')) continue;
-        auto& row = rows.emplace_back(1);
-        for (const char c : line) {
-            if (c == '\t') {
-                row.emplace_back();
-            } else {
-                row.back() += c;
-            }
-        }
-    }
-    if (rows.empty()) throw std::runtime_error("no rows in fixture " + name);
-    return rows;
-}

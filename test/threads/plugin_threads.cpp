@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "core/booking_edits.hpp"
+#include "model/booking_edits.hpp"
 
 #include <unistd.h>
 
@@ -26,7 +26,7 @@ constexpr uid_t nobody = 65534;
 
 void hand_node_to_vision(const std::string& database, const std::string& node) {
     const auto move = [&](State& state, Time now) {
-        release(state, "vision", state.booked_nodes());
+        release(state, "vision", state.booked_nodes(), now);
         book(state, {"vision", NodeSet({node})}, now);
     };
     Store(database, Connection::Use::write).commit({}, move, current_time);

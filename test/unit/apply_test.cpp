@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
 #include "condo_support.hpp"
-#include "core/booking_edits.hpp"
+#include "model/booking_edits.hpp"
 
 using namespace condo;
 
@@ -37,6 +37,20 @@ TEST_CASE("apply adds and alters, and removes only with prune") {
     apply_text(state, text, {.prune = true});
     CHECK(entries_of(state) == Names{R"({team: vision, nodes: "gpu[2,4]", lend: false})",
                                      R"({nodes: "cpu1", weight: 5})"});
+}
+
+TEST_CASE("an entry is a reservation, which keeps its id as its terms and nodes change") {
+    State state =
+        state_from("reservations: [{team: vision, nodes: gpu1}, {team: vision, nodes: gpu4}]");
+    for (const std::string entry : {"nodes: 'gpu[1-2]'", "nodes: 'gpu[1-2]', end: 2027-03-01",
+                                    "nodes: 'gpu[2-3]', lend: no"}) {
+        apply_text(state,
+                   "reservations: [{team: vision, " + entry + "}, {team: vision, nodes: gpu4}]",
+                   {.prune = true});
+        REQUIRE(state.reservations.size() == 2);
+        CHECK_THAT(entry, mentions(state.reservations.at(1).nodes.str()));
+        CHECK(state.reservations.at(2).nodes.str() == "gpu4");
+    }
 }
 
 TEST_CASE("prune leaves alone the sections that a manifest lacks, and says so") {
@@ -100,7 +114,7 @@ TEST_CASE("an export changes nothing, even where its names have left the cluster
     State state = site_by_hand();
     state.teams["old"] = {.accounts = {"closed"}, .users = {"left"}, .source = "coldfront"};
     state.teams["plain"] = {};
-    for (const char* node : {"gone1", "cpu2"}) state.add_booking(node, {"old", {5, forever}});
+    for (const char* node : {"gone1", "cpu2"}) book(state, {"old", NodeSet({node})}, 5);
     state.set_setting("gone1", {7, {"slow"}, true});
     State again = state;
     CHECK(apply_text(again, write_manifest(manifest_of(state, today)), {.prune = true}).empty());
@@ -174,7 +188,7 @@ TEST_CASE("ColdFront takes over from imported partitions, but not the other way 
         "reservations: [{team: prism, nodes: 'gpu[3-4]'}]\n";
     State state = state_from(partitions);
     apply_text(state, imported(prism_team, prism_nodes), {.prune = true});
-    CHECK(state == state_from(imported(prism_team, prism_nodes)));
+    CHECK(entries_of(state) == entries_of(state_from(imported(prism_team, prism_nodes))));
     CHECK_THAT(join(apply_text(state, partitions, {true})), mentions("comes from coldfront"));
 }
 

@@ -1,7 +1,7 @@
 #include "config/association_dump.hpp"
 
-#include "config/text_file.hpp"
-#include "core/error.hpp"
+#include "base/error.hpp"
+#include "base/text_file.hpp"
 #include "support/catch.hpp"
 
 using namespace reserve;

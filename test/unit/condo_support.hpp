@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "config/manifest_writer.hpp"
-#include "core/error.hpp"
 #include "ops/write/apply.hpp"
 #include "support/catch.hpp"
 
@@ -26,7 +26,7 @@ inline NameChecks lab_checks() {
             among({"alice", "bob"}),
             account,
             NodeSet::parse("cpu[1-2],gpu[1-4]"),
-            NodeSet::parse("cpu2")};
+            {.always_shared = NodeSet::parse("cpu2")}};
 }
 
 inline Names apply_text(State& state, const std::string& text, const ApplyOptions& options = {},

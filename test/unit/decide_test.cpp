@@ -1,5 +1,5 @@
-#include "core/admission.hpp"
-#include "core/exclude_list.hpp"
+#include "steering/admission.hpp"
+#include "steering/markers.hpp"
 #include "unit/rules_support.hpp"
 
 namespace rules {
@@ -83,7 +83,7 @@ TEST_CASE("a list names what the job's partitions have, and nodes that may have 
     CHECK(route_of(steering, request) == "|cpu[1-2],gpu[3-4]");
 }
 
-TEST_CASE("by reservation, a list makes up for whatever Slurm does not fence off yet") {
+TEST_CASE("by reservation, a list makes up for whatever Slurm does not keep apart yet") {
     const Steering steering(snapshot_of("steering: reservation"), recorded);
     CHECK(route_of(steering, member_of({"vision"})) == "reservectl-vision|");
     CHECK(route_of(steering, member_of({"guests"})) == "|gpu3");
@@ -99,7 +99,7 @@ TEST_CASE("the user's own list can be told from ours, however Slurm rewrites it"
     const Steering steering(snapshot_of(""));
     const Outcome outcome =
         admit(steering, {}, {.request = member_of({"guests"}), .exclude = "gpu1,cpu2"}, noon);
-    const std::string note = outcome.note.value().substr(own_list_note_prefix.size());
+    const std::string note = outcome.note.value().substr(marker::own_list.size());
     CHECK(own_part(nodes(outcome.list.value()).str(), note) == "cpu2,gpu1");
     CHECK(own_part("cpu1", note) == "cpu1");
     CHECK(own_part("cpu1,,gpu[1-3]", note) == "cpu1");

@@ -1,11 +1,11 @@
-#include "core/gpu_binding.hpp"
+#include "gpu/binding.hpp"
 
 #include <rapidcheck.h>
 
 #include <algorithm>
 
-#include "core/gpu_messages.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "gpu/messages.hpp"
 #include "support/catch.hpp"
 
 using namespace reserve;

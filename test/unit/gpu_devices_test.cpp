@@ -1,7 +1,7 @@
-#include "core/gpu_devices.hpp"
+#include "gpu/devices.hpp"
 
-#include "core/gpu_arguments.hpp"
-#include "core/gpu_locality.hpp"
+#include "gpu/arguments.hpp"
+#include "gpu/locality.hpp"
 #include "support/catch.hpp"
 
 using namespace reserve;

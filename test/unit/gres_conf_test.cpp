@@ -1,4 +1,4 @@
-#include "config/gres_conf.hpp"
+#include "gpu/gres_conf.hpp"
 
 #include "support/catch.hpp"
 #include "support/scratch.hpp"

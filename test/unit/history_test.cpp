@@ -1,7 +1,9 @@
 #include "ops/show/history.hpp"
 
+#include <rapidcheck.h>
+
 #include "condo_support.hpp"
-#include "core/booking_edits.hpp"
+#include "model/booking_edits.hpp"
 #include "ops/write/undo.hpp"
 #include "support/scratch.hpp"
 
@@ -11,7 +13,7 @@ namespace {
 
 /// A database whose clock moves a minute with each change.
 struct Ledger {
-    Scratch scratch;
+    Scratch scratch{"/dev/shm"};  // a commit then waits for no disk
     Store store{scratch.path("db"), Connection::Use::create};
     Time now = today;
 
@@ -32,6 +34,18 @@ struct Ledger {
             const Store reader(scratch.path("db"), Connection::Use::read);
             undo_change(state, reader, id, lab_checks(), at);
         });
+    }
+    /// The changes that a refused undo says to undo first.
+    std::vector<ChangeId> advice_for(ChangeId id) {
+        std::vector<ChangeId> ids;
+        try {
+            undo(id);
+        } catch (const Error& error) {
+            for (const auto& word : split(error.hint(), " ")) {
+                if (const auto number = parse_count(word)) ids.push_back(*number);
+            }
+        }
+        return ids;
     }
     std::vector<ChangeId> found(const HistoryFilter& filter) const {
         std::vector<ChangeId> ids;
@@ -109,6 +123,88 @@ TEST_CASE_METHOD(Ledger, "undo refuses when a later change conflicts, and names 
     CHECK_THROWS_WITH(undo(2), mentions("cannot undo change 2: change 3 (\"edit\", by ann"));
     CHECK(kind_of_error([&] { undo(2); }) == ErrorKind::conflict);
     CHECK(store.state() == before);
+}
+
+TEST_CASE_METHOD(Ledger, "a refused undo blames the change that conflicts, not the last one") {
+    reserve("vision", "gpu1");
+    reserve("speech", "gpu1", "vision");
+    apply("nodes: [{nodes: gpu1, weight: 3}]");
+    CHECK_THROWS_WITH(undo(1), mentions("cannot undo change 1: change 2 ("));
+    CHECK(advice_for(1) == std::vector<ChangeId>{2});
+}
+
+TEST_CASE_METHOD(Ledger, "after two transfers, the advice never turns round") {
+    reserve("vision", "gpu1");
+    reserve("speech", "gpu1", "vision");
+    reserve("guests", "gpu1", "speech");
+    CHECK(advice_for(1) == std::vector<ChangeId>{3, 2});
+    undo(3);
+    CHECK(advice_for(1) == std::vector<ChangeId>{2});
+    undo(2);
+    undo(1);
+    CHECK(store.state().empty());
+}
+
+TEST_CASE("in any history, following the first piece of advice again and again ends in the undo") {
+    CHECK(rc::check([] {
+        Ledger ledger;
+        const auto team = [] { return *rc::gen::element<std::string>("vision", "speech", "beta"); };
+        const auto list = [] {
+            return *rc::gen::element<std::string>("gpu1", "gpu2", "gpu[1-2]", "gpu[2-3]");
+        };
+        const auto any_change = [&] {
+            return *rc::gen::inRange<ChangeId>(1, ledger.store.last_change() + 1);
+        };
+        const std::vector<std::function<void()>> actions{
+            [&] {
+                ledger.apply("reservations: [{team: " + team() + ", nodes: '" + list() + "'}]",
+                             true);
+            },
+            [&] {
+                ledger.reserve(*rc::gen::element("vision", "speech"), list(), team(),
+                               today + *rc::gen::element(50'000, 90'000));
+            },
+            [&] { ledger.reserve(*rc::gen::element("vision", "speech"), list(), team()); },
+            [&] {
+                ledger.commit([&](State& state, Time at) {
+                    release(state, team(), NodeSet::parse(list()), at);
+                });
+            },
+            [&] {
+                ledger.apply(
+                    *rc::gen::element("teams: [{name: beta, users: [bob]}]",
+                                      "teams: [{name: beta, users: [alice]}]", "teams: []"),
+                    true);
+            },
+            [&] {
+                ledger.apply("nodes: [{nodes: '" + list() + "', " +
+                             *rc::gen::element("weight: 1", "weight: 2", "features: [a]") + "}]");
+            },
+            [&] { ledger.undo(any_change()); }};
+        ledger.reserve("vision", "gpu1");
+        for (int i = 0; i < 10; ++i)
+            kind_of_error(actions.at(*rc::gen::inRange<std::size_t>(0, actions.size())));
+
+        const ChangeId wanted = any_change();
+        for (int steps = 0; kind_of_error([&] { ledger.undo(wanted); }); ++steps) {
+            const auto advice = ledger.advice_for(wanted);
+            RC_ASSERT(steps < 12);
+            RC_ASSERT(!advice.empty());
+            ledger.undo(advice.front());
+        }
+        ledger.store.check_bookings(ledger.store.state());
+    }));
+}
+
+TEST_CASE_METHOD(Ledger, "undo gives nodes back to their reservation, and never reuses an id") {
+    reserve("vision", "gpu[1-2]");
+    const State whole = store.state();
+    undo(reserve("speech", "gpu2", "vision"));
+    CHECK(store.state() == whole);
+    undo(reserve("speech", "gpu[1-2]", "vision"));
+    CHECK(store.state() == whole);
+    reserve("speech", "gpu4");
+    CHECK(store.state().booking_at("gpu4", now)->reservation == 4);
 }
 
 TEST_CASE_METHOD(Ledger, "undoing a loan that is over gives the lender its booking whole") {

@@ -1,4 +1,5 @@
 #include "condo_support.hpp"
+#include "model/booking_edits.hpp"
 #include "support/scratch.hpp"
 
 using namespace condo;
@@ -89,7 +90,7 @@ TEST_CASE("any reason survives an export, as text") {
         GENERATE(as<std::string>{}, "no", "007", "~", " a: b # c ", "\"}\n- {team: x", "tab\there",
                  "caf\xc3\xa9\xc2\xa0\xf0\x9f\x9a\x80", "back\\slash", "# end of manifest");
     State state;
-    state.add_booking("gpu1", {"vision", {today, forever}, true, reason});
+    book(state, {.team = "vision", .nodes = NodeSet({"gpu1"}), .reason = reason}, today);
     const Scratch scratch;
     const auto path = scratch.write("m.yaml", write_manifest(manifest_of(state, today)));
     State copy;
@@ -101,7 +102,7 @@ TEST_CASE("a reason that is not text is escaped in an export, which still change
     const std::string reason = GENERATE(as<std::string>{}, "\x1b[2J", "latin \xe9", "\xef\xbf\xbf",
                                         std::string(1000, '\x7f'));
     State state;
-    state.add_booking("gpu1", {"vision", {today, forever}, true, reason});
+    book(state, {.team = "vision", .nodes = NodeSet({"gpu1"}), .reason = reason}, today);
     const std::string text = write_manifest(manifest_of(state, today));
     for (const auto& line : split(text, "\n")) CHECK(printable(line) == line);
     State again = state;

@@ -1,4 +1,4 @@
-#include "core/node_set.hpp"
+#include "base/node_set.hpp"
 
 #include <rapidcheck.h>
 #include <slurm/slurm.h>
@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/catch.hpp"
+#include "support/fixtures.hpp"
 #include "support/scratch.hpp"
 
 using namespace reserve;

@@ -1,7 +1,8 @@
 // The policy file, times, GRES strings and slurm.conf.
 #include "config/slurm_conf.hpp"
-#include "core/gres.hpp"
-#include "core/weights.hpp"
+#include "model/gres.hpp"
+#include "model/weights.hpp"
+#include "support/fixtures.hpp"
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
 

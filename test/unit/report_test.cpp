@@ -1,9 +1,9 @@
-#include "ops/show/report.hpp"
+#include "ops/usage/report.hpp"
 
 #include <cmath>
 
 #include "condo_support.hpp"
-#include "ops/sync/sampling.hpp"
+#include "ops/usage/sampling.hpp"
 #include "output/csv.hpp"
 #include "support/scratch.hpp"
 

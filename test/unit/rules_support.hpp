@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "config/policy_file.hpp"
-#include "core/booking_edits.hpp"
-#include "core/error.hpp"
-#include "core/steering.hpp"
+#include "model/booking_edits.hpp"
+#include "steering/steering.hpp"
 #include "support/catch.hpp"
 
 /// A cluster of cpu[1-2],gpu[1-4] on which vision holds gpu[1-2], and speech gpu3 without lending
@@ -23,6 +23,20 @@ inline State two_teams() {
     book(state, {"vision", nodes("gpu[1-2]")}, noon);
     book(state, {.team = "speech", .nodes = nodes("gpu3"), .lend = false}, noon);
     return state;
+}
+
+/// A line for each group of bookings, with times in seconds from noon.
+inline Names lines_of(const State& state, Time now = noon) {
+    Names lines;
+    for (const auto& [each, some] : group_bookings(state, now, Grouping::by_reservation)) {
+        const auto [start, end] = each.window.from(now);
+        lines.push_back(std::to_string(each.reservation) + " " + each.team + " " + some.str() +
+                        " " + std::to_string(start - noon) + ".." +
+                        (end == forever ? "" : std::to_string(end - noon)) +
+                        (each.lend ? "" : " no-lend") +
+                        (each.reason.empty() ? "" : " " + each.reason));
+    }
+    return lines;
 }
 
 inline Snapshot snapshot_of(const std::string& policy, State state = two_teams(),

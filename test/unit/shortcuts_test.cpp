@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "ops/gate/gate_shortcut.hpp"
+#include "simulation/connection.hpp"
 #include "store/state_cache.hpp"
 #include "support/scratch.hpp"
-#include "unit/fake_cluster.hpp"
 #include "unit/rules_support.hpp"
 
 namespace rules {
@@ -17,13 +17,14 @@ constexpr const char* six_nodes = "cpu[1-2],gpu[1-4]";
 struct ShortcutLab {
     Scratch scratch;
     Policy policy{.database = scratch.path("db/reserve.db"), .exempt = {.users = {}}};
-    FakeCluster cluster;
+    sim::Slurm cluster{noon, "", true};
+    sim::Faults faults;
+    sim::SlurmConnection connection{cluster, faults, [](const auto&) {}};
 
     explicit ShortcutLab(const State& state = two_teams()) {
         create_database(policy.database, {geteuid(), getegid()});
         save(state);
-        cluster.settings.accounting = true;
-        cluster.account_tree = {
+        cluster.accounts = {
             {{geteuid(), {"lab", "", true}}},
             {{"root", ""}, {"vision", "root"}, {"speech", "root"}, {"lab", "vision"}}};
     }
@@ -36,7 +37,7 @@ struct ShortcutLab {
     }
 
     Site site() {
-        return {cluster, policy, "/nonexistent/slurm.conf", [] { return noon; }};
+        return {connection, policy, "/nonexistent/slurm.conf", {.clock = [] { return noon; }}};
     }
 
     bool plainly_allows(const std::string& list, const std::string& account = "lab") {
@@ -91,7 +92,7 @@ TEST_CASE("the gate's shortcut allows what the whole database allows, and nothin
         for (const auto& node : nodes(six_nodes)) {
             const bool allowed = permits(whole, decision.grant, node, noon);
             const bool plainly = lab.plainly_allows(node, job.account);
-            if (plainly || decision.reason != Reason::scavenger) RC_ASSERT(allowed == plainly);
+            if (plainly || decision.rule != Rule::scavenger) RC_ASSERT(allowed == plainly);
         }
     }));
 }
@@ -102,10 +103,10 @@ TEST_CASE("the gate's shortcut follows the live account tree, and leaves every d
     CHECK_FALSE(lab.plainly_allows("gpu[2-3]"));
     CHECK_FALSE(lab.plainly_allows(""));
     CHECK_FALSE(lab.plainly_allows("gpu["));
-    lab.cluster.account_tree.parents["lab"] = "speech";
+    lab.cluster.accounts.parents["lab"] = "speech";
     CHECK_FALSE(lab.plainly_allows("gpu1"));
     CHECK(lab.plainly_allows("gpu3"));
-    lab.cluster.account_tree = {};
+    lab.cluster.accounts = {};
     CHECK_FALSE(lab.plainly_allows("cpu1"));
     lab.policy.database += "-missing";
     CHECK_FALSE(lab.plainly_allows("cpu1"));
@@ -150,15 +151,15 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
           "DELETE FROM teams", "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
           "UPDATE node_settings SET retired = 1", "DELETE FROM node_settings",
           "UPDATE bookings SET team = 'a'", "DELETE FROM bookings",
-          "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '')"}) {
+          "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '', 1)"}) {
         CAPTURE(sql);
         CHECK(reread_after([&] { lab.store().connection().execute(sql); }) == "S");
-        CHECK(*cache.content().state == lab.store().state());
+        CHECK(*cache.content().state == lab.store().state_for_deciding());
     }
     CHECK(reread_after([&] {
               replace_database(lab.policy.database, backup, {geteuid(), getegid()});
           }) == "S");
-    CHECK(*cache.content().state == two_teams());
+    CHECK(cache.content().state->bookings == two_teams().bookings);
 }
 
 }  // namespace rules

@@ -9,21 +9,18 @@
 
 #include <cstdlib>
 
+#include "base/descriptor.hpp"
+#include "base/file_stamp.hpp"
+#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
-#include "core/descriptor.hpp"
-#include "core/file_stamp.hpp"
-#include "ops/gate/gate.hpp"
-#include "ops/gate/gate_shortcut.hpp"
-#include "slurm/libslurm_cluster.hpp"
+#include "ops/gate/prolog.hpp"
 
 namespace {
 
 using namespace reserve;
 
 constexpr unsigned patience_seconds = 60;
-
-enum class Finding { none, allow, refuse };
 
 constexpr const char* usage = R"(Usage: PrologSlurmctld=/path/to/reserve-gate
 
@@ -58,7 +55,7 @@ std::optional<StartingJob> job_in_environment() {
                        variable("SLURM_JOB_PARTITION"), variable("SLURM_JOB_NODELIST")};
 }
 
-void check_job(const std::string& job, Finding& finding) {
+void check_job(const std::string& job, Ruling& ruling) {
     try {
         const auto id = parse_count(job);
         if (!id) throw bad_input("SLURM_JOB_ID is not set; this runs as PrologSlurmctld");
@@ -69,47 +66,41 @@ void check_job(const std::string& job, Finding& finding) {
         }
         const auto cluster = connect_to_slurm();
         Site site(*cluster, read_policy(policy_path(conf)), conf);
-        if (const auto starting = job_in_environment();
-            starting && is_plainly_allowed(site, *starting)) {
-            finding = Finding::allow;
-            return;
-        }
-        Gate gate(site, static_cast<JobId>(*id),
-                  [&](const std::string& line) { log_line(site.policy().database, line); });
-        finding = gate.must_stop() ? Finding::refuse : Finding::allow;
-        if (finding == Finding::refuse && !gate.turn_back()) finding = Finding::allow;
+        run_prolog(
+            site, static_cast<JobId>(*id), job_in_environment(),
+            [&](const std::string& line) { log_line(site.policy().database, line); }, ruling);
     } catch (const std::exception& error) {
-        if (finding == Finding::refuse) {
+        if (ruling == Ruling::refuse) {
             syslog(LOG_DAEMON | LOG_NOTICE, "left the requeue to Slurm: %s",
                    printable(error.what()).c_str());
             return;
         }
         log_doubt(job, error.what());
-        finding = Finding::allow;
+        ruling = Ruling::allow;
     }
 }
 
 int run_gate() {
     const std::string job(or_empty(std::getenv("SLURM_JOB_ID")));
     void* shared =
-        mmap(nullptr, sizeof(Finding), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof(Ruling), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const pid_t child = shared == MAP_FAILED ? -1 : fork();  // NOLINT(performance-no-int-to-ptr)
     if (child < 0) {
         log_doubt(job, system_error_text());
         return 0;
     }
-    auto& finding = *static_cast<Finding*>(shared);
+    auto& ruling = *static_cast<Ruling*>(shared);
     if (child == 0) {
         alarm(patience_seconds);
-        check_job(job, finding);
+        check_job(job, ruling);
         _exit(0);
     }
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    if (finding == Finding::none)
+    if (ruling == Ruling::none)
         log_doubt(job, fmt::format("the check ended early, with status {}", status));
-    return finding == Finding::refuse ? 1 : 0;
+    return ruling == Ruling::refuse ? 1 : 0;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/catalog.hpp"
+#include "ops/site/catalog.hpp"
 #include "token.hpp"
 
 namespace reserve::web {
@@ -109,7 +109,9 @@ Caller Access::identify(const HttpRequest& request) {
 
 Caller Access::admit(const HttpRequest& request, Role needed) {
     Caller caller = identify(request);
-    if (caller.role >= needed) return caller;
+    // write would refuse the same callers, but only after their body has been read.
+    if (needed == Role::administrator ? may_write(caller.actor(), {}) : caller.role >= needed)
+        return caller;
     if (caller.user.empty()) {
         throw HttpError(401, "sign in first",
                         takes_tokens() ? "Send the header Authorization: Bearer TOKEN." : "");

@@ -2,6 +2,7 @@
 
 #include "config/unix_users.hpp"
 #include "listener.hpp"
+#include "ops/write/actor.hpp"
 #include "options.hpp"
 
 namespace reserve::web {
@@ -12,6 +13,10 @@ struct Caller {
     Role role = Role::none;
     std::string user;  ///< for the history: the proxy's user, "token", or empty
     bool by_proxy = false;
+
+    Actor actor() const {
+        return {.user = user, .via = "web", .administers_page = role == Role::administrator};
+    }
 };
 
 /// Who may do what. Safe in threads.

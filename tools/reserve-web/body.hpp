@@ -3,7 +3,7 @@
 #include <map>
 #include <variant>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace reserve::web {
 

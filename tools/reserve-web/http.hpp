@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "output/json.hpp"
 
 namespace reserve::web {

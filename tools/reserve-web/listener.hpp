@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "http.hpp"
 
 namespace reserve::web {

@@ -6,9 +6,9 @@
 #include "config/paths.hpp"
 
 #include <unistd.h>
+#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "routes.hpp"
 #include "server.hpp"
-#include "slurm/libslurm_cluster.hpp"
 
 namespace reserve::web {
 namespace {

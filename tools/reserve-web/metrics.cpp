@@ -15,7 +15,7 @@ std::string label_text(const std::string& name) {
 
 class Exposition {
 public:
-    explicit Exposition(const View& view) : teams_(view.held()) {}
+    explicit Exposition(const View& view) : teams_(view.team_nodes()) {}
 
     template <class Number>
     void add(std::string_view name, std::string_view help, Number value) {
@@ -40,13 +40,13 @@ private:
                              name.ends_with("_total") ? "counter" : "gauge");
     }
 
-    std::map<std::string, View::Held> teams_;
+    std::map<std::string, View::TeamNodes> teams_;
     std::string text_;
 };
 
-void add_activity(Exposition& out, const Sighting& seen) {
+void add_activity(Exposition& out, const TeamActivity& seen) {
     const auto gpus = [&](double Shares::*share) {
-        return [&seen, share](const std::string& team, const View::Held&) {
+        return [&seen, share](const std::string& team, const View::TeamNodes&) {
             return seen.gpus.contains(team) ? seen.gpus.at(team).*share : 0;
         };
     };
@@ -57,7 +57,7 @@ void add_activity(Exposition& out, const Sighting& seen) {
                     gpus(&Shares::idle));
     out.add_by_team("team_gpus_down", "Held GPUs that are out of service.", gpus(&Shares::down));
     out.add_by_team("team_jobs_waiting", "The team's queued jobs.",
-                    [&](const std::string& team, const View::Held&) {
+                    [&](const std::string& team, const View::TeamNodes&) {
                         return seen.waiting.contains(team) ? seen.waiting.at(team) : 0;
                     });
     out.add("jobs_waiting", "All queued jobs.", seen.all_waiting);
@@ -67,11 +67,12 @@ void add_activity(Exposition& out, const Sighting& seen) {
 
 std::string metrics_text(const View& view, std::uint64_t refusals, std::uint64_t looks) {
     Exposition out(view);
-    out.add_by_team("team_nodes_held", "Nodes that the team holds.",
-                    [](const std::string&, const View::Held& held) { return held.nodes.size(); });
+    out.add_by_team(
+        "team_nodes_held", "Nodes that the team holds.",
+        [](const std::string&, const View::TeamNodes& held) { return held.nodes.size(); });
     out.add_by_team("team_gpus_held", "GPUs on those nodes.",
-                    [](const std::string&, const View::Held& held) { return held.gpus; });
-    if (const Sighting* seen = view.present()) add_activity(out, *seen);
+                    [](const std::string&, const View::TeamNodes& held) { return held.gpus; });
+    if (const Poll* seen = view.present()) add_activity(out, seen->activity);
     out.add("gate_refusals_total", "Job starts that reserve-gate has refused.", refusals);
     const FileStamp sync = last_sync(view.policy.database);
     out.add("last_sync_age_seconds", "Time since a sync last left Slurm in step.",

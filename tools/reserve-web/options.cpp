@@ -4,8 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/error.hpp"
-#include "slurm/libslurm_cluster.hpp"
+#include "base/error.hpp"
+#include "cluster/libslurm/libslurm_cluster.hpp"
 
 namespace reserve::web {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace reserve::web {
 

@@ -1,23 +1,23 @@
 #include "overview.hpp"
 
+#include "base/choice.hpp"
 #include "config/rack_pattern.hpp"
-#include "core/choice.hpp"
-#include "revision.hpp"
+#include "ops/write/revision.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve::web {
 namespace {
 
 /// An array, not an object: with 10,000 nodes the keys would be most of the document.
 Json node_row(const View& view, const RackPattern& racks, const Node& node) {
-    const State& state = view.holdings.state;
+    const State& state = view.known.state;
     Names types;
     for (const auto& entry : node.traits.gpus) {
         types.push_back(entry.first.empty() ? "gpu" : entry.first);
     }
-    const Booking* booking = state.booking_at(node.name, view.time);
-    const char* barred = view.policy.always_shared.contains(node.name) ? "always shared"
-                         : state.setting(node.name).retired            ? "retired"
-                                                                       : "";
+    const Booking* booking = holder_of(view.policy, state, node.name, view.time);
+    const auto bar = bar_to_reserving(view.policy, state, node.name);
+    const char* barred = !bar ? "" : bar == Bar::always_shared ? "always shared" : "retired";
     return Json::Array{node.name,
                        racks.rack_of(node.name, node.traits.features).value_or(""),
                        join(types, ", "),
@@ -35,14 +35,14 @@ Json node_row(const View& view, const RackPattern& racks, const Node& node) {
 /// Held nodes that Slurm does not show are here too, or the editor would release them unasked.
 Json node_rows(const View& view) {
     const RackPattern racks(view.policy.rack_pattern);
-    const Inventory& remembered = view.holdings.inventory;
+    const Inventory& remembered = view.known.inventory;
     const Nodes* live = view.slurm.last ? view.slurm.last->nodes.get() : nullptr;
     Names known = live != nullptr ? live->names.names() : Names{};
     if (live == nullptr) {
         for (const auto& entry : remembered) known.push_back(entry.first);
     }
     Json::Array rows;
-    for (const auto& name : NodeSet(std::move(known)) | view.holdings.state.booked_nodes()) {
+    for (const auto& name : NodeSet(std::move(known)) | view.known.state.booked_nodes()) {
         if (const Node* node = live != nullptr ? live->find(name) : nullptr) {
             rows.push_back(node_row(view, racks, *node));
             continue;
@@ -65,7 +65,8 @@ Value value_for(const std::map<std::string, Value>& by_team, const std::string& 
 
 std::map<std::string, Json::Array> reservations_by_team(const View& view) {
     std::map<std::string, Json::Array> result;
-    for (const auto& [terms, nodes] : reservations_of(view.holdings.state, view.time)) {
+    for (const auto& [terms, nodes] :
+         group_bookings(view.known.state, view.time, Grouping::by_terms)) {
         result[terms.team].emplace_back(Json::Object{{"nodes", nodes.str()},
                                                      {"start", Json::time(terms.window.start)},
                                                      {"end", Json::time(terms.window.end)},
@@ -79,9 +80,9 @@ std::map<std::string, Json::Array> reservations_by_team(const View& view) {
 /// With the accounts or groups that could be given nodes.
 Json team_rows(const View& view, const Revisions& revisions) {
     constexpr std::size_t most_members = 50;
-    const State& state = view.holdings.state;
-    const Sighting *seen = view.slurm.last.get(), *present = view.present();
-    auto teams = view.held();
+    const State& state = view.known.state;
+    const Poll *seen = view.slurm.last.get(), *present = view.present();
+    auto teams = view.team_nodes();
     if (seen != nullptr) {
         const Rosters& rosters = *seen->rosters;
         for (const auto& entry : seen->teams_are_accounts ? rosters.accounts : rosters.groups) {
@@ -91,21 +92,21 @@ Json team_rows(const View& view, const Revisions& revisions) {
     const auto reservations = reservations_by_team(view);
     Json::Array rows;
     for (const auto& [name, held] : teams) {
-        const Team team = state.teams.contains(name) ? state.teams.at(name) : Team{};
+        const Team& team = state.team(name);
         Names members =
             seen ? seen->rosters->users_of(name, team, seen->teams_are_accounts) : team.users;
         const std::size_t member_count = members.size();
         members.resize(std::min(member_count, most_members));
-        const Shares gpus = present ? value_for(present->gpus, name) : Shares{};
+        const Shares gpus = present ? value_for(present->activity.gpus, name) : Shares{};
         rows.emplace_back(Json::Object{
             {"name", name},
             {"revision", revisions.of(name)},
-            {"nodes", NodeSet(held.nodes).str()},
+            {"nodes", held.nodes.str()},
             {"node_count", held.nodes.size()},
             {"gpus", held.gpus},
             {"gpus_used", present ? Json(gpus.team) : Json()},
             {"gpus_used_by_others", gpus.others},
-            {"waiting", present ? Json(value_for(present->waiting, name)) : Json()},
+            {"waiting", present ? Json(value_for(present->activity.waiting, name)) : Json()},
             {"reservations", value_for(reservations, name)},
             {"accounts", team.accounts},
             {"groups", team.groups},
@@ -122,8 +123,8 @@ Json team_rows(const View& view, const Revisions& revisions) {
 }  // namespace
 
 Json::Object overview(const View& view, const std::string& policy_file) {
-    const Revisions revisions(view.holdings.state, view.last_change, view.time);
-    const Sighting *seen = view.slurm.last.get(), *present = view.present();
+    const Revisions revisions(view.known.state, view.last_change, view.time);
+    const Poll *seen = view.slurm.last.get(), *present = view.present();
     Json::Object fields{
         {"default_policy", spelling(view.policy.default_policy)},
         {"mode", spelling(view.policy.mode)},
@@ -133,7 +134,7 @@ Json::Object overview(const View& view, const std::string& policy_file) {
         {"slurm_trouble", view.slurm.trouble},
         {"slurm_last_seen", seen && !present ? Json::time(seen->time) : Json()},
         {"teams_from", !seen ? Json() : Json(seen->teams_are_accounts ? "account" : "group")},
-        {"waiting", present ? Json(present->all_waiting) : Json()},
+        {"waiting", present ? Json(present->activity.all_waiting) : Json()},
         {"last_change", view.last_change},
         {"new_team_revision", revisions.of("")}};
     fields.emplace_back("teams", team_rows(view, revisions));

@@ -6,11 +6,13 @@
 
 #include "assets.hpp"
 #include "body.hpp"
-#include "core/names.hpp"
 #include "metrics.hpp"
+#include "model/names.hpp"
 #include "ops/show/history.hpp"
-#include "ops/show/report.hpp"
-#include "revision.hpp"
+#include "ops/site/catalog.hpp"
+#include "ops/usage/report.hpp"
+#include "ops/write/revision.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve::web {
 namespace {
@@ -56,11 +58,12 @@ Response get_session(const Call& call) {
 Response get_team_nodes(const Call& call) {
     check_team_name(call.name);
     const auto view = call.service.views.view(no_wait);
-    const State& state = view->holdings.state;
+    const State& state = view->known.state;
     const std::string team = find_team(state, call.name).value_or(call.name);
     return json_response(json_text(
         {{"team", team},
-         {"nodes", Json::text_or_null(state.nodes_of(team, {view->time, view->time + 1}).str())},
+         {"nodes",
+          Json::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
          {"revision", Revisions(state, view->last_change, view->time).of(team)}}));
 }
 
@@ -85,35 +88,36 @@ Response expand_hosts(const Call& call) {
     const NodeSet nodes = parse_nodes(Body(call.request.body, {"nodes"}).required_text("nodes"));
     const auto view = call.service.views.view(no_wait);
     if (const auto& seen = view->slurm.last) {
-        check_known_nodes(nodes - view->holdings.state.booked_nodes(), seen->nodes->names);
+        check_known_nodes(nodes - view->known.state.booked_nodes(), seen->nodes->names);
     }
     return json_response(json_text({{"names", nodes.names()}}, false));
 }
 
 Response get_metrics(const Call& call) {
     Views& views = call.service.views;
-    const auto view = views.view(Lookout::longest_look);
-    const auto refusals = call.service.refusals.count(view->policy.database);
+    const auto view = views.view(Poller::longest_look);
+    const auto refusals =
+        Store(view->policy.database, Connection::Use::read).event_total(EventKind::gate_refused);
     return {200, "text/plain; version=0.0.4; charset=utf-8",
             share(metrics_text(*view, refusals, views.looks()))};
 }
 
-template <auto Method>
+template <auto Read>
 Response change(const Call& call) {
-    return (call.service.writer.*Method)(call.request, call.caller, call.name);
+    return call.service.writer.run(Read(call.name, call.request.body), call.caller);
 }
 
-struct Route {
+struct Endpoint {
     std::string method, path;
     Role needs;
     Response (*run)(const Call&);
     Names parameters;
 };
 
-const std::vector<Route>& all_routes() {
+const std::vector<Endpoint>& all_endpoints() {
     using enum Views::Document;
     using enum Role;
-    static const std::vector<Route> routes{
+    static const std::vector<Endpoint> endpoints{
         {"GET", "/api/v1/session", none, get_session},
         {"GET", "/api/v1/nodes", reader, get_document<nodes>},
         {"GET", "/api/v1/reservations", reader, get_document<reservations>},
@@ -123,11 +127,15 @@ const std::vector<Route>& all_routes() {
         {"GET", "/api/v1/report", reader, get_report, {"days", "team"}},
         {"POST", "/api/v1/hostlist", reader, expand_hosts},
         {"GET", "/api/v1/teams/*/nodes", reader, get_team_nodes},
-        {"PUT", "/api/v1/teams/*/nodes", administrator, change<&Writer::replace>},
-        {"DELETE", "/api/v1/teams/*/nodes", administrator, change<&Writer::clear>},
-        {"POST", "/api/v1/history/*/undo", administrator, change<&Writer::undo>},
+        {"PUT", "/api/v1/teams/*/nodes", administrator, change<read_set_nodes>},
+        {"DELETE", "/api/v1/teams/*/nodes", administrator, change<read_clear_nodes>},
+        {"POST", "/api/v1/teams/*/members", administrator, change<read_add_members>},
+        {"DELETE", "/api/v1/teams/*/members", administrator, change<read_drop_members>},
+        {"PATCH", "/api/v1/reservations/*", administrator, change<read_update>},
+        {"DELETE", "/api/v1/reservations/*", administrator, change<read_release>},
+        {"POST", "/api/v1/history/*/undo", administrator, change<read_undo>},
         {"GET", "/metrics", reader, get_metrics}};
-    return routes;
+    return endpoints;
 }
 
 /// What stands for the pattern's *, if the path fits.
@@ -145,11 +153,11 @@ std::string method_of(const HttpRequest& request) {
     return request.method == "HEAD" ? "GET" : request.method;
 }
 
-const Route* find_route(const HttpRequest& request) {
-    const auto found = std::ranges::find_if(all_routes(), [&](const Route& route) {
-        return route.method == method_of(request) && fit(route.path, request.path);
+const Endpoint* find_endpoint(const HttpRequest& request) {
+    const auto found = std::ranges::find_if(all_endpoints(), [&](const Endpoint& endpoint) {
+        return endpoint.method == method_of(request) && fit(endpoint.path, request.path);
     });
-    return found == all_routes().end() ? nullptr : &*found;
+    return found == all_endpoints().end() ? nullptr : &*found;
 }
 
 /// The page's own files hold no data, so they need no login.
@@ -167,8 +175,8 @@ Response file_or_refusal(const HttpRequest& request) {
                 share(std::string(content))};
     }
     Names methods = content.empty() ? Names{} : Names{"GET"};
-    for (const Route& route : all_routes()) {
-        if (fit(route.path, request.path)) methods.push_back(route.method);
+    for (const Endpoint& endpoint : all_endpoints()) {
+        if (fit(endpoint.path, request.path)) methods.push_back(endpoint.method);
     }
     if (methods.empty()) throw HttpError(404, "there is nothing at " + quote(request.path));
     Response refusal = error_response(HttpError(405, "this route takes " + join(methods, " or ")));
@@ -180,25 +188,25 @@ Response file_or_refusal(const HttpRequest& request) {
 
 void screen(Service& service, const HttpRequest& request) {
     service.access.check_host(request);
-    const Route* route = find_route(request);
-    if (route == nullptr) return;
+    const Endpoint* endpoint = find_endpoint(request);
+    if (endpoint == nullptr) return;
     Access::check_same_site(request);
-    const Caller caller = service.access.admit(request, route->needs);
+    const Caller caller = service.access.admit(request, endpoint->needs);
     // A browser that sends no Origin still cannot post JSON from another site's form.
     if (caller.by_proxy && request.method == "POST" &&
         !lower(request.header("Content-Type")).starts_with("application/json")) {
         throw HttpError(415, "the Content-Type must be application/json");
     }
     for (const auto& entry : request.query) {
-        check_known_name("parameter", entry.first, route->parameters);
+        check_known_name("parameter", entry.first, endpoint->parameters);
     }
 }
 
 Response answer(Service& service, const HttpRequest& request) {
-    const Route* route = find_route(request);
-    if (route == nullptr) return file_or_refusal(request);
-    return route->run({service, request, service.access.admit(request, route->needs),
-                       fit(route->path, request.path).value_or("")});
+    const Endpoint* endpoint = find_endpoint(request);
+    if (endpoint == nullptr) return file_or_refusal(request);
+    return endpoint->run({service, request, service.access.admit(request, endpoint->needs),
+                          fit(endpoint->path, request.path).value_or("")});
 }
 
 }  // namespace reserve::web

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "refusals.hpp"
 #include "view.hpp"
 #include "writer.hpp"
 
@@ -11,7 +10,6 @@ struct Service {
     Access access;
     Views views;
     Writer writer;
-    RefusalCounter refusals;
 };
 
 /// Throws for a request that can be refused on its headers alone.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "core/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "http.hpp"
 
 struct MHD_Daemon;

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 #include "config/unix_users.hpp"
 #include "http.hpp"
 

@@ -1,10 +1,11 @@
 #include "view.hpp"
 
+#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 #include "ops/show/node_list.hpp"
 #include "overview.hpp"
-#include "slurm/libslurm_cluster.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve::web {
 namespace {
@@ -26,100 +27,88 @@ bool crosses_boundary(const State& state, Time then, Time now) {
 
 }  // namespace
 
-std::map<std::string, View::Held> View::held() const {
-    std::map<std::string, Held> result;
-    for (const auto& team : holdings.state.team_names()) result[team] = {};
-    for (const auto& entry : holdings.state.bookings) {
-        const std::string& name = entry.first;
-        const Booking* booking = holdings.state.booking_at(name, time);
-        if (booking == nullptr || policy.always_shared.contains(name)) continue;
-        Held& team = result[booking->team];
-        team.nodes.push_back(name);
-        if (const Node* node = slurm.last ? slurm.last->nodes->find(name) : nullptr) {
-            team.gpus += total(node->traits.gpus);
-        } else if (holdings.inventory.contains(name)) {
-            team.gpus += total(holdings.inventory.at(name).gpus);
+std::map<std::string, View::TeamNodes> View::team_nodes() const {
+    std::map<std::string, TeamNodes> result;
+    for (auto& [team, nodes] : nodes_by_holder(policy, known.state, time)) {
+        int gpus = 0;
+        for (const auto& name : nodes) {
+            if (const Node* node = slurm.last ? slurm.last->nodes->find(name) : nullptr) {
+                gpus += total(node->traits.gpus);
+            } else if (known.inventory.contains(name)) {
+                gpus += total(known.inventory.at(name).gpus);
+            }
         }
+        result[team] = {std::move(nodes), gpus};
     }
     return result;
 }
 
 Views::Views(std::chrono::seconds refresh)
-    : lookout_(refresh),
+    : poller_(refresh),
       never_asked_(connect_to_slurm()),
       policy_(read_policy(policy_path(slurm_conf_path()))) {}
 
-void Views::follow_policy() {
-    const std::string path = policy_path(slurm_conf_path());
-    const FileStamp stamp = FileStamp::of(path);
-    if (stamp == policy_stamp_) return;
-    policy_stamp_ = if_settled(stamp);
-    try {
-        policy_ = read_policy(path);
-        policy_trouble_.clear();
-    } catch (const Error& error) {
-        policy_trouble_ = error.what();
-    }
-}
-
 Policy Views::policy() {
     const std::lock_guard lock(mutex_);
-    follow_policy();
-    return policy_;
+    policy_.refresh(policy_path(slurm_conf_path()));
+    return policy_.policy();
 }
 
-void Views::update(const Lookout::News& news) {
-    const FileStamp stamp = FileStamp::of(policy_.database);
-    const auto log_size = FileStamp::of(policy_.database + "-wal").size;
+void Views::update(const Poller::Status& status) {
+    const Policy& policy = policy_.policy();
+    const std::string policy_trouble = policy_.trouble().value_or("");
+    const FileStamp stamp = FileStamp::of(policy.database);
+    const auto log_size = FileStamp::of(policy.database + "-wal").size;
     const Time now = current_time();
-    if (view_ && stamp == database_stamp_ && log_size == log_size_ && view_->slurm == news &&
-        view_->policy == policy_ && view_->policy_trouble == policy_trouble_ &&
-        (now == view_->time || !crosses_boundary(view_->holdings.state, view_->time, now))) {
+    if (view_ && stamp == database_stamp_ && log_size == log_size_ && view_->slurm == status &&
+        view_->policy == policy && view_->policy_trouble == policy_trouble &&
+        (now == view_->time || !crosses_boundary(view_->known.state, view_->time, now))) {
         return;
     }
-    const Store store(policy_.database, Connection::Use::read);
+    const Store store(policy.database, Connection::Use::read);
     // Before the state: a change that slips between the two then counts as not yet seen.
-    const ChangeId last = store.connection().integer("SELECT coalesce(max(id), 0) FROM history");
-    Holdings holdings{.state = store.state(), .inventory = store.seen_nodes()};
-    holdings.state.drop_expired(now);
+    const ChangeId last = store.last_change();
+    KnownState known{.state = store.state(), .inventory = store.seen_nodes()};
+    known.state.drop_expired(now);
     view_ = std::make_shared<const View>(
-        View{policy_, policy_trouble_, now, last, std::move(holdings), news});
+        View{policy, policy_trouble, now, last, std::move(known), status});
     texts_.clear();
     database_stamp_ = if_settled(stamp);
     log_size_ = log_size;
 }
 
-std::shared_ptr<const View> Views::view(Lookout::Clock::duration patience) {
-    const Lookout::News news = lookout_.news(policy(), patience);
+std::shared_ptr<const View> Views::view(Poller::Clock::duration patience) {
+    const Poller::Status status = poller_.status(policy(), patience);
     const std::lock_guard lock(mutex_);
-    update(news);
+    update(status);
     return view_;
 }
 
 Json::Object Views::make(Document document) const {
     const View& view = *view_;
-    Site site(*never_asked_, view.policy, slurm_conf_path(), [&] { return view.time; });
+    Site site(*never_asked_, view.policy, slurm_conf_path(), {.clock = [&] { return view.time; }});
     switch (document) {
         case Document::overview: return overview(view, site.policy_path());
-        case Document::reservations: return ReservationList(site, view.holdings, "").json();
-        case Document::teams: return {{"teams", teams_json(view.holdings.state, view.time)}};
+        case Document::reservations: return ReservationList(site, view.known, "").json();
+        case Document::teams:
+            return {{"teams", teams_json(view.policy, view.known.state, view.time)}};
         case Document::nodes: break;
     }
     if (view.present() == nullptr) {
         throw Error(ErrorKind::unreachable, view.slurm.trouble,
                     "See whether it is up: scontrol ping");
     }
-    return NodeList(site, view.present()->nodes, view.holdings, {}).json();
+    return NodeList(site, view.present()->nodes, view.known, {}).json();
 }
 
 SharedText Views::text(Document document) {
     using std::chrono::seconds;
-    const seconds patience = document == Document::nodes      ? Lookout::longest_look
+    const seconds patience = document == Document::nodes      ? Poller::longest_look
                              : document == Document::overview ? seconds(1)
                                                               : seconds(0);
-    const Lookout::News news = lookout_.news(policy(), patience);
+    const Poller::Status status = poller_.status(policy(), patience);
     const std::lock_guard lock(mutex_);
-    update(news);
+    update(status);
     SharedText& text = texts_[document];
     if (!text) text = json_text(make(document), document != Document::overview);
     return text;

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "config/policy_follower.hpp"
 #include "http.hpp"
-#include "lookout.hpp"
-#include "ops/show/holdings.hpp"
+#include "ops/show/known_state.hpp"
+#include "poller.hpp"
 
 namespace reserve::web {
 
@@ -12,19 +13,19 @@ struct View {
     std::string policy_trouble;  ///< why this is the last good policy and not the file's
     Time time = 0;
     ChangeId last_change = 0;
-    Holdings holdings;
-    Lookout::News slurm;
+    KnownState known;
+    Poller::Status slurm;
 
     /// Null unless Slurm is answering.
-    const Sighting* present() const { return slurm.trouble.empty() ? slurm.last.get() : nullptr; }
+    const Poll* present() const { return slurm.trouble.empty() ? slurm.last.get() : nullptr; }
 
-    struct Held {
-        Names nodes;
+    struct TeamNodes {
+        NodeSet nodes;
         int gpus = 0;
     };
 
     /// What each team with settings or bookings holds now.
-    std::map<std::string, Held> held() const;
+    std::map<std::string, TeamNodes> team_nodes() const;
 };
 
 /// One view for all readers, made again only when something has changed. Safe in threads, and it
@@ -39,24 +40,22 @@ public:
     Policy policy();
 
     /// These two throw if the database cannot be read.
-    std::shared_ptr<const View> view(Lookout::Clock::duration patience);
+    std::shared_ptr<const View> view(Poller::Clock::duration patience);
 
     /// Made once for each view. The nodes need Slurm, as `reservectl nodes` does.
     SharedText text(Document document);
 
-    std::uint64_t looks() const { return lookout_.looks(); }
+    std::uint64_t looks() const { return poller_.looks(); }
 
 private:
-    void follow_policy();
-    void update(const Lookout::News& news);
+    void update(const Poller::Status& status);
     Json::Object make(Document document) const;
 
-    Lookout lookout_;
+    Poller poller_;
     const std::unique_ptr<Cluster> never_asked_;  ///< a Site needs one
     std::mutex mutex_;
-    Policy policy_;
-    std::string policy_trouble_;
-    FileStamp policy_stamp_, database_stamp_;
+    PolicyFollower policy_;
+    FileStamp database_stamp_;
     std::int64_t log_size_ = 0;
     std::shared_ptr<const View> view_;
     std::map<Document, SharedText> texts_;

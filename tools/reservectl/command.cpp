@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace reserve::cli {
 namespace {

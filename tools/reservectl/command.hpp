@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 /// Commands are data, so that parsing, help and completion all come from one description.
 namespace reserve::cli {

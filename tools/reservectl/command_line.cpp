@@ -6,8 +6,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "slurm/libslurm_cluster.hpp"
+#include "base/error.hpp"
+#include "cluster/libslurm/libslurm_cluster.hpp"
 
 namespace reserve::cli {
 namespace {

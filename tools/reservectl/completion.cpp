@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "core/choice.hpp"
-#include "ops/show/holdings.hpp"
+#include "base/choice.hpp"
+#include "ops/show/known_state.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
 namespace {
 
 Names known_teams(Site& site) {
-    const Holdings holdings = read_holdings(site);
-    const Names accounts = holdings.source == Holdings::Source::database
+    const KnownState known = read_known_state(site);
+    const Names accounts = known.source == KnownState::Source::database
                                ? site.open_store(Connection::Use::read).seen_accounts()
                                : Names{};
-    return followed_by(holdings.state.team_names(), accounts);
+    return followed_by(known.state.team_names(), accounts);
 }
 
 /// From slurm.conf where there is one, so that the shell does not hang while slurmctld is down.

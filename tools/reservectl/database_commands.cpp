@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "ops/setup.hpp"
+#include "ops/check/setup.hpp"
 #include "ops/write/restore.hpp"
 #include "session.hpp"
 
@@ -11,12 +11,10 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
     const SetupResult result = set_up(site, session.dry_run());
     if (session.wants_json()) {
-        print_text(Json::document({{"changed", result.created},
-                                   {"change", Json()},
-                                   {"database", site.policy().database},
-                                   {"lines", result.lines}})
-                       .str() +
-                   "\n");
+        Session::print_json({{"changed", result.created},
+                             {"change", Json()},
+                             {"database", site.policy().database},
+                             {"lines", result.lines}});
         return Exit::done;
     }
     // The whole output can be appended to slurm.conf.
@@ -34,7 +32,7 @@ Exit run_backup(Session& session, const Arguments& arguments) {
     const std::string &database = session.site().policy().database, &file = arguments.get("FILE");
     back_up_database(database, file);
     if (session.wants_json()) {
-        print_text(Json::document({{"database", database}, {"backup", file}}).str() + "\n");
+        Session::print_json({{"database", database}, {"backup", file}});
     } else {
         print_line(fmt::format("Copied {} to {}.", database, file));
     }
@@ -42,7 +40,8 @@ Exit run_backup(Session& session, const Arguments& arguments) {
 }
 
 Exit run_restore(Session& session, const Arguments& arguments) {
-    return session.report(restore(session.site(), arguments.get("FILE"), session.write_options()));
+    return session.report(
+        restore(session.site(), arguments.get("FILE"), session.actor(), session.write_options()));
 }
 
 }  // namespace

@@ -3,47 +3,25 @@
 #include <algorithm>
 #include <array>
 
-#include "core/choice.hpp"
+#include "base/choice.hpp"
 #include "ops/show/history.hpp"
-#include "ops/show/report.hpp"
-#include "ops/write/undo.hpp"
+#include "ops/site/catalog.hpp"
+#include "ops/usage/report.hpp"
 #include "output/csv.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
 namespace {
 
-/// Slurm takes 18:00 and 12/31 for the next such moment; looking back, they mean the last one.
 std::optional<Time> past_time(const Arguments& arguments, const std::string& option, Time now) {
     const auto text = arguments.find(option);
-    if (!text) return std::nullopt;
-    constexpr Time day = 86'400;
-    if (equal_ignoring_case(*text, "yesterday")) {
-        return parse_time("today", parse_time("today", now) - 1);
-    }
-    const Time moment = parse_time(*text, now);
-    const auto slashes = std::ranges::count(*text, '/');
-    if (moment <= now || lower(*text).starts_with("now") || lower(*text).starts_with("to")) {
-        return moment;
-    }
-    return parse_time(*text, now - (slashes == 1 ? 364 * day : day));
+    return text ? std::optional(parse_past_time(*text, now)) : std::nullopt;
 }
 
 std::int64_t positive_number(const std::string& text, std::string_view what) {
     const auto number = parse_count(text).value_or(0);
     if (number == 0) throw bad_input(fmt::format("{} is not {}", quote(text), what));
     return number;
-}
-
-/// An empty answer must not hide a typing mistake. The past may know names that Slurm has lost.
-void check_past_names(Session& session, const Store& store, const std::string& team,
-                      const NodeSet& nodes) {
-    if (!team.empty() && find_history(store, {.team = team, .limit = 1}).empty()) {
-        session.catalog().team(team, store.state());
-    }
-    if (!nodes.empty() && find_history(store, {.nodes = nodes, .limit = 1}).empty()) {
-        session.catalog().check_nodes(nodes);
-    }
 }
 
 std::string author_of(const HistoryEntry& entry) {
@@ -73,7 +51,7 @@ Exit run_history(Session& session, const Arguments& arguments) {
     }
     const Store store = session.site().open_store(Connection::Use::read);
     const auto records = find_history(store, filter);
-    if (records.empty()) check_past_names(session, store, filter.team, filter.nodes);
+    if (records.empty()) check_past_names(session.site(), filter.team, filter.nodes);
     if (session.is_for_people()) {
         print_history(records);
         return Exit::done;
@@ -91,10 +69,8 @@ Exit run_history(Session& session, const Arguments& arguments) {
 }
 
 Exit run_undo(Session& session, const Arguments& arguments) {
-    const ChangeId id = positive_number(arguments.get("CHANGE"), "the number of a change");
-    Edit edit = undo_edit(session.site(), session.catalog(), id);
-    edit.reason = arguments.find("--reason").value_or(edit.reason);
-    return session.write(edit);
+    return session.write(
+        {edits::Undo{positive_number(arguments.get("CHANGE"), "the number of a change")}});
 }
 
 Exit run_report(Session& session, const Arguments& arguments) {
@@ -109,7 +85,7 @@ Exit run_report(Session& session, const Arguments& arguments) {
     }
     const UsageReport report = usage_report(site.policy(), query, site.now());
     if (report.rows.empty()) {
-        check_past_names(session, site.open_store(Connection::Use::read), query.team, {});
+        check_past_names(session.site(), query.team, {});
     }
     if (arguments.has("--csv")) {
         print_text(to_csv(report.wide_table(), !arguments.has("--noheader")));
@@ -154,7 +130,7 @@ Commands history_commands() {
          "Reverse one change, as a new change",
          {{"CHANGE", "Its number, from history"}},
          {{"--reason", "TEXT", "Why, for the history"}},
-         "It exits 3, and names the later change, if one has touched the same nodes or team.",
+         "If later changes have built on it, it exits 3 and says which to undo first.",
          {"undo 41 --dry-run"},
          run_undo},
         {"report",

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "config/association_dump.hpp"
 #include "config/manifest_writer.hpp"
-#include "config/text_file.hpp"
-#include "ops/import/conf_partitions.hpp"
-#include "ops/import/imports.hpp"
+#include "ops/import/site_imports.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -22,70 +19,19 @@ Names skipped_names(const Arguments& arguments) {
     return arguments.has("--skip") ? split(join(arguments.all("--skip"))) : Names{};
 }
 
-std::string own_cluster_name(Site& site) {
-    return site.slurm_conf() != nullptr ? site.slurm_conf()->value("ClusterName") : "";
-}
-
-std::optional<Associations> live_associations(Site& site) {
-    return site.controller().accounting ? std::optional(site.cluster().associations())
-                                        : std::nullopt;
-}
-
 Exit run_import_partitions(Session& session, const Arguments& arguments) {
-    Site& site = session.site();
-    std::vector<Partition> partitions;
-    std::optional<Associations> associations;
-    if (const auto path = arguments.find("SLURM_CONF")) {
-        const std::string name = *path == "-" ? "standard input" : *path;
-        const SlurmConf conf(
-            parse_conf_with_includes(read_text_input(*path, max_conf_bytes), name));
-        partitions = partitions_in(conf);
-        if (partitions.empty()) throw bad_input(printable(name) + " has no PartitionName line");
-        // Only this cluster's accounts are of use, and only to tell who has a QOS.
-        const std::string named = conf.value("ClusterName");
-        const auto has_qos = [](const Partition& each) { return !each.allow_qos.empty(); };
-        if (std::ranges::any_of(partitions, has_qos) && site.slurm_conf() != nullptr &&
-            (named.empty() || equal_ignoring_case(named, own_cluster_name(site))) &&
-            site.controller_answers()) {
-            associations = live_associations(site);
-        }
-    } else {
-        partitions = site.cluster().partitions();
-        associations = live_associations(site);
-    }
-    return print_import(import_partitions(partitions, associations ? &*associations : nullptr,
-                                          site.policy(), skipped_names(arguments)));
+    return print_import(import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
+                                               skipped_names(arguments)));
 }
 
 Exit run_import_reservations(Session& session, const Arguments& arguments) {
-    Site& site = session.site();
-    auto native = site.cluster().reservations();
-    std::erase_if(native, [](const auto& each) { return is_our_reservation(each.name); });
-    return print_import(
-        import_reservations(native, site.policy(), skipped_names(arguments), site.now()));
-}
-
-void warn_of_unloaded_accounts(Import& import, Site& site) {
-    if (!import.manifest.teams) return;
-    Names missing;
-    for (const auto& team : *import.manifest.teams) {
-        for (const auto& account : team.settings.accounts) {
-            if (!site.accounts().parents.contains(account)) missing.push_back(account);
-        }
-    }
-    if (missing.empty()) return;
-    import.warn(fmt::format("Slurm has no account {} yet; before apply, run: sacctmgr load DUMP",
-                            first_few(sorted_unique(missing))));
+    return print_import(import_site_reservations(session.site(), skipped_names(arguments)));
 }
 
 Exit run_import_coldfront(Session& session, const Arguments& arguments) {
-    Site& site = session.site();
-    const Associations dump = read_association_dump(
-        arguments.get("DUMP"), arguments.find("--cluster").value_or(own_cluster_name(site)));
-    Import import = import_coldfront(site.cluster().partitions(), dump, site.policy(),
-                                     skipped_names(arguments));
-    warn_of_unloaded_accounts(import, site);
-    return print_import(import);
+    return print_import(import_site_coldfront(session.site(), arguments.get("DUMP"),
+                                              arguments.find("--cluster"),
+                                              skipped_names(arguments)));
 }
 
 }  // namespace

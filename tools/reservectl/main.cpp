@@ -1,6 +1,6 @@
+#include "base/descriptor.hpp"
 #include "command_line.hpp"
 #include "completion.hpp"
-#include "core/descriptor.hpp"
 #include "manual.hpp"
 #include "session.hpp"
 
@@ -31,7 +31,8 @@ Exit run_reservectl(const Names& words) {
         if (!invocation) return Exit::done;
         Session session(invocation->arguments, shell_line(words));
         writing = invocation->command->kind == Command::Kind::write;
-        if (writing) session.site().require_administrator();
+        // Before its files are read; and setup and sync do not go through write.
+        if (writing) authorise(session.site(), session.actor());
         const Exit exit = invocation->command->run(session, invocation->arguments);
         if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit;
         // A write is made, whether or not its report could be printed.

@@ -1,7 +1,6 @@
+#include "base/choice.hpp"
 #include "config/manifest_writer.hpp"
-#include "core/choice.hpp"
 #include "ops/show/node_lines.hpp"
-#include "ops/write/apply.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -11,17 +10,8 @@ Exit run_apply(Session& session, const Arguments& arguments) {
     if (!arguments.has("--file")) {
         throw bad_input("name the manifest with -f FILE", "-f - reads standard input.");
     }
-    const Manifest manifest = read_manifest(arguments.get("--file"));
-    const ApplyOptions options{arguments.has("--prune"), arguments.has("--adopt")};
-    const NameChecks checks = NameChecks::of(session.site(), session.catalog());
-    Names warnings;
-    const Edit edit{[&](State& state, Time now) {
-                        warnings = apply_manifest(state, manifest, options, checks, now);
-                    },
-                    arguments.find("--reason").value_or("")};
-    WriteResult result = write(session.site(), session.catalog(), edit, session.write_options());
-    result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
-    return session.report(result);
+    return session.write({edits::Apply{read_manifest(arguments.get("--file")),
+                                       {arguments.has("--prune"), arguments.has("--adopt")}}});
 }
 
 Exit run_export(Session& session, const Arguments& arguments) {

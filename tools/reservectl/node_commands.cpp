@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "core/choice.hpp"
-#include "core/weights.hpp"
+#include "base/choice.hpp"
+#include "model/weights.hpp"
 #include "ops/show/node_list.hpp"
-#include "ops/write/edits.hpp"
+#include "ops/site/catalog.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -15,38 +15,18 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
     if (const auto list = arguments.find("HOSTLIST")) query.nodes = parse_nodes(*list);
     query.fill_order = choose(arguments.find("--sort").value_or("name"), {"name", "weight"},
                               "value for --sort") == 1;
-    const Holdings holdings = read_holdings(site);
-    if (const auto team = arguments.find("--team")) query.team = holdings.team(site, *team);
+    const KnownState known = read_known_state(site);
+    if (const auto team = arguments.find("--team")) query.team = known.team(site, *team);
 
-    const NodeList list(site, holdings, query);
+    const NodeList list(site, known, query);
     const bool long_form = arguments.has("--long");
     session.show(
         session.wants_json() ? Table{} : list.table(long_form || query.fill_order, long_form),
         [&] { return list.json(); });
-    if (holdings.source == Holdings::Source::nowhere || long_form || query.fill_order) {
-        if (const auto caveat = holdings.caveat()) warn(*caveat);
+    if (known.source == KnownState::Source::nowhere || long_form || query.fill_order) {
+        if (const auto caveat = known.caveat()) warn(*caveat);
     }
     return Exit::done;
-}
-
-/// What Slurm had and has, read back from it.
-void report_weights(Session& session, const NodeSet& nodes, WriteResult& result,
-                    Json::Array& rows) {
-    const auto after = session.cluster().nodes();
-    std::map<std::pair<std::uint32_t, std::uint32_t>, Names> alike;
-    for (const auto& name : nodes) {
-        const Node *was = session.catalog().live_nodes()->find(name), *is = after->find(name);
-        if (was != nullptr && is != nullptr) alike[{was->weight, is->weight}].push_back(name);
-    }
-    for (const auto& [weights, names] : alike) {
-        const auto [was, is] = weights;
-        const NodeSet group(names);
-        result.impact.teams.push_back(
-            was == is
-                ? fmt::format("{}: Slurm has weight {}, as before", group.brief(), is)
-                : fmt::format("{}: Slurm had weight {}, and now has {}", group.brief(), was, is));
-        rows.emplace_back(Json::Object{{"nodes", group.str()}, {"old", was}, {"new", is}});
-    }
 }
 
 Exit run_weight(Session& session, const Arguments& arguments) {
@@ -54,19 +34,7 @@ Exit run_weight(Session& session, const Arguments& arguments) {
     const NodeSet nodes = parse_nodes(arguments.get("HOSTLIST"));
     std::optional<std::uint32_t> weight;
     if (const auto typed = arguments.find("WEIGHT")) weight = parse_weight(*typed);
-    WriteResult result =
-        write(session.site(), session.catalog(), set_weight(session.catalog(), nodes, weight),
-              session.write_options());
-    Json::Array rows;
-    try {
-        if (!result.dry_run && session.catalog().live_nodes() != nullptr) {
-            report_weights(session, nodes, result, rows);
-        }
-    } catch (const Error& error) {
-        result.warnings.emplace_back(error.what());
-    }
-    if (session.wants_json()) result.impact.teams.clear();
-    return session.report(result, {{"weights", std::move(rows)}});
+    return session.write({edits::SetWeight{nodes, weight}});
 }
 
 Names features_named(const Arguments& arguments) {
@@ -76,20 +44,18 @@ Names features_named(const Arguments& arguments) {
 }
 
 Exit run_feature_add(Session& session, const Arguments& arguments) {
-    return session.write(add_features(session.catalog(), parse_nodes(arguments.get("HOSTLIST")),
-                                      features_named(arguments)));
+    return session.write(
+        {edits::AddFeatures{parse_nodes(arguments.get("HOSTLIST")), features_named(arguments)}});
 }
 
 Exit run_feature_remove(Session& session, const Arguments& arguments) {
-    return session.write(remove_features(session.site(), session.catalog(),
-                                         parse_nodes(arguments.get("HOSTLIST")),
-                                         features_named(arguments)));
+    return session.write(
+        {edits::RemoveFeatures{parse_nodes(arguments.get("HOSTLIST")), features_named(arguments)}});
 }
 
 Exit run_retire(Session& session, const Arguments& arguments) {
-    return session.write(retire_nodes(session.site(), session.catalog(),
-                                      parse_nodes(arguments.get("HOSTLIST")),
-                                      !arguments.has("--undo")));
+    return session.write(
+        {edits::Retire{parse_nodes(arguments.get("HOSTLIST")), !arguments.has("--undo")}});
 }
 
 }  // namespace

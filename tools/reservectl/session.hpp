@@ -14,7 +14,6 @@ public:
 
     Cluster& cluster() { return *cluster_; }
     Site& site();
-    const Catalog& catalog();
 
     /// For commands that must work with a broken policy file: call before site().
     void use_policy(Policy policy);
@@ -28,21 +27,24 @@ public:
     /// A read's answer, in the form that was asked for. The document is made only if it is wanted.
     void show(const Table& table, const std::function<Json::Object()>& document) const;
 
-    /// Who is writing, how, and whether for real.
-    WriteOptions write_options() const;
+    static void print_json(Json::Object fields);
 
-    /// Prints a write's result.
-    Exit report(const WriteResult& result, Json::Object more_fields = {});
-
-    /// Makes the edit and reports it.
-    Exit write(const Edit& edit);
+    Actor actor() const;
+    /// With these, people are told what was saved before the sync begins.
+    WriteOptions write_options();
+    /// Prints a write's result, or what is left to say of it.
+    Exit report(const WriteResult& result);
+    /// Makes the edit, with --reason for the history, and reports it.
+    Exit write(Edit edit);
 
 private:
+    void print_change(const WriteResult& result);
+
     const Arguments& arguments_;
     std::string command_line_;
     std::unique_ptr<Cluster> cluster_;
     std::optional<Site> site_;
-    std::optional<Catalog> catalog_;
+    bool change_is_printed_ = false;
 };
 
 }  // namespace reserve::cli

@@ -42,7 +42,7 @@ Exit run_sync(Session& session, const Arguments& arguments) {
     if (session.wants_json()) {
         Json::Object fields{{"changed", report.changed()}, {"change", Json()}};
         std::ranges::move(report.json(), std::back_inserter(fields));
-        print_text(Json::document(std::move(fields)).str() + "\n");
+        Session::print_json(std::move(fields));
     } else {
         print_lines(report.actions());
         if (!report.changed() && report.in_step()) print_line("Slurm is in step. Nothing to do.");

@@ -1,6 +1,5 @@
-#include "core/choice.hpp"
-#include "ops/show/holdings.hpp"
-#include "ops/write/edits.hpp"
+#include "base/choice.hpp"
+#include "ops/show/known_state.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -18,26 +17,36 @@ Exit run_team_set(Session& session, const Arguments& arguments) {
     const auto members = [&](const std::string& option) {
         return arguments.has(option) ? std::optional(split(arguments.get(option))) : std::nullopt;
     };
-    TeamChanges changes{members("--accounts"), members("--groups"), members("--users")};
+    edits::SetTeam changes{arguments.get("TEAM"), members("--accounts"), members("--groups"),
+                           members("--users")};
     if (const auto overflow = arguments.find("--overflow")) {
         changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
     }
     if (const auto access = arguments.find("--node-access")) {
         changes.node_access.emplace(parse_team_access(*access));
     }
-    return session.write(set_team(session.catalog(), arguments.get("TEAM"), std::move(changes)));
+    return session.write({std::move(changes)});
+}
+
+template <class Action>
+Exit run_team_members(Session& session, const Arguments& arguments) {
+    const auto named = [&](const std::string& option) {
+        return split(arguments.find(option).value_or(""));
+    };
+    return session.write({Action{arguments.get("TEAM"),
+                                 {named("--accounts"), named("--groups"), named("--users")}}});
 }
 
 Exit run_team_remove(Session& session, const Arguments& arguments) {
-    return session.write(remove_team(arguments.get("TEAM")));
+    return session.write({edits::RemoveTeam{arguments.get("TEAM")}});
 }
 
 Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
     State state = site.open_store(Connection::Use::read).state();
     state.drop_expired(site.now());
-    session.show(team_table(state, site.now()), [&] {
-        return Json::Object{{"teams", teams_json(state, site.now())}};
+    session.show(team_table(site.policy(), state, site.now()), [&] {
+        return Json::Object{{"teams", teams_json(site.policy(), state, site.now())}};
     });
     return Exit::done;
 }
@@ -46,21 +55,40 @@ Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
 
 Commands team_commands() {
     const Operand team{"TEAM", "The team's name"};
+    const Option accounts{"--accounts", "LIST", "Slurm accounts, each with its child accounts"};
+    const Option groups{"--groups", "LIST", "Unix groups"}, users{"--users", "LIST", "Users"};
     return {
         {"team set",
          Command::Kind::write,
          "Make a team, or change its members or settings",
          {team},
-         {{"--accounts", "LIST", "Slurm accounts, each with its child accounts"},
-          {"--groups", "LIST", "Unix groups"},
-          {"--users", "LIST", "Users"},
+         {accounts,
+          groups,
+          users,
           {"--overflow", "yes|no", "Whether it may use the unreserved nodes too"},
           {"--node-access", "MODE", "shared, single_user, single_job or default"}},
          "A team with no members listed is the account or group of its name. A list replaces the\n"
-         "earlier one, and '' clears it. What is not given stays as it is.",
+         "earlier one, and '' clears it. What is not given stays as it is. To keep the members\n"
+         "that it has, use team add.",
          {"team set beta --accounts optics,geo --overflow yes",
           "team set vision --node-access single_user"},
          run_team_set},
+        {"team add",
+         Command::Kind::write,
+         "Add members to a team, and keep the others",
+         {team},
+         {accounts, groups, users},
+         "A team that is the account or group of its name keeps that as a member.",
+         {"team add speech --users dave"},
+         run_team_members<edits::AddMembers>},
+        {"team drop",
+         Command::Kind::write,
+         "Take members out of a team, and keep the others",
+         {team},
+         {accounts, groups, users},
+         "Only what team list shows can be dropped, and never the last member.",
+         {"team drop speech --users dave"},
+         run_team_members<edits::DropMembers>},
         {"team list",
          Command::Kind::read,
          "Show the teams",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "ops/sync/queue_sync.hpp"
 
 /// What reservectl prints. Every line is made printable; colour and progress go only to a terminal.

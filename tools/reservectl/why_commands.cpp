@@ -6,10 +6,10 @@ namespace {
 
 Exit run_why(Session& session, const Arguments& arguments) {
     arguments.require_one_of("JOBID", "--user");
-    const Holdings holdings = read_holdings(session.site());
+    const KnownState known = read_known_state(session.site());
     const Answer answer = arguments.has("JOBID")
-                              ? explain_job(session.site(), holdings, arguments.get("JOBID"))
-                              : explain_user(session.site(), holdings, arguments.get("--user"));
+                              ? explain_job(session.site(), known, arguments.get("JOBID"))
+                              : explain_user(session.site(), known, arguments.get("--user"));
     if (session.is_for_people()) {
         print_lines(answer.lines());
         return Exit::done;

@@ -4,10 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "base/choice.hpp"
 #include "config/policy_file.hpp"
-#include "core/choice.hpp"
+#include "ops/steering/upkeep.hpp"
 #include "ops/sync/sync.hpp"
-#include "ops/sync/watcher.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve {
 namespace {
@@ -52,7 +53,7 @@ void check_node_names(Site& site, const State& state, Findings& findings) {
 }
 
 void check_members(Site& site, const State& state, Findings& findings) {
-    const bool by_account = site.policy().teams_are_accounts(site.accounting());
+    const bool by_account = site.teams_are_accounts();
     if (by_account && !site.accounting()) {
         findings.problem(
             "teams-from",
@@ -61,8 +62,7 @@ void check_members(Site& site, const State& state, Findings& findings) {
     }
     const Names accounts = site.accounts().names();
     for (const auto& name : state.team_names()) {
-        Team team = state.teams.contains(name) ? state.teams.at(name) : Team{};
-        if (!team.lists_members()) (by_account ? team.accounts : team.groups) = {name};
+        const Members team = members_of(name, state.team(name), by_account);
         const auto expect = [&](bool exists, const std::string& kind, const std::string& member) {
             if (exists) return;
             findings.problem(
@@ -127,7 +127,10 @@ Findings check(Site& site) {
     if (!state) return findings;
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
-    check_part(findings, "steering", [&] { check_steering(site, *state, findings); });
+    check_part(findings, "steering", [&] {
+        for (const auto& [message, fix] : upkeep_for(site.policy()).advice(site, *state))
+            findings.advise("steering", message, fix);
+    });
     check_part(findings, "drift", [&] { check_drift(site, findings); });
     return findings;
 }

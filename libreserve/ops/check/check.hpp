@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/site.hpp"
+#include "ops/site/site.hpp"
 #include "output/json.hpp"
 #include "output/table.hpp"
 
@@ -32,7 +32,6 @@ Findings check(Site& site);
 void check_slurm_settings(Site& site, Findings& findings);
 void check_database_access(Site& site, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
-void check_steering(Site& site, const State& state, Findings& findings);
 
 /// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
 constexpr std::string_view prefer_parameter = "ignore_prefer_validation";

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptor.hpp"
 #include "config/paths.hpp"
-#include "core/descriptor.hpp"
 #include "ops/check/check.hpp"
 
 namespace reserve {

@@ -4,8 +4,8 @@
 #include "config/paths.hpp"
 
 #include <algorithm>
+#include "base/text_file.hpp"
 #include "config/plugin_file.hpp"
-#include "config/text_file.hpp"
 #include "ops/check/check.hpp"
 
 namespace reserve {

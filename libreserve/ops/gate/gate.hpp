@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/site.hpp"
+#include "ops/site/site.hpp"
 
 namespace reserve {
 
@@ -23,14 +23,15 @@ private:
     std::optional<Job> load_job();
     NodeSet forbidden_nodes(const Snapshot& snapshot, Time moment);
     bool was_fairly_placed(const NodeSet& nodes);
+    void record_refusal(const std::string& text);
     void steer_requeued_records();
     void mend_layout();
-    State current_state() const;
 
     Site& site_;
     JobId id_;
     Log log_;
     Job job_;
+    NodeSet forbidden_;  ///< of the nodes that it was given
     std::string explanation_;
 };
 

@@ -22,15 +22,15 @@ bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
                   .sharing = Sharing::same_user};
     if (given.empty() || job.needs.partitions.size() != 1) return false;
 
-    const Store store = site.open_store(Connection::Use::read);
+    const auto store = site.kept_store(Connection::Use::read);
     if (site.controller().accounting) {
         Accounts accounts = site.cluster().accounts(site.name_of(job.uid));
         if (accounts.parents.empty()) return false;
         site.use_accounts(std::move(accounts));
     }
-    const Snapshot teams_only = site.snapshot(store.part_of_state({}, {}), {});
+    const Snapshot teams_only = site.snapshot(store->part_of_state({}, {}), {});
     const Request request = site.request_of(job, teams_only);
-    State state = store.part_of_state(given, possible_teams(teams_only, request.identity));
+    State state = store->part_of_state(given, possible_teams(teams_only, request.identity));
     if (state.teams != teams_only.state().teams) return false;
 
     const NodeSet assumed = state.booked_nodes() | given;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/names.hpp"
+#include "model/names.hpp"
 
 namespace reserve {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace reserve {
 namespace {
@@ -115,7 +115,7 @@ std::vector<Partition> partitions_in(const SlurmConf& conf) {
         try {
             if (line.is("PartitionName")) reader.read(line);
         } catch (const Error& error) {
-            throw bad_input(line.origin + ": " + error.what(), error.hint());
+            throw bad_input(line.place + ": " + error.what(), error.hint());
         }
     }
     return std::move(reader.partitions);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cluster/cluster.hpp"
 #include "config/slurm_conf.hpp"
-#include "ops/cluster.hpp"
 
 namespace reserve {
 

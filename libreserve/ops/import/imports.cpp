@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "ops/write/apply.hpp"
 
 namespace reserve {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/associations.hpp"
-#include "ops/cluster.hpp"
+#include "cluster/cluster.hpp"
+#include "model/associations.hpp"
 #include "ops/import/claims.hpp"
 
 /// Manifests made from how a site gives out nodes today; docs/condos.md has the rules. Each leaves

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/change_text.hpp"
+#include "ops/show/change_text.hpp"
+#include "ops/site/catalog.hpp"
 
 namespace reserve {
 namespace {
@@ -41,6 +42,14 @@ std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter&
     }
     std::ranges::reverse(records);
     return records;
+}
+
+void check_past_names(Site& site, const std::string& team, const NodeSet& nodes) {
+    const Store store = site.open_store(Connection::Use::read);
+    if (!team.empty() && find_history(store, {.team = team, .limit = 1}).empty())
+        Catalog(site).team(team, store.state());
+    if (!nodes.empty() && find_history(store, {.nodes = nodes, .limit = 1}).empty())
+        Catalog(site).check_nodes(nodes);
 }
 
 Json HistoryRecord::json() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/site.hpp"
+#include "ops/site/site.hpp"
 #include "output/json.hpp"
 
 namespace reserve {
@@ -16,12 +16,16 @@ struct HistoryRecord {
     HistoryEntry entry;
     Names teams;    ///< whose settings or reservations it changed
     NodeSet nodes;  ///< whose reservations or settings it changed
-    Names changes;  ///< for people; none for an event that is not an edit
+    Names changes;  ///< for people; none for an entry that is not an edit
 
     Json json() const;
 };
 
 /// The changes that pass the whole filter, oldest first. Needs no slurmctld.
 std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter& filter);
+
+/// For an empty answer, which must not hide a typing mistake: throws bad_input for a team or nodes
+/// that neither the history nor Slurm knows.
+void check_past_names(Site& site, const std::string& team, const NodeSet& nodes);
 
 }  // namespace reserve

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/names.hpp"
+#include "model/names.hpp"
 #include "ops/sync/node_plan.hpp"
 
 namespace reserve {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/site.hpp"
+#include "ops/site/site.hpp"
 
 namespace reserve {
 

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "core/choice.hpp"
-#include "ops/catalog.hpp"
+#include "base/choice.hpp"
+#include "ops/site/catalog.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve {
 namespace {
@@ -24,27 +25,25 @@ std::string gpu_types_of(const Node& node) {
 
 }  // namespace
 
-NodeList::NodeList(Site& site, const Holdings& holdings, const NodeQuery& query)
-    : NodeList(site, site.cluster().nodes(), holdings, query) {}
+NodeList::NodeList(Site& site, const KnownState& known, const NodeQuery& query)
+    : NodeList(site, site.cluster().nodes(), known, query) {}
 
-NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const Holdings& holdings,
+NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const KnownState& known,
                    const NodeQuery& query)
-    : nodes_(std::move(nodes)), holders_known_(holdings.source != Holdings::Source::nowhere) {
+    : nodes_(std::move(nodes)), holders_known_(known.source != KnownState::Source::nowhere) {
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
     const Policy& policy = site.policy();
     const RackPattern racks(policy.rack_pattern);
     const Time now = site.now();
     for (const Node& node : nodes_->visible) {
-        const Booking* booking = policy.always_shared.contains(node.name)
-                                     ? nullptr
-                                     : holdings.state.booking_at(node.name, now);
+        const Booking* booking = holder_of(policy, known.state, node.name, now);
         Row row{.node = &node, .holder = booking != nullptr ? booking->team : ""};
         if (query.nodes && !query.nodes->contains(node.name)) continue;
         if (!query.team.empty() && row.holder != query.team) continue;
         if (query.free_only && !has_something_free(node)) continue;
         row.rack = racks.rack_of(node.name, node.traits.features).value_or("");
-        if (holdings.source == Holdings::Source::database) {
-            row.weight_source = weight_source(policy, holdings.state, node.name);
+        if (known.source == KnownState::Source::database) {
+            row.weight_source = weight_source(policy, known.state, node.name);
         }
         rows_.push_back(std::move(row));
     }

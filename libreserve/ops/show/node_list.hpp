@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/show/holdings.hpp"
+#include "ops/show/known_state.hpp"
 #include "ops/sync/node_plan.hpp"
 
 namespace reserve {
@@ -22,10 +22,10 @@ public:
     };
 
     /// Throws bad_input for a node that Slurm does not have.
-    NodeList(Site& site, const Holdings& holdings, const NodeQuery& query);
+    NodeList(Site& site, const KnownState& known, const NodeQuery& query);
 
     /// The same for nodes that were seen earlier. Needs no slurmctld.
-    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const Holdings& holdings,
+    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const KnownState& known,
              const NodeQuery& query);
 
     const std::vector<Row>& rows() const { return rows_; }

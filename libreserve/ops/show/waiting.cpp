@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/choice.hpp"
-#include "core/wording.hpp"
+#include "base/choice.hpp"
+#include "rules/wording.hpp"
 
 namespace reserve {
 namespace {

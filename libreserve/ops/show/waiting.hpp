@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/sync/queue_review.hpp"
+#include "ops/queue/queue_review.hpp"
 
 namespace reserve {
 

@@ -6,29 +6,29 @@
 
 #include <fmt/core.h>
 
-#include "core/choice.hpp"
-#include "core/exclude_list.hpp"
-#include "ops/catalog.hpp"
+#include "base/choice.hpp"
 #include "ops/show/waiting.hpp"
+#include "ops/site/catalog.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
 
 std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
     const Names& teams = decision.grant.teams;
-    switch (decision.reason) {
-        case Reason::mode_off: return "Reservations are switched off (mode: off).";
-        case Reason::exempt_user: return "The user is exempt from reservations.";
-        case Reason::exempt_partition: return "The partition is exempt from reservations.";
-        case Reason::exempt_reservation: return "Its Slurm reservation is exempt from ours.";
-        case Reason::scavenger:
+    switch (decision.rule) {
+        case Rule::mode_off: return "Reservations are switched off (mode: off).";
+        case Rule::exempt_user: return "The user is exempt from reservations.";
+        case Rule::exempt_partition: return "The partition is exempt from reservations.";
+        case Rule::exempt_reservation: return "Its Slurm reservation is exempt from ours.";
+        case Rule::scavenger:
             return "As a scavenger it may borrow lent nodes, until their owner preempts it.";
-        case Reason::denied:
+        case Rule::denied:
             return "It is in no team that holds nodes, and this cluster runs only jobs of teams "
                    "that do (default_policy: deny).";
-        case Reason::shared_pool:
+        case Rule::shared_pool:
             return "It is in no team that holds nodes, so it shares the unreserved ones.";
-        case Reason::team_holds_nodes: break;
+        case Rule::team_holds_nodes: break;
     }
     return fmt::format("{} {} {}{}.", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
                        teams.size() == 1 ? "holds nodes" : "hold nodes",
@@ -40,15 +40,15 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
 
 class Explainer {
 public:
-    Explainer(Site& site, const Holdings& holdings)
+    Explainer(Site& site, const KnownState& known)
         : site_(site),
-          holdings_(holdings),
+          known_(known),
           nodes_(site.cluster().nodes()),
-          rules_(holdings.source == Holdings::Source::database
-                     ? QueueReviewer::live(site, holdings.state)
-                     : QueueReviewer(site, holdings.state, nodes_->names, site.now())) {
-        if (auto caveat = holdings.caveat()) answer.caveats.push_back(std::move(*caveat));
-        if (!holdings.policy_is_known)
+          rules_(known.source == KnownState::Source::database
+                     ? QueueReviewer::live(site, known.state)
+                     : QueueReviewer(site, site.snapshot(known.state, nodes_->names), site.now())) {
+        if (auto caveat = known.caveat()) answer.caveats.push_back(std::move(*caveat));
+        if (!known.policy_is_known)
             answer.caveats.emplace_back("the site's policy file is out of reach too");
         if (site.policy().mode == Mode::audit) {
             answer.caveats.emplace_back("none of this is enforced yet (mode: audit)");
@@ -71,10 +71,10 @@ public:
                                                           : "over";
         if (job.stage == Job::Stage::running) result.running_on = job.nodes;
         if (job.stage == Job::Stage::queued) {
-            if (holdings_.source != Holdings::Source::database) correct_by_the_list(result, job);
+            if (known_.source != KnownState::Source::database) correct_by_the_list(result, job);
             result.waits_for =
                 explain_wait(site_, rules_, *nodes_, job, result.allowed.value_or(nodes_->names),
-                             holdings_.source == Holdings::Source::database);
+                             known_.source == KnownState::Source::database);
         }
         answer.jobs.push_back(std::move(result));
     }
@@ -85,8 +85,8 @@ private:
     Explanation by_the_rules(const Job& job) {
         Explanation result{.user = site_.name_of(job.uid), .account = job.account};
         const Decision decision = rules_.decision(job);
-        const bool guessing = !holdings_.policy_is_known && decision.grant.teams.empty();
-        if (holdings_.source == Holdings::Source::nowhere) return result;
+        const bool guessing = !known_.policy_is_known && decision.grant.teams.empty();
+        if (known_.source == KnownState::Source::nowhere) return result;
         result.teams = decision.grant.teams;
         result.rule = guessing ? "It is in no team that is known to hold nodes. If this cluster "
                                  "shares the unreserved ones, it runs there."
@@ -104,9 +104,9 @@ private:
                                        {.partitions = job.needs.partitions});
         for (const auto& native : site_.cluster().reservations()) {
             const bool inside = contains(job.reservations, native.name);
-            if (native.name == wide_reservation && job.reservations.empty())
+            if (native.name == marker::wide_reservation && job.reservations.empty())
                 reach = reach - native.nodes;
-            if (native.name != wide_reservation && inside) reach = reach & native.nodes;
+            if (native.name != marker::wide_reservation && inside) reach = reach & native.nodes;
         }
         return reach;
     }
@@ -132,7 +132,7 @@ private:
     }
 
     Site& site_;
-    const Holdings& holdings_;
+    const KnownState& known_;
     std::shared_ptr<const Nodes> nodes_;
     QueueReviewer rules_;
 };
@@ -178,7 +178,7 @@ Json explanations_json(const std::vector<Explanation>& explanations) {
 
 }  // namespace
 
-Answer explain_job(Site& site, const Holdings& holdings, const std::string& typed_id) {
+Answer explain_job(Site& site, const KnownState& known, const std::string& typed_id) {
     const auto id = parse_count(typed_id.substr(0, typed_id.find_first_of("_+"))).value_or(0);
     if (id == 0 || id > std::numeric_limits<std::int32_t>::max()) {
         throw bad_input(quote(typed_id) + " is not a job id",
@@ -191,15 +191,16 @@ Answer explain_job(Site& site, const Holdings& holdings, const std::string& type
                         hidden ? "It has ended, or is someone else's: PrivateData hides those."
                                : "It may have ended. See: squeue");
     }
-    Explainer explainer(site, holdings);
+    Explainer explainer(site, known);
     for (const Job& job : records) explainer.add_job(job);
     return std::move(explainer.answer);
 }
 
-Answer explain_user(Site& site, const Holdings& holdings, const std::string& user) {
-    const uid_t uid = find_user(Catalog::user(user)).value().uid;
+Answer explain_user(Site& site, const KnownState& known, const std::string& user) {
+    const Directory& users = site.machine().users;
+    const uid_t uid = users.by_name(Catalog::user(user, users)).value().uid;
     const bool is_stranger = uid != geteuid() && !site.is_administrator();
-    Explainer explainer(site, holdings);
+    Explainer explainer(site, known);
     Names& caveats = explainer.answer.caveats;
 
     std::vector<Accounts::Association> associations;

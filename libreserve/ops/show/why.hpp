@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/show/holdings.hpp"
+#include "ops/show/known_state.hpp"
 
 namespace reserve {
 
@@ -26,7 +26,7 @@ struct Answer {
 
 /// These show only what Slurm shows the caller, so they respect PrivateData. They throw bad_input
 /// for an unknown job or user.
-Answer explain_job(Site& site, const Holdings& holdings, const std::string& typed_id);
-Answer explain_user(Site& site, const Holdings& holdings, const std::string& user);
+Answer explain_job(Site& site, const KnownState& known, const std::string& typed_id);
+Answer explain_user(Site& site, const KnownState& known, const std::string& user);
 
 }  // namespace reserve

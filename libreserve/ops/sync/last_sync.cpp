@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "core/error.hpp"
-#include "ops/lock_file.hpp"
+#include "base/error.hpp"
+#include "base/lock_file.hpp"
 
 namespace reserve {
 namespace {

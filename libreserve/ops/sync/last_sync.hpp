@@ -1,14 +1,16 @@
 #pragma once
 
-#include "core/file_stamp.hpp"
+#include <string>
+
+#include "base/file_stamp.hpp"
+
+namespace reserve {
 
 /// When Slurm was last in step. It is the time of an empty file beside the database, because every
 /// write to the database makes slurmctld read it again.
-namespace reserve {
 
 /// Never throws an Error: a sync that cannot leave its mark has still succeeded.
 void note_sync(const std::string& database);
-
 /// All zero if no sync has finished yet.
 FileStamp last_sync(const std::string& database);
 

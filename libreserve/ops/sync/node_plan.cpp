@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/names.hpp"
-#include "core/weights.hpp"
+#include "model/names.hpp"
+#include "model/weights.hpp"
 
 namespace reserve {
 namespace {
@@ -104,17 +104,15 @@ NodePlan plan_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
         }
     }
 
-    Names reweighted, refeatured;
+    Names reweighted;
     for (const auto& [features, names] : by_features) {
         plan.updates.emplace_back(NodeSet(names), NodeUpdate{.features = features});
-        refeatured.insert(refeatured.end(), names.begin(), names.end());
     }
     for (const auto& [weight, names] : by_weight) {
         plan.updates.emplace_back(NodeSet(names), NodeUpdate{.weight = weight});
         reweighted.insert(reweighted.end(), names.begin(), names.end());
     }
     plan.reweighted = NodeSet(std::move(reweighted));
-    plan.refeatured = NodeSet(std::move(refeatured));
     return plan;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/rack_pattern.hpp"
-#include "ops/site.hpp"
+#include "ops/site/site.hpp"
 
 namespace reserve {
 
@@ -34,7 +34,7 @@ private:
 /// The updates that would bring Slurm's nodes into line, one for each group of like nodes.
 struct NodePlan {
     std::vector<std::pair<NodeSet, NodeUpdate>> updates;
-    NodeSet reweighted, refeatured;
+    NodeSet reweighted;
     NodeMarks marks_during, marks_after;  ///< a crash half way must lose track of nothing
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/exclude_list.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
@@ -13,11 +13,12 @@ constexpr Time retry_after = 60;
 
 /// Those that the gate would have to cancel go first.
 int urgency(const Job& job) {
-    return job.held ? 2 : job.batch ? 1 : 0;
+    return job.on_hold ? 2 : job.batch ? 1 : 0;
 }
 
 bool held_for_a_feature(const Job& job) {
-    return job.held && !job.cron && job.reason == "BadConstraints" && !job.needs.constraint.empty();
+    return job.on_hold && !job.cron && job.reason == "BadConstraints" &&
+           !job.needs.constraint.empty();
 }
 
 }  // namespace
@@ -132,9 +133,9 @@ private:
     std::optional<Inventory> inventory_;
 };
 
-QueueReport QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
-                           const Progress& progress) {
-    QueueReport report;
+void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
+                    const Progress& progress, QueueReport& report) {
+    const std::size_t steered_before = report.steered;
     std::set<JobId> steered;
     std::map<JobId, std::string> asked_about;  // with the list that each had
     for (int number = 1;; ++number) {
@@ -149,6 +150,7 @@ QueueReport QueueSync::run(Site& site, const StateReader& read_state, bool dry_r
         }
         std::size_t done = 0;
         for (const auto& task : round.tasks) {
+            if (!dry_run) round.carry_out(task);
             if (task.frees) {
                 ++report.freed;
             } else if (task.review.status == Review::Status::stale) {
@@ -156,20 +158,19 @@ QueueReport QueueSync::run(Site& site, const StateReader& read_state, bool dry_r
             } else {
                 asked_about[task.job->id] = task.job->exclude;
             }
-            if (dry_run) continue;
-            round.carry_out(task);
-            if (progress) progress(++done, round.tasks.size());
+            report.steered = steered_before + steered.size();
+            if (progress && !dry_run) progress(++done, round.tasks.size());
         }
         if (round.tasks.empty() || dry_run || number == most_rounds) {
             for (const auto& [id, attempt] : attempts_) {
                 if (attempt.tries == most_tries) steered.erase(id);
             }
-            report.steered = steered.size();
+            report.steered = steered_before + steered.size();
             report.held_for_features = std::ranges::any_of(
                 round.queued, [](const auto& entry) { return held_for_a_feature(*entry.second); });
             report.stuck = std::move(round.stuck);
             report.doubtful = std::move(round.doubtful);
-            return report;
+            return;
         }
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/sync/queue_review.hpp"
+#include "ops/queue/queue_review.hpp"
 
 namespace reserve {
 
@@ -26,9 +26,10 @@ class QueueSync {
 public:
     using StateReader = std::function<State()>;
 
-    /// Updates, then looks again, until a look finds nothing more to try.
-    QueueReport run(Site& site, const StateReader& read_state, bool dry_run,
-                    const Progress& progress = {});
+    /// Updates, then looks again, until a look finds nothing more to try. It adds to the report as
+    /// it goes, so that the counts are true if it throws.
+    void run(Site& site, const StateReader& read_state, bool dry_run, const Progress& progress,
+             QueueReport& report);
 
     /// Jobs that Slurm held for a missing feature deserve another try.
     void features_changed();

@@ -1,32 +1,8 @@
 #pragma once
 
-#include "ops/sync/queue_sync.hpp"
-#include "output/json.hpp"
+#include "ops/sync/sync_report.hpp"
 
 namespace reserve {
-
-struct SyncReport {
-    bool applied = true;  ///< false for a dry run and under `mode: audit`
-    QueueReport queue;
-    NodeSet reweighted, refeatured, back_in_service;
-    Names reservations_set, reservations_removed;  ///< native ones
-    Names problems;
-    Time next_boundary = forever;  ///< when a reservation next starts or ends
-
-    bool in_step() const { return problems.empty() && queue.stuck.empty(); }
-    bool changed() const;
-
-    /// What was done, or would be, a line each.
-    Names actions() const;
-
-    /// What is still wrong or in doubt, a line each, with the remedy.
-    Names warnings() const;
-
-    /// "jobs 812, 813" for each cause that keeps some from being steered.
-    std::map<std::string, std::string> stuck_by_cause() const;
-
-    Json::Object json() const;
-};
 
 struct SyncOptions {
     bool dry_run = false;
@@ -35,7 +11,8 @@ struct SyncOptions {
 };
 
 /// Makes Slurm agree with the database. Safe to repeat, to interrupt, and to run twice at once.
-/// Throws if slurmctld does not answer or the database cannot be read.
+/// Throws only if it has changed nothing: slurmctld does not answer, or the database cannot be
+/// read. If that happens later, the report says so.
 SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options = {});
 
 /// The first step of a sync: makes and resizes our native reservations, and records the layout.

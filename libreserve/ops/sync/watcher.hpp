@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/file_stamp.hpp"
-#include "ops/lock_file.hpp"
+#include "base/file_stamp.hpp"
+#include "base/lock_file.hpp"
+#include "config/policy_follower.hpp"
 #include "ops/sync/sync.hpp"
 
 namespace reserve {
@@ -12,7 +13,8 @@ class Watcher {
 public:
     using Log = std::function<void(const std::string& line, bool is_trouble)>;
 
-    Watcher(Cluster& cluster, Policy policy, std::string slurm_conf_path, Log log);
+    Watcher(Cluster& cluster, Policy policy, std::string slurm_conf_path, Log log,
+            Machine machine = {});
 
     /// Never throws an Error. Returns how many milliseconds to wait before the next.
     int tick();
@@ -29,15 +31,15 @@ private:
         bool operator==(const Signs&) const = default;
     };
 
-    void follow_policy(Names& troubles);
     void announce_presence();
     void sync_if_due(Names& troubles);
     void log_changes_in(Names troubles);
 
     Cluster& cluster_;
-    Policy policy_;
+    PolicyFollower policy_;
     std::string slurm_conf_path_;
     Log log_;
+    Machine machine_;
     QueueSync queue_;
     std::optional<LockFile> presence_;
     std::uint64_t presence_inode_ = 0;
@@ -46,8 +48,5 @@ private:
     std::optional<Time> watched_since_;  ///< the end of the last break
     Names troubles_, sync_warnings_, audit_lines_;
 };
-
-/// Whether any `sync --watch` is following this database.
-bool watcher_is_running(const std::string& database);
 
 }  // namespace reserve

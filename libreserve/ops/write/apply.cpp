@@ -7,74 +7,30 @@
 #include <utility>
 
 #include "config/manifest_writer.hpp"
-#include "core/names.hpp"
-#include "ops/catalog.hpp"
+#include "model/names.hpp"
+#include "model/rebooking.hpp"
+#include "ops/site/catalog.hpp"
 
 namespace reserve {
 namespace {
 
 using ReservationEntry = Manifest::ReservationEntry;
 
-template <class Action>
-void at_origin(const std::string& origin, Action&& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        throw Error(error.kind(), origin + ": " + error.what(), error.hint());
-    }
-}
-
 void check_new_members(Names& members, const Names& known, const NameChecks::Check& check) {
     for (auto& name : members) name = contains(known, name) ? name : check(name);
     members = sorted_unique(std::move(members));
-}
-
-/// Sets one part of each node's setting to what the entries give, or clears it when pruning.
-template <class Value>
-void apply_node_values(State& state, const ByNode<Value>& given, Value NodeSetting::*part,
-                       bool prune) {
-    ByNode<Value> wanted = given;
-    for (const auto& entry : state.settings) {
-        if (prune) wanted.try_emplace(entry.first);
-    }
-    for (auto& [node, value] : wanted) {
-        NodeSetting setting = state.setting(node);
-        setting.*part = std::move(value);
-        state.set_setting(node, std::move(setting));
-    }
-}
-
-void apply_node_entries(State& state, const std::vector<Manifest::NodeEntry>& entries, bool prune,
-                        const NodeSet& cluster_nodes) {
-    ByNode<std::optional<std::uint32_t>> weights;
-    ByNode<Names> features;
-    for (const auto& entry : entries) {
-        Names unknown;
-        for (const auto& node : entry.nodes) {
-            if (!cluster_nodes.contains(node) && !state.settings.contains(node)) {
-                unknown.push_back(node);
-            }
-            if (entry.weight && weights.emplace(node, entry.weight).first->second != entry.weight) {
-                throw bad_input(fmt::format("{}: {} has the weight {} from an earlier entry",
-                                            entry.origin, node, weights[node].value_or(0)));
-            }
-            if (!entry.features) continue;
-            Names& all = features[node];
-            all.insert(all.end(), entry.features->begin(), entry.features->end());
-        }
-        if (unknown.empty()) continue;
-        at_origin(entry.origin, [&] { check_known_nodes(NodeSet(unknown), cluster_nodes); });
-    }
-    for (auto& entry : features) entry.second = sorted_unique(std::move(entry.second));
-    apply_node_values(state, weights, &NodeSetting::weight, prune);
-    apply_node_values(state, features, &NodeSetting::features, prune);
 }
 
 class ManifestApplier {
 public:
     ManifestApplier(State& state, const Manifest& manifest, const ApplyOptions& options,
                     const NameChecks& checks, Time now)
-        : state_(state), manifest_(manifest), options_(options), checks_(checks), now_(now) {
+        : state_(state),
+          manifest_(manifest),
+          options_(options),
+          checks_(checks),
+          now_(now),
+          rebooking_(state, now) {
         for (const auto& name : state.team_names()) stored_names_[lower(name)] = name;
         for (const auto& entry : state.bookings) {
             for (const auto& held : entry.second) sources_[held.team].insert(held.source);
@@ -85,7 +41,7 @@ public:
     Names run() {
         if (manifest_.teams) {
             for (const auto& entry : *manifest_.teams) {
-                at_origin(entry.origin, [&] { put_team(entry); });
+                at_place(entry.place, [&] { put_team(entry); });
             }
         }
         if (manifest_.reservations) put_reservations(*manifest_.reservations);
@@ -101,6 +57,7 @@ private:
     struct Wish {
         Booking booking;
         const ReservationEntry* entry;
+        Rebooking::Ask ask;
     };
 
     bool speaks_for(const std::string& source) const {
@@ -143,7 +100,7 @@ private:
         const std::string& name = stored_name(entry.name, team.lists_members());
         listed_.insert(name);
         if (!may_edit(name)) return;
-        const Team old = state_.teams.contains(name) ? state_.teams.at(name) : Team{};
+        const Team old = state_.team(name);
         check_new_members(team.accounts, old.accounts, checks_.account);
         check_new_members(team.groups, old.groups, checks_.group);
         check_new_members(team.users, old.users, checks_.user);
@@ -153,30 +110,28 @@ private:
         state_.teams[name] = std::move(team);
     }
 
-    void wish_for(const ReservationEntry& entry, const NodeSet& retired) {
+    void wish_for(const ReservationEntry& entry) {
         if (entry.window.end <= now_) {
-            warnings_.push_back(fmt::format("{}: this reservation of {} ended at {}", entry.origin,
+            warnings_.push_back(fmt::format("{}: this reservation of {} ended at {}", entry.place,
                                             entry.team, format_local(entry.window.end)));
             return;
         }
         const std::string& team = stored_name(entry.team, false);
-        reserved_at_.emplace(team, entry.origin);
+        reserved_at_.emplace(team, entry.place);
         if (!may_edit(team)) return;
         const Booking booking{.team = team,
                               .window = {std::max(entry.window.start, now_), entry.window.end},
                               .lend = entry.lend.value_or(true),
                               .reason = entry.reason,
                               .source = source_for(entry.source)};
+        const auto ask = rebooking_.ask();
         Names fresh;
         for (const auto& node : entry.nodes) {
-            add_wish(node, {booking, &entry});
-            const auto held = state_.bookings.find(node);
-            if (held == state_.bookings.end() ||
-                std::ranges::count(held->second, team, &Booking::team) == 0) {
+            add_wish(node, {booking, &entry, ask});
+            if (std::ranges::count(state_.bookings_of(node), team, &Booking::team) == 0)
                 fresh.push_back(node);
-            }
         }
-        if (!fresh.empty()) checks_.check_reservable(NodeSet(std::move(fresh)), retired);
+        checks_.check_new_nodes(state_, NodeSet(std::move(fresh)));
     }
 
     void add_wish(const std::string& node, Wish wish) {
@@ -184,13 +139,13 @@ private:
         if (wishes.size() == max_reservations_of_a_node) {
             throw bad_input(node + " has over " + count_of(wishes.size(), "reservation"));
         }
-        for (const auto& [other, entry] : wishes) {
+        for (const auto& [other, entry, ask] : wishes) {
             if (other == wish.booking) return;
             if (!other.window.overlaps(wish.booking.window)) continue;
             throw Error(
                 other.team == wish.booking.team ? ErrorKind::bad_input : ErrorKind::conflict,
                 fmt::format("{} is reserved for {} at the same time, at {}", node, other.team,
-                            entry->origin));
+                            entry->place));
         }
         wishes.push_back(std::move(wish));
     }
@@ -229,10 +184,13 @@ private:
                 }
             }
         }
+        for (const auto& held : stays) {
+            if (in_the_way(held)) rebooking_.remove(node, held);
+        }
         std::erase_if(stays, in_the_way);
         const Booking booking = replaced ? carry_over(wish, *replaced) : wish.booking;
         if (!replaced || booking.reason != replaced->reason) check_reason(booking.reason);
-        state_.add_booking(node, replaced == booking ? *replaced : booking);
+        rebooking_.grant(wish.ask, node, booking, replaced ? &*replaced : nullptr);
     }
 
     [[noreturn]] void refuse_held(const std::string& node, const Booking& held) const {
@@ -252,23 +210,21 @@ private:
     }
 
     void put_reservations(const std::vector<ReservationEntry>& entries) {
-        const NodeSet retired = state_.retired_nodes();
         for (const auto& entry : entries) {
-            at_origin(entry.origin, [&] { wish_for(entry, retired); });
+            at_place(entry.place, [&] { wish_for(entry); });
         }
-        auto before = std::exchange(state_.bookings, {});
-        for (const auto& entry : before) wishes_.try_emplace(entry.first);
+        for (const auto& entry : state_.bookings) wishes_.try_emplace(entry.first);
         for (const auto& [name, wishes] : wishes_) {
             const std::string& node = name;
             std::vector<Booking> stays, leaves;
-            for (auto& held : before[node]) {
-                (is_pruned(node, held) ? leaves : stays).push_back(std::move(held));
-            }
+            for (const auto& held : state_.bookings_of(node))
+                (is_pruned(node, held) ? leaves : stays).push_back(held);
+            for (const auto& held : leaves) rebooking_.remove(node, held);
             for (const auto& wish : wishes) {
-                at_origin(wish.entry->origin, [&] { grant(node, wish, stays, leaves); });
+                at_place(wish.entry->place, [&] { grant(node, wish, stays, leaves); });
             }
-            for (auto& held : stays) state_.add_booking(node, std::move(held));
         }
+        rebooking_.finish();
     }
 
     void prune_teams() {
@@ -276,7 +232,7 @@ private:
             const std::string& name = entry.first;
             if (listed_.contains(name) || !speaks_for(entry.second.source)) return false;
             if (const auto used = reserved_at_.find(name); used != reserved_at_.end()) {
-                at_origin(used->second, [&] { checks_.plain_team(name); });
+                at_place(used->second, [&] { checks_.plain_team(name); });
                 return true;
             }
             const NodeSet held = state_.nodes_of(name, {});
@@ -304,6 +260,7 @@ private:
     const ApplyOptions& options_;
     const NameChecks& checks_;
     Time now_;
+    Rebooking rebooking_;
     std::map<std::string, std::string> stored_names_, reserved_at_;
     std::map<std::string, std::set<std::string>> sources_;  ///< of each team, before the change
     std::set<std::string> listed_, left_alone_;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "config/manifest.hpp"
-#include "ops/name_checks.hpp"
+#include "ops/site/name_checks.hpp"
 
 namespace reserve {
 
@@ -18,5 +19,19 @@ struct ApplyOptions {
 /// conflict with the file and line, leaving the state half edited.
 Names apply_manifest(State& state, const Manifest& manifest, const ApplyOptions& options,
                      const NameChecks& checks, Time now);
+
+/// The part of that for weights and features.
+void apply_node_entries(State& state, const std::vector<Manifest::NodeEntry>& entries, bool prune,
+                        const NodeSet& cluster_nodes);
+
+/// Puts the file and line before the message of any error.
+template <class Action>
+void at_place(const std::string& place, Action&& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        throw Error(error.kind(), place + ": " + error.what(), error.hint());
+    }
+}
 
 }  // namespace reserve

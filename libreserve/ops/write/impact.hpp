@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/sync/queue_review.hpp"
+#include "ops/queue/queue_review.hpp"
 #include "output/json.hpp"
 
 namespace reserve {
@@ -16,7 +16,7 @@ struct Impact {
         bool requeued = false;
     };
 
-    Names teams;  ///< a line for each team whose nodes change in ways that the change does not show
+    Names teams;  ///< who gains or loses nodes, a line each
     Names warnings;
     std::size_t steered = 0;
     std::vector<Stranded> stranded;

@@ -1,4 +1,4 @@
-#include "ops/write/pick.hpp"
+// reserve --count
 
 #include <fmt/core.h>
 
@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "config/rack_pattern.hpp"
+#include "ops/write/editing.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve {
 namespace {
@@ -25,7 +27,7 @@ void check_offered(std::string_view what, const std::string& typed, bool found,
 }
 
 std::vector<Candidate> matching_nodes(const Snapshot& snapshot, const Nodes& nodes,
-                                      const NodeCriteria& criteria) {
+                                      const Pick& criteria) {
     const RackPattern racks(snapshot.policy().rack_pattern);
     std::vector<Candidate> matching;
     Names all_types, all_racks;
@@ -76,24 +78,23 @@ Names closest_run(const std::vector<Candidate>& pool, std::size_t count, const N
     return names;
 }
 
-}  // namespace
-
+/// Chooses healthy nodes that nobody holds during `window`: idle ones if there are enough, and as
+/// close together as possible. Throws a conflict if only other teams' nodes would make up the
+/// number.
 NodeSet pick_nodes(const Snapshot& snapshot, const Nodes& nodes, const std::string& team,
-                   const NodeCriteria& criteria, const Window& window) {
+                   const Pick& criteria, const Window& window) {
     const State& state = snapshot.state();
     std::vector<Candidate> idle, busy;
     Names taken, unfit;
     for (auto& candidate : matching_nodes(snapshot, nodes, criteria)) {
         const Node& node = *candidate.node;
-        if (snapshot.policy().always_shared.contains(node.name)) continue;
-        const auto booked = state.bookings.find(node.name);
-        if (booked != state.bookings.end() &&
-            std::ranges::any_of(booked->second, [&](const Booking& each) {
+        const auto bar = bar_to_reserving(snapshot.policy(), state, node.name);
+        if (bar == Bar::always_shared) continue;
+        if (std::ranges::any_of(state.bookings_of(node.name), [&](const Booking& each) {
                 return each.window.overlaps(window);
             })) {
             taken.push_back(node.name);
-        } else if (!node.in_service || node.traits.partitions.empty() ||
-                   !snapshot.nodes().contains(node.name)) {
+        } else if (!node.in_service || node.traits.partitions.empty() || bar) {
             unfit.push_back(node.name);
         } else {
             (node.cpus_used == 0 ? idle : busy).push_back(std::move(candidate));
@@ -116,37 +117,69 @@ NodeSet pick_nodes(const Snapshot& snapshot, const Nodes& nodes, const std::stri
     return NodeSet(std::move(names));
 }
 
-Edit reserve_by_count(Site& site, const Catalog& catalog, BookingRequest request,
-                      NodeCriteria criteria) {
-    site.controller();  // only it knows which nodes are healthy
-    Edit edit{.reason = request.reason.value_or("")};
-    edit.apply = [&site, &catalog, typed = std::move(request), criteria = std::move(criteria)](
-                     State& state, Time now) {
-        BookingRequest picked = typed;
-        picked.nodes =
-            pick_nodes(site.snapshot(state, catalog.nodes()), *catalog.live_nodes(),
-                       catalog.team(typed.team, state), criteria, requested_window(typed, now));
-        reserve_nodes(site, catalog, std::move(picked)).apply(state, now);
-    };
-    return edit;
+/// Without the options that only say how to run it or print its answer.
+Names words_that_ask(const std::string& command) {
+    Names words = split(command, " ");
+    std::erase_if(words, [](const auto& word) {
+        return word == "--json" || word == "--dry-run" || word == "--more";
+    });
+    return words;
 }
 
-std::optional<std::pair<ChangeId, NodeSet>> earlier_pick(Site& site, const std::string& team,
-                                                         const std::string& command) {
-    const Store store = site.open_store(Connection::Use::read);
-    State state = store.state();
-    state.drop_expired(site.now());
+struct EarlierPick {
+    NodeSet nodes;
+    ChangeId change;
+};
+
+/// What the same pick gave the team, if it still has all of that.
+std::optional<EarlierPick> earlier_pick(const Editing& editing, const std::string& team,
+                                        const Pick& pick) {
+    const State& state = editing.state;
+    std::optional<EarlierPick> found;
     ChangeId last = 0;
-    for (const auto& entry : state.bookings) {
-        for (const auto& booking : entry.second) {
-            if (equal_ignoring_case(booking.team, team)) last = std::max(last, booking.change);
-        }
+    for (const auto& [terms, nodes] :
+         group_bookings(state, editing.now, Grouping::by_reservation)) {
+        if (terms.team != team) continue;
+        last = std::max(last, terms.change);
+        if (state.reservations.at(terms.reservation).origin.pick == pick &&
+            nodes.size() >= pick.count && (!found || terms.change > found->change))
+            found = {nodes, terms.change};
     }
+    if (found) return found;
+
+    // Format 1 stored no pick, so there the team's last change has to be this very command.
+    const Store store = editing.site.open_store(Connection::Use::read);
     const auto entry = store.history_entry(last);
-    if (!entry || entry->command != command) return std::nullopt;
+    if (!entry || words_that_ask(entry->command) != words_that_ask(editing.command))
+        return std::nullopt;
     const State added = store.change(last).added;
-    if (!ChangeSet::between(added, state).removed.empty()) return std::nullopt;
-    return std::pair(last, added.booked_nodes());
+    if (!added.reservations.empty() || !ChangeSet::between(added, state).removed.empty())
+        return std::nullopt;
+    return EarlierPick{added.booked_nodes(), last};
+}
+
+}  // namespace
+
+/// The nodes are picked inside the transaction, so two picks at once get different ones.
+void carry_out(Editing& editing, const edits::PickNodes& action) {
+    const std::string team = editing.catalog.team(action.request.team, editing.state);
+    Pick pick = action.pick;
+    pick.gpu_type = lower(pick.gpu_type);
+    pick.rack = lower(pick.rack);
+    if (const auto earlier = action.more ? std::nullopt : earlier_pick(editing, team, pick)) {
+        editing.notes.picked = earlier->nodes;
+        editing.notes.remarks = {
+            fmt::format("This command picked {} in change {}. To add as many again, use --more.",
+                        earlier->nodes.brief(), earlier->change)};
+        return;
+    }
+    editing.site.controller();  // only it knows which nodes are healthy
+    BookingRequest request = action.request;
+    request.nodes = pick_nodes(editing.site.snapshot(editing.state, editing.catalog.nodes()),
+                               *editing.catalog.live_nodes(), team, action.pick,
+                               requested_window(request, editing.now));
+    editing.notes.picked = request.nodes;
+    carry_out(editing, edits::Reserve{std::move(request)}, std::move(pick));
 }
 
 }  // namespace reserve

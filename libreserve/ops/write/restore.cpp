@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "ops/change_text.hpp"
+#include "ops/show/change_text.hpp"
+#include "ops/write/editing.hpp"
 #include "store/schema.hpp"
 
 namespace reserve {
@@ -23,15 +24,24 @@ bool carries_on_from(Site& site, const Store& backup) {
 
 }  // namespace
 
-WriteResult restore(Site& site, const std::string& backup, const WriteOptions& options) {
+void carry_out(Editing& editing, const edits::Return& action) {
+    State& state = editing.state;
+    rebook(state, ChangeSet::between(state, action.saved), editing.now);
+    state.teams = action.saved.teams;
+    state.settings = action.saved.settings;
+}
+
+WriteResult restore(Site& site, const std::string& backup, const Actor& actor,
+                    const WriteOptions& options) {
+    authorise(site, actor);
     check_backup(backup);
     const Store source(backup, Connection::Use::read);
-    State saved = source.state();
+    // The ids that are inferred for format 1 may have gone to other reservations since.
+    State saved =
+        schema_version(source.connection()) == 1 ? source.state_for_deciding() : source.state();
     saved.drop_expired(site.now());
-    if (carries_on_from(site, source)) {
-        const Catalog catalog(site);
-        return write(site, catalog, {[&](State& state, Time) { state = saved; }}, options);
-    }
+    if (carries_on_from(site, source))
+        return write(site, {edits::Return{std::move(saved)}}, actor, options);
 
     WriteResult result{.dry_run = options.dry_run, .change = {{}, saved}};
     result.changes = describe(result.change, source.seen_nodes(), site.now());
@@ -41,9 +51,15 @@ WriteResult restore(Site& site, const std::string& backup, const WriteOptions& o
     }
     const auto kept = replace_database(site.policy().database, backup, site.slurm_user());
     if (!kept.empty()) result.warnings.push_back("the old database is kept as " + kept);
-    HistoryEntry entry = options.author;
-    entry.time = site.now();
-    result.id = site.open_store(Connection::Use::write).record(entry);
+    try {
+        result.id = site.open_store(Connection::Use::write)
+                        .record({0, site.now(), actor.user, actor.via, options.command});
+    } catch (const Error& error) {
+        result.warnings.push_back(
+            std::string("the backup is in place, but the history does not say so: ") +
+            error.what());
+    }
+    if (options.on_saved) options.on_saved(result);
     sync_after_write(site, result, options.progress);
     return result;
 }

@@ -4,9 +4,11 @@
 
 #include <set>
 
-#include "core/exclude_list.hpp"
-#include "core/names.hpp"
-#include "ops/change_text.hpp"
+#include "model/names.hpp"
+#include "ops/show/change_text.hpp"
+#include "ops/write/editing.hpp"
+#include "ops/write/revision.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
@@ -36,6 +38,151 @@ void requeue_intruders(Site& site, WriteResult& result) {
     }
 }
 
+/// What Slurm had and has, read back from it.
+void read_back_weights(Site& site, const Nodes& before, const NodeSet& nodes,
+                       WriteResult& result) try {
+    const auto after = site.cluster().nodes();
+    std::map<std::pair<std::uint32_t, std::uint32_t>, Names> alike;
+    for (const auto& name : nodes) {
+        const Node *was = before.find(name), *is = after->find(name);
+        if (was != nullptr && is != nullptr) alike[{was->weight, is->weight}].push_back(name);
+    }
+    for (const auto& [weights, names] : alike)
+        result.weights->push_back({NodeSet(names), weights.first, weights.second});
+} catch (const Error& error) {
+    result.warnings.emplace_back(error.what());
+}
+
+std::string history_reason(const Edit& edit) {
+    const auto* undo = std::get_if<edits::Undo>(&edit.action);
+    return edit.reason.value_or(undo != nullptr ? fmt::format("undo of change {}", undo->change)
+                                                : "");
+}
+
+class Write {
+public:
+    Write(Site& site, const Edit& edit, const WriteOptions& options)
+        : site_(site),
+          edit_(edit),
+          options_(options),
+          catalog_(site),
+          store_(site.open_store(options.dry_run ? Connection::Use::read : Connection::Use::write)),
+          live_(catalog_.live_nodes() != nullptr),
+          enforcing_(live_ && site.policy().mode == Mode::enforce),
+          result_{.dry_run = options.dry_run} {}
+
+    WriteResult run(const Actor& actor) {
+        const State before = preview();
+        const auto* weight = std::get_if<edits::SetWeight>(&edit_.action);
+        if (weight != nullptr) result_.weights.emplace();
+        if (!options_.dry_run) {
+            save(actor, before);
+            if (options_.on_saved) options_.on_saved(result_);
+            sync_after_write(site_, result_, options_.progress);
+            if (weight != nullptr && live_)
+                read_back_weights(site_, *catalog_.live_nodes(), weight->nodes, result_);
+        }
+        warn_of_what_is_not_done();
+        return std::move(result_);
+    }
+
+private:
+    void apply(State& state, Time now) {
+        if (const auto& seen = edit_.only_if_still) {
+            Revisions(state, 0, now)
+                .require(catalog_.team(seen->team, state), seen->revision,
+                         site_.open_store(Connection::Use::read));
+        }
+        Editing editing{site_, catalog_, edit_, options_.command, state, now};
+        std::visit([&](const auto& action) { carry_out(editing, action); }, edit_.action);
+        notes_ = std::move(editing.notes);
+    }
+
+    void describe_change(const State& before, const State& after) {
+        result_.change = ChangeSet::between(before, after);
+        result_.changes = describe(result_.change, catalog_.inventory(), site_.now());
+        result_.remarks = notes_.remarks;
+        result_.picked = notes_.picked;
+        result_.warnings = followed_by(notes_.warnings, result_.impact.warnings);
+    }
+
+    void assess(const State& before, const State& after) {
+        const auto jobs = live_ ? site_.cluster().jobs() : std::make_shared<const Jobs>();
+        result_.impact = assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
+                                       catalog_.inventory(), *jobs);
+        for (auto& intruder : result_.impact.intruders) {
+            intruder.requeued = edit_.requeue_intruders && enforcing_ && intruder.job.requeueable;
+        }
+    }
+
+    /// Returns the state that it started from.
+    State preview() {
+        const Time now = site_.now();
+        State before = store_.state();
+        store_.check_bookings(before);
+        before.drop_expired(now);
+        State after = before;
+        apply(after, now);
+        after.drop_expired(now);
+        after.check_overlaps();
+        assess(before, after);
+        describe_change(before, after);
+        return before;
+    }
+
+    void save(const Actor& actor, const State& previewed) {
+        const bool fence = enforcing_ && site_.controller().runs_our_plugin();
+        if (fence) fence_jobs(site_, result_.impact, false);
+        Store::Commit commit;
+        try {
+            commit = store_.commit(
+                {0, 0, actor.user, actor.via, options_.command, history_reason(edit_)},
+                [&](State& state, Time now) { apply(state, now); }, site_.machine().clock);
+        } catch (const Error&) {
+            if (fence) fence_jobs(site_, result_.impact, true);
+            throw;
+        }
+        result_.id = commit.entry.id;
+        try {
+            // Someone else may have written meanwhile, and a job may have started.
+            if (commit.before != previewed || edit_.requeue_intruders)
+                assess(commit.before, commit.after);
+        } catch (const Error& error) {
+            result_.impact.warnings.emplace_back(error.what());
+        }
+        describe_change(commit.before, commit.after);
+        if (commit.migrated) {
+            result_.warnings.emplace_back(
+                "the database now has this release's format. Restart slurmctld unless that was "
+                "done since reservectl was upgraded: an older plugin cannot read it");
+        }
+        requeue_intruders(site_, result_);
+    }
+
+    void warn_of_what_is_not_done() {
+        Names& warnings = result_.warnings;
+        if (!live_ && options_.dry_run) {
+            warnings.emplace_back("cannot reach slurmctld, so the impact on jobs is unknown");
+        } else if (!live_ && edit_.requeue_intruders) {
+            warnings.emplace_back("no job was requeued; repeat the command once slurmctld is back");
+        }
+        if (const Mode mode = site_.policy().mode; mode != Mode::enforce) {
+            warnings.push_back(fmt::format("the mode in {} is {}, so this does not reach Slurm",
+                                           site_.policy_path(),
+                                           mode == Mode::off ? "off" : "audit"));
+        }
+    }
+
+    Site& site_;
+    const Edit& edit_;
+    const WriteOptions& options_;
+    const Catalog catalog_;
+    Store store_;
+    const bool live_, enforcing_;
+    EditNotes notes_;  ///< of the last run of the edit
+    WriteResult result_;
+};
+
 }  // namespace
 
 void sync_after_write(Site& site, WriteResult& result, const Progress& progress) {
@@ -50,80 +197,10 @@ void sync_after_write(Site& site, WriteResult& result, const Progress& progress)
     }
 }
 
-WriteResult write(Site& site, const Catalog& catalog, const Edit& edit,
-                  const WriteOptions& options) {
-    check_reason(edit.reason);
-    const bool live = catalog.live_nodes() != nullptr;
-    const Mode mode = site.policy().mode;
-    const bool enforcing = live && mode == Mode::enforce;
-    Store store = site.open_store(options.dry_run ? Connection::Use::read : Connection::Use::write);
-    WriteResult result{.dry_run = options.dry_run};
-
-    const auto assess = [&](const State& before, const State& after) {
-        result.change = ChangeSet::between(before, after);
-        result.changes = describe(result.change, catalog.inventory(), site.now());
-        const auto jobs = live ? site.cluster().jobs() : std::make_shared<const Jobs>();
-        result.impact = assess_impact(site, before, after, edit.claimed, catalog.nodes(),
-                                      catalog.inventory(), *jobs);
-        for (auto& intruder : result.impact.intruders) {
-            intruder.requeued = edit.requeue_intruders && enforcing && intruder.job.requeueable;
-        }
-        result.warnings = result.impact.warnings;
-    };
-    const Time now = site.now();
-    State before = store.state();
-    before.drop_expired(now);
-    State after = before;
-    edit.apply(after, now);
-    after.drop_expired(now);
-    after.check_overlaps();
-    assess(before, after);
-
-    if (!options.dry_run) {
-        const bool fence = enforcing && site.controller().runs_our_plugin();
-        if (fence) fence_jobs(site, result.impact, false);
-        Store::Commit commit;
-        try {
-            HistoryEntry entry = options.author;
-            entry.reason = edit.reason;
-            commit = store.commit(std::move(entry), edit.apply, site.clock());
-        } catch (const Error&) {
-            if (fence) fence_jobs(site, result.impact, true);
-            throw;
-        }
-        result.id = commit.entry.id;
-        try {
-            // Someone else may have written meanwhile, and a job may have started.
-            if (commit.before != before || edit.requeue_intruders)
-                assess(commit.before, commit.after);
-        } catch (const Error& error) {
-            result.warnings.emplace_back(error.what());
-        }
-        requeue_intruders(site, result);
-        sync_after_write(site, result, options.progress);
-        if (edit.requeue_intruders && !live) {
-            result.warnings.emplace_back(
-                "no job was requeued; repeat the command once slurmctld is back");
-        }
-    } else if (!live) {
-        result.warnings.emplace_back("cannot reach slurmctld, so the impact on jobs is unknown");
-    }
-    if (mode != Mode::enforce) {
-        result.warnings.push_back(fmt::format("the mode in {} is {}, so this does not reach Slurm",
-                                              site.policy_path(),
-                                              mode == Mode::off ? "off" : "audit"));
-    }
-    return result;
-}
-
-Json::Object WriteResult::json() const {
-    return {{"changed", !change.empty() || id != 0},
-            {"change", id != 0 ? Json(id) : Json()},
-            {"dry_run", dry_run},
-            {"in_step", in_step},
-            {"changes", changes},
-            {"impact", impact.json()},
-            {"warnings", warnings}};
+WriteResult write(Site& site, const Edit& edit, const Actor& actor, const WriteOptions& options) {
+    authorise(site, actor);
+    check_reason(history_reason(edit));
+    return Write(site, edit, options).run(actor);
 }
 
 }  // namespace reserve

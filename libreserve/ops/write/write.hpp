@@ -1,42 +1,46 @@
 #pragma once
 
-#include "ops/catalog.hpp"
 #include "ops/sync/sync.hpp"
+#include "ops/write/actor.hpp"
+#include "ops/write/edit.hpp"
 #include "ops/write/impact.hpp"
 
 namespace reserve {
 
-/// Something that an administrator wants changed.
-struct Edit {
-    /// Runs twice: for a preview, and on the latest state inside the transaction.
-    Store::Editor apply;
-    std::string reason;
-    NodeSet claimed;  ///< nodes on which to look for other teams' running jobs, changed or not
-    bool requeue_intruders = false;
-};
-
-struct WriteOptions {
-    HistoryEntry author;  ///< user, via and command
-    bool dry_run = false;
-    Progress progress;
-};
-
 struct WriteResult {
+    /// Nodes whose weight Slurm had, and has after the sync.
+    struct Weights {
+        NodeSet nodes;
+        std::uint32_t was, is;
+        std::string line() const;
+    };
+
     bool dry_run = false;
     ChangeId id = 0;  ///< 0 if nothing was saved
     ChangeSet change;
     Names changes;  ///< the same, for people
     Impact impact;
-    Names warnings;
+    Names remarks, warnings;
     bool in_step = true;
+    std::optional<NodeSet> picked;                ///< for `reserve --count`
+    std::optional<std::vector<Weights>> weights;  ///< for `weight`
 
+    /// The reservations that it makes, or brings back.
+    std::vector<ReservationId> new_reservations() const;
     Json::Object json() const;
 };
 
-/// The one write path: check, assess, commit with a history row, then sync. The caller has checked
-/// that the author may write. If this throws, nothing has changed.
-WriteResult write(Site& site, const Catalog& catalog, const Edit& edit,
-                  const WriteOptions& options);
+struct WriteOptions {
+    std::string command;  ///< for the history
+    bool dry_run = false;
+    Progress progress;
+    /// Called once the database has the edit and before the sync, which may take long.
+    std::function<void(const WriteResult&)> on_saved;
+};
+
+/// The one write path: authorise, preview, fence, commit with a history row, then sync. If this
+/// throws, nothing has changed.
+WriteResult write(Site& site, const Edit& edit, const Actor& actor, const WriteOptions& options);
 
 /// The last step alone, for a change that is saved already. Never throws an Error.
 void sync_after_write(Site& site, WriteResult& result, const Progress& progress);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/descriptor.hpp"
+
+namespace reserve {
+
+/// An flock() on a file beside the database, which the kernel drops if we die.
+class LockFile {
+public:
+    enum class Kind { shared, exclusive };
+
+    LockFile(const std::string& database, std::string_view suffix);
+
+    /// False if others hold it. Never waits.
+    bool try_lock(Kind kind);
+
+private:
+    Descriptor file_;
+};
+
+}  // namespace reserve

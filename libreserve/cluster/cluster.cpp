@@ -1,0 +1,60 @@
+#include "cluster/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace reserve {
+
+Names plugin_names(std::string_view setting) {
+    Names names = split(setting);
+    for (auto& name : names) name.erase(0, name.rfind('/') + 1);
+    return names;
+}
+
+std::string release_name(std::uint32_t number) {
+    return fmt::format("{}.{:02}.{}", number >> 16U, number >> 8U & 0xffU, number & 0xffU);
+}
+
+const Node* Nodes::find(std::string_view name) const {
+    const auto found = std::ranges::lower_bound(visible, name, NodeOrder{}, &Node::name);
+    return found != visible.end() && found->name == name ? &*found : nullptr;
+}
+
+Inventory Nodes::inventory() const {
+    Inventory result;
+    for (const auto& node : visible) result.emplace_hint(result.end(), node.name, node.traits);
+    return result;
+}
+
+Names Accounts::chain(uid_t uid, const std::string& account, const std::string& partition) const {
+    const auto [first, last] = of_user.equal_range(uid);
+    std::string real = account;
+    bool usable = false;
+    for (auto each = first; each != last && real.empty(); ++each) {
+        if (each->second.is_default) real = each->second.account;
+    }
+    for (auto each = first; each != last; ++each) {
+        const Association& own = each->second;
+        usable |= own.account == real && (own.partition.empty() || own.partition == partition);
+    }
+    return usable ? with_ancestors(real) : Names{};
+}
+
+Names Accounts::with_ancestors(std::string account) const {
+    Names accounts;
+    while (!account.empty() && !contains(accounts, account)) {
+        accounts.push_back(account);
+        const auto parent = parents.find(account);
+        account = parent == parents.end() ? "" : parent->second;
+    }
+    return accounts;
+}
+
+Names Accounts::names() const {
+    Names result;
+    for (const auto& entry : parents) result.push_back(entry.first);
+    return result;
+}
+
+}  // namespace reserve

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+
+#include "model/associations.hpp"
+#include "model/inventory.hpp"
+#include "rules/request.hpp"
+
+namespace reserve {
+
+/// The running slurmctld's settings.
+struct Controller {
+    std::string release;
+    uid_t slurm_user = 0;
+    bool accounting = false;
+    Names submit_plugins, prologs;
+    bool hides_jobs = false, hides_accounts = false;  ///< PrivateData
+    bool removed_nodes_break_updates = false;
+    Names plugin_folders;
+    Names scheduler_parameters;  ///< in lower case
+    std::string preempt_type;
+    bool preempts = false;  ///< PreemptMode
+    bool enforces_associations = false;
+
+    bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
+    bool operator==(const Controller&) const = default;
+};
+
+/// JobSubmitPlugins as a list, without the optional "job_submit/".
+Names plugin_names(std::string_view setting);
+
+/// Slurm's version number as people write it: 22.05.8.
+std::string release_name(std::uint32_t number);
+
+struct Node {
+    std::string name;
+    NodeTraits traits;
+    Names active_features;
+    std::uint32_t weight = 1;
+    std::string state, reason;
+    bool in_service = true;  ///< takes jobs now, if it has room
+    bool withdrawn = false;  ///< drained, down or future: takes none until someone acts
+    bool asleep = false;
+    int cpus_used = 0, gpus_used = 0;
+    int gpus_free = 0;              ///< that a job could get
+    std::optional<uid_t> only_for;  ///< the user whose --exclusive=user job is on it
+    GpuCounts gpus_in_use;          ///< gpus_used, by type
+    Time last_busy = 0;             ///< when a job last left it empty
+};
+
+struct Nodes {
+    std::vector<Node> visible;  ///< in natural order
+    NodeSet names;              ///< with those that Slurm hides, such as sleeping cloud nodes
+
+    const Node* find(std::string_view name) const;
+    Inventory inventory() const;
+};
+
+struct Partition {
+    std::string name;
+    NodeSet nodes;
+    Names allow_accounts, allow_groups, allow_qos;  ///< empty for ALL
+    int priority_tier = 1;
+    std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
+    bool has_alternate = false;
+    Time as_of = 0;  ///< when slurmctld said so, by its clock
+};
+
+struct Qos {
+    std::string name;
+    Names preempts;
+    std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
+};
+
+/// One of Slurm's own reservations.
+struct NativeReservation {
+    std::string name;
+    NodeSet nodes;
+    Window window;
+    Names accounts, groups, users;  ///< a name may start with "-", for "everyone but"
+    Names flags;                    ///< as scontrol spells them: MAINT, DAILY, OVERLAP
+    bool whole_nodes = true;
+
+    bool operator==(const NativeReservation&) const = default;
+};
+
+using JobId = std::uint32_t;
+
+/// A job record: a job, an array task, all of an array's waiting tasks, or part of a heterogeneous
+/// job.
+struct Job {
+    enum class Stage { queued, running, over };
+
+    JobId id = 0;
+    JobId leader = 0;   ///< of the heterogeneous job that this is part of
+    std::string label;  ///< as squeue shows it: 812, 812_3, 812+1
+    Stage stage = Stage::queued;
+    uid_t uid = 0;
+    std::string account;
+    Names qos, reservations;
+    Needs needs;
+    Sharing sharing = Sharing::anyone;
+    std::string exclude, nodelist, nodes;
+    std::string reason;  ///< why it waits, in Slurm's word
+    bool batch = true, requeueable = true, cron = false, on_hold = false, cleaning_up = false;
+    Time submitted = 0, start = 0, end = forever;
+};
+
+using Jobs = std::vector<Job>;
+
+/// slurmctld's view of the accounting database.
+struct Accounts {
+    struct Association {
+        std::string account, partition;
+        bool is_default = false;
+        bool operator==(const Association&) const = default;
+    };
+
+    std::multimap<uid_t, Association> of_user;
+    std::map<std::string, std::string> parents;  ///< of every account; root's is ""
+
+    /// The account, then its ancestors; empty if the user has no such association. With no account,
+    /// the user's default one.
+    Names chain(uid_t uid, const std::string& account, const std::string& partition) const;
+    Names with_ancestors(std::string account) const;
+    Names names() const;
+};
+
+struct JobUpdate {
+    std::optional<std::string> exclude, reservation;
+    std::optional<bool> requeueable;
+    bool start_now = false, hold = false;
+};
+
+struct NodeUpdate {
+    std::optional<std::uint32_t> weight;
+    std::optional<std::pair<Names, Names>> features;  ///< available and active
+};
+
+/// Slurm, as the operations see it. Every method throws Error, of kind `unreachable` if slurmctld
+/// does not answer. A pointer that comes back is the same as last time if nothing has changed.
+class Cluster {
+public:
+    virtual ~Cluster() = default;
+
+    virtual Controller controller() = 0;
+    virtual std::shared_ptr<const Nodes> nodes() = 0;
+
+    virtual std::vector<Partition> partitions() = 0;
+    virtual std::vector<Qos> qos() = 0;
+    virtual Associations associations() = 0;
+    virtual std::vector<NativeReservation> reservations() = 0;
+
+    /// Those that are queued or running.
+    virtual std::shared_ptr<const Jobs> jobs() = 0;
+
+    /// The records under one id, in any stage; none if Slurm does not know it or hides it.
+    virtual Jobs job(JobId id) = 0;
+
+    /// Every account, and the associations of one user, or of all if `user` is empty.
+    virtual Accounts accounts(const std::string& user) = 0;
+
+    /// Changes exactly one record.
+    virtual void update_job(JobId id, const JobUpdate& update) = 0;
+    virtual void requeue(const Job& job, bool hold) = 0;
+
+    /// Prints on the terminal of the job's srun or salloc, if it can.
+    virtual void notify(JobId id, const std::string& message) = 0;
+
+    virtual void update_nodes(const NodeSet& nodes, const NodeUpdate& update) = 0;
+
+    /// Of one that exists, sets only the nodes and the end.
+    virtual void put_reservation(const NativeReservation& reservation, bool is_new) = 0;
+    virtual void delete_reservation(const std::string& name) = 0;
+};
+
+}  // namespace reserve

@@ -1,0 +1,304 @@
+#include "cluster/libslurm/libslurm_cluster.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <mutex>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "cluster/libslurm/records.hpp"
+
+namespace reserve {
+namespace {
+
+template <class Message>
+using Reply = std::unique_ptr<Message, void (*)(Message*)>;
+
+bool means_no_answer(int code) {
+    const bool from_socket = code > 0 && code < SLURM_UNEXPECTED_MSG_ERROR;
+    return from_socket || code == ESLURM_IN_STANDBY_MODE ||
+           (code >= SLURM_COMMUNICATIONS_CONNECTION_ERROR &&
+            code <= SLURM_COMMUNICATIONS_SHUTDOWN_ERROR) ||
+           (code >= SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR &&
+            code < ESLURM_INVALID_PARTITION_NAME) ||
+           code == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
+           code == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+}
+
+/// Most calls return -1 and set errno, but some return the code.
+int error_code(int result) {
+    return result == SLURM_ERROR && errno != 0 ? errno : result;
+}
+
+void check_rpc(int result, std::string_view action) {
+    const int code = error_code(result);
+    if (code == SLURM_SUCCESS) return;
+    const std::string cause = slurm_strerror(code);
+    if (means_no_answer(code)) {
+        throw Error(ErrorKind::unreachable, "cannot reach slurmctld: " + cause,
+                    "See whether it is up: scontrol ping");
+    }
+    const bool refused = code == ESLURM_ACCESS_DENIED || code == ESLURM_USER_ID_MISSING;
+    throw Error(
+        refused ? ErrorKind::not_permitted : ErrorKind::failed,
+        fmt::format("Slurm would not {}: {}", action, cause),
+        refused && action.starts_with("show") ? "PrivateData in slurm.conf hides this." : "");
+}
+
+/// Without its file libslurm ends the process, on 22.05 after waiting a minute. With no $SLURM_CONF
+/// it may yet find a configless controller, and explains itself if not.
+void require_slurm_conf() {
+    const std::string named(or_empty(std::getenv("SLURM_CONF")));
+    if (named.empty() || access(named.c_str(), R_OK) == 0) return;
+    throw Error(ErrorKind::unreachable,
+                fmt::format("cannot read {}: {}", printable(named), system_error_text()),
+                "Correct or unset SLURM_CONF.");
+}
+
+char* c_string_or_null(std::optional<std::string>& text) {
+    return text ? text->data() : nullptr;
+}
+
+class LibslurmCluster : public Cluster {
+public:
+    Controller controller() override {
+        start();
+        slurm_conf_t* conf = nullptr;
+        const int result = slurm_load_ctl_conf(controller_time_, &conf);
+        if (error_code(result) == SLURM_NO_CHANGE_IN_DATA) return controller_;
+        check_rpc(result, "show its configuration");
+        const Reply<slurm_conf_t> reply(conf, slurm::free_configuration);
+        // After a restart or a takeover, another clock stands behind the times that we hold.
+        if (conf->boot_time != boot_time_) nodes_time_ = partitions_time_ = jobs_time_ = 0;
+        boot_time_ = conf->boot_time;
+        controller_time_ = conf->last_update;
+        return controller_ = slurm::to_controller(*conf);
+    }
+
+    std::shared_ptr<const Nodes> nodes() override {
+        start();
+        refresh_partitions();
+        node_info_msg_t* message = nullptr;
+        const int result =
+            slurm_load_node(nodes_time_, &message, SHOW_ALL | SHOW_DETAIL | SHOW_FUTURE);
+        if (error_code(result) == SLURM_NO_CHANGE_IN_DATA) return nodes_;
+        check_rpc(result, "show the nodes");
+        const Reply<node_info_msg_t> reply(message, slurm_free_node_info_msg);
+        Nodes nodes = slurm::to_nodes(*reply, partitions_.get());
+        // A dynamic node joins or leaves partitions without their counting as changed.
+        if (nodes_ &&
+            !std::ranges::equal(nodes.visible, nodes_->visible, {}, &Node::name, &Node::name)) {
+            partitions_time_ = 0;
+            refresh_partitions();
+            nodes = slurm::to_nodes(*reply, partitions_.get());
+        }
+        nodes_ = std::make_shared<const Nodes>(std::move(nodes));
+        nodes_time_ = reply->last_update;
+        return nodes_;
+    }
+
+    std::shared_ptr<const Jobs> jobs() override {
+        start();
+        job_info_msg_t* message = nullptr;
+        const int result = slurm_load_jobs(jobs_time_, &message, SHOW_ALL | SHOW_LOCAL);
+        if (error_code(result) == SLURM_NO_CHANGE_IN_DATA) return jobs_;
+        check_rpc(result, "show the jobs");
+        const Reply<job_info_msg_t> reply(message, slurm_free_job_info_msg);
+        jobs_ = std::make_shared<const Jobs>(slurm::to_jobs(*reply, false));
+        jobs_time_ = reply->last_update;
+        return jobs_;
+    }
+
+    Jobs job(JobId id) override {
+        start();
+        job_info_msg_t* message = nullptr;
+        const int result = slurm::load_job(&message, id);
+        if (error_code(result) == ESLURM_INVALID_JOB_ID) return {};
+        check_rpc(result, "show the job");
+        return slurm::to_jobs(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), true);
+    }
+
+    Accounts accounts(const std::string& user) override {
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC, user);
+        return reply ? slurm::to_accounts(*reply) : Accounts{};
+    }
+
+    std::vector<Qos> qos() override {
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_QOS, "");
+        return reply ? slurm::to_qos(*reply) : std::vector<Qos>{};
+    }
+
+    Associations associations() override {
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS, "");
+        return reply ? slurm::to_associations(*reply) : Associations{};
+    }
+
+    std::vector<Partition> partitions() override {
+        start();
+        refresh_partitions();
+        std::vector<Partition> result;
+        for (std::uint32_t i = 0; partitions_ && i < partitions_->record_count; ++i) {
+            result.push_back(slurm::to_partition(partitions_->partition_array[i]));
+            result.back().as_of = partitions_->last_update;
+        }
+        return result;
+    }
+
+    std::vector<NativeReservation> reservations() override {
+        start();
+        reserve_info_msg_t* message = nullptr;
+        const int code = error_code(slurm_load_reservations(0, &message));
+        if (code == ESLURM_ACCESS_DENIED) return {};
+        check_rpc(code, "show the reservations");
+        const Reply<reserve_info_msg_t> reply(message, slurm_free_reservation_info_msg);
+        std::vector<NativeReservation> result;
+        for (std::uint32_t i = 0; reply && i < reply->record_count; ++i) {
+            result.push_back(slurm::to_reservation(reply->reservation_array[i]));
+        }
+        return result;
+    }
+
+    void update_job(JobId id, const JobUpdate& update) override {
+        start();
+        job_desc_msg_t message;
+        slurm_init_job_desc_msg(&message);
+        // By number: as a string, an array's or a heterogeneous job's id means all of its records.
+        slurm::set_job_id(message, id);
+        auto exclude = update.exclude, reservation = update.reservation;
+        message.reservation = c_string_or_null(reservation);
+        message.exc_nodes = c_string_or_null(exclude);
+        if (update.requeueable) message.requeue = *update.requeueable ? 1 : 0;
+        if (update.start_now) message.begin_time = current_time();
+        if (update.hold) {
+            message.priority = 0;
+            message.alloc_sid = ALLOC_SID_USER_HOLD;
+        }
+        jobs_time_ = 0;
+        check_rpc(slurm_update_job(&message), "update the job");
+    }
+
+    void requeue(const Job& job, bool hold) override {
+        start();
+        // By label: the last task of an array has the id of the whole array.
+        std::string id = job.leader != 0 ? std::to_string(job.leader) : job.label;
+        job_array_resp_msg_t* message = nullptr;
+        jobs_time_ = 0;
+        check_rpc(slurm_requeue2(id.data(), hold ? JOB_REQUEUE_HOLD : 0, &message),
+                  "requeue the job");
+        const Reply<job_array_resp_msg_t> reply(message, slurm_free_job_array_resp);
+        for (std::uint32_t i = 0; reply && i < reply->job_array_count; ++i) {
+            check_rpc(static_cast<int>(reply->error_code[i]), "requeue the job");
+        }
+    }
+
+    void notify(JobId id, const std::string& message) override {
+        start();
+        std::string text = message;
+        slurm::notify_job(id, text.data());
+    }
+
+    void update_nodes(const NodeSet& nodes, const NodeUpdate& update) override {
+        start();
+        update_node_msg_t message;
+        slurm_init_update_node_msg(&message);
+        std::optional<std::string> names = nodes.str(), available, active;
+        if (update.weight) message.weight = *update.weight;
+        if (update.features) {
+            available = join(update.features->first);
+            active = join(update.features->second);
+        }
+        message.node_names = c_string_or_null(names);
+        message.features = c_string_or_null(available);
+        message.features_act = c_string_or_null(active);
+        nodes_time_ = 0;
+        check_rpc(slurm_update_node(&message), "update " + nodes.brief());
+    }
+
+    void put_reservation(const NativeReservation& reservation, bool is_new) override {
+        if (reservation.nodes.empty())
+            throw failure("with no nodes named, Slurm would pick some itself");
+        start();
+        resv_desc_msg_t message;
+        slurm_init_resv_desc_msg(&message);
+        std::string name = reservation.name, nodes = reservation.nodes.str(),
+                    accounts = join(reservation.accounts), users = join(reservation.users);
+        message.name = name.data();
+        message.node_list = nodes.data();
+        message.end_time = reservation.window.end;
+        nodes_time_ = 0;
+        if (!is_new)
+            return check_rpc(slurm_update_reservation(&message), "resize reservation " + name);
+
+        if (!accounts.empty()) message.accounts = accounts.data();
+        if (!users.empty()) message.users = users.data();
+        message.flags = slurm::reservation_flag_bits(reservation.flags);
+        const Reply<void> created(slurm_create_reservation(&message), slurm::free_reservation_name);
+        check_rpc(created ? SLURM_SUCCESS : SLURM_ERROR, "create reservation " + name);
+    }
+
+    void delete_reservation(const std::string& name) override {
+        start();
+        std::string text = name;
+        reservation_name_msg_t message{text.data()};
+        nodes_time_ = 0;
+        check_rpc(slurm_delete_reservation(&message), "delete reservation " + name);
+    }
+
+private:
+    static void start() {
+        start_libslurm();
+        errno = 0;
+    }
+
+    static Reply<assoc_mgr_info_msg_t> load_accounting(std::uint32_t what, std::string user) {
+        start();
+        assoc_mgr_info_request_msg_t request{.flags = what};
+        request.user_list = slurm_list_create(nullptr);
+        if (!user.empty()) slurm_list_append(request.user_list, user.data());
+        assoc_mgr_info_msg_t* message = nullptr;
+        const int result = error_code(slurm_load_assoc_mgr_info(&request, &message));
+        slurm_list_destroy(request.user_list);
+        check_rpc(result, "show the accounts");
+        return {message, slurm_free_assoc_mgr_info_msg};
+    }
+
+    void refresh_partitions() {
+        partition_info_msg_t* message = nullptr;
+        const int code = error_code(slurm_load_partitions(partitions_time_, &message, SHOW_ALL));
+        if (code == SLURM_NO_CHANGE_IN_DATA || code == ESLURM_ACCESS_DENIED) return;
+        check_rpc(code, "show the partitions");
+        partitions_.reset(message);
+        partitions_time_ = message->last_update;
+        nodes_time_ = 0;
+    }
+
+    Controller controller_;
+    Reply<partition_info_msg_t> partitions_{nullptr, slurm_free_partition_info_msg};
+    std::shared_ptr<const Nodes> nodes_;
+    std::shared_ptr<const Jobs> jobs_;
+    std::time_t boot_time_ = 0, controller_time_ = 0, nodes_time_ = 0, partitions_time_ = 0,
+                jobs_time_ = 0;
+};
+
+}  // namespace
+
+void start_libslurm() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        require_slurm_conf();
+        slurm_init(nullptr);
+    });
+}
+
+std::unique_ptr<Cluster> connect_to_slurm() {
+    return std::make_unique<LibslurmCluster>();
+}
+
+std::string built_for_release() {
+    return release_name(SLURM_VERSION_NUMBER);
+}
+
+}  // namespace reserve

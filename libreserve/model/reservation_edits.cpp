@@ -1,0 +1,182 @@
+#include "model/reservation_edits.hpp"
+
+#include <fmt/core.h>
+
+#include "model/booking_edits.hpp"
+
+namespace reserve {
+
+namespace {
+
+/// Takes time from one reservation, for the others of its team that have a gap there.
+class GivingUp {
+public:
+    GivingUp(const State& state, Rebooking& edit, ReservationId id) : edit_(edit), id_(id) {
+        const Reservation& own = state.reservations.at(id);
+        for (const auto& [other_id, other] : state.reservations) {
+            if (other_id != id && other.team == own.team && !other.gaps.empty())
+                others_[other_id] = &other;
+        }
+    }
+
+    void operator()(const std::string& node, const Window& window, Time now) const {
+        edit_.take(id_, node, window);
+        std::vector rest{window};
+        for (const auto& [id, other] : others_) {
+            if (!other->nodes.contains(node)) continue;
+            for (const Window& each : rest) {
+                const Window part = each & other->window;
+                if (!part.from(now).empty()) edit_.give(id, node, part);
+            }
+            subtract(rest, other->window);
+        }
+    }
+
+private:
+    Rebooking& edit_;
+    ReservationId id_;
+    std::map<ReservationId, const Reservation*, std::greater<>> others_;  ///< the innermost first
+};
+
+Window changed_span(ReservationId id, const Window& span, const TermChanges& changes, Time now) {
+    Window result{span.start, changes.end.value_or(span.end)};
+    if (changes.start && std::max(*changes.start, now) != span.from(now).start)
+        result.start = std::max(*changes.start, now);
+    if (changes.move_end_by != 0 && span.end == forever) {
+        throw bad_input(fmt::format("reservation {} has no end to move", id), "Give --end a time.");
+    }
+    result.end += changes.move_end_by;
+    if (result.end <= now) {
+        throw bad_input(fmt::format("the end, {}, is in the past", format_local(result.end)),
+                        fmt::format("To end it now: reservectl release --id {}", id));
+    }
+    check_ends_in_time(result, now);
+    return result;
+}
+
+/// A booking at the reservation's start or end moves with it. Any other can only be cut.
+Window moved(Window window, const Window& span, const Window& new_span, Time now) {
+    if (new_span.start != span.start && window.from(now).start == span.from(now).start)
+        window.start = new_span.start;
+    if (window.end == span.end) window.end = new_span.end;
+    return window & new_span;
+}
+
+std::vector<Window> without(const Window& whole, const Window& part) {
+    std::vector<Window> rest;
+    if (!whole.empty()) rest.push_back(whole);
+    if (!part.empty()) subtract(rest, part);
+    return rest;
+}
+
+}  // namespace
+
+void TermChanges::set_end(std::string_view text, Time now) {
+    text = trim(text);
+    if (equal_ignoring_case(text, "never")) {
+        end = forever;
+    } else if (text.starts_with('+') || text.starts_with('-')) {
+        const Time length = parse_duration(text.substr(1));
+        if (length == forever)
+            throw bad_input(quote(text) + " is not a length of time", "For no end, write never.");
+        move_end_by = text.starts_with('+') ? length : -length;
+    } else {
+        end = parse_time(text, now);
+    }
+}
+
+ReservationId parse_reservation_id(std::string_view text) {
+    if (const auto id = parse_count(text).value_or(0); id > 0) return id;
+    throw bad_input(quote(text) + " is not the number of a reservation",
+                    "See the ID in: reservectl list");
+}
+
+const Reservation& find_reservation(const State& state, ReservationId id) {
+    if (const auto found = state.reservations.find(id); found != state.reservations.end())
+        return found->second;
+    throw bad_input(id <= state.last_reservation
+                        ? fmt::format("reservation {} has ended, or was released or replaced", id)
+                        : fmt::format("there is no reservation {}", id),
+                    "See the ID in: reservectl list");
+}
+
+UpdateEffects update_reservation(State& state, ReservationId id, const TermChanges& changes,
+                                 Time now) {
+    const Reservation old = find_reservation(state, id);
+    Rebooking edit(state, now);
+    const NodeTimes times = edit.times(id);
+    const Window span = span_of(times), new_span = changed_span(id, span, changes, now);
+    const GivingUp give_up(state, edit, id);
+    Conflicts conflicts;
+    Names lengthened;
+
+    const auto gain = [&](const std::string& node, const Window& window) {
+        std::vector free{window};
+        for (const Booking& held : state.bookings_of(node)) {
+            if (!held.window.overlaps(window) || held.reservation == id) continue;
+            if (held.team != old.team) {
+                conflicts.add(node, held);
+            } else if (held.reservation < id &&
+                       state.reservations.at(held.reservation).window.overlaps(span)) {
+                edit.take(held.reservation, node, window);  // this one lies inside it
+            } else {
+                subtract(free, held.window);
+            }
+        }
+        for (const Window& each : free) edit.give(id, node, each);
+        lengthened.push_back(node);
+    };
+    for (const auto& [node, windows] : times) {
+        for (const Window& was : windows) {
+            const Window is = moved(was, span, new_span, now);
+            for (const Window& lost : without(was, is)) give_up(node, lost, now);
+            for (const Window& gained : without(is, was)) gain(node, gained);
+        }
+    }
+    conflicts.refuse(now, [](const std::string& holder, const NodeSet& nodes) {
+        return fmt::format("Choose another time, or first: reservectl release {} '{}'", holder,
+                           nodes.str());
+    });
+    if (edit.is_empty(id)) {
+        throw bad_input(fmt::format("reservation {} would hold no node at those times", id),
+                        fmt::format("To remove it: reservectl release --id {}", id));
+    }
+
+    UpdateEffects effects{NodeSet(std::move(lengthened))};
+    Names partial;
+    for (const auto& [node, windows] : edit.times(id)) {
+        const bool has_start =
+            !windows.empty() && windows.front().from(now).start == new_span.from(now).start;
+        const bool has_end = !windows.empty() && windows.back().end == new_span.end;
+        if ((new_span.start < span.start && !has_start) || (new_span.end > span.end && !has_end))
+            partial.push_back(node);
+    }
+    if (!partial.empty()) {
+        effects.warnings.push_back(
+            fmt::format("reservation {} does not get all of the added time on {}, which it has "
+                        "given up or its team holds otherwise then. See: reservectl list {}",
+                        id, NodeSet(partial).brief(), old.team));
+    }
+
+    Reservation updated = old;
+    if (new_span.start != span.start) updated.window.start = new_span.start;
+    if (new_span.end != span.end) updated.window.end = new_span.end;
+    updated.lend = changes.lend.value_or(old.lend);
+    updated.reason = changes.reason.value_or(old.reason);
+    edit.redefine(id, updated);
+    edit.finish();
+    return effects;
+}
+
+void release_reservation(State& state, ReservationId id, Time now) {
+    if (id <= state.last_reservation && !state.reservations.contains(id)) return;
+    find_reservation(state, id);
+    Rebooking edit(state, now);
+    const GivingUp give_up(state, edit, id);
+    for (const auto& [node, windows] : NodeTimes(edit.times(id))) {
+        for (const Window& window : windows) give_up(node, window, now);
+    }
+    edit.finish();
+}
+
+}  // namespace reserve

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/state.hpp"
+
+namespace reserve {
+
+/// Editing one reservation, by its id. On an error the state is as it was.
+///
+/// A reservation may lie inside another of its team's, as a day with no lending does. The time that
+/// it gives up then goes back to that one.
+
+/// What is absent stays as it is.
+struct TermChanges {
+    std::optional<Time> start, end;
+    Time move_end_by = 0;
+    std::optional<bool> lend;
+    std::optional<std::string> reason;
+
+    /// Reads a time, +DURATION, -DURATION or never. Throws bad_input.
+    void set_end(std::string_view text, Time now);
+    bool operator==(const TermChanges&) const = default;
+};
+
+/// Throws bad_input for text that is not a number from 1 up.
+ReservationId parse_reservation_id(std::string_view text);
+
+/// Throws bad_input if it is unknown, or has ended or been released.
+const Reservation& find_reservation(const State& state, ReservationId id);
+
+struct UpdateEffects {
+    NodeSet lengthened;  ///< the nodes that it holds at a time when it did not before
+    Names warnings;
+};
+/// Throws a conflict that names the holder.
+UpdateEffects update_reservation(State& state, ReservationId id, const TermChanges& changes,
+                                 Time now);
+
+/// Does nothing if it is gone already.
+void release_reservation(State& state, ReservationId id, Time now);
+
+}  // namespace reserve

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/policy.hpp"
+#include "model/reservation.hpp"
+
+namespace reserve {
+
+struct Members {
+    Names accounts, groups, users;
+    bool operator==(const Members&) const = default;
+};
+
+/// A team's settings. A team that only holds nodes needs none.
+struct Team {
+    Names accounts, groups, users;
+    bool overflow = false;
+    std::optional<NodeAccess> node_access;
+    std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
+
+    /// See members_of for a team that does not.
+    bool lists_members() const { return !accounts.empty() || !groups.empty() || !users.empty(); }
+    bool operator==(const Team&) const = default;
+};
+
+struct NodeSetting {
+    std::optional<std::uint32_t> weight;
+    Names features;  ///< sorted
+    bool retired = false;
+
+    bool operator==(const NodeSetting&) const = default;
+};
+
+/// Looks up nodes that are asked for in natural order, mostly without a search.
+template <class Value>
+class NodeCursor {
+public:
+    explicit NodeCursor(const ByNode<Value>& map) : map_(map), next_(map.begin()) {}
+
+    const Value* find(const std::string& node) {
+        if (next_ != map_.end() && next_->first != node && naturally_before(next_->first, node))
+            next_ = map_.lower_bound(node);
+        return next_ != map_.end() && next_->first == node ? &next_++->second : nullptr;
+    }
+
+private:
+    const ByNode<Value>& map_;
+    typename ByNode<Value>::const_iterator next_;
+};
+
+/// The one of a node's bookings, if it has any, that is in force.
+const Booking* booking_in_force(const std::vector<Booking>* bookings, Time moment);
+
+/// Everything that administrators have asked for.
+struct State {
+    std::map<std::string, Team, std::less<>> teams;
+    std::map<ReservationId, Reservation> reservations;
+    ByNode<std::vector<Booking>> bookings;  ///< by start; never empty, never overlapping
+    ByNode<NodeSetting> settings;           ///< never all defaults
+    ReservationId last_reservation = 0;     ///< the highest id so far; none is used twice
+
+    const std::vector<Booking>& bookings_of(std::string_view node) const;
+
+    const Booking* booking_at(std::string_view node, Time moment) const;
+    /// These two give the defaults where there is none.
+    const Team& team(std::string_view name) const;
+    NodeSetting setting(std::string_view node) const;
+    NodeSet booked_nodes() const;
+    NodeSet retired_nodes() const;
+
+    /// The nodes that a team holds during any part of `window`.
+    NodeSet nodes_of(std::string_view team, const Window& window) const;
+
+    /// Teams with settings or bookings, sorted.
+    Names team_names() const;
+
+    /// These two keep the bookings in step. Edits go through Rebooking, which calls them.
+    void put_reservation(ReservationId id, Reservation reservation);
+    void erase_reservation(ReservationId id);
+    /// These two are for rows that were worked out before, as in the database or a change set.
+    void add_booking(const std::string& node, Booking booking);
+    bool remove_booking(std::string_view node, const Booking& booking);
+    void set_setting(const std::string& node, NodeSetting setting);
+    void drop_expired(Time now);
+
+    /// Whether the bookings that have not ended are just those of the reservations.
+    bool bookings_follow_reservations(Time now) const;
+    /// Throws a conflict if any node has two holders at once.
+    void check_overlaps() const;
+
+    bool empty() const {
+        return teams.empty() && reservations.empty() && bookings.empty() && settings.empty();
+    }
+    bool operator==(const State& other) const {
+        return teams == other.teams && reservations == other.reservations &&
+               bookings == other.bookings && settings == other.settings;
+    }
+};
+
+/// Equal bookings of several nodes, for showing in one line.
+struct BookingGroup {
+    Booking terms;
+    NodeSet nodes;
+};
+
+enum class Grouping { by_terms, by_reservation };
+
+/// By team, then start. Bookings that have begun and differ only in when are one group, which
+/// starts when the last of them did.
+std::vector<BookingGroup> group_bookings(const State& state, Time now, Grouping grouping);
+
+}  // namespace reserve

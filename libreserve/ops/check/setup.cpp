@@ -1,0 +1,80 @@
+#include "ops/check/setup.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "config/paths.hpp"
+#include "ops/check/check.hpp"
+
+namespace reserve {
+namespace {
+
+void add_gate_lines(Names& lines, Site& site, const Names& prologs) {
+    if (const auto own = std::ranges::find_if(prologs, calls_the_gate); own != prologs.end()) {
+        lines.push_back("PrologSlurmctld=" + *own);
+        return;
+    }
+    if (!prologs.empty()) {
+        lines.push_back(
+            fmt::format("# {} is your PrologSlurmctld already. Start it with:", prologs.front()));
+        lines.push_back(fmt::format("#   {} || exit", gate_path()));
+        return;
+    }
+    if (gate_needs_wrapper(site)) {
+        lines.push_back(
+            "# slurmctld passes the gate no environment, so name a script here that runs:");
+        lines.push_back("#   " + gate_wrapper_line(site));
+    }
+    lines.push_back("PrologSlurmctld=" + gate_path());
+}
+
+void add_scavenging_lines(Names& lines, const Policy::Scavenge& scavenge) {
+    if (!scavenge.qos.empty()) {
+        lines.insert(lines.end(), {"PreemptType=preempt/qos", "PreemptMode=REQUEUE"});
+        for (const auto& qos : scavenge.qos) {
+            lines.push_back(fmt::format("# Run: sacctmgr add qos {}", qos));
+        }
+        lines.push_back(fmt::format(
+            "# Run, for each QOS of the owners: sacctmgr modify qos normal set Preempt+={}",
+            join(scavenge.qos)));
+    } else if (!scavenge.partitions.empty()) {
+        lines.insert(lines.end(), {"PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE"});
+    }
+    for (const auto& partition : scavenge.partitions) {
+        lines.push_back(
+            fmt::format("PartitionName={} Nodes=ALL PriorityTier=0 PreemptMode=REQUEUE{}",
+                        partition, scavenge.qos.empty() ? "" : " AllowQOS=" + join(scavenge.qos)));
+    }
+}
+
+}  // namespace
+
+SetupResult set_up(Site& site, bool dry_run) {
+    const std::string& database = site.policy().database;
+    const SlurmConf none({});
+    const SlurmConf& conf = site.slurm_conf() != nullptr ? *site.slurm_conf() : none;
+    SetupResult result{dry_run ? access(database.c_str(), F_OK) != 0
+                               : create_database(database, site.slurm_user())};
+
+    Names& lines = result.lines;
+    lines.push_back(fmt::format("# Put these in {}, in place of any lines with the same keys:",
+                                site.slurm_conf_path()));
+    Names plugins = plugin_names(conf.value("JobSubmitPlugins"));
+    std::erase(plugins, "reserve");
+    plugins.emplace_back("reserve");
+    lines.push_back("JobSubmitPlugins=" + join(plugins));
+    add_gate_lines(lines, site, conf.values("PrologSlurmctld"));
+    Names parameters = split(conf.value("SchedulerParameters"));
+    if (!contains(split(lower(join(parameters))), prefer_parameter))
+        parameters.emplace_back(prefer_parameter);
+    lines.push_back("SchedulerParameters=" + join(parameters));
+    add_scavenging_lines(lines, site.policy().scavenge);
+    lines.emplace_back(
+        "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "
+        "check");
+    return result;
+}
+
+}  // namespace reserve

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+struct SetupResult {
+    bool created = false;
+    Names lines;  ///< for slurm.conf; whatever is not a setting is a comment
+};
+
+/// Creates the database, or gives an existing one back to SlurmUser. Asks slurmctld nothing.
+SetupResult set_up(Site& site, bool dry_run);
+
+}  // namespace reserve

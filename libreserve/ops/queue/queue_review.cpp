@@ -1,0 +1,130 @@
+#include "ops/queue/queue_review.hpp"
+
+#include <fmt/core.h>
+
+#include "ops/steering/upkeep.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve {
+
+NodeSet nodes_named_in(std::string_view list) try {
+    return NodeSet::parse(list);
+} catch (const Error&) {
+    return {};
+}
+
+QueueReviewer::QueueReviewer(Site& site, Snapshot snapshot, Time now)
+    : site_(site), steering_(std::move(snapshot)), now_(now) {}
+
+QueueReviewer::QueueReviewer(Site& site, const Snapshot& snapshot)
+    : site_(site),
+      steering_(snapshot, upkeep_for(site.policy()).observe(site, snapshot)),
+      now_(site.now()) {}
+
+QueueReviewer QueueReviewer::live(Site& site, State state) {
+    return {site, site.snapshot(std::move(state), site.cluster().nodes()->names)};
+}
+
+Decision QueueReviewer::decision(const Job& job) {
+    return decide(snapshot(), site_.request_of(job, snapshot()), now_);
+}
+
+std::shared_ptr<const Placement> QueueReviewer::placement(const Job& job) {
+    return steering_.place(decision(job).grant, now_);
+}
+
+QueueReviewer::Comparison QueueReviewer::compare(std::string_view list,
+                                                 const Review& review) const {
+    const auto parts = ExcludeList::split(list);
+    // Most lists are just as the plugin wrote them, and expanding one for each team is slow.
+    if (review.about_to_lose.empty() &&
+        (parts && parts->own.empty() ? parts->ours : list) == review.route->excluded) {
+        return {Review::Status::right};
+    }
+    const NodeSet named = nodes_named_in(list);
+    Comparison result{Review::Status::stale, named - snapshot().cluster_nodes()};
+    const NodeSet ours = parts ? nodes_named_in(parts->ours) : named;
+    const NodeSet wanted = NodeSet::parse(review.route->excluded) | review.about_to_lose;
+    if (!result.removed.empty() || !ours.includes(wanted)) return result;
+
+    // Forbidden nodes outside the job's partitions do no harm. In a reservation they would keep
+    // the job from following a resize.
+    const NodeSet extra = ours - wanted;
+    const bool harmless = !steering_.method().jobs_follow_their_team() &&
+                          snapshot().nodes().includes(extra) &&
+                          (extra & review.placement->allowed).empty();
+    if (extra.empty() || harmless) {
+        result.status = Review::Status::right;
+    } else if (!parts) {
+        result.status = Review::Status::has_more;
+    }
+    return result;
+}
+
+const NodeSet& QueueReviewer::nodes_lost(const Placement& before, const Placement& after) {
+    const auto [entry, is_new] = lost_.try_emplace({before.sum, after.sum});
+    if (is_new) entry->second = before.allowed - after.allowed;
+    return entry->second;
+}
+
+Review QueueReviewer::review(const Job& job) {
+    constexpr std::size_t most_remembered = 20'000;
+    const Request request = site_.request_of(job, snapshot());
+    Review review{.decision = decide(snapshot(), request, now_)};
+    review.placement = steering_.place(review.decision.grant, now_);
+    review.route = steering_.route(review.decision.grant, request, now_);
+
+    const Time boundary = snapshot().next_boundary(now_);
+    if (boundary - now_ <= fence_lead) {
+        const Grant later = decide(snapshot(), request, boundary).grant;
+        if (needs_fence(job, review.decision.grant, later)) {
+            review.about_to_lose = nodes_lost(*review.placement, *steering_.place(later, boundary));
+        }
+    }
+    if (compared_.size() > most_remembered) compared_.clear();
+    const std::array key{std::uint64_t{std::hash<std::string>{}(job.exclude)},
+                         review.route->excluded_sum, review.placement->sum,
+                         name_sum(review.about_to_lose)};
+    auto found = compared_.find(key);
+    if (found == compared_.end())
+        found = compared_.emplace(key, compare(job.exclude, review)).first;
+    review.removed = found->second.removed;
+    const bool in_its_reservation =
+        join(ReservationNames(job.reservations).ours) == review.route->reservation;
+    review.status = in_its_reservation ? found->second.status : Review::Status::stale;
+    return review;
+}
+
+std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory) {
+    return unmet_need(inventory, placement(job)->allowed, job, snapshot().nodes());
+}
+
+std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
+                                      const Job& job, const NodeSet& cluster_nodes) {
+    const NodeSet required = nodes_named_in(job.nodelist) & cluster_nodes;
+    const NodeSet forbidden = required - allowed;
+    const auto needed = std::min<std::size_t>(required.size(), job.needs.nodes);
+    if (required.size() - forbidden.size() < needed) return "needs " + forbidden.brief();
+    const auto parts = ExcludeList::split(job.exclude);
+    if (!parts || parts->own.empty()) return unmet_need(inventory, allowed, job.needs);
+    return unmet_need(inventory, allowed - nodes_named_in(parts->own), job.needs);
+}
+
+std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review) {
+    if (job.cron) {
+        return fmt::format(
+            "Slurm does not let anyone update a scrontab job. Load the table again: "
+            "scrontab -u {0} -l > table && scrontab -u {0} table",
+            site.name_of(job.uid));
+    }
+    if (!review.removed.empty() && site.controller().removed_nodes_break_updates) {
+        return fmt::format(
+            "its list names {0}, which Slurm no longer has. Bring the name back for a moment: "
+            "scontrol create NodeName='{0}' State=FUTURE && reservectl retire '{0}' && "
+            "scontrol delete NodeName='{0}'",
+            review.removed.str());
+    }
+    return std::nullopt;
+}
+
+}  // namespace reserve

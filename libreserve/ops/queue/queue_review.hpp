@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "ops/site/site.hpp"
+#include "steering/steering.hpp"
+
+namespace reserve {
+
+/// A fence is an update that excludes nodes from a queued job just before it loses them. The gate
+/// would stop the job there, but is only a last resort: it has to cancel an interactive job, and a
+/// slurmctld that stops kills it and starts the job unchecked.
+constexpr Time fence_lead = 3;
+
+/// How a queued job's excluded node list and reservation compare with the rules.
+struct Review {
+    enum class Status {
+        right,
+        /// It has all that we want, and more. That may be the user's own, which only the plugin
+        /// can tell until the list has been written in two parts.
+        has_more,
+        stale,
+    };
+
+    Status status = Status::right;
+    Decision decision;
+    std::shared_ptr<const Placement> placement;
+    std::shared_ptr<const Route> route;
+    NodeSet about_to_lose;
+    NodeSet removed;  ///< nodes in the list that Slurm no longer has
+};
+
+class QueueReviewer {
+public:
+    /// For any state and moment. It knows no layout, so it cannot review().
+    QueueReviewer(Site& site, Snapshot snapshot, Time now);
+
+    /// For now, and Slurm as it is.
+    static QueueReviewer live(Site& site, State state);
+
+    const Snapshot& snapshot() const { return steering_.snapshot(); }
+    Time now() const { return now_; }
+
+    Decision decision(const Job& job);
+    std::shared_ptr<const Placement> placement(const Job& job);
+    Review review(const Job& job);
+    /// Whether a job that is about to lose nodes, and whose grant changes so, needs a fence.
+    bool needs_fence(const Job& job, const Grant& before, const Grant& after) const {
+        return !job.batch || !steering_.method().jobs_follow_their_team() || before != after;
+    }
+
+    /// Why the job can never run on the nodes that it is allowed, if so.
+    std::optional<std::string> misfit(const Job& job, const Inventory& inventory);
+
+private:
+    struct Comparison {
+        Review::Status status;
+        NodeSet removed;
+    };
+
+    QueueReviewer(Site& site, const Snapshot& snapshot);
+    const NodeSet& nodes_lost(const Placement& before, const Placement& after);
+    Comparison compare(std::string_view list, const Review& review) const;
+
+    Site& site_;
+    Steering steering_;
+    Time now_;
+    std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
+};
+
+/// Why the job can never run on `allowed`, counting its --nodelist and --exclude, if so.
+std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
+                                      const Job& job, const NodeSet& cluster_nodes);
+
+/// A list from Slurm; empty if it has notation that we do not read.
+NodeSet nodes_named_in(std::string_view list);
+
+/// Why no update can fix the job and what to do instead, if that is so.
+std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review);
+
+}  // namespace reserve

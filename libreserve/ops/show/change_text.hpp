@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/change_set.hpp"
+#include "model/inventory.hpp"
+
+namespace reserve {
+
+/// "accounts optics,geo; overflow"
+std::string describe(const Team& team);
+
+/// A change for people: a line for each thing added (+), removed (-) or altered (~).
+Names describe(const ChangeSet& change, const Inventory& inventory, Time now);
+
+/// The GPUs of the nodes, added up.
+GpuCounts gpus_of(const NodeSet& nodes, const Inventory& inventory);
+
+}  // namespace reserve

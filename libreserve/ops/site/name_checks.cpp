@@ -1,0 +1,22 @@
+#include "ops/site/name_checks.hpp"
+
+#include "ops/site/catalog.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve {
+
+NameChecks NameChecks::of(const Site& site, const Catalog& catalog) {
+    return {[&catalog](const std::string& name) { return catalog.account(name); },
+            [&site](const std::string& name) { return Catalog::group(name, site.machine().users); },
+            [&site](const std::string& name) { return Catalog::user(name, site.machine().users); },
+            [&catalog](const std::string& name) { return catalog.team(name, {}); },
+            catalog.nodes(),
+            site.policy()};
+}
+
+void NameChecks::check_new_nodes(const State& state, const NodeSet& wanted) const {
+    check_known_nodes(wanted, nodes);
+    check_reservable(policy, state, wanted);
+}
+
+}  // namespace reserve

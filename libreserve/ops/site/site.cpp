@@ -1,0 +1,119 @@
+#include "ops/site/site.hpp"
+
+#include <unistd.h>
+
+#include "config/paths.hpp"
+
+namespace reserve {
+
+Site::Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine machine)
+    : cluster_(cluster),
+      policy_(std::move(policy)),
+      slurm_conf_path_(std::move(slurm_conf_path)),
+      machine_(std::move(machine)),
+      users_(machine_.users) {}
+
+std::string Site::policy_path() const {
+    return reserve::policy_path(slurm_conf_path_);
+}
+
+const SlurmConf* Site::slurm_conf() {
+    if (!slurm_conf_) slurm_conf_ = SlurmConf::read(slurm_conf_path_);
+    return *slurm_conf_ ? &**slurm_conf_ : nullptr;
+}
+
+const Controller& Site::controller() {
+    if (!controller_answers()) throw Error(*no_answer_);
+    return *controller_;
+}
+
+bool Site::controller_answers() {
+    if (controller_ || no_answer_) return controller_.has_value();
+    try {
+        controller_ = cluster_.controller();
+    } catch (const Error& error) {
+        no_answer_ = error;
+    }
+    return controller_.has_value();
+}
+
+bool Site::accounting() {
+    if (controller_answers() || slurm_conf() == nullptr) return controller().accounting;
+    return lower(slurm_conf()->value("AccountingStorageType")).ends_with("slurmdbd");
+}
+
+Owner Site::slurm_user() {
+    std::optional<UnixUser> user;
+    std::string name;
+    if (controller_ || slurm_conf() == nullptr) {
+        name = std::to_string(controller().slurm_user);
+    } else {
+        name = slurm_conf()->value("SlurmUser");
+    }
+    const auto number = name.empty() ? 0 : parse_count(name);
+    user =
+        number ? machine_.users.by_uid(static_cast<uid_t>(*number)) : machine_.users.by_name(name);
+    if (!user) throw failure("SlurmUser " + quote(name) + " is not a user on this machine");
+    return {user->uid, user->gid};
+}
+
+bool Site::is_administrator() {
+    return reserve::is_administrator(geteuid(), [&] { return slurm_user().uid; });
+}
+
+void Site::require_administrator() {
+    if (!is_administrator()) throw not_an_administrator();
+}
+
+Error Site::not_an_administrator() {
+    return {ErrorKind::not_permitted,
+            "only root and " + name_of(slurm_user().uid) + " (SlurmUser) may do this",
+            "Run it with sudo."};
+}
+
+const Accounts& Site::accounts() {
+    if (!accounts_) accounts_ = controller().accounting ? cluster_.accounts("") : Accounts{};
+    return *accounts_;
+}
+
+std::shared_ptr<Store> Site::kept_store(Connection::Use use) {
+    const bool writes = use == Connection::Use::write;
+    const auto inode = FileStamp::of(policy_.database).inode;
+    if (!store_ || (writes && !store_writes_) || inode != store_inode_) {
+        store_.reset();  // a writer may have to change the journal, which takes the file to itself
+        store_ = std::make_shared<Store>(policy_.database, use);
+        store_writes_ = writes;
+        store_inode_ = inode;
+    }
+    return store_;
+}
+
+Snapshot Site::snapshot(State state, const NodeSet& nodes) {
+    return {policy_, std::move(state), nodes, accounting()};
+}
+
+Request Site::request_of(const Job& job, const Snapshot& snapshot) {
+    return make_request(
+        snapshot,
+        {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
+        *this);
+}
+
+/// Slurm has filled in a job's QOS by the time that we can see it.
+OwnerLookup::Association Site::association(uid_t uid, const std::string& account,
+                                           const std::string& partition, bool /*with_qos*/) {
+    return {accounts().chain(uid, account, partition)};
+}
+
+Identity Site::unix_user(uid_t uid, bool with_groups) {
+    auto user = users_.get(uid, with_groups);
+    return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
+}
+
+bool watcher_is_running(const std::string& database, const Machine& machine) {
+    if (FileStamp::of(database + std::string(watch_lock_suffix)).inode == 0) return false;
+    LockFile file(database, watch_lock_suffix);
+    return !machine.lock(file, LockFile::Kind::exclusive, std::chrono::milliseconds(50));
+}
+
+}  // namespace reserve

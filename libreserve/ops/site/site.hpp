@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+
+#include "base/error.hpp"
+#include "cluster/cluster.hpp"
+#include "config/slurm_conf.hpp"
+#include "ops/site/machine.hpp"
+#include "rules/decide.hpp"
+#include "steering/job_request.hpp"
+#include "store/database_files.hpp"
+#include "store/store.hpp"
+
+namespace reserve {
+
+/// What every operation works with, for the length of one command or one round of the watcher.
+/// Whatever is slow to find out is asked once, when first needed.
+class Site : private OwnerLookup {
+public:
+    Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine machine = {});
+
+    Cluster& cluster() { return cluster_; }
+    const Policy& policy() const { return policy_; }
+    const std::string& slurm_conf_path() const { return slurm_conf_path_; }
+    std::string policy_path() const;
+    const Machine& machine() const { return machine_; }
+    Time now() const { return machine_.clock(); }
+
+    /// Null where there is no such file, as on a configless node.
+    const SlurmConf* slurm_conf();
+
+    /// Throws if slurmctld does not answer, at once from the second time on.
+    const Controller& controller();
+    bool controller_answers();
+
+    /// These two come from slurm.conf while slurmctld is down.
+    bool accounting();
+    Owner slurm_user();
+
+    bool teams_are_accounts() { return policy_.teams_are_accounts(accounting()); }
+    /// Whether this process is root's or SlurmUser's.
+    bool is_administrator();
+    void require_administrator();
+    Error not_an_administrator();
+
+    const Accounts& accounts();
+    void use_accounts(Accounts accounts) { accounts_ = std::move(accounts); }
+
+    Store open_store(Connection::Use use) const { return {policy_.database, use}; }
+    /// The same, but kept open for the next caller, since opening costs more than most reads. Not
+    /// for use inside a transaction of its own.
+    std::shared_ptr<Store> kept_store(Connection::Use use);
+    /// As it is in the database now.
+    State state_for_deciding() { return kept_store(Connection::Use::read)->state_for_deciding(); }
+    Snapshot snapshot(State state, const NodeSet& nodes);
+
+    Request request_of(const Job& job, const Snapshot& snapshot);
+    std::string name_of(uid_t uid) { return users_.get(uid, false).name; }
+
+private:
+    Association association(uid_t uid, const std::string& account, const std::string& partition,
+                            bool with_qos) override;
+    Identity unix_user(uid_t uid, bool with_groups) override;
+
+    Cluster& cluster_;
+    Policy policy_;
+    std::string slurm_conf_path_;
+    Machine machine_;
+    std::optional<std::optional<SlurmConf>> slurm_conf_;
+    std::optional<Controller> controller_;
+    std::optional<Error> no_answer_;
+    std::optional<Accounts> accounts_;
+    UserCache users_;
+    std::shared_ptr<Store> store_;
+    bool store_writes_ = false;
+    std::uint64_t store_inode_ = 0;
+};
+
+/// Root or SlurmUser. Root needs no look-up, which may fail.
+inline bool is_administrator(uid_t uid, const std::function<uid_t()>& slurm_user) {
+    return uid == 0 || uid == slurm_user();
+}
+
+/// Locks beside the database: syncs take turns on the first, and a watcher holds the second.
+constexpr std::string_view sync_lock_suffix = "-sync", watch_lock_suffix = "-watch";
+
+/// Whether any `sync --watch` is following this database.
+bool watcher_is_running(const std::string& database, const Machine& machine = {});
+
+}  // namespace reserve

@@ -1,0 +1,26 @@
+#include "ops/usage/activity.hpp"
+
+#include "ops/usage/sampling.hpp"
+
+namespace reserve {
+
+TeamActivity read_team_activity(Site& site, const Nodes& nodes) {
+    TeamActivity activity;
+    State state = site.state_for_deciding();
+    state.drop_expired(site.now());
+    std::map<std::string, Usage> by_team;
+    for (const auto& [key, usage] : present_usage(site, state, nodes))
+        activity.gpus[key.team] = (by_team[key.team] += usage).gpus;
+
+    const Snapshot snapshot = site.snapshot(std::move(state), nodes.names);
+    const auto jobs = site.cluster().jobs();
+    for (const Job& job : *jobs) {
+        if (job.stage != Job::Stage::queued) continue;
+        ++activity.all_waiting;
+        for (const auto& team : snapshot.teams_of(site.request_of(job, snapshot).identity))
+            ++activity.waiting[team];
+    }
+    return activity;
+}
+
+}  // namespace reserve

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/usage.hpp"
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+/// What the teams are doing at this moment.
+struct TeamActivity {
+    std::map<std::string, Shares> gpus;          ///< that each holds
+    std::map<std::string, std::size_t> waiting;  ///< queued jobs
+    std::size_t all_waiting = 0;
+};
+
+TeamActivity read_team_activity(Site& site, const Nodes& nodes);
+
+}  // namespace reserve

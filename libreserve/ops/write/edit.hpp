@@ -1,0 +1,125 @@
+#pragma once
+
+#include <variant>
+
+#include "model/booking_edits.hpp"
+#include "model/reservation_edits.hpp"
+#include "ops/write/apply.hpp"
+
+namespace reserve {
+
+/// Everything that can be asked of `write`, as plain values, so that every front end sends the same
+/// thing. Names are as typed: they are checked when the edit is carried out.
+namespace edits {
+
+struct Reserve {
+    BookingRequest request;
+};
+
+/// `reserve --count`. The request has no nodes.
+struct PickNodes {
+    BookingRequest request;
+    Pick pick;
+    bool more = false;  ///< pick again, though the team has what the same pick gave it
+};
+
+/// Makes these the nodes that the team holds now; reservations that start later stay. A term that
+/// is given applies to all the nodes. Where one is absent, a node that the team keeps has it as
+/// before, and a new node takes it from the team's other nodes if they agree.
+struct SetTeamNodes {
+    std::string team;
+    NodeSet nodes;
+    std::optional<Time> end;
+    std::optional<bool> lend;
+    std::optional<std::string> reason;
+};
+
+struct Update {
+    ReservationId id = 0;
+    TermChanges changes;
+};
+
+struct ReleaseNodes {
+    std::string team;
+    std::optional<NodeSet> nodes;  ///< absent: all of the team's
+};
+
+struct ReleaseReservation {
+    ReservationId id = 0;
+};
+
+/// What is absent stays as it is.
+struct SetTeam {
+    std::string team;
+    std::optional<Names> accounts, groups, users;
+    std::optional<bool> overflow;
+    std::optional<std::optional<NodeAccess>> node_access;  ///< the inner nothing: the cluster's
+};
+
+struct AddMembers {
+    std::string team;
+    Members members;
+};
+
+struct DropMembers {
+    std::string team;
+    Members members;
+};
+
+struct RemoveTeam {
+    std::string team;
+};
+
+struct SetWeight {
+    NodeSet nodes;
+    std::optional<std::uint32_t> weight;  ///< absent: clear it
+};
+
+struct AddFeatures {
+    NodeSet nodes;
+    Names features;
+};
+
+struct RemoveFeatures {
+    NodeSet nodes;
+    Names features;
+};
+
+struct Retire {
+    NodeSet nodes;
+    bool retired = true;
+};
+
+struct Apply {
+    Manifest manifest;
+    ApplyOptions options;
+};
+
+struct Undo {
+    ChangeId change = 0;
+};
+
+/// To the state of a backup from which the database carries on.
+struct Return {
+    State saved;
+};
+
+}  // namespace edits
+
+struct Edit {
+    /// What an editor saw of a team; see Revisions.
+    struct Seen {
+        std::string team, revision;
+    };
+
+    std::variant<edits::Reserve, edits::PickNodes, edits::SetTeamNodes, edits::Update,
+                 edits::ReleaseNodes, edits::ReleaseReservation, edits::SetTeam, edits::AddMembers,
+                 edits::DropMembers, edits::RemoveTeam, edits::SetWeight, edits::AddFeatures,
+                 edits::RemoveFeatures, edits::Retire, edits::Apply, edits::Undo, edits::Return>
+        action;
+    std::optional<std::string> reason;  ///< for the history
+    bool requeue_intruders = false;
+    std::optional<Seen> only_if_still;  ///< a conflict if the team has changed since
+};
+
+}  // namespace reserve

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "model/names.hpp"
+#include "ops/write/editing.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve {
+
+namespace {
+
+/// Accounts, groups or users.
+struct MemberKind {
+    const char* noun;
+    Names Members::*members;
+    Names Team::*listed;
+    NameChecks::Check NameChecks::*check;
+};
+constexpr std::array<MemberKind, 3> member_kinds{{
+    {"account", &Members::accounts, &Team::accounts, &NameChecks::account},
+    {"group", &Members::groups, &Team::groups, &NameChecks::group},
+    {"user", &Members::users, &Team::users, &NameChecks::user},
+}};
+
+/// Members that the team has already are not checked, so one that has gone does not block an edit.
+Names checked_members(const Names& typed, const Names& known, const NameChecks::Check& check) {
+    Names checked;
+    for (const auto& name : typed) checked.push_back(contains(known, name) ? name : check(name));
+    return sorted_unique(std::move(checked));
+}
+
+/// Calls `change` with each of the team's lists and the names given for it. A team that lists
+/// nobody starts from its default member, which stays.
+void edit_members(
+    Editing& editing, const std::string& typed_team, const Members& given,
+    const std::function<void(const MemberKind&, Names& listed, const Names& names)>& change) {
+    if (given == Members{}) throw bad_input("no account, group or user is named");
+    const std::string name = editing.catalog.team(typed_team, editing.state);
+    const NameChecks checks = editing.checks();
+    Team team = editing.state.team(name);
+    const Members before = members_of(name, team, editing.site.teams_are_accounts());
+    for (const MemberKind& kind : member_kinds) {
+        team.*kind.listed = before.*kind.members;
+        change(kind, team.*kind.listed,
+               checked_members(given.*kind.members, before.*kind.members, checks.*kind.check));
+    }
+    if (Members{team.accounts, team.groups, team.users} == before) return;
+    if (!team.lists_members()) {
+        throw bad_input(
+            fmt::format("that would leave {} with no members", name),
+            fmt::format(
+                "Add another first, or: reservectl release {0} --all && reservectl team remove {0}",
+                name));
+    }
+    if (!team.source.empty()) {
+        editing.notes.warnings.push_back(fmt::format(
+            "team {} comes from {}, whose next apply sets its members back", name, team.source));
+    }
+    editing.state.teams[name] = std::move(team);
+}
+
+}  // namespace
+
+void carry_out(Editing& editing, const edits::SetTeam& action) {
+    check_team_name(action.team);
+    State& state = editing.state;
+    const NameChecks checks = editing.checks();
+    const auto known = find_team(state, action.team);
+    Team team = state.team(known.value_or(action.team));
+    if (action.accounts)
+        team.accounts = checked_members(*action.accounts, team.accounts, checks.account);
+    if (action.groups) team.groups = checked_members(*action.groups, team.groups, checks.group);
+    if (action.users) team.users = checked_members(*action.users, team.users, checks.user);
+    team.overflow = action.overflow.value_or(team.overflow);
+    team.node_access = action.node_access.value_or(team.node_access);
+
+    std::string name = known.value_or(action.team);
+    if (!team.lists_members()) {  // then the name has to be that of an account or a group
+        const std::string plain = checks.plain_team(name);
+        name = known.value_or(plain);
+    }
+    state.teams[name] = std::move(team);
+}
+
+void carry_out(Editing& editing, const edits::AddMembers& action) {
+    edit_members(editing, action.team, action.members,
+                 [](const MemberKind&, Names& listed, const Names& names) {
+                     listed = sorted_unique(followed_by(listed, names));
+                 });
+}
+
+void carry_out(Editing& editing, const edits::DropMembers& action) {
+    edit_members(editing, action.team, action.members,
+                 [&](const MemberKind& kind, Names& listed, const Names& names) {
+                     for (const auto& name : names) {
+                         if (std::erase(listed, name) > 0) continue;
+                         editing.notes.warnings.push_back(
+                             fmt::format("team {} does not list the {} {}. Whoever is in it "
+                                         "through an account or a group leaves only with that",
+                                         action.team, kind.noun, name));
+                     }
+                 });
+}
+
+void carry_out(Editing& editing, const edits::RemoveTeam& action) {
+    check_team_name(action.team);
+    const auto name = find_team(editing.state, action.team);
+    if (!name) return;
+    if (const NodeSet held = editing.state.nodes_of(*name, {}); !held.empty()) {
+        throw bad_input(fmt::format("{} still has {}", *name, held.brief()),
+                        fmt::format("Release its nodes first: reservectl release {} --all", *name));
+    }
+    editing.state.teams.erase(*name);
+}
+
+}  // namespace reserve

@@ -1,0 +1,280 @@
+#include "ops/write/gains_and_losses.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "rules/holders.hpp"
+
+namespace reserve {
+
+namespace {
+
+/// A time for which a node has another holder, or other lending, than it had.
+struct Handover {
+    std::string node;
+    Window window;
+    const Booking *was, *is;
+};
+
+std::string_view team_of(const Booking* booking) {
+    return booking == nullptr ? std::string_view() : booking->team;
+}
+
+bool is_open_to_scavengers(const Booking* booking) {
+    return booking == nullptr || booking->lend;
+}
+
+std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, Time now) {
+    std::vector<Handover> found;
+    for (const auto& node : change.removed.booked_nodes() | change.added.booked_nodes()) {
+        std::set<Time> moments;
+        for (const State* half : {&change.removed, &change.added}) {
+            for (const Booking& each : half->bookings_of(node))
+                moments.insert({std::max(each.window.start, now), each.window.end});
+        }
+        for (auto at = moments.begin(), next = std::next(at); next != moments.end(); at = next++) {
+            const Booking *was = before.holder(node, *at), *is = after.holder(node, *at);
+            if (team_of(was) != team_of(is) ||
+                is_open_to_scavengers(was) != is_open_to_scavengers(is))
+                found.push_back({node, {*at, *next}, was, is});
+        }
+    }
+    return found;
+}
+
+class Assessor {
+public:
+    Assessor(Site& site, const Snapshot& before, const Snapshot& after, const ChangeSet& change,
+             Time now)
+        : site_(site),
+          before_(before),
+          after_(after),
+          now_(now),
+          handovers_(find_handovers(before, after, change, now)) {
+        for (const State* half : {&change.removed, &change.added}) {
+            for (const auto& entry : half->teams) edited_teams_.insert(entry.first);
+        }
+    }
+
+    GainsAndLosses run() {
+        const auto first = std::ranges::min_element(handovers_, {}, &Handover::window);
+        result_.first_moment =
+            first == handovers_.end() || !edited_teams_.empty() ? now_ : first->window.start;
+        if (after_.policy().mode == Mode::off) return std::move(result_);
+
+        const auto had_nodes_from = first_bookings(before_);
+        std::map<std::string, std::set<Time>> moments;
+        for (const auto& [node, window, was, is] : handovers_) {
+            for (const Booking* side : {was, is}) {
+                if (side != nullptr && team_of(was) != team_of(is))
+                    moments[side->team].insert(window.start);
+            }
+        }
+        for (const auto& team : edited_teams_) {
+            if (had_nodes_from.contains(team)) moments[team].insert(had_nodes_from.at(team));
+        }
+        // Spelling the unreserved nodes out for each of many teams would be quadratic.
+        constexpr std::size_t most_spelled_out = 20;
+        is_brief_ = moments.size() > most_spelled_out;
+        for (const auto& [team, times] : moments) assess_team(team, times);
+        for (const auto& team : edited_teams_) {
+            if (had_nodes_from.contains(team)) assess_members(team, had_nodes_from.at(team));
+        }
+        for (const auto& [moment, subjects] : leaving_pool_) {
+            result_.lines.push_back(fmt::format("{} will no longer run on the unreserved nodes{}",
+                                                join(subjects, ", "), from(moment)));
+        }
+        assess_pool();
+        assess_scavengers();
+        return std::move(result_);
+    }
+
+private:
+    /// What has been said of someone, so that a later moment adds only what is new.
+    struct Said {
+        NodeSet lost, gained;
+        bool shares = false, rejected = false;
+    };
+
+    std::string from(Time moment) const { return describe(Window{moment}, now_); }
+
+    std::map<std::string, Time> first_bookings(const Snapshot& snapshot) const {
+        std::map<std::string, Time> first;
+        for (const auto& entry : snapshot.state().bookings) {
+            for (const Booking& each : entry.second) {
+                Time& start = first.try_emplace(each.team, forever).first->second;
+                start = std::min(start, each.window.from(now_).start);
+            }
+        }
+        return first;
+    }
+
+    void compare(const std::string& subject, const Decision& was, const Decision& is, Time moment,
+                 Said& said) {
+        if (is.verdict == Verdict::reject && was.verdict != Verdict::reject &&
+            !std::exchange(said.rejected, true)) {
+            result_.warnings.push_back(
+                fmt::format("{} will hold no nodes{}, and default_policy is deny: its new jobs "
+                            "will be rejected, and its queued jobs will wait",
+                            subject, from(moment)));
+        }
+        const bool leaves_pool = was.grant.unreserved && !is.grant.unreserved;
+        if (leaves_pool && is_brief_) leaving_pool_[moment].push_back(subject);
+        // assess_pool speaks for those who go on using the unreserved nodes.
+        const auto only_in = [&](const Snapshot& one, Grant grant, bool with_pool,
+                                 const Snapshot& other, const Grant& other_grant) {
+            grant.unreserved = with_pool;
+            const NodeSet nodes = permitted(one, grant, moment) & after_.nodes();
+            return nodes - permitted(other, other_grant, nodes, moment);
+        };
+        const NodeSet lost =
+            only_in(before_, was.grant, leaves_pool && !is_brief_, after_, is.grant) - said.lost;
+        const NodeSet gained = only_in(after_, is.grant, false, before_, was.grant) - said.gained;
+        if (!lost.empty())
+            result_.lines.push_back(
+                fmt::format("{} will no longer run on {}{}", subject, lost.brief(), from(moment)));
+        if (!gained.empty())
+            result_.lines.push_back(
+                fmt::format("{} gains {}{}", subject, gained.brief(), from(moment)));
+        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(said.shares, true))
+            result_.lines.push_back(
+                fmt::format("{} will share the unreserved nodes{}", subject, from(moment)));
+        said.lost = said.lost | lost;
+        said.gained = said.gained | gained;
+    }
+
+    void assess_team(const std::string& team, const std::set<Time>& moments) {
+        Said said;
+        for (const Time moment : moments) {
+            compare(team, decide_for_teams(before_, {team}, moment),
+                    decide_for_teams(after_, {team}, moment), moment, said);
+        }
+    }
+
+    void assess_member(const std::string& subject,
+                       const std::function<Identity(const Snapshot&)>& identity_in, Time moment) {
+        if (!assessed_.emplace(subject, moment).second) return;
+        const auto decide_in = [&](const Snapshot& snapshot) {
+            return decide_for_teams(snapshot, snapshot.teams_of(identity_in(snapshot)), moment);
+        };
+        Said said;
+        compare(subject, decide_in(before_), decide_in(after_), moment, said);
+    }
+
+    /// As a job of theirs that names no account. While slurmctld is down, by their name alone.
+    Identity identity_of_user(const std::string& name, const Snapshot& snapshot) {
+        const auto user = site_.machine().users.by_name(name);
+        if (!user || !site_.controller_answers()) return {name};
+        return site_.request_of({.uid = user->uid}, snapshot).identity;
+    }
+
+    void assess_members(const std::string& team, Time moment) {
+        const Members was =
+            members_of(team, before_.state().team(team), before_.teams_are_accounts());
+        const Members is = members_of(team, after_.state().team(team), after_.teams_are_accounts());
+        const auto come_or_go = [&](Names Members::*kind) {
+            Names names;
+            std::ranges::set_symmetric_difference(sorted_unique(was.*kind), sorted_unique(is.*kind),
+                                                  std::back_inserter(names));
+            return names;
+        };
+        for (const auto& name : come_or_go(&Members::accounts)) {
+            const Names chain =
+                site_.controller_answers() ? site_.accounts().with_ancestors(name) : Names{name};
+            assess_member(
+                "account " + name, [&](const Snapshot&) { return Identity{.accounts = chain}; },
+                moment);
+        }
+        for (const auto& name : come_or_go(&Members::groups))
+            assess_member(
+                "group " + name, [&](const Snapshot&) { return Identity{.groups = {name}}; },
+                moment);
+        for (const auto& name : come_or_go(&Members::users))
+            assess_member(
+                "user " + name,
+                [&](const Snapshot& snapshot) { return identity_of_user(name, snapshot); }, moment);
+    }
+
+    /// The nodes that come to pass or fail a test, by whether they now pass and for when.
+    std::map<std::pair<bool, Window>, Names> nodes_by_turn(
+        const std::function<bool(const Booking*)>& is_open) const {
+        std::map<std::pair<bool, Window>, Names> turns;
+        for (auto first = handovers_.begin(), last = first; first != handovers_.end();
+             first = ++last) {
+            if (is_open(first->was) == is_open(first->is) || !after_.nodes().contains(first->node))
+                continue;
+            const auto carries_on = [&](const Handover& next) {
+                return next.node == last->node && next.window.start == last->window.end &&
+                       is_open(next.was) == is_open(first->was) &&
+                       is_open(next.is) == is_open(first->is);
+            };
+            while (last + 1 != handovers_.end() && carries_on(last[1])) ++last;
+            turns[{is_open(first->is), first->window | last->window}].push_back(first->node);
+        }
+        return turns;
+    }
+
+    void say(const std::string& subject, bool gain, const NodeSet& nodes, const Window& window) {
+        result_.lines.push_back(fmt::format("{} {} {}{}", subject,
+                                            gain ? "gain" : "will no longer run on", nodes.brief(),
+                                            describe(window, now_)));
+    }
+
+    void assess_pool() {
+        const bool is_shared = after_.policy().default_policy == DefaultPolicy::shared;
+        for (const auto& [turn, names] :
+             nodes_by_turn([](const Booking* each) { return each == nullptr; })) {
+            const auto [gain, window] = turn;
+            const NodeSet nodes(names);
+            if (is_shared)
+                say("users in no team, and teams that hold no nodes,", gain, nodes, window);
+            // Nothing changes for a team whose own nodes these all are, or were.
+            std::set<std::string_view> holders;
+            for (const auto& node : nodes)
+                holders.insert(team_of((gain ? before_ : after_).holder(node, window.start)));
+            Names overflowing;
+            for (const auto& [name, team] : after_.state().teams) {
+                if (team.overflow && before_.state().team(name).overflow &&
+                    after_.holds_nodes(name, window.start) &&
+                    (holders.size() > 1 || !holders.contains(name)))
+                    overflowing.push_back(name);
+            }
+            if (overflowing.empty()) continue;
+            result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", join(overflowing, ", "),
+                                                gain ? "may" : "will no longer", nodes.brief(),
+                                                describe(window, now_)));
+        }
+        const Grant outsider{.always_shared = true, .unreserved = true};
+        const bool takes_any = std::ranges::any_of(
+            handovers_, [](const Handover& each) { return each.is != nullptr; });
+        if (is_shared && takes_any && permitted(after_, outsider, result_.first_moment).empty())
+            result_.warnings.emplace_back("no node is left for teams without a reservation");
+    }
+
+    void assess_scavengers() {
+        if (after_.policy().scavenge == Policy::Scavenge{}) return;
+        for (const auto& [turn, names] : nodes_by_turn(is_open_to_scavengers))
+            say("scavengers", turn.first, NodeSet(names), turn.second);
+    }
+
+    Site& site_;
+    const Snapshot &before_, &after_;
+    Time now_;
+    std::vector<Handover> handovers_;  ///< by node, then time
+    std::set<std::string> edited_teams_;
+    std::set<std::pair<std::string, Time>> assessed_;
+    bool is_brief_ = false;
+    std::map<Time, Names> leaving_pool_;
+    GainsAndLosses result_;
+};
+
+}  // namespace
+
+GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, Time now) {
+    return Assessor(site, before, after, change, now).run();
+}
+
+}  // namespace reserve

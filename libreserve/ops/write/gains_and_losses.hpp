@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+/// Who gains or loses nodes by a change: teams, members who come or go, those who share the
+/// unreserved nodes, and scavengers.
+struct GainsAndLosses {
+    Names lines, warnings;
+    Time first_moment = 0;  ///< when the holders first differ; now, for any other change
+};
+
+GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, Time now);
+
+}  // namespace reserve

@@ -1,0 +1,54 @@
+#include "ops/write/revision.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "ops/show/change_text.hpp"
+#include "ops/show/history.hpp"
+
+namespace reserve {
+
+Revisions::Revisions(const State& state, ChangeId last_change, Time now)
+    : last_change_(last_change), now_(now) {
+    std::map<std::string, std::string> facts;
+    for (const auto& [name, team] : state.teams) facts[name] = describe(team);
+    for (const auto& [terms, nodes] : group_bookings(state, now, Grouping::by_terms)) {
+        facts[terms.team] +=
+            fmt::format("\n{} {} {} {} {} {}", nodes.str(), terms.window.start, terms.window.end,
+                        terms.window.contains(now), terms.lend, terms.reason);
+    }
+    for (const auto& [team, text] : facts) digests_[team] = std::hash<std::string>{}(text);
+}
+
+std::size_t Revisions::digest_of(const std::string& team) const {
+    return digests_.contains(team) ? digests_.at(team) : 0;
+}
+
+std::string Revisions::of(const std::string& team) const {
+    return fmt::format("{}.{:x}", last_change_, digest_of(team));
+}
+
+void Revisions::require(const std::string& team, const std::string& seen,
+                        const Store& store) const {
+    const Names parts = split(seen, ".");
+    const auto since = parts.size() == 2 ? parse_count(parts.front()) : std::nullopt;
+    if (!since) {
+        throw bad_input(quote(seen) + " is not a revision",
+                        "Take it from GET /api/v1/teams/" + team + "/nodes.");
+    }
+    if (parts.back() == fmt::format("{:x}", digest_of(team))) return;
+    Names causes;
+    for (const auto& record : find_history(store, {.team = team, .limit = 5})) {
+        const HistoryEntry& entry = record.entry;
+        if (entry.id <= *since) continue;
+        causes.push_back(fmt::format("{} made change {} at {} ({})", entry.user, entry.id,
+                                     format_clock(entry.time, now_), first_few(record.changes)));
+    }
+    if (causes.empty()) {
+        causes.emplace_back("a reservation began or ended, or the database was restored");
+    }
+    throw Error(ErrorKind::conflict,
+                fmt::format("{} has changed meanwhile: {}", team, join(causes, "; ")));
+}
+
+}  // namespace reserve

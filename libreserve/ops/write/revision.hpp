@@ -1,0 +1,26 @@
+#pragma once
+
+#include "store/store.hpp"
+
+namespace reserve {
+
+/// What an editor saw of each team, as "CHANGE.DIGEST". The digest of the team's settings and
+/// reservations decides whether an edit is stale; the change says where to look for the cause.
+class Revisions {
+public:
+    Revisions(const State& state, ChangeId last_change, Time now);
+
+    std::string of(const std::string& team) const;
+
+    /// Throws a conflict that says who did what, unless the team is still as it was seen.
+    void require(const std::string& team, const std::string& seen, const Store& store) const;
+
+private:
+    std::size_t digest_of(const std::string& team) const;
+
+    ChangeId last_change_;
+    Time now_;
+    std::map<std::string, std::size_t> digests_;
+};
+
+}  // namespace reserve

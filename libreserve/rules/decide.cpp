@@ -1,0 +1,127 @@
+#include "rules/decide.hpp"
+
+#include <algorithm>
+
+namespace reserve {
+namespace {
+
+/// Slurm may pick any of a job's choices, so one that is not listed spoils it.
+bool all_listed(const Names& choices, const Names& listed) {
+    return !choices.empty() &&
+           std::ranges::all_of(choices, [&](const auto& each) { return contains(listed, each); });
+}
+
+bool is_scavenger(const Policy& policy, const Request& request) {
+    // Slurm cannot preempt a job that keeps its nodes to one user or label.
+    if (request.sharing == Sharing::same_user || request.sharing == Sharing::same_label)
+        return false;
+    return all_listed(request.partitions, policy.scavenge.partitions) ||
+           all_listed(request.qos, policy.scavenge.qos);
+}
+
+/// The strictest setting of the teams whose nodes the job uses; without nodes, of its teams that
+/// have one; else the cluster's.
+NodeAccess access_for(const Snapshot& snapshot, const Names& teams, const Names& holders) {
+    std::optional<NodeAccess> strictest;
+    for (const auto& name : holders.empty() ? teams : holders) {
+        if (holders.empty() && !snapshot.state().team(name).node_access) continue;
+        strictest = std::max(strictest.value_or(NodeAccess::shared), snapshot.access_of(name));
+    }
+    return strictest.value_or(snapshot.policy().node_access);
+}
+
+Decision by_own_nodes(const Snapshot& snapshot, const Names& teams, Time now) {
+    Decision decision{Verdict::steer, Rule::team_holds_nodes, {.always_shared = true}};
+    Grant& grant = decision.grant;
+    for (const auto& team : teams) {
+        if (!snapshot.holds_nodes(team, now)) continue;
+        grant.teams.push_back(team);
+        grant.unreserved = grant.unreserved || snapshot.state().team(team).overflow;
+    }
+    decision.access = access_for(snapshot, teams, grant.teams);
+    return decision;
+}
+
+Decision scavenge(const Snapshot& snapshot, const Request& request, Decision decision, Time now) {
+    // Whole nodes are the one way to keep users apart that leaves a job preemptable.
+    if (decision.access == NodeAccess::single_user || snapshot.single_user_team_lends(now)) {
+        decision.access = NodeAccess::single_job;
+    }
+    const auto sharing =
+        request.is_new ? tightened(request.sharing, decision.access) : request.sharing;
+    decision.rule = Rule::scavenger;
+    decision.grant.unreserved = true;
+    decision.grant.borrowing =
+        sharing == Sharing::nobody ? Borrowing::all : Borrowing::except_single_user;
+    return decision;
+}
+
+bool permits_under(const Snapshot& snapshot, const Grant& grant, std::string_view node,
+                   const Booking* booking) {
+    if (grant.everywhere) return true;
+    if (snapshot.policy().always_shared.contains(node)) return grant.always_shared;
+    if (booking == nullptr) return grant.unreserved;
+    if (std::ranges::binary_search(grant.teams, booking->team)) return true;
+    if (!booking->lend || grant.borrowing == Borrowing::none) return false;
+    return grant.borrowing == Borrowing::all ||
+           snapshot.access_of(booking->team) != NodeAccess::single_user;
+}
+
+}  // namespace
+
+std::optional<Rule> exemption(const Policy& policy, const Request& request) {
+    if (policy.mode == Mode::off) return Rule::mode_off;
+    if (contains(policy.exempt.users, request.identity.user)) return Rule::exempt_user;
+    if (all_listed(request.partitions, policy.exempt.partitions)) return Rule::exempt_partition;
+    if (all_listed(request.reservations, policy.exempt.reservations)) {
+        return Rule::exempt_reservation;
+    }
+    return std::nullopt;
+}
+
+Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now) {
+    Decision decision = by_own_nodes(snapshot, teams, now);
+    if (!decision.grant.teams.empty()) return decision;
+    if (snapshot.policy().default_policy == DefaultPolicy::deny)
+        return {Verdict::reject, Rule::denied};
+    decision.rule = Rule::shared_pool;
+    decision.grant.unreserved = true;
+    return decision;
+}
+
+Decision decide(const Snapshot& snapshot, const Request& request, Time now) {
+    const Policy& policy = snapshot.policy();
+    if (const auto rule = exemption(policy, request))
+        return {Verdict::pass, *rule, {.everywhere = true}};
+    const Names teams = snapshot.teams_of(request.identity);
+    if (!is_scavenger(policy, request)) return decide_for_teams(snapshot, teams, now);
+    return scavenge(snapshot, request, by_own_nodes(snapshot, teams, now), now);
+}
+
+bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now) {
+    return permits_under(snapshot, grant, node, snapshot.state().booking_at(node, now));
+}
+
+NodeSet permitted(const Snapshot& snapshot, const Grant& grant, const NodeSet& nodes, Time now) {
+    Names names;
+    NodeCursor bookings(snapshot.state().bookings);
+    for (const auto& node : nodes) {
+        if (permits_under(snapshot, grant, node, booking_in_force(bookings.find(node), now)))
+            names.push_back(node);
+    }
+    return NodeSet(std::move(names));
+}
+
+NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now) {
+    // There are many teams, so a pass over the cluster for each would be quadratic.
+    if (!grant.everywhere && !grant.unreserved && grant.borrowing == Borrowing::none)
+        return permitted(snapshot, grant, snapshot.nodes_open_to(grant.teams), now);
+    return permitted(snapshot, grant, snapshot.nodes(), now);
+}
+
+Sharing tightened(Sharing sharing, NodeAccess access) {
+    if (access == NodeAccess::single_job) return Sharing::nobody;
+    return access == NodeAccess::single_user ? std::max(sharing, Sharing::same_user) : sharing;
+}
+
+}  // namespace reserve

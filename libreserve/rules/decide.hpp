@@ -1,0 +1,70 @@
+#pragma once
+
+#include <tuple>
+
+#include "rules/snapshot.hpp"
+
+namespace reserve {
+
+enum class Verdict { pass, steer, reject };
+
+enum class Rule {
+    mode_off,
+    exempt_user,
+    exempt_partition,
+    exempt_reservation,
+    scavenger,
+    team_holds_nodes,
+    shared_pool,
+    denied,
+};
+
+/// Which lent nodes a scavenger gets. A single-user owner can preempt only jobs that took a whole
+/// node, so the others must stay off its nodes.
+enum class Borrowing { none, except_single_user, all };
+
+/// Where a job may run, by kind of node, so that deciding costs the same on any size of cluster.
+struct Grant {
+    bool everywhere = false;
+    bool always_shared = false;
+    bool unreserved = false;
+    Borrowing borrowing = Borrowing::none;
+    Names teams;  ///< the job's teams that hold nodes, sorted
+
+    bool operator==(const Grant&) const = default;
+    bool operator<(const Grant& other) const {
+        return std::tie(everywhere, always_shared, unreserved, borrowing, teams) <
+               std::tie(other.everywhere, other.always_shared, other.unreserved, other.borrowing,
+                        other.teams);
+    }
+};
+
+struct Decision {
+    Verdict verdict = Verdict::pass;
+    Rule rule = Rule::mode_off;
+    Grant grant;
+    NodeAccess access = NodeAccess::shared;  ///< the loosest sharing that the job may have
+
+    bool operator==(const Decision&) const = default;
+};
+
+/// The rules; see docs/rules.md. Under `mode: audit` this is what enforcing would do.
+Decision decide(const Snapshot& snapshot, const Request& request, Time now);
+
+/// The same for a job that is neither exempt nor a scavenger, and is in these teams, sorted.
+Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now);
+/// Why the rules leave a job alone, if they do. Needs no reservations.
+std::optional<Rule> exemption(const Policy& policy, const Request& request);
+
+bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now);
+
+/// Those of `nodes` that the grant permits.
+NodeSet permitted(const Snapshot& snapshot, const Grant& grant, const NodeSet& nodes, Time now);
+
+/// Those of Snapshot::nodes().
+NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now);
+
+/// The user's choice, or what `access` demands where that is stricter.
+Sharing tightened(Sharing sharing, NodeAccess access);
+
+}  // namespace reserve

@@ -1,0 +1,130 @@
+#include "rules/snapshot.hpp"
+
+#include <algorithm>
+
+#include "rules/holders.hpp"
+
+namespace reserve {
+namespace {
+
+void merge_windows(std::vector<Window>& windows) {
+    std::ranges::sort(windows, {}, &Window::start);
+    std::vector<Window> merged;
+    for (const auto& window : windows) {
+        if (merged.empty() || merged.back().end < window.start) {
+            merged.push_back(window);
+        } else {
+            merged.back().end = std::max(merged.back().end, window.end);
+        }
+    }
+    windows = std::move(merged);
+}
+
+bool any_contains(const std::vector<Window>& windows, Time moment) {
+    return std::ranges::any_of(windows, [&](const Window& each) { return each.contains(moment); });
+}
+
+}  // namespace
+
+Snapshot::Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting)
+    : policy_(std::move(policy)),
+      state_(std::move(state)),
+      cluster_nodes_(std::move(cluster_nodes)),
+      nodes_(cluster_nodes_ - state_.retired_nodes()),
+      accounting_(accounting) {
+    index_bookings();
+    index_members();
+}
+
+void Snapshot::index_bookings() {
+    NodeCursor bookings(state_.bookings);
+    for (std::size_t place = 0; place < nodes_.size(); ++place) {
+        const std::string& node = nodes_.names()[place];
+        const auto* list = bookings.find(node);
+        if (list == nullptr || policy_.always_shared.contains(node)) continue;
+        for (const auto& booking : *list) {
+            TeamBookings& holds = by_team_[booking.team];
+            holds.nodes.push_back(place);
+            if (booking.lend && access_of(booking.team) == NodeAccess::single_user) {
+                single_user_lent_during_.push_back(booking.window);
+            }
+            if (!holds.during.empty() && holds.during.back() == booking.window) continue;
+            holds.during.push_back(booking.window);
+            boundaries_.insert(boundaries_.end(), {booking.window.start, booking.window.end});
+        }
+    }
+    for (auto& entry : by_team_) merge_windows(entry.second.during);
+    merge_windows(single_user_lent_during_);
+    std::ranges::sort(boundaries_);
+    boundaries_.erase(std::unique(boundaries_.begin(), boundaries_.end()), boundaries_.end());
+}
+
+void Snapshot::index_members() {
+    for (const auto& name : state_.team_names()) {
+        const Members members = members_of(name, state_.team(name), teams_are_accounts());
+        for (const auto& account : members.accounts) by_account_[lower(account)].push_back(name);
+        for (const auto& group : members.groups) by_group_[group].push_back(name);
+        for (const auto& user : members.users) by_user_[user].push_back(name);
+    }
+}
+
+const Booking* Snapshot::holder(std::string_view node, Time moment) const {
+    return holder_of(policy_, state_, node, moment);
+}
+
+bool Snapshot::holds_nodes(const std::string& team, Time moment) const {
+    const auto found = by_team_.find(team);
+    return found != by_team_.end() && any_contains(found->second.during, moment);
+}
+
+NodeSet Snapshot::nodes_open_to(const Names& teams) const {
+    Names names = (policy_.always_shared & nodes_).names();
+    for (const auto& name : teams) {
+        const auto found = by_team_.find(name);
+        if (found == by_team_.end()) continue;
+        for (const auto place : found->second.nodes) names.push_back(nodes_.names()[place]);
+    }
+    return NodeSet(std::move(names));
+}
+
+NodeAccess Snapshot::access_of(std::string_view name) const {
+    return state_.team(name).node_access.value_or(policy_.node_access);
+}
+
+bool Snapshot::single_user_team_lends(Time moment) const {
+    return any_contains(single_user_lent_during_, moment);
+}
+
+Names Snapshot::teams_of(const Identity& identity) const {
+    Names teams;
+    const auto add = [&](const TeamIndex& index, const std::string& member) {
+        const auto found = index.find(member);
+        if (found != index.end())
+            teams.insert(teams.end(), found->second.begin(), found->second.end());
+    };
+    for (const auto& account : identity.accounts) add(by_account_, lower(account));
+    for (const auto& group : identity.groups) add(by_group_, group);
+    add(by_user_, identity.user);
+
+    if (!accounting_ && !identity.named_account.empty()) {
+        const auto is_named = [&](const std::string& name) {
+            return equal_ignoring_case(name, identity.named_account);
+        };
+        if (const auto own = std::ranges::find_if(teams, is_named); own != teams.end())
+            return {*own};
+        // A group that we have never heard of is a team too, with no nodes.
+        const auto group = std::ranges::find_if(identity.groups, is_named);
+        if (group != identity.groups.end() && !by_group_.contains(*group) &&
+            !state_.team(*group).lists_members()) {
+            return {};
+        }
+    }
+    return sorted_unique(std::move(teams));
+}
+
+Time Snapshot::next_boundary(Time moment) const {
+    const auto next = std::ranges::upper_bound(boundaries_, moment);
+    return next == boundaries_.end() ? forever : *next;
+}
+
+}  // namespace reserve

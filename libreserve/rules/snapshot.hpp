@@ -1,0 +1,67 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/policy.hpp"
+#include "model/state.hpp"
+#include "rules/request.hpp"
+
+namespace reserve {
+
+/// The policy, the reservations and the cluster's nodes, indexed for deciding. Immutable, and valid
+/// for any moment.
+class Snapshot {
+public:
+    Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting);
+
+    const Policy& policy() const { return policy_; }
+    const State& state() const { return state_; }
+    bool accounting() const { return accounting_; }
+    bool teams_are_accounts() const { return policy_.teams_are_accounts(accounting_); }
+    bool uses_groups() const { return !teams_are_accounts() || !by_group_.empty(); }
+
+    /// The nodes that a job's list may name: those that Slurm has, less the retired ones. Only
+    /// these count as held, so a reservation of a removed node confines nobody.
+    const NodeSet& nodes() const { return nodes_; }
+
+    /// The retired ones too.
+    const NodeSet& cluster_nodes() const { return cluster_nodes_; }
+
+    /// Null for an unreserved or always-shared node.
+    const Booking* holder(std::string_view node, Time moment) const;
+    bool holds_nodes(const std::string& team, Time moment) const;
+
+    /// Those of nodes() that are always shared, or that one of the teams holds at any time.
+    NodeSet nodes_open_to(const Names& teams) const;
+
+    NodeAccess access_of(std::string_view team) const;
+    bool single_user_team_lends(Time moment) const;
+
+    /// Rule 2, among the teams that have settings or bookings. Sorted.
+    Names teams_of(const Identity& identity) const;
+
+    /// The first moment after this one at which a booking starts or ends, else `forever`.
+    Time next_boundary(Time moment) const;
+
+private:
+    using TeamIndex = std::unordered_map<std::string, Names>;
+
+    struct TeamBookings {
+        std::vector<Window> during;
+        std::vector<std::size_t> nodes;  ///< places in nodes_
+    };
+
+    void index_bookings();
+    void index_members();
+
+    Policy policy_;
+    State state_;
+    NodeSet cluster_nodes_, nodes_;
+    bool accounting_;
+    std::unordered_map<std::string, TeamBookings> by_team_;
+    std::vector<Window> single_user_lent_during_;
+    std::vector<Time> boundaries_;
+    TeamIndex by_account_, by_group_, by_user_;
+};
+
+}  // namespace reserve

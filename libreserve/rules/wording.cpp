@@ -1,0 +1,44 @@
+#include "rules/wording.hpp"
+
+#include <fmt/core.h>
+
+namespace reserve {
+
+std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant) {
+    if (snapshot.teams_are_accounts() && !identity.accounts.empty()) {
+        return "account " + identity.accounts.front();
+    }
+    return grant.teams.size() == 1 ? "team " + grant.teams.front() : "user " + identity.user;
+}
+
+std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now) {
+    constexpr std::size_t most_holders = 4;
+    std::map<std::string, Names> by_status;
+    for (const auto& node : nodes) {
+        const Booking* booking = snapshot.holder(node, now);
+        by_status[booking != nullptr ? "reserved for " + booking->team : "unreserved"].push_back(
+            node);
+    }
+    Names parts;
+    for (const auto& [status, names] : by_status) {
+        if (parts.size() == most_holders) {
+            parts.emplace_back("and so on");
+            break;
+        }
+        parts.push_back(fmt::format("{} {} {}", NodeSet(names).brief(),
+                                    names.size() == 1 ? "is" : "are", status));
+    }
+    return join(parts, ", ");
+}
+
+std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
+                               const Decision& decision, const NodeSet& allowed) {
+    const auto subject = subject_of(snapshot, identity, decision.grant);
+    if (decision.verdict == Verdict::reject) {
+        return subject + " holds no nodes, and this cluster runs only jobs of teams that do";
+    }
+    if (allowed.empty()) return subject + " may use no nodes, because all are reserved";
+    return fmt::format("{} may use {}", subject, allowed.brief());
+}
+
+}  // namespace reserve

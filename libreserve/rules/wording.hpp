@@ -1,0 +1,18 @@
+#pragma once
+
+#include "rules/decide.hpp"
+
+/// The sentences that the plugin, the gate and `why` have in common.
+namespace reserve {
+
+/// "account guests", "team vision" or "user dave": whom a decision is about.
+std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant);
+
+/// "gpu1 is reserved for vision, cpu[1-2] are unreserved"
+std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now);
+
+/// "account guests may use cpu[1-2],gpu[3-4]", or why it may use nothing.
+std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
+                               const Decision& decision, const NodeSet& allowed);
+
+}  // namespace reserve

@@ -1,0 +1,182 @@
+#include "steering/admission.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "rules/wording.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve {
+namespace {
+
+Outcome refusal(std::string message) {
+    return {.refuse = true, .message = std::move(message)};
+}
+
+/// Slurm reads more than we do, such as feature{x}, and ignores our part of a list that has it.
+Outcome unreadable_exclude(const Error& error) {
+    return refusal(fmt::format("{}. Exclude nodes by their NodeName", error.what()));
+}
+
+/// Slurm 24.11 overlooks an unknown name that has ours after it, and keeps it in the list.
+NodeSet excluded_by_user(const Snapshot& snapshot, std::string_view list) {
+    NodeSet named = NodeSet::parse(list);
+    if (snapshot.cluster_nodes().includes(named)) return named;
+    throw bad_input("cannot exclude the unknown node " +
+                    (named - snapshot.cluster_nodes()).brief());
+}
+
+/// What we cannot read we leave to Slurm: a node list only narrows.
+NodeSet required_nodes(std::string_view nodelist) {
+    try {
+        return NodeSet::parse(nodelist);
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+/// A job, what was decided about it and what to tell its user.
+struct JudgedJob {
+    JudgedJob(const Steering& rules, const Request& job, Time moment)
+        : steering(rules),
+          snapshot(rules.snapshot()),
+          request(job),
+          now(moment),
+          decision(decide(snapshot, request, now)),
+          placement(steering.place(decision.grant, now)) {}
+
+    std::shared_ptr<const Route> route() const {
+        return steering.route(decision.grant, request, now);
+    }
+
+    /// The site's own that the job names, else ours.
+    std::string reservations() const {
+        return request.reservations.empty() ? route()->reservation : join(request.reservations);
+    }
+
+    NodeSet forbidden(const NodeSet& nodes) const {
+        return (nodes & snapshot.nodes()) - placement->allowed;
+    }
+
+    std::string allowance() const {
+        return describe_allowance(snapshot, request.identity, decision, placement->allowed);
+    }
+
+    std::string holders_and_allowance(const NodeSet& nodes) const {
+        return describe_holders(snapshot, nodes, now) + "; " + allowance();
+    }
+
+    const Steering& steering;
+    const Snapshot& snapshot;
+    const Request& request;
+    Time now;
+    Decision decision;
+    std::shared_ptr<const Placement> placement;
+};
+
+/// Why Slurm is about to turn the job down, if our list is the cause.
+std::string explain_misfit(const JudgedJob& job, const Inventory& inventory, const Needs& needs,
+                           const NodeSet& own) {
+    const NodeSet& allowed = job.placement->allowed;
+    const auto need = own.empty() ? unmet_need(inventory, allowed, needs)
+                                  : unmet_need(inventory, allowed - own, needs);
+    if (!need) return {};
+    const NodeSet without_us = job.snapshot.nodes() - own;
+    if (unmet_need(inventory, without_us, needs)) return {};
+    const NodeSet wanted = job.forbidden(suitable_nodes(inventory, without_us, needs));
+    return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
+}
+
+/// An update fails on a name that slurmctld lacks, so removed nodes are dropped.
+std::string own_list_to_keep(const Snapshot& snapshot, const JobEdit& edit) {
+    std::string own = own_part(edit.list, edit.note);
+    const NodeSet named = NodeSet::parse(own);
+    const NodeSet present = named & snapshot.cluster_nodes();
+    return own.empty() || present.size() == named.size() ? own : present.str();
+}
+
+}  // namespace
+
+Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
+              Time now) {
+    const JudgedJob job(steering, submission.request, now);
+    if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
+
+    Outcome outcome;
+    const auto sharing = tightened(job.request.sharing, job.decision.access);
+    if (sharing != job.request.sharing) outcome.sharing = sharing;
+    const auto route = job.route();
+    if (!route->reservation.empty() || submission.names_our_reservation)
+        outcome.reservation = job.reservations();
+    if (route->excluded.empty() && job.placement->allowed.size() == job.snapshot.nodes().size())
+        return outcome;
+
+    NodeSet own;
+    try {
+        own = excluded_by_user(job.snapshot, submission.exclude);
+    } catch (const Error& error) {
+        return unreadable_exclude(error);
+    }
+    const NodeSet required = required_nodes(submission.nodelist);
+    if (const NodeSet forbidden = job.forbidden(required); !forbidden.empty()) {
+        const auto usable = required.size() - forbidden.size();
+        if (usable < submission.nodelist_picks.value_or(required.size())) {
+            return refusal(job.holders_and_allowance(forbidden));
+        }
+    }
+    outcome.message = explain_misfit(job, inventory, submission.needs, own);
+    if (route->excluded.empty()) return outcome;
+    outcome.list = own.empty() ? route->excluded : own.str() + "," + route->excluded;
+    const auto own_sum = own.empty() ? 0 : name_sum(own - NodeSet::parse(route->excluded));
+    outcome.note = own_list_note(own.str(), route->excluded_sum + own_sum);
+    return outcome;
+}
+
+Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try {
+    const JudgedJob before(steering, edit.before, now), after(steering, edit.after, now);
+    const Snapshot& snapshot = steering.snapshot();
+    // A running job may still shrink onto nodes that it has; its own list never names those.
+    NodeSet forbidden = after.forbidden(required_nodes(edit.new_nodelist));
+    if (!forbidden.empty()) forbidden = forbidden & NodeSet::parse(edit.list);
+    if (!forbidden.empty()) return refusal(after.holders_and_allowance(forbidden));
+
+    const NodeSet &was = before.placement->allowed, &will_be = after.placement->allowed;
+    const bool moves = before.placement != after.placement && was != will_be;
+    if (!edit.by_operator) {
+        if (moves && after.decision.verdict == Verdict::reject) return refusal(after.allowance());
+        const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was);
+        const auto sharing = edit.after.sharing;
+        const bool loosens = after.decision.access > before.decision.access &&
+                             tightened(sharing, after.decision.access) != sharing;
+        if (crosses || loosens) {
+            return refusal("a queued job cannot move to another team's nodes: " +
+                           after.allowance() + ". Submit it again");
+        }
+    }
+    const SteeringMethod& method = steering.method();
+    const bool changes_reach = method.edit_changes_reach(
+        edit.before.partitions != edit.after.partitions, edit.sets_reservation);
+    // A running job takes no list at all, so leave the list out where the edit does not need one.
+    if (!edit.new_list && !changes_reach && (!moves || will_be.includes(was))) return {};
+
+    const auto also_exclude = edit.new_list ? parse_resteer_request(*edit.new_list) : NodeSet{};
+    const bool from_sync = edit.by_operator && edit.new_list && also_exclude;
+    const auto route = after.route();
+    const bool changes_reservation = route->reservation != edit.our_reservation;
+    NodeSet more = also_exclude.value_or(NodeSet{});
+    if (moves || changes_reach || (changes_reservation && !from_sync))
+        more = more | (snapshot.nodes() - (was & will_be));
+
+    const std::string own = also_exclude ? own_list_to_keep(snapshot, edit)
+                                         : excluded_by_user(snapshot, *edit.new_list).str();
+    const std::string ours =
+        more.empty() ? route->excluded
+                     : ((more & snapshot.nodes()) | NodeSet::parse(route->excluded)).str();
+    Outcome outcome{.list = ExcludeList{own, ours}.str(method.jobs_follow_their_team())};
+    if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();
+    return outcome;
+} catch (const Error& error) {
+    return unreadable_exclude(error);
+}
+
+}  // namespace reserve

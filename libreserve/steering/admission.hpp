@@ -1,0 +1,47 @@
+#pragma once
+
+#include "model/inventory.hpp"
+#include "steering/steering.hpp"
+
+/// What the plugin does to a job that is submitted or edited, apart from Slurm's structures.
+namespace reserve {
+
+struct Submission {
+    Request request;
+    Needs needs;
+    std::string_view exclude, nodelist;
+    /// How many of `nodelist` must be usable, if Slurm may pick among them.
+    std::optional<std::size_t> nodelist_picks;
+    bool names_our_reservation = false;
+};
+
+struct JobEdit {
+    Request before, after;
+    std::string_view list;                     ///< the job's excluded nodes
+    std::optional<std::string_view> note;      ///< see ExcludeList
+    std::optional<std::string_view> new_list;  ///< the update's ExcNodeList
+    std::string_view new_nodelist;
+    bool by_operator = false;
+    std::string our_reservation;    ///< the one that the job is in
+    bool sets_reservation = false;  ///< whether the update has Reservation=
+};
+
+struct Outcome {
+    bool refuse = false;
+    std::string message;  ///< for the user; empty for an ordinary job
+    std::optional<std::string> list;
+    std::optional<std::string> note;
+    std::optional<Sharing> sharing;
+    std::optional<std::string> reservation;
+
+    bool operator==(const Outcome&) const = default;
+};
+
+Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& job,
+              Time now);
+
+/// Slurm may apply an update's list and then fail on the rest. So the list that comes back is safe
+/// for the job both as it was and as it would be; sync widens it afterwards, if need be.
+Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now);
+
+}  // namespace reserve

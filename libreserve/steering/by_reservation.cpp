@@ -1,0 +1,67 @@
+// `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
+// out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
+#include "steering/markers.hpp"
+#include "steering/method.hpp"
+
+namespace reserve {
+
+namespace {
+
+class ByReservation : public SteeringMethod {
+public:
+    ByReservation(const Snapshot& snapshot, Layout layout, ReservationCheck exists)
+        : snapshot_(snapshot), layout_(std::move(layout)), exists_(std::move(exists)) {
+        const auto wide = layout_.reservations.find(marker::wide_reservation);
+        in_no_reservation_ = wide != layout_.reservations.end()
+                                 ? snapshot.nodes() - wide->second
+                                 : nodes_in_none_of(snapshot.nodes(), layout_.reservations);
+    }
+
+    Reach reach_of(const Grant& grant, const Request& request) const override {
+        if (!request.reservations.empty()) return {.unconfined = true};
+        const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
+        if (grant.teams.empty() && !borrows) return {};
+        const bool own_nodes_only = grant.teams.size() == 1 && !grant.unreserved &&
+                                    snapshot_.policy().always_shared.empty();
+        if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))
+            return {team_reservation(grant.teams.front())};
+        const std::string wide(marker::wide_reservation);
+        return is_usable(wide) ? Reach{.reservation = wide, .unconfined = true} : Reach{};
+    }
+
+    NodeSet nodes_in(const Reach& reach) const override {
+        if (reach.unconfined) return snapshot_.nodes();
+        if (reach.reservation.empty()) return in_no_reservation_;
+        return layout_.reservations.at(reach.reservation) & snapshot_.nodes();
+    }
+
+    /// With FLEX and OVERLAP, Slurm 22.05 lets a job into the site's reservations too.
+    NodeSet barred_in(const Reach& reach) const override {
+        if (reach.reservation != marker::wide_reservation) return {};
+        return layout_.site_reserved & snapshot_.nodes();
+    }
+
+    bool edit_changes_reach(bool /*changes_partitions*/, bool sets_reservation) const override {
+        return sets_reservation;
+    }
+    bool jobs_follow_their_team() const override { return true; }
+
+private:
+    bool is_usable(const std::string& name) const {
+        return layout_.reservations.contains(name) && (!exists_ || exists_(name));
+    }
+
+    const Snapshot& snapshot_;
+    Layout layout_;
+    ReservationCheck exists_;
+    NodeSet in_no_reservation_;
+};
+
+}  // namespace
+
+std::unique_ptr<SteeringMethod> steer_by_reservation(const Snapshot& snapshot, Layout layout,
+                                                     ReservationCheck exists) {
+    return std::make_unique<ByReservation>(snapshot, std::move(layout), std::move(exists));
+}
+
+}  // namespace reserve

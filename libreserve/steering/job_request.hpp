@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "rules/snapshot.hpp"
+
+namespace reserve {
+
+/// The fields of a job that the rules look at; empty where the job has none.
+struct JobChoices {
+    uid_t uid = 0;
+    std::string account;
+    Names partitions, qos, reservations;
+    Sharing sharing = Sharing::anyone;
+};
+
+/// Who a job's owner is. The plugin answers from slurmctld's memory, and everything else by RPC.
+class OwnerLookup {
+public:
+    struct Association {
+        Names accounts;    ///< its own, then the ancestors; empty if there is no such association
+        std::string user;  ///< if it is at hand, which spares a look-up
+        Names default_qos;
+    };
+
+    virtual ~OwnerLookup() = default;
+    /// With no account, the user's default one.
+    virtual Association association(uid_t uid, const std::string& account,
+                                    const std::string& partition, bool with_qos) = 0;
+    /// The name, and the groups if they are wanted.
+    virtual Identity unix_user(uid_t uid, bool with_groups) = 0;
+};
+
+/// The one place where a job becomes a Request, so that the plugin, sync, the gate and `why` all
+/// take it for the same one.
+Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owner);
+
+}  // namespace reserve

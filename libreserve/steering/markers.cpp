@@ -1,0 +1,79 @@
+#include "steering/markers.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace reserve {
+namespace {
+
+/// FNV-1a and a final mix, so that sums of similar names do not collide. Queued jobs carry these
+/// sums across upgrades: do not change it.
+std::uint64_t name_hash(std::string_view name) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    hash = (hash ^ hash >> 32U) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29U;
+}
+
+}  // namespace
+
+std::optional<ExcludeList> ExcludeList::split(std::string_view text) {
+    const auto gap = text.rfind(marker::list_divider);
+    if (gap == std::string_view::npos) return std::nullopt;
+    return ExcludeList{text.substr(0, gap), text.substr(gap + marker::list_divider.size())};
+}
+
+std::string ExcludeList::str(bool keep_marked) const {
+    return ours.empty() && (own.empty() || !keep_marked)
+               ? std::string(own)
+               : fmt::format("{}{}{}", own, marker::list_divider, ours);
+}
+
+std::uint64_t name_sum(const NodeSet& nodes) {
+    std::uint64_t sum = 0;
+    for (const auto& name : nodes) sum += name_hash(name);
+    return sum;
+}
+
+std::string own_list_note(std::string_view own, std::uint64_t merged_sum) {
+    return fmt::format("{}{:x}:{}", marker::own_list, merged_sum, own);
+}
+
+std::string own_part(std::string_view list, std::optional<std::string_view> note) {
+    if (const auto parts = ExcludeList::split(list)) return std::string(parts->own);
+    if (note) {
+        try {
+            const auto sum = fmt::format("{:x}:", name_sum(NodeSet::parse(list)));
+            if (note->starts_with(sum)) return std::string(note->substr(sum.size()));
+        } catch (const Error&) {
+            return std::string(list);  // we never write a list that we cannot read
+        }
+    }
+    return std::string(list);
+}
+
+std::string resteer_request(const NodeSet& also_exclude) {
+    return std::string(marker::steer_again) +
+           (also_exclude.empty() ? "" : "," + also_exclude.str());
+}
+
+std::optional<NodeSet> parse_resteer_request(std::string_view list) {
+    if (list.substr(0, list.find(',')) != marker::steer_again) return std::nullopt;
+    return NodeSet::parse(list.substr(marker::steer_again.size()));
+}
+
+std::string team_reservation(std::string_view team) {
+    return std::string(marker::team_reservation).append(team);
+}
+
+bool is_our_reservation(std::string_view name) {
+    return name.starts_with(marker::team_reservation) || name == marker::wide_reservation ||
+           name == marker::leave_reservation;
+}
+
+ReservationNames::ReservationNames(const Names& names) {
+    for (const auto& name : names) (is_our_reservation(name) ? ours : site).push_back(name);
+}
+
+}  // namespace reserve

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/node_set.hpp"
+
+namespace reserve {
+
+/// Everything that we write into a job's fields. Queued jobs carry these across upgrades, and the
+/// plugin may be of another release than sync, so none may change.
+namespace marker {
+// clang-format off
+constexpr std::string_view
+    // In ExcNodeList
+    list_divider      = ",,",                               // OWN,,OURS: see ExcludeList
+    steer_again       = "reservectl-steer-again",           // from sync: see resteer_request
+    // In Reservation
+    team_reservation  = "reservectl-",                      // TEAM: that team's nodes
+    wide_reservation  = "reservectl_all",                   // every held node, and FLEX
+    leave_reservation = "reservectl_leave",                 // from sync: take a running job out
+    // In the SPANK environment of a job
+    own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList
+    // In the SPANK environment of an update, which Slurm reuses for each task of an array
+    asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
+    asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION="; // likewise
+// clang-format on
+}  // namespace marker
+
+/// A job has one excluded node list, which the user and we share. Two devices keep the parts apart:
+///
+/// - An update stores the list as given, so it is written `own,,ours`.
+/// - A submit merges it, so the user's part goes into a note in the job's SPANK environment, with a
+///   sum of the merged list. The note counts only while the list still has that sum.
+struct ExcludeList {
+    std::string_view own, ours;
+
+    /// Nothing if the list is not in two parts.
+    static std::optional<ExcludeList> split(std::string_view text);
+    /// Where we add nothing it is just the user's list, unless that has to stay marked as theirs.
+    std::string str(bool keep_marked = false) const;
+};
+
+/// The same for the same set of names, however Slurm rewrites the list; additive over disjoint
+/// sets.
+std::uint64_t name_sum(const NodeSet& nodes);
+
+std::string own_list_note(std::string_view own, std::uint64_t merged_sum);
+/// The user's part of a job's list. `note` is the job's note without its prefix, if it has one.
+std::string own_part(std::string_view list, std::optional<std::string_view> note);
+
+/// As an update's list, this asks the plugin to work the list out afresh, under slurmctld's locks,
+/// and to add these nodes. Without the plugin Slurm refuses it as an unknown node.
+std::string resteer_request(const NodeSet& also_exclude);
+/// The further nodes to exclude, if `list` is such a request.
+std::optional<NodeSet> parse_resteer_request(std::string_view list);
+
+/// The native reservation for the jobs that may use exactly this team's nodes.
+std::string team_reservation(std::string_view team);
+bool is_our_reservation(std::string_view name);
+
+/// A job's native reservations, apart.
+struct ReservationNames {
+    Names site, ours;
+    explicit ReservationNames(const Names& names);
+};
+
+}  // namespace reserve

@@ -1,0 +1,68 @@
+#include "steering/steering.hpp"
+
+#include <algorithm>
+
+#include "steering/markers.hpp"
+
+namespace reserve {
+Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists)
+    : snapshot_(std::move(snapshot)) {
+    switch (snapshot_.policy().steering_in_force()) {
+        case SteeringMode::node_list:
+            method_ = steer_by_node_list(snapshot_, std::move(layout));
+            break;
+        case SteeringMode::reservation:
+            method_ = steer_by_reservation(snapshot_, std::move(layout), std::move(exists));
+    }
+}
+
+void Steering::make_room(std::size_t bytes) const {
+    constexpr std::size_t most_bytes = 64 << 20, bytes_per_entry = 512;
+    if (known_bytes_ + bytes > most_bytes) {
+        placements_.clear();
+        routes_.clear();
+        reaches_.clear();
+        known_bytes_ = 0;
+    }
+    known_bytes_ += bytes + bytes_per_entry;
+}
+
+std::shared_ptr<const Placement> Steering::place(const Grant& grant, Time now) const {
+    std::pair key{snapshot_.next_boundary(now), grant};
+    const std::lock_guard lock(mutex_);
+    if (const auto found = placements_.find(key); found != placements_.end()) return found->second;
+
+    NodeSet allowed = permitted(snapshot_, grant, now);
+    const auto sum = name_sum(allowed);
+    make_room(allowed.size() * sizeof(std::string));
+    return placements_[std::move(key)] =
+               std::make_shared<const Placement>(Placement{std::move(allowed), sum});
+}
+
+const NodeSet& Steering::nodes_in(const Reach& reach) const {
+    if (const auto found = reaches_.find(reach); found != reaches_.end()) return found->second;
+    NodeSet nodes = method_->nodes_in(reach);
+    make_room(nodes.size() * sizeof(std::string));
+    return reaches_[reach] = std::move(nodes);
+}
+
+std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& request,
+                                             Time now) const {
+    const Reach reach = method_->reach_of(grant, request);
+    decltype(routes_)::key_type key{snapshot_.next_boundary(now), grant, reach};
+    {
+        const std::lock_guard lock(mutex_);
+        if (const auto found = routes_.find(key); found != routes_.end()) return found->second;
+    }
+    const auto placement = place(grant, now);
+    const std::lock_guard lock(mutex_);
+    NodeSet excluded = nodes_in(reach) - placement->allowed;
+    if (const NodeSet barred = method_->barred_in(reach); !barred.empty())
+        excluded = excluded | barred;
+    auto result =
+        std::make_shared<const Route>(Route{reach.reservation, excluded.str(), name_sum(excluded)});
+    make_room(result->excluded.size());
+    return routes_[std::move(key)] = std::move(result);
+}
+
+}  // namespace reserve

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "steering/method.hpp"
+
+namespace reserve {
+
+/// A grant spelled out as nodes.
+struct Placement {
+    NodeSet allowed;
+    std::uint64_t sum = 0;  ///< their name_sum
+};
+
+/// What a job must carry for Slurm to keep it to its placement.
+struct Route {
+    std::string reservation;         ///< one of ours, or none
+    std::string excluded;            ///< what it could still reach but may not use, as a host list
+    std::uint64_t excluded_sum = 0;  ///< name_sum of those
+};
+
+/// How decisions are applied. It remembers what it has worked out, since each answer costs a pass
+/// over the cluster and most jobs share one of a few. Safe in threads.
+class Steering {
+public:
+    explicit Steering(Snapshot snapshot, Layout layout = {}, ReservationCheck exists = {});
+
+    const Snapshot& snapshot() const { return snapshot_; }
+    const SteeringMethod& method() const { return *method_; }
+    std::shared_ptr<const Placement> place(const Grant& grant, Time now) const;
+    std::shared_ptr<const Route> route(const Grant& grant, const Request& request, Time now) const;
+
+private:
+    // The caller of these holds the mutex.
+    const NodeSet& nodes_in(const Reach& reach) const;
+    void make_room(std::size_t bytes) const;
+
+    Snapshot snapshot_;
+    std::unique_ptr<const SteeringMethod> method_;
+
+    mutable std::mutex mutex_;
+    mutable std::map<std::pair<Time, Grant>, std::shared_ptr<const Placement>> placements_;
+    mutable std::map<std::tuple<Time, Grant, Reach>, std::shared_ptr<const Route>> routes_;
+    mutable std::map<Reach, NodeSet> reaches_;
+    mutable std::size_t known_bytes_ = 0;
+};
+
+}  // namespace reserve

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/state.hpp"
+#include "store/sqlite.hpp"
+
+namespace reserve {
+
+/// Reservations as rows. Callers hold the transaction.
+
+/// Reads the rows of a query for reservation_columns.
+void read_reservation_rows(Statement& rows, State& state);
+/// Runs a statement with reservation_marks for each.
+void insert_reservation_rows(Statement& insert, const State& state);
+
+constexpr std::string_view reservation_columns =
+    "id, team, nodes, starts, ends, lend, reason, source, gaps, taken_from, pick_count, "
+    "pick_gpu_type, pick_rack, pick_terms";
+constexpr std::string_view reservation_marks = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+
+/// Format 1 has only bookings. This gives a state that was read from it a reservation for each line
+/// that `list` showed after the last change. The ids depend on nothing but the file, so those that
+/// a reader shows are those that the migration stores.
+void infer_reservations(const Connection& connection, State& state);
+
+/// A null end is "never".
+inline std::optional<std::int64_t> end_column(Time end) {
+    return end == forever ? std::nullopt : std::optional(end);
+}
+
+}  // namespace reserve

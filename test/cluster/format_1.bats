@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# A cluster that starts on the first release's database. test/upgrade/run starts from its programs.
+
+source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
+
+setup_file() {
+  configure_cluster
+  # Under deny, a plugin that could not read the file would reject every job.
+  policy 'default_policy: deny'
+  configure_reservectl
+  rm "$database"*
+  install -m 640 -o slurm "$BATS_TEST_DIRNAME/../fixtures/database-format-1.db" "$database"
+  start_cluster
+}
+teardown() { finish_test; }
+
+@test "the plugin, the gate and the readers use it as it is" {
+  before=$(cksum <"$database")
+  prints 'gpu[1-2]' reach alice
+  same "$(reservectl list -nP | cut -d'|' -f1,2,8 | xargs)" 'beta|gpu3|2 vision|gpu[1-2]|1'
+  has "$(reservectl history --last 1)" 'feature add cpu1 fast'
+  has "$(reservectl why --user dave)" 'Team beta holds nodes'
+  reservectl report
+  reservectl update 2 --lend --dry-run
+  same "$(cksum <"$database")" "$before"
+}
+
+@test "the watcher leaves its format, and the first edit migrates it under a queue" {
+  start_watcher
+  eventually prints rack-1,team-vision node_field gpu1 AvailableFeatures
+  job=$(submit alice -H -x gpu1)
+  prints 1 database_format
+  reservectl undo 2
+  prints 2 database_format
+  scontrol release "$job"
+  same "$(ran_on "$job")" cpu2
+  same "$(reservectl list vision -nP | cut -d'|' -f2,8)" 'cpu2,gpu[1-2]|1'
+}

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include "simulation/months.hpp"
+
+namespace {
+
+using namespace reserve;
+
+constexpr const char* usage = R"(Usage: simulate [--seed N] [--seeds COUNT] [--days D] [--trace]
+
+Drives the real code through COUNT (4) random histories of D (60) days, from seed N (0) on. With
+--seed alone it replays that one, and --trace prints all that happens.
+)";
+
+std::optional<std::int64_t> number_after(const Names& words, std::string_view option) {
+    const auto found = std::ranges::find(words, option);
+    if (found == words.end()) return std::nullopt;
+    const auto number = found + 1 == words.end() ? std::nullopt : parse_count(found[1]);
+    if (!number) throw std::invalid_argument(usage);
+    return number;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    const Names words(argv + 1, argv + argc);
+    for (const auto& word : words) {
+        if (!parse_count(word) && !contains({"--seed", "--seeds", "--days", "--trace"}, word))
+            throw std::invalid_argument(usage);
+    }
+    const auto first = number_after(words, "--seed");
+    const auto count = number_after(words, "--seeds").value_or(first ? 1 : 4);
+    const auto days = static_cast<int>(number_after(words, "--days").value_or(60));
+    int failures = 0;
+    for (auto seed = first.value_or(0); seed < first.value_or(0) + count; ++seed) {
+        try {
+            const auto [tally, changes, jobs, faults] =
+                sim::simulate_months(seed, days, contains(words, "--trace"));
+            fmt::print(
+                "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals; after a "
+                "fault {} unchecked wrong starts, {} --no-requeue jobs lost, {} sruns cancelled\n",
+                seed, changes, jobs, tally.starts, faults, tally.refusals,
+                tally.unchecked_wrong_starts, tally.lost_to_a_struck_gate, tally.sruns_cancelled);
+        } catch (const std::exception& error) {
+            ++failures;
+            fmt::print("seed {} FAILED: {}\n  To replay it: simulate --seed {} --days {} --trace\n",
+                       seed, error.what(), seed, days);
+        }
+        std::fflush(stdout);
+    }
+    return failures == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+}

@@ -1,0 +1,208 @@
+#include "simulation/months.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "simulation/people.hpp"
+
+namespace reserve::sim {
+
+namespace {
+
+constexpr Time hour = 3600, day = 24 * hour;
+
+class Months {
+public:
+    Months(std::uint64_t seed, bool trace)
+        : random_(seed),
+          world_({.accounting = seed / 2 % 2 == 1,
+                  .by_reservation = seed % 2 == 1,
+                  .deny = seed % 5 == 3,
+                  .always_shared = seed % 3 == 2 ? "n8" : ""}) {
+        world_.tracing = trace;
+        world_.watching = true;
+    }
+
+    Summary run(int days) {
+        while (world_.now < World::beginning + days * day) {
+            begin_spell(one_in(3));
+            for (int bursts = 0; bursts < 3; ++bursts) {
+                for (int actions = 0; actions < 25; ++actions) act();
+                world_.pass(below(2 * day));
+            }
+            world_.settle();
+            while (!world_.slurm.jobs.empty() && one_in(2))
+                world_.slurm.finish(world_.slurm.jobs.begin()->first, JobRecord::End::cancelled);
+        }
+        return {world_.tally, world_.store().last_change(),
+                static_cast<std::int64_t>(world_.slurm.jobs.size() + world_.slurm.ended.size()),
+                world_.faults.strikes};
+    }
+
+private:
+    // Not the standard's distributions, which differ between libraries.
+    std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % limit); }
+    bool one_in(int count) { return below(count) == 0; }
+    template <class Value>
+    Value any_of(const std::vector<Value>& values) {
+        return values[below(std::ssize(values))];
+    }
+    std::optional<bool> any_choice() { return one_in(2) ? std::nullopt : std::optional(one_in(2)); }
+    std::string any_team() { return any_of<std::string>({"vision", "speech", "guests"}); }
+    Time any_length() { return 1 + below(any_of<Time>({20, 20, hour, 5 * day})); }
+    NodeSet any_nodes() {
+        const auto first = 1 + below(8);
+        return NodeSet::parse(
+            fmt::format("n[{}-{}]", first, std::min<std::int64_t>(8, first + below(3))));
+    }
+    ReservationId any_reservation() {
+        std::vector<ReservationId> ids{1};
+        for (const auto& entry : world_.store().state().reservations) ids.push_back(entry.first);
+        return any_of(ids);
+    }
+
+    std::optional<Fault> any_fault(int rarity, int most_steps) {
+        if (calm_ || !one_in(rarity)) return std::nullopt;
+        return Fault{static_cast<int>(1 + below(most_steps)),
+                     static_cast<FaultKind>(below(fault_kinds))};
+    }
+
+    void begin_spell(bool calm) {
+        calm_ = calm;
+        world_.fault_for = [this](std::string_view process) {
+            return process == "gate" ? any_fault(8, 20) : any_fault(10, 25);
+        };
+        world_.meanwhile = [this] {
+            if (!one_in(8)) return;
+            if (one_in(3)) free_a_node();
+            world_.schedule();
+            if (world_.faults.depth() < 2 && one_in(2)) world_.run_gates();
+        };
+    }
+
+    void free_a_node() {
+        std::vector<JobId> running;
+        for (const auto& [id, each] : world_.slurm.jobs) {
+            if (each.job.stage == Job::Stage::running && !each.in_prolog) running.push_back(id);
+        }
+        if (!running.empty()) world_.slurm.finish(any_of(running), JobRecord::End::finished);
+    }
+
+    void act() {
+        const auto roll = below(100);
+        if (roll < 30) {
+            edit();
+        } else if (roll < 98 && world_.slurm.is_up) {
+            try {
+                roll < 90 ? submit() : edit_job();
+            } catch (const Error& error) {
+                world_.note(error.what());
+            }
+        } else if (roll == 98 && !calm_) {
+            world_.take_controller_down(1 + below(30));
+        } else if (roll == 99 && one_in(2)) {
+            Setup setup = world_.setup();
+            setup.by_reservation = !setup.by_reservation;
+            world_.note("the steering changes");
+            world_.set_up(setup);
+            world_.pass(1);
+        }
+        if (one_in(3)) world_.pass(below(4));
+    }
+
+    void submit() {
+        for (auto count = 1 + below(3); count > 0; --count) {
+            const Person owner = any_of(people());
+            world_.submit({owner.user.name, world_.setup().accounting ? any_of(owner.accounts) : "",
+                           any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
+                           one_in(4) ? *any_nodes().begin() : "", one_in(4) ? 2 : 1,
+                           any_of<Time>({10, 600, 600, day}), !one_in(5), !one_in(4)});
+        }
+    }
+
+    void edit_job() {
+        std::vector<JobId> queued;
+        for (const auto& [id, each] : world_.slurm.jobs) {
+            if (each.job.stage == Job::Stage::queued && !each.in_prolog) queued.push_back(id);
+        }
+        if (queued.empty()) return;
+        const JobId id = any_of(queued);
+        world_.note(fmt::format("the owner edits job {}", id));
+        if (one_in(2))
+            return world_.slurm.update(id, {}, false,
+                                       any_of<std::string>({"main", "half", "scavenger"}));
+        const std::string exclude = one_in(2) ? "" : *any_nodes().begin();
+        world_.slurm.update(id, {.exclude = exclude}, false);
+        world_.slurm.jobs.at(id).asked.exclude = exclude;
+    }
+
+    BookingRequest any_booking() {
+        BookingRequest request{any_team(), any_nodes()};
+        if (one_in(2)) request.start = world_.now + any_length();
+        if (!one_in(3)) request.duration = any_length();
+        request.lend = any_choice();
+        if (one_in(2)) request.take_from = any_team();
+        return request;
+    }
+
+    Edit any_edit() {
+        switch (below(14)) {
+            case 0:
+                return {edits::ReleaseNodes{any_team(),
+                                            one_in(3) ? std::nullopt : std::optional(any_nodes())}};
+            case 1: return {edits::ReleaseReservation{any_reservation()}};
+            case 2:
+                return {edits::Update{any_reservation(),
+                                      {.end = world_.now + any_length(), .lend = any_choice()}}};
+            case 3:
+                return {
+                    edits::Update{any_reservation(), {.start = world_.now + any_length() - 10}}};
+            case 4: return {edits::SetTeam{.team = any_team(), .overflow = one_in(2)}};
+            case 5: return {edits::AddMembers{any_team(), {.users = {any_of(people()).user.name}}}};
+            case 6:
+                return {edits::DropMembers{any_team(), {.users = {any_of(people()).user.name}}}};
+            case 7: return {edits::Undo{world_.store().last_change() - below(4)}};
+            case 8: return {edits::SetWeight{any_nodes(), static_cast<std::uint32_t>(below(5))}};
+            case 9:
+                return {edits::PickNodes{{.team = any_team(), .duration = any_length()}, {}, true}};
+            case 10: return {edits::SetTeamNodes{any_team(), any_nodes()}};
+            default:
+                return {.action = edits::Reserve{any_booking()}, .requeue_intruders = one_in(5)};
+        }
+    }
+
+    void edit() {
+        const Edit edit = any_edit();
+        world_.note(fmt::format("an edit of kind {}", edit.action.index()));
+        const auto tell = [&](const WriteResult& result) {
+            world_.note(fmt::format("change {}: {}", result.id, join(result.changes, "; ")));
+        };
+        const ChangeId before = world_.store().last_change();
+        bool refused = false;
+        world_.run(
+            [&](Site& site) {
+                try {
+                    write(site, edit, {"root", "", 0}, {.on_saved = tell});
+                } catch (const Error& error) {
+                    world_.note(error.what());
+                    refused = true;
+                }
+            },
+            any_fault(3, 40));
+        if (refused && world_.store().last_change() != before)
+            throw Violation("a write said that nothing changed, and something did");
+    }
+
+    std::mt19937_64 random_;
+    World world_;
+    bool calm_ = false;
+};
+
+}  // namespace
+
+Summary simulate_months(std::uint64_t seed, int days, bool trace) {
+    return Months(seed, trace).run(days);
+}
+
+}  // namespace reserve::sim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <set>
+
+#include "simulation/slurm.hpp"
+
+namespace reserve::sim {
+
+/// The site's settings, from which the simulator writes reserve.yaml.
+struct Setup {
+    bool accounting = false, by_reservation = false, deny = false;
+    std::string always_shared;  ///< one node, or none
+};
+
+/// The rules, written again from docs/rules.md over the database's rows. It shares no code with
+/// `decide`, the steering or the model.
+class Oracle {
+public:
+    /// Notes the rules as they are now. Call it before anything else happens after a commit.
+    void observe(const std::string& database, const Setup& setup, Time now);
+    /// Grows with each change of the rules.
+    std::size_t era() const { return eras_.size() - 1; }
+    /// The first era that was in force during any part of that second.
+    std::size_t era_at(Time moment) const;
+
+    /// Where the job may run now: by the rules, its partition and its owner's --exclude.
+    NodeSet allowed(const JobRecord& record, const Slurm& slurm, Time now) const;
+    /// Whether it was allowed on all of its nodes at any one moment from `first` and `era` on.
+    bool was_allowed(const JobRecord& record, const Slurm& slurm, std::size_t era, Time first,
+                     Time now) const;
+    /// Empty for an unreserved node.
+    std::string holder(const std::string& node, Time now) const;
+    /// The next moment after this one at which a booking starts or ends.
+    Time next_boundary(Time moment) const;
+
+private:
+    struct Row {
+        std::string node, team;
+        Time starts, ends;
+        bool lend;
+    };
+    struct Members {
+        Names accounts, groups, users;
+        bool overflow = false;
+    };
+    struct Era {
+        Time since;
+        Setup setup;
+        std::vector<Row> bookings;
+        std::map<std::string, Members> teams;
+
+        bool is_in(const std::string& team, const Job& job) const;
+        const Row* row_of(const std::string& node, Time moment) const;
+        bool allows(const JobRecord& record, const Slurm& slurm, const std::string& node,
+                    Time moment) const;
+    };
+
+    std::vector<Era> eras_;
+};
+
+}  // namespace reserve::sim

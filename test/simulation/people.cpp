@@ -1,0 +1,65 @@
+#include "simulation/people.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace reserve::sim {
+
+namespace {
+
+template <class Test>
+std::optional<UnixUser> user_where(Test test) {
+    if (const UnixUser root{"root"}; test(root)) return root;
+    const auto found = std::ranges::find_if(people(), test, &Person::user);
+    return found == people().end() ? std::nullopt : std::optional(found->user);
+}
+
+}  // namespace
+
+const std::vector<Person>& people() {
+    static const std::vector<Person> all{
+        {{"alice", 7101}, {"vision"}, {"vision"}},
+        {{"bob", 7102}, {"vision"}, {"lab"}},
+        {{"carol", 7103}, {"speech"}, {"speech"}},
+        {{"dave", 7104}, {"guests"}, {"guests"}},
+        {{"erin", 7105}, {"vision", "speech"}, {"vision", "speech"}}};
+    return all;
+}
+
+const Person& person(const std::string& name) {
+    return person(directory_of_people().by_name(name).value().uid);
+}
+
+const Person& person(uid_t uid) {
+    return people().at(uid - people().front().user.uid);
+}
+
+Directory directory_of_people() {
+    return {
+        [](uid_t uid) { return user_where([&](const UnixUser& each) { return each.uid == uid; }); },
+        [](const std::string& name) {
+            return user_where([&](const UnixUser& each) { return each.name == name; });
+        },
+        [](const UnixUser& user) {
+            return user.uid == 0 ? Names{"root"} : person(user.uid).groups;
+        },
+        [](const std::string& name) {
+            return contains({"vision", "speech", "guests"}, name);
+        }};
+}
+
+Accounts accounts_of_people() {
+    Accounts accounts{{},
+                      {{"root", ""},
+                       {"vision", "root"},
+                       {"speech", "root"},
+                       {"guests", "root"},
+                       {"lab", "vision"}}};
+    for (const Person& each : people()) {
+        for (const auto& name : each.accounts)
+            accounts.of_user.insert({each.user.uid, {name, "", name == each.accounts.front()}});
+    }
+    return accounts;
+}
+
+}  // namespace reserve::sim

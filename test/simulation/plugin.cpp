@@ -1,0 +1,61 @@
+#include "simulation/plugin.hpp"
+
+#include "simulation/people.hpp"
+#include "simulation/slurm.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve::sim {
+
+void Plugin::refresh() {
+    const bool new_policy = policy_.refresh(policy_path_);
+    if (const auto trouble = database_.refresh(policy_.policy().database))
+        throw std::runtime_error("the plugin says: " + *trouble);
+    const StateCache::Content& content = database_.content();
+    if (!new_policy && content.state == built_from_.state && content.layout == built_from_.layout)
+        return;
+    built_from_ = content;
+    steering_.emplace(
+        Snapshot(policy_.policy(), *content.state, slurm_.nodes.names, slurm_.settings.accounting),
+        *content.layout,
+        [this](const std::string& name) { return slurm_.reservations.contains(name); });
+}
+
+Request Plugin::request_of(const Job& job) {
+    return make_request(
+        steering_->snapshot(),
+        {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
+        *this);
+}
+
+Outcome Plugin::on_submit(const Job& job, Time now) {
+    refresh();
+    if (policy_.policy().mode != Mode::enforce) return {};
+    Submission submission{request_of(job), job.needs, job.exclude};
+    submission.request.is_new = true;
+    return admit(*steering_, *database_.content().inventory, submission, now);
+}
+
+Outcome Plugin::on_update(const Job& job, const std::optional<std::string>& note,
+                          const JobUpdate& update, const std::optional<std::string>& partition,
+                          bool by_operator, Time now) {
+    if (by_operator && update.reservation == marker::leave_reservation) return {.reservation = ""};
+    if (!update.exclude && !update.reservation && !partition) return {};
+    refresh();
+    Job changed = job;
+    if (partition) changed.needs.partitions = {*partition};
+    return admit_edit(*steering_,
+                      {request_of(job), request_of(changed), job.exclude, note, update.exclude, "",
+                       by_operator, join(job.reservations), update.reservation.has_value()},
+                      now);
+}
+
+OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,
+                                             const std::string& partition, bool /*with_qos*/) {
+    return {slurm_.accounts.chain(uid, account, partition), person(uid).user.name};
+}
+
+Identity Plugin::unix_user(uid_t uid, bool with_groups) {
+    return {.user = person(uid).user.name, .groups = with_groups ? person(uid).groups : Names{}};
+}
+
+}  // namespace reserve::sim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cluster/cluster.hpp"
+#include "config/policy_follower.hpp"
+#include "steering/admission.hpp"
+#include "steering/job_request.hpp"
+#include "store/state_cache.hpp"
+
+namespace reserve::sim {
+
+class Slurm;
+
+/// The plugin's own admission, steering and caches. This stands in only for plugins/job_submit,
+/// which reads and writes Slurm's structures.
+class Plugin : private OwnerLookup {
+public:
+    Plugin(const Slurm& slurm, std::string policy_path)
+        : slurm_(slurm), policy_path_(std::move(policy_path)) {}
+
+    Outcome on_submit(const Job& job, Time now);
+    Outcome on_update(const Job& job, const std::optional<std::string>& note,
+                      const JobUpdate& update, const std::optional<std::string>& partition,
+                      bool by_operator, Time now);
+
+private:
+    void refresh();
+    Request request_of(const Job& job);
+    Association association(uid_t uid, const std::string& account, const std::string& partition,
+                            bool with_qos) override;
+    Identity unix_user(uid_t uid, bool with_groups) override;
+
+    const Slurm& slurm_;
+    std::string policy_path_;
+    PolicyFollower policy_;
+    StateCache database_;
+    StateCache::Content built_from_;
+    std::optional<Steering> steering_;
+};
+
+}  // namespace reserve::sim

@@ -1,0 +1,202 @@
+#include "simulation/slurm.hpp"
+
+#include "base/error.hpp"
+#include "simulation/people.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve::sim {
+
+namespace {
+
+constexpr Time requeue_delay = 120;
+
+Error refused(const std::string& why) {
+    return failure("Slurm would not: " + why);
+}
+
+}  // namespace
+
+Slurm::Slurm(const Time& now, std::string policy_path, bool accounting)
+    : settings{.accounting = accounting, .submit_plugins = {"reserve"}},
+      accounts(accounting ? accounts_of_people() : Accounts{}),
+      nodes{.names = NodeSet::parse("n[1-8]")},
+      partitions{
+          {"main", nodes.names}, {"half", NodeSet::parse("n[3-6]")}, {"scavenger", nodes.names}},
+      now_(now),
+      policy_path_(std::move(policy_path)) {
+    for (const auto& name : nodes.names) {
+        Node& node = nodes.visible.emplace_back(Node{name, {.cpus = 2}});
+        for (const Partition& each : partitions) {
+            if (each.nodes.contains(name)) node.traits.partitions.push_back(each.name);
+        }
+    }
+    restart();
+}
+
+void Slurm::restart() {
+    for (Node& node : nodes.visible) {
+        node.weight = 1;
+        node.traits.features = node.active_features = {};
+    }
+    plugin_.emplace(*this, policy_path_);
+}
+
+JobId Slurm::submit(const Submit& asked) {
+    const Person& owner = person(asked.user);
+    Job job{.id = ++last_id_,
+            .label = std::to_string(last_id_),
+            .uid = owner.user.uid,
+            .account = settings.accounting && asked.account.empty() ? owner.accounts.front()
+                                                                    : asked.account,
+            .needs = {.partitions = {asked.partition}, .nodes = asked.nodes},
+            .exclude = asked.exclude,
+            .reason = "Resources",
+            .batch = asked.batch,
+            .requeueable = asked.batch && asked.requeueable,
+            .submitted = now_};
+    const Outcome outcome = plugin_->on_submit(job, now_);
+    if (outcome.refuse) throw refused(outcome.message);
+    job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
+    job.reservations = split(outcome.reservation.value_or(""));
+    job.sharing = outcome.sharing.value_or(job.sharing);
+    if (std::cmp_less(open_to(job).size(), asked.nodes))
+        throw refused("Requested node configuration is not available");
+    JobRecord& record = jobs[job.id] = {job, asked};
+    if (outcome.note) record.note = outcome.note->substr(marker::own_list.size());
+    return job.id;
+}
+
+void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
+                   const std::optional<std::string>& partition) {
+    if (!jobs.contains(id)) throw refused("Job has already finished");
+    JobRecord& record = jobs.at(id);
+    Job& job = record.job;
+    const Outcome outcome =
+        plugin_->on_update(job, record.note, update, partition, by_operator, now_);
+    if (outcome.refuse) throw refused(outcome.message);
+    const auto list = outcome.list ? outcome.list : update.exclude;
+    const auto reservation = outcome.reservation ? outcome.reservation : update.reservation;
+    if (job.stage != Job::Stage::queued && (list || partition || update.start_now))
+        throw refused("Job is no longer pending");
+    if (list && !nodes.names.includes(NodeSet::parse(*list))) throw refused("Invalid node name");
+    if (reservation && !reservation->empty() && !reservations.contains(*reservation))
+        throw refused("Requested reservation is invalid");
+
+    job.exclude = list.value_or(job.exclude);
+    if (reservation) job.reservations = split(*reservation);
+    if (partition) job.needs.partitions = {*partition};
+    job.requeueable = update.requeueable.value_or(job.requeueable);
+    job.on_hold |= update.hold;
+    if (update.start_now) record.not_before = now_;
+}
+
+void Slurm::requeue(JobId id, bool hold) {
+    if (!jobs.contains(id) || jobs.at(id).job.stage != Job::Stage::running)
+        throw refused("Job is not running");
+    JobRecord& record = jobs.at(id);
+    if (!record.job.requeueable) throw refused("Requested operation is presently disabled");
+    record.job.stage = Job::Stage::queued;
+    record.job.nodes.clear();
+    record.job.end = forever;
+    record.job.on_hold = hold;
+    record.not_before = now_ + requeue_delay;
+    count_busy_cpus();
+}
+
+void Slurm::finish(JobId id, JobRecord::End end) {
+    JobRecord& record = ended.insert(jobs.extract(id)).position->second;
+    record.job.stage = Job::Stage::over;
+    record.end = end;
+    count_busy_cpus();
+}
+
+void Slurm::end_finished_jobs() {
+    std::vector<JobId> done;
+    for (const auto& [id, record] : jobs) {
+        if (!record.in_prolog && record.job.end <= now_) done.push_back(id);
+    }
+    for (const JobId id : done) finish(id, JobRecord::End::finished);
+}
+
+void Slurm::update_nodes(const NodeSet& some, const NodeUpdate& update) {
+    for (Node& node : nodes.visible) {
+        if (!some.contains(node.name)) continue;
+        node.weight = update.weight.value_or(node.weight);
+        if (update.features)
+            std::tie(node.traits.features, node.active_features) = *update.features;
+    }
+}
+
+void Slurm::put_reservation(const NativeReservation& reservation, bool is_new) {
+    if (reservations.contains(reservation.name) == is_new)
+        throw refused(is_new ? "Duplicate reservation name" : "Requested reservation is invalid");
+    reservations[reservation.name] = reservation;
+}
+
+void Slurm::delete_reservation(const std::string& name) {
+    for (const auto& entry : jobs) {
+        if (contains(entry.second.job.reservations, name))
+            throw refused("Requested reservation is in use");
+    }
+    if (reservations.erase(name) == 0) throw refused("Requested reservation is invalid");
+}
+
+NodeSet Slurm::open_to(const Job& job) const {
+    const NodeSet open =
+        std::ranges::find(partitions, job.needs.partitions.front(), &Partition::name)->nodes -
+        NodeSet::parse(job.exclude);
+    NodeSet unreserved = open;
+    for (const auto& entry : reservations) unreserved = unreserved - entry.second.nodes;
+    if (job.reservations.empty()) return unreserved;
+    const NativeReservation& own = reservations.at(job.reservations.front());
+    return contains(own.flags, "FLEX") ? (open & own.nodes) | unreserved : open & own.nodes;
+}
+
+std::vector<JobId> Slurm::schedule() {
+    std::vector<JobId> started;
+    for (auto& [id, record] : jobs) {
+        Job& job = record.job;
+        if (!is_up || job.stage != Job::Stage::queued || job.on_hold || record.in_prolog ||
+            record.not_before > now_)
+            continue;
+        Names chosen;
+        for (const auto& name : open_to(job)) {
+            const Node& node = *nodes.find(name);
+            if (node.in_service && node.cpus_used < node.traits.cpus &&
+                std::cmp_less(chosen.size(), job.needs.nodes))
+                chosen.push_back(name);
+        }
+        if (std::cmp_less(chosen.size(), job.needs.nodes)) continue;
+        job.stage = Job::Stage::running;
+        job.nodes = NodeSet(chosen).str();
+        job.start = now_;
+        job.end = now_ + record.asked.runtime;
+        record.in_prolog = true;
+        count_busy_cpus();
+        started.push_back(id);
+    }
+    return started;
+}
+
+bool Slurm::end_prolog(JobId id, bool failed) {
+    if (!jobs.contains(id)) return false;
+    JobRecord& record = jobs.at(id);
+    record.in_prolog = false;
+    const bool has_nodes = record.job.stage == Job::Stage::running;
+    if (failed && !record.job.requeueable) {
+        finish(id, JobRecord::End::killed);
+    } else if (failed && has_nodes) {
+        requeue(id, false);
+    }
+    return has_nodes && !failed;
+}
+
+void Slurm::count_busy_cpus() {
+    ByNode<int> busy;
+    for (const auto& entry : jobs) {
+        for (const auto& name : NodeSet::parse(entry.second.job.nodes)) ++busy[name];
+    }
+    for (Node& node : nodes.visible) node.cpus_used = busy[node.name];
+}
+
+}  // namespace reserve::sim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "simulation/plugin.hpp"
+
+namespace reserve::sim {
+
+/// What a user asks for.
+struct Submit {
+    std::string user;
+    std::string account;
+    std::string partition = "main", exclude;
+    int nodes = 1;
+    Time runtime = 600;
+    bool batch = true, requeueable = true;
+};
+
+struct JobRecord {
+    enum class End { none, finished, cancelled, killed };
+
+    Job job;  ///< as an RPC shows it
+    Submit asked;
+    std::optional<std::string> note;
+    Time not_before = 0;
+    bool in_prolog = false;
+    End end = End::none;
+};
+
+/// A slurmctld, as far as we rely on it: n[1-8] with two CPUs each; the partitions main, half and
+/// scavenger; native reservations; and a scheduler that starts each job that fits, in order, on the
+/// lowest nodes. Requests that Slurm refuses throw Error.
+class Slurm {
+public:
+    Slurm(const Time& now, std::string policy_path, bool accounting);
+
+    JobId submit(const Submit& asked);
+    void update(JobId id, const JobUpdate& update, bool by_operator,
+                const std::optional<std::string>& partition = {});
+    void requeue(JobId id, bool hold);
+    void finish(JobId id, JobRecord::End end);
+    void update_nodes(const NodeSet& some, const NodeUpdate& update);
+    void put_reservation(const NativeReservation& reservation, bool is_new);
+    void delete_reservation(const std::string& name);
+
+    /// Gives nodes to jobs, and returns those. Each then waits for end_prolog.
+    std::vector<JobId> schedule();
+    /// Returns whether the job's script starts.
+    bool end_prolog(JobId id, bool failed);
+    void end_finished_jobs();
+    /// Loses the nodes' weights and features, and the plugin's memory.
+    void restart();
+    /// Where the job could run on an empty cluster.
+    NodeSet open_to(const Job& job) const;
+
+    bool is_up = true;
+    Controller settings;
+    Accounts accounts;
+    Nodes nodes;
+    std::vector<Partition> partitions;
+    std::map<std::string, NativeReservation> reservations;
+    std::map<JobId, JobRecord> jobs, ended;
+
+private:
+    void count_busy_cpus();
+
+    const Time& now_;
+    std::string policy_path_;
+    std::optional<Plugin> plugin_;
+    JobId last_id_ = 0;
+};
+
+}  // namespace reserve::sim

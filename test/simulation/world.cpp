@@ -1,0 +1,281 @@
+#include "simulation/world.hpp"
+
+#include <fmt/core.h>
+
+#include "config/policy_file.hpp"
+#include "ops/gate/prolog.hpp"
+#include "simulation/people.hpp"
+
+namespace reserve::sim {
+
+World::World(const Setup& setup, const std::string& earlier_database)
+    : slurm(now, scratch_.path("reserve.yaml"), setup.accounting),
+      watcher_connection_(slurm, faults, [this](const auto& name) { before_rpc(name); }) {
+    faults.take_controller_down = [this] { take_controller_down(30); };
+    if (earlier_database.empty()) {
+        create_database(database(), {geteuid(), getegid()});
+    } else {
+        replace_database(database(), earlier_database, {geteuid(), getegid()});
+    }
+    reader_.emplace(database(), Connection::Use::read);
+    scratch_.write("slurm.conf", setup.accounting
+                                     ? "AccountingStorageType=accounting_storage/slurmdbd\n"
+                                     : "ClusterName=sim\n");
+    set_up(setup);
+    sync();
+}
+
+void World::set_up(const Setup& setup) {
+    setup_ = setup;
+    scratch_.write("reserve.yaml",
+                   fmt::format("database: {}\nsteering: {}\ndefault_policy: {}\nalways_shared: "
+                               "[{}]\nscavenge: {{partitions: [scavenger]}}\n",
+                               database(), setup.by_reservation ? "reservation" : "node_list",
+                               setup.deny ? "deny" : "shared", setup.always_shared));
+    oracle.observe(database(), setup_, now);
+}
+
+void World::note(const std::string& line) const {
+    if (tracing) fmt::print("{} {:{}}{}\n", format_utc(now), "", 2 * faults.depth(), line);
+}
+
+Machine World::machine() {
+    const auto pause = [this](Machine::Duration time) {
+        observe();
+        for (paused_ += time; paused_ >= std::chrono::seconds(1);
+             paused_ -= std::chrono::seconds(1))
+            ++now;
+    };
+    return {[this] { return now; }, [] { return Machine::Duration{}; }, pause,
+            [this](const std::string&) { return FileStamp{.size = faults.commits}; },
+            directory_of_people()};
+}
+
+void World::observe() {
+    if (std::exchange(commits_seen_, faults.commits) == faults.commits) return;
+    const auto revision = reader_->integer("SELECT state FROM revisions");
+    if (std::exchange(revision_seen_, revision) != revision)
+        oracle.observe(database(), setup_, now);
+}
+
+void World::before_rpc(const std::string& name) {
+    observe();
+    meanwhile();
+    if (!name.starts_with("show")) note(name);
+}
+
+Faults::Outcome World::run(const std::function<void(Site&)>& command,
+                           const std::optional<Fault>& fault) {
+    const auto outcome = faults.run(fault, [&] {
+        SlurmConnection cluster(slurm, faults, [this](const auto& name) { before_rpc(name); });
+        Site site(cluster, read_policy(scratch_.path("reserve.yaml")), scratch_.path("slurm.conf"),
+                  machine());
+        command(site);
+    });
+    observe();
+    if (outcome.struck)
+        note(fmt::format("struck at step {} by fault {}", fault->step,
+                         static_cast<int>(fault->kind)));
+    if (outcome.struck || !slurm.is_up) last_trouble_ = forever;
+    return outcome;
+}
+
+WriteResult World::write(const Edit& edit, const WriteOptions& options) {
+    WriteResult result;
+    run([&](Site& site) { result = reserve::write(site, edit, {"root", "", 0}, options); });
+    return result;
+}
+
+SyncReport World::sync() {
+    SyncReport report;
+    QueueSync queue;
+    run([&](Site& site) { report = reserve::sync(site, queue); });
+    return report;
+}
+
+JobId World::submit(const Submit& asked) {
+    const JobId id = slurm.submit(asked);
+    note(fmt::format("job {} of {} in {}{}: excludes {} {}", id, asked.user, asked.partition,
+                     asked.batch ? "" : ", an srun", record(id).job.exclude,
+                     join(record(id).job.reservations)));
+    return id;
+}
+
+const JobRecord& World::record(JobId id) const {
+    return (slurm.jobs.contains(id) ? slurm.jobs : slurm.ended).at(id);
+}
+
+void World::schedule() {
+    for (const JobId id : slurm.schedule()) {
+        note(fmt::format("job {} gets {}", id, record(id).job.nodes));
+        prologs_.push_back({id, oracle.era()});
+    }
+}
+
+void World::run_gates() {
+    // A gate may have to wait for the sync lock, which a process that we are inside never frees.
+    if (faults.depth() > 0 &&
+        !LockFile(database(), sync_lock_suffix).try_lock(LockFile::Kind::exclusive))
+        return;
+    while (!prologs_.empty()) {
+        const Prolog prolog = prologs_.front();
+        prologs_.pop_front();
+        run_gate(prolog);
+    }
+}
+
+void World::run_gate(const Prolog& prolog) {
+    const Job job = record(prolog.id).job;
+    Ruling ruling = Ruling::none;
+    const auto log = [this](const std::string& line) {
+        note("gate: " + gate_log.emplace_back(line));
+        tally.refusals += line.starts_with("refused job") ? 1 : 0;
+    };
+    const auto outcome = run(
+        [&](Site& site) {
+            try {
+                run_prolog(
+                    site, job.id,
+                    StartingJob{job.uid, job.account, job.needs.partitions.front(), job.nodes}, log,
+                    ruling);
+            } catch (const Error& error) {
+                log(error.what());
+            }
+        },
+        fault_for("gate"));
+    const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
+    if (slurm.end_prolog(job.id, ruling == Ruling::refuse))
+        judge_start(record(job.id), prolog, struck);
+    if (was_alive && record(job.id).end == JobRecord::End::killed)
+        judge_kill(record(job.id), struck);
+    if (!struck && record(job.id).job.requeueable != job.requeueable)
+        throw Violation(fmt::format("the gate changed --no-requeue of job {}", job.id));
+}
+
+void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck) {
+    ++tally.starts;
+    const Job& job = record.job;
+    // An srun counts as running from the second in which it got its nodes, or was just submitted.
+    const Time first = !job.batch && job.submitted == job.start - 1 ? job.submitted : job.start;
+    if (oracle.was_allowed(record, slurm, job.batch ? prolog.era : oracle.era_at(first), first,
+                           now))
+        return;
+    if (!gate_was_struck || NodeSet::parse(job.nodes).contains(record.asked.exclude)) {
+        throw Violation(fmt::format("wrong start: job {} of {} on {}, but it may use {}", job.id,
+                                    record.asked.user, job.nodes,
+                                    oracle.allowed(record, slurm, now).brief()));
+    }
+    ++tally.unchecked_wrong_starts;
+}
+
+void World::judge_kill(const JobRecord& record, bool gate_was_struck) {
+    const Job& job = record.job;
+    if (job.batch && !record.asked.requeueable && gate_was_struck) {
+        ++tally.lost_to_a_struck_gate;
+    } else if (!job.batch && last_trouble_ >= job.start &&
+               !oracle.allowed(record, slurm, now).includes(NodeSet::parse(job.nodes))) {
+        ++tally.sruns_cancelled;
+    } else {
+        throw Violation(fmt::format("lost job: {} of {} was killed on {}", job.id,
+                                    record.asked.user, job.nodes));
+    }
+}
+
+void World::take_controller_down(Time seconds) {
+    note("slurmctld goes down");
+    slurm.is_up = false;
+    down_until_ = now + seconds;
+    last_trouble_ = forever;
+}
+
+void World::tick_watcher() {
+    constexpr Time restart_delay = 10;
+    if (!watching || now < watcher_due_) return;
+    if (!watcher_) {
+        watcher_.emplace(
+            watcher_connection_, read_policy(scratch_.path("reserve.yaml")),
+            scratch_.path("slurm.conf"),
+            [this](const std::string& line, bool) { note("watcher: " + line); }, machine());
+    }
+    const auto strikes = faults.strikes;
+    const auto outcome = faults.run(fault_for("watcher"), [&] { watcher_->tick(); });
+    observe();
+    if (outcome.killed) {
+        note("the watcher is killed");
+        watcher_.reset();
+        watcher_due_ = now + restart_delay;
+    }
+    last_trouble_ =
+        faults.strikes != strikes || !slurm.is_up ? forever : std::min(last_trouble_, now);
+}
+
+void World::step() {
+    if (!slurm.is_up && now >= down_until_) {
+        note("slurmctld is back");
+        slurm.restart();
+        slurm.is_up = true;
+    }
+    slurm.end_finished_jobs();
+    schedule();
+    run_gates();
+    tick_watcher();
+    schedule();
+    run_gates();
+}
+
+Time World::next_due() const {
+    if (!slurm.is_up) return std::max(now + 1, down_until_);
+    if (watching && last_trouble_ == forever) return std::max(now + 1, watcher_due_);
+    Time next = oracle.next_boundary(now - 1) - fence_lead;
+    for (const auto& [id, each] : slurm.jobs) {
+        next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
+    }
+    return std::max(now + 1, next);
+}
+
+void World::pass(Time seconds) {
+    const Time until = now + seconds;
+    for (step(); now < until; step()) now = std::min(until, next_due());
+}
+
+void World::settle() {
+    fault_for = [](auto) { return std::nullopt; };
+    meanwhile = [] {};
+    watching = true;
+    const auto is_busy = [&](const auto& entry) {
+        return entry.second.job.stage == Job::Stage::running || entry.second.not_before > now;
+    };
+    // Longer than an outage, and than sync waits before it tries a job again.
+    for (int i = 0; i < 3; ++i) pass(40);
+    while (std::ranges::any_of(slurm.jobs, is_busy) ||
+           oracle.next_boundary(now - 2) <= now + fence_lead)
+        pass(next_due() - now);
+    check_nothing_is_stuck();
+}
+
+void World::check_nothing_is_stuck() {
+    for (const auto& [id, each] : slurm.jobs) {
+        const NodeSet allowed = oracle.allowed(each, slurm, now), open = slurm.open_to(each.job);
+        if (!each.job.on_hold && open == allowed) continue;
+        throw Violation(fmt::format(
+            "stuck: job {} of {} may use {}, but {}", id, each.asked.user, allowed.brief(),
+            each.job.on_hold ? "is held" : "Slurm offers it " + open.brief()));
+    }
+    for (const Node& node : slurm.nodes.visible) {
+        const std::string holder = oracle.holder(node.name, now);
+        if (!contains(node.traits.features, holder.empty() ? "unreserved" : "team-" + holder))
+            throw Violation(fmt::format("stuck: {} has the features {}", node.name,
+                                        join(node.traits.features)));
+    }
+    for (const auto& [name, native] : slurm.reservations) {
+        const auto is_unheld = [&](const auto& node) { return oracle.holder(node, now).empty(); };
+        if (!setup_.by_reservation || std::ranges::any_of(native.nodes, is_unheld))
+            throw Violation("stuck: Slurm's reservation " + name + " has " + native.nodes.str());
+    }
+    if (const SyncReport report = sync(); report.changed() || !report.in_step())
+        throw Violation("stuck: sync says " +
+                        join(followed_by(report.actions(), report.warnings()), "; "));
+    store().check_bookings(store().state());
+}
+
+}  // namespace reserve::sim

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <deque>
+
+#include "ops/sync/watcher.hpp"
+#include "ops/write/write.hpp"
+#include "simulation/connection.hpp"
+#include "simulation/oracle.hpp"
+#include "support/scratch.hpp"
+
+namespace reserve::sim {
+
+/// The oracle has seen something that must never happen.
+struct Violation : std::logic_error {
+    using std::logic_error::logic_error;
+};
+
+struct Tally {
+    std::int64_t starts = 0, refusals = 0;
+    /// What the gate's limits allow, since it fails open and cannot requeue everything: see
+    /// docs/rules.md. Each needs a fault, in that job's own gate for the first two.
+    std::int64_t unchecked_wrong_starts = 0, lost_to_a_struck_gate = 0, sruns_cancelled = 0;
+};
+
+/// A site in one process: the real code and a real database, on a simulated slurmctld and clock.
+/// The oracle judges every start and every job's end, and throws Violation.
+class World {
+public:
+    static constexpr Time beginning = 1'800'000'000;  // 2027-01-15T08:00:00Z
+
+    /// With a copy of that database, or a new one.
+    explicit World(const Setup& setup = {}, const std::string& earlier_database = {});
+    void set_up(const Setup& setup);
+    const Setup& setup() const { return setup_; }
+    std::string database() const { return scratch_.path("db/reserve.db"); }
+    Store store() const { return {database(), Connection::Use::read}; }
+
+    /// Runs something as reservectl would: in a process of its own, which `fault` may strike.
+    Faults::Outcome run(const std::function<void(Site&)>& command,
+                        const std::optional<Fault>& fault = {});
+    /// The same for a write by root and for a sync, with no fault.
+    WriteResult write(const Edit& edit, const WriteOptions& options = {});
+    SyncReport sync();
+
+    JobId submit(const Submit& asked);
+    const JobRecord& record(JobId id) const;
+    /// Lets Slurm give nodes to jobs, which then wait for their gates.
+    void schedule();
+    void run_gates();
+    /// Moves the clock. It stops at each second in which something is due: a job's end, a
+    /// reservation's start, a restart.
+    void pass(Time seconds);
+    void take_controller_down(Time seconds);
+    /// With no more faults: lets the watcher work and the queue drain, and checks that nothing is
+    /// left stuck.
+    void settle();
+
+    void note(const std::string& line) const;
+
+    Time now = beginning;
+    Faults faults;
+    Tally tally;
+    bool watching = false, tracing = false;
+    Names gate_log;
+    /// Asked for each run of the gate or the watcher.
+    std::function<std::optional<Fault>(std::string_view process)> fault_for = [](auto) {
+        return std::nullopt;
+    };
+    /// Called before each RPC, for what else goes on at that moment.
+    std::function<void()> meanwhile = [] {};
+
+private:
+    Scratch scratch_{"/dev/shm"};  // a commit then waits for no disk
+
+public:
+    Slurm slurm;
+    Oracle oracle;
+
+private:
+    struct Prolog {
+        JobId id;
+        std::size_t era;
+    };
+
+    Machine machine();
+    void observe();
+    void before_rpc(const std::string& name);
+    void run_gate(const Prolog& prolog);
+    void judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck);
+    void judge_kill(const JobRecord& record, bool gate_was_struck);
+    void tick_watcher();
+    void step();
+    Time next_due() const;
+    void check_nothing_is_stuck();
+
+    Setup setup_;
+    std::int64_t commits_seen_ = -1, revision_seen_ = 0;
+    Machine::Duration paused_{};
+    Time down_until_ = 0, watcher_due_ = 0;
+    Time last_trouble_ = 0;  ///< until when a fault kept Slurm out of step; forever while one does
+    std::deque<Prolog> prologs_;
+    std::optional<Connection> reader_;
+    SlurmConnection watcher_connection_;
+    std::optional<Watcher> watcher_;
+};
+
+}  // namespace reserve::sim

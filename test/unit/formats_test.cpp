@@ -1,0 +1,153 @@
+// Every released database opens whole. Each database-format-N.db was written by that release, with
+// the same commands.
+#include "ops/usage/report.hpp"
+#include "ops/write/restore.hpp"
+#include "store/schema.hpp"
+#include "store/state_cache.hpp"
+#include "unit/rules_support.hpp"
+#include "unit/world_support.hpp"
+
+namespace rules {
+
+namespace {
+
+std::string fixture_of(int format) {
+    return FIXTURES "/database-format-" + std::to_string(format) + ".db";
+}
+
+int format_of(const std::string& path) {
+    return schema_version(Connection(path, Connection::Use::read));
+}
+
+void check_content(const Store& store) {
+    const State state = store.state();
+    store.check_bookings(state);
+    CHECK(lines_of(state) ==
+          Names{"2 beta gpu3 0..2272132800 no-lend", "1 vision gpu[1-2] 0.. INC-2231"});
+    CHECK(state.teams.at("beta") == Team{{}, {"speech"}, {"dave"}, true, NodeAccess::single_user});
+    CHECK(state.setting("cpu1") == NodeSetting{10, {"fast"}});
+    CHECK(store.seen_nodes().at("gpu4").gpus == GpuCounts{{"a100", 4}});
+    CHECK(store.marks().at("cpu1").original_weight == 1);
+    State replayed;
+    for (const auto& entry : store.history()) store.change(entry.id).apply_to(replayed);
+    CHECK(replayed.bookings == state.bookings);
+    CHECK(replayed.teams == state.teams);
+    CHECK(replayed.settings == state.settings);
+}
+
+/// A simulated site whose database is the first release's, after the commands in
+/// test/fixtures/README.md.
+struct UpgradedSite {
+    static constexpr const char* fixture = FIXTURES "/database-format-1-history.db";
+    sim::World world{{}, fixture};
+
+    Names lines() const { return lines_of(world.store().state(), world.now); }
+    std::string holders() const {
+        std::string text;
+        for (const auto& [terms, some] :
+             group_bookings(world.store().state(), world.now, Grouping::by_terms))
+            text += terms.team + " " + some.str() + "; ";
+        return text;
+    }
+};
+
+}  // namespace
+
+TEST_CASE("a database of every format is read as it is, and is the same once migrated") {
+    const int format = GENERATE(range(1, latest_schema_version() + 1));
+    const Scratch scratch;
+    const Policy policy{.database = scratch.path("reserve.db")};
+    std::filesystem::copy_file(fixture_of(format), policy.database);
+    const auto usage = [&] { return Json(usage_report(policy, {.start = 0}, noon).json()).str(); };
+
+    const std::string usage_before = usage();
+    CHECK_THAT(usage_before, mentions("h100"));
+    check_content(Store(policy.database, Connection::Use::read));
+    check_backup(policy.database);
+    StateCache cache;
+    CHECK_FALSE(cache.refresh(policy.database));
+    CHECK(cache.content().state->nodes_of("vision", {}).str() == "gpu[1-2]");
+    CHECK(Store(policy.database, Connection::Use::read)
+              .part_of_state({}, {"beta"})
+              .booked_nodes()
+              .str() == "gpu3");
+    CHECK(format_of(policy.database) == format);
+
+    check_content(Store(policy.database, Connection::Use::create));
+    CHECK(format_of(policy.database) == latest_schema_version());
+    CHECK(usage() == usage_before);
+    CHECK_FALSE(cache.refresh(policy.database));
+}
+
+TEST_CASE_METHOD(UpgradedSite,
+                 "only a saved edit migrates, and keeps the ids that list has shown") {
+    const Names before = lines();
+    REQUIRE(before.size() == 5);
+    const JobId job = world.submit({"dave"});
+    world.slurm.jobs.at(job).job.exclude.clear();
+    world.pass(0);
+    CHECK(world.store().event_total(EventKind::gate_refused) == 1);
+    CHECK(world.sync().in_step());
+    world.write(sim::reserving("vision", "n8"), {.dry_run = true});
+    world.write(sim::reserving("vision", "n1"));
+    CHECK_THROWS(world.write(sim::reserving("guests", "n1")));
+    CHECK(format_of(world.database()) == 1);
+
+    CHECK_THAT(join(world.write({edits::SetWeight{nodes("n8"), 5}}).warnings),
+               mentions("Restart slurmctld"));
+    CHECK(format_of(world.database()) == 2);
+    CHECK(lines() == before);
+    CHECK(world.store().events().size() == 1);
+}
+
+TEST_CASE(
+    "whatever strikes the write that migrates, the database is whole in one format or the other") {
+    sim::at_every_step([](const sim::Fault& fault) {
+        UpgradedSite site;
+        const Names before = site.lines();
+        const auto outcome = site.world.run(
+            [](Site& on) {
+                try {
+                    write(on, {edits::SetWeight{nodes("n8"), 5}}, {"root", "", 0}, {});
+                } catch (const Error&) {
+                    return;
+                }
+            },
+            fault);
+        CHECK(site.lines() == before);
+        CHECK(format_of(site.world.database()) ==
+              (site.world.store().state().setting("n8").weight ? 2 : 1));
+        return outcome.struck && fault.step < 8;
+    });
+}
+
+TEST_CASE_METHOD(UpgradedSite, "the first release's changes can be undone, back to the first") {
+    CHECK_THROWS_WITH(world.write({edits::Undo{1}}), mentions("cannot undo change 1"));
+    const auto reserved_with_n1 = [&] {
+        const State state = world.store().state();
+        return state.reservations.at(state.booking_at("n1", world.now)->reservation).nodes.str();
+    };
+    world.write({edits::Undo{4}});
+    CHECK(reserved_with_n1() == "n[1,3-4]");
+    world.write({edits::Undo{3}});
+    CHECK(reserved_with_n1() == "n[1-4]");
+    for (const ChangeId id : {6, 5, 2, 1}) world.write({edits::Undo{id}});
+    CHECK(world.store().state().empty());
+}
+
+TEST_CASE_METHOD(UpgradedSite, "a pick of the first release is not repeated") {
+    CHECK(
+        world.write({edits::PickNodes{{"guests"}, {2}}}, {"reserve guests --count 2 --json"}).id ==
+        0);
+}
+
+TEST_CASE_METHOD(UpgradedSite, "a backup of the first release is restored as a change") {
+    const std::string before = holders();
+    world.write({edits::ReleaseNodes{"vision"}});
+    world.write(sim::reserving("speech", "n[1,8]"));
+    world.run([](Site& site) { CHECK(restore(site, fixture, {"root", "", 0}, {}).id == 9); });
+    CHECK(holders() == before);
+    world.settle();
+}
+
+}  // namespace rules

@@ -1,0 +1,50 @@
+#include "ops/show/why.hpp"
+
+#include "unit/world_support.hpp"
+
+namespace reserve::sim {
+
+namespace {
+
+std::string why(World& world, const std::string& job_or_user) {
+    std::string text;
+    world.run([&](Site& site) {
+        const auto explain = parse_count(job_or_user) ? explain_job : explain_user;
+        text = join(explain(site, read_known_state(site), job_or_user).lines(), "\n");
+    });
+    return text;
+}
+
+}  // namespace
+
+TEST_CASE("why names the rule and the nodes for each of a user's accounts") {
+    World world({.accounting = true, .deny = true});
+    world.write(reserving("vision", "n[7-8]"));
+    CHECK_THAT(why(world, "bob"), mentions("(account lab):\n  Team vision holds nodes, so it runs "
+                                           "only there.\n  It may use n[7-8]."));
+    CHECK_THAT(why(world, "erin"),
+               mentions("(account speech):\n  It is in no team that holds nodes"));
+}
+
+TEST_CASE("why tells a full node from a failed one, a lost one and a job that is not yet steered") {
+    World world({.by_reservation = GENERATE(false, true)});
+    world.write(reserving("vision", "n3"));
+    for (int i = 0; i < 3; ++i) world.submit({.user = "alice", .partition = "half"});
+    world.pass(0);
+    CHECK_THAT(why(world, "1"), mentions("is running on n3"));
+    CHECK_THAT(why(world, "3"), mentions("It waits for room: n3 is full."));
+
+    Node& node = world.slurm.nodes.visible.at(2);
+    node.in_service = false;
+    node.state = "down";
+    CHECK_THAT(why(world, "3"), mentions("return to service: n3 is down"));
+
+    world.submit({"dave"});
+    reserve_without_sync(world, "vision", "n4");
+    CHECK_THAT(why(world, "4"), mentions("has not been steered since the last change"));
+
+    world.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});
+    CHECK_THAT(why(world, "3"), mentions("It cannot run on those: it needs partition half"));
+}
+
+}  // namespace reserve::sim

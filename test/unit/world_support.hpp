@@ -1,0 +1,43 @@
+#pragma once
+
+#include "simulation/world.hpp"
+#include "support/catch.hpp"
+
+namespace reserve::sim {
+
+/// For the tests on the simulated cluster.
+
+inline Edit reserving(const std::string& team, std::string_view list,
+                      const std::string& from = "") {
+    return {edits::Reserve{{.team = team, .nodes = NodeSet::parse(list), .take_from = from}}};
+}
+
+/// As if reservectl had died right after its commit, with no fence before it.
+inline void reserve_without_sync(World& world, const std::string& team, std::string_view list) {
+    world.run([&](Site& site) {
+        site.open_store(Connection::Use::write)
+            .commit(
+                {},
+                [&](State& state, Time now) {
+                    book(state, {team, NodeSet::parse(list)}, now);
+                },
+                site.machine().clock);
+    });
+}
+
+inline std::string open_to(const World& world, JobId id) {
+    return world.slurm.open_to(world.record(id).job).str();
+}
+
+/// Calls `attempt` with each kind of fault at each step, until one no longer strikes. Returns how
+/// many steps there were.
+inline int at_every_step(const std::function<bool(const Fault&)>& attempt) {
+    for (int step = 1;; ++step) {
+        for (int kind = 0; kind < fault_kinds; ++kind) {
+            CAPTURE(step, kind);
+            if (!attempt({step, static_cast<FaultKind>(kind)})) return step - 1;
+        }
+    }
+}
+
+}  // namespace reserve::sim

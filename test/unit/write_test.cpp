@@ -1,0 +1,177 @@
+#include "ops/show/known_state.hpp"
+#include "unit/world_support.hpp"
+
+namespace reserve::sim {
+
+namespace {
+
+Names impact_of(World& world, const Edit& edit) {
+    return world.write(edit).impact.teams;
+}
+
+const std::string outsiders = "users in no team, and teams that hold no nodes, ";
+
+}  // namespace
+
+TEST_CASE("write refuses everyone but root, SlurmUser and the page's administrators") {
+    World world;
+    world.slurm.settings.slurm_user = 7102;
+    const auto [actor, allowed] =
+        GENERATE(table<Actor, bool>({{{"root", "", 0}, true},
+                                     {{"bob", "", 7102}, true},
+                                     {{"root", "sudo", 7101}, false},
+                                     {{"root", "web"}, false},
+                                     {{"alice", "web", {}, true}, true}}));
+    world.run([&, actor = actor, allowed = allowed](Site& site) {
+        site.controller();
+        const auto attempt = [&] { write(site, reserving("vision", "n1"), actor, {}); };
+        if (allowed) return attempt();
+        CHECK_THROWS_WITH(attempt(), mentions("only root and bob"));
+    });
+    CHECK(world.store().last_change() == (allowed ? 1 : 0));
+}
+
+TEST_CASE("a dry run says what the write says, and touches nothing") {
+    World world;
+    const JobId id = world.submit({"alice"});
+    const auto commits = world.faults.commits;
+    const WriteResult preview = world.write(reserving("vision", "n8"), {.dry_run = true});
+    CHECK(world.faults.commits == commits);
+    CHECK(open_to(world, id) == "n[1-8]");
+    const WriteResult real = world.write(reserving("vision", "n8"));
+    CHECK(preview.changes == real.changes);
+    CHECK(preview.impact.lines(world.now) == real.impact.lines(world.now));
+    CHECK(open_to(world, id) == "n8");
+}
+
+TEST_CASE("a write says that it is saved before it syncs") {
+    World world;
+    std::optional<Names> features;
+    world.write(reserving("vision", "n1"), {.on_saved = [&](const WriteResult& result) {
+                    CHECK(result.id == world.store().last_change());
+                    features = world.slurm.nodes.find("n1")->traits.features;
+                }});
+    CHECK(features == Names{"unreserved"});
+}
+
+TEST_CASE("whatever strikes a transfer, it is whole or not at all, and sync finishes it") {
+    const bool by_reservation = GENERATE(false, true);
+    const int steps = at_every_step([&](const Fault& fault) {
+        World world({.by_reservation = by_reservation});
+        world.write(reserving("vision", "n[1-2]"));
+        for (const char* user : {"alice", "carol"}) world.submit({user});
+        bool threw = false;
+        const auto outcome = world.run(
+            [&](Site& site) {
+                try {
+                    write(site, reserving("speech", "n[1,3]", "vision"), {"root", "", 0}, {});
+                } catch (const Error&) {
+                    threw = true;
+                }
+            },
+            fault);
+        const std::string held = world.store().state().nodes_of("speech", {}).str();
+        CHECK(((held == "n[1,3]" && !threw) || (held.empty() && (threw || outcome.killed))));
+        world.settle();
+        CHECK(world.tally.starts == 2);
+        return outcome.struck;
+    });
+    CHECK(steps > 20);
+}
+
+TEST_CASE("an impact names who gains and who loses") {
+    World world({.accounting = true});
+    CHECK(impact_of(world, reserving("speech", "n3")) ==
+          Names{"speech will no longer run on n[1-2,4-8]", outsiders + "will no longer run on n3"});
+    CHECK(impact_of(world, {edits::SetTeam{.team = "speech", .users = Names{"dave"}}}) ==
+          Names{"account speech will no longer run on n3",
+                "account speech will share the unreserved nodes",
+                "user dave will no longer run on n[1-2,4-8]", "user dave gains n3"});
+    CHECK(impact_of(world, {edits::SetTeam{.team = "speech", .overflow = true}}) ==
+          Names{"speech will share the unreserved nodes"});
+    CHECK(impact_of(world, reserving("vision", "n[3-4]", "speech")).size() == 4);
+    world.write({edits::Undo{4}});
+
+    const Window later{world.now + 60, world.now + 120};
+    const std::string during = describe(later, world.now);
+    CHECK(impact_of(world, {edits::Reserve{
+                               {"vision", NodeSet({"n8"}), later.start, later.end, {}, false}}}) ==
+          Names{"vision will no longer run on n[1-2,4-7] from " + format_local(later.start),
+                outsiders + "will no longer run on n8" + during,
+                "speech will no longer overflow onto n8" + during,
+                "scavengers will no longer run on n8" + during});
+    CHECK_THAT(join(impact_of(world, {edits::AddMembers{"vision", {.users = {"carol"}}}})),
+               mentions("user carol gains n8 from"));
+    CHECK_THAT(join(impact_of(world, {edits::ReleaseNodes{"speech"}})),
+               mentions(outsiders + "gain n3"));
+}
+
+TEST_CASE("a team's impact is its own, though one of its users is in every team") {
+    World world;
+    world.write({edits::SetTeam{.team = "a", .users = Names{"alice", "bob"}}});
+    world.write({edits::SetTeam{.team = "b", .users = Names{"alice", "carol"}}});
+    world.write(reserving("a", "n1"));
+    CHECK(impact_of(world, reserving("b", "n2")).front() == "b will no longer run on n[3-8]");
+}
+
+TEST_CASE("team add and team drop keep the other members, the default one too") {
+    World world({.accounting = GENERATE(false, true)});
+    world.write(reserving("speech", "n8"));
+    const Members dave{.users = {"dave"}};
+    const Members own =
+        world.setup().accounting ? Members{.accounts = {"speech"}} : Members{.groups = {"speech"}};
+    CHECK(world.write({edits::AddMembers{"speech", own}}).id == 0);
+    world.write({edits::AddMembers{"Speech", dave}});
+    const JobId guest = world.submit({"dave"}), member = world.submit({"carol"});
+    CHECK(open_to(world, guest) + open_to(world, member) == "n8n8");
+
+    world.write({edits::DropMembers{"speech", dave}});
+    CHECK(open_to(world, guest) + open_to(world, member) == "n[1-7]n8");
+    CHECK_THAT(join(world.write({edits::DropMembers{"speech", {.users = {"carol"}}}}).warnings),
+               mentions("does not list the user carol"));
+    CHECK_THROWS_WITH(world.write({edits::DropMembers{"speech", own}}),
+                      mentions("with no members"));
+    CHECK_THROWS_WITH(world.write({edits::AddMembers{"speech", {.users = {"nobody"}}}}),
+                      mentions("unknown user"));
+}
+
+TEST_CASE("a pick is repeated only with more, on other terms, or once a node has gone") {
+    World world;
+    const auto pick = [&](const WriteOptions& options, bool more = false, const char* terms = "") {
+        return world
+            .write({edits::PickNodes{{"vision"}, {.count = 2, .terms = terms}, more}}, options)
+            .picked.value()
+            .str();
+    };
+    CHECK(pick({"reserve"}) == "n[1-2]");
+    world.write({edits::Update{1, {.lend = false}}});
+    CHECK(pick({"reserve --json"}) == "n[1-2]");
+    CHECK(pick({"reserve --dry-run", true}) == "n[1-2]");
+    CHECK(pick({}, false, "--time 5") == "n[3-4]");
+    world.write({edits::ReleaseNodes{"vision", NodeSet({"n2"})}});
+    CHECK(pick({}) == "n[5-6]");
+    CHECK(pick({}, true) == "n[7-8]");
+}
+
+TEST_CASE("setting a team's nodes keeps its reservation, and those that start later") {
+    World world;
+    world.write(reserving("vision", "n[1-2]"));
+    world.write({edits::Reserve{{"vision", NodeSet({"n8"}), world.now + 60}}});
+    world.write({edits::SetTeamNodes{"vision", NodeSet::parse("n[2-3]")}});
+    const State state = world.store().state();
+    REQUIRE(state.reservations.size() == 2);
+    CHECK(state.reservations.at(1).nodes.str() == "n[2-3]");
+}
+
+TEST_CASE("nobody holds a node that was put in always_shared") {
+    World world;
+    world.write(reserving("vision", "n[1-2]"));
+    world.set_up({.always_shared = "n2"});
+    world.run([](Site& site) {
+        const KnownState known = read_known_state(site);
+        CHECK(team_table(site.policy(), known.state, site.now()).rows.at(0).at(1) == "n1");
+        CHECK_THAT(join(ReservationList(site, known, "").footer()), mentions("nobody holds n2"));
+    });
+}
+
+}  // namespace reserve::sim

@@ -1,0 +1,93 @@
+#include "poller.hpp"
+
+#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "config/paths.hpp"
+#include "http.hpp"
+#include "ops/sync/last_sync.hpp"
+
+namespace reserve::web {
+using namespace std::chrono_literals;
+
+Poller::Poller(std::chrono::seconds refresh)
+    : refresh_(refresh), cluster_(connect_to_slurm()), thread_([this] { keep_looking(); }) {}
+
+Poller::~Poller() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+}
+
+Poll Poller::look(const Policy& policy) {
+    Site site(*cluster_, policy, slurm_conf_path());
+    const bool by_account = policy.teams_are_accounts(site.controller().accounting);
+    if (Clock::now() >= rosters_due_) {  // the largest answer, and the slowest to change
+        accounts_ = site.accounts();
+        rosters_ = std::make_shared<const Rosters>(Rosters::read(accounts_));
+        rosters_due_ = Clock::now() + 30s;
+    }
+    site.use_accounts(accounts_);
+    Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
+    poll.activity = read_team_activity(site, *poll.nodes);
+    return poll;
+}
+
+void Poller::keep_looking() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        changed_.wait(lock, [&] { return looking_ || stopping_; });
+        if (stopping_) return;
+        Status next{status_.last};
+        const Policy policy = policy_;
+        lock.unlock();
+        try {
+            next.last = std::make_shared<const Poll>(look(policy));
+        } catch (const std::exception& error) {
+            next.trouble = error.what();
+        }
+        lock.lock();
+        if (next.trouble != status_.trouble) {
+            log_line(next.trouble.empty() ? "Slurm answers again" : next.trouble);
+        }
+        // On a large cluster a look is costly, for slurmctld too: rest four times as long.
+        const auto now = Clock::now();
+        const auto took = now - began_;
+        const bool costly = next.trouble.empty() && took > 250ms;
+        rested_at_ = costly ? now + std::min<Clock::duration>(4 * took, 10s) : now;
+        stale_at_ = now + refresh_;
+        status_ = std::move(next);
+        looking_ = false;
+        changed_.notify_all();
+    }
+}
+
+Poller::Status Poller::status(const Policy& policy, Clock::duration patience) {
+    const FileStamp sync = last_sync(policy.database);
+    std::unique_lock lock(mutex_);
+    const auto now = Clock::now();
+    if (!looking_ && now >= rested_at_ &&
+        (now >= stale_at_ || sync != sync_ || policy != policy_)) {
+        policy_ = policy;
+        sync_ = sync;
+        began_ = now;
+        looking_ = true;
+        ++looks_;
+        changed_.notify_all();
+    }
+    changed_.wait_until(lock, Clock::time_point(began_ + patience), [&] { return !looking_; });
+    Status status = status_;
+    if (looking_ && status.trouble.empty() &&
+        (!status.last || Clock::now() >= began_ + longest_look)) {
+        status.trouble = "slurmctld has not answered yet";
+    }
+    return status;
+}
+
+std::uint64_t Poller::looks() const {
+    const std::lock_guard lock(mutex_);
+    return looks_;
+}
+
+}  // namespace reserve::web

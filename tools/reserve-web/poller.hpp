@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <thread>
+
+#include "base/file_stamp.hpp"
+#include "ops/show/rosters.hpp"
+#include "ops/usage/activity.hpp"
+
+namespace reserve::web {
+
+/// One look at Slurm.
+struct Poll {
+    Time time = 0;
+    std::shared_ptr<const Nodes> nodes;
+    std::shared_ptr<const Rosters> rosters;
+    bool teams_are_accounts = false;
+    TeamActivity activity;
+};
+
+/// Looks at Slurm for all readers, in a thread of its own and only while someone is reading.
+class Poller {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    /// A look that takes longer than this counts as no answer, until it ends.
+    static constexpr std::chrono::seconds longest_look{5};
+
+    struct Status {
+        std::shared_ptr<const Poll> last;  ///< null if no look has succeeded
+        std::string trouble;               ///< why that is not the present; else empty
+
+        bool operator==(const Status&) const = default;
+    };
+
+    explicit Poller(std::chrono::seconds refresh);
+    ~Poller();
+
+    /// Starts a look if the last is old or came before a sync, and waits until that look is
+    /// `patience` old. So readers wait once for a slurmctld that hangs, not once each.
+    Status status(const Policy& policy, Clock::duration patience);
+
+    std::uint64_t looks() const;
+
+private:
+    void keep_looking();
+    Poll look(const Policy& policy);
+
+    const std::chrono::seconds refresh_;
+
+    // Only the thread uses these.
+    std::unique_ptr<Cluster> cluster_;
+    Accounts accounts_;
+    std::shared_ptr<const Rosters> rosters_;
+    Clock::time_point rosters_due_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    Status status_;
+    Policy policy_;
+    FileStamp sync_;
+    Clock::time_point began_, stale_at_, rested_at_;
+    bool looking_ = false, stopping_ = false;
+    std::uint64_t looks_ = 0;
+    std::thread thread_;
+};
+
+}  // namespace reserve::web
