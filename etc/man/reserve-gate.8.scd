@@ -35,6 +35,9 @@ SLURM_CONF=/path/to/slurm.conf /usr/sbin/reserve-gate || exit
 
 # FILES
 
+_DATABASE_
+	Gets an event for each refusal, which the metrics count.
+
 _DATABASE_-gate.log
 	Refusals and doubts, which also go to syslog. At 4 MiB it is renamed to end in .old.
 

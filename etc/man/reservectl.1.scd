@@ -14,8 +14,9 @@ Once a team holds nodes, its jobs run only there, and nobody else's do. Teams th
 the unreserved nodes, or are refused. Users run *sbatch*(1) unchanged.
 
 Only root and SlurmUser may write. A write is all or nothing, is recorded in the history, and is in
-force by the time that the command returns 0. Repeating it changes nothing. Anyone may run *nodes*,
-*list* and *why*, also on a machine that cannot see the database.
+force by the time that the command returns 0. Repeating it changes nothing, unless it counts from
+the present end or time, as *--end +1-0* does. Anyone may run *nodes*, *list* and *why*, also on a
+machine that cannot see the database.
 
 Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 8601 with an offset.
 

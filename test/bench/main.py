@@ -11,6 +11,7 @@ import decide
 import features
 import gate
 import long_queue
+import manifest
 import nodes
 import report
 import steer
@@ -19,7 +20,7 @@ import writes
 from shapes import SHAPES
 
 PARTS = {"submit": submit, "decide": decide, "writes": writes, "steer": steer, "features": features,
-         "gate": gate, "nodes": nodes, "queue": long_queue}
+         "manifest": manifest, "gate": gate, "nodes": nodes, "queue": long_queue}
 
 
 def read_options():
