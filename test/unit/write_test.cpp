@@ -127,12 +127,29 @@ TEST_CASE("team add and team drop keep the other members, the default one too") 
 
     world.write({edits::DropMembers{"speech", dave}});
     CHECK(open_to(world, guest) + open_to(world, member) == "n[1-7]n8");
-    CHECK_THAT(join(world.write({edits::DropMembers{"speech", {.users = {"carol"}}}}).warnings),
-               mentions("does not list the user carol"));
+    CHECK(world.write({edits::DropMembers{"speech", dave}}).id == 0);
     CHECK_THROWS_WITH(world.write({edits::DropMembers{"speech", own}}),
                       mentions("with no members"));
     CHECK_THROWS_WITH(world.write({edits::AddMembers{"speech", {.users = {"nobody"}}}}),
                       mentions("unknown user"));
+}
+
+TEST_CASE("team drop never claims to drop someone who stays through an account or a group") {
+    World world({.accounting = GENERATE(false, true)});
+    world.write(reserving("vision", "n8"));
+    const Members bob{.users = {"bob"}};
+    const std::string stays = std::string("user bob stays in vision through its ") +
+                              (world.setup().accounting ? "account" : "group") + " vision";
+    CHECK_THROWS_WITH(world.write({edits::DropMembers{"vision", bob}}), stays);
+    world.write({edits::AddMembers{"vision", bob}});
+    CHECK(world.write({edits::DropMembers{"vision", bob}}).warnings == Names{stays});
+    if (!world.setup().accounting) return;
+
+    CHECK_THROWS_WITH(world.write({edits::DropMembers{"vision", {.accounts = {"lab"}}}}),
+                      "account lab stays in vision through its account vision");
+    world.take_controller_down(60);
+    CHECK_THAT(join(world.write({edits::DropMembers{"vision", bob}}).warnings),
+               mentions("who stays in vision through its accounts is unknown"));
 }
 
 TEST_CASE("a pick is repeated only with more, on other terms, or once a node has gone") {

@@ -60,6 +60,28 @@ void edit_members(
     editing.state.teams[name] = std::move(team);
 }
 
+/// The listed accounts and groups that have this user or account in them, such as "account vision".
+Names ways_into(Site& site, const Members& listed, const MemberKind& kind,
+                const std::string& name) {
+    const Accounts none, &known = site.controller_answers() ? site.accounts() : none;
+    const Directory& directory = site.machine().users;
+    Names accounts, groups, ways;
+    if (kind.members == &Members::accounts) accounts = known.with_ancestors(name);
+    if (const auto user =
+            kind.members == &Members::users ? directory.by_name(name) : std::nullopt) {
+        for (auto [each, last] = known.of_user.equal_range(user->uid); each != last; ++each)
+            accounts = followed_by(accounts, known.with_ancestors(each->second.account));
+        if (!listed.groups.empty()) groups = directory.groups_of(*user);
+    }
+    for (const auto& account : listed.accounts) {
+        if (contains(accounts, account)) ways.push_back("account " + account);
+    }
+    for (const auto& group : listed.groups) {
+        if (contains(groups, group)) ways.push_back("group " + group);
+    }
+    return ways;
+}
+
 }  // namespace
 
 void carry_out(Editing& editing, const edits::SetTeam& action) {
@@ -91,16 +113,34 @@ void carry_out(Editing& editing, const edits::AddMembers& action) {
 }
 
 void carry_out(Editing& editing, const edits::DropMembers& action) {
+    struct Leaver {
+        const MemberKind& kind;
+        std::string name;
+        bool was_listed;
+    };
+    std::vector<Leaver> leavers;
     edit_members(editing, action.team, action.members,
                  [&](const MemberKind& kind, Names& listed, const Names& names) {
-                     for (const auto& name : names) {
-                         if (std::erase(listed, name) > 0) continue;
-                         editing.notes.warnings.push_back(
-                             fmt::format("team {} does not list the {} {}. Whoever is in it "
-                                         "through an account or a group leaves only with that",
-                                         action.team, kind.noun, name));
-                     }
+                     for (const auto& name : names)
+                         leavers.push_back({kind, name, std::erase(listed, name) > 0});
                  });
+
+    Site& site = editing.site;
+    const std::string team = editing.catalog.team(action.team, editing.state);
+    const Members left = members_of(team, editing.state.team(team), site.teams_are_accounts());
+    for (const auto& [kind, name, was_listed] : leavers) {
+        const Names ways = ways_into(site, left, kind, name);
+        if (ways.empty()) continue;
+        const std::string stays = fmt::format("{} {} stays in {} through its {}", kind.noun, name,
+                                              team, join(ways, " and "));
+        if (!was_listed)
+            throw bad_input(stays, "Only listed members can be dropped: reservectl team list");
+        editing.notes.warnings.push_back(stays);
+    }
+    if (!left.accounts.empty() && !site.controller_answers()) {
+        editing.notes.warnings.push_back(fmt::format(
+            "cannot reach slurmctld, so who stays in {} through its accounts is unknown", team));
+    }
 }
 
 void carry_out(Editing& editing, const edits::RemoveTeam& action) {
