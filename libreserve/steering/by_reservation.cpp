@@ -20,7 +20,9 @@ public:
     Reach reach_of(const Grant& grant, const Request& request) const override {
         if (!request.reservations.empty()) return {.unconfined = true};
         const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
-        if (grant.teams.empty() && !borrows) return {};
+        // A node can leave our reservations before any list follows, so a job that may not use the
+        // unreserved nodes excludes the held ones too.
+        if (grant.teams.empty() && !borrows) return {.unconfined = !grant.unreserved};
         const bool own_nodes_only = grant.teams.size() == 1 && !grant.unreserved &&
                                     snapshot_.policy().always_shared.empty();
         if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))

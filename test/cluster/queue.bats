@@ -80,9 +80,11 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
 @test "under deny, a team's queued jobs wait for it to hold nodes again" {
   policy 'default_policy: deny'
   reservectl reserve vision gpu1
+  reservectl reserve speech gpu3
   blocker=$(occupy alice --exclusive)
   job=$(submit bob)
   reservectl release vision --all
+  has "$(steering_of "$job")" "$all_nodes" # gpu3 too, which speech may give up at any moment
   scancel "$blocker"
   eventually nodes_are_idle gpu1
   eventually waits "$job"

@@ -39,6 +39,16 @@ TEST_CASE("switching the steering leaves nothing of the other method behind") {
     CHECK(open_to(world, queued) == "n8");
 }
 
+TEST_CASE("under deny, a waiting srun is never offered a node that another team gives up") {
+    World world({.by_reservation = GENERATE(false, true), .deny = true});
+    world.write(reserving("vision", "n1"));
+    world.write(reserving("speech", "n[7-8]"));
+    const JobId waiting = world.submit({.user = "alice", .batch = false});
+    world.write({edits::ReleaseNodes{"vision"}});
+    world.meanwhile = [&] { CHECK(open_to(world, waiting).empty()); };
+    world.write({edits::ReleaseNodes{"speech", NodeSet::parse("n8")}});
+}
+
 TEST_CASE("a sync that loses slurmctld throws only if it has changed nothing, and counts truly") {
     const int steps = at_every_step([](const Fault& fault) {
         World world;
