@@ -152,7 +152,7 @@ last_good_rules_hold() {
       reservectl release vision 'gpu[1-3]'
       strace -qq -o /dev/null -e "inject=$call:signal=KILL:when=$number" \
         reservectl reserve vision 'gpu[1-3]' && break
-      held=$(reservectl list -nP | cut -d'|' -f2)
+      held=$(reservectl team list -nP | cut -d'|' -f2)
       [[ $held == gpu4 || $held == 'gpu[1-4]' ]]
       seen+=" $held"
       reservectl sync

@@ -99,9 +99,9 @@ run_examples() {
 }
 
 @test "colour goes only to a terminal" {
-  never_prints $'\e' reservectl reserve speech cpu1 --dry-run
-  has "$(TERM=xterm script -qc 'reservectl reserve speech cpu1 --dry-run' /dev/null)" $'\e[32m+ speech'
-  TERM=xterm NO_COLOR=1 never_prints $'\e' script -qec 'reservectl reserve speech cpu1 --dry-run' /dev/null
+  never_prints $'\e' reservectl reserve speech cpu2 --dry-run
+  has "$(TERM=xterm script -qc 'reservectl reserve speech cpu2 --dry-run' /dev/null)" $'\e[32m+ speech'
+  TERM=xterm NO_COLOR=1 never_prints $'\e' script -qec 'reservectl reserve speech cpu2 --dry-run' /dev/null
 }
 
 @test "the sudoers example lets an operator reserve under her own name, and no more" {
@@ -110,11 +110,11 @@ run_examples() {
   echo operators:x:7009:carol >>/etc/group
   chown root /usr/bin/sudo /usr/libexec/sudo/*
   chmod 4755 /usr/bin/sudo
-  as carol sudo -u slurm reservectl reserve speech cpu1
+  as carol sudo -u slurm reservectl reserve speech cpu2
   has "$(reservectl history --last 1)" carol
   as carol sudo -u slurm reservectl update "$(reservectl list speech -nP | cut -d'|' -f8)" --no-lend
   run ! as carol sudo -u slurm reservectl backup /tmp/copy
-  run ! as dave sudo -u slurm reservectl release speech cpu1
+  run ! as dave sudo -u slurm reservectl release speech cpu2
 }
 
 @test "--version names the Slurm release" {

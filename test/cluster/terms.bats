@@ -50,13 +50,13 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
 
 @test "team add keeps the team's own group, and team set says whom it takes the nodes from" {
   reservectl reserve speech gpu3
+  run -0 reservectl team set speech --users dave --dry-run
+  has "$output" 'group speech will no longer run on gpu3'
+  has "$output" 'user dave gains gpu3'
   reservectl team add speech --users dave
   same "$(reach dave) $(reach carol)" 'gpu3 gpu3'
   reservectl team drop speech --users dave
   same "$(reach dave) $(reach carol)" 'cpu[1-2],gpu[1-2,4] gpu3'
-  run -0 reservectl team set speech --users dave
-  has "$output" 'group speech will no longer run on gpu3'
-  has "$output" 'user dave gains gpu3'
 }
 
 @test "repeating --count takes nothing more, however the answer is asked for" {

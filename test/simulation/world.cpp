@@ -216,6 +216,8 @@ void World::step() {
         slurm.is_up = true;
     }
     slurm.end_finished_jobs();
+    if (watching && last_trouble_ < now && oracle.next_boundary(now - 1) == now)
+        check_queue_was_fenced();
     schedule();
     run_gates();
     tick_watcher();
@@ -251,6 +253,18 @@ void World::settle() {
            oracle.next_boundary(now - 2) <= now + fence_lead)
         pass(next_due() - now);
     check_nothing_is_stuck();
+}
+
+void World::check_queue_was_fenced() const {
+    for (const auto& [id, each] : slurm.jobs) {
+        // These are left to follow their native reservation, with the gate behind them.
+        const bool has_no_fence = setup_.by_reservation && each.job.batch;
+        if (each.job.stage != Job::Stage::queued || has_no_fence) continue;
+        const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
+        if (!wrong.empty())
+            throw Violation(fmt::format("late: Slurm still offers {} to job {} of {}", wrong.str(),
+                                        id, each.asked.user));
+    }
 }
 
 void World::check_nothing_is_stuck() {

@@ -91,6 +91,7 @@ private:
     void tick_watcher();
     void step();
     Time next_due() const;
+    void check_queue_was_fenced() const;
     void check_nothing_is_stuck();
 
     Setup setup_;

@@ -121,7 +121,7 @@ export async function loseTwoRaces(page) {
   await button(page, 'Save changes').click();
   await sees(refusal, /vision has changed meanwhile: bob made change \d+ .*\+ vision gpu4/);
   await eventually(selection, [true, false, true, false]);
-  assert.equal(held(), 'speech gpu2; vision gpu[1,4]');
+  assert.equal(held(), 'speech gpu2; vision gpu1; vision gpu4');
   await button(refusal, 'Keep my selection').click();
   await sees(editor(page), '- vision gpu4');
   await steps.saveChanges(page);
