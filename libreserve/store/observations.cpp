@@ -75,6 +75,10 @@ Layout Store::layout() const {
     return layout;
 }
 
+std::int64_t Store::layout_revision() const {
+    return connection_.integer("SELECT layout FROM revisions");
+}
+
 void Store::save_layout(const Layout& new_layout) {
     Layout old = layout();
     old.partitions_as_of = std::min(old.partitions_as_of, new_layout.partitions_as_of);

@@ -86,6 +86,7 @@ public:
     Names seen_accounts() const;
     NodeMarks marks() const;
     Layout layout() const;
+    std::int64_t layout_revision() const;  ///< differs after each save that changed the layout
     void save_layout(const Layout& layout);
     void save_seen_nodes(const Inventory& inventory);
     void save_seen_accounts(const Names& accounts);

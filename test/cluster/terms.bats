@@ -83,8 +83,11 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
 }
 
 @test "a sync that loses slurmctld part of the way says what it did" {
-  for _ in {1..3}; do submit alice -H; done
-  reserve_without_sync vision gpu4
+  reservectl reserve vision gpu4
+  for _ in {1..3}; do last=$(submit dave -H); done
+  as_outsider=$(steering_of "$last")
+  printf 'mode: audit\n' >"$lab/audit.yaml"
+  RESERVE_CONF=$lab/audit.yaml reservectl team add vision --users dave
   printf 'Include %s\nMessageTimeout=1\n' "$slurm_conf" >/etc/slurm/impatient.conf
   # The nodes' features come after the jobs, and their marks are saved first: hold that up.
   RESERVE_CONF=$lab/audit.yaml reservectl feature add cpu1 fast
@@ -93,7 +96,7 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
   read -r -u "${writer[0]}"
   SLURM_CONF=/etc/slurm/impatient.conf reservectl sync &>"$BATS_TEST_TMPDIR/said" 3>&- &
   syncing=$!
-  eventually differs "" steering_of "$(squeue -h -o %i | sort -n | tail -n 1)"
+  eventually differs "$as_outsider" steering_of "$last"
   stop_controller
   echo .quit >&"${writer[1]}"
   code=0

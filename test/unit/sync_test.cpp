@@ -49,6 +49,31 @@ TEST_CASE("under deny, a waiting srun is never offered a node that another team 
     world.write({edits::ReleaseNodes{"speech", NodeSet::parse("n8")}});
 }
 
+TEST_CASE("the watcher mends a native reservation at once, whenever in a round it is edited") {
+    int rpc = 0;
+    for (int left = 0; left <= 0;) {
+        World world({.by_reservation = true});
+        world.write(reserving("vision", "n8"));
+        const JobId queued = world.submit({"alice"});
+        world.slurm.jobs.at(queued).job.on_hold = true;
+        const auto flags = [&]() -> Names& {
+            return world.slurm.reservations.at("reservectl-vision").flags;
+        };
+        left = ++rpc;
+        world.meanwhile = [&] {
+            if (--left == 0) flags().emplace_back("FLEX");
+        };
+        world.watching = true;
+        world.pass(0);
+        world.meanwhile = [] {};
+        for (int second = 0; second < 6; ++second) world.pass(1);
+        CAPTURE(rpc);
+        CHECK_FALSE(contains(flags(), "FLEX"));
+        CHECK(world.record(queued).job.reservations == Names{"reservectl-vision"});
+    }
+    CHECK(rpc > 5);
+}
+
 TEST_CASE("a sync that loses slurmctld throws only if it has changed nothing, and counts truly") {
     const int steps = at_every_step([](const Fault& fault) {
         World world;

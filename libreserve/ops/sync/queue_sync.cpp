@@ -21,6 +21,12 @@ bool held_for_a_feature(const Job& job) {
            !job.needs.constraint.empty();
 }
 
+/// The plugin works from the layout that was last saved, which may be behind Slurm's.
+std::size_t plugins_layout(Site& site) {
+    if (site.policy().mode != Mode::enforce) return 0;
+    return static_cast<std::size_t>(site.kept_store(Connection::Use::read)->layout_revision());
+}
+
 }  // namespace
 
 void steer_again(Site& site, const Job& job, const Review& review, JobUpdate update) {
@@ -43,7 +49,8 @@ public:
           site_(site),
           nodes_(site.cluster().nodes()),
           jobs_(site.cluster().jobs()),
-          reviewer_(QueueReviewer::live(site, read_state())) {}
+          reviewer_(QueueReviewer::live(site, read_state())),
+          plugins_layout_(plugins_layout(site)) {}
 
     struct Task {
         const Job* job;
@@ -99,7 +106,7 @@ private:
     bool worth_trying(const Job& job, const Review& review) {
         const auto situation = std::hash<std::string>{}(job.exclude + join(job.reservations) + " " +
                                                         review.route->reservation) ^
-                               review.route->excluded_sum;
+                               review.route->excluded_sum ^ plugins_layout_;
         const bool stale = review.status == Review::Status::stale;
         Attempt& attempt = memory_.attempts_[job.id];
         const bool due =
@@ -130,6 +137,7 @@ private:
     std::shared_ptr<const Nodes> nodes_;
     std::shared_ptr<const Jobs> jobs_;
     QueueReviewer reviewer_;
+    std::size_t plugins_layout_;
     std::optional<Inventory> inventory_;
 };
 

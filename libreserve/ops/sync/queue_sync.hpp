@@ -36,7 +36,7 @@ public:
 
 private:
     struct Attempt {
-        std::size_t situation = 0;  ///< a hash of the list that it had and the one that it needs
+        std::size_t situation = 0;  ///< a hash of the list it had, the one it needs, and the layout
         int tries = 0;
         Time when = 0;
         std::string error;
