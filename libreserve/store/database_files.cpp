@@ -99,6 +99,12 @@ private:
 
 }  // namespace
 
+bool has_older_format(const std::string& path) {
+    if (!path_exists(path)) return false;
+    const int version = schema_version(Connection(path, Connection::Use::read));
+    return version > 0 && version < latest_schema_version();
+}
+
 bool create_database(const std::string& path, Owner owner) {
     prepare_folder(path, owner);
     const bool is_new = !path_exists(path);

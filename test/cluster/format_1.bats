@@ -22,6 +22,7 @@ teardown() { finish_test; }
   has "$(reservectl why --user dave)" 'Team beta holds nodes'
   reservectl report
   reservectl update 2 --lend --dry-run
+  has "$(reservectl setup --dry-run)" "would get this release's format"
   same "$(cksum <"$database")" "$before"
 }
 
@@ -35,4 +36,13 @@ teardown() { finish_test; }
   scontrol release "$job"
   same "$(ran_on "$job")" cpu2
   same "$(reservectl list vision -nP | cut -d'|' -f2,8)" 'cpu2,gpu[1-2]|1'
+}
+
+@test "setup migrates it too, and says so once" {
+  install -m 640 -o slurm "$BATS_TEST_DIRNAME/../fixtures/database-format-1.db" "$lab/old.db"
+  printf 'database: %s\n' "$lab/old.db" >"$lab/old.yaml"
+  export RESERVE_CONF=$lab/old.yaml
+  has "$(reservectl setup)" "now has this release's format"
+  database=$lab/old.db prints 2 database_format
+  never_prints format reservectl setup
 }

@@ -11,7 +11,7 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
     const SetupResult result = set_up(site, session.dry_run());
     if (session.wants_json()) {
-        Session::print_json({{"changed", result.created},
+        Session::print_json({{"changed", result.created || result.migrated},
                              {"change", Json()},
                              {"database", site.policy().database},
                              {"lines", result.lines}});

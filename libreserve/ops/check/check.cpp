@@ -39,7 +39,7 @@ void check_node_names(Site& site, const State& state, Findings& findings) {
         }
         if (const NodeSet shared = held & policy.always_shared; !shared.empty()) {
             findings.problem("always-shared",
-                             fmt::format("{} holds {}, but always_shared opens it to everyone",
+                             fmt::format("{} reserved {}, but always_shared opens it to everyone",
                                          team, shared.brief()),
                              release(shared));
         }

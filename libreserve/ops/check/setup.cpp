@@ -55,10 +55,18 @@ SetupResult set_up(Site& site, bool dry_run) {
     const std::string& database = site.policy().database;
     const SlurmConf none({});
     const SlurmConf& conf = site.slurm_conf() != nullptr ? *site.slurm_conf() : none;
-    SetupResult result{dry_run ? access(database.c_str(), F_OK) != 0
-                               : create_database(database, site.slurm_user())};
+    SetupResult result;
+    // A dry run is open to those who may not read the database.
+    result.migrated = access(database.c_str(), R_OK) == 0 && has_older_format(database);
+    result.created = dry_run ? access(database.c_str(), F_OK) != 0
+                             : create_database(database, site.slurm_user());
 
     Names& lines = result.lines;
+    if (result.migrated) {
+        lines.push_back(
+            fmt::format("# It {} this release's format, which an older plugin cannot read.",
+                        dry_run ? "would get" : "now has"));
+    }
     lines.push_back(fmt::format("# Put these in {}, in place of any lines with the same keys:",
                                 site.slurm_conf_path()));
     Names plugins = plugin_names(conf.value("JobSubmitPlugins"));

@@ -5,11 +5,12 @@
 namespace reserve {
 
 struct SetupResult {
-    bool created = false;
+    bool created = false, migrated = false;
     Names lines;  ///< for slurm.conf; whatever is not a setting is a comment
 };
 
-/// Creates the database, or gives an existing one back to SlurmUser. Asks slurmctld nothing.
+/// Creates the database, or migrates an existing one and gives it back to SlurmUser. Asks slurmctld
+/// nothing.
 SetupResult set_up(Site& site, bool dry_run);
 
 }  // namespace reserve
