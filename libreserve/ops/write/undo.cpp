@@ -31,7 +31,7 @@ public:
 
     /// Returns whether the change could be undone after those of steps().
     bool clear_and_undo(ChangeId id, const PastChange& change) {
-        constexpr int most_tries = 100;
+        constexpr int most_undos_to_try = 100;
         try {
             while (const auto piece = change.reverse(state_, checks_)) {
                 const auto blocker =
@@ -39,7 +39,7 @@ public:
                         return each.entry.id > id && !each.tried &&
                                each.change.stands_on(change, *piece);
                     });
-                if (blocker == later_.rend() || ++tries_ > most_tries) return false;
+                if (blocker == later_.rend() || ++tries_ > most_undos_to_try) return false;
                 blocker->tried = true;
                 if (culprit_ == nullptr) culprit_ = &blocker->entry;
                 if (clear_and_undo(blocker->entry.id, blocker->change))
