@@ -54,8 +54,9 @@ Machine World::machine() {
 void World::observe() {
     if (std::exchange(commits_seen_, faults.commits) == faults.commits) return;
     const auto revision = reader_->integer("SELECT state FROM revisions");
-    if (std::exchange(revision_seen_, revision) != revision)
-        oracle.observe(database(), setup_, now);
+    if (std::exchange(revision_seen_, revision) == revision) return;
+    oracle.observe(database(), setup_, now);
+    check_queue_was_fenced();
 }
 
 void World::before_rpc(const std::string& name) {
@@ -197,7 +198,7 @@ void World::tick_watcher() {
             scratch_.path("slurm.conf"),
             [this](const std::string& line, bool) { note("watcher: " + line); }, machine());
     }
-    const auto strikes = faults.strikes;
+    strikes_before_watcher_ = faults.strikes;
     const auto outcome = faults.run(fault_for("watcher"), [&] { watcher_->tick(); });
     observe();
     if (outcome.killed) {
@@ -205,8 +206,8 @@ void World::tick_watcher() {
         watcher_.reset();
         watcher_due_ = now + restart_delay;
     }
-    last_trouble_ =
-        faults.strikes != strikes || !slurm.is_up ? forever : std::min(last_trouble_, now);
+    const bool struck = faults.strikes != strikes_before_watcher_ || !slurm.is_up;
+    last_trouble_ = struck ? forever : std::min(last_trouble_, now);
 }
 
 void World::step() {
@@ -216,8 +217,7 @@ void World::step() {
         slurm.is_up = true;
     }
     slurm.end_finished_jobs();
-    if (watching && last_trouble_ < now && oracle.next_boundary(now - 1) == now)
-        check_queue_was_fenced();
+    if (oracle.next_boundary(now - 1) == now) check_queue_was_fenced();
     schedule();
     run_gates();
     tick_watcher();
@@ -228,7 +228,8 @@ void World::step() {
 Time World::next_due() const {
     if (!slurm.is_up) return std::max(now + 1, down_until_);
     if (watching && last_trouble_ == forever) return std::max(now + 1, watcher_due_);
-    Time next = oracle.next_boundary(now - 1) - fence_lead;
+    // Early enough for the watcher to come to rest, so that only the boundary can wake it.
+    Time next = oracle.next_boundary(now - 1) - fence_lead - 2;
     for (const auto& [id, each] : slurm.jobs) {
         next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
     }
@@ -256,10 +257,11 @@ void World::settle() {
 }
 
 void World::check_queue_was_fenced() const {
+    if (!watching || last_trouble_ >= now || faults.strikes != strikes_before_watcher_) return;
     for (const auto& [id, each] : slurm.jobs) {
         // These are left to follow their native reservation, with the gate behind them.
         const bool has_no_fence = setup_.by_reservation && each.job.batch;
-        if (each.job.stage != Job::Stage::queued || has_no_fence) continue;
+        if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_fence) continue;
         const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
         if (!wrong.empty())
             throw Violation(fmt::format("late: Slurm still offers {} to job {} of {}", wrong.str(),

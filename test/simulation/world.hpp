@@ -95,7 +95,7 @@ private:
     void check_nothing_is_stuck();
 
     Setup setup_;
-    std::int64_t commits_seen_ = -1, revision_seen_ = 0;
+    std::int64_t commits_seen_ = -1, revision_seen_ = 0, strikes_before_watcher_ = 0;
     Machine::Duration paused_{};
     Time down_until_ = 0, watcher_due_ = 0;
     Time last_trouble_ = 0;  ///< until when a fault kept Slurm out of step; forever while one does
