@@ -99,6 +99,7 @@ JobId World::submit(const Submit& asked) {
     note(fmt::format("job {} of {} in {}{}: excludes {} {}", id, asked.user, asked.partition,
                      asked.batch ? "" : ", an srun", record(id).job.exclude,
                      join(record(id).job.reservations)));
+    if (should_be_in_step() && !is_near_a_boundary()) check_job_is_steered(record(id));
     return id;
 }
 
@@ -250,14 +251,20 @@ void World::settle() {
     };
     // Longer than an outage, and than sync waits before it tries a job again.
     for (int i = 0; i < 3; ++i) pass(40);
-    while (std::ranges::any_of(slurm.jobs, is_busy) ||
-           oracle.next_boundary(now - 2) <= now + fence_lead)
-        pass(next_due() - now);
+    while (std::ranges::any_of(slurm.jobs, is_busy) || is_near_a_boundary()) pass(next_due() - now);
     check_nothing_is_stuck();
 }
 
+bool World::should_be_in_step() const {
+    return watching && last_trouble_ < now && faults.strikes == strikes_before_watcher_;
+}
+
+bool World::is_near_a_boundary() const {
+    return oracle.next_boundary(now - 2) <= now + fence_lead;
+}
+
 void World::check_queue_was_fenced() const {
-    if (!watching || last_trouble_ >= now || faults.strikes != strikes_before_watcher_) return;
+    if (!should_be_in_step()) return;
     for (const auto& [id, each] : slurm.jobs) {
         // These are left to follow their native reservation, with the gate behind them.
         const bool has_no_fence = setup_.by_reservation && each.job.batch;
@@ -269,14 +276,17 @@ void World::check_queue_was_fenced() const {
     }
 }
 
+void World::check_job_is_steered(const JobRecord& record) const {
+    const Job& job = record.job;
+    const NodeSet allowed = oracle.allowed(record, slurm, now), open = slurm.open_to(job);
+    if (!job.on_hold && open == allowed) return;
+    throw Violation(fmt::format("stuck: job {} of {} may use {}, but {}", job.id, record.asked.user,
+                                allowed.brief(),
+                                job.on_hold ? "is held" : "Slurm offers it " + open.brief()));
+}
+
 void World::check_nothing_is_stuck() {
-    for (const auto& [id, each] : slurm.jobs) {
-        const NodeSet allowed = oracle.allowed(each, slurm, now), open = slurm.open_to(each.job);
-        if (!each.job.on_hold && open == allowed) continue;
-        throw Violation(fmt::format(
-            "stuck: job {} of {} may use {}, but {}", id, each.asked.user, allowed.brief(),
-            each.job.on_hold ? "is held" : "Slurm offers it " + open.brief()));
-    }
+    for (const auto& entry : slurm.jobs) check_job_is_steered(entry.second);
     for (const Node& node : slurm.nodes.visible) {
         const std::string holder = oracle.holder(node.name, now);
         if (!contains(node.traits.features, holder.empty() ? "unreserved" : "team-" + holder))

@@ -91,7 +91,11 @@ private:
     void tick_watcher();
     void step();
     Time next_due() const;
+    /// The watcher has had a whole round since the last fault.
+    bool should_be_in_step() const;
+    bool is_near_a_boundary() const;
     void check_queue_was_fenced() const;
+    void check_job_is_steered(const JobRecord& record) const;
     void check_nothing_is_stuck();
 
     Setup setup_;
