@@ -1,4 +1,4 @@
-"""Applying a manifest of many teams, with and without one user who is in them all."""
+"""Planning a manifest of many teams, with and without one user who is in them all."""
 import json
 
 import contenders
@@ -12,7 +12,7 @@ def run(options):
     shape = Shape(options.largest, options.shapes[0])
     few = len(shape.teams)
     with contenders.set_up_ours(Controller(shape), "node_list") as ours:
-        def apply_and_prune(count, everywhere):
+        def preview(count, everywhere):
             path = ours.folder / f"{count}-{len(everywhere)}.yaml"
             path.write_text(json.dumps({
                 "version": 1,
@@ -22,23 +22,20 @@ def run(options):
                                  for team in range(count)]}) + "\n")
 
             def action():
-                said = ours.run("reservectl", "apply", "-f", str(path), "--prune")
-                require("Saved as change" in said, "apply saved nothing")
-                empty()
+                # A real apply would be mostly slurmctld giving each team's nodes their feature.
+                said = ours.run("reservectl", "apply", "-f", str(path), "--dry-run")
+                require(f"t{count - 1}" in said, "the preview lacks the last team")
 
             return action
 
-        def empty():
-            ours.run("reservectl", "apply", "-f", "-", "--prune",
-                     input="version: 1\nteams: []\nreservations: []\n")
-
-        empty()
+        ours.run("reservectl", "apply", "-f", "-", "--prune",
+                 input="version: 1\nteams: []\nreservations: []\n")
         sizes = few, 4 * few
-        costs = in_turns(3, {(count, bool(everywhere)): apply_and_prune(count, everywhere)
+        costs = in_turns(5, {(count, bool(everywhere)): preview(count, everywhere)
                              for count in sizes for everywhere in ([], ["user0"])})
-    report.table("Applying a manifest and pruning it again, CPU s",
+    report.table("Previewing a manifest, CPU s",
                  ["Teams", "With no user in common", "With one user in every team"],
                  [[f"{count:,}", *(report.number(costs[count, common].cpu) for common in (False, True))]
                   for count in sizes])
-    report.target("`apply` with one user in every team, against none", "at most", 1.2,
+    report.target("`apply --dry-run` with one user in every team, against none", "at most", 1.2,
                   [costs[count, True].cpu / costs[count, False].cpu for count in sizes])
