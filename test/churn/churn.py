@@ -217,8 +217,11 @@ def main():
     lost += [job for job in refused if job.split("_")[0] not in batch_jobs]  # an srun cannot be requeued
     counts.update({"batch jobs": len(users.tasks), "starts": len(starts)})
     print("#", ", ".join(f"{count} {what}" for what, count in sorted(counts.items())))
+    unchecked = collections.Counter(re.findall(r" unchecked: (.*)", gate_text))
+    for cause, count in unchecked.most_common():
+        print(f"# {count} unchecked: {cause}")
     print(f"# {len(wrong)} wrong-node starts, {len(lost)} lost jobs, {len(refused)} gate refusals,",
-          f"{gate_text.count(' unchecked: ')} starts that the gate could not check")
+          f"{sum(unchecked.values())} starts that the gate could not check")
     for fault in wrong[:10] + lost[:10]:
         print("#", fault)
         job = fault.job if fault in wrong else fault.split("_")[0]
