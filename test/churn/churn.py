@@ -37,6 +37,12 @@ def run(*command, user=None):
                           stdin=subprocess.DEVNULL, check=False)
 
 
+def unconfirmed_launches():
+    """Jobs that a slurmd gave up on because slurmctld had gone before it could answer."""
+    logs = "".join(log.read_text() for log in HOME.parent.glob("slurmd-*.log"))
+    return set(re.findall(r"Could not confirm batch launch for job (\d+)", logs))
+
+
 def jobs_in(states):
     return [line.split() for line in run("squeue", "-hr", "-t", states, "-o", "%i %u").stdout.splitlines()]
 
@@ -124,6 +130,11 @@ class Administrator:
                 run("scontrol", "update", f"JobId={label}", "Requeue=1")
                 run("scontrol", "requeue", label)
                 self.counts["launches that Slurm dropped in a restart"] += 1
+        held = re.findall(r"(\d+) (\S+) launch failed", run("squeue", "-h", "-r", "-t", "pending", "-o", "%A %i %r").stdout)
+        for job, label in held:
+            if job in unconfirmed_launches():
+                run("scontrol", "release", label)
+                self.counts["jobs that slurmd held in a restart"] += 1
 
     def requeue(self, choice):
         if running := jobs_in("running"):
@@ -210,7 +221,8 @@ def main():
     lost = sorted(users.tasks - {start.task for start in starts})
     controller_log = (HOME / "../state/slurmctld.log").read_text()
     # A --no-requeue job is over if Slurm notices its dropped launch before we do.
-    dropped = {f"{job}_0" for job in re.findall(r"Batch JobId=(\d+) missing from batch node", controller_log)}
+    missing = re.findall(r"Batch JobId=(\d+) missing from batch node", controller_log)
+    dropped = {f"{job}_0" for job in unconfirmed_launches().union(missing)}
     if ended := dropped.intersection(lost):
         counts["--no-requeue jobs that Slurm ended after dropping their launch"] = len(ended)
         lost = [task for task in lost if task not in ended]
