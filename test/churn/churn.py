@@ -37,10 +37,20 @@ def run(*command, user=None):
                           stdin=subprocess.DEVNULL, check=False)
 
 
+def slurmd_logs():
+    return "".join(log.read_text() for log in HOME.parent.glob("slurmd-*.log"))
+
+
 def unconfirmed_launches():
     """Jobs that a slurmd gave up on because slurmctld had gone before it could answer."""
-    logs = "".join(log.read_text() for log in HOME.parent.glob("slurmd-*.log"))
-    return set(re.findall(r"Could not confirm batch launch for job (\d+)", logs))
+    return set(re.findall(r"Could not confirm batch launch for job (\d+)", slurmd_logs()))
+
+
+def tasks_whose_script_vanished(controller_log):
+    """slurmd takes a step that does not listen yet for a dead one, and deletes its script."""
+    tasks = {job: task for task, job in re.findall(r"JobId=(\d+_\d+)\((\d+)\)", controller_log)}
+    jobs = re.findall(r"\[(\d+)\.batch\] error: execve\(\): \S+/slurm_script: No such file", slurmd_logs())
+    return {tasks.get(job, f"{job}_0") for job in jobs}
 
 
 def jobs_in(states):
@@ -223,9 +233,11 @@ def main():
     # A --no-requeue job is over if Slurm notices its dropped launch before we do.
     missing = re.findall(r"Batch JobId=(\d+) missing from batch node", controller_log)
     dropped = {f"{job}_0" for job in unconfirmed_launches().union(missing)}
-    if ended := dropped.intersection(lost):
-        counts["--no-requeue jobs that Slurm ended after dropping their launch"] = len(ended)
-        lost = [task for task in lost if task not in ended]
+    for what, tasks in (("--no-requeue jobs that Slurm ended after dropping their launch", dropped),
+                        ("jobs whose script slurmd deleted", tasks_whose_script_vanished(controller_log))):
+        if ended := tasks.intersection(lost):
+            counts[what] = len(ended)
+            lost = [task for task in lost if task not in ended]
     lost += [job for job in refused if job.split("_")[0] not in batch_jobs]  # an srun cannot be requeued
     counts.update({"batch jobs": len(users.tasks), "starts": len(starts)})
     print("#", ", ".join(f"{count} {what}" for what, count in sorted(counts.items())))
@@ -238,6 +250,7 @@ def main():
         print("#", fault)
         job = fault.job if fault in wrong else fault.split("_")[0]
         print(*re.findall(rf".*JobId={job}\b.*", controller_log)[-20:], sep="\n")
+        print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", slurmd_logs())[-20:], sep="\n")
     return 1 if wrong or lost else 0
 
 
