@@ -41,15 +41,15 @@ def slurmd_logs():
     return "".join(log.read_text() for log in HOME.parent.glob("slurmd-*.log"))
 
 
-def unconfirmed_launches():
+def unconfirmed_launches(node_logs):
     """Jobs that a slurmd gave up on because slurmctld had gone before it could answer."""
-    return set(re.findall(r"Could not confirm batch launch for job (\d+)", slurmd_logs()))
+    return set(re.findall(r"Could not confirm batch launch for job (\d+)", node_logs))
 
 
-def tasks_whose_script_vanished(controller_log):
+def tasks_whose_script_vanished(controller_log, node_logs):
     """slurmd takes a step that does not listen yet for a dead one, and deletes its script."""
     tasks = {job: task for task, job in re.findall(r"JobId=(\d+_\d+)\((\d+)\)", controller_log)}
-    jobs = re.findall(r"\[(\d+)\.batch\] error: execve\(\): \S+/slurm_script: No such file", slurmd_logs())
+    jobs = re.findall(r"\[(\d+)\.batch\] error: execve\(\): \S+/slurm_script: No such file", node_logs)
     return {tasks.get(job, f"{job}_0") for job in jobs}
 
 
@@ -141,8 +141,9 @@ class Administrator:
                 run("scontrol", "requeue", label)
                 self.counts["launches that Slurm dropped in a restart"] += 1
         held = re.findall(r"(\d+) (\S+) launch failed", run("squeue", "-h", "-r", "-t", "pending", "-o", "%A %i %r").stdout)
+        unconfirmed = unconfirmed_launches(slurmd_logs()) if held else set()
         for job, label in held:
-            if job in unconfirmed_launches():
+            if job in unconfirmed:
                 run("scontrol", "release", label)
                 self.counts["jobs that slurmd held in a restart"] += 1
 
@@ -230,11 +231,12 @@ def main():
     batch_jobs = {task.split("_")[0] for task in users.tasks}
     lost = sorted(users.tasks - {start.task for start in starts})
     controller_log = (HOME / "../state/slurmctld.log").read_text()
+    node_logs = slurmd_logs()
     # A --no-requeue job is over if Slurm notices its dropped launch before we do.
     missing = re.findall(r"Batch JobId=(\d+) missing from batch node", controller_log)
-    dropped = {f"{job}_0" for job in unconfirmed_launches().union(missing)}
+    dropped = {f"{job}_0" for job in unconfirmed_launches(node_logs).union(missing)}
     for what, tasks in (("--no-requeue jobs that Slurm ended after dropping their launch", dropped),
-                        ("jobs whose script slurmd deleted", tasks_whose_script_vanished(controller_log))):
+                        ("jobs whose script slurmd deleted", tasks_whose_script_vanished(controller_log, node_logs))):
         if ended := tasks.intersection(lost):
             counts[what] = len(ended)
             lost = [task for task in lost if task not in ended]
@@ -250,7 +252,7 @@ def main():
         print("#", fault)
         job = fault.job if fault in wrong else fault.split("_")[0]
         print(*re.findall(rf".*JobId={job}\b.*", controller_log)[-20:], sep="\n")
-        print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", slurmd_logs())[-20:], sep="\n")
+        print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", node_logs)[-20:], sep="\n")
     return 1 if wrong or lost else 0
 
 
