@@ -34,4 +34,10 @@ bool LockFile::try_lock(Kind kind) {
     return false;
 }
 
+bool LockFile::is_taken(const std::string& database, std::string_view suffix) {
+    const std::string path = database + std::string(suffix);
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 }  // namespace reserve

@@ -16,6 +16,9 @@ public:
     /// False if others hold it. Never waits.
     bool try_lock(Kind kind);
 
+    /// Whether anyone holds it exclusively. Creates nothing, and never waits or throws.
+    static bool is_taken(const std::string& database, std::string_view suffix);
+
 private:
     Descriptor file_;
 };

@@ -23,6 +23,9 @@ struct Controller {
     std::string preempt_type;
     bool preempts = false;  ///< PreemptMode
     bool enforces_associations = false;
+    bool counts_memory = false;     ///< whether a job's memory is taken from its node's
+    bool ignores_priority = false;  ///< whether jobs may start strictly in the order of submission
+    Time keeps_ended_jobs_for = 0;  ///< MinJobAge; 0 is for ever
 
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
     bool operator==(const Controller&) const = default;
@@ -48,6 +51,8 @@ struct Node {
     std::optional<uid_t> only_for;  ///< the user whose --exclusive=user job is on it
     GpuCounts gpus_in_use;          ///< gpus_used, by type
     Time last_busy = 0;             ///< when a job last left it empty
+    std::int64_t memory_used_mb = 0, memory_kept_mb = 0;  ///< by jobs, and for the system
+    bool completing = false;  ///< it takes no job until one that has ended is cleaned up
 };
 
 struct Nodes {
@@ -66,12 +71,14 @@ struct Partition {
     std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
     bool has_alternate = false;
     Time as_of = 0;  ///< when slurmctld said so, by its clock
+    bool requires_reservation = false;
 };
 
 struct Qos {
     std::string name;
     Names preempts;
     std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
+    bool requires_reservation = false;
 };
 
 /// One of Slurm's own reservations.
@@ -87,6 +94,15 @@ struct NativeReservation {
 };
 
 using JobId = std::uint32_t;
+
+/// A job's part in an array.
+struct ArrayPart {
+    static constexpr std::size_t most_tasks_named = 64;
+
+    JobId id = 0;                      ///< of the array; 0 for a job in none
+    std::vector<std::uint32_t> tasks;  ///< the record's task, or the first of those that wait
+    std::uint32_t most_running = 0;    ///< the %N of --array; 0 for no limit
+};
 
 /// A job record: a job, an array task, all of an array's waiting tasks, or part of a heterogeneous
 /// job.
@@ -106,6 +122,13 @@ struct Job {
     std::string reason;  ///< why it waits, in Slurm's word
     bool batch = true, requeueable = true, cron = false, on_hold = false, cleaning_up = false;
     Time submitted = 0, start = 0, end = forever;
+    Time eligible = 0;           ///< its begin time, or when nothing but nodes was left to wait for
+    Time least_time = forever;   ///< --time-min, else its time limit, in seconds
+    std::uint32_t priority = 0;  ///< the higher, the sooner
+    std::int64_t nice = 0;
+    std::int64_t memory_mb_per_cpu = 0;
+    GpuCounts gpus_of_tasks;  ///< --gpus-per-task, for all of its tasks
+    ArrayPart array;
 };
 
 using Jobs = std::vector<Job>;
@@ -132,6 +155,9 @@ struct JobUpdate {
     std::optional<std::string> exclude, reservation;
     std::optional<bool> requeueable;
     bool start_now = false, hold = false;
+    std::optional<std::int64_t> nice;
+    /// With an array's id: this task alone, which gets a record of its own.
+    std::optional<std::uint32_t> task;
 };
 
 struct NodeUpdate {

@@ -4,10 +4,10 @@
 
 namespace reserve {
 
-enum class EventKind { gate_refused };
+enum class EventKind { gate_refused, team_kept_waiting };
 
 inline Names spellings(EventKind) {
-    return {"gate_refused"};
+    return {"gate_refused", "team_kept_waiting"};
 }
 
 /// Something that happened without a write.

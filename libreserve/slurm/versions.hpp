@@ -144,6 +144,20 @@ inline Names controller_prologs(const slurm_conf_t& conf) {
 #endif
 }
 
+inline bool counts_memory(const slurm_conf_t& conf) {
+#ifdef CR_MEMORY
+    return (conf.select_type_param & CR_MEMORY) != 0;
+#else
+    return (conf.select_type_param & SELECT_MEMORY) != 0;
+#endif
+}
+
+/// Older releases then take jobs in the order of submission, unless partitions differ in priority.
+inline bool ignores_priority(const slurm_conf_t& conf) {
+    return !SLURM_AT_LEAST(24, 11) && or_empty(conf.schedtype) == "sched/builtin" &&
+           or_empty(conf.priority_type) == "priority/basic";
+}
+
 /// "No accounting" is a plugin's name on older releases, and null on newer ones.
 inline bool has_accounting(const slurm_conf_t& conf) {
     return or_empty(conf.accounting_storage_type).ends_with("slurmdbd");

@@ -46,7 +46,14 @@ struct JudgedJob {
           placement(steering.place(decision.grant, now)) {}
 
     std::shared_ptr<const Route> route() const {
-        return steering.route(decision.grant, request, now);
+        return steering.route(decision.grant, request, now, offer);
+    }
+
+    /// Whether rule 9 has anything to choose from.
+    bool could_run_on_own_nodes(const Inventory& inventory, const Needs& needs) const {
+        return overflows(decision.grant) && request.reservations.empty() &&
+               !unmet_need(inventory, steering.place(own_nodes_of(decision.grant), now)->allowed,
+                           needs);
     }
 
     /// The site's own that the job names, else ours.
@@ -72,6 +79,7 @@ struct JudgedJob {
     Time now;
     Decision decision;
     std::shared_ptr<const Placement> placement;
+    Offer offer = Offer::usual;
 };
 
 /// Why Slurm is about to turn the job down, if our list is the cause.
@@ -99,12 +107,17 @@ std::string own_list_to_keep(const Snapshot& snapshot, const JobEdit& edit) {
 
 Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
               Time now) {
-    const JudgedJob job(steering, submission.request, now);
+    JudgedJob job(steering, submission.request, now);
     if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
 
     Outcome outcome;
     const auto sharing = tightened(job.request.sharing, job.decision.access);
     if (sharing != job.request.sharing) outcome.sharing = sharing;
+    if (job.could_run_on_own_nodes(inventory, submission.needs)) {
+        outcome.pause = submission.may_pause && steering.is_ushered();
+        // srun would tell its user that the nodes are reserved, if they were out of its reach.
+        if (!outcome.pause || !submission.batch) job.offer = Offer::all_nodes;
+    }
     const auto route = job.route();
     if (!route->reservation.empty() || submission.names_our_reservation)
         outcome.reservation = job.reservations();
@@ -133,7 +146,8 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
 }
 
 Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try {
-    const JudgedJob before(steering, edit.before, now), after(steering, edit.after, now);
+    const JudgedJob before(steering, edit.before, now);
+    JudgedJob after(steering, edit.after, now);
     const Snapshot& snapshot = steering.snapshot();
     // A running job may still shrink onto nodes that it has; its own list never names those.
     NodeSet forbidden = after.forbidden(required_nodes(edit.new_nodelist));
@@ -159,21 +173,24 @@ Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try 
     // A running job takes no list at all, so leave the list out where the edit does not need one.
     if (!edit.new_list && !changes_reach && (!moves || will_be.includes(was))) return {};
 
-    const auto also_exclude = edit.new_list ? parse_resteer_request(*edit.new_list) : NodeSet{};
-    const bool from_sync = edit.by_operator && edit.new_list && also_exclude;
+    const auto resteer = edit.new_list ? parse_resteer_request(*edit.new_list) : ResteerRequest{};
+    const bool from_sync = edit.by_operator && edit.new_list && resteer;
+    // A user who could choose the offer could jump the shared pool's queue.
+    if (from_sync) after.offer = resteer->offer.value_or(Offer::usual);
     const auto route = after.route();
     const bool changes_reservation = route->reservation != edit.our_reservation;
-    NodeSet more = also_exclude.value_or(NodeSet{});
+    NodeSet more = resteer ? resteer->also_exclude : NodeSet{};
     if (moves || changes_reach || (changes_reservation && !from_sync))
         more = more | (snapshot.nodes() - (was & will_be));
 
-    const std::string own = also_exclude ? own_list_to_keep(snapshot, edit)
-                                         : excluded_by_user(snapshot, *edit.new_list).str();
+    const std::string own = resteer ? own_list_to_keep(snapshot, edit)
+                                    : excluded_by_user(snapshot, *edit.new_list).str();
     const std::string ours =
         more.empty() ? route->excluded
                      : ((more & snapshot.nodes()) | NodeSet::parse(route->excluded)).str();
     Outcome outcome{.list = ExcludeList{own, ours}.str(method.jobs_follow_their_team())};
     if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();
+    outcome.end_pause = from_sync && resteer->offer;
     return outcome;
 } catch (const Error& error) {
     return unreadable_exclude(error);

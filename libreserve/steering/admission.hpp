@@ -13,6 +13,8 @@ struct Submission {
     /// How many of `nodelist` must be usable, if Slurm may pick among them.
     std::optional<std::size_t> nodelist_picks;
     bool names_our_reservation = false;
+    bool batch = true;
+    bool may_pause = false;  ///< whether it can wait for the usher, and has no begin time
 };
 
 struct JobEdit {
@@ -33,6 +35,8 @@ struct Outcome {
     std::optional<std::string> note;
     std::optional<Sharing> sharing;
     std::optional<std::string> reservation;
+    bool pause = false;      ///< see usher_pause
+    bool end_pause = false;  ///< if the job has one
 
     bool operator==(const Outcome&) const = default;
 };

@@ -14,7 +14,7 @@ public:
           partitions_(std::move(partitions)),
           in_no_partition_(nodes_in_none_of(all_, partitions_)) {}
 
-    Reach reach_of(const Grant& /*grant*/, const Request& request) const override {
+    Reach reach_of(const Grant& /*grant*/, const Request& request, Offer /*offer*/) const override {
         const auto is_recorded = [&](const std::string& name) {
             return partitions_.contains(name);
         };

@@ -1,5 +1,6 @@
 // `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
 // out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
+// One that overflows waits in none, among the shared pool's, until the usher offers it more.
 #include "steering/markers.hpp"
 #include "steering/method.hpp"
 
@@ -17,14 +18,16 @@ public:
                                  : nodes_in_none_of(snapshot.nodes(), layout_.reservations);
     }
 
-    Reach reach_of(const Grant& grant, const Request& request) const override {
+    Reach reach_of(const Grant& grant, const Request& request, Offer offer) const override {
         if (!request.reservations.empty()) return {.unconfined = true};
         const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
         // A node can leave our reservations before any list follows, so a job that may not use the
         // unreserved nodes excludes the held ones too.
-        if (grant.teams.empty() && !borrows) return {.unconfined = !grant.unreserved};
-        const bool own_nodes_only = grant.teams.size() == 1 && !grant.unreserved &&
-                                    snapshot_.policy().always_shared.empty();
+        if (grant.teams.empty() && !borrows && !grant.unreserved) return {.unconfined = true};
+        if (grant.unreserved && !borrows && offer == Offer::usual) return {};
+        const bool own_nodes_only =
+            grant.teams.size() == 1 && !grant.unreserved &&
+            (!grant.always_shared || snapshot_.policy().always_shared.empty());
         if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))
             return {team_reservation(grant.teams.front())};
         const std::string wide(marker::wide_reservation);

@@ -16,6 +16,12 @@ std::uint64_t name_hash(std::string_view name) {
     return hash ^ hash >> 29U;
 }
 
+std::string_view resteer_word(std::optional<Offer> offer) {
+    if (!offer) return marker::steer_again;
+    if (offer == Offer::usual) return marker::offer_usual;
+    return offer == Offer::own_nodes ? marker::offer_own_nodes : marker::offer_all_nodes;
+}
+
 }  // namespace
 
 std::optional<ExcludeList> ExcludeList::split(std::string_view text) {
@@ -53,14 +59,19 @@ std::string own_part(std::string_view list, std::optional<std::string_view> note
     return std::string(list);
 }
 
-std::string resteer_request(const NodeSet& also_exclude) {
-    return std::string(marker::steer_again) +
+std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer) {
+    return std::string(resteer_word(offer)) +
            (also_exclude.empty() ? "" : "," + also_exclude.str());
 }
 
-std::optional<NodeSet> parse_resteer_request(std::string_view list) {
-    if (list.substr(0, list.find(',')) != marker::steer_again) return std::nullopt;
-    return NodeSet::parse(list.substr(marker::steer_again.size()));
+std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
+    const auto word = list.substr(0, list.find(','));
+    for (const auto offer : std::initializer_list<std::optional<Offer>>{
+             std::nullopt, Offer::usual, Offer::own_nodes, Offer::all_nodes}) {
+        if (word == resteer_word(offer))
+            return ResteerRequest{NodeSet::parse(list.substr(word.size())), offer};
+    }
+    return std::nullopt;
 }
 
 std::string team_reservation(std::string_view team) {

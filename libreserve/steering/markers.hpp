@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/node_set.hpp"
+#include "steering/offer.hpp"
 
 namespace reserve {
 
@@ -15,12 +16,16 @@ constexpr std::string_view
     // In ExcNodeList
     list_divider      = ",,",                               // OWN,,OURS: see ExcludeList
     steer_again       = "reservectl-steer-again",           // from sync: see resteer_request
+    offer_usual       = "reservectl-steer-again-usual",     // the same, from the usher
+    offer_own_nodes   = "reservectl-steer-again-own",
+    offer_all_nodes   = "reservectl-steer-again-all",
     // In Reservation
     team_reservation  = "reservectl-",                      // TEAM: that team's nodes
     wide_reservation  = "reservectl_all",                   // every held node, and FLEX
     leave_reservation = "reservectl_leave",                 // from sync: take a running job out
     // In the SPANK environment of a job
     own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList
+    paused_until      = "SPANK_RESERVE_PAUSED=",            // TIME: the begin time is usher_pause
     // In the SPANK environment of an update, which Slurm reuses for each task of an array
     asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
     asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION="; // likewise
@@ -50,10 +55,16 @@ std::string own_list_note(std::string_view own, std::uint64_t merged_sum);
 std::string own_part(std::string_view list, std::optional<std::string_view> note);
 
 /// As an update's list, this asks the plugin to work the list out afresh, under slurmctld's locks,
-/// and to add these nodes. Without the plugin Slurm refuses it as an unknown node.
-std::string resteer_request(const NodeSet& also_exclude);
-/// The further nodes to exclude, if `list` is such a request.
-std::optional<NodeSet> parse_resteer_request(std::string_view list);
+/// and to add these nodes. Without the plugin Slurm refuses it as an unknown node. An offer also
+/// ends the job's usher_pause.
+std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer = {});
+
+struct ResteerRequest {
+    NodeSet also_exclude;
+    std::optional<Offer> offer;
+};
+/// Nothing if `list` is no such request.
+std::optional<ResteerRequest> parse_resteer_request(std::string_view list);
 
 /// The native reservation for the jobs that may use exactly this team's nodes.
 std::string team_reservation(std::string_view team);

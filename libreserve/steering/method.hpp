@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "model/layout.hpp"
-#include "rules/decide.hpp"
+#include "steering/offer.hpp"
 
 namespace reserve {
 
@@ -27,7 +27,7 @@ class SteeringMethod {
 public:
     virtual ~SteeringMethod() = default;
 
-    virtual Reach reach_of(const Grant& grant, const Request& request) const = 0;
+    virtual Reach reach_of(const Grant& grant, const Request& request, Offer offer) const = 0;
     virtual NodeSet nodes_in(const Reach& reach) const = 0;
     /// Nodes that the list must name even if the job may use them.
     virtual NodeSet barred_in(const Reach& reach) const = 0;

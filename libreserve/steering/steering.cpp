@@ -5,8 +5,9 @@
 #include "steering/markers.hpp"
 
 namespace reserve {
-Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists)
-    : snapshot_(std::move(snapshot)) {
+Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
+                   std::function<bool()> ushered)
+    : snapshot_(std::move(snapshot)), ushered_(std::move(ushered)) {
     switch (snapshot_.policy().steering_in_force()) {
         case SteeringMode::node_list:
             method_ = steer_by_node_list(snapshot_, std::move(layout));
@@ -46,9 +47,13 @@ const NodeSet& Steering::nodes_in(const Reach& reach) const {
     return reaches_[reach] = std::move(nodes);
 }
 
-std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& request,
-                                             Time now) const {
-    const Reach reach = method_->reach_of(grant, request);
+std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& request, Time now,
+                                             Offer offer) const {
+    if (offer == Offer::own_nodes)
+        return route(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
+    // With no usher to offer a job its own nodes later, it needs all of them from the start.
+    if (overflows(grant) && !is_ushered()) offer = Offer::all_nodes;
+    const Reach reach = method_->reach_of(grant, request, offer);
     decltype(routes_)::key_type key{snapshot_.next_boundary(now), grant, reach};
     {
         const std::lock_guard lock(mutex_);

@@ -26,12 +26,16 @@ struct Route {
 /// over the cluster and most jobs share one of a few. Safe in threads.
 class Steering {
 public:
-    explicit Steering(Snapshot snapshot, Layout layout = {}, ReservationCheck exists = {});
+    /// With no `ushered`, no usher is running.
+    explicit Steering(Snapshot snapshot, Layout layout = {}, ReservationCheck exists = {},
+                      std::function<bool()> ushered = {});
 
     const Snapshot& snapshot() const { return snapshot_; }
     const SteeringMethod& method() const { return *method_; }
     std::shared_ptr<const Placement> place(const Grant& grant, Time now) const;
-    std::shared_ptr<const Route> route(const Grant& grant, const Request& request, Time now) const;
+    std::shared_ptr<const Route> route(const Grant& grant, const Request& request, Time now,
+                                       Offer offer = Offer::usual) const;
+    bool is_ushered() const { return ushered_ && ushered_(); }
 
 private:
     // The caller of these holds the mutex.
@@ -40,6 +44,7 @@ private:
 
     Snapshot snapshot_;
     std::unique_ptr<const SteeringMethod> method_;
+    std::function<bool()> ushered_;
 
     mutable std::mutex mutex_;
     mutable std::map<std::pair<Time, Grant>, std::shared_ptr<const Placement>> placements_;

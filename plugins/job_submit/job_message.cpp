@@ -1,5 +1,7 @@
 #include "job_submit/job_message.hpp"
 
+#include "steering/markers.hpp"
+
 namespace reserve {
 namespace {
 
@@ -50,6 +52,11 @@ void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message) 
     if (outcome.list) replace_string(job.exc_nodes, outcome.list->c_str());
     if (outcome.reservation) replace_string(job.reservation, outcome.reservation->c_str());
     if (outcome.note) add_note(job, *outcome.note);
+    if (outcome.pause) {
+        const Time until = current_time() + usher_pause;
+        add_note(job, std::string(marker::paused_until) + std::to_string(until));
+        job.begin_time = until;
+    }
     if (outcome.sharing) {
         job.shared = *outcome.sharing == Sharing::nobody ? JOB_SHARED_NONE : JOB_SHARED_USER;
     }

@@ -107,6 +107,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const Outcome outcome = admit_edit(*rules.steering, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
+    const bool is_paused = find_note(*job, marker::paused_until) == std::to_string(job->begin_time);
+    if (outcome.end_pause && is_paused) update.begin_time = current_time();
     return SLURM_SUCCESS;
 }
 

@@ -91,7 +91,8 @@ private:
             Snapshot snapshot(policy_.policy(), content.state ? *content.state : State{},
                               *node_names_, slurm::has_accounting(slurm_conf));
             rules_.steering = std::make_shared<const Steering>(
-                std::move(snapshot), std::move(layout), reservation_exists);
+                std::move(snapshot), std::move(layout), reservation_exists,
+                [policy = policy_.policy()] { return usher_is_running(policy); });
             state_ = content.state;
             layout_ = content.layout;
             partitions_current_ = partitions_current;

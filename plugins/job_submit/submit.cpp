@@ -19,6 +19,9 @@ Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
     submission.request.is_new = true;
     submission.names_our_reservation =
         !ReservationNames(split(or_empty(job.reservation))).ours.empty();
+    submission.batch = job.script != nullptr;
+    submission.may_pause = job.begin_time == 0 && job.immediate == 0 && job.deadline == 0 &&
+                           job.het_job_offset == NO_VAL && job.crontab_entry == nullptr;
     submission.needs.partitions = submission.request.partitions;
     submission.needs.nodes = slurm::count_or(job.min_nodes, 1);
     submission.needs.cpus = slurm::count_or(job.min_cpus, 1);

@@ -48,6 +48,13 @@ void check_rpc(int result, std::string_view action) {
         refused && action.starts_with("show") ? "PrivateData in slurm.conf hides this." : "");
 }
 
+/// Frees the answer, which may be null.
+void check_each_task(job_array_resp_msg_t* answer, std::string_view action) {
+    const Reply<job_array_resp_msg_t> reply(answer, slurm_free_job_array_resp);
+    for (std::uint32_t i = 0; reply && i < reply->job_array_count; ++i)
+        check_rpc(static_cast<int>(reply->error_code[i]), action);
+}
+
 /// Without its file libslurm ends the process, on 22.05 after waiting a minute. With no $SLURM_CONF
 /// it may yet find a configless controller, and explains itself if not.
 void require_slurm_conf() {
@@ -176,8 +183,15 @@ public:
             message.priority = 0;
             message.alloc_sid = ALLOC_SID_USER_HOLD;
         }
+        if (update.nice) message.nice = static_cast<std::uint32_t>(NICE_OFFSET + *update.nice);
         jobs_time_ = 0;
-        check_rpc(slurm_update_job(&message), "update the job");
+        if (!update.task) return check_rpc(slurm_update_job(&message), "update the job");
+
+        std::string task = fmt::format("{}_{}", id, *update.task);
+        message.job_id_str = task.data();
+        job_array_resp_msg_t* tasks = nullptr;
+        check_rpc(slurm_update_job2(&message, &tasks), "update the job");
+        check_each_task(tasks, "update the job");
     }
 
     void requeue(const Job& job, bool hold) override {
@@ -188,10 +202,7 @@ public:
         jobs_time_ = 0;
         check_rpc(slurm_requeue2(id.data(), hold ? JOB_REQUEUE_HOLD : 0, &message),
                   "requeue the job");
-        const Reply<job_array_resp_msg_t> reply(message, slurm_free_job_array_resp);
-        for (std::uint32_t i = 0; reply && i < reply->job_array_count; ++i) {
-            check_rpc(static_cast<int>(reply->error_code[i]), "requeue the job");
-        }
+        check_each_task(message, "requeue the job");
     }
 
     void notify(JobId id, const std::string& message) override {

@@ -87,6 +87,9 @@ Node to_node(const node_info_t& info) {
         node.gpus_in_use = {{node.traits.gpus.begin()->first, node.gpus_used}};
     }
     node.last_busy = info.last_busy;
+    node.memory_used_mb = static_cast<std::int64_t>(load.memory_mb);
+    node.memory_kept_mb = static_cast<std::int64_t>(info.mem_spec_limit);
+    node.completing = (state & NODE_STATE_COMPLETING) != 0;
     const bool has_room =
         load.cpus < node.traits.cpus &&
         (load.memory_mb == 0 || load.memory_mb + info.mem_spec_limit < info.real_memory);
@@ -116,6 +119,19 @@ Job::Stage stage_of(const job_info_t& job) {
     }
 }
 
+ArrayPart array_part_of(const job_info_t& info) {
+    ArrayPart part{.id = info.array_job_id, .most_running = info.array_max_tasks};
+    if (part.id == 0) return part;
+    if (info.array_task_id != NO_VAL) part.tasks.push_back(info.array_task_id);
+    bitstr_t* waiting = info.array_bitmap;
+    const std::int64_t size = waiting != nullptr ? slurm_bit_size(waiting) : 0;
+    for (std::uint32_t task = 0; task < size && part.tasks.size() < ArrayPart::most_tasks_named;
+         ++task) {
+        if (slurm_bit_test(waiting, task) != 0) part.tasks.push_back(task);
+    }
+    return part;
+}
+
 Job to_job(const job_info_t& info) {
     Job job{.id = info.job_id,
             .leader = info.het_job_id,
@@ -141,6 +157,20 @@ Job to_job(const job_info_t& info) {
             .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
     job.needs.nodes = count_or(info.num_nodes, 1);
     job.needs.cpus = count_or(info.num_cpus, 1);
+    job.eligible = info.eligible_time;
+    if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
+        job.least_time = Time{minutes} * 60;
+    job.priority = info.priority;
+    job.nice = std::int64_t{info.nice} - NICE_OFFSET;
+    if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
+        job.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
+    job.gpus_of_tasks = parse_gpus(or_empty(info.tres_per_task));
+    constexpr int most_tasks = 1 << 15;  // so that the product fits
+    for (auto& entry : job.gpus_of_tasks) {
+        entry.second =
+            std::min(entry.second, most_tasks) * std::min(count_or(info.num_tasks, 1), most_tasks);
+    }
+    job.array = array_part_of(info);
     return job;
 }
 
@@ -181,7 +211,10 @@ Controller to_controller(const slurm_conf_t& conf) {
             split(lower(or_empty(conf.sched_params))),
             std::string(or_empty(conf.preempt_type)),
             frees_nodes(conf.preempt_mode),
-            (conf.accounting_storage_enforce & enforce_associations) != 0};
+            (conf.accounting_storage_enforce & enforce_associations) != 0,
+            counts_memory(conf),
+            ignores_priority(conf),
+            conf.min_job_age};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -193,7 +226,9 @@ Partition to_partition(const partition_info_t& info) {
             info.priority_tier,
             info.preempt_mode == NO_VAL16 ? std::nullopt
                                           : std::optional(frees_nodes(info.preempt_mode)),
-            !or_empty(info.alternate).empty()};
+            !or_empty(info.alternate).empty(),
+            0,
+            (info.flags & PART_FLAG_REQ_RESV) != 0};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {
@@ -223,6 +258,7 @@ std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply) {
         Qos& qos = result.emplace_back(Qos{std::string(or_empty(record->name))});
         if ((record->preempt_mode & ~PREEMPT_MODE_GANG) != 0)
             qos.preemptable = frees_nodes(record->preempt_mode);
+        qos.requires_reservation = (record->flags & QOS_FLAG_REQ_RESV) != 0;
         bitstr_t* victims = record->preempt_bitstr;
         for (const auto* other : records) {
             if (victims == nullptr || other->id >= slurm_bit_size(victims)) continue;

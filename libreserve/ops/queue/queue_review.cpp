@@ -18,7 +18,8 @@ QueueReviewer::QueueReviewer(Site& site, Snapshot snapshot, Time now)
 
 QueueReviewer::QueueReviewer(Site& site, const Snapshot& snapshot)
     : site_(site),
-      steering_(snapshot, upkeep_for(site.policy()).observe(site, snapshot)),
+      steering_(snapshot, upkeep_for(site.policy()).observe(site, snapshot), {},
+                [running = usher_is_running(site.policy())] { return running; }),
       now_(site.now()) {}
 
 QueueReviewer QueueReviewer::live(Site& site, State state) {
@@ -68,11 +69,9 @@ const NodeSet& QueueReviewer::nodes_lost(const Placement& before, const Placemen
 }
 
 Review QueueReviewer::review(const Job& job) {
-    constexpr std::size_t most_remembered = 20'000;
     const Request request = site_.request_of(job, snapshot());
     Review review{.decision = decide(snapshot(), request, now_)};
     review.placement = steering_.place(review.decision.grant, now_);
-    review.route = steering_.route(review.decision.grant, request, now_);
 
     const Time boundary = snapshot().next_boundary(now_);
     if (boundary - now_ <= fence_lead) {
@@ -81,6 +80,22 @@ Review QueueReviewer::review(const Job& job) {
             review.about_to_lose = nodes_lost(*review.placement, *steering_.place(later, boundary));
         }
     }
+    const bool overflow = overflows(review.decision.grant);
+    judge(job, request, overflow && !can_be_ushered(job) ? Offer::all_nodes : Offer::usual, review);
+    if (review.status == Review::Status::right || !steering_.is_ushered() || !can_be_ushered(job))
+        return review;
+    for (const Offer offer : {Offer::all_nodes, Offer::own_nodes}) {
+        Review offered = review;
+        judge(job, request, offer, offered);
+        if (offered.status == Review::Status::right) return offered;
+    }
+    return review;
+}
+
+void QueueReviewer::judge(const Job& job, const Request& request, Offer offer, Review& review) {
+    constexpr std::size_t most_remembered = 20'000;
+    review.offer = offer;
+    review.route = steering_.route(review.decision.grant, request, now_, offer);
     if (compared_.size() > most_remembered) compared_.clear();
     const std::array key{std::uint64_t{std::hash<std::string>{}(job.exclude)},
                          review.route->excluded_sum, review.placement->sum,
@@ -92,7 +107,10 @@ Review QueueReviewer::review(const Job& job) {
     const bool in_its_reservation =
         join(ReservationNames(job.reservations).ours) == review.route->reservation;
     review.status = in_its_reservation ? found->second.status : Review::Status::stale;
-    return review;
+}
+
+bool can_be_ushered(const Job& job) {
+    return job.leader == 0 && !job.cron && ReservationNames(job.reservations).site.empty();
 }
 
 std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory) {

@@ -27,6 +27,7 @@ struct Review {
     Decision decision;
     std::shared_ptr<const Placement> placement;
     std::shared_ptr<const Route> route;
+    Offer offer = Offer::usual;  ///< the one that the route is for
     NodeSet about_to_lose;
     NodeSet removed;  ///< nodes in the list that Slurm no longer has
 };
@@ -44,6 +45,8 @@ public:
 
     Decision decision(const Job& job);
     std::shared_ptr<const Placement> placement(const Job& job);
+    const Steering& steering() const { return steering_; }
+    /// While the usher runs, any offer that it may have made is right.
     Review review(const Job& job);
     /// Whether a job that is about to lose nodes, and whose grant changes so, needs a fence.
     bool needs_fence(const Job& job, const Grant& before, const Grant& after) const {
@@ -61,6 +64,7 @@ private:
 
     QueueReviewer(Site& site, const Snapshot& snapshot);
     const NodeSet& nodes_lost(const Placement& before, const Placement& after);
+    void judge(const Job& job, const Request& request, Offer offer, Review& review);
     Comparison compare(std::string_view list, const Review& review) const;
 
     Site& site_;
@@ -69,6 +73,10 @@ private:
     std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
 };
+
+/// Slurm starts a heterogeneous job only by backfill, lets nobody update a scrontab job, and gives
+/// the site's reservations queues of their own.
+bool can_be_ushered(const Job& job);
 
 /// Why the job can never run on `allowed`, counting its --nodelist and --exclude, if so.
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,

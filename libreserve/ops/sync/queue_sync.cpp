@@ -31,7 +31,11 @@ std::size_t plugins_layout(Site& site) {
 
 void steer_again(Site& site, const Job& job, const Review& review, JobUpdate update) {
     if (site.controller().runs_our_plugin()) {
-        update.exclude = resteer_request(review.about_to_lose);
+        // Only what cannot be ushered keeps its offer, and only an usher makes it differ.
+        const bool keeps_offer =
+            review.offer != Offer::usual && !can_be_ushered(job) && usher_is_running(site.policy());
+        update.exclude = resteer_request(review.about_to_lose,
+                                         keeps_offer ? std::optional(review.offer) : std::nullopt);
     } else {
         const std::string own = (nodes_named_in(own_part(job.exclude, {})) - review.removed).str();
         update.exclude = ExcludeList{own, review.route->excluded}.str();
