@@ -26,6 +26,7 @@ struct Controller {
     bool counts_memory = false;     ///< whether a job's memory is taken from its node's
     bool ignores_priority = false;  ///< whether jobs may start strictly in the order of submission
     Time keeps_ended_jobs_for = 0;  ///< MinJobAge; 0 is for ever
+    bool basic_priority = false;    ///< PriorityType
 
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
     bool operator==(const Controller&) const = default;
@@ -126,6 +127,7 @@ struct Job {
     Time least_time = forever;   ///< --time-min, else its time limit, in seconds
     std::uint32_t priority = 0;  ///< the higher, the sooner
     std::int64_t nice = 0;
+    int most_nodes = std::numeric_limits<int>::max();
     std::int64_t memory_mb_per_cpu = 0;
     GpuCounts gpus_of_tasks;  ///< --gpus-per-task, for all of its tasks
     ArrayPart array;

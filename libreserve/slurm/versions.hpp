@@ -152,10 +152,14 @@ inline bool counts_memory(const slurm_conf_t& conf) {
 #endif
 }
 
+inline bool has_basic_priority(const slurm_conf_t& conf) {
+    return or_empty(conf.priority_type) == "priority/basic";
+}
+
 /// Older releases then take jobs in the order of submission, unless partitions differ in priority.
 inline bool ignores_priority(const slurm_conf_t& conf) {
     return !SLURM_AT_LEAST(24, 11) && or_empty(conf.schedtype) == "sched/builtin" &&
-           or_empty(conf.priority_type) == "priority/basic";
+           has_basic_priority(conf);
 }
 
 /// "No accounting" is a plugin's name on older releases, and null on newer ones.

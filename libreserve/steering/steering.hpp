@@ -20,6 +20,8 @@ struct Route {
     std::string reservation;         ///< one of ours, or none
     std::string excluded;            ///< what it could still reach but may not use, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
+
+    bool operator==(const Route&) const = default;
 };
 
 /// How decisions are applied. It remembers what it has worked out, since each answer costs a pass

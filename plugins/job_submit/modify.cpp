@@ -84,6 +84,11 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record);
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
+    // It was held after the usher had looked, and Slurm would release it.
+    if (from_sync && update.nice != NO_VAL && job->priority == 0 &&
+        slurm::has_basic_priority(slurm_conf)) {
+        return ESLURM_JOB_HELD;
+    }
 
     if (slurm::removed_nodes_break_updates && rules.readable) {
         const NodeSet removed = removed_nodes_in(rules.snapshot(), or_empty(job->exc_nodes));

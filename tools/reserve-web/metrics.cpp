@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ops/sync/last_sync.hpp"
 
 namespace reserve::web {
@@ -63,6 +65,14 @@ void add_activity(Exposition& out, const TeamActivity& seen) {
     out.add("jobs_waiting", "All queued jobs.", seen.all_waiting);
 }
 
+void add_kept_waiting(Exposition& out, const std::vector<KeptWaiting>& kept) {
+    out.add_by_team("team_jobs_kept_waiting", "Jobs that wait although the team's nodes have room.",
+                    [&](const std::string& team, const View::TeamNodes&) {
+                        return std::ranges::count(kept, team, &KeptWaiting::team);
+                    });
+    out.add("jobs_kept_waiting", "The same for all nodes, the unreserved ones too.", kept.size());
+}
+
 }  // namespace
 
 std::string metrics_text(const View& view, std::uint64_t refusals, std::uint64_t looks) {
@@ -72,7 +82,10 @@ std::string metrics_text(const View& view, std::uint64_t refusals, std::uint64_t
         [](const std::string&, const View::TeamNodes& held) { return held.nodes.size(); });
     out.add_by_team("team_gpus_held", "GPUs on those nodes.",
                     [](const std::string&, const View::TeamNodes& held) { return held.gpus; });
-    if (const Poll* seen = view.present()) add_activity(out, seen->activity);
+    if (const Poll* seen = view.present()) {
+        add_activity(out, seen->activity);
+        add_kept_waiting(out, seen->kept_waiting);
+    }
     out.add("gate_refusals_total", "Job starts that reserve-gate has refused.", refusals);
     const FileStamp sync = last_sync(view.policy.database);
     out.add("last_sync_age_seconds", "Time since a sync last left Slurm in step.",

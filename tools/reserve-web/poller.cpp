@@ -31,6 +31,7 @@ Poll Poller::look(const Policy& policy) {
     site.use_accounts(accounts_);
     Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
     poll.activity = read_team_activity(site, *poll.nodes);
+    poll.kept_waiting = waiting_.look(site);
     return poll;
 }
 

@@ -7,6 +7,7 @@
 #include "base/file_stamp.hpp"
 #include "ops/show/rosters.hpp"
 #include "ops/usage/activity.hpp"
+#include "ops/usher/kept_waiting.hpp"
 
 namespace reserve::web {
 
@@ -17,6 +18,7 @@ struct Poll {
     std::shared_ptr<const Rosters> rosters;
     bool teams_are_accounts = false;
     TeamActivity activity;
+    std::vector<KeptWaiting> kept_waiting;
 };
 
 /// Looks at Slurm for all readers, in a thread of its own and only while someone is reading.
@@ -54,6 +56,7 @@ private:
     Accounts accounts_;
     std::shared_ptr<const Rosters> rosters_;
     Clock::time_point rosters_due_;
+    WaitingWatch waiting_;
 
     mutable std::mutex mutex_;
     std::condition_variable changed_;

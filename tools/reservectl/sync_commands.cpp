@@ -22,13 +22,27 @@ void log_watch_line(const std::string& line, bool is_trouble) {
     std::fflush(stdout);
 }
 
+volatile std::sig_atomic_t told_to_stop = 0;
+
+/// The watcher may be cut off anywhere, so it gets only a moment to tidy up.
+void stop_soon(int /*signal*/) {
+    constexpr unsigned seconds_to_finish = 3;
+    told_to_stop = 1;
+    alarm(seconds_to_finish);
+}
+
 [[noreturn]] void watch(Session& session) {
-    // A sync may be cut off anywhere, so there is nothing to finish first.
-    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { _exit(0); });
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop_soon);
+    std::signal(SIGALRM, [](int) { _exit(0); });
     Watcher watcher(session.cluster(), session.site().policy(), session.site().slurm_conf_path(),
                     log_watch_line);
     log_watch_line("following " + session.site().policy().database, false);
-    for (;;) usleep(static_cast<useconds_t>(watcher.tick()) * 1000);
+    while (told_to_stop == 0) {
+        const int rest = watcher.tick();
+        if (told_to_stop == 0) usleep(static_cast<useconds_t>(rest) * 1000);
+    }
+    watcher.finish();
+    _exit(0);
 }
 
 Exit run_sync(Session& session, const Arguments& arguments) {

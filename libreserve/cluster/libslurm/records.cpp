@@ -160,6 +160,7 @@ Job to_job(const job_info_t& info) {
     job.eligible = info.eligible_time;
     if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
         job.least_time = Time{minutes} * 60;
+    job.most_nodes = std::max(job.needs.nodes, count_or(info.max_nodes, job.most_nodes));
     job.priority = info.priority;
     job.nice = std::int64_t{info.nice} - NICE_OFFSET;
     if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
@@ -214,7 +215,8 @@ Controller to_controller(const slurm_conf_t& conf) {
             (conf.accounting_storage_enforce & enforce_associations) != 0,
             counts_memory(conf),
             ignores_priority(conf),
-            conf.min_job_age};
+            conf.min_job_age,
+            has_basic_priority(conf)};
 }
 
 Partition to_partition(const partition_info_t& info) {

@@ -6,6 +6,7 @@
 
 #include "base/choice.hpp"
 #include "config/policy_file.hpp"
+#include "ops/check/check_starts.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "ops/sync/sync.hpp"
 #include "rules/holders.hpp"
@@ -132,6 +133,8 @@ Findings check(Site& site) {
             findings.advise("steering", message, fix);
     });
     check_part(findings, "drift", [&] { check_drift(site, findings); });
+    check_part(findings, "scheduler", [&] { check_scheduler(site, findings); });
+    check_part(findings, "kept-waiting", [&] { check_kept_waiting(site, findings); });
     return findings;
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/paths.hpp"
 #include "ops/check/check.hpp"
+#include "ops/usher/scheduler_settings.hpp"
 
 namespace reserve {
 namespace {
@@ -28,6 +29,25 @@ void add_gate_lines(Names& lines, Site& site, const Names& prologs) {
         lines.push_back("#   " + gate_wrapper_line(site));
     }
     lines.push_back("PrologSlurmctld=" + gate_path());
+}
+
+void add_scheduler_lines(Names& lines, Names parameters) {
+    if (!contains(split(lower(join(parameters))), prefer_parameter))
+        parameters.emplace_back(prefer_parameter);
+    if (!schedules_promptly(parameters)) {
+        const auto sets_delay = [](const auto& each) {
+            return lower(each).starts_with("batch_sched_delay=");
+        };
+        if (const auto own = std::ranges::find_if(parameters, sets_delay);
+            own != parameters.end()) {
+            lines.push_back(
+                fmt::format("# {} replaces your {}, so that a team's job starts at once.",
+                            prompt_scheduling, *own));
+        }
+        std::erase_if(parameters, sets_delay);
+        parameters.emplace_back(prompt_scheduling);
+    }
+    lines.push_back("SchedulerParameters=" + join(parameters));
 }
 
 void add_scavenging_lines(Names& lines, const Policy::Scavenge& scavenge) {
@@ -74,10 +94,7 @@ SetupResult set_up(Site& site, bool dry_run) {
     plugins.emplace_back("reserve");
     lines.push_back("JobSubmitPlugins=" + join(plugins));
     add_gate_lines(lines, site, conf.values("PrologSlurmctld"));
-    Names parameters = split(conf.value("SchedulerParameters"));
-    if (!contains(split(lower(join(parameters))), prefer_parameter))
-        parameters.emplace_back(prefer_parameter);
-    lines.push_back("SchedulerParameters=" + join(parameters));
+    add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
     add_scavenging_lines(lines, site.policy().scavenge);
     lines.emplace_back(
         "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "

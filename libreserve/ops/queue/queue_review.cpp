@@ -34,6 +34,11 @@ std::shared_ptr<const Placement> QueueReviewer::placement(const Job& job) {
     return steering_.place(decision(job).grant, now_);
 }
 
+std::shared_ptr<const Route> QueueReviewer::route(const Job& job, Offer offer) {
+    const Request request = site_.request_of(job, snapshot());
+    return steering_.route(decide(snapshot(), request, now_).grant, request, now_, offer);
+}
+
 QueueReviewer::Comparison QueueReviewer::compare(std::string_view list,
                                                  const Review& review) const {
     const auto parts = ExcludeList::split(list);

@@ -45,6 +45,7 @@ public:
 
     Decision decision(const Job& job);
     std::shared_ptr<const Placement> placement(const Job& job);
+    std::shared_ptr<const Route> route(const Job& job, Offer offer);
     const Steering& steering() const { return steering_; }
     /// While the usher runs, any offer that it may have made is right.
     Review review(const Job& job);

@@ -8,6 +8,7 @@
 #include "ops/sync/last_sync.hpp"
 #include "ops/sync/node_plan.hpp"
 #include "ops/usage/sampling.hpp"
+#include "ops/usher/boosts.hpp"
 
 namespace reserve {
 
@@ -112,6 +113,9 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     };
     sync_layout(site, report);
     steer();
+    attempt_part(report, [&] {
+        report.unboosted = undo_boosts(site, site.policy().database, !report.applied);
+    });
     attempt_part(report, [&] {
         if (!remove_surplus_reservations(site, report) || !report.applied) return;
         const auto set_before = report.reservations_set.size();

@@ -39,6 +39,7 @@ Names SyncReport::actions() const {
     add(!reservations_set.empty(), "set ", "set ",
         "Slurm's reservation " + first_few(reservations_set));
     add(queue.steered > 0, "steered ", "steer ", count_of(queue.steered, "queued job") + " again");
+    add(unboosted > 0, "restored ", "restore ", "the nice value of " + count_of(unboosted, "job"));
     add(!reweighted.empty(), "set ", "set ", "the weight of " + NodeSet(reweighted).brief());
     add(!refeatured.empty(), "set ", "set ", "the features of " + NodeSet(refeatured).brief());
     add(queue.freed > 0, "freed ", "free ",
@@ -73,6 +74,7 @@ Json::Object SyncReport::json() const {
                         {"in_step", in_step()},
                         {"jobs_steered", queue.steered},
                         {"jobs_freed", queue.freed},
+                        {"nice_values_restored", unboosted},
                         {"weights_set", Json::text_or_null(NodeSet(reweighted).str())},
                         {"features_set", Json::text_or_null(NodeSet(refeatured).str())},
                         {"reservations_set", reservations_set},

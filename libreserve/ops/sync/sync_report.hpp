@@ -9,6 +9,7 @@ namespace reserve {
 struct SyncReport {
     bool applied = true;  ///< false for a dry run and under `mode: audit`
     QueueReport queue;
+    std::size_t unboosted = 0;  ///< jobs on which an usher had left its nice value
     Names reweighted, refeatured;
     NodeSet back_in_service;
     Names reservations_set, reservations_removed;  ///< native ones

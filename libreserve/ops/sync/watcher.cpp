@@ -27,7 +27,8 @@ Watcher::Watcher(Cluster& cluster, Policy policy, std::string slurm_conf_path, L
 
 int Watcher::tick() {
     using namespace std::chrono;
-    const auto began = machine_.stopwatch();
+    auto began = machine_.stopwatch();
+    const Time second = machine_.clock();
     Names troubles;
     bool answered = true;
     policy_.refresh(policy_path(slurm_conf_path_));
@@ -35,7 +36,11 @@ int Watcher::tick() {
         troubles.push_back(*trouble + "; the last good policy stays in force");
     try {
         announce_presence();
-        sync_if_due(troubles);
+        usher_if_due();
+        if (usher_trouble_) troubles.push_back(*usher_trouble_);
+        began = machine_.stopwatch();
+        if (machine_.clock() >= std::min(sync_rested_at_, due_)) sync_if_due();
+        troubles.insert(troubles.end(), sync_warnings_.begin(), sync_warnings_.end());
     } catch (const Error& error) {
         answered = error.kind() != ErrorKind::unreachable;
         troubles.push_back(answered ? error.what() : "cannot reach slurmctld; still trying");
@@ -50,6 +55,10 @@ int Watcher::tick() {
         duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count() % 1000;
     const auto to_next_second = 1005 - into_second;  // windows open and close on the second
     const auto rest = answered ? std::min<std::int64_t>(4 * took, 30'000) : 0;
+    if (usher_.is_on_duty()) {  // it cannot wait for that
+        if (rest > 1000) sync_rested_at_ = machine_.clock() + rest / 1000;
+        return static_cast<int>(machine_.clock() > second ? 0 : to_next_second);
+    }
     const auto until_due = (due_ - machine_.clock()) * 1000 - into_second;
     return static_cast<int>(
         std::max<std::int64_t>(std::min(rest > 1000 ? rest : 0, until_due), to_next_second));
@@ -67,7 +76,47 @@ void Watcher::announce_presence() {
     presence_inode_ = FileStamp::of(path).inode;
 }
 
-void Watcher::sync_if_due(Names& troubles) {
+void Watcher::usher_if_due() {
+    using namespace std::chrono;
+    constexpr Time accounts_last = 10, between_idle_looks = 5;
+    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
+    const Time now = site.now();
+    const auto began = machine_.stopwatch();
+    try {
+        const bool was_on_duty = usher_.is_on_duty();
+        if (usher_.report_for_duty(site) != was_on_duty) due_ = usher_due_ = 0;
+        if (now < usher_due_) return;
+        if (now >= accounts_due_) {
+            accounts_ = site.accounts();
+            accounts_due_ = now + accounts_last;
+        }
+        site.use_accounts(accounts_);
+        for (const Event& event : usher_.look(site)) log_(event.text, true);
+        usher_trouble_.reset();
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::unreachable) throw;
+        usher_trouble_ = error.what();
+    }
+    // On duty it may take a third of the time. Only watching, it may take a twentieth.
+    const auto took = machine_.stopwatch() - began;
+    usher_due_ =
+        now + (usher_.is_on_duty()
+                   ? std::max<Time>(1, duration_cast<seconds>(3 * took).count())
+                   : std::max<Time>(between_idle_looks, duration_cast<seconds>(20 * took).count()));
+}
+
+void Watcher::finish() try {
+    if (!usher_.is_on_duty()) return;
+    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
+    usher_.stand_down(site);
+    QueueReport report;
+    queue_.run(
+        site, [&] { return site.state_for_deciding(); }, false, {}, report);
+} catch (const Error& error) {
+    log_(std::string(error.what()) + "; run reservectl sync", true);
+}
+
+void Watcher::sync_if_due() {
     const Policy& policy = policy_.policy();
     Site site(cluster_, policy, slurm_conf_path_, machine_);
     Signs signs{policy,
@@ -80,7 +129,12 @@ void Watcher::sync_if_due(Names& troubles) {
     if (signs != signs_ || now >= due_) {
         if (!watched_since_) watched_since_ = now;
         const auto began = machine_.stopwatch();
-        const SyncReport report = sync(site, queue_, {.watched_since = watched_since_});
+        // Steering a long queue again takes a while, and jobs must start meanwhile.
+        const auto keep_ushering = [&](std::size_t, std::size_t) {
+            if (usher_.is_on_duty() && machine_.clock() >= usher_due_) usher_if_due();
+        };
+        const SyncReport report =
+            sync(site, queue_, {.progress = keep_ushering, .watched_since = watched_since_});
         const Names actions = report.actions();
         if (report.applied || actions != audit_lines_) {
             for (const auto& line : actions) log_(report.applied ? line : "audit: " + line, false);
@@ -92,10 +146,10 @@ void Watcher::sync_if_due(Names& troubles) {
         due_ = std::min(now + quiet_after(machine_.stopwatch() - began),
                         report.next_boundary - fence_lead);
     }
-    troubles.insert(troubles.end(), sync_warnings_.begin(), sync_warnings_.end());
 }
 
 void Watcher::log_changes_in(Names troubles) {
+    troubles = sorted_unique(std::move(troubles));
     for (const auto& trouble : troubles) {
         if (!contains(troubles_, trouble)) log_(trouble, true);
     }

@@ -4,11 +4,12 @@
 #include "base/lock_file.hpp"
 #include "config/policy_follower.hpp"
 #include "ops/sync/sync.hpp"
+#include "ops/usher/usher.hpp"
 
 namespace reserve {
 
-/// `sync --watch`: call tick() again and again. It syncs when something may have changed, and
-/// outlives a broken policy file, a missing database and a silent controller.
+/// `sync --watch`: call tick() again and again. It syncs when something may have changed, ushers,
+/// and outlives a broken policy file, a missing database and a silent controller.
 class Watcher {
 public:
     using Log = std::function<void(const std::string& line, bool is_trouble)>;
@@ -18,6 +19,9 @@ public:
 
     /// Never throws an Error. Returns how many milliseconds to wait before the next.
     int tick();
+    /// Before the process ends: leaves the queue as it must be with no usher. Never throws an
+    /// Error.
+    void finish();
 
 private:
     /// Everything that can be compared cheaply to see whether a sync is due.
@@ -32,7 +36,8 @@ private:
     };
 
     void announce_presence();
-    void sync_if_due(Names& troubles);
+    void usher_if_due();
+    void sync_if_due();
     void log_changes_in(Names troubles);
 
     Cluster& cluster_;
@@ -41,6 +46,11 @@ private:
     Log log_;
     Machine machine_;
     QueueSync queue_;
+    Usher usher_;
+    Time usher_due_ = 0, sync_rested_at_ = 0;
+    std::optional<std::string> usher_trouble_;
+    Accounts accounts_;  ///< for the usher, which looks too often to fetch them each time
+    Time accounts_due_ = 0;
     std::optional<LockFile> presence_;
     std::uint64_t presence_inode_ = 0;
     std::optional<Signs> signs_;

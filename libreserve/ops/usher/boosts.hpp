@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/site/site.hpp"
+#include "ops/usher/notes.hpp"
+
+/// A boost is a nice value that puts a job at the head of Slurm's queue for a moment. It is noted
+/// on disk before it is set, so that any later sync can take it off.
+namespace reserve {
+
+/// The boost that the job has now, if any. Once anyone has set another nice value, it has none.
+const Boost* boost_on(const Job& job, const UsherNotes& notes);
+
+/// What the job's priority would be without its boost.
+std::int64_t own_priority(const Job& job, const UsherNotes& notes);
+
+/// For each of these jobs, the nice value that puts it ahead of the whole queue, and of those after
+/// it. Nothing where none can.
+std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<const Job*>& leaders,
+                                                             const Jobs& queue,
+                                                             const UsherNotes& notes);
+
+/// Under priority/basic, setting a held job's nice value releases it.
+inline bool nice_can_be_set(const Job& job, const Controller& controller) {
+    return !job.on_hold || !controller.basic_priority;
+}
+
+/// Drops the notes of boosts that no job has or can come to have.
+void forget_past_boosts(UsherNotes& notes, const Jobs& jobs, const Controller& controller,
+                        Time now);
+
+/// With no usher running, gives every job its own nice value back. Returns how many had ours.
+std::size_t undo_boosts(Site& site, const std::string& database, bool dry_run);
+
+}  // namespace reserve

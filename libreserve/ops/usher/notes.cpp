@@ -1,0 +1,64 @@
+#include "ops/usher/notes.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/lock_file.hpp"
+#include "base/text_file.hpp"
+
+namespace reserve {
+namespace {
+
+constexpr const char *notes_suffix = "-boosts", *draft_suffix = "-boosts.new";
+
+}  // namespace
+
+UsherNotes UsherNotes::read(const std::string& database) {
+    constexpr std::size_t most_bytes = 64 << 20;
+    UsherNotes notes;
+    const auto text = read_text_file(database + notes_suffix, most_bytes);
+    for (const auto& line : split(text.value_or(""), "\n")) {
+        std::istringstream words(line);
+        std::string kind, name;
+        words >> kind >> name;
+        if (Boost boost; kind == "boost") {
+            if (words >> boost.own_nice >> boost.our_nice >> boost.since)
+                notes.boosts[name] = boost;
+        } else if (Setback setback; words >> setback.situation >> setback.since >> setback.until) {
+            setback.kind = kind == "no-room" ? Setback::Kind::no_room : Setback::Kind::passed_over;
+            notes.setbacks[name] = setback;
+        }
+    }
+    return notes;
+}
+
+void UsherNotes::write(const std::string& database) const {
+    std::string text;
+    for (const auto& [name, each] : boosts)
+        text += fmt::format("boost {} {} {} {}\n", name, each.own_nice, each.our_nice, each.since);
+    for (const auto& [name, each] : setbacks) {
+        text += fmt::format("{} {} {} {} {}\n",
+                            each.kind == Setback::Kind::no_room ? "no-room" : "passed-over", name,
+                            each.situation, each.since, each.until);
+    }
+    const LockFile made_for_slurm_user(database, draft_suffix);
+    const std::string draft = database + draft_suffix, path = database + notes_suffix;
+    const Descriptor file(open(draft.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC));
+    errno = ENOSPC;  // a short write sets none
+    if (!file || ::write(file.get(), text.data(), text.size()) != std::ssize(text) ||
+        fsync(file.get()) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
+        throw failure(fmt::format("cannot write {}: {}", printable(path), system_error_text()));
+    }
+}
+
+std::string start_name(const Job& job, std::optional<std::uint32_t> task) {
+    if (job.array.id == 0) return std::to_string(job.id);
+    if (!task && job.array.tasks.size() == 1) task = job.array.tasks.front();
+    return task ? fmt::format("{}_{}", job.array.id, *task) : "";
+}
+
+}  // namespace reserve

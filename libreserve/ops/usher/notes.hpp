@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "cluster/cluster.hpp"
+
+namespace reserve {
+
+/// A nice value of ours on a job.
+struct Boost {
+    std::int64_t own_nice = 0, our_nice = 0;
+    Time since = 0;
+
+    bool operator==(const Boost&) const = default;
+};
+
+/// A start that did not come about. It is tried again when its situation changes, or at `until`.
+struct Setback {
+    enum class Kind {
+        no_room,      ///< Slurm looked at the job, and knows better than we do
+        passed_over,  ///< Slurm did not get to it
+    };
+
+    Kind kind = Kind::no_room;
+    std::size_t situation = 0;
+    Time since = 0, until = 0;
+
+    bool operator==(const Setback&) const = default;
+};
+
+/// What the usher keeps in a file beside the database. It is not in the database, since a boost
+/// must be undone even if that is locked, broken or restored from a backup.
+struct UsherNotes {
+    std::map<std::string, Boost> boosts;  ///< by start_name
+    std::map<std::string, Setback> setbacks;
+
+    /// Empty if there is no file.
+    static UsherNotes read(const std::string& database);
+    /// Replaces the file, and waits for the disk.
+    void write(const std::string& database) const;
+
+    bool operator==(const UsherNotes&) const = default;
+};
+
+/// "812" or "812_3". Unlike its id and its label, a task keeps this as it leaves its array's
+/// record. Empty for the record of several tasks, unless one is named.
+std::string start_name(const Job& job, std::optional<std::uint32_t> task = {});
+
+}  // namespace reserve

@@ -1,0 +1,58 @@
+#include "ops/usher/open_nodes.hpp"
+
+#include "ops/queue/queue_review.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve {
+
+OpenNodes::OpenNodes(const Nodes& nodes, NodeSet with_room,
+                     std::vector<NativeReservation> reservations, Time now)
+    : nodes_(nodes),
+      inventory_(nodes.inventory()),
+      with_room_(std::move(with_room)),
+      site_reservations_(std::move(reservations)),
+      now_(now) {
+    std::erase_if(site_reservations_, [](const NativeReservation& each) {
+        return is_our_reservation(each.name) || !each.whole_nodes;
+    });
+}
+
+const NodeSet& OpenNodes::within(const Placement& placement) {
+    const auto [entry, is_new] = by_placement_.try_emplace(placement.sum);
+    auto& [nodes, kept] = entry->second;
+    if (is_new) nodes = placement.allowed & with_room_;
+    if (std::exchange(kept, kept_.size()) != kept_.size() && !nodes.empty()) {
+        Names names = nodes.names();
+        std::erase_if(names, [&](const auto& name) { return kept_.contains(name); });
+        nodes = NodeSet(std::move(names));
+    }
+    return nodes;
+}
+
+void OpenNodes::keep_for(const Job& job, const NodeSet& nodes) {
+    for (const auto& name : nodes) kept_.emplace(name, &job);
+}
+
+NodeSet OpenNodes::suitable(const Job& job, const NodeSet& nodes) const {
+    Names names = suitable_nodes(inventory_, nodes, job.needs).names();
+    std::erase_if(names, [&](const std::string& name) {
+        const Node* node = nodes_.find(name);
+        return node != nullptr && !node->in_service;
+    });
+    if (names.empty()) return {};
+    const auto parts = ExcludeList::split(job.exclude);
+    NodeSet some = NodeSet(std::move(names)) - nodes_named_in(parts ? parts->own : job.exclude);
+    const NodeSet required = nodes_named_in(job.nodelist);
+    if (std::cmp_greater_equal(required.size(), job.needs.nodes)) some = some & required;
+    const Window stay{now_, job.least_time == forever ? forever : now_ + job.least_time};
+    for (const auto& reservation : site_reservations_) {
+        if (reservation.window.overlaps(stay)) some = some - reservation.nodes;
+    }
+    return some;
+}
+
+bool OpenNodes::are_enough(const Job& job, const NodeSet& nodes) const {
+    return !unmet_need(inventory_, nodes, job.needs);
+}
+
+}  // namespace reserve

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cluster/cluster.hpp"
+#include "steering/steering.hpp"
+
+namespace reserve {
+
+/// The nodes that have room and that no earlier job waits for, as one goes through the queue.
+class OpenNodes {
+public:
+    OpenNodes(const Nodes& nodes, NodeSet with_room, std::vector<NativeReservation> reservations,
+              Time now);
+
+    const NodeSet& within(const Placement& placement);
+    /// Later jobs do not get these.
+    void keep_for(const Job& job, const NodeSet& nodes);
+    const ByNode<const Job*>& kept() const { return kept_; }
+
+    /// Those in service that meet the job's own requests, with none of the site's reservations in
+    /// its way.
+    NodeSet suitable(const Job& job, const NodeSet& nodes) const;
+    /// Whether the job could run on suitable nodes, if they were empty.
+    bool are_enough(const Job& job, const NodeSet& nodes) const;
+
+private:
+    struct Remembered {
+        NodeSet nodes;
+        std::size_t kept = 0;  ///< how many were kept when it was last brought up to date
+    };
+
+    const Nodes& nodes_;
+    Inventory inventory_;
+    NodeSet with_room_;
+    std::vector<NativeReservation> site_reservations_;
+    Time now_;
+    std::map<std::uint64_t, Remembered> by_placement_;
+    ByNode<const Job*> kept_;
+};
+
+}  // namespace reserve

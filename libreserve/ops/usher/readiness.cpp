@@ -1,0 +1,31 @@
+#include "ops/usher/readiness.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "steering/offer.hpp"
+
+namespace reserve {
+
+Readiness readiness_of(const Job& job, Time now) {
+    constexpr std::array<std::string_view, 10> about_nodes{
+        "Priority", "None",        "Resources",         "ReqNodeNotAvail", "NodeDown",
+        "Cleaning", "Reservation", "JobArrayTaskLimit", "SchedDefer",      "BeginTime"};
+    const std::string_view reason = job.reason;
+    if (job.cleaning_up) return Readiness::stuck;
+    if (job.on_hold) return reason.starts_with("JobHeld") ? Readiness::later : Readiness::stuck;
+    if (reason == "Dependency" || (job.eligible > now && !seems_paused(job, now)))
+        return Readiness::later;
+    if (std::ranges::find(about_nodes, reason) != about_nodes.end()) return Readiness::ready;
+    const bool is_limit = reason.starts_with("QOS") || reason.starts_with("Assoc") ||
+                          reason.starts_with("Max") || reason == "Licenses";
+    return is_limit ? Readiness::limited : Readiness::stuck;
+}
+
+bool seems_paused(const Job& job, Time now) {
+    // The second may turn between the plugin's reading of the clock and Slurm's.
+    const Time pause = job.eligible - job.submitted;
+    return job.eligible > now && (pause == usher_pause || pause == usher_pause - 1);
+}
+
+}  // namespace reserve

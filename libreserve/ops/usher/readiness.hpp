@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cluster/cluster.hpp"
+
+namespace reserve {
+
+/// What stands between a queued job and its start, going by Slurm's reason.
+enum class Readiness {
+    ready,    ///< nothing but nodes and its turn
+    limited,  ///< a limit or a licence, when Slurm last looked; it may not have looked since
+    later,    ///< a hold, a dependency or a begin time
+    stuck,    ///< anything else
+};
+
+Readiness readiness_of(const Job& job, Time now);
+
+/// Whether its begin time looks like usher_pause. Only the plugin can tell for sure.
+bool seems_paused(const Job& job, Time now);
+
+}  // namespace reserve

@@ -1,0 +1,291 @@
+#include "ops/usher/usher.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "ops/usher/boosts.hpp"
+#include "ops/usher/readiness.hpp"
+#include "ops/usher/scheduler_settings.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve {
+namespace {
+
+/// Slurm looks at its queue within a second of an update, and says so a moment later.
+constexpr Time time_for_a_verdict = 3;
+constexpr Time longest_boost = 10;
+/// As many as Slurm's scheduler looks at by default.
+constexpr std::size_t most_updates = 100;
+constexpr Time quiet_time = 5;
+
+Time next_begin_time(const Jobs& jobs, Time after) {
+    Time next = forever;
+    for (const Job& job : jobs) next = job.eligible > after ? std::min(next, job.eligible) : next;
+    return next;
+}
+
+}  // namespace
+
+/// One look at the queue, on duty.
+class Usher::Look {
+public:
+    Look(Usher& usher, Site& site, QueueReviewer& reviewer, const Turns& turns)
+        : usher_(usher),
+          notes_(usher.notes_),
+          site_(site),
+          reviewer_(reviewer),
+          turns_(turns),
+          now_(reviewer.now()),
+          earlier_attempts_(std::exchange(usher.attempts_, {})) {}
+
+    void run() {
+        const bool others_are_boosted = review_boosts();
+        std::vector<const Turn*> leaders;
+        for (const Turn& turn : turns_.due) {
+            if (needs_boost(turn, others_are_boosted) && leaders.size() < most_updates)
+                leaders.push_back(&turn);
+        }
+        boost(std::move(leaders));
+        mend_offers();
+        forget_past_boosts(notes_, *turns_.jobs, site_.controller(), now_);
+        std::erase_if(notes_.setbacks,
+                      [&](const auto& entry) { return now_ - entry.second.until > longest_rest; });
+        save_notes();
+    }
+
+private:
+    static constexpr Time longest_rest = 120;
+
+    /// Takes off those that have done their work, or will not. Returns whether any stays.
+    bool review_boosts() {
+        std::map<std::string, const Turn*> due;
+        for (const Turn& turn : turns_.due) due[turn.name()] = &turn;
+        std::vector<const Job*> done, failed;
+        bool any_stays = false;
+        for (const Job& job : *turns_.jobs) {
+            const Boost* boost = boost_on(job, notes_);
+            if (boost == nullptr) continue;
+            const std::string name = start_name(job);
+            handled_.insert(name);
+            const Turn* turn = due.contains(name) ? due.at(name) : nullptr;
+            const Time age = now_ - boost->since;
+            // A node that is being cleared for the job has no room for a moment.
+            const bool preempts = earlier_attempts_.contains(name) &&
+                                  earlier_attempts_.at(name).preempts &&
+                                  job.stage == Job::Stage::queued && !job.on_hold;
+            if (turn != nullptr && has_failed(*turn, age, preempts)) {
+                failed.push_back(&job);
+            } else if (age < longest_boost && (turn != nullptr || preempts)) {
+                usher_.attempts_[name] = {boost->since, preempts};
+                any_stays = true;
+            } else {
+                done.push_back(&job);
+            }
+        }
+        // The failed ones last, since each keeps those behind it from jumping its place.
+        for (const auto* jobs : {&done, &failed}) {
+            for (const Job* job : *jobs) take_boost_off(*job);
+        }
+        return any_stays;
+    }
+
+    bool has_failed(const Turn& turn, Time age, bool preempts) {
+        const bool slurm_looked =
+            turn.limited || (turn.job->reason == "Resources" && turn.outranked_by == nullptr);
+        if (age < (slurm_looked && !preempts ? time_for_a_verdict : longest_boost)) return false;
+        note_setback(turn, slurm_looked ? Setback::Kind::no_room : Setback::Kind::passed_over);
+        return true;
+    }
+
+    void note_setback(const Turn& turn, Setback::Kind kind) {
+        constexpr Time shortest_rest = 5;
+        Setback& setback = notes_.setbacks[turn.trial];
+        if (setback.since == now_) return;  // jobs under one limit share it
+        const Time before = setback.situation == turn.situation ? setback.until - setback.since : 0;
+        setback = {kind, turn.situation, now_,
+                   now_ + std::clamp(2 * before, shortest_rest, longest_rest)};
+    }
+
+    void take_boost_off(const Job& job) {
+        if (!nice_can_be_set(job, site_.controller())) return;
+        const JobUpdate nice_alone{.nice = boost_on(job, notes_)->own_nice};
+        JobUpdate with_offer = nice_alone;
+        const bool queued = job.stage == Job::Stage::queued;
+        if (queued) with_offer.exclude = resteer_request(reviewer_.review(job).about_to_lose);
+        // It may have started since we looked, and then takes no list. The next look will see.
+        const bool overdue = now_ - boost_on(job, notes_)->since > longest_boost;
+        if (update(job, with_offer) || (queued && overdue && update(job, nice_alone)))
+            notes_.boosts.erase(start_name(job));
+    }
+
+    /// A job that Slurm will get to by itself needs at most another offer.
+    bool needs_boost(const Turn& turn, bool others_are_boosted) {
+        const Job& job = *turn.job;
+        const std::string name = turn.name();
+        if (handled_.contains(name) || !can_be_ushered(job) ||
+            turn.review.status == Review::Status::stale) {
+            return false;
+        }
+        const auto setback = notes_.setbacks.find(turn.trial);
+        if (setback != notes_.setbacks.end() && setback->second.situation == turn.situation &&
+            now_ < setback->second.until) {
+            return false;
+        }
+        const auto earlier = earlier_attempts_.find(name);
+        const Time since = earlier != earlier_attempts_.end() ? earlier->second.since : now_;
+        usher_.attempts_[name] = {since, turn.preempts};
+        if (turn.hidden_by != nullptr || others_are_boosted) return true;
+        if (now_ - since >= time_for_a_verdict) {
+            if (turn.limited) note_setback(turn, Setback::Kind::no_room);
+            return !turn.limited;
+        }
+        // An array's waiting tasks stay together, under the offer for the first.
+        if (!offered_.insert(job.id).second) return false;
+        if (seems_paused(job, now_) || *reviewer_.route(job, turn.offer) != *turn.review.route)
+            update(job, {.exclude = resteer_request(turn.review.about_to_lose, turn.offer)});
+        return false;
+    }
+
+    void boost(std::vector<const Turn*> leaders) {
+        // A job that preempts has to wait a moment, and Slurm stops there.
+        std::ranges::stable_sort(leaders, {}, &Turn::preempts);
+        std::vector<const Job*> jobs;
+        jobs.reserve(leaders.size());
+        for (const Turn* turn : leaders) jobs.push_back(turn->job);
+        const auto values = nice_values_to_lead(jobs, *turns_.jobs, notes_);
+        for (std::size_t i = 0; i < leaders.size(); ++i) {
+            if (values[i]) notes_.boosts[leaders[i]->name()] = {jobs[i]->nice, *values[i], now_};
+        }
+        save_notes();
+        for (std::size_t i = 0; i < leaders.size(); ++i) {
+            const Turn& turn = *leaders[i];
+            const JobUpdate wanted{
+                .exclude = resteer_request(turn.review.about_to_lose, turn.offer),
+                .nice = values[i],
+                .task = turn.task};
+            if (!update(*turn.job, wanted) || !values[i])
+                note_setback(turn, Setback::Kind::passed_over);
+        }
+    }
+
+    void mend_offers() {
+        // An update may have no effect, say on the plugin of an older release.
+        constexpr Time retry_after = 60;
+        std::erase_if(usher_.last_offers_,
+                      [&](const auto& entry) { return now_ - entry.second.second >= retry_after; });
+        for (const Turn& turn : turns_.due) usher_.last_offers_.erase(turn.job->id);
+        std::size_t updates = 0;
+        for (const auto& [job, review, wanted] : turns_.misoffers) {
+            constexpr Time day = 24 * 3600;
+            if (job->reason == "BadConstraints" && review.offer == Offer::own_nodes)
+                notes_.setbacks[unfit_for_own_nodes(*job)] = {.since = now_, .until = now_ + day};
+            const auto last = usher_.last_offers_.find(job->id);
+            if (usher_.attempts_.contains(start_name(*job)) ||
+                (last != usher_.last_offers_.end() && last->second.first == wanted)) {
+                continue;
+            }
+            if (++updates > most_updates) break;
+            update(*job, {.exclude = resteer_request(review.about_to_lose, wanted)});
+            usher_.last_offers_[job->id] = {wanted, now_};
+        }
+    }
+
+    /// False if Slurm refuses, mostly because the job has just started or ended.
+    bool update(const Job& job, const JobUpdate& update) {
+        try {
+            site_.cluster().update_job(update.task ? job.array.id : job.id, update);
+            return true;
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::unreachable) throw;
+            return false;
+        }
+    }
+
+    void save_notes() {
+        if (notes_ == usher_.notes_on_disk_) return;
+        notes_.write(usher_.database_);
+        usher_.notes_on_disk_ = notes_;
+    }
+
+    Usher& usher_;
+    UsherNotes& notes_;
+    Site& site_;
+    QueueReviewer& reviewer_;
+    const Turns& turns_;
+    Time now_;
+    std::map<std::string, Attempt> earlier_attempts_;
+    std::set<std::string> handled_;  ///< the jobs that had a boost
+    std::set<JobId> offered_;
+};
+
+bool Usher::report_for_duty(Site& site) {
+    const std::string& database = site.policy().database;
+    const std::string path = database + std::string(usher_lock_suffix);
+    const bool is_wanted = site.policy().mode == Mode::enforce &&
+                           site.controller().runs_our_plugin() &&
+                           !lack_in_scheduler(site.controller());
+    if (lock_ && (!is_wanted || FileStamp::of(path).inode != lock_inode_)) stand_down(site);
+    if (lock_ || !is_wanted || FileStamp::of(database).inode == 0) return is_on_duty();
+    LockFile lock(database, usher_lock_suffix);
+    if (!lock.try_lock(LockFile::Kind::exclusive)) return false;
+    notes_ = notes_on_disk_ = UsherNotes::read(database);
+    database_ = database;
+    lock_inode_ = FileStamp::of(path).inode;
+    lock_ = std::move(lock);
+    return true;
+}
+
+void Usher::stand_down(Site& site) {
+    if (!lock_) return;
+    lock_.reset();
+    notes_ = notes_on_disk_ = {};
+    attempts_.clear();
+    undo_boosts(site, database_, false);
+}
+
+std::vector<Event> Usher::look(Site& site) {
+    if (!is_on_duty()) {
+        if (usher_is_running(site.policy())) return {};  // in another watcher
+        return record(site, watch_.look(site));
+    }
+    // A begin time or the end of a rest can pass with no change in Slurm.
+    const auto jobs = site.cluster().jobs();
+    const auto nodes = site.cluster().nodes();
+    const bool is_quiet = jobs == jobs_seen_ && nodes == nodes_seen_ && attempts_.empty();
+    if (is_quiet &&
+        site.now() < std::min(looked_at_ + quiet_time, next_begin_time(*jobs, looked_at_)))
+        return {};
+    QueueReviewer reviewer = QueueReviewer::live(site, site.state_for_deciding());
+    const Turns turns = Turns::work_out(site, reviewer, jobs, notes_);
+    Look(*this, site, reviewer, turns).run();
+    jobs_seen_ = jobs;
+    nodes_seen_ = nodes;
+    looked_at_ = reviewer.now();
+    return record(site, watch_.look(site, reviewer.snapshot(), turns));
+}
+
+std::vector<Event> Usher::record(Site& site, const std::vector<KeptWaiting>& kept) {
+    constexpr Time between_events = 600;
+    constexpr int patience_ms = 1000;
+    std::vector<Event> events;
+    for (const KeptWaiting& each : kept) {
+        const auto told = told_at_.find(each.team);
+        if (told != told_at_.end() && site.now() - told->second < between_events) continue;
+        told_at_[each.team] = site.now();
+        Event& event = events.emplace_back(Event{.time = site.now(),
+                                                 .kind = EventKind::team_kept_waiting,
+                                                 .team = each.team,
+                                                 .nodes = each.nodes,
+                                                 .text = each.text()});
+        Store store(site.policy().database, Connection::Use::write, patience_ms);
+        const State state = store.state();
+        for (const auto& node : each.nodes) {
+            if (const Booking* held = state.booking_at(node, event.time))
+                event.reservation = held->reservation;
+        }
+        store.add_event(event);
+    }
+    return events;
+}
+
+}  // namespace reserve

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/lock_file.hpp"
+#include "ops/usher/kept_waiting.hpp"
+
+namespace reserve {
+
+/// The part of the watcher that keeps rules 8 and 9. Slurm's scheduler gives up on a partition at
+/// its first job that must wait, whoever's it is. The usher finds the jobs whose turn it is on
+/// their own nodes, and puts them ahead until they start. See docs/starts.md.
+class Usher {
+public:
+    /// Takes or gives up the lock, as the policy and Slurm's settings say. Returns whether it has
+    /// it.
+    bool report_for_duty(Site& site);
+    bool is_on_duty() const { return lock_.has_value(); }
+    /// Gives up the lock, and undoes its boosts. A sync takes back its offers.
+    void stand_down(Site& site);
+
+    /// Off duty it only watches. Returns the events that it has recorded.
+    std::vector<Event> look(Site& site);
+
+private:
+    class Look;
+
+    /// What has been done for a job that is due.
+    struct Attempt {
+        Time since = 0;
+        bool preempts = false;
+    };
+
+    std::vector<Event> record(Site& site, const std::vector<KeptWaiting>& kept);
+
+    std::optional<LockFile> lock_;
+    std::string database_;
+    std::uint64_t lock_inode_ = 0;
+    UsherNotes notes_, notes_on_disk_;
+    std::map<std::string, Attempt> attempts_;
+    std::map<JobId, std::pair<Offer, Time>> last_offers_;  ///< to jobs that wait
+    std::shared_ptr<const Jobs> jobs_seen_;
+    std::shared_ptr<const Nodes> nodes_seen_;
+    Time looked_at_ = 0;
+    WaitingWatch watch_;
+    std::map<std::string, Time> told_at_;  ///< by team
+};
+
+}  // namespace reserve
