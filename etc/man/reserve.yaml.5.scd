@@ -35,6 +35,9 @@ The default comes first.
 *always_shared:* _HOSTLIST_
 	Nodes that cannot be reserved, and are open to every admitted job.
 
+*overflow_partitions:* []
+	Every team may use the unreserved nodes of these partitions too.
+
 *exempt:* {users: [root], partitions: [], reservations: []}
 	Jobs that the rules leave alone.
 

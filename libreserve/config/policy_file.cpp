@@ -27,7 +27,8 @@ PolicyField nested_fields(const char* key, Yaml::Fields fields) {
 
 /// An empty list is none, but "default_policy:" is a slip that must not quietly mean the default.
 void refuse_missing_values(const Yaml& document) {
-    const Names may_be_empty{"always_shared", "exempt", "scavenge", "rack_pattern"};
+    const Names may_be_empty{"always_shared", "overflow_partitions", "exempt", "scavenge",
+                             "rack_pattern"};
     for (std::size_t i = 0; i + 1 < document.items.size(); i += 2) {
         const Yaml &key = document.items[i], &value = document.items[i + 1];
         if (value.kind == Yaml::Kind::null && !contains(may_be_empty, lower(key.text))) {
@@ -53,6 +54,7 @@ void read_policy_into(Policy& policy, const Yaml& document) {
          [&](const Yaml& value) {
              policy.always_shared = NodeSet::parse(join(value.names("always_shared")));
          }},
+        names_field("overflow_partitions", policy.overflow_partitions),
         nested_fields("exempt", {names_field("users", policy.exempt.users),
                                  names_field("partitions", policy.exempt.partitions),
                                  names_field("reservations", policy.exempt.reservations)}),

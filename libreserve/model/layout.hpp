@@ -14,7 +14,8 @@ namespace reserve {
 struct Layout {
     using NodesByName = std::map<std::string, NodeSet, std::less<>>;
 
-    /// For `steering: node_list`. Without those from which Slurm may move a job to an Alternate.
+    /// For `steering: node_list` and for `overflow_partitions`. Without those from which Slurm may
+    /// move a job to an Alternate.
     NodesByName partitions;
     Time partitions_as_of = 0;  ///< by slurmctld's clock
 

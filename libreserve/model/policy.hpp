@@ -41,6 +41,7 @@ struct Policy {
     TeamsFrom teams_from = TeamsFrom::automatic;
     OnError on_error = OnError::automatic;
     NodeSet always_shared;
+    Names overflow_partitions;
     Exempt exempt;
     Scavenge scavenge;
     NodeAccess node_access = NodeAccess::shared;

@@ -56,11 +56,38 @@ Decision scavenge(const Snapshot& snapshot, const Request& request, Decision dec
     return decision;
 }
 
+/// A job has one list for all of its partitions, and Slurm may start it in any that has the node.
+/// So it gets no unreserved node that one of its other partitions has too.
+Decision with_overflow_partitions(const Snapshot& snapshot, const Names& partitions,
+                                  Decision decision) {
+    const Names& listed = snapshot.policy().overflow_partitions;
+    if (listed.empty() || decision.rule != Rule::team_holds_nodes || decision.grant.unreserved)
+        return decision;
+    Names closed;
+    for (const auto& name : partitions) {
+        if (contains(listed, name)) continue;
+        if (snapshot.partition(name) == nullptr) return decision;
+        closed.push_back(name);
+    }
+    if (closed.size() == partitions.size()) return decision;
+    decision.overflows_by_partition = true;
+    decision.grant.unreserved = true;
+    decision.grant.closed_partitions = sorted_unique(std::move(closed));
+    return decision;
+}
+
+bool is_closed(const Snapshot& snapshot, const Grant& grant, std::string_view node) {
+    return std::ranges::any_of(grant.closed_partitions, [&](const std::string& name) {
+        const NodeSet* nodes = snapshot.partition(name);
+        return nodes == nullptr || nodes->contains(node);
+    });
+}
+
 bool permits_under(const Snapshot& snapshot, const Grant& grant, std::string_view node,
                    const Booking* booking) {
     if (grant.everywhere) return true;
     if (snapshot.policy().always_shared.contains(node)) return grant.always_shared;
-    if (booking == nullptr) return grant.unreserved;
+    if (booking == nullptr) return grant.unreserved && !is_closed(snapshot, grant, node);
     if (std::ranges::binary_search(grant.teams, booking->team)) return true;
     if (!booking->lend || grant.borrowing == Borrowing::none) return false;
     return grant.borrowing == Borrowing::all ||
@@ -94,8 +121,10 @@ Decision decide(const Snapshot& snapshot, const Request& request, Time now) {
     if (const auto rule = exemption(policy, request))
         return {Verdict::pass, *rule, {.everywhere = true}};
     const Names teams = snapshot.teams_of(request.identity);
-    if (!is_scavenger(policy, request)) return decide_for_teams(snapshot, teams, now);
-    return scavenge(snapshot, request, by_own_nodes(snapshot, teams, now), now);
+    if (is_scavenger(policy, request))
+        return scavenge(snapshot, request, by_own_nodes(snapshot, teams, now), now);
+    return with_overflow_partitions(snapshot, request.partitions,
+                                    decide_for_teams(snapshot, teams, now));
 }
 
 bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now) {

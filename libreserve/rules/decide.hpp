@@ -29,13 +29,15 @@ struct Grant {
     bool always_shared = false;
     bool unreserved = false;
     Borrowing borrowing = Borrowing::none;
-    Names teams;  ///< the job's teams that hold nodes, sorted
+    Names teams;              ///< the job's teams that hold nodes, sorted
+    Names closed_partitions;  ///< `unreserved` leaves out the nodes of these; sorted
 
     bool operator==(const Grant&) const = default;
     bool operator<(const Grant& other) const {
-        return std::tie(everywhere, always_shared, unreserved, borrowing, teams) <
-               std::tie(other.everywhere, other.always_shared, other.unreserved, other.borrowing,
-                        other.teams);
+        return std::tie(everywhere, always_shared, unreserved, borrowing, teams,
+                        closed_partitions) < std::tie(other.everywhere, other.always_shared,
+                                                      other.unreserved, other.borrowing,
+                                                      other.teams, other.closed_partitions);
     }
 };
 
@@ -44,6 +46,7 @@ struct Decision {
     Rule rule = Rule::mode_off;
     Grant grant;
     NodeAccess access = NodeAccess::shared;  ///< the loosest sharing that the job may have
+    bool overflows_by_partition = false;  ///< only `overflow_partitions` gives it unreserved nodes
 
     bool operator==(const Decision&) const = default;
 };
@@ -51,7 +54,8 @@ struct Decision {
 /// The rules; see docs/rules.md. Under `mode: audit` this is what enforcing would do.
 Decision decide(const Snapshot& snapshot, const Request& request, Time now);
 
-/// The same for a job that is neither exempt nor a scavenger, and is in these teams, sorted.
+/// The same for a job that is neither exempt, a scavenger nor in `overflow_partitions`, and is in
+/// these teams, sorted.
 Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now);
 /// Why the rules leave a job alone, if they do. Needs no reservations.
 std::optional<Rule> exemption(const Policy& policy, const Request& request);

@@ -26,12 +26,14 @@ bool any_contains(const std::vector<Window>& windows, Time moment) {
 
 }  // namespace
 
-Snapshot::Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting)
+Snapshot::Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting,
+                   Layout::NodesByName partitions)
     : policy_(std::move(policy)),
       state_(std::move(state)),
       cluster_nodes_(std::move(cluster_nodes)),
       nodes_(cluster_nodes_ - state_.retired_nodes()),
-      accounting_(accounting) {
+      accounting_(accounting),
+      partitions_(std::move(partitions)) {
     index_bookings();
     index_members();
 }
@@ -66,6 +68,11 @@ void Snapshot::index_members() {
         for (const auto& group : members.groups) by_group_[group].push_back(name);
         for (const auto& user : members.users) by_user_[user].push_back(name);
     }
+}
+
+const NodeSet* Snapshot::partition(std::string_view name) const {
+    const auto found = partitions_.find(name);
+    return found == partitions_.end() ? nullptr : &found->second;
 }
 
 const Booking* Snapshot::holder(std::string_view node, Time moment) const {

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "model/layout.hpp"
 #include "model/policy.hpp"
 #include "model/state.hpp"
 #include "rules/request.hpp"
@@ -12,7 +13,9 @@ namespace reserve {
 /// for any moment.
 class Snapshot {
 public:
-    Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting);
+    /// `partitions` matter only to a job that is both in `overflow_partitions` and in others.
+    Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting,
+             Layout::NodesByName partitions = {});
 
     const Policy& policy() const { return policy_; }
     const State& state() const { return state_; }
@@ -26,6 +29,9 @@ public:
 
     /// The retired ones too.
     const NodeSet& cluster_nodes() const { return cluster_nodes_; }
+
+    /// Null if its nodes are not known.
+    const NodeSet* partition(std::string_view name) const;
 
     /// Null for an unreserved or always-shared node.
     const Booking* holder(std::string_view node, Time moment) const;
@@ -58,6 +64,7 @@ private:
     State state_;
     NodeSet cluster_nodes_, nodes_;
     bool accounting_;
+    Layout::NodesByName partitions_;
     std::unordered_map<std::string, TeamBookings> by_team_;
     std::vector<Window> single_user_lent_during_;
     std::vector<Time> boundaries_;

@@ -32,13 +32,19 @@ std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Tim
 }
 
 std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
-                               const Decision& decision, const NodeSet& allowed) {
+                               const Decision& decision, const NodeSet& allowed, Time now) {
     const auto subject = subject_of(snapshot, identity, decision.grant);
     if (decision.verdict == Verdict::reject) {
         return subject + " holds no nodes, and this cluster runs only jobs of teams that do";
     }
     if (allowed.empty()) return subject + " may use no nodes, because all are reserved";
-    return fmt::format("{} may use {}", subject, allowed.brief());
+    const Names& partitions = snapshot.policy().overflow_partitions;
+    const bool overflows_anywhere = decision.grant.unreserved && !decision.overflows_by_partition;
+    if (partitions.empty() || decision.rule != Rule::team_holds_nodes || overflows_anywhere)
+        return fmt::format("{} may use {}", subject, allowed.brief());
+    const Grant anywhere{.always_shared = true, .teams = decision.grant.teams};
+    return fmt::format("{} may use {}, and unreserved nodes only through partition {}", subject,
+                       permitted(snapshot, anywhere, now).brief(), join(partitions, " or "));
 }
 
 }  // namespace reserve

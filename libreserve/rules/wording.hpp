@@ -13,6 +13,6 @@ std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Tim
 
 /// "account guests may use cpu[1-2],gpu[3-4]", or why it may use nothing.
 std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
-                               const Decision& decision, const NodeSet& allowed);
+                               const Decision& decision, const NodeSet& allowed, Time now);
 
 }  // namespace reserve

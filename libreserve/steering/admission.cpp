@@ -66,7 +66,7 @@ struct JudgedJob {
     }
 
     std::string allowance() const {
-        return describe_allowance(snapshot, request.identity, decision, placement->allowed);
+        return describe_allowance(snapshot, request.identity, decision, placement->allowed, now);
     }
 
     std::string holders_and_allowance(const NodeSet& nodes) const {
@@ -101,6 +101,27 @@ std::string own_list_to_keep(const Snapshot& snapshot, const JobEdit& edit) {
     const NodeSet named = NodeSet::parse(own);
     const NodeSet present = named & snapshot.cluster_nodes();
     return own.empty() || present.size() == named.size() ? own : present.str();
+}
+
+/// Whether the two differ at most in the unreserved nodes that their partitions give them.
+bool differ_only_by_partition(const JudgedJob& one, const JudgedJob& other) {
+    return one.decision.rule == Rule::team_holds_nodes &&
+           other.decision.rule == Rule::team_holds_nodes &&
+           one.decision.grant.teams == other.decision.grant.teams;
+}
+
+/// Where the job may run however much of the edit Slurm applies.
+NodeSet safe_either_way(const JudgedJob& before, const JudgedJob& after) {
+    const NodeSet &was = before.placement->allowed, &will_be = after.placement->allowed;
+    if (!differ_only_by_partition(before, after) || before.request.partitions.empty())
+        return was & will_be;
+    // A job that stays in its old partitions cannot get to what it gains outside them.
+    NodeSet gained = will_be - was;
+    for (const auto& name : before.request.partitions) {
+        const NodeSet* nodes = before.snapshot.partition(name);
+        gained = nodes != nullptr ? gained - *nodes : NodeSet{};
+    }
+    return (was & will_be) | gained;
 }
 
 }  // namespace
@@ -158,7 +179,8 @@ Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try 
     const bool moves = before.placement != after.placement && was != will_be;
     if (!edit.by_operator) {
         if (moves && after.decision.verdict == Verdict::reject) return refusal(after.allowance());
-        const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was);
+        const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was) &&
+                             !differ_only_by_partition(before, after);
         const auto sharing = edit.after.sharing;
         const bool loosens = after.decision.access > before.decision.access &&
                              tightened(sharing, after.decision.access) != sharing;
@@ -168,8 +190,10 @@ Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try 
         }
     }
     const SteeringMethod& method = steering.method();
-    const bool changes_reach = method.edit_changes_reach(
-        edit.before.partitions != edit.after.partitions, edit.sets_reservation);
+    const bool changes_partitions = edit.before.partitions != edit.after.partitions;
+    const bool changes_reach =
+        method.edit_changes_reach(changes_partitions, edit.sets_reservation) ||
+        (changes_partitions && moves);
     // A running job takes no list at all, so leave the list out where the edit does not need one.
     if (!edit.new_list && !changes_reach && (!moves || will_be.includes(was))) return {};
 
@@ -181,7 +205,7 @@ Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try 
     const bool changes_reservation = route->reservation != edit.our_reservation;
     NodeSet more = resteer ? resteer->also_exclude : NodeSet{};
     if (moves || changes_reach || (changes_reservation && !from_sync))
-        more = more | (snapshot.nodes() - (was & will_be));
+        more = more | (snapshot.nodes() - safe_either_way(before, after));
 
     const std::string own = resteer ? own_list_to_keep(snapshot, edit)
                                     : excluded_by_user(snapshot, *edit.new_list).str();

@@ -89,7 +89,9 @@ private:
             Layout layout = content.layout ? *content.layout : Layout{};
             if (!partitions_current) layout.partitions.clear();
             Snapshot snapshot(policy_.policy(), content.state ? *content.state : State{},
-                              *node_names_, slurm::has_accounting(slurm_conf));
+                              *node_names_, slurm::has_accounting(slurm_conf),
+                              policy_.policy().overflow_partitions.empty() ? Layout::NodesByName{}
+                                                                           : layout.partitions);
             rules_.steering = std::make_shared<const Steering>(
                 std::move(snapshot), std::move(layout), reservation_exists,
                 [policy = policy_.policy()] { return usher_is_running(policy); });

@@ -75,9 +75,10 @@ bool Gate::must_stop() {
         throw failure("cannot look up the groups of user " + request.identity.user);
     }
     const Decision decision = decide(snapshot, request, now);
-    explanation_ = describe_holders(snapshot, forbidden_, now) + "; " +
-                   describe_allowance(snapshot, request.identity, decision,
-                                      permitted(snapshot, decision.grant, snapshot.nodes(), now));
+    explanation_ =
+        describe_holders(snapshot, forbidden_, now) + "; " +
+        describe_allowance(snapshot, request.identity, decision,
+                           permitted(snapshot, decision.grant, snapshot.nodes(), now), now);
     const bool enforcing = policy.mode == Mode::enforce;
     const std::string text =
         fmt::format("{} job {} of {}: {}", enforcing ? "refused" : "audit: would refuse",

@@ -28,13 +28,14 @@ bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
         if (accounts.parents.empty()) return false;
         site.use_accounts(std::move(accounts));
     }
-    const Snapshot teams_only = site.snapshot(store->part_of_state({}, {}), {});
+    // Site::snapshot may ask for the partitions' nodes, which a job in one partition does not need.
+    const Snapshot teams_only(site.policy(), store->part_of_state({}, {}), {}, site.accounting());
     const Request request = site.request_of(job, teams_only);
     State state = store->part_of_state(given, possible_teams(teams_only, request.identity));
     if (state.teams != teams_only.state().teams) return false;
 
     const NodeSet assumed = state.booked_nodes() | given;
-    const Snapshot snapshot = site.snapshot(std::move(state), assumed);
+    const Snapshot snapshot(site.policy(), std::move(state), assumed, site.accounting());
     const Time now = site.now();
     return permitted(snapshot, decide(snapshot, request, now).grant, given, now) == given;
 } catch (const Error&) {

@@ -89,7 +89,20 @@ std::shared_ptr<Store> Site::kept_store(Connection::Use use) {
 }
 
 Snapshot Site::snapshot(State state, const NodeSet& nodes) {
-    return {policy_, std::move(state), nodes, accounting()};
+    if (!partitions_ && !policy_.overflow_partitions.empty() && controller_answers())
+        partitions_ = partition_layout().partitions;
+    return {policy_, std::move(state), nodes, accounting(),
+            partitions_.value_or(Layout::NodesByName{})};
+}
+
+Layout Site::partition_layout() {
+    Layout layout;
+    for (auto& partition : cluster_.partitions()) {
+        layout.partitions_as_of = partition.as_of;
+        if (!partition.has_alternate)
+            layout.partitions[partition.name] = std::move(partition.nodes);
+    }
+    return layout;
 }
 
 Request Site::request_of(const Job& job, const Snapshot& snapshot) {

@@ -53,6 +53,8 @@ public:
     /// As it is in the database now.
     State state_for_deciding() { return kept_store(Connection::Use::read)->state_for_deciding(); }
     Snapshot snapshot(State state, const NodeSet& nodes);
+    /// A layout with only the partitions, as Slurm has them now.
+    Layout partition_layout();
 
     Request request_of(const Job& job, const Snapshot& snapshot);
     std::string name_of(uid_t uid) { return users_.get(uid, false).name; }
@@ -70,6 +72,7 @@ private:
     std::optional<Controller> controller_;
     std::optional<Error> no_answer_;
     std::optional<Accounts> accounts_;
+    std::optional<Layout::NodesByName> partitions_;
     UserCache users_;
     std::shared_ptr<Store> store_;
     bool store_writes_ = false;

@@ -12,13 +12,7 @@ public:
                  const Mend& /*mend*/) const override {}
 
     Layout observe(Site& site, const Snapshot& /*snapshot*/) const override {
-        Layout layout;
-        for (auto& partition : site.cluster().partitions()) {
-            layout.partitions_as_of = partition.as_of;
-            if (!partition.has_alternate)
-                layout.partitions[partition.name] = std::move(partition.nodes);
-        }
-        return layout;
+        return site.partition_layout();
     }
 
     NativeReservations native_reservations(Site& site,

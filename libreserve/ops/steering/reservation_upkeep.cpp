@@ -43,7 +43,12 @@ public:
     }
 
     Layout observe(Site& site, const Snapshot& snapshot) const override {
-        return native_reservations(site, snapshot).layout();
+        Layout layout = native_reservations(site, snapshot).layout();
+        if (site.policy().overflow_partitions.empty()) return layout;
+        Layout by_partition = site.partition_layout();
+        layout.partitions = std::move(by_partition.partitions);
+        layout.partitions_as_of = by_partition.partitions_as_of;
+        return layout;
     }
 
     /// With no plugin to put jobs into them, they would keep every team off its own nodes.

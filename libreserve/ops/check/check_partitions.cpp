@@ -1,0 +1,24 @@
+#include "ops/check/check_partitions.hpp"
+
+#include <fmt/core.h>
+
+namespace reserve {
+
+void check_partitions(Site& site, Findings& findings) {
+    const Names& listed = site.policy().overflow_partitions;
+    if (listed.empty()) return;
+    Names known;
+    for (const auto& partition : site.cluster().partitions()) known.push_back(partition.name);
+    for (const auto& name : sorted_unique(listed)) {
+        if (contains(known, name)) continue;
+        const std::string guess = nearest(name, known);
+        findings.problem(
+            "partitions",
+            fmt::format("overflow_partitions names {}, which is no partition", quote(name)),
+            fmt::format("{} in {}",
+                        guess.empty() ? "Correct or remove it" : "Change it to " + guess,
+                        site.policy_path()));
+    }
+}
+
+}  // namespace reserve
