@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "cluster/limits.hpp"
 #include "model/associations.hpp"
 #include "model/inventory.hpp"
 #include "rules/request.hpp"
@@ -26,6 +27,7 @@ struct Controller {
     bool counts_memory = false;     ///< whether a job's memory is taken from its node's
     bool ignores_priority = false;  ///< whether jobs may start strictly in the order of submission
     Time keeps_ended_jobs_for = 0;  ///< MinJobAge; 0 is for ever
+    bool hides_reservations = false;  ///< PrivateData
 
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
     bool operator==(const Controller&) const = default;
@@ -52,7 +54,9 @@ struct Node {
     GpuCounts gpus_in_use;          ///< gpus_used, by type
     Time last_busy = 0;             ///< when a job last left it empty
     std::int64_t memory_used_mb = 0, memory_kept_mb = 0;  ///< by jobs, and for the system
-    bool completing = false;  ///< it takes no job until one that has ended is cleaned up
+    bool completing = false;      ///< it takes no job until one that has ended is cleaned up
+    bool in_reservation = false;  ///< a native one, even if PrivateData hides it
+    int cpus_per_core = 1;
 };
 
 struct Nodes {
@@ -72,6 +76,10 @@ struct Partition {
     bool has_alternate = false;
     Time as_of = 0;  ///< when slurmctld said so, by its clock
     bool requires_reservation = false;
+    Names deny_accounts, deny_qos;
+    std::string qos;  ///< whose limits apply to its jobs
+    bool is_default = false;
+    bool takes_users_jobs = true;  ///< not RootOnly, drained or inactive
 };
 
 struct Qos {
@@ -89,6 +97,8 @@ struct NativeReservation {
     Names accounts, groups, users;  ///< a name may start with "-", for "everyone but"
     Names flags;                    ///< as scontrol spells them: MAINT, DAILY, OVERLAP
     bool whole_nodes = true;
+    ByNode<int> cores;  ///< of each node, unless it has whole ones
+    int gpus = 0;       ///< likewise, but Slurm gives only the sum
 
     bool operator==(const NativeReservation&) const = default;
 };
@@ -187,6 +197,9 @@ public:
 
     /// Every account, and the associations of one user, or of all if `user` is empty.
     virtual Accounts accounts(const std::string& user) = 0;
+
+    /// Those of every QOS and account, and of one user's associations.
+    virtual Limits limits(const std::string& user) = 0;
 
     /// Changes exactly one record.
     virtual void update_job(JobId id, const JobUpdate& update) = 0;

@@ -96,10 +96,10 @@ carol|sudo|reserve vision gpu1 --reason why|why'
   occupy alice --gres=gpu:3
   occupy dave -w gpu3 --gres=shard:1
   scontrol update NodeName=gpu2 State=DRAIN Reason=fan
-  same "$(reservectl nodes 'gpu[1-4]' -nP)" 'gpu1|rack-1|h100|1/4|mixed|1|vision
-gpu2|rack-1|h100|0/4|drained|1|
-gpu3|rack-2|a100|3/4|mixed|1|
-gpu4|rack-2|a100|4/4|idle|1|'
+  same "$(reservectl nodes 'gpu[1-4]' -nP)" 'gpu1|rack-1|h100|1/4|mixed|1|vision|
+gpu2|rack-1|h100|0/4|drained|1||
+gpu3|rack-2|a100|3/4|mixed|1||
+gpu4|rack-2|a100|4/4|idle|1||'
   same "$(reservectl nodes --team vision --json | jq -c '.nodes[] | [.name, .rack, .state, .gpu_types, .gpus_total, .gpus_free, .reserved_by, .weight, .features]')" \
     '["gpu1","rack-1","mixed",{"h100":4},4,1,"vision",1,["rack-1","team-vision"]]'
   same "$(reservectl nodes --free -nP | cut -d'|' -f1 | xargs)" 'cpu1 cpu2 gpu1 gpu3 gpu4'

@@ -88,6 +88,11 @@ Accounts SlurmConnection::accounts(const std::string& /*user*/) {
     return slurm_.accounts;
 }
 
+Limits SlurmConnection::limits(const std::string& /*user*/) {
+    rpc("show limits");
+    return {};
+}
+
 void SlurmConnection::update_job(JobId id, const JobUpdate& update) {
     rpc(fmt::format("update job {} {}", id, update.exclude.value_or("")),
         [&] { slurm_.update(id, update, true); });

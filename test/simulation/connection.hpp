@@ -21,6 +21,7 @@ public:
     std::shared_ptr<const Jobs> jobs() override;
     Jobs job(JobId id) override;
     Accounts accounts(const std::string& user) override;
+    Limits limits(const std::string& user) override;
 
     void update_job(JobId id, const JobUpdate& update) override;
     void requeue(const Job& job, bool hold) override;

@@ -44,7 +44,25 @@ TEST_CASE("why tells a full node from a failed one, a lost one and a job that is
     CHECK_THAT(why(world, "4"), mentions("has not been steered since the last change"));
 
     world.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});
-    CHECK_THAT(why(world, "3"), mentions("It cannot run on those: it needs partition half"));
+    CHECK_THAT(why(world, "3"), mentions("In partition half it may use no nodes.\n  It cannot run "
+                                         "there: it may use only n8, and n[3-6] are unreserved."));
+}
+
+TEST_CASE("why suggests another of the user's teams only where the job fits and has room") {
+    World world({.accounting = GENERATE(false, true), .by_reservation = GENERATE(false, true)});
+    world.write(reserving("vision", "n3"));
+    world.write(reserving("speech", "n[4,8]"));
+    for (const char* user : {"alice", "alice", "erin", "alice"})
+        world.submit({.user = user, .account = "vision", .partition = "half"});
+    world.pass(0);
+    CHECK_THAT(why(world, "3"), mentions("n3 is full. Submitted with -A speech, it could use n4,"));
+    CHECK_THAT(why(world, "4"), mentions("n3 is full.") && !mentions("-A"));
+
+    for (int i = 0; i < 2; ++i) world.submit({.user = "carol", .partition = "half"});
+    world.pass(0);
+    CHECK_THAT(why(world, "3"), mentions("n3 is full.") && !mentions("-A"));
+    world.write({edits::SetTeamNodes{"vision", NodeSet::parse("n1")}});
+    CHECK_THAT(why(world, "3"), mentions("Submitted with -A speech, it could use n4."));
 }
 
 }  // namespace reserve::sim

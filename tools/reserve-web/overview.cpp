@@ -18,18 +18,24 @@ Json node_row(const View& view, const RackPattern& racks, const Node& node) {
     const Booking* booking = holder_of(view.policy, state, node.name, view.time);
     const auto bar = bar_to_reserving(view.policy, state, node.name);
     const char* barred = !bar ? "" : bar == Bar::always_shared ? "always shared" : "retired";
+    const SiteReservations none;
+    const Poll* seen = view.slurm.last.get();
+    const SiteReservations& native = seen != nullptr ? seen->activity.site_reservations : none;
+    const Time seen_at = seen != nullptr ? seen->time : view.time;
+    const Availability available = native.availability(node, seen_at);
     return Json::Array{node.name,
                        racks.rack_of(node.name, node.traits.features).value_or(""),
                        join(types, ", "),
                        total(node.traits.gpus),
                        node.gpus_used,
-                       node.gpus_free,
+                       available.gpus_free,
                        node.traits.cpus,
                        node.cpus_used,
-                       node.state,
+                       available.state,
                        node.reason,
                        booking != nullptr ? booking->team : "",
-                       barred};
+                       barred,
+                       native.summary(node.name, seen_at)};
 }
 
 /// Held nodes that Slurm does not show are here too, or the editor would release them unasked.

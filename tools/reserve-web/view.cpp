@@ -98,7 +98,9 @@ Json::Object Views::make(Document document) const {
         throw Error(ErrorKind::unreachable, view.slurm.trouble,
                     "See whether it is up: scontrol ping");
     }
-    return NodeList(site, view.present()->nodes, view.known, {}).json();
+    return NodeList(site, view.present()->nodes, view.present()->activity.site_reservations,
+                    view.known, {})
+        .json();
 }
 
 SharedText Views::text(Document document) {

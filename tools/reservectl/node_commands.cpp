@@ -20,12 +20,14 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
 
     const NodeList list(site, known, query);
     const bool long_form = arguments.has("--long");
-    session.show(
-        session.wants_json() ? Table{} : list.table(long_form || query.fill_order, long_form),
-        [&] { return list.json(); });
+    session.show(session.wants_json() ? Table{}
+                                      : list.table(long_form || query.fill_order, long_form,
+                                                   arguments.has("--parsable2")),
+                 [&] { return list.json(); });
     if (known.source == KnownState::Source::nowhere || long_form || query.fill_order) {
         if (const auto caveat = known.caveat()) warn(*caveat);
     }
+    if (const auto caveat = list.site_reservations().caveat()) warn(*caveat);
     return Exit::done;
 }
 
@@ -73,8 +75,8 @@ Commands node_commands() {
           {"--free", "", "Only nodes with a free GPU or, if they have no GPUs, a free CPU"},
           {"--sort", "name|weight", "weight is the order in which Slurm fills them"},
           {"-l,--long", "", "Add each weight's source, and the features"}},
-         "Free means that a job could get it: GPUs that are drained, down or busy with shards are "
-         "not.",
+         "Free means that a job could get it: GPUs that are drained, down, busy with shards "
+         "or in one of Slurm's own reservations are not.",
          {"nodes --free", "nodes --team vision", "nodes --sort weight"},
          run_nodes},
         {"weight",

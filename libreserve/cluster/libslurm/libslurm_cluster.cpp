@@ -143,6 +143,12 @@ public:
         return reply ? slurm::to_associations(*reply) : Associations{};
     }
 
+    Limits limits(const std::string& user) override {
+        const auto reply =
+            load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS, user);
+        return reply ? slurm::to_limits(*reply) : Limits{};
+    }
+
     std::vector<Partition> partitions() override {
         start();
         refresh_partitions();

@@ -90,6 +90,8 @@ Node to_node(const node_info_t& info) {
     node.memory_used_mb = static_cast<std::int64_t>(load.memory_mb);
     node.memory_kept_mb = static_cast<std::int64_t>(info.mem_spec_limit);
     node.completing = (state & NODE_STATE_COMPLETING) != 0;
+    node.in_reservation = (state & NODE_STATE_RES) != 0;
+    node.cpus_per_core = std::max(1, info.cpus / std::max(1, info.sockets * info.cores));
     const bool has_room =
         load.cpus < node.traits.cpus &&
         (load.memory_mb == 0 || load.memory_mb + info.mem_spec_limit < info.real_memory);
@@ -174,17 +176,27 @@ Job to_job(const job_info_t& info) {
     return job;
 }
 
-template <class Record, class List>
-std::vector<const Record*> records_in(List list) {
-    std::vector<const Record*> records;
-    if (list == nullptr) return records;
-    records.reserve(slurm_list_count(list));
-    auto* iterator = slurm_list_iterator_create(list);
-    while (const void* record = slurm_list_next(iterator)) {
-        records.push_back(static_cast<const Record*>(record));
+/// How many there are in "0-3,6".
+int numbers_in(std::string_view ranges) {
+    std::int64_t count = 0;
+    for (const auto& range : split(ranges)) {
+        const Names ends = split(range, "-");
+        if (ends.empty()) continue;
+        count += parse_count(ends.back()).value_or(0) - parse_count(ends.front()).value_or(0) + 1;
     }
-    slurm_list_iterator_destroy(iterator);
-    return records;
+    return static_cast<int>(count);
+}
+
+/// "cpu=4,gres/gpu=2,gres/gpu:a100=2" has two.
+int gpus_in_tres(std::string_view tres) {
+    int of_any_type = 0, of_named_types = 0;
+    for (const auto& item : split(tres)) {
+        const auto count =
+            static_cast<int>(parse_count(item.substr(item.find('=') + 1)).value_or(0));
+        if (item.starts_with("gres/gpu=")) of_any_type += count;
+        if (item.starts_with("gres/gpu:")) of_named_types += count;
+    }
+    return std::max(of_any_type, of_named_types);
 }
 
 bool frees_nodes(std::uint16_t preempt_mode) {
@@ -214,7 +226,8 @@ Controller to_controller(const slurm_conf_t& conf) {
             (conf.accounting_storage_enforce & enforce_associations) != 0,
             counts_memory(conf),
             ignores_priority(conf),
-            conf.min_job_age};
+            conf.min_job_age,
+            (conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -228,7 +241,12 @@ Partition to_partition(const partition_info_t& info) {
                                           : std::optional(frees_nodes(info.preempt_mode)),
             !or_empty(info.alternate).empty(),
             0,
-            (info.flags & PART_FLAG_REQ_RESV) != 0};
+            (info.flags & PART_FLAG_REQ_RESV) != 0,
+            split(or_empty(info.deny_accounts)),
+            split(or_empty(info.deny_qos)),
+            std::string(or_empty(info.qos_char)),
+            (info.flags & PART_FLAG_DEFAULT) != 0,
+            (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {
@@ -242,6 +260,9 @@ NativeReservation to_reservation(const reserve_info_t& info) {
         if ((info.flags & bit) != 0) reservation.flags.emplace_back(name);
     }
     reservation.whole_nodes = info.core_spec_cnt == 0;
+    for (const auto& spec : std::span(info.core_spec, info.core_spec_cnt))
+        reservation.cores[spec.node_name] = numbers_in(or_empty(spec.core_id));
+    if (!reservation.whole_nodes) reservation.gpus = gpus_in_tres(or_empty(info.tres_str));
     return reservation;
 }
 

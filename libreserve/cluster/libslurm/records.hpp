@@ -6,6 +6,19 @@
 /// From libslurm's replies to our own types.
 namespace reserve::slurm {
 
+template <class Record, class List>
+std::vector<const Record*> records_in(List list) {
+    std::vector<const Record*> records;
+    if (list == nullptr) return records;
+    records.reserve(slurm_list_count(list));
+    auto* iterator = slurm_list_iterator_create(list);
+    while (const void* record = slurm_list_next(iterator)) {
+        records.push_back(static_cast<const Record*>(record));
+    }
+    slurm_list_iterator_destroy(iterator);
+    return records;
+}
+
 Controller to_controller(const slurm_conf_t& conf);
 
 /// `partitions` is null if they are hidden.
@@ -15,6 +28,7 @@ Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished);
 Accounts to_accounts(const assoc_mgr_info_msg_t& reply);
 Associations to_associations(const assoc_mgr_info_msg_t& reply);
 std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply);
+Limits to_limits(const assoc_mgr_info_msg_t& reply);
 Partition to_partition(const partition_info_t& info);
 NativeReservation to_reservation(const reserve_info_t& info);
 std::uint64_t reservation_flag_bits(const Names& flags);

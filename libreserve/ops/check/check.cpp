@@ -127,6 +127,8 @@ Findings check(Site& site) {
     if (!state) return findings;
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
+    check_part(findings, "slurm-reservation",
+               [&] { check_site_reservations(site, *state, findings); });
     check_part(findings, "steering", [&] {
         for (const auto& [message, fix] : upkeep_for(site.policy()).advice(site, *state))
             findings.advise("steering", message, fix);

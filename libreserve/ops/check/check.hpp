@@ -32,6 +32,7 @@ Findings check(Site& site);
 void check_slurm_settings(Site& site, Findings& findings);
 void check_database_access(Site& site, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
+void check_site_reservations(Site& site, const State& state, Findings& findings);
 
 /// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
 constexpr std::string_view prefer_parameter = "ignore_prefer_validation";

@@ -11,9 +11,22 @@
 namespace reserve {
 namespace {
 
-bool has_something_free(const Node& node) {
-    if (!node.traits.gpus.empty()) return node.gpus_free > 0;
-    return node.in_service && node.cpus_used < node.traits.cpus;
+bool has_something_free(const Node& node, const Availability& available) {
+    return node.traits.gpus.empty() ? available.has_free_cpu : available.gpus_free > 0;
+}
+
+Json occurrences_json(const std::vector<Occurrence>& occurrences, Time now) {
+    Json::Array rows;
+    for (const auto& [native, window] : occurrences) {
+        const bool hidden = is_hidden(*native);
+        rows.emplace_back(Json::Object{{"name", Json::text_or_null(native->name)},
+                                       {"start", hidden ? Json() : Json::time(window.start)},
+                                       {"end", Json::time(window.end)},
+                                       {"active", window.contains(now)},
+                                       {"whole_nodes", hidden ? Json() : Json(native->whole_nodes)},
+                                       {"flags", hidden ? Json() : Json(native->flags)}});
+    }
+    return rows;
 }
 
 std::string gpu_types_of(const Node& node) {
@@ -26,21 +39,24 @@ std::string gpu_types_of(const Node& node) {
 }  // namespace
 
 NodeList::NodeList(Site& site, const KnownState& known, const NodeQuery& query)
-    : NodeList(site, site.cluster().nodes(), known, query) {}
+    : NodeList(site, site.cluster().nodes(), SiteReservations::read(site, known), known, query) {}
 
-NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const KnownState& known,
-                   const NodeQuery& query)
-    : nodes_(std::move(nodes)), holders_known_(known.source != KnownState::Source::nowhere) {
+NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
+                   SiteReservations reservations, const KnownState& known, const NodeQuery& query)
+    : nodes_(std::move(nodes)),
+      reservations_(std::move(reservations)),
+      now_(site.now()),
+      holders_known_(known.source != KnownState::Source::nowhere) {
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
     const Policy& policy = site.policy();
     const RackPattern racks(policy.rack_pattern);
-    const Time now = site.now();
     for (const Node& node : nodes_->visible) {
-        const Booking* booking = holder_of(policy, known.state, node.name, now);
+        const Booking* booking = holder_of(policy, known.state, node.name, now_);
         Row row{.node = &node, .holder = booking != nullptr ? booking->team : ""};
         if (query.nodes && !query.nodes->contains(node.name)) continue;
         if (!query.team.empty() && row.holder != query.team) continue;
-        if (query.free_only && !has_something_free(node)) continue;
+        row.available = reservations_.availability(node, now_);
+        if (query.free_only && !has_something_free(node, row.available)) continue;
         row.rack = racks.rack_of(node.name, node.traits.features).value_or("");
         if (known.source == KnownState::Source::database) {
             row.weight_source = weight_source(policy, known.state, node.name);
@@ -52,47 +68,55 @@ NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const K
         rows_, {}, [](const Row& row) { return std::pair(row.node->asleep, row.node->weight); });
 }
 
-Table NodeList::table(bool with_weight_source, bool with_features) const {
+Table NodeList::table(bool with_weight_source, bool with_features, bool for_scripts) const {
     Table table{{"NODE", "RACK", "GPU_TYPE", "FREE_GPUS", "STATE", "WEIGHT", "RESERVED_BY"}};
     if (with_weight_source) table.header.emplace_back("WEIGHT_SOURCE");
     if (with_features) table.header.emplace_back("FEATURES");
+    const bool with_reservations = for_scripts || std::ranges::any_of(rows_, [&](const Row& row) {
+                                       return !reservations_.on(row.node->name, {now_}).empty();
+                                   });
+    if (with_reservations) table.header.emplace_back("SLURM_RESERVATION");
     table.rows.reserve(rows_.size());
-    for (const auto& [node, rack, holder, source] : rows_) {
+    for (const auto& [node, rack, holder, source, available] : rows_) {
         const int gpus = total(node->traits.gpus);
         auto& cells = table.rows.emplace_back(
             Names{node->name, rack, gpu_types_of(*node),
-                  gpus == 0 ? "" : fmt::format("{}/{}", node->gpus_free, gpus), node->state,
+                  gpus == 0 ? "" : fmt::format("{}/{}", available.gpus_free, gpus), available.state,
                   std::to_string(node->weight), holders_known_ ? holder : "?"});
         if (with_weight_source) cells.push_back(source ? spelling(*source) : "?");
         if (with_features) cells.push_back(join(node->traits.features));
+        if (with_reservations) cells.push_back(reservations_.summary(node->name, now_));
     }
     return table;
 }
 
 Json::Object NodeList::json() const {
     Json::Array nodes;
-    for (const auto& [node, rack, holder, source] : rows_) {
+    for (const auto& [node, rack, holder, source, available] : rows_) {
         Json::Object types;
         for (const auto& [type, count] : node->traits.gpus) {
             types.emplace_back(type.empty() ? "gpu" : type, count);
         }
-        nodes.emplace_back(
-            Json::Object{{"name", node->name},
-                         {"rack", Json::text_or_null(rack)},
-                         {"state", node->state},
-                         {"reason", Json::text_or_null(node->reason)},
-                         {"gpu_types", std::move(types)},
-                         {"gpus_total", total(node->traits.gpus)},
-                         {"gpus_used", node->gpus_used},
-                         {"gpus_free", node->gpus_free},
-                         {"cpus_total", node->traits.cpus},
-                         {"cpus_used", node->cpus_used},
-                         {"reserved_by", Json::text_or_null(holder)},
-                         {"weight", node->weight},
-                         {"weight_source", source ? Json(spelling(*source)) : Json()},
-                         {"features", node->traits.features}});
+        nodes.emplace_back(Json::Object{
+            {"name", node->name},
+            {"rack", Json::text_or_null(rack)},
+            {"state", available.state},
+            {"reason", Json::text_or_null(node->reason)},
+            {"gpu_types", std::move(types)},
+            {"gpus_total", total(node->traits.gpus)},
+            {"gpus_used", node->gpus_used},
+            {"gpus_free", available.gpus_free},
+            {"cpus_total", node->traits.cpus},
+            {"cpus_used", node->cpus_used},
+            {"reserved_by", Json::text_or_null(holder)},
+            {"weight", node->weight},
+            {"weight_source", source ? Json(spelling(*source)) : Json()},
+            {"features", node->traits.features},
+            {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
     }
-    return {{"holders_known", holders_known_}, {"nodes", std::move(nodes)}};
+    return {{"holders_known", holders_known_},
+            {"slurm_reservations_known", !reservations_.may_hide_some()},
+            {"nodes", std::move(nodes)}};
 }
 
 }  // namespace reserve

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/show/known_state.hpp"
+#include "ops/show/site_reservations.hpp"
 #include "ops/sync/node_plan.hpp"
 
 namespace reserve {
@@ -19,21 +20,26 @@ public:
         const Node* node;
         std::string rack, holder;
         std::optional<WeightSource> weight_source;
+        Availability available;
     };
 
     /// Throws bad_input for a node that Slurm does not have.
     NodeList(Site& site, const KnownState& known, const NodeQuery& query);
 
     /// The same for nodes that were seen earlier. Needs no slurmctld.
-    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, const KnownState& known,
-             const NodeQuery& query);
+    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes, SiteReservations reservations,
+             const KnownState& known, const NodeQuery& query);
 
     const std::vector<Row>& rows() const { return rows_; }
-    Table table(bool with_weight_source, bool with_features) const;
+    const SiteReservations& site_reservations() const { return reservations_; }
+    /// People get the column of Slurm's reservations only where it has something to say.
+    Table table(bool with_weight_source, bool with_features, bool for_scripts) const;
     Json::Object json() const;
 
 private:
     std::shared_ptr<const Nodes> nodes_;
+    SiteReservations reservations_;
+    Time now_;
     bool holders_known_;
     std::vector<Row> rows_;
 };

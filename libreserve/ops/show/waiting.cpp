@@ -3,7 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/choice.hpp"
+#include "ops/show/job_and_reservations.hpp"
+#include "ops/show/limit_text.hpp"
+#include "ops/show/slurm_access.hpp"
 #include "rules/wording.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
@@ -92,62 +96,172 @@ std::string explain_busy(const Job& job, const Obstacles& nodes, NodeAccess acce
                        busy.brief(), verb);
 }
 
+/// Where one job could start, as things stand.
+class Prospects {
+public:
+    Prospects(Site& site, QueueReviewer& rules, const Nodes& nodes, const SiteReservations& native,
+              const Job& job, bool rules_are_whole)
+        : site_(site),
+          rules_(rules),
+          nodes_(nodes),
+          native_(native),
+          job_(job),
+          rules_are_whole_(rules_are_whole),
+          enforced_(site.policy().mode == Mode::enforce && site.controller().runs_our_plugin()),
+          inventory_(nodes.inventory()),
+          partitions_(site.cluster().partitions()),
+          in_partitions_(nodes_of_partitions(partitions_, job).value_or(nodes.names)),
+          required_(nodes_named_in(job.nodelist)),
+          any_partition_(job) {
+        any_partition_.needs.partitions.clear();
+    }
+
+    std::string explain(const NodeSet& allowed) {
+        const Decision decision = rules_.decision(job_);
+        if (allowed.empty() && decision.verdict == Verdict::reject)
+            return "It waits until its team holds nodes again." + other_account(false);
+        const NodeSet reach = enforced_ ? allowed : nodes_.names;
+        if (const auto misfit = explain_misfit(reach)) return *misfit + other_account(false);
+        if (enforced_ && rules_are_whole_ && rules_.review(job_).status == Review::Status::stale) {
+            return "It has not been steered since the last change. An administrator can run: "
+                   "reservectl sync";
+        }
+        if (const auto limit = explain_limit(site_, job_)) return *limit;
+        if (!waits_for_nodes(job_)) {
+            return fmt::format("It waits for something other than nodes: Slurm says {}.",
+                               job_.reason);
+        }
+        NodeSet candidates = narrowed(reach, job_.exclude);
+        if (const auto need = unmet_need(inventory_, candidates, needs())) {
+            return fmt::format("Its own --exclude leaves it nowhere to run: it {}.", *need);
+        }
+        if (const auto own = nodes_of_own_reservations(native_, job_)) {
+            candidates = candidates & *own;
+            if (const auto need = unmet_need(inventory_, candidates, needs())) {
+                return fmt::format("It cannot run in Slurm's reservation {}: it {}, and there {}.",
+                                   join(job_.reservations, " or "), *need,
+                                   describe_holders(rules_.snapshot(), *own, rules_.now()));
+            }
+        }
+        if (const auto later = own_reservation_ahead(native_, job_, rules_.now()))
+            return fmt::format("It waits for the start of {}.", describe(*later, rules_.now()));
+        return explain_obstacles(suitable_nodes(inventory_, candidates, needs()), decision.access);
+    }
+
+private:
+    const Needs& needs() const { return any_partition_.needs; }
+
+    /// By the job's partitions, an excluded list and its --nodelist.
+    NodeSet narrowed(const NodeSet& reach, std::string_view exclude) const {
+        const NodeSet nodes = (reach & in_partitions_) - nodes_named_in(exclude);
+        return std::cmp_greater_equal(required_.size(), needs().nodes) ? nodes & required_ : nodes;
+    }
+
+    Obstacles obstacles_on(const NodeSet& suitable) {
+        return {nodes_, suitable, job_,
+                job_.sharing == Sharing::same_user ? *site_.cluster().jobs() : Jobs{}};
+    }
+
+    std::optional<std::string> explain_misfit(const NodeSet& reach) {
+        const NodeSet inside = reach & in_partitions_;
+        const auto need = unmet_need(inventory_, inside, any_partition_, nodes_.names);
+        if (!need) return std::nullopt;
+        const NodeSet elsewhere =
+            (required_.empty() ? suitable_nodes(inventory_, in_partitions_, needs()) : required_) -
+            reach;
+        const std::string holders =
+            elsewhere.empty()
+                ? ""
+                : ", and " + describe_holders(rules_.snapshot(), elsewhere, rules_.now());
+        if (inside.empty() && !reach.empty()) {
+            return fmt::format("It cannot run there: it may use only {}{}.", reach.brief(),
+                               holders);
+        }
+        return fmt::format("It cannot run on those: it {}{}.", *need, holders);
+    }
+
+    std::string explain_obstacles(const NodeSet& could_serve, NodeAccess access) {
+        const Hindrance reserved = find_hindrance(site_, native_, nodes_, job_, could_serve);
+        const NodeSet suitable = could_serve - reserved.nodes;
+        if (!reserved.nodes.empty() && unmet_need(inventory_, suitable, needs())) {
+            return fmt::format("It waits for nodes that Slurm keeps: {}.{}{}", reserved.text,
+                               reserved.ways_out, other_account(true));
+        }
+        const std::string also_reserved =
+            reserved.text.empty() ? ""
+                                  : fmt::format(" Also, {}.{}", reserved.text, reserved.ways_out);
+        const Obstacles obstacles = obstacles_on(suitable);
+        const NodeSet out(obstacles.out_of_service);
+        if (unmet_need(inventory_, suitable - out, needs())) {
+            return fmt::format("It waits for nodes to return to service: {}.{}{}",
+                               describe_outages(nodes_, out), also_reserved, other_account(true));
+        }
+        if (std::cmp_less(obstacles.open.size(), needs().nodes) &&
+            obstacles.open.size() + out.size() != suitable.size()) {
+            return explain_busy(job_, obstacles, access) +
+                   (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes_, out))) +
+                   also_reserved + other_account(true);
+        }
+        if (native_.may_hide_some() && job_.reason.starts_with("ReqNodeNotAvail")) {
+            return "Slurm says ReqNodeNotAvail. It may keep the nodes for maintenance or another "
+                   "reservation that PrivateData hides.";
+        }
+        return fmt::format(
+            "There seems to be room on {}, so it waits for its turn or for memory: Slurm says "
+            "{}.{}",
+            NodeSet(obstacles.open).brief(), job_.reason, also_reserved);
+    }
+
+    /// A sentence about another account of the owner's whose nodes fit the job, if there is one.
+    std::string other_account(bool must_have_room) {
+        if (!enforced_ || nodes_of_own_reservations(native_, job_)) return "";
+        const auto parts = ExcludeList::split(job_.exclude);
+        for (const auto& account : other_accounts(site_, rules_.snapshot(), partitions_, job_)) {
+            Job trial = job_;
+            trial.account = account;
+            const Grant grant = rules_.decision(trial).grant;
+            // Without the database, an account that seems to be in no team may be in one.
+            if (grant == rules_.decision(job_).grant || (!rules_are_whole_ && grant.teams.empty()))
+                continue;
+            const NodeSet reach = rules_.placement(trial)->allowed & in_partitions_;
+            if (unmet_need(inventory_, reach, any_partition_, nodes_.names)) continue;
+            NodeSet there =
+                suitable_nodes(inventory_, narrowed(reach, parts ? parts->own : ""), needs());
+            if (must_have_room) {
+                there = there - find_hindrance(site_, native_, nodes_, trial, there).nodes;
+                there = NodeSet(obstacles_on(there).open);
+            }
+            if (unmet_need(inventory_, there, needs())) continue;
+            return fmt::format(" Submitted with -A {}, it could use {}{}.", account, there.brief(),
+                               must_have_room ? ", where there seems to be room" : "");
+        }
+        return "";
+    }
+
+    Site& site_;
+    QueueReviewer& rules_;
+    const Nodes& nodes_;
+    const SiteReservations& native_;
+    const Job& job_;
+    bool rules_are_whole_, enforced_;
+    Inventory inventory_;
+    std::vector<Partition> partitions_;
+    NodeSet in_partitions_, required_;
+    /// The inventory lacks sleeping cloud nodes, and partitions that PrivateData hides, so
+    /// in_partitions_ stands for this job's.
+    Job any_partition_;
+};
+
 }  // namespace
 
-std::string explain_wait(Site& site, QueueReviewer& rules, const Nodes& nodes, const Job& job,
-                         const NodeSet& allowed, bool rules_are_whole) {
+std::string explain_wait(Site& site, QueueReviewer& rules, const Nodes& nodes,
+                         const SiteReservations& native, const Job& job, const NodeSet& allowed,
+                         bool rules_are_whole) {
     if (job.reason.starts_with("JobHeld") || job.reason == "JobHoldMaxRequeue") {
         return fmt::format("It is held ({}). To let it run: scontrol release {}", job.reason,
                            job.id);
     }
-    const Decision decision = rules.decision(job);
-    if (allowed.empty() && decision.verdict == Verdict::reject)
-        return "It waits until its team holds nodes again.";
-
-    const Inventory inventory = nodes.inventory();
-    const NodeSet required = nodes_named_in(job.nodelist);
-    const bool enforced =
-        site.policy().mode == Mode::enforce && site.controller().runs_our_plugin();
-    const NodeSet reach = enforced ? allowed : nodes.names;
-    if (const auto need = unmet_need(inventory, reach, job, nodes.names)) {
-        const NodeSet elsewhere =
-            (required.empty() ? suitable_nodes(inventory, nodes.names, job.needs) : required) -
-            reach;
-        return fmt::format("It cannot run on those: it {}{}.", *need,
-                           elsewhere.empty() ? ""
-                                             : ", and " + describe_holders(rules.snapshot(),
-                                                                           elsewhere, rules.now()));
-    }
-    if (enforced && rules_are_whole && rules.review(job).status == Review::Status::stale) {
-        return "It has not been steered since the last change. An administrator can run: "
-               "reservectl sync";
-    }
-    if (!waits_for_nodes(job)) {
-        return fmt::format("It waits for something other than nodes: Slurm says {}.", job.reason);
-    }
-
-    NodeSet candidates = reach - nodes_named_in(job.exclude);
-    if (std::cmp_greater_equal(required.size(), job.needs.nodes))
-        candidates = candidates & required;
-    if (const auto need = unmet_need(inventory, candidates, job.needs)) {
-        return fmt::format("Its own --exclude leaves it nowhere to run: it {}.", *need);
-    }
-    const NodeSet suitable = suitable_nodes(inventory, candidates, job.needs);
-    const Obstacles obstacles(nodes, suitable, job,
-                              job.sharing == Sharing::same_user ? *site.cluster().jobs() : Jobs{});
-    const NodeSet out(obstacles.out_of_service);
-    if (unmet_need(inventory, suitable - out, job.needs)) {
-        return fmt::format("It waits for nodes to return to service: {}.",
-                           describe_outages(nodes, out));
-    }
-    if (std::cmp_greater_equal(obstacles.open.size(), job.needs.nodes) ||
-        obstacles.open.size() + out.size() == suitable.size()) {
-        return fmt::format(
-            "There seems to be room on {}, so it waits for its turn or for memory: Slurm says {}.",
-            NodeSet(obstacles.open).brief(), job.reason);
-    }
-    return explain_busy(job, obstacles, decision.access) +
-           (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes, out)));
+    return Prospects(site, rules, nodes, native, job, rules_are_whole).explain(allowed);
 }
 
 }  // namespace reserve

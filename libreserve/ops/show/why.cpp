@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/choice.hpp"
+#include "ops/show/slurm_access.hpp"
 #include "ops/show/waiting.hpp"
 #include "ops/site/catalog.hpp"
 #include "steering/markers.hpp"
@@ -44,12 +45,15 @@ public:
         : site_(site),
           known_(known),
           nodes_(site.cluster().nodes()),
+          partitions_(site.cluster().partitions()),
+          native_(SiteReservations::read(site, known)),
           rules_(known.source == KnownState::Source::database
                      ? QueueReviewer::live(site, known.state)
                      : QueueReviewer(site, site.snapshot(known.state, nodes_->names), site.now())) {
         if (auto caveat = known.caveat()) answer.caveats.push_back(std::move(*caveat));
         if (!known.policy_is_known)
             answer.caveats.emplace_back("the site's policy file is out of reach too");
+        if (auto caveat = native_.caveat()) answer.caveats.push_back(std::move(*caveat));
         if (site.policy().mode == Mode::audit) {
             answer.caveats.emplace_back("none of this is enforced yet (mode: audit)");
         } else if (!site.controller().runs_our_plugin()) {
@@ -60,7 +64,7 @@ public:
 
     void add_account(uid_t uid, const std::string& account, const std::string& partition) {
         const Job job{.uid = uid, .account = account, .needs = {.partitions = split(partition)}};
-        answer.accounts.push_back(by_the_rules(job));
+        keep_to_partitions(answer.accounts.emplace_back(by_the_rules(job)), job);
     }
 
     void add_job(const Job& job) {
@@ -72,10 +76,11 @@ public:
         if (job.stage == Job::Stage::running) result.running_on = job.nodes;
         if (job.stage == Job::Stage::queued) {
             if (known_.source != KnownState::Source::database) correct_by_the_list(result, job);
-            result.waits_for =
-                explain_wait(site_, rules_, *nodes_, job, result.allowed.value_or(nodes_->names),
-                             known_.source == KnownState::Source::database);
+            result.waits_for = explain_wait(site_, rules_, *nodes_, native_, job,
+                                            result.allowed.value_or(nodes_->names),
+                                            known_.source == KnownState::Source::database);
         }
+        keep_to_partitions(result, job);
         answer.jobs.push_back(std::move(result));
     }
 
@@ -98,10 +103,16 @@ private:
         return result;
     }
 
+    void keep_to_partitions(Explanation& result, const Job& job) const {
+        const auto inside = nodes_of_partitions(partitions_, job);
+        if (!result.allowed || !inside || inside->includes(*result.allowed)) return;
+        result.allowed = *result.allowed & *inside;
+        result.partitions = job.needs.partitions;
+    }
+
     /// Where Slurm would let the job run if it had no list.
     NodeSet reach_of(const Job& job) {
-        NodeSet reach = suitable_nodes(nodes_->inventory(), nodes_->names,
-                                       {.partitions = job.needs.partitions});
+        NodeSet reach = nodes_of_partitions(partitions_, job).value_or(nodes_->names);
         for (const auto& native : site_.cluster().reservations()) {
             const bool inside = contains(job.reservations, native.name);
             if (native.name == marker::wide_reservation && job.reservations.empty())
@@ -134,6 +145,8 @@ private:
     Site& site_;
     const KnownState& known_;
     std::shared_ptr<const Nodes> nodes_;
+    std::vector<Partition> partitions_;
+    SiteReservations native_;
     QueueReviewer rules_;
 };
 
@@ -155,7 +168,13 @@ void add_explanation_lines(Names& lines, const Explanation& each) {
                         : fmt::format("Job {} of {} is {}{}.", each.job, who, each.state,
                                       each.running_on.empty() ? "" : " on " + each.running_on));
     if (!each.rule.empty()) lines.push_back("  " + each.rule);
-    if (each.allowed) lines.push_back(fmt::format("  It may use {}.", each.allowed->brief()));
+    if (each.allowed) {
+        lines.push_back(fmt::format("  {} may use {}.",
+                                    each.partitions.empty()
+                                        ? "It"
+                                        : "In partition " + join(each.partitions, " or ") + " it",
+                                    each.allowed->brief()));
+    }
     if (!each.waits_for.empty()) lines.push_back("  " + each.waits_for);
 }
 

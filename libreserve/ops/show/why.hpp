@@ -12,6 +12,7 @@ struct Explanation {
     Names teams;                     ///< the job's teams that hold nodes
     std::string rule;                ///< which rule applies, as a sentence
     std::optional<NodeSet> allowed;  ///< nothing where it cannot be known
+    Names partitions;                ///< the job's, where they narrow `allowed`
     std::string waits_for;
 };
 

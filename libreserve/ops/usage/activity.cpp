@@ -8,6 +8,7 @@ TeamActivity read_team_activity(Site& site, const Nodes& nodes) {
     TeamActivity activity;
     State state = site.state_for_deciding();
     state.drop_expired(site.now());
+    activity.site_reservations = SiteReservations::read(site, {.state = state});
     std::map<std::string, Usage> by_team;
     for (const auto& [key, usage] : present_usage(site, state, nodes))
         activity.gpus[key.team] = (by_team[key.team] += usage).gpus;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/usage.hpp"
-#include "ops/site/site.hpp"
+#include "ops/show/site_reservations.hpp"
 
 namespace reserve {
 
@@ -10,6 +10,7 @@ struct TeamActivity {
     std::map<std::string, Shares> gpus;          ///< that each holds
     std::map<std::string, std::size_t> waiting;  ///< queued jobs
     std::size_t all_waiting = 0;
+    SiteReservations site_reservations;  ///< which keep them off nodes
 };
 
 TeamActivity read_team_activity(Site& site, const Nodes& nodes);

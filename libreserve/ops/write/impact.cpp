@@ -4,18 +4,45 @@
 
 #include <algorithm>
 
+#include "ops/show/clashes.hpp"
+#include "ops/show/job_and_reservations.hpp"
 #include "ops/write/gains_and_losses.hpp"
 
 namespace reserve {
 namespace {
 
-void assess_queued(Impact& impact, const Job& job, QueueReviewer& before, QueueReviewer& after,
-                   const Inventory& inventory, bool at_once) {
+/// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
+std::optional<std::string> kept_waiting(Site& site, const Job& job, QueueReviewer& rules,
+                                        const Inventory& inventory,
+                                        const SiteReservations& native) {
+    if (native.empty()) return std::nullopt;
+    NodeSet left = rules.placement(job)->allowed;
+    const auto fits = [&] { return !unmet_need(inventory, left, job, rules.snapshot().nodes()); };
+    if (const auto confined = nodes_of_own_reservations(native, job)) {
+        left = left & *confined;
+        if (!fits())
+            return "needs the nodes of Slurm's reservation " + join(job.reservations, " or ");
+    }
+    for (const auto& each : reservations_in_the_way(site, native, job, rules.now())) {
+        if (!each.native->whole_nodes || !each.window.contains(rules.now())) continue;
+        left = left - each.native->nodes;
+        if (!fits()) return "waits for " + describe(each, site.now());
+    }
+    return std::nullopt;
+}
+
+void assess_queued(Site& site, Impact& impact, const Job& job, QueueReviewer& before,
+                   QueueReviewer& after, const Inventory& inventory, const SiteReservations& native,
+                   bool at_once) {
     const auto was = before.placement(job), is = after.placement(job);
     if (was->sum == is->sum) return;
     ++impact.steered;
-    if (const auto cause = after.misfit(job, inventory); cause && !before.misfit(job, inventory)) {
-        impact.stranded.push_back({job.label, *cause});
+    if (const auto cause = after.misfit(job, inventory)) {
+        if (!before.misfit(job, inventory)) impact.stranded.push_back({job.label, *cause});
+    } else if (const auto wait = kept_waiting(site, job, after, inventory, native);
+               wait && !before.misfit(job, inventory) &&
+               !kept_waiting(site, job, before, inventory, native)) {
+        impact.stranded.push_back({job.label, *wait});
     }
     // Each fence delays the commit, so of a long queue only the first batch jobs get one.
     constexpr std::size_t most_fences = 200;
@@ -47,13 +74,19 @@ Impact assess_impact(Site& site, const State& before, const State& after, const 
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
     auto [lines, warnings, moment] = find_gains_and_losses(site, was, is, change, now);
     Impact impact{std::move(lines), std::move(warnings)};
+    const bool matters = !change.empty() && site.policy().mode != Mode::off;
+    const SiteReservations native =
+        matters && site.controller_answers() ? SiteReservations::read(site) : SiteReservations{};
+    for (const auto& clash : find_clashes(site, native, after, before))
+        impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
     QueueReviewer old_rules(site, std::move(was), moment), new_rules(site, std::move(is), moment);
 
     const NodeSet watched = claimed | change.added.booked_nodes();
     for (const Job& job : jobs) {
         if (job.stage == Job::Stage::queued) {
             if (!change.empty())
-                assess_queued(impact, job, old_rules, new_rules, inventory, moment == now);
+                assess_queued(site, impact, job, old_rules, new_rules, inventory, native,
+                              moment == now);
         } else if (intrudes(job, new_rules, watched)) {
             impact.intruders.push_back({job, site.name_of(job.uid)});
         }

@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "config/rack_pattern.hpp"
+#include "ops/show/site_reservations.hpp"
+#include "ops/show/slurm_access.hpp"
 #include "ops/write/editing.hpp"
 #include "rules/holders.hpp"
 
@@ -78,14 +80,37 @@ Names closest_run(const std::vector<Candidate>& pool, std::size_t count, const N
     return names;
 }
 
-/// Chooses healthy nodes that nobody holds during `window`: idle ones if there are enough, and as
-/// close together as possible. Throws a conflict if only other teams' nodes would make up the
-/// number.
-NodeSet pick_nodes(const Snapshot& snapshot, const Nodes& nodes, const std::string& team,
-                   const Pick& criteria, const Window& window) {
+/// How much the site's reservations take from a team that holds a node, from best to worst.
+enum class Intrusion { none, slight, later, from_the_start };
+
+Intrusion intrusion_of(const Occurrence& occurrence, const Window& window, bool admits_team) {
+    const auto& [native, during] = occurrence;
+    if (admits_team || !native->whole_nodes || has_flag(*native, "TIME_FLOAT"))
+        return Intrusion::slight;
+    const bool at_the_start = during.contains(window.start);
+    // Maintenance comes to every node in the end.
+    if (has_flag(*native, "MAINT") && !(at_the_start && during.end >= window.end))
+        return Intrusion::slight;
+    return at_the_start ? Intrusion::from_the_start : Intrusion::later;
+}
+
+/// Chooses healthy nodes that nobody holds during `window`: clear of the site's reservations and
+/// idle if there are enough, and as close together as possible. Throws a conflict if only other
+/// teams' nodes would make up the number.
+NodeSet pick_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
+                   const std::string& team, const Pick& criteria, const Window& window) {
     const State& state = snapshot.state();
-    std::vector<Candidate> idle, busy;
-    Names taken, unfit;
+    const SiteReservations reservations = SiteReservations::read(site);
+    ByNode<Intrusion> intrusions;
+    for (const auto& each : reservations.during(window)) {
+        const Intrusion intrusion =
+            intrusion_of(each, window, admits_team(site, *each.native, state, team));
+        for (const auto& node : each.native->nodes)
+            intrusions[node] = std::max(intrusions[node], intrusion);
+    }
+    std::map<std::pair<Intrusion, bool>, std::vector<Candidate>> best_first;
+    std::size_t free = 0;
+    Names taken, unfit, withheld;
     for (auto& candidate : matching_nodes(snapshot, nodes, criteria)) {
         const Node& node = *candidate.node;
         const auto bar = bar_to_reserving(snapshot.policy(), state, node.name);
@@ -96,24 +121,34 @@ NodeSet pick_nodes(const Snapshot& snapshot, const Nodes& nodes, const std::stri
             taken.push_back(node.name);
         } else if (!node.in_service || node.traits.partitions.empty() || bar) {
             unfit.push_back(node.name);
+        } else if (intrusions[node.name] == Intrusion::from_the_start) {
+            withheld.push_back(node.name);
         } else {
-            (node.cpus_used == 0 ? idle : busy).push_back(std::move(candidate));
+            best_first[{intrusions[node.name], node.cpus_used != 0}].push_back(
+                std::move(candidate));
+            ++free;
         }
     }
     const NodeSet own = state.nodes_of(team, window);
-    if (const auto free = idle.size() + busy.size(); free < criteria.count) {
+    if (free < criteria.count) {
         const bool others_block = free + (NodeSet(taken) - own).size() >= criteria.count;
+        const auto listed = [](std::string_view label, const Names& names) {
+            return names.empty() ? "" : fmt::format("; {}: {}", label, NodeSet(names).brief());
+        };
         throw Error(others_block ? ErrorKind::conflict : ErrorKind::bad_input,
-                    fmt::format("asked for {}, but {} free{}{}", count_of(criteria.count, "node"),
+                    fmt::format("asked for {}, but {} free{}{}{}", count_of(criteria.count, "node"),
                                 free == 1 ? "only 1 is" : fmt::format("{} are", free),
-                                taken.empty() ? "" : "; reserved: " + NodeSet(taken).brief(),
-                                unfit.empty() ? "" : "; out of service: " + NodeSet(unfit).brief()),
+                                listed("reserved", taken), listed("out of service", unfit),
+                                listed("in Slurm's own reservations", withheld)),
                     "Ask for fewer, or see who has them: reservectl nodes");
     }
-    if (idle.size() >= criteria.count)
-        return NodeSet(closest_run(idle, criteria.count, nodes, own));
-    Names names = closest_run(busy, criteria.count - idle.size(), nodes, own);
-    for (const auto& candidate : idle) names.push_back(candidate.node->name);
+    Names names;
+    for (const auto& [rank, pool] : best_first) {
+        const std::size_t count = std::min<std::size_t>(pool.size(), criteria.count - names.size());
+        if (count == 0) break;
+        const Names run = closest_run(pool, count, nodes, own);
+        names.insert(names.end(), run.begin(), run.end());
+    }
     return NodeSet(std::move(names));
 }
 
@@ -175,9 +210,9 @@ void carry_out(Editing& editing, const edits::PickNodes& action) {
     }
     editing.site.controller();  // only it knows which nodes are healthy
     BookingRequest request = action.request;
-    request.nodes = pick_nodes(editing.site.snapshot(editing.state, editing.catalog.nodes()),
-                               *editing.catalog.live_nodes(), team, action.pick,
-                               requested_window(request, editing.now));
+    request.nodes = pick_nodes(
+        editing.site, editing.site.snapshot(editing.state, editing.catalog.nodes()),
+        *editing.catalog.live_nodes(), team, action.pick, requested_window(request, editing.now));
     editing.notes.picked = request.nodes;
     carry_out(editing, edits::Reserve{std::move(request)}, std::move(pick));
 }

@@ -69,9 +69,9 @@ export async function newOverview() {
 /** @param {NodeRow} row */
 function toNode(row) {
   const [name, rack, gpuType, gpus, gpusUsed, gpusFree, cpus, cpusUsed, ...rest] = row;
-  const [state, reason, holder, barred] = rest;
+  const [state, reason, holder, barred, slurmReservation] = rest;
   const load = {gpus, gpusUsed, gpusFree, cpus, cpusUsed};
-  return {name, rack, gpuType, ...load, state, reason, holder, barred};
+  return {name, rack, gpuType, ...load, state, reason, holder, barred, slurmReservation};
 }
 
 /**

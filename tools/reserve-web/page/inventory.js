@@ -92,6 +92,8 @@ function row(node) {
   const none = (text = '–') => el('span.muted', {}, text);
   const unheld = node.barred ? node.barred[0].toUpperCase() + node.barred.slice(1) : 'Unreserved';
   const state = el(`span.badge${toneOf(node)}`, {}, stateName(node));
+  const reserved = node.slurmReservation && `Slurm reservation ${node.slurmReservation}`;
+  const note = [node.reason, reserved].filter(Boolean).join('; ');
   return {
     settings: {'data-key': node.name},
     cells: [
@@ -99,7 +101,7 @@ function row(node) {
       node.rack || none(),
       node.gpuType || none(),
       node.gpus && node.state !== 'unknown' ? `${node.gpusFree} of ${node.gpus}` : none(),
-      [state, node.reason && el('small', {}, node.reason)],
+      [state, note && el('small', {}, note)],
       node.holder && !node.barred ? teamLabel(node.holder) : none(unheld),
     ],
   };

@@ -22,12 +22,13 @@
  * @property {string} reason
  * @property {string} holder
  * @property {string} barred Why no team can be given it.
+ * @property {string} slurmReservation The site's own that has it now, or next.
  */
 
 /**
  * A ClusterNode as it is sent: its values, in that order.
  * @typedef {[string, string, string, number, number, number, number, number, string, string,
- *     string, string]} NodeRow
+ *     string, string, string]} NodeRow
  */
 
 /**

@@ -1,0 +1,73 @@
+#include <slurm/slurmdb.h>
+
+#include "cluster/libslurm/records.hpp"
+
+namespace reserve::slurm {
+namespace {
+
+/// Collects the limits of one record that are set.
+struct LimitReader {
+    const assoc_mgr_info_msg_t& reply;
+    std::vector<Limit>& limits;
+
+    void operator()(const char* setting, std::uint32_t value) const {
+        if (value < NO_VAL) limits.push_back({setting, "", value});
+    }
+    void operator()(const char* setting, const std::uint64_t* by_resource) const {
+        for (std::uint32_t i = 0; by_resource != nullptr && i < reply.tres_cnt; ++i) {
+            if (by_resource[i] < NO_VAL64)
+                limits.push_back(
+                    {setting, std::string(or_empty(reply.tres_names[i])), by_resource[i]});
+        }
+    }
+
+    template <class Record>
+    void common_to_both(const Record& record) const {
+        (*this)("GrpJobs", record.grp_jobs);
+        (*this)("GrpSubmitJobs", record.grp_submit_jobs);
+        (*this)("GrpWall", record.grp_wall);
+        (*this)("GrpTRES", record.grp_tres_ctld);
+        (*this)("GrpTRESMins", record.grp_tres_mins_ctld);
+        (*this)("GrpTRESRunMins", record.grp_tres_run_mins_ctld);
+        (*this)("MaxWall", record.max_wall_pj);
+        (*this)("MaxTRESPerNode", record.max_tres_pn_ctld);
+    }
+};
+
+}  // namespace
+
+Limits to_limits(const assoc_mgr_info_msg_t& reply) {
+    Limits all;
+    for (const auto* record : records_in<slurmdb_qos_rec_t>(reply.qos_list)) {
+        Limits::OfQos& qos = all.qos[std::string(or_empty(record->name))];
+        qos.overrides_partition = (record->flags & QOS_FLAG_OVER_PART_QOS) != 0;
+        qos.scales_associations = record->limit_factor > 0 && record->limit_factor < NO_VAL - 1;
+        const LimitReader read{reply, qos.limits};
+        read.common_to_both(*record);
+        read("MaxJobsPerUser", record->max_jobs_pu);
+        read("MaxJobsPerAccount", record->max_jobs_pa);
+        read("MaxSubmitJobsPerUser", record->max_submit_jobs_pu);
+        read("MaxSubmitJobsPerAccount", record->max_submit_jobs_pa);
+        read("MaxTRESPerJob", record->max_tres_pj_ctld);
+        read("MaxTRESPerUser", record->max_tres_pu_ctld);
+        read("MaxTRESPerAccount", record->max_tres_pa_ctld);
+        read("MaxTRESMinsPerJob", record->max_tres_mins_pj_ctld);
+        read("MaxTRESRunMinsPerUser", record->max_tres_run_mins_pu_ctld);
+        read("MaxTRESRunMinsPerAccount", record->max_tres_run_mins_pa_ctld);
+        read("MinTRESPerJob", record->min_tres_pj_ctld);
+    }
+    for (const auto* record : records_in<slurmdb_assoc_rec_t>(reply.assoc_list)) {
+        all.associations.push_back(
+            {std::string(or_empty(record->acct)), std::string(or_empty(record->user)),
+             std::string(or_empty(record->partition)), std::string(or_empty(record->parent_acct))});
+        const LimitReader read{reply, all.associations.back().limits};
+        read.common_to_both(*record);
+        read("MaxJobs", record->max_jobs);
+        read("MaxSubmitJobs", record->max_submit_jobs);
+        read("MaxTRESPerJob", record->max_tres_ctld);
+        read("MaxTRESMinsPerJob", record->max_tres_mins_ctld);
+    }
+    return all;
+}
+
+}  // namespace reserve::slurm

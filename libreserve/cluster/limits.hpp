@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "base/text.hpp"
+
+namespace reserve {
+
+/// A limit that is set on a QOS or an association.
+struct Limit {
+    std::string setting;   ///< as sacctmgr spells it: GrpTRES, MaxJobsPerUser
+    std::string resource;  ///< cpu, mem or gres/gpu, say; empty for jobs and wall time
+    std::uint64_t value = 0;
+};
+
+/// As far as PrivateData shows them to the caller.
+struct Limits {
+    struct OfQos {
+        std::vector<Limit> limits;
+        bool overrides_partition = false;  ///< OverPartQOS
+        bool scales_associations = false;  ///< LimitFactor
+    };
+    struct OfAssociation {
+        std::string account, user, partition;  ///< an account's own has neither of the last two
+        std::string parent;                    ///< of an account's own
+        std::vector<Limit> limits;             ///< with the Max ones that it inherits
+    };
+
+    std::map<std::string, OfQos> qos;
+    std::vector<OfAssociation> associations;
+};
+
+}  // namespace reserve

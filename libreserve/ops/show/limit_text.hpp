@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+/// The QOS or association limit that the job waits for, as a sentence. Nothing if Slurm's reason
+/// is no such limit.
+std::optional<std::string> explain_limit(Site& site, const Job& job);
+
+/// The same, given what Slurm shows the caller.
+std::optional<std::string> explain_limit(const Job& job, const std::string& user,
+                                         const Limits& limits,
+                                         const std::vector<Partition>& partitions);
+
+}  // namespace reserve
