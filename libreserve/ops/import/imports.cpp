@@ -177,7 +177,8 @@ private:
 
 /// Empty if it can be imported.
 std::string why_left_out(const NativeReservation& reservation, const Policy& policy, Time now) {
-    const auto& [name, nodes, window, accounts, groups, users, flags, whole_nodes] = reservation;
+    const auto& [name, nodes, window, accounts, groups, users, flags, whole_nodes, cores, gpus] =
+        reservation;
     const auto denies = [](const Names& list) {
         return std::ranges::any_of(list, [](const auto& each) { return each.starts_with('-'); });
     };
