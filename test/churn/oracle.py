@@ -9,9 +9,11 @@ import subprocess
 
 GROUPS = {"alice": ["vision"], "bob": ["vision"], "carol": ["speech"], "dave": ["guests"],
           "erin": ["guests", "vision", "speech"]}
+BLOCKING_USER, BLOCKING_TEAM, FULL_NODE = "frank", "ops", "full"
 
 Booking = collections.namedtuple("Booking", "node team starts ends lend")
 Start = collections.namedtuple("Start", "task job given began user scavenger nodes")
+Waiting = collections.namedtuple("Waiting", "label user node_count unwanted")
 
 
 @dataclasses.dataclass
@@ -79,3 +81,16 @@ def wrong_starts(starts, eras):
         return first <= last and any(may_run(start, era, second) for second in range(int(first), int(last) + 1))
 
     return [start for start in starts if not any(was_allowed(start, era) for era in eras)]
+
+
+def kept_waiting(queue, idle_nodes, era, moment):
+    """Rule 8, as (job, node) pairs. The queue has the jobs that wait only for nodes, scavengers aside.
+
+    A node may stay idle for a job that needs several, whose place in the queue is not ours to judge.
+    """
+    pairs = set()
+    for node in idle_nodes:
+        allowed = [job for job in queue if may_run(Start("", "", 0, 0, job.user, False, [node]), era, moment)]
+        if all(job.node_count == 1 for job in allowed):
+            pairs.update((job.label, node) for job in allowed if node not in job.unwanted)
+    return pairs

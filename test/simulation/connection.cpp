@@ -16,7 +16,7 @@ bool looks_the_same(const Node& a, const Node& b) {
 bool stands_the_same(const Job& a, const Job& b) {
     const auto fields = [](const Job& job) {
         return std::tie(job.id, job.stage, job.exclude, job.reservations, job.needs.partitions,
-                        job.on_hold, job.requeueable, job.start, job.nodes);
+                        job.on_hold, job.requeueable, job.start, job.nodes, job.nice, job.eligible);
     };
     return fields(a) == fields(b);
 }

@@ -18,7 +18,7 @@ void Plugin::refresh() {
                                slurm_.settings.accounting, content.layout->partitions),
                       *content.layout, [this](const std::string& name) {
                           return slurm_.reservations.contains(name);
-                      });
+                      }, [this] { return usher_is_running(policy_.policy()); });
 }
 
 Request Plugin::request_of(const Job& job) {
@@ -33,6 +33,8 @@ Outcome Plugin::on_submit(const Job& job, Time now) {
     if (policy_.policy().mode != Mode::enforce) return {};
     Submission submission{request_of(job), job.needs, job.exclude};
     submission.request.is_new = true;
+    submission.batch = job.batch;
+    submission.may_pause = true;
     return admit(*steering_, *database_.content().inventory, submission, now);
 }
 

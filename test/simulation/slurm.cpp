@@ -10,6 +10,12 @@ namespace {
 
 constexpr Time requeue_delay = 120;
 
+void set_nice(Job& job, std::int64_t nice) {
+    constexpr std::int64_t first_priority = 1'000'000;
+    job.nice = nice;
+    job.priority = static_cast<std::uint32_t>(first_priority - job.id - nice);
+}
+
 Error refused(const std::string& why) {
     return failure("Slurm would not: " + why);
 }
@@ -61,7 +67,10 @@ JobId Slurm::submit(const Submit& asked) {
     job.sharing = outcome.sharing.value_or(job.sharing);
     if (std::cmp_less(open_to(job).size(), asked.nodes))
         throw refused("Requested node configuration is not available");
+    set_nice(job, asked.nice);
+    job.eligible = now_ + (outcome.pause ? usher_pause : 0);
     JobRecord& record = jobs[job.id] = {job, asked};
+    if (outcome.pause) record.not_before = job.eligible;
     if (outcome.note) record.note = outcome.note->substr(marker::own_list.size());
     return job.id;
 }
@@ -87,7 +96,9 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (partition) job.needs.partitions = {*partition};
     job.requeueable = update.requeueable.value_or(job.requeueable);
     job.on_hold |= update.hold;
-    if (update.start_now) record.not_before = now_;
+    if (update.nice) set_nice(job, *update.nice);
+    if (update.start_now || (outcome.end_pause && job.eligible > now_))
+        record.not_before = job.eligible = now_;
 }
 
 void Slurm::requeue(JobId id, bool hold) {
@@ -152,28 +163,49 @@ NodeSet Slurm::open_to(const Job& job) const {
     return contains(own.flags, "FLEX") ? (open & own.nodes) | unreserved : open & own.nodes;
 }
 
+std::vector<JobRecord*> Slurm::ready_jobs() {
+    std::vector<JobRecord*> ready;
+    for (auto& [id, record] : jobs) {
+        if (is_up && record.job.stage == Job::Stage::queued && !record.job.on_hold &&
+            !record.in_prolog && record.not_before <= now_)
+            ready.push_back(&record);
+    }
+    if (stops_at_waiting_jobs) {
+        std::ranges::stable_sort(ready, std::greater{}, [](const JobRecord* each) {
+            return std::pair(!each->job.reservations.empty(), each->job.priority);
+        });
+    }
+    return ready;
+}
+
 std::vector<JobId> Slurm::schedule() {
     std::vector<JobId> started;
-    for (auto& [id, record] : jobs) {
+    NodeSet given_up;
+    for (JobRecord* ready : ready_jobs()) {
+        JobRecord& record = *ready;
         Job& job = record.job;
-        if (!is_up || job.stage != Job::Stage::queued || job.on_hold || record.in_prolog ||
-            record.not_before > now_)
-            continue;
         Names chosen;
-        for (const auto& name : open_to(job)) {
+        for (const auto& name : open_to(job) - given_up) {
             const Node& node = *nodes.find(name);
             if (node.in_service && node.cpus_used < node.traits.cpus &&
                 std::cmp_less(chosen.size(), job.needs.nodes))
                 chosen.push_back(name);
         }
-        if (std::cmp_less(chosen.size(), job.needs.nodes)) continue;
+        if (std::cmp_less(chosen.size(), job.needs.nodes)) {
+            if (!stops_at_waiting_jobs) continue;
+            job.reason = given_up.empty() ? "Resources" : "Priority";
+            given_up = given_up | (job.reservations.empty()
+                                       ? nodes.names
+                                       : reservations.at(job.reservations.front()).nodes);
+            continue;
+        }
         job.stage = Job::Stage::running;
         job.nodes = NodeSet(chosen).str();
         job.start = now_;
         job.end = now_ + record.asked.runtime;
         record.in_prolog = true;
         count_busy_cpus();
-        started.push_back(id);
+        started.push_back(job.id);
     }
     return started;
 }

@@ -11,6 +11,7 @@ struct Submit {
     std::string partition = "main", exclude;
     int nodes = 1;
     Time runtime = 600;
+    std::int64_t nice = 0;
     bool batch = true, requeueable = true;
 };
 
@@ -52,6 +53,9 @@ public:
     NodeSet open_to(const Job& job) const;
 
     bool is_up = true;
+    /// Like Slurm's main scheduler with no backfill: it goes by priority, jobs in reservations
+    /// first, and gives up on a partition's nodes or a reservation at the first job that must wait.
+    bool stops_at_waiting_jobs = false;
     Controller settings;
     Accounts accounts;
     Nodes nodes;
@@ -60,6 +64,7 @@ public:
     std::map<JobId, JobRecord> jobs, ended;
 
 private:
+    std::vector<JobRecord*> ready_jobs();
     void count_busy_cpus();
 
     const Time& now_;

@@ -51,6 +51,7 @@ public:
     /// reservation's start, a restart.
     void pass(Time seconds);
     void take_controller_down(Time seconds);
+    void kill_watcher() { watcher_.reset(), watching = false; }
     /// With no more faults: lets the watcher work and the queue drain, and checks that nothing is
     /// left stuck.
     void settle();

@@ -101,6 +101,9 @@ CONF
   (($(slurm_release) < 2302)) || echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
 }
 
+# As on a real site: backfill runs every 30 seconds, and the main scheduler when something happens.
+use_default_timings() { sed -i /^SchedulerParameters=/d "$slurm_conf"; }
+
 configure_accounting() {
   add_to_slurm_conf AccountingStorageType=accounting_storage/slurmdbd \
     AccountingStorageHost=localhost AccountingStorageEnforce=associations,qos \

@@ -40,14 +40,13 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Turn& turn) 
             "hand: no nice value moves such a job"};
 }
 
-/// Whether a wait is ours to explain.
-bool counts(const Turn& turn, const Snapshot& snapshot) {
+}  // namespace
+
+bool is_kept_waiting(const Turn& turn) {
     const bool slurm_found_no_room = turn.hidden_by == nullptr && turn.outranked_by == nullptr &&
                                      turn.job->reason == "Resources";
-    return !turn.limited && !slurm_found_no_room && !snapshot.state().bookings.empty();
+    return !turn.limited && !slurm_found_no_room;
 }
-
-}  // namespace
 
 std::string KeptWaiting::text() const {
     return fmt::format("job {} waits although there seems to be room on {} {}: {}", job,
@@ -69,7 +68,7 @@ std::vector<KeptWaiting> WaitingWatch::look(Site& site, const Snapshot& snapshot
     const auto before = std::exchange(due_since_, {});
     std::vector<KeptWaiting> kept;
     for (const Turn& turn : turns.due) {
-        if (!counts(turn, snapshot)) continue;
+        if (!is_kept_waiting(turn) || snapshot.state().bookings.empty()) continue;
         const auto known = before.find(turn.name());
         const Time since = known != before.end() ? known->second : site.now();
         due_since_[turn.name()] = since;

@@ -1,0 +1,45 @@
+#include "ops/usher/place_in_line.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ops/usher/kept_waiting.hpp"
+
+namespace reserve {
+
+std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
+    if (!turns_) {
+        notes_ = notes_of_running_usher(site_.policy());
+        turns_ = Turns::work_out(site_, rules_, site_.cluster().jobs(), notes_);
+    }
+    const auto is_this_job = [&](const Turn& turn) { return turn.job->id == job.id; };
+    if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end())
+        return is_kept_waiting(*due) ? std::optional(explain_due(*due)) : std::nullopt;
+
+    const Job* first = nullptr;
+    for (const auto& node : with_room) {
+        const auto kept = turns_->kept_for.find(node);
+        if (kept == turns_->kept_for.end() || kept->second->id == job.id) return std::nullopt;
+        if (first == nullptr) first = kept->second;
+    }
+    if (first == nullptr) return std::nullopt;
+    return fmt::format(
+        "There is room on {}, but job {} is ahead of it and waits for more. Only backfill can "
+        "start it sooner, which a short --time helps.",
+        with_room.brief(), first->label);
+}
+
+std::string PlaceInLine::explain_due(const Turn& turn) const {
+    const bool is_ushered = usher_is_running(site_.policy()) && can_be_ushered(*turn.job) &&
+                            turn.outranked_by == nullptr && !notes_.setbacks.contains(turn.trial);
+    if (is_ushered)
+        return fmt::format("Its turn has come on {}: it should start in a moment.", turn.nodes.brief());
+    const KeptWaiting kept = explain_turn(site_, rules_.snapshot(), turn);
+    return fmt::format("Its turn has come on {}, but {}. {}", turn.nodes.brief(), kept.cause,
+                       site_.is_administrator()
+                           ? "Fix: " + kept.fix
+                           : "If that lasts, ask an administrator to run reservectl check.");
+}
+
+}  // namespace reserve

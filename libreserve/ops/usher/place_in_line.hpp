@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ops/usher/turns.hpp"
+
+namespace reserve {
+
+/// For `why`: what a job that has room waits behind. It reads the queue once, when first asked.
+class PlaceInLine {
+public:
+    PlaceInLine(Site& site, QueueReviewer& rules) : site_(site), rules_(rules) {}
+
+    /// Sentences about the job and those nodes; nothing if the queue does not explain it.
+    std::optional<std::string> explain(const Job& job, const NodeSet& with_room);
+
+private:
+    std::string explain_due(const Turn& turn) const;
+
+    Site& site_;
+    QueueReviewer& rules_;
+    UsherNotes notes_;
+    std::optional<Turns> turns_;
+};
+
+}  // namespace reserve

@@ -1,0 +1,41 @@
+"""Holds the queue against the oracle's rule 8, while the rules rest."""
+
+import time
+
+import oracle
+from cluster import DATABASE, NODES, jobs_in, run
+
+# Half of the time between two runs of backfill, which would hide a fault.
+PATIENCE = 15
+
+
+class Lookout:
+    def __init__(self, unwanted, counts):
+        self.unwanted, self.counts = unwanted, counts
+        self.faults = []
+
+    def queue(self):
+        """An srun's options are not known, so it counts as wanting no node."""
+        return [oracle.Waiting(label, user, int(nodes), self.unwanted.get(label.split("_")[0], NODES))
+                for label, user, nodes, partition, reason, *_ in jobs_in("pending", "%i %u %D %P %r")
+                if partition != "scavenger" and not reason.startswith(("JobH", "BeginTime", "launch", "job"))]
+
+    def idle_nodes(self):
+        taken = run("squeue", "-h", "-t", "running,configuring,completing", "-o", "%N").stdout.split()
+        return set(NODES).difference(*map(oracle.expand, taken))
+
+    def wait_for_the_queue(self, writes):
+        """Until each job that has an idle node now has started, or that node has got another."""
+        era = oracle.read_history(DATABASE, writes)[-1]
+
+        def look():
+            return oracle.kept_waiting(self.queue(), self.idle_nodes(), era, time.time())
+
+        pairs, deadline = look(), time.time() + PATIENCE
+        self.counts["waits checked"] += len({job for job, _ in pairs})
+        while pairs and time.time() < deadline:
+            time.sleep(0.2)
+            pairs &= look()
+        for job, node in dict(pairs).items():
+            self.faults.append(f"# job {job} waits while {node} is idle\n" + run("reservectl", "why", job).stdout
+                               + run("squeue", "-o", "%i %u %P %T %r %Q %y %D %N %v %x").stdout)

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# For the tests of when jobs start.
+
+# shellcheck source=reservation_helpers.bash
+source "${BASH_SOURCE[0]%/*}/reservation_helpers.bash"
+
+# Fills speech's gpu2, and queues more jobs for it than either of Slurm's schedulers looks at. From
+# then on Slurm starts nobody else's job by itself, so no test has to measure time.
+block_the_queue() {
+  occupy carol -c 8 -w gpu2 -t 60 >"$lab/blocker"
+  as carol bash -c 'for _ in {1..600}; do sbatch -Q -o /dev/null -t 4 -c 8 -w gpu2 --wrap true; done'
+}
+
+cancel_jobs_of() {
+  local users
+  users=$(IFS=, && echo "$*")
+  squeue -h -u "$users" -o %F | sort -u | xargs -r scancel
+  eventually prints "" squeue -h -u "$users"
+}
+
+boosted_jobs() { squeue -h -o '%i %y' | awk '$2 < 0'; }
+
+# started_in_order JOB...: going by the moments at which slurmctld gave them nodes.
+started_in_order() {
+  local jobs
+  jobs=$(IFS='|' && echo "$*")
+  same "$(grep -oP "(Allocate|Started) JobId=\\K($jobs)\\b" "$controller_log" | xargs)" "$*"
+}

@@ -1,0 +1,73 @@
+#include "ops/usher/room.hpp"
+
+#include "support/catch.hpp"
+
+namespace reserve {
+namespace {
+
+/// Two nodes of 8 CPUs, 8,000 MB and four h100. On n1, half of each is in use.
+Nodes half_busy_nodes() {
+    Nodes nodes{.names = NodeSet::parse("n[1-2]")};
+    for (const auto& name : nodes.names)
+        nodes.visible.push_back({name, {.cpus = 8, .memory_mb = 8000, .gpus = {{"h100", 4}}}});
+    Node& busy = nodes.visible.front();
+    busy.cpus_used = 4;
+    busy.memory_used_mb = 4000;
+    busy.gpus_used = busy.gpus_in_use["h100"] = 2;
+    return nodes;
+}
+
+const Job running{.stage = Job::Stage::running,
+                  .uid = 1,
+                  .needs = {.gpus_per_node = {{"", 2}}, .cpus = 4, .memory_mb_per_node = 4000},
+                  .nodes = "n1"};
+
+Job asking(const std::function<void(Job&)>& change) {
+    Job job{.uid = 2, .needs = {.memory_mb_per_node = 1000}};
+    change(job);
+    return job;
+}
+
+}  // namespace
+
+TEST_CASE("a job fits a node only if each thing that it asks for is free, or can be preempted") {
+    const Job job = GENERATE(
+        asking([](Job& each) { each.needs.cpus = each.needs.cpus_per_node = 5; }),
+        asking([](Job& each) { each.needs.memory_mb_per_node = 4001; }),
+        asking([](Job& each) { each.needs.memory_mb_per_node = 0; }),  // all of it
+        asking([](Job& each) { each.memory_mb_per_cpu = 5000; }),
+        asking([](Job& each) { each.needs.gpus_per_node = {{"h100", 3}}; }),
+        asking([](Job& each) { each.needs.gpus_per_job = {{"", 3}}; }),
+        asking([](Job& each) { each.gpus_of_tasks = {{"", 3}}; }),
+        asking([](Job& each) { each.sharing = Sharing::nobody; }),
+        asking([](Job& each) { each.sharing = Sharing::same_user; }));
+    const bool is_scavenger = GENERATE(false, true);
+    const Nodes nodes = half_busy_nodes();
+    Room room(nodes, true);
+    room.note_running(running, is_scavenger);
+    const NodeSet busy = NodeSet::parse("n1"), idle = NodeSet::parse("n2");
+    CHECK(room.fit(asking([](Job&) {}), busy, Room::Taking::what_is_free));
+    CHECK(room.fit(job, idle, Room::Taking::what_is_free));
+    CHECK_FALSE(room.fit(job, busy, Room::Taking::what_is_free));
+    CHECK(room.fit(job, busy, Room::Taking::by_preempting).has_value() == is_scavenger);
+}
+
+TEST_CASE("a job spreads over nodes as far as it may, and what it takes is gone") {
+    const Nodes nodes = half_busy_nodes();
+    Room room(nodes, true);
+    Job job = asking([](Job& each) { each.needs.cpus = 12; });
+    const auto fit = room.fit(job, nodes.names, Room::Taking::what_is_free);
+    REQUIRE(fit);
+    job.most_nodes = 1;
+    CHECK_FALSE(room.fit(job, nodes.names, Room::Taking::what_is_free));
+    room.take(job, fit.value_or(Room::Fit{}));
+    CHECK_FALSE(room.fit(asking([](Job&) {}), nodes.names, Room::Taking::what_is_free));
+}
+
+TEST_CASE("memory is no obstacle where Slurm does not count it") {
+    const Nodes nodes = half_busy_nodes();
+    CHECK(Room(nodes, false).fit(asking([](Job& each) { each.needs.memory_mb_per_node = 8000; }),
+                                 NodeSet::parse("n1"), Room::Taking::what_is_free));
+}
+
+}  // namespace reserve

@@ -1,0 +1,173 @@
+#include "ops/usher/boosts.hpp"
+#include "ops/usher/scheduler_settings.hpp"
+#include "unit/world_support.hpp"
+
+namespace reserve::sim {
+namespace {
+
+/// vision holds n1 and speech n2, which is full, and for which more of speech's jobs wait.
+struct BlockedSite : World {
+    explicit BlockedSite(bool by_reservation, bool has_setting = true)
+        : World({.by_reservation = by_reservation}) {
+        slurm.stops_at_waiting_jobs = true;
+        if (has_setting) slurm.settings.scheduler_parameters = {std::string(prompt_scheduling)};
+        write(reserving("vision", "n1"));
+        write(reserving("speech", "n2"));
+        watching = true;
+        for (int i = 0; i < 4; ++i) submit({"carol"});
+        tick(1);
+    }
+
+    void next_second() {
+        ++now;
+        pass(0);
+    }
+
+    void tick(int seconds) {
+        for (int i = 0; i < seconds; ++i) next_second();
+    }
+
+    /// Empty while it waits.
+    const std::string& nodes_of(JobId id) const { return record(id).job.nodes; }
+
+    bool nice_values_are_the_users() const {
+        return std::ranges::all_of(slurm.jobs, [](const auto& entry) {
+            return entry.second.job.nice == entry.second.asked.nice;
+        });
+    }
+
+    void let_vision_overflow() { write({edits::SetTeam{.team = "vision", .overflow = true}}); }
+};
+
+}  // namespace
+
+TEST_CASE("a team and the shared pool get past another team's queue, and keep their nice values") {
+    BlockedSite site(GENERATE(false, true));
+    const JobId team = site.submit({.user = "alice", .nice = 7}), pool = site.submit({"dave"});
+    site.tick(2);
+    CHECK(site.nodes_of(team) == "n1");
+    CHECK(site.nodes_of(pool) == "n3");
+    CHECK(site.nice_values_are_the_users());
+}
+
+TEST_CASE("without the scheduler setting no job is touched, and the wait becomes one event") {
+    BlockedSite site(false, false);
+    const JobId job = site.submit({"alice"});
+    site.meanwhile = [&] { REQUIRE(site.nice_values_are_the_users()); };
+    site.tick(60);
+    CHECK(site.nodes_of(job).empty());
+    const auto events = site.store().events();
+    REQUIRE(events.size() == 1);
+    CHECK(events[0].kind == EventKind::team_kept_waiting);
+    CHECK(events[0].team == "vision");
+    CHECK(events[0].text ==
+          "job 5 waits although there seems to be room on vision's n1: Slurm's scheduler does not "
+          "get past job 3, which waits for other nodes, and SchedulerParameters lacks "
+          "batch_sched_delay=1");
+}
+
+TEST_CASE("of a team's jobs, those with the highest priority get the room") {
+    BlockedSite site(GENERATE(false, true));
+    const JobId modest = site.submit({.user = "alice", .nice = 100});
+    const JobId first = site.submit({"bob"}), second = site.submit({"alice"});
+    site.tick(5);
+    CHECK(site.nodes_of(first) == "n1");
+    CHECK(site.nodes_of(second) == "n1");
+    CHECK(site.nodes_of(modest).empty());
+}
+
+TEST_CASE("small jobs do not take the nodes that a large one waits for") {
+    BlockedSite site(GENERATE(false, true));
+    site.submit({.user = "dave", .nodes = 6});
+    const JobId in_the_way = site.submit({.user = "dave", .runtime = 20});
+    site.tick(2);
+    const JobId large = site.submit({.user = "dave", .nodes = 6}), small = site.submit({"dave"});
+    site.tick(10);
+    REQUIRE(site.nodes_of(in_the_way) == "n3");
+    CHECK(site.nodes_of(small).empty());
+    site.tick(12);
+    CHECK(site.nodes_of(large) == "n[3-8]");
+    CHECK(site.nodes_of(small).empty());
+}
+
+TEST_CASE("a team that overflows fills its own nodes first") {
+    BlockedSite site(GENERATE(false, true));
+    site.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});  // Slurm prefers n1
+    site.let_vision_overflow();
+    site.watching = false;  // the oracle of a new job's steering knows of no offers
+    const std::array jobs{site.submit({"alice"}), site.submit({"alice"}), site.submit({"alice"})};
+    site.watching = true;
+    site.tick(3);
+    CHECK(site.nodes_of(jobs[0]) == "n8");
+    CHECK(site.nodes_of(jobs[1]) == "n8");
+    CHECK(site.nodes_of(jobs[2]) == "n1");
+}
+
+TEST_CASE("a team that overflows does not jump the shared pool's queue") {
+    BlockedSite site(GENERATE(false, true));
+    site.let_vision_overflow();
+    site.submit({.user = "dave", .nodes = 6});
+    site.submit({.user = "dave", .nodes = 6, .runtime = 20});
+    site.watching = false;
+    site.submit({"alice"});
+    site.submit({"alice"});
+    const JobId pool = site.submit({.user = "dave", .nodes = 6}), team = site.submit({"alice"});
+    site.watching = true;
+    site.tick(30);
+    CHECK(site.nodes_of(pool) == "n[3-8]");
+    CHECK(site.nodes_of(team).empty());
+}
+
+TEST_CASE("whichever step of a boost goes wrong, the job starts and gets its nice value back") {
+    const bool strikes_the_undoing = GENERATE(false, true);
+    const bool watcher_returns = GENERATE(false, true);
+    const int steps = at_every_step([&](const Fault& fault) {
+        BlockedSite site(false);
+        const JobId job = site.submit({.user = "alice", .nice = 7});
+        const auto strikes = site.faults.strikes;
+        if (strikes_the_undoing) site.next_second();
+        REQUIRE(site.nice_values_are_the_users() != strikes_the_undoing);
+        site.fault_for = [&](std::string_view process) {
+            return process == "watcher" ? std::optional(fault) : std::nullopt;
+        };
+        site.next_second();
+        site.fault_for = [](auto) { return std::nullopt; };
+        if (watcher_returns) {
+            site.tick(45);
+            CHECK(site.nodes_of(job) == "n1");
+        } else {
+            site.kill_watcher();
+            site.tick(31);
+            site.sync();
+        }
+        CHECK(site.nice_values_are_the_users());
+        return site.faults.strikes != strikes;
+    });
+    CHECK(steps > 10);
+}
+
+TEST_CASE("a nice value that someone sets during a boost stays") {
+    BlockedSite site(false);
+    const JobId job = site.submit({"alice"});
+    site.next_second();
+    REQUIRE(site.record(job).job.nice < 0);
+    site.slurm.update(job, {.nice = 50}, true);
+    site.tick(5);
+    CHECK(site.record(job).job.nice == 50);
+}
+
+TEST_CASE("a boost never takes a priority past the highest, where it would wrap to a hold") {
+    const std::uint32_t top = GENERATE(1'000U, 0xffff'0000U, 0xffff'fff0U);
+    const Jobs queue{{.id = 1, .priority = top},
+                     {.id = 2, .priority = top - 500},
+                     {.id = 3, .priority = top - 900, .nice = 400}};
+    const auto values = nice_values_to_lead({&queue[1], &queue[2]}, queue, {});
+    const auto boosted = [&](std::size_t i) {
+        return queue[i + 1].priority + queue[i + 1].nice - values[i].value();
+    };
+    CHECK(boosted(0) <= 0xffff'fffd);
+    CHECK(boosted(0) >= boosted(1));
+    CHECK(boosted(1) > top);
+}
+
+}  // namespace reserve::sim
