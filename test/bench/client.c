@@ -3,6 +3,7 @@
 //
 //   hold UID PARTITION          submits a held job; gives its id
 //   start UID PARTITION         submits a job that may start; gives its id
+//   job UID PARTITION CPUS RESV submits such a job of four minutes, in the reservation or "-"
 //   take UID COUNT NODELIST     allocates COUNT nodes, among them NODELIST or "-"; gives the nodes
 //   exclude JOB LIST            sets a job's excluded nodes
 //   node NAME WEIGHT FEATURES   updates one node
@@ -26,9 +27,8 @@ static job_desc_msg_t job_of(const char* uid) {
     return job;
 }
 
-static int submit(const char* uid, char* partition, int held) {
+static int submit(job_desc_msg_t job, char* partition, int held) {
     static char* environment[] = {"PATH=/usr/bin", NULL};
-    job_desc_msg_t job = job_of(uid);
     job.partition = partition;
     job.script = "#!/bin/sh\ntrue\n";
     job.std_out = "/dev/null";
@@ -40,6 +40,14 @@ static int submit(const char* uid, char* partition, int held) {
     snprintf(result, sizeof result, "%u", reply->job_id);
     slurm_free_submit_response_response_msg(reply);
     return SLURM_SUCCESS;
+}
+
+static job_desc_msg_t sized_job_of(const char* uid, const char* cpus, char* reservation) {
+    job_desc_msg_t job = job_of(uid);
+    job.min_cpus = job.cpus_per_task = job.pn_min_cpus = (uint16_t)atoi(cpus);
+    job.reservation = strcmp(reservation, "-") == 0 ? NULL : reservation;
+    job.time_limit = 4;
+    return job;
 }
 
 static int take(const char* uid, const char* count, char* nodelist) {
@@ -72,10 +80,12 @@ static int update_node(char* name, const char* weight, char* features) {
 }
 
 static int call(char* line) {
-    char* words[4];
-    for (int i = 0; i < 4; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
-    if (strcmp(words[0], "hold") == 0) return submit(words[1], words[2], 1);
-    if (strcmp(words[0], "start") == 0) return submit(words[1], words[2], 0);
+    char* words[5];
+    for (int i = 0; i < 5; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
+    if (strcmp(words[0], "hold") == 0) return submit(job_of(words[1]), words[2], 1);
+    if (strcmp(words[0], "start") == 0) return submit(job_of(words[1]), words[2], 0);
+    if (strcmp(words[0], "job") == 0)
+        return submit(sized_job_of(words[1], words[3], words[4]), words[2], 0);
     if (strcmp(words[0], "take") == 0) return take(words[1], words[2], words[3]);
     if (strcmp(words[0], "exclude") == 0) return exclude(words[1], words[2]);
     if (strcmp(words[0], "node") == 0) return update_node(words[1], words[2], words[3]);

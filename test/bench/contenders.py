@@ -68,24 +68,28 @@ def lua_file(shape):
     return with_plugin(shape, "lua", {"BENCH_HOLDERS": lines}, LUA_FILE)
 
 
-def magnetic(shape):
-    controller = no_plugin(shape)
+def add_magnetic_reservations(controller):
+    shape = controller.shape
     controller.run("scontrol", input="".join(
         f"create reservation Reservation=team{team} Users=user{team} StartTime=now Duration=600 "
         f"Flags=MAGNETIC Nodes={shape.fold(shape.held[team])}\n" for team in shape.teams))
     return controller
 
 
-def write_policy(controller, steering, mode="enforce"):
+def magnetic(shape):
+    return add_magnetic_reservations(no_plugin(shape))
+
+
+def write_policy(controller, steering, mode="enforce", more=""):
     draft = controller.folder / "reserve.yaml.new"
-    draft.write_text(f"database: {controller.state}/db/reserve.db\nsteering: {steering}\nmode: {mode}\n")
+    draft.write_text(f"database: {controller.state}/db/reserve.db\nsteering: {steering}\nmode: {mode}\n{more}")
     draft.rename(controller.folder / "reserve.yaml")
 
 
-def set_up_ours(controller, steering, mode="enforce", **manifest):
+def set_up_ours(controller, steering, mode="enforce", more_policy="", **manifest):
     shape = controller.shape
     controller.conf.append("JobSubmitPlugins=reserve")
-    write_policy(controller, steering, mode)
+    write_policy(controller, steering, mode, more_policy)
     controller.write_conf()
     controller.start()
     controller.run("reservectl", "setup")

@@ -14,13 +14,14 @@ import long_queue
 import manifest
 import nodes
 import report
+import starts
 import steer
 import submit
 import writes
 from shapes import SHAPES
 
 PARTS = {"submit": submit, "decide": decide, "writes": writes, "steer": steer, "features": features,
-         "manifest": manifest, "gate": gate, "nodes": nodes, "queue": long_queue}
+         "manifest": manifest, "gate": gate, "nodes": nodes, "queue": long_queue, "starts": starts}
 
 
 def read_options():
@@ -30,9 +31,10 @@ def read_options():
                         default=[100, 1000, 10000])
     parser.add_argument("--shapes", type=lambda text: text.split(","), default=list(SHAPES))
     parser.add_argument("--queue", type=int, default=100_000)
+    parser.add_argument("--contenders", type=lambda text: text.split(","), default=list(starts.CONTENDERS))
     parser.add_argument("--plot", type=pathlib.Path)
     options = parser.parse_args()
-    for given, known in (options.parts, PARTS), (options.shapes, SHAPES):
+    for given, known in (options.parts, PARTS), (options.shapes, SHAPES), (options.contenders, starts.CONTENDERS):
         if not set(given) <= set(known):
             parser.error(f"choose from {', '.join(known)}")
     if not 100 <= options.nodes[0] <= options.nodes[-1] <= 60_000:
@@ -43,7 +45,7 @@ def read_options():
 
 def main():
     options = read_options()
-    controller.prepare_sandbox(teams=options.largest // 20)
+    controller.prepare_sandbox(teams=max(options.largest // 20, starts.TEAMS_NEEDED))
     model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
     slurm = subprocess.check_output(["slurmctld", "-V"], text=True).strip()
     print(f"{slurm}, {os.cpu_count()} CPUs ({model[1] if model else os.uname().machine})")

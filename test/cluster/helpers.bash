@@ -64,6 +64,6 @@ cancel_all_jobs() {
 show_cluster() {
   [[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
   sinfo -N || true
-  squeue -o '%i %u %a %T %r %N %x' || true
+  squeue -S -i -o '%i %u %a %T %r %N %v %x' | head -n 30 || true
   tail -n 30 "$controller_log" "$lab/daemons.log"
 }

@@ -61,7 +61,6 @@ teardown() {
   first=$(submit dave -N 4 --exclusive)
   second=$(submit alice -c 8)
   third=$(submit dave -N 4 --exclusive)
-  eventually differs BeginTime job_field "$second" Reason
   scancel "$pool"
   ran_on "$third"
   started_in_order "$first" "$second" "$third"

@@ -1,0 +1,179 @@
+"""How long a job waits for idle nodes of its own, alone and behind 10,000 jobs of other teams."""
+import collections
+import datetime
+import itertools
+import math
+import os
+import random
+import re
+import statistics
+import subprocess
+import time
+
+import contenders
+import report
+from controller import CPUS, Controller, cpu_seconds_of, eventually, require
+from shapes import Shape, expand, uid
+
+SHAPE = Shape(1000, "ranges-scattered")
+QUEUED, PROBES, SECONDS = 10_000, 120, 60
+# Longer than sched_interval, after which Slurm has looked at every job.
+PATIENCE = 70
+BUSY_TEAMS, NO_TEAM = range(20, 50), 50
+TEAMS_NEEDED = NO_TEAM + 1
+# kind: whose jobs they are
+KINDS = {"team": range(0, 4), "overflow": range(4, 8), "pool": [NO_TEAM], "preempting": range(8, 16)}
+SCAVENGING = ["PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE",
+              "PartitionName=scavenger Nodes=ALL PriorityTier=0 PreemptMode=REQUEUE"]
+
+
+class Site:
+    """Slurm's default timings and batch_sched_delay=1. Subclasses keep the teams to their nodes."""
+    kinds = list(KINDS)
+    watcher = None
+
+    def __init__(self):
+        self.controller = Controller(SHAPE, "/etc/slurm")  # where the gate looks
+        self.controller.conf = [line for line in self.controller.conf if "PartitionName=tenth" not in line or "tenth0" in line]
+        self.controller.conf += ["SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1", *SCAVENGING]
+
+    def submit(self, team, cpus, partition="all", reservation="-"):
+        return self.controller.call("job", uid(team), partition, cpus, reservation)
+
+    def submit_for(self, team, cpus):
+        return self.submit(team, cpus)
+
+    def scavenge(self, node):
+        self.controller.run("sbatch", f"--uid={uid(NO_TEAM)}", f"--gid={uid(NO_TEAM)}", "-D/", "-pscavenger", "-c8",
+                            "-w", SHAPE.names[node], "--wrap=true")
+
+    def close(self):
+        if self.watcher:
+            self.watcher.terminate()
+            self.watcher.wait()
+        self.controller.__exit__()
+
+
+class Partitions(Site):
+    def __init__(self):
+        super().__init__()
+        self.controller.conf += [f"PartitionName=team{team} Nodes={SHAPE.fold(SHAPE.held[team])}" for team in SHAPE.teams]
+        self.controller.conf.append(f"PartitionName=pool Nodes={SHAPE.fold(SHAPE.unreserved)}")
+        self.controller.start()
+
+    def submit_for(self, team, cpus):
+        own = "pool" if team == NO_TEAM else f"team{team}"
+        return self.submit(team, cpus, f"{own},pool" if team in KINDS["overflow"] else own)
+
+
+class Magnetic(Site):
+    """It cannot lend. The busy teams name their reservations, or they would fill the pool."""
+    kinds = ["team", "overflow", "pool"]
+
+    def __init__(self):
+        super().__init__()
+        contenders.add_magnetic_reservations(self.controller.start())
+
+    def submit_for(self, team, cpus):
+        return self.submit(team, cpus, reservation=f"team{team}" if team in BUSY_TEAMS else "-")
+
+
+class Ours(Site):
+    def __init__(self, steering, watched=True):
+        super().__init__()
+        self.controller.conf.append("PrologSlurmctld=/usr/sbin/reserve-gate")
+        contenders.set_up_ours(self.controller, steering, more_policy="scavenge: {partitions: [scavenger]}\n",
+                               teams=[{"name": f"team{team}", "groups": [f"team{team}"], "overflow": True}
+                                      for team in KINDS["overflow"]])
+        if watched:
+            self.watcher = subprocess.Popen(["reservectl", "sync", "--watch"], stdout=subprocess.DEVNULL)
+
+
+CONTENDERS = {"partitions": Partitions, "magnetic": Magnetic,
+              "unwatched": lambda: Ours("node_list", watched=False),
+              "node_list": lambda: Ours("node_list"), "reservation": lambda: Ours("reservation")}
+
+
+def allocations(site):
+    """When each job first got nodes, and which."""
+    lines = re.findall(r"^\[(\S+)\] .*(?:Allocate|Started) JobId=(\d+) (?:NodeList=|in \S+ on )(\S+)",
+                       (site.controller.state / "log").read_text(), re.MULTILINE)
+    return {job: (datetime.datetime.fromisoformat(moment).timestamp(), nodes) for moment, job, nodes in reversed(lines)}
+
+
+def prepare(site, queued):
+    """Fills the busy teams' nodes, and with scavengers those of the teams that will preempt."""
+    running = sum(len(SHAPE.held[team]) for team in BUSY_TEAMS)
+    for team in BUSY_TEAMS:
+        for _ in SHAPE.held[team]:
+            site.submit_for(team, 8)
+    for team in KINDS["preempting"] if "preempting" in site.kinds else []:
+        for node in SHAPE.held[team]:
+            site.scavenge(node)
+            running += 1
+    eventually(lambda: len(allocations(site)) == running, "the nodes to fill")
+    for team in itertools.islice(itertools.cycle(BUSY_TEAMS), queued):
+        site.submit_for(team, 8)
+    time.sleep(5)  # for the watcher to read the new queue
+
+
+def check_nodes(kind, team, nodes):
+    own = SHAPE.unreserved if kind == "pool" else SHAPE.held[team]
+    return set(expand(nodes)) <= {SHAPE.names[node] for node in own}
+
+
+def measure(start_site, queued):
+    """The waits by kind, and the share of a core that slurmctld and the watcher took meanwhile."""
+    site = start_site()
+    prepare(site, queued)
+    chance = random.Random(1)
+    plan = sorted((chance.uniform(0, SECONDS), kind, team) for kind in site.kinds
+                  for team in itertools.islice(itertools.cycle(KINDS[kind]), PROBES))
+
+    def cpu():
+        return site.controller.cpu(), cpu_seconds_of(site.watcher.pid) if site.watcher else 0
+
+    began, cpu_before, probes = time.time(), cpu(), {}
+    for moment, kind, team in plan:
+        time.sleep(max(0, began + moment - time.time()))
+        submitted = time.time()
+        probes[site.submit_for(team, 8 if kind == "preempting" else 1)] = kind, team, submitted
+    shares = [(after - before) / (time.time() - began) for before, after in zip(cpu_before, cpu())]
+    deadline = time.time() + PATIENCE
+    while not probes.keys() <= (started := allocations(site)).keys() and time.time() < deadline:
+        time.sleep(1)
+
+    waits = collections.defaultdict(list)
+    for job, (kind, team, submitted) in probes.items():
+        waits[kind].append(started[job][0] - submitted if job in started else math.inf)
+        if site.watcher and job in started:
+            require(check_nodes(kind, team, started[job][1]), f"{kind} job {job} of team{team} got {started[job][1]}")
+    require(len(site.controller.run("squeue", "-h", "-tpending", "-o%i").split()) >= queued, "the queue has shrunk")
+    site.close()
+    return waits, shares
+
+
+def p99(waits):
+    return sorted(waits)[math.ceil(0.99 * len(waits)) - 1]
+
+
+def seconds(wait):
+    return f"{wait:.1f}" if wait < math.inf else f"> {PATIENCE}"
+
+
+def run(options):
+    pinned = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CPUS)  # the watcher and slurmctld work side by side
+    results = {(name, queued): measure(CONTENDERS[name], queued)
+               for name in options.contenders for queued in (0, QUEUED)}
+    os.sched_setaffinity(0, pinned)
+    report.table("Seconds from submit to allocation, median and 99th percentile",
+                 ["", "Queued", *KINDS, "slurmctld, % of a core", "Watcher, %"],
+                 [[name, f"{queued:,}",
+                   *(f"{seconds(statistics.median(waits[kind]))} / {seconds(p99(waits[kind]))}" if kind in waits else ""
+                     for kind in KINDS), *(f"{100 * share:.0f}" if share else "" for share in shares)]
+                  for (name, queued), (waits, shares) in results.items()])
+    for name in "node_list", "reservation":
+        if name in options.contenders:
+            report.target(f"`{name}`: added wait behind {QUEUED:,} jobs, p99", "at most", 2,
+                          [p99(results[name, QUEUED][0][kind]) - p99(results[name, 0][0][kind]) for kind in KINDS], " s")
