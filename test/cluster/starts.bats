@@ -6,8 +6,13 @@ source "$BATS_TEST_DIRNAME/starts_helpers.bash"
 setup_file() {
   configure_cluster
   use_default_timings
+  configure_accounting
+  add_to_slurm_conf PriorityType=priority/multifactor PriorityWeightAssoc=10000 PriorityWeightAge=1000 \
+    AccountingStorageEnforce=limits,qos
   policy 'scavenge: {partitions: [scavenger]}'
   start_reserving_cluster
+  sacctmgr -i modify account vision,guests set Priority=1
+  sacctmgr -i modify account speech set Priority=2
   reservectl reserve vision gpu1 # Slurm prefers the cpu nodes
   reservectl reserve speech gpu2
   block_the_queue
@@ -28,7 +33,7 @@ teardown() {
   found=$(finds kept-waiting)
   has "$found" "job $job waits although there seems to be room on vision's gpu1"
   has "$found" 'the watcher, which would see to that, is not running'
-  has "$(as alice reservectl why "$job" | xargs -0 | tr -s ' \n' ' ')" "Slurm's scheduler does not get past job"
+  has "$(as alice reservectl why "$job" --json)" "Slurm's scheduler does not get past job"
   job_is "$job" PENDING
 
   start_watcher
@@ -75,9 +80,21 @@ teardown() {
   scontrol release "$last"
   ran_on "$(submit dave)" # so the watcher has seen them all
   job_is "$small" PENDING
+  has "$(as alice reservectl why "$small" --json)" "There is room on gpu1, but job $large is ahead of it"
   scancel "$running"
   ran_on "$last"
   started_in_order "$large" "$small" "$last"
+}
+
+@test "a job that waits for a limit holds nobody up, and starts when the limit allows" {
+  sacctmgr -i modify user bob set MaxJobs=1
+  running=$(occupy bob)
+  limited=$(submit bob -c 7)
+  ran_on "$(submit alice)"
+  job_is "$limited" PENDING
+  scancel "$running"
+  same "$(ran_on "$limited")" gpu1
+  sacctmgr -i modify user bob set MaxJobs=-1
 }
 
 @test "a job gets its own nice value back after the watcher is killed" {

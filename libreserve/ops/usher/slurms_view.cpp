@@ -65,7 +65,7 @@ const Job* SlurmsView::hides(const Job& job, const std::string& reservation) con
         return waiting_in_reservations_.count >= safe_depth ? waiting_in_reservations_.first
                                                             : nullptr;
     }
-    // From 23.11 a FLEX reservation's job that waits keeps all others off the unreserved nodes.
+    // From 24.11 a FLEX reservation's job that waits keeps all others off the unreserved nodes.
     if (in_wide_reservation_ != nullptr && in_wide_reservation_ != &job)
         return in_wide_reservation_;
     if (in_reservations_.count + waiting_in_none_.count < safe_depth) return nullptr;
