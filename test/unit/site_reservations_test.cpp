@@ -105,7 +105,7 @@ TEST_CASE("the picker takes nodes clear of the site's reservations first, and no
 TEST_CASE(
     "a write warns once of a reservation of the site's in the time gained, and check goes on") {
     World world({.by_reservation = GENERATE(false, true)});
-    site_reserves(world, "course", "n[1-2]", {an_hour, 2 * an_hour}, {"DAILY"});
+    site_reserves(world, "course", "n[3-4]", {an_hour, 2 * an_hour}, {"DAILY"});
     const auto warnings = [&](std::string_view nodes, Time start, Time end) {
         const BookingRequest request{.team = "vision",
                                      .nodes = NodeSet::parse(nodes),
@@ -113,11 +113,11 @@ TEST_CASE(
                                      .end = world.now + end};
         return join(world.write({edits::Reserve{request}}).warnings);
     };
-    CHECK(warnings("n1", 2 * an_hour, a_day).empty());
-    CHECK_THAT(warnings("n[2-3]", 3 * a_day, 4 * a_day),
-               mentions("n2 is in Slurm's daily reservation course from " +
+    CHECK(warnings("n3", 2 * an_hour, a_day).empty());
+    CHECK_THAT(warnings("n[4-5]", 3 * a_day, 4 * a_day),
+               mentions("n4 is in Slurm's daily reservation course from " +
                         format_local(world.now + 3 * a_day + an_hour)));
-    CHECK(warnings("n[2-4]", 3 * a_day, 4 * a_day).empty());
+    CHECK(warnings("n[4-6]", 3 * a_day, 4 * a_day).empty());
 
     Findings findings;
     world.run(

@@ -6,6 +6,7 @@
 
 #include "base/choice.hpp"
 #include "config/policy_file.hpp"
+#include "ops/check/check_partitions.hpp"
 #include "ops/check/check_starts.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "ops/sync/sync.hpp"
@@ -125,6 +126,7 @@ Findings check(Site& site) {
     check_part(findings, "watcher", [&] { check_watcher(site, findings); });
     if (!site.controller_answers()) return findings;
     check_part(findings, "scavenging", [&] { check_scavenging(site, findings); });
+    check_part(findings, "partitions", [&] { check_partitions(site, findings); });
     if (!state) return findings;
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });

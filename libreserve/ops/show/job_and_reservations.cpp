@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ops/show/slurm_access.hpp"
 #include "steering/markers.hpp"

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/choice.hpp"
 #include "ops/show/job_and_reservations.hpp"
 #include "ops/show/limit_text.hpp"

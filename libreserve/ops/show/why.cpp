@@ -31,12 +31,18 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
             return "It is in no team that holds nodes, so it shares the unreserved ones.";
         case Rule::team_holds_nodes: break;
     }
-    return fmt::format("{} {} {}{}.", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
-                       teams.size() == 1 ? "holds nodes" : "hold nodes",
-                       decision.grant.unreserved ? ", and may overflow onto the unreserved ones"
-                       : snapshot.policy().always_shared.empty()
-                           ? ", so it runs only there"
-                           : ", so it runs only there and on the always-shared ones");
+    const Policy& policy = snapshot.policy();
+    const std::string holds =
+        fmt::format("{} {} {}", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
+                    teams.size() == 1 ? "holds nodes" : "hold nodes");
+    if (decision.grant.unreserved && !decision.overflows_by_partition)
+        return holds + ", and may overflow onto the unreserved ones.";
+    return fmt::format("{}, so it runs only there{}{}.", holds,
+                       policy.always_shared.empty() ? "" : " and on the always-shared ones",
+                       policy.overflow_partitions.empty()
+                           ? ""
+                           : ", or on unreserved nodes through partition " +
+                                 join(policy.overflow_partitions, " or "));
 }
 
 class Explainer {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "ops/write/lost_partitions.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve {
@@ -47,10 +48,11 @@ std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& aft
 class Assessor {
 public:
     Assessor(Site& site, const Snapshot& before, const Snapshot& after, const ChangeSet& change,
-             Time now)
+             const Inventory& inventory, Time now)
         : site_(site),
           before_(before),
           after_(after),
+          inventory_(inventory),
           now_(now),
           handovers_(find_handovers(before, after, change, now)) {
         for (const State* half : {&change.removed, &change.added}) {
@@ -62,7 +64,9 @@ public:
         const auto first = std::ranges::min_element(handovers_, {}, &Handover::window);
         result_.first_moment =
             first == handovers_.end() || !edited_teams_.empty() ? now_ : first->window.start;
-        if (after_.policy().mode == Mode::off) return std::move(result_);
+        if (after_.policy().mode == Mode::off || (handovers_.empty() && edited_teams_.empty()))
+            return std::move(result_);
+        LostPartitions partitions(site_, before_, after_, inventory_, now_);
 
         const auto had_nodes_from = first_bookings(before_);
         std::map<std::string, std::set<Time>> moments;
@@ -78,16 +82,22 @@ public:
         // Spelling the unreserved nodes out for each of many teams would be quadratic.
         constexpr std::size_t most_spelled_out = 20;
         is_brief_ = moments.size() > most_spelled_out;
-        for (const auto& [team, times] : moments) assess_team(team, times);
+        for (const auto& [team, times] : moments) {
+            assess_team(team, times);
+            partitions.consider(team, members_in(after_, team), {team}, {team});
+        }
         for (const auto& team : edited_teams_) {
-            if (had_nodes_from.contains(team)) assess_members(team, had_nodes_from.at(team));
+            if (had_nodes_from.contains(team))
+                assess_members(team, had_nodes_from.at(team), partitions);
         }
         for (const auto& [moment, subjects] : leaving_pool_) {
-            result_.lines.push_back(fmt::format("{} will no longer run on the unreserved nodes{}",
-                                                join(subjects, ", "), from(moment)));
+            result_.lines.push_back(fmt::format("{} will no longer run on the unreserved nodes{}{}",
+                                                join(subjects, ", "), from(moment),
+                                                except_by_partition()));
         }
-        assess_pool();
+        assess_pool(partitions);
         assess_scavengers();
+        result_.warnings = followed_by(result_.warnings, partitions.warnings());
         return std::move(result_);
     }
 
@@ -99,6 +109,26 @@ private:
     };
 
     std::string from(Time moment) const { return describe(Window{moment}, now_); }
+
+    static Members members_in(const Snapshot& snapshot, const std::string& team) {
+        return members_of(team, snapshot.state().team(team), snapshot.teams_are_accounts());
+    }
+
+    std::string except_by_partition() const {
+        const Names& listed = after_.policy().overflow_partitions;
+        return listed.empty()
+                   ? ""
+                   : ", except on unreserved nodes through partition " + join(listed, " or ");
+    }
+
+    /// Those of the nodes that are in `overflow_partitions`.
+    NodeSet open_by_partition(const NodeSet& nodes) const {
+        NodeSet open;
+        for (const auto& name : after_.policy().overflow_partitions) {
+            if (const NodeSet* members = after_.partition(name)) open = open | (nodes & *members);
+        }
+        return open;
+    }
 
     std::map<std::string, Time> first_bookings(const Snapshot& snapshot) const {
         std::map<std::string, Time> first;
@@ -132,9 +162,14 @@ private:
         const NodeSet lost =
             only_in(before_, was.grant, leaves_pool && !is_brief_, after_, is.grant) - said.lost;
         const NodeSet gained = only_in(after_, is.grant, false, before_, was.grant) - said.gained;
-        if (!lost.empty())
-            result_.lines.push_back(
-                fmt::format("{} will no longer run on {}{}", subject, lost.brief(), from(moment)));
+        if (!lost.empty()) {
+            const bool keeps_some =
+                !is.grant.teams.empty() &&
+                !permitted(after_, {.unreserved = true}, open_by_partition(lost), moment).empty();
+            result_.lines.push_back(fmt::format("{} will no longer run on {}{}{}", subject,
+                                                lost.brief(), from(moment),
+                                                keeps_some ? except_by_partition() : ""));
+        }
         if (!gained.empty())
             result_.lines.push_back(
                 fmt::format("{} gains {}{}", subject, gained.brief(), from(moment)));
@@ -153,16 +188,6 @@ private:
         }
     }
 
-    void assess_member(const std::string& subject,
-                       const std::function<Identity(const Snapshot&)>& identity_in, Time moment) {
-        if (!assessed_.emplace(subject, moment).second) return;
-        const auto decide_in = [&](const Snapshot& snapshot) {
-            return decide_for_teams(snapshot, snapshot.teams_of(identity_in(snapshot)), moment);
-        };
-        Said said;
-        compare(subject, decide_in(before_), decide_in(after_), moment, said);
-    }
-
     /// As a job of theirs that names no account. While slurmctld is down, by their name alone.
     Identity identity_of_user(const std::string& name, const Snapshot& snapshot) {
         const auto user = site_.machine().users.by_name(name);
@@ -170,31 +195,37 @@ private:
         return site_.request_of({.uid = user->uid}, snapshot).identity;
     }
 
-    void assess_members(const std::string& team, Time moment) {
-        const Members was =
-            members_of(team, before_.state().team(team), before_.teams_are_accounts());
-        const Members is = members_of(team, after_.state().team(team), after_.teams_are_accounts());
+    void assess_members(const std::string& team, Time moment, LostPartitions& partitions) {
+        const Members was = members_in(before_, team), is = members_in(after_, team);
         const auto come_or_go = [&](Names Members::*kind) {
             Names names;
             std::ranges::set_symmetric_difference(sorted_unique(was.*kind), sorted_unique(is.*kind),
                                                   std::back_inserter(names));
             return names;
         };
+        const auto assess = [&](const std::string& subject, const Members& member,
+                                const Identity& was_who, const Identity& is_who) {
+            if (!assessed_.emplace(subject, moment).second) return;
+            const Names was_in = before_.teams_of(was_who), is_in = after_.teams_of(is_who);
+            Said said;
+            compare(subject, decide_for_teams(before_, was_in, moment),
+                    decide_for_teams(after_, is_in, moment), moment, said);
+            partitions.consider(subject, member, was_in, is_in);
+        };
         for (const auto& name : come_or_go(&Members::accounts)) {
-            const Names chain =
-                site_.controller_answers() ? site_.accounts().with_ancestors(name) : Names{name};
-            assess_member(
-                "account " + name, [&](const Snapshot&) { return Identity{.accounts = chain}; },
-                moment);
+            const Identity who{.accounts = site_.controller_answers()
+                                               ? site_.accounts().with_ancestors(name)
+                                               : Names{name}};
+            assess("account " + name, {.accounts = {name}}, who, who);
         }
-        for (const auto& name : come_or_go(&Members::groups))
-            assess_member(
-                "group " + name, [&](const Snapshot&) { return Identity{.groups = {name}}; },
-                moment);
-        for (const auto& name : come_or_go(&Members::users))
-            assess_member(
-                "user " + name,
-                [&](const Snapshot& snapshot) { return identity_of_user(name, snapshot); }, moment);
+        for (const auto& name : come_or_go(&Members::groups)) {
+            const Identity who{.groups = {name}};
+            assess("group " + name, {.groups = {name}}, who, who);
+        }
+        for (const auto& name : come_or_go(&Members::users)) {
+            assess("user " + name, {.users = {name}}, identity_of_user(name, before_),
+                   identity_of_user(name, after_));
+        }
     }
 
     /// The nodes that come to pass or fail a test, by whether they now pass and for when.
@@ -222,7 +253,7 @@ private:
                                             describe(window, now_)));
     }
 
-    void assess_pool() {
+    void assess_pool(LostPartitions& partitions) {
         const bool is_shared = after_.policy().default_policy == DefaultPolicy::shared;
         for (const auto& [turn, names] :
              nodes_by_turn([](const Booking* each) { return each == nullptr; })) {
@@ -234,6 +265,11 @@ private:
             std::set<std::string_view> holders;
             for (const auto& node : nodes)
                 holders.insert(team_of((gain ? before_ : after_).holder(node, window.start)));
+            if (const NodeSet open = open_by_partition(nodes); !open.empty()) {
+                result_.lines.push_back(fmt::format(
+                    "other teams {} use {} through overflow_partitions{}",
+                    gain ? "may" : "will no longer", open.brief(), describe(window, now_)));
+            }
             Names overflowing;
             for (const auto& [name, team] : after_.state().teams) {
                 if (team.overflow && before_.state().team(name).overflow &&
@@ -247,10 +283,16 @@ private:
                                                 describe(window, now_)));
         }
         const Grant outsider{.always_shared = true, .unreserved = true};
-        const bool takes_any = std::ranges::any_of(
-            handovers_, [](const Handover& each) { return each.is != nullptr; });
-        if (is_shared && takes_any && permitted(after_, outsider, result_.first_moment).empty())
+        std::set<Time> takings;
+        for (const Handover& each : handovers_) {
+            if (each.is != nullptr) takings.insert(each.window.start);
+        }
+        if (is_shared && !takings.empty() &&
+            permitted(after_, outsider, result_.first_moment).empty()) {
             result_.warnings.emplace_back("no node is left for teams without a reservation");
+        } else {
+            for (const Time moment : takings) partitions.consider_pool(moment);
+        }
     }
 
     void assess_scavengers() {
@@ -261,6 +303,7 @@ private:
 
     Site& site_;
     const Snapshot &before_, &after_;
+    const Inventory& inventory_;
     Time now_;
     std::vector<Handover> handovers_;  ///< by node, then time
     std::set<std::string> edited_teams_;
@@ -273,8 +316,9 @@ private:
 }  // namespace
 
 GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, Time now) {
-    return Assessor(site, before, after, change, now).run();
+                                     const ChangeSet& change, const Inventory& inventory,
+                                     Time now) {
+    return Assessor(site, before, after, change, inventory, now).run();
 }
 
 }  // namespace reserve

@@ -12,6 +12,6 @@ struct GainsAndLosses {
 };
 
 GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, Time now);
+                                     const ChangeSet& change, const Inventory& inventory, Time now);
 
 }  // namespace reserve

@@ -72,7 +72,7 @@ Impact assess_impact(Site& site, const State& before, const State& after, const 
     const auto change = ChangeSet::between(before, after);
     const Time now = site.now();
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
-    auto [lines, warnings, moment] = find_gains_and_losses(site, was, is, change, now);
+    auto [lines, warnings, moment] = find_gains_and_losses(site, was, is, change, inventory, now);
     Impact impact{std::move(lines), std::move(warnings)};
     const bool matters = !change.empty() && site.policy().mode != Mode::off;
     const SiteReservations native =
