@@ -111,14 +111,16 @@ TEST_CASE("impacts, why and check go by overflow_partitions") {
                mentions("other teams will no longer use n3 through overflow_partitions"));
 
     const JobId id = world.submit({.user = "alice", .partition = "half"});
-    Explanation explanation;
+    Explanation explanation, of_user;
     Findings findings;
     world.run([&](Site& site) {
         explanation = explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0);
+        of_user = explain_user(site, read_known_state(site), "alice").accounts.at(0);
         findings = check(site);
     });
     CHECK_THAT(explanation.rule, mentions("or on unreserved nodes through partition half"));
     CHECK(explanation.allowed.value().str() == "n[4-6]");
+    CHECK(of_user.allowed.value().str() == "n[1,4-6]");
     CHECK_THAT(explanation.waits_for, mentions("room on n[4-6]"));
     const auto typo = std::ranges::find(findings.all, "partitions", &Finding::topic);
     REQUIRE(typo != findings.all.end());

@@ -84,9 +84,9 @@ std::vector<Clash> find_clashes(Site& site, const SiteReservations& site_reserva
                 clashes.push_back(
                     {fmt::format("{}, so only jobs that are both in it and in {} can use that",
                                  fact, teams),
-                     fmt::format(
-                         "{}. To let all of its jobs in, list it under exempt.reservations in {}",
-                         move, site.policy_path())});
+                     fmt::format("{}. To let every job in it use held nodes, list it under "
+                                 "exempt.reservations in {}",
+                                 move, site.policy_path())});
             } else {
                 clashes.push_back(
                     {fmt::format("{}, which takes that time from {}", fact, teams), move});

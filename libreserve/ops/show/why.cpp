@@ -70,7 +70,9 @@ public:
 
     void add_account(uid_t uid, const std::string& account, const std::string& partition) {
         const Job job{.uid = uid, .account = account, .needs = {.partitions = split(partition)}};
-        keep_to_partitions(answer.accounts.emplace_back(by_the_rules(job)), job);
+        Explanation& result = answer.accounts.emplace_back(by_the_rules(job));
+        if (partition.empty()) add_overflow_partitions(result, job);
+        keep_to_partitions(result, job);
     }
 
     void add_job(const Job& job) {
@@ -107,6 +109,15 @@ private:
         }
         result.allowed = rules_.placement(job)->allowed;
         return result;
+    }
+
+    void add_overflow_partitions(Explanation& result, Job job) {
+        for (const auto& name : site_.policy().overflow_partitions) {
+            job.needs.partitions = {name};
+            const auto inside = nodes_of_partitions(partitions_, job);
+            if (result.allowed && inside && rules_.decision(job).overflows_by_partition)
+                result.allowed = *result.allowed | (rules_.placement(job)->allowed & *inside);
+        }
     }
 
     void keep_to_partitions(Explanation& result, const Job& job) const {

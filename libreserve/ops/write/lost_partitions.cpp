@@ -21,11 +21,26 @@ std::vector<Partition> partitions_seen_in(const Inventory& inventory) {
     return partitions;
 }
 
+/// When none of the nodes is unreserved.
+std::vector<Window> times_all_taken(const Snapshot& snapshot, const NodeSet& nodes, Time now) {
+    std::vector<Window> taken{{now}};
+    for (const auto& node : nodes) {
+        if (taken.empty()) break;
+        if (!snapshot.nodes().contains(node) || snapshot.policy().always_shared.contains(node))
+            continue;
+        std::vector<Window> unreserved{{now}};
+        for (const Booking& each : snapshot.state().bookings_of(node))
+            subtract(unreserved, each.window);
+        for (const Window& each : unreserved) subtract(taken, each);
+    }
+    return taken;
+}
+
 }  // namespace
 
 bool LostPartitions::Loss::operator<(const Loss& other) const {
-    return std::tie(moment, has_unreserved, partitions) <
-           std::tie(other.moment, other.has_unreserved, other.partitions);
+    return std::tie(moment, can_be_opened, partitions) <
+           std::tie(other.moment, other.can_be_opened, other.partitions);
 }
 
 LostPartitions::LostPartitions(Site& site, const Snapshot& before, const Snapshot& after,
@@ -42,7 +57,10 @@ LostPartitions::LostPartitions(Site& site, const Snapshot& before, const Snapsho
                contains(policy.scavenge.partitions, each.name);
     });
     for (std::size_t place = 0; place < partitions_.size(); ++place) {
-        for (const auto& node : partitions_[place].nodes) places_of_node_[node].push_back(place);
+        const NodeSet& nodes = partitions_[place].nodes;
+        for (const auto& node : nodes) places_of_node_[node].push_back(place);
+        all_taken_before_.push_back(times_all_taken(before, nodes, now));
+        all_taken_after_.push_back(times_all_taken(after, nodes, now));
     }
     for (const Snapshot* side : {&before, &after}) {
         for (const auto& entry : side->state().bookings) {
@@ -54,18 +72,10 @@ LostPartitions::LostPartitions(Site& site, const Snapshot& before, const Snapsho
     }
 }
 
-const LostPartitions::Places& LostPartitions::with_unreserved_nodes(const Snapshot& snapshot,
-                                                                    Time moment) {
-    const auto [entry, is_new] = with_unreserved_.try_emplace({&snapshot, moment});
-    const Grant unreserved{.unreserved = true};
-    const auto is_unreserved = [&](const std::string& node) {
-        return permits(snapshot, unreserved, node, moment) && snapshot.nodes().contains(node);
-    };
-    for (std::size_t place = 0; is_new && place < partitions_.size(); ++place) {
-        if (std::ranges::any_of(partitions_[place].nodes, is_unreserved))
-            entry->second.insert(place);
-    }
-    return entry->second;
+bool LostPartitions::has_unreserved(const Snapshot& snapshot, std::size_t place,
+                                    Time moment) const {
+    const auto& windows = (&snapshot == &before_ ? all_taken_before_ : all_taken_after_)[place];
+    return std::ranges::none_of(windows, [&](const Window& each) { return each.contains(moment); });
 }
 
 LostPartitions::Places LostPartitions::with_own_nodes(const Snapshot& snapshot, const Grant& grant,
@@ -83,9 +93,10 @@ LostPartitions::Places LostPartitions::usable(const Snapshot& snapshot, const Gr
                                               Time moment) {
     Places places = with_own_nodes(snapshot, grant, moment);
     const Names& open_to_teams = snapshot.policy().overflow_partitions;
-    for (const std::size_t place : with_unreserved_nodes(snapshot, moment)) {
-        if (grant.unreserved ||
-            (!grant.teams.empty() && contains(open_to_teams, partitions_[place].name)))
+    for (std::size_t place = 0; place < partitions_.size(); ++place) {
+        const bool may_overflow =
+            !grant.teams.empty() && contains(open_to_teams, partitions_[place].name);
+        if ((grant.unreserved || may_overflow) && has_unreserved(snapshot, place, moment))
             places.insert(place);
     }
     return places;
@@ -119,14 +130,14 @@ void LostPartitions::consider(const std::string& subject, const Members& members
         const Places had_own = with_own_nodes(before_, was, moment);
         std::map<bool, Places> lost;
         for (const std::size_t place : usable(before_, was, moment)) {
-            if (kept.contains(place) || !may_admit(partitions_[place], members)) continue;
-            const bool has_unreserved = with_unreserved_nodes(after_, moment).contains(place);
+            const bool can_be_opened = has_unreserved(after_, place, moment);
             // consider_pool speaks for all who lose it with its last unreserved node.
-            if (!has_unreserved && !had_own.contains(place)) continue;
-            if (said.insert(place).second) lost[has_unreserved].insert(place);
+            if (kept.contains(place) || (!can_be_opened && !had_own.contains(place))) continue;
+            if (may_admit(partitions_[place], members) && said.insert(place).second)
+                lost[can_be_opened].insert(place);
         }
-        for (const auto& [has_unreserved, places] : lost)
-            losers_[{moment, has_unreserved, places}].push_back(subject);
+        for (const auto& [can_be_opened, places] : lost)
+            losers_[{moment, can_be_opened, places}].push_back(subject);
     }
 }
 
@@ -136,10 +147,10 @@ void LostPartitions::consider_pool(Time moment) {
                                 std::ranges::any_of(after_.state().teams, [](const auto& each) {
                                     return each.second.overflow;
                                 });
-    for (const std::size_t place : with_unreserved_nodes(before_, moment)) {
+    for (std::size_t place = 0; place < partitions_.size(); ++place) {
         const Partition& partition = partitions_[place];
         if (!pool_has_users && !contains(policy.overflow_partitions, partition.name)) continue;
-        if (with_unreserved_nodes(after_, moment).contains(place) ||
+        if (!has_unreserved(before_, place, moment) || has_unreserved(after_, place, moment) ||
             !(partition.nodes & policy.always_shared).empty())
             continue;
         Time& first = leaving_pool_.try_emplace(place, moment).first->second;
@@ -167,7 +178,7 @@ Names LostPartitions::warnings() const {
             "{} will have no node in {}{}, so {} jobs there will be rejected. {}",
             first_few(subjects), describe_partitions(loss.partitions),
             describe(Window{loss.moment}, now_), subjects.size() == 1 ? "its" : "their",
-            loss.has_unreserved
+            loss.can_be_opened
                 ? fmt::format("To let every team use the unreserved nodes there, set "
                               "overflow_partitions: [{}] in {}",
                               join(listed, ", "), site_.policy_path())

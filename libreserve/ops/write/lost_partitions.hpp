@@ -29,13 +29,13 @@ private:
 
     struct Loss {
         Time moment;
-        bool has_unreserved;  ///< so overflow_partitions would help
+        bool can_be_opened;  ///< by overflow_partitions, since they have unreserved nodes
         Places partitions;
 
         bool operator<(const Loss& other) const;
     };
 
-    const Places& with_unreserved_nodes(const Snapshot& snapshot, Time moment);
+    bool has_unreserved(const Snapshot& snapshot, std::size_t place, Time moment) const;
     /// The always-shared ones count too.
     Places with_own_nodes(const Snapshot& snapshot, const Grant& grant, Time moment) const;
     Places usable(const Snapshot& snapshot, const Grant& grant, Time moment);
@@ -48,7 +48,7 @@ private:
     std::vector<Partition> partitions_;
     std::unordered_map<std::string, std::vector<std::size_t>> places_of_node_;
     std::map<std::string, std::set<Time>> boundaries_of_team_;
-    std::map<std::pair<const Snapshot*, Time>, Places> with_unreserved_;
+    std::vector<std::vector<Window>> all_taken_before_, all_taken_after_;  ///< by place
     std::map<Loss, Names> losers_;
     std::map<std::size_t, Time> leaving_pool_;
 };

@@ -81,7 +81,7 @@ function legend({teams}) {
       others > 0 && el('li', {}, `and ${countOf(others, 'more team')}`),
       el('li', {}, el('i.dot'), 'Unreserved'),
       el('li', {}, el('i.cell', {style: '--load: 50%'}), 'Filled part in use'),
-      el('li', {}, el('i.cell.out'), 'Out of service'));
+      el('li', {}, el('i.cell.out'), 'Out of service, or reserved in Slurm'));
 }
 
 /** @param {Overview} overview */
