@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 setup_file() {
   configure_cluster
   configure_accounting
-  add_to_slurm_conf 'PartitionName=debug Nodes=ALL'
+  add_to_slurm_conf 'PartitionName=debug Nodes=ALL' AccountingStorageEnforce=associations,limits,qos
   start_reserving_cluster
   sacctmgr -i add account imaging parent=vision
   sacctmgr -i add user carol account=imaging
@@ -77,6 +77,21 @@ teardown() { finish_test; }
 @test "why --user goes through each account" {
   run as erin reservectl why --user erin --json
   same "$(as erin reservectl why --user erin -nP | cut -d'|' -f3,6 | xargs)" 'vision|gpu[1-2] speech|gpu3'
+}
+
+@test "why names the limit that a job waits for, with its value" {
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=1
+  sacctmgr -i modify account vision set GrpTRES=cpu=3
+  eventually sh -c 'scontrol show assoc_mgr accounts=vision flags=assoc | grep -F GrpTRES=cpu=3'
+  occupy alice --gres=gpu:1
+  by_qos=$(submit alice --gres=gpu:1)
+  by_parent=$(submit carol -A imaging -c 3)
+  eventually prints QOSMaxGRESPerUser job_field "$by_qos" Reason
+  eventually prints AssocGrpCpuLimit job_field "$by_parent" Reason
+  has "$(as alice reservectl why "$by_qos")" 'QOS normal allows 1 GPU at once for each user (MaxTRESPerUser).'
+  has "$(as carol reservectl why "$by_parent")" 'account vision allows 3 CPUs at once (GrpTRES).'
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=-1
+  sacctmgr -i modify account vision set GrpTRES=cpu=-1
 }
 
 @test "check names an account that has gone" {

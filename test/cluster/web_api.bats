@@ -28,6 +28,15 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   same "$(fetch '/api/v1/history?last=2&team=speech')" "$(reservectl history --json --last 2 --team speech)"
 }
 
+@test "a node in a reservation of the site's has no free GPUs, for the API or the page" {
+  scontrol create reservation ReservationName=class Users=dave StartTime=now Duration=1-0 Nodes=gpu4
+  eventually agrees_with_cli nodes nodes
+  overview=$(fetch /api/v1/overview)
+  scontrol delete ReservationName=class
+  same "$(jq -c '.nodes[] | select(.[0] == "gpu4") | [.[5], .[8], .[12][:11]]' <<<"$overview")" \
+    '[0,"slurm_reserved","class until"]'
+}
+
 @test "PUT replaces a team's nodes, is recorded, and steers its jobs" {
   reservectl reserve vision 'gpu[1-2]'
   job=$(submit alice -H)
