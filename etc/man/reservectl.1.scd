@@ -18,6 +18,13 @@ force by the time that the command returns 0. Repeating it changes nothing, unle
 the present end or time, as *--end +1-0* does. Anyone may run *nodes*, *list* and *why*, also on a
 machine that cannot see the database.
 
+A write warns when it leaves a team with no node in a partition that it could use. To keep such a
+partition open to every team, list it under *overflow_partitions* in *reserve.yaml*(5).
+
+Reservations that the site makes with *scontrol*(1) keep jobs off their nodes, whoever holds them.
+*nodes* shows them, *reserve --count* avoids them, *why* names the one that a job waits for, and
+writes and *check* say where they cover held nodes.
+
 Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 8601 with an offset.
 
 # COMMANDS

@@ -28,7 +28,8 @@ Commands why_commands() {
          "Say where a job or a user may run, and why a job waits",
          {{"JOBID", "Such as 812, 812_3 or 812+1", Operand::Count::optional}},
          {{"-u,--user", "USER", "Where this user's jobs may run, and why the queued ones wait"}},
-         "",
+         "It looks only at the job's partitions. It names the reservation of Slurm's or the QOS or "
+         "association limit that the job waits for, and another of the user's teams that fits.",
          {"why 812", "why --user alice"},
          run_why}};
 }
