@@ -71,7 +71,7 @@ run_examples() {
     while IFS='#' read -r file anchor; do
       target=${file:+${page%/*}/$file}
       ls "${target:=$page}"
-      [[ -z $anchor ]] || grep '^#' "$target" | tr -d "\`#,'" | tr 'A-Z ' 'a-z-' | grep -qx -- "-$anchor"
+      [[ -z $anchor ]] || grep '^#' "$target" | tr -d "\`#,'?" | tr 'A-Z ' 'a-z-' | grep -qx -- "-$anchor"
     done < <(grep -oP '\]\(\K(?!http)[^)]+' "$page")
   done
 }
