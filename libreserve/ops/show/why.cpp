@@ -31,12 +31,18 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
             return "It is in no team that holds nodes, so it shares the unreserved ones.";
         case Rule::team_holds_nodes: break;
     }
-    return fmt::format("{} {} {}{}.", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
-                       teams.size() == 1 ? "holds nodes" : "hold nodes",
-                       decision.grant.unreserved ? ", and may overflow onto the unreserved ones"
-                       : snapshot.policy().always_shared.empty()
-                           ? ", so it runs only there"
-                           : ", so it runs only there and on the always-shared ones");
+    const Policy& policy = snapshot.policy();
+    const std::string holds =
+        fmt::format("{} {} {}", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
+                    teams.size() == 1 ? "holds nodes" : "hold nodes");
+    if (decision.grant.unreserved && !decision.overflows_by_partition)
+        return holds + ", and may overflow onto the unreserved ones.";
+    return fmt::format("{}, so it runs only there{}{}.", holds,
+                       policy.always_shared.empty() ? "" : " and on the always-shared ones",
+                       policy.overflow_partitions.empty()
+                           ? ""
+                           : ", or on unreserved nodes through partition " +
+                                 join(policy.overflow_partitions, " or "));
 }
 
 class Explainer {
@@ -64,7 +70,9 @@ public:
 
     void add_account(uid_t uid, const std::string& account, const std::string& partition) {
         const Job job{.uid = uid, .account = account, .needs = {.partitions = split(partition)}};
-        keep_to_partitions(answer.accounts.emplace_back(by_the_rules(job)), job);
+        Explanation& result = answer.accounts.emplace_back(by_the_rules(job));
+        if (partition.empty()) add_overflow_partitions(result, job);
+        keep_to_partitions(result, job);
     }
 
     void add_job(const Job& job) {
@@ -101,6 +109,15 @@ private:
         }
         result.allowed = rules_.placement(job)->allowed;
         return result;
+    }
+
+    void add_overflow_partitions(Explanation& result, Job job) {
+        for (const auto& name : site_.policy().overflow_partitions) {
+            job.needs.partitions = {name};
+            const auto inside = nodes_of_partitions(partitions_, job);
+            if (result.allowed && inside && rules_.decision(job).overflows_by_partition)
+                result.allowed = *result.allowed | (rules_.placement(job)->allowed & *inside);
+        }
     }
 
     void keep_to_partitions(Explanation& result, const Job& job) const {
