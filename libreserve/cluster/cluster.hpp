@@ -80,7 +80,8 @@ struct Partition {
     Names deny_accounts, deny_qos;
     std::string qos;  ///< whose limits apply to its jobs
     bool is_default = false;
-    bool takes_users_jobs = true;  ///< not RootOnly, drained or inactive
+    bool takes_users_jobs = true;     ///< not RootOnly, drained or inactive
+    bool gives_whole_blocks = false;  ///< ExclusiveTopo
 };
 
 struct Qos {

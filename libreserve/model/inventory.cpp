@@ -64,12 +64,13 @@ std::string describe_hurdle(Hurdle hurdle, const Needs& needs) {
 }  // namespace
 
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& nodes,
-                                      const Needs& needs) {
+                                      const Needs& needs, const NodeFilter& is_left_out) {
     if (nodes.empty()) return "has no node left";
     Hurdle furthest = Hurdle::partition;
     std::int64_t nodes_short = needs.nodes, cpus_short = needs.cpus;
     GpuCounts gpus_short = needs.gpus_per_job;
     for (const auto& name : nodes) {
+        if (is_left_out && is_left_out(name)) continue;
         const auto found = inventory.find(name);
         if (found == inventory.end()) return std::nullopt;
         const Hurdle hurdle = first_hurdle(found->second, needs);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "model/gres.hpp"
@@ -28,10 +29,12 @@ struct Needs {
     std::int64_t memory_mb_per_node = 0;
 };
 
+using NodeFilter = std::function<bool(const std::string&)>;
+
 /// Why a job could never run on these nodes ("needs a100"), or nothing if it might. This only
 /// explains: Slurm decides, so whatever we do not understand is taken to fit.
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& nodes,
-                                      const Needs& needs);
+                                      const Needs& needs, const NodeFilter& is_left_out = {});
 
 /// Those of the nodes that could be part of the job.
 NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs);

@@ -2,11 +2,46 @@
 
 #include <algorithm>
 #include <map>
+#include <vector>
 
 #include "base/node_set.hpp"
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace reserve {
+
+/// One of the site's own native reservations, as far as the plugin speaks of it.
+struct RecordedReservation {
+    std::string name;
+    NodeSet nodes;
+    Window window;
+    bool is_maintenance = false;
+    bool keeps_others_out = true;  ///< it has whole nodes, and only for jobs that name it
+    bool confines = true;          ///< a job that names it gets no other nodes
+
+    bool operator==(const RecordedReservation&) const = default;
+};
+
+/// What the site has set up around native reservations.
+struct SiteLayout {
+    std::vector<RecordedReservation> reservations;  ///< by start
+    /// For `steering: reservation`: those with ReqResv, and with RequiresReservation.
+    Names demanding_partitions, demanding_qos;
+
+    /// "partition gpu", "QOS high": those of a job's that require a reservation.
+    Names demands_on(const Names& partitions, const Names& qos) const {
+        Names demands;
+        for (const auto& name : demanding_partitions) {
+            if (contains(partitions, name)) demands.push_back("partition " + name);
+        }
+        for (const auto& name : demanding_qos) {
+            if (contains(qos, name)) demands.push_back("QOS " + name);
+        }
+        return demands;
+    }
+
+    bool operator==(const SiteLayout&) const = default;
+};
 
 /// The groups of nodes that Slurm confines jobs to by itself, which a job's excluded node list need
 /// not repeat. Sync records them for the plugin. With none, the list names every node that the job
@@ -22,6 +57,10 @@ struct Layout {
     /// For `steering: reservation`: our native reservations, and the nodes of the site's own.
     NodesByName reservations;
     NodeSet site_reserved;
+    /// Those that have no reservation of ours for now, since it would hide one of the site's.
+    Names teams_steered_by_list;
+
+    SiteLayout site;
 
     bool operator==(const Layout&) const = default;
 };

@@ -23,7 +23,8 @@ struct Request {
     Names partitions, qos;
     Names reservations;  ///< the site's, never ours
     Sharing sharing = Sharing::anyone;
-    bool is_new = false;  ///< Slurm lets us tighten the sharing only at submit time
+    bool is_new = false;              ///< Slurm lets us tighten the sharing only at submit time
+    bool in_our_reservation = false;  ///< as it is queued; naming one is not enough
 };
 
 }  // namespace reserve

@@ -37,6 +37,27 @@ constexpr bool removed_nodes_break_updates = SLURM_AT_LEAST(23, 2);
 /// -N1 -w a,b means "a or b".
 constexpr bool picks_among_nodelist = SLURM_AT_LEAST(23, 2);
 
+/// --qos=a,b is valid, and a plugin sees only one of a queued job's.
+constexpr bool takes_several_qos = SLURM_AT_LEAST(24, 11);
+
+/// --exclusive=topo
+inline bool wants_whole_block([[maybe_unused]] std::uint16_t shared) {
+#ifdef JOB_SHARED_TOPO
+    return shared == JOB_SHARED_TOPO;
+#else
+    return false;
+#endif
+}
+
+/// ExclusiveTopo=YES
+inline bool gives_whole_blocks([[maybe_unused]] const partition_info_t& partition) {
+#ifdef PART_FLAG_EXCLUSIVE_TOPO
+    return (partition.flags & PART_FLAG_EXCLUSIVE_TOPO) != 0;
+#else
+    return false;
+#endif
+}
+
 inline void set_job_id(job_desc_msg_t& update, std::uint32_t id) {
 #if SLURM_AT_LEAST(25, 11)
     update.step_id.job_id = id;

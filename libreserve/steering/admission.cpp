@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "rules/wording.hpp"
+#include "steering/hidden_qos.hpp"
 #include "steering/markers.hpp"
+#include "steering/site_obstacles.hpp"
 
 namespace reserve {
 namespace {
@@ -46,7 +48,8 @@ struct JudgedJob {
           placement(steering.place(decision.grant, now)) {}
 
     std::shared_ptr<const Route> route() const {
-        return steering.route(decision.grant, request, now, offer);
+        return by_list ? steering.route_by_list(decision.grant, now)
+                       : steering.route(decision.grant, request, now, offer);
     }
 
     /// Whether rule 9 has anything to choose from.
@@ -80,6 +83,7 @@ struct JudgedJob {
     Decision decision;
     std::shared_ptr<const Placement> placement;
     Offer offer = Offer::usual;
+    bool by_list = false;
 };
 
 /// Why Slurm is about to turn the job down, if our list is the cause.
@@ -93,6 +97,29 @@ std::string explain_misfit(const JudgedJob& job, const Inventory& inventory, con
     if (unmet_need(inventory, without_us, needs)) return {};
     const NodeSet wanted = job.forbidden(suitable_nodes(inventory, without_us, needs));
     return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
+}
+
+/// The same for the site's own reservations, or why the job will have to wait for them.
+std::string explain_obstacle(const JudgedJob& job, const SiteObstacles& obstacles,
+                             const Route& route) {
+    if (const NodeSet named = obstacles.named_in_vain(); !named.empty()) {
+        return fmt::format("the job needs the nodes of Slurm's reservation {}: {}",
+                           join(job.request.reservations, " or "),
+                           job.holders_and_allowance(job.forbidden(named)));
+    }
+    const std::string reserved = obstacles.in_the_way(!route.reservation.empty(), job.now);
+    return reserved.empty() ? ""
+                            : fmt::format("the job has to wait: {}; {}", reserved, job.allowance());
+}
+
+/// What the edit brings in that requires a reservation, where Slurm would take ours for one.
+std::string new_demand(const Steering& steering, const JobEdit& edit) {
+    if (edit.our_reservation.empty() || !edit.after.reservations.empty()) return {};
+    const Names known = steering.site().demands_on(edit.before.partitions, edit.before.qos);
+    for (const auto& demand : steering.site().demands_on(edit.after.partitions, edit.after.qos)) {
+        if (!contains(known, demand)) return demand;
+    }
+    return {};
 }
 
 /// An update fails on a name that slurmctld lacks, so removed nodes are dropped.
@@ -139,7 +166,13 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
         // srun would tell its user that the nodes are reserved, if they were out of its reach.
         if (!outcome.pause || !submission.batch) job.offer = Offer::all_nodes;
     }
-    const auto route = job.route();
+    // Whose nodes a block has can change while the job waits or runs, and the flag cannot.
+    if (submission.wants_whole_block && job.decision.verdict == Verdict::steer) {
+        outcome.sharing = Sharing::nobody;
+        outcome.message =
+            "--exclusive=topo could block other teams' nodes, so the job gets --exclusive instead";
+    }
+    auto route = job.route();
     if (!route->reservation.empty() || submission.names_our_reservation)
         outcome.reservation = job.reservations();
     if (route->excluded.empty() && job.placement->allowed.size() == job.snapshot.nodes().size())
@@ -158,7 +191,17 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
             return refusal(job.holders_and_allowance(forbidden));
         }
     }
-    outcome.message = explain_misfit(job, inventory, submission.needs, own);
+    const SiteObstacles obstacles(steering, inventory, submission, job.placement->allowed, own,
+                                  required);
+    // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
+    if (obstacles.needs_some_of(route->barred)) {
+        job.by_list = true;
+        route = job.route();
+        outcome.reservation = "";
+    }
+    std::string why = explain_misfit(job, inventory, submission.needs, own);
+    if (why.empty()) why = explain_obstacle(job, obstacles, *route);
+    outcome.message += (outcome.message.empty() || why.empty() ? "" : "; ") + why;
     if (route->excluded.empty()) return outcome;
     outcome.list = own.empty() ? route->excluded : own.str() + "," + route->excluded;
     const auto own_sum = own.empty() ? 0 : name_sum(own - NodeSet::parse(route->excluded));
@@ -166,14 +209,19 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
     return outcome;
 }
 
-Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now) try {
+Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
+    edit.before.in_our_reservation = edit.after.in_our_reservation = !edit.our_reservation.empty();
+    if (const std::string demand = new_demand(steering, edit); !demand.empty())
+        return refusal(demand +
+                       " requires one of Slurm's own reservations; a team's does not count");
+    allow_for_hidden_qos(steering, edit, now);
     const JudgedJob before(steering, edit.before, now);
     JudgedJob after(steering, edit.after, now);
     const Snapshot& snapshot = steering.snapshot();
-    // A running job may still shrink onto nodes that it has; its own list never names those.
-    NodeSet forbidden = after.forbidden(required_nodes(edit.new_nodelist));
-    if (!forbidden.empty()) forbidden = forbidden & NodeSet::parse(edit.list);
-    if (!forbidden.empty()) return refusal(after.holders_and_allowance(forbidden));
+    // Slurm lets a running job only shrink, which it may even on nodes that its team has lost.
+    const NodeSet forbidden = after.forbidden(required_nodes(edit.new_nodelist));
+    if (edit.is_queued && !forbidden.empty())
+        return refusal(after.holders_and_allowance(forbidden));
 
     const NodeSet &was = before.placement->allowed, &will_be = after.placement->allowed;
     const bool moves = before.placement != after.placement && was != will_be;

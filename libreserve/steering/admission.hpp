@@ -14,7 +14,10 @@ struct Submission {
     std::optional<std::size_t> nodelist_picks;
     bool names_our_reservation = false;
     bool batch = true;
-    bool may_pause = false;  ///< whether it can wait for the usher, and has no begin time
+    bool may_pause = false;          ///< whether it can wait for the usher, and has no begin time
+    bool wants_whole_block = false;  ///< --exclusive=topo
+    Time begin = 0;
+    std::optional<Time> least_time;  ///< --time-min, else --time, in seconds
 };
 
 struct JobEdit {
@@ -26,6 +29,9 @@ struct JobEdit {
     bool by_operator = false;
     std::string our_reservation;    ///< the one that the job is in
     bool sets_reservation = false;  ///< whether the update has Reservation=
+    bool sets_qos = false;
+    bool shows_one_qos = false;  ///< whether the job may have more than `before` has
+    bool is_queued = true;
 };
 
 struct Outcome {
@@ -46,6 +52,6 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
 
 /// Slurm may apply an update's list and then fail on the rest. So the list that comes back is safe
 /// for the job both as it was and as it would be; sync widens it afterwards, if need be.
-Outcome admit_edit(const Steering& steering, const JobEdit& edit, Time now);
+Outcome admit_edit(const Steering& steering, JobEdit edit, Time now);
 
 }  // namespace reserve

@@ -1,6 +1,8 @@
 // `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
 // out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
 // One that overflows waits in none, among the shared pool's, until the usher offers it more.
+#include <algorithm>
+
 #include "steering/markers.hpp"
 #include "steering/method.hpp"
 
@@ -20,18 +22,12 @@ public:
 
     Reach reach_of(const Grant& grant, const Request& request, Offer offer) const override {
         if (!request.reservations.empty()) return {.unconfined = true};
-        const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
-        // A node can leave our reservations before any list follows, so a job that may not use the
-        // unreserved nodes excludes the held ones too.
-        if (grant.teams.empty() && !borrows && !grant.unreserved) return {.unconfined = true};
-        if (grant.unreserved && !borrows && offer == Offer::usual) return {};
-        const bool own_nodes_only =
-            grant.teams.size() == 1 && !grant.unreserved &&
-            (!grant.always_shared || snapshot_.policy().always_shared.empty());
-        if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))
-            return {team_reservation(grant.teams.front())};
-        const std::string wide(marker::wide_reservation);
-        return is_usable(wide) ? Reach{.reservation = wide, .unconfined = true} : Reach{};
+        Reach reach = reach_for(grant, offer);
+        if (layout_.site.demands_on(request.partitions, request.qos).empty()) return reach;
+        // Any reservation satisfies Slurm, so ours must not be the one. But a job that was in ours
+        // before the site's demand cannot be taken out.
+        if (!request.in_our_reservation) return {.unconfined = true};
+        return reach.reservation.empty() ? wide_or(reach) : reach;
     }
 
     NodeSet nodes_in(const Reach& reach) const override {
@@ -52,6 +48,30 @@ public:
     bool jobs_follow_their_team() const override { return true; }
 
 private:
+    Reach reach_for(const Grant& grant, Offer offer) const {
+        const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
+        // A node can leave our reservations before any list follows, so a job that may not use the
+        // unreserved nodes excludes the held ones too.
+        if (grant.teams.empty() && !borrows && !grant.unreserved) return {.unconfined = true};
+        if (grant.unreserved && !borrows && offer == Offer::usual) return {};
+        const auto has_lists = [&](const std::string& team) {
+            return contains(layout_.teams_steered_by_list, team);
+        };
+        if (!borrows && !grant.teams.empty() && std::ranges::all_of(grant.teams, has_lists))
+            return {};
+        const bool own_nodes_only =
+            grant.teams.size() == 1 && !grant.unreserved &&
+            (!grant.always_shared || snapshot_.policy().always_shared.empty());
+        if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))
+            return {team_reservation(grant.teams.front())};
+        return wide_or({});
+    }
+
+    Reach wide_or(const Reach& otherwise) const {
+        const std::string wide(marker::wide_reservation);
+        return is_usable(wide) ? Reach{.reservation = wide, .unconfined = true} : otherwise;
+    }
+
     bool is_usable(const std::string& name) const {
         return layout_.reservations.contains(name) && (!exists_ || exists_(name));
     }

@@ -18,11 +18,16 @@ OwnerLookup::Association real_association(const JobChoices& job, bool with_qos,
 }  // namespace
 
 Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owner) {
-    Request request{.reservations = ReservationNames(job.reservations).site,
-                    .sharing = job.sharing};
+    ReservationNames reservations(job.reservations);
+    Request request{.reservations = std::move(reservations.site),
+                    .sharing = job.sharing,
+                    .in_our_reservation = !reservations.ours.empty()};
     OwnerLookup::Association association;
     if (snapshot.accounting()) {  // without it Slurm ignores --qos
-        const bool needs_default_qos = job.qos.empty() && !snapshot.policy().scavenge.qos.empty();
+        const Policy& policy = snapshot.policy();
+        const bool needs_default_qos =
+            job.qos.empty() &&
+            (!policy.scavenge.qos.empty() || policy.steering == SteeringMode::reservation);
         association = real_association(job, needs_default_qos, owner);
         request.qos = std::move(needs_default_qos ? association.default_qos : job.qos);
         for (auto& qos : request.qos) qos = lower(qos);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/error.hpp"
 
 namespace reserve {
@@ -20,6 +23,12 @@ std::string_view resteer_word(std::optional<Offer> offer) {
     if (!offer) return marker::steer_again;
     if (offer == Offer::usual) return marker::offer_usual;
     return offer == Offer::own_nodes ? marker::offer_own_nodes : marker::offer_all_nodes;
+}
+
+std::string qos_word(QosMix qos) {
+    if (qos == QosMix::unsaid) return "";
+    return "," + std::string(qos == QosMix::all_scavenge ? marker::all_qos_scavenge
+                                                         : marker::some_qos_scavenge);
 }
 
 }  // namespace
@@ -59,8 +68,15 @@ std::string own_part(std::string_view list, std::optional<std::string_view> note
     return std::string(list);
 }
 
-std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer) {
-    return std::string(resteer_word(offer)) +
+QosMix qos_mix(const Policy& policy, const Names& qos) {
+    const auto scavenging = std::ranges::count_if(
+        qos, [&](const std::string& name) { return contains(policy.scavenge.qos, lower(name)); });
+    if (scavenging == 0) return QosMix::unsaid;
+    return std::cmp_equal(scavenging, qos.size()) ? QosMix::all_scavenge : QosMix::some_scavenge;
+}
+
+std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer, QosMix qos) {
+    return std::string(resteer_word(offer)) + qos_word(qos) +
            (also_exclude.empty() ? "" : "," + also_exclude.str());
 }
 
@@ -68,8 +84,14 @@ std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
     const auto word = list.substr(0, list.find(','));
     for (const auto offer : std::initializer_list<std::optional<Offer>>{
              std::nullopt, Offer::usual, Offer::own_nodes, Offer::all_nodes}) {
-        if (word == resteer_word(offer))
-            return ResteerRequest{NodeSet::parse(list.substr(word.size())), offer};
+        if (word != resteer_word(offer)) continue;
+        const auto rest = list.substr(word.size());
+        const auto second = rest.substr(0, rest.find(',', 1));
+        for (const auto qos : {QosMix::all_scavenge, QosMix::some_scavenge}) {
+            if (second == qos_word(qos))
+                return ResteerRequest{NodeSet::parse(rest.substr(second.size())), offer, qos};
+        }
+        return ResteerRequest{NodeSet::parse(rest), offer};
     }
     return std::nullopt;
 }

@@ -19,6 +19,8 @@ constexpr std::string_view
     offer_usual       = "reservectl-steer-again-usual",     // the same, from the usher
     offer_own_nodes   = "reservectl-steer-again-own",
     offer_all_nodes   = "reservectl-steer-again-all",
+    all_qos_scavenge  = "reservectl-qos-scavenge",          // after one of those: see QosMix
+    some_qos_scavenge = "reservectl-qos-mixed",
     // In Reservation
     team_reservation  = "reservectl-",                      // TEAM: that team's nodes
     wide_reservation  = "reservectl_all",                   // every held node, and FLEX
@@ -54,14 +56,21 @@ std::string own_list_note(std::string_view own, std::uint64_t merged_sum);
 /// The user's part of a job's list. `note` is the job's note without its prefix, if it has one.
 std::string own_part(std::string_view list, std::optional<std::string_view> note);
 
+/// Whether all of a job's QOS are for scavenging, or only some. The plugin cannot see them all.
+enum class QosMix { unsaid, all_scavenge, some_scavenge };
+/// `unsaid` where none is.
+QosMix qos_mix(const Policy& policy, const Names& qos);
+
 /// As an update's list, this asks the plugin to work the list out afresh, under slurmctld's locks,
 /// and to add these nodes. Without the plugin Slurm refuses it as an unknown node. An offer also
 /// ends the job's usher_pause.
-std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer = {});
+std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer = {},
+                            QosMix qos = QosMix::unsaid);
 
 struct ResteerRequest {
     NodeSet also_exclude;
     std::optional<Offer> offer;
+    QosMix qos = QosMix::unsaid;
 };
 /// Nothing if `list` is no such request.
 std::optional<ResteerRequest> parse_resteer_request(std::string_view list);

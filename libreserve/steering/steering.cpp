@@ -7,7 +7,10 @@
 namespace reserve {
 Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
                    std::function<bool()> ushered)
-    : snapshot_(std::move(snapshot)), ushered_(std::move(ushered)) {
+    : snapshot_(std::move(snapshot)),
+      site_(layout.site),
+      exists_(exists),
+      ushered_(std::move(ushered)) {
     switch (snapshot_.policy().steering_in_force()) {
         case SteeringMode::node_list:
             method_ = steer_by_node_list(snapshot_, std::move(layout));
@@ -53,7 +56,11 @@ std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& 
         return route(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
     // With no usher to offer a job its own nodes later, it needs all of them from the start.
     if (overflows(grant) && !is_ushered()) offer = Offer::all_nodes;
-    const Reach reach = method_->reach_of(grant, request, offer);
+    return route_within(grant, method_->reach_of(grant, request, offer), now);
+}
+
+std::shared_ptr<const Route> Steering::route_within(const Grant& grant, const Reach& reach,
+                                                    Time now) const {
     decltype(routes_)::key_type key{snapshot_.next_boundary(now), grant, reach};
     {
         const std::lock_guard lock(mutex_);
@@ -62,11 +69,11 @@ std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& 
     const auto placement = place(grant, now);
     const std::lock_guard lock(mutex_);
     NodeSet excluded = nodes_in(reach) - placement->allowed;
-    if (const NodeSet barred = method_->barred_in(reach); !barred.empty())
-        excluded = excluded | barred;
-    auto result =
-        std::make_shared<const Route>(Route{reach.reservation, excluded.str(), name_sum(excluded)});
-    make_room(result->excluded.size());
+    const NodeSet barred = method_->barred_in(reach);
+    if (!barred.empty()) excluded = excluded | barred;
+    auto result = std::make_shared<const Route>(
+        Route{reach.reservation, excluded.str(), name_sum(excluded), barred});
+    make_room(result->excluded.size() + barred.size() * sizeof(std::string));
     return routes_[std::move(key)] = std::move(result);
 }
 

@@ -20,6 +20,7 @@ struct Route {
     std::string reservation;         ///< one of ours, or none
     std::string excluded;            ///< what it could still reach but may not use, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
+    NodeSet barred;                  ///< those that it names because the site has reserved them
 
     bool operator==(const Route&) const = default;
 };
@@ -37,14 +38,24 @@ public:
     std::shared_ptr<const Placement> place(const Grant& grant, Time now) const;
     std::shared_ptr<const Route> route(const Grant& grant, const Request& request, Time now,
                                        Offer offer = Offer::usual) const;
+    /// With none of our reservations, whatever the method would choose.
+    std::shared_ptr<const Route> route_by_list(const Grant& grant, Time now) const {
+        return route_within(grant, {}, now);
+    }
+    const SiteLayout& site() const { return site_; }
+    bool reservation_exists(const std::string& name) const { return !exists_ || exists_(name); }
     bool is_ushered() const { return ushered_ && ushered_(); }
 
 private:
+    std::shared_ptr<const Route> route_within(const Grant& grant, const Reach& reach,
+                                              Time now) const;
     // The caller of these holds the mutex.
     const NodeSet& nodes_in(const Reach& reach) const;
     void make_room(std::size_t bytes) const;
 
     Snapshot snapshot_;
+    SiteLayout site_;
+    ReservationCheck exists_;
     std::unique_ptr<const SteeringMethod> method_;
     std::function<bool()> ushered_;
 

@@ -1,11 +1,36 @@
 // The Store methods for what sync saw and did.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "store/store.hpp"
 
 namespace reserve {
+namespace {
+
+/// A layout row has one column of text, so this is "START END FLAGS NAME".
+std::string row_name_of(const RecordedReservation& each) {
+    return fmt::format("{} {} -{}{}{} {}", each.window.start, each.window.end,
+                       each.is_maintenance ? "m" : "", each.keeps_others_out ? "k" : "",
+                       each.confines ? "c" : "", each.name);
+}
+
+RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes) {
+    const auto take_word = [&] {
+        const auto word = row_name.substr(0, row_name.find(' '));
+        row_name.remove_prefix(std::min(row_name.size(), word.size() + 1));
+        return word;
+    };
+    const Time start = parse_count(take_word()).value_or(0);
+    const Time end = parse_count(take_word()).value_or(0);
+    const auto has = [flags = take_word()](char flag) {
+        return flags.find(flag) != std::string_view::npos;
+    };
+    return {std::string(row_name), std::move(nodes), {start, end}, has('m'), has('k'), has('c')};
+}
+
+}  // namespace
 
 Inventory Store::seen_nodes() const {
     Inventory inventory;
@@ -65,11 +90,16 @@ Layout Store::layout() const {
     Layout layout;
     for (auto rows = connection_.prepare("SELECT kind, name, nodes, as_of FROM layout");
          rows.next();) {
-        const std::string kind = rows.text(0);
-        NodeSet& nodes = kind == "partition"     ? layout.partitions[rows.text(1)]
-                         : kind == "reservation" ? layout.reservations[rows.text(1)]
-                                                 : layout.site_reserved;
-        nodes = NodeSet::parse(rows.text(2));
+        const std::string kind = rows.text(0), name = rows.text(1);
+        const NodeSet nodes = NodeSet::parse(rows.text(2));
+        if (kind == "partition") layout.partitions[name] = nodes;
+        if (kind == "reservation") layout.reservations[name] = nodes;
+        if (kind == "listed_team") layout.teams_steered_by_list.push_back(name);
+        if (kind == "demanding_partition") layout.site.demanding_partitions.push_back(name);
+        if (kind == "demanding_qos") layout.site.demanding_qos.push_back(name);
+        if (kind == "site_reservation")
+            layout.site.reservations.push_back(reservation_in_row(name, nodes));
+        if (kind == "site") layout.site_reserved = nodes;
         layout.partitions_as_of = rows.integer(3);
     }
     return layout;
@@ -92,6 +122,13 @@ void Store::save_layout(const Layout& new_layout) {
         };
         add("partition", new_layout.partitions);
         add("reservation", new_layout.reservations);
+        for (const auto& name : new_layout.teams_steered_by_list) add("listed_team", {{name, {}}});
+        const SiteLayout& site = new_layout.site;
+        for (const auto& name : site.demanding_partitions) add("demanding_partition", {{name, {}}});
+        for (const auto& name : site.demanding_qos) add("demanding_qos", {{name, {}}});
+        for (const auto& each : site.reservations)
+            add("site_reservation", {{row_name_of(each), each.nodes}});
+        // Last, since the first release takes every kind that it does not know for this one.
         add("site", {{"", new_layout.site_reserved}});
     });
 }

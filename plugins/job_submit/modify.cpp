@@ -57,6 +57,8 @@ JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job, const job_d
     edit.new_nodelist = or_empty(update.req_nodes);
     edit.our_reservation = join(ReservationNames(split(or_empty(job.reservation))).ours);
     edit.sets_reservation = update.reservation != nullptr;
+    edit.sets_qos = update.qos != nullptr;
+    edit.shows_one_qos = slurm::takes_several_qos;
     return edit;
 }
 
@@ -105,6 +107,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
 
     JobEdit edit = edit_of(rules.snapshot(), *job, update);
     edit.by_operator = validate_operator(editor);
+    if (update.req_nodes != nullptr)
+        edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
     if (!rules.readable && mode != Mode::off) {
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;

@@ -17,6 +17,8 @@ extern char* default_part_name;
 bool validate_operator(uid_t uid);
 
 job_desc_msg_t* copy_job_record_to_job_desc(void* job);
+/// ESLURM_JOB_PENDING for a queued job.
+int job_alloc_info_ptr(uint32_t uid, void* job);
 void slurm_free_job_desc_msg(job_desc_msg_t* job);
 
 /// Each is 0 for no lock, or 1 for a read lock.

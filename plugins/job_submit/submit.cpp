@@ -17,11 +17,16 @@ Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
                                    or_empty(job.qos), or_empty(job.reservation), job.shared}),
         slurm::needs_of(job), or_empty(job.exc_nodes), or_empty(job.req_nodes)};
     submission.request.is_new = true;
+    submission.request.in_our_reservation = false;
     submission.names_our_reservation =
         !ReservationNames(split(or_empty(job.reservation))).ours.empty();
     submission.batch = job.script != nullptr;
     submission.may_pause = job.begin_time == 0 && job.immediate == 0 && job.deadline == 0 &&
                            job.het_job_offset == NO_VAL && job.crontab_entry == nullptr;
+    submission.wants_whole_block = slurm::wants_whole_block(job.shared);
+    submission.begin = job.begin_time;
+    if (const int minutes = slurm::count_or(job.time_min, slurm::count_or(job.time_limit, 0)))
+        submission.least_time = Time{minutes} * 60;
     submission.needs.partitions = submission.request.partitions;
     submission.needs.nodes = slurm::count_or(job.min_nodes, 1);
     submission.needs.cpus = slurm::count_or(job.min_cpus, 1);

@@ -248,7 +248,8 @@ Partition to_partition(const partition_info_t& info) {
             split(or_empty(info.deny_qos)),
             std::string(or_empty(info.qos_char)),
             (info.flags & PART_FLAG_DEFAULT) != 0,
-            (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0};
+            (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0,
+            gives_whole_blocks(info)};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

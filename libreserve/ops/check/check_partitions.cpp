@@ -6,9 +6,18 @@ namespace reserve {
 
 void check_partitions(Site& site, Findings& findings) {
     const Names& listed = site.policy().overflow_partitions;
-    if (listed.empty()) return;
     Names known;
-    for (const auto& partition : site.cluster().partitions()) known.push_back(partition.name);
+    for (const auto& partition : site.cluster().partitions()) {
+        known.push_back(partition.name);
+        if (!partition.gives_whole_blocks ||
+            contains(site.policy().exempt.partitions, partition.name))
+            continue;
+        findings.advise("partitions",
+                        fmt::format("partition {} has ExclusiveTopo, so a job there blocks every "
+                                    "node of its topology blocks, whoever holds them",
+                                    partition.name),
+                        "Reserve only whole blocks, or remove ExclusiveTopo");
+    }
     for (const auto& name : sorted_unique(listed)) {
         if (contains(known, name)) continue;
         const std::string guess = nearest(name, known);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "steering/markers.hpp"
 
@@ -71,6 +74,17 @@ const NodeSet& QueueReviewer::nodes_lost(const Placement& before, const Placemen
     const auto [entry, is_new] = lost_.try_emplace({before.sum, after.sum});
     if (is_new) entry->second = before.allowed - after.allowed;
     return entry->second;
+}
+
+bool QueueReviewer::needs_fence(const Job& job, const Grant& before, const Grant& after) {
+    if (!job.batch || !steering_.method().jobs_follow_their_team() || before != after) return true;
+    // No reservation of ours guards the nodes of a team that is steered by list.
+    if (!teams_may_have_lists_) {
+        teams_may_have_lists_ = std::ranges::any_of(
+            site_.cluster().reservations(),
+            [&](const NativeReservation& each) { return displaces_ours(each, site_.now()); });
+    }
+    return *teams_may_have_lists_;
 }
 
 Review QueueReviewer::review(const Job& job) {

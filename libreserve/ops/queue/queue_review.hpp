@@ -50,9 +50,7 @@ public:
     /// While the usher runs, any offer that it may have made is right.
     Review review(const Job& job);
     /// Whether a job that is about to lose nodes, and whose grant changes so, needs a fence.
-    bool needs_fence(const Job& job, const Grant& before, const Grant& after) const {
-        return !job.batch || !steering_.method().jobs_follow_their_team() || before != after;
-    }
+    bool needs_fence(const Job& job, const Grant& before, const Grant& after);
 
     /// Why the job can never run on the nodes that it is allowed, if so.
     std::optional<std::string> misfit(const Job& job, const Inventory& inventory);
@@ -71,6 +69,7 @@ private:
     Site& site_;
     Steering steering_;
     Time now_;
+    std::optional<bool> teams_may_have_lists_;
     std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
 };

@@ -79,7 +79,8 @@ void NativeReservations::remove(const std::string& name, const Jobs& jobs) {
 }
 
 Layout NativeReservations::layout() const {
-    Layout result{.site_reserved = wanted_.site_reserved};
+    Layout result{.site_reserved = wanted_.site_reserved,
+                  .teams_steered_by_list = wanted_.teams_steered_by_list};
     for (const auto& [name, reservation] : sound_) result.reservations[name] = reservation.nodes;
     return result;
 }

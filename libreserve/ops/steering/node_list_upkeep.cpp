@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 
 namespace reserve {
@@ -12,7 +13,9 @@ public:
                  const Mend& /*mend*/) const override {}
 
     Layout observe(Site& site, const Snapshot& /*snapshot*/) const override {
-        return site.partition_layout();
+        Layout layout = site.partition_layout();
+        layout.site.reservations = record_site_reservations(site, site.cluster().reservations());
+        return layout;
     }
 
     NativeReservations native_reservations(Site& site,

@@ -1,5 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
+#include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "steering/markers.hpp"
 
@@ -7,31 +11,60 @@ namespace reserve {
 
 namespace {
 
-/// So that we are off the site's nodes by the time that its reservation starts.
-constexpr Time site_reservation_lead = 60;
-
-/// Whether a job in one of our reservations would ignore this one of the site's.
-bool is_overridden_by_ours(const NativeReservation& reservation) {
-    return !is_our_reservation(reservation.name) && !contains(reservation.flags, "MAINT");
+/// A job in a reservation of ours is attracted by no magnetic one, ignores reserved cores, and is
+/// rejected if it needs a node that the site has for now. So these teams do without.
+Names teams_to_steer_by_list(const Snapshot& snapshot, const std::vector<NativeReservation>& live,
+                             Time now) {
+    std::set<std::string> teams;
+    bool attracts_to_shared = false, attracts_to_unreserved = false;
+    for (const auto& each : live) {
+        if (!displaces_ours(each, now)) continue;
+        const bool attracts = contains(each.flags, "MAGNETIC");
+        for (const auto& node : each.nodes& snapshot.nodes()) {
+            if (const Booking* booking = snapshot.holder(node, now)) {
+                teams.insert(booking->team);
+            } else if (attracts) {
+                const bool is_shared = snapshot.policy().always_shared.contains(node);
+                (is_shared ? attracts_to_shared : attracts_to_unreserved) = true;
+            }
+        }
+    }
+    if (attracts_to_shared || attracts_to_unreserved) {
+        const bool all = attracts_to_shared || !snapshot.policy().overflow_partitions.empty();
+        for (const auto& team : snapshot.state().team_names()) {
+            if (snapshot.holds_nodes(team, now) && (all || snapshot.state().team(team).overflow))
+                teams.insert(team);
+        }
+    }
+    return {teams.begin(), teams.end()};
 }
 
 Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservation>& live,
                      Time now) {
-    Layout wanted;
+    Layout wanted{.teams_steered_by_list = teams_to_steer_by_list(snapshot, live, now)};
     for (const auto& each : live) {
-        if (is_overridden_by_ours(each) && each.whole_nodes &&
-            each.window.overlaps({now, now + site_reservation_lead}))
+        if (is_overridden_by_ours(each) && each.whole_nodes && displaces_ours(each, now))
             wanted.site_reserved = wanted.site_reserved | each.nodes;
     }
     std::map<std::string, Names> held;
-    for (const auto& node : snapshot.nodes() - wanted.site_reserved) {
+    for (const auto& node : snapshot.nodes()) {
         const Booking* booking = snapshot.holder(node, now);
-        if (booking == nullptr) continue;
+        if (booking == nullptr ||
+            std::ranges::binary_search(wanted.teams_steered_by_list, booking->team))
+            continue;
         held[team_reservation(booking->team)].push_back(node);
         held[std::string(marker::wide_reservation)].push_back(node);
     }
     for (auto& [name, names] : held) wanted.reservations[name] = NodeSet(std::move(names));
     return wanted;
+}
+
+/// With no plugin to put jobs into them, they would keep every team off its own nodes.
+NativeReservations ours_among(const std::vector<NativeReservation>& live, Site& site,
+                              const Snapshot& snapshot) {
+    return {
+        site, live,
+        site.controller().runs_our_plugin() ? wanted_layout(snapshot, live, site.now()) : Layout{}};
 }
 
 class ReservationUpkeep : public Upkeep {
@@ -43,7 +76,10 @@ public:
     }
 
     Layout observe(Site& site, const Snapshot& snapshot) const override {
-        Layout layout = native_reservations(site, snapshot).layout();
+        const auto live = site.cluster().reservations();
+        Layout layout = ours_among(live, site, snapshot).layout();
+        layout.site = {record_site_reservations(site, live),
+                       partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site)};
         if (site.policy().overflow_partitions.empty()) return layout;
         Layout by_partition = site.partition_layout();
         layout.partitions = std::move(by_partition.partitions);
@@ -51,12 +87,8 @@ public:
         return layout;
     }
 
-    /// With no plugin to put jobs into them, they would keep every team off its own nodes.
     NativeReservations native_reservations(Site& site, const Snapshot& snapshot) const override {
-        const auto live = site.cluster().reservations();
-        return {site, live,
-                site.controller().runs_our_plugin() ? wanted_layout(snapshot, live, site.now())
-                                                    : Layout{}};
+        return ours_among(site.cluster().reservations(), site, snapshot);
     }
 
     std::vector<Advice> advice(Site& site, const State& state) const override {
@@ -71,7 +103,7 @@ public:
         for (const auto& native : site.cluster().reservations()) {
             const NodeSet shared = native.nodes & booked;
             if (!is_overridden_by_ours(native) || shared.empty()) continue;
-            if (native.whole_nodes && native.window.start <= site.now()) continue;
+            if (native.window.start <= site.now()) continue;
             all.push_back(
                 {fmt::format("a team's jobs on {} will not make way for Slurm's reservation {}",
                              shared.brief(), native.name),

@@ -35,7 +35,8 @@ void steer_again(Site& site, const Job& job, const Review& review, JobUpdate upd
         const bool keeps_offer =
             review.offer != Offer::usual && !can_be_ushered(job) && usher_is_running(site.policy());
         update.exclude = resteer_request(review.about_to_lose,
-                                         keeps_offer ? std::optional(review.offer) : std::nullopt);
+                                         keeps_offer ? std::optional(review.offer) : std::nullopt,
+                                         qos_mix(site.policy(), job.qos));
     } else {
         const std::string own = (nodes_named_in(own_part(job.exclude, {})) - review.removed).str();
         update.exclude = ExcludeList{own, review.route->excluded}.str();

@@ -1,0 +1,251 @@
+// What the site has set up in Slurm must hold for a steered job too.
+#include "ops/check/check_partitions.hpp"
+#include "ops/steering/upkeep.hpp"
+#include "steering/admission.hpp"
+#include "steering/markers.hpp"
+#include "unit/rules_support.hpp"
+#include "unit/world_support.hpp"
+
+namespace rules {
+namespace {
+
+Layout with_our_reservations(SiteLayout site = {}) {
+    return {.reservations = {{"reservectl-vision", nodes("gpu[1-2]")},
+                             {"reservectl-speech", nodes("gpu3")},
+                             {"reservectl_all", nodes("gpu[1-3]")}},
+            .site = std::move(site)};
+}
+
+Request asking_for(const std::string& group, Names qos, const std::string& partition = "main") {
+    Request request = member_of({group});
+    request.qos = std::move(qos);
+    request.partitions = {partition};
+    return request;
+}
+
+Inventory six_plain_nodes() {
+    Inventory inventory;
+    for (const auto& name : nodes("cpu[1-2],gpu[1-4]")) inventory[name] = {.cpus = 8};
+    return inventory;
+}
+
+NativeReservation& site_reserves_now(sim::World& world, std::string_view list, Names flags) {
+    return world.slurm.reservations["the site's"] = {.name = "the site's",
+                                                     .nodes = nodes(list),
+                                                     .window = {world.now, world.now + 3600},
+                                                     .users = {"alice"},
+                                                     .flags = std::move(flags)};
+}
+
+}  // namespace
+
+TEST_CASE("our reservations do not count for a partition or QOS that requires one") {
+    const Steering steering(snapshot_of("steering: reservation\nscavenge: {qos: [spare]}"),
+                            with_our_reservations({{}, {"locked"}, {"needy"}}));
+    const Request plain = asking_for("vision", {"normal"});
+    const Request demanding =
+        GENERATE(asking_for("vision", {"normal"}, "locked"), asking_for("vision", {"a", "needy"}),
+                 asking_for("guests", {"spare"}, "locked"));
+
+    CHECK(admit(steering, {}, {.request = demanding, .names_our_reservation = true}, noon)
+              .reservation == "");
+    for (const Offer offer : {Offer::usual, Offer::own_nodes, Offer::all_nodes}) {
+        const std::string list = resteer_request({}, offer);
+        JobEdit edit{
+            .before = demanding, .after = demanding, .new_list = list, .by_operator = true};
+        CHECK(admit_edit(steering, edit, noon).reservation == std::nullopt);
+        edit.our_reservation = "reservectl-gone";  // Slurm would not let it out
+        CHECK_THAT(admit_edit(steering, edit, noon).reservation.value(), mentions("reservectl"));
+    }
+    JobEdit edit{.before = plain, .after = demanding, .our_reservation = "reservectl-vision"};
+    CHECK_THAT(admit_edit(steering, edit, noon).message, mentions("requires one of Slurm's own"));
+    edit.after.reservations = {"class"};
+    edit.after.identity = plain.identity;
+    edit.sets_reservation = true;
+    CHECK(admit_edit(steering, edit, noon).reservation == "class");
+}
+
+TEST_CASE("only a running job may be given a node list with a forbidden node") {
+    const Steering steering(snapshot_of(GENERATE("", "steering: reservation")),
+                            with_our_reservations());
+    const Request vision = member_of({"vision"});
+    JobEdit edit{.before = vision, .after = vision, .new_nodelist = "gpu3"};
+    CHECK(admit_edit(steering, edit, noon).refuse);
+    edit.is_queued = false;
+    CHECK(admit_edit(steering, edit, noon) == Outcome{});
+}
+
+TEST_CASE("a job that shows one QOS scavenges only if something vouches for it") {
+    const bool native = GENERATE(false, true);
+    const Steering steering(snapshot_of(std::string("scavenge: {qos: [spare]}\n") +
+                                        (native ? "steering: reservation" : "")),
+                            with_our_reservations());
+    const Request shown = asking_for("guests", {"spare"});
+    const auto gets_lent_nodes = [&](Names really, const std::string& new_list, bool by_operator,
+                                     std::string_view own = "") {
+        const Outcome queued =
+            admit(steering, {},
+                  {.request = asking_for("guests", std::move(really)), .exclude = own}, noon);
+        const std::string list = queued.list.value_or(std::string(own));
+        const std::string note = queued.note ? queued.note->substr(marker::own_list.size()) : "";
+        const std::string ours = queued.reservation.value_or("");
+        const Outcome edited = admit_edit(
+            steering,
+            {shown, shown, list, note, new_list, "", by_operator, ours, false, false, true}, noon);
+        return !nodes(edited.list.value()).contains("gpu1") &&
+               (!native || edited.reservation.value_or(ours) == "reservectl_all");
+    };
+    const auto saying = [](QosMix qos) { return resteer_request({}, {}, qos); };
+
+    CHECK(gets_lent_nodes({"spare"}, "cpu1", false));
+    CHECK(gets_lent_nodes({"spare"}, "", false, "gpu1"));
+    CHECK(gets_lent_nodes({"spare"}, saying(QosMix::unsaid), true));
+    CHECK_FALSE(gets_lent_nodes({"spare", "normal"}, "cpu1", false));
+    CHECK_FALSE(gets_lent_nodes({"spare", "normal"}, "", false, "gpu[1-2]"));
+    CHECK_FALSE(gets_lent_nodes({"spare", "normal"}, saying(QosMix::unsaid), true));
+    CHECK_FALSE(gets_lent_nodes({"spare", "normal"}, saying(QosMix::all_scavenge), false));
+    // Sync has seen that the job has changed since it was steered.
+    CHECK(gets_lent_nodes({"spare", "normal"}, saying(QosMix::all_scavenge), true));
+    CHECK_FALSE(gets_lent_nodes({"spare"}, saying(QosMix::some_scavenge), true));
+}
+
+TEST_CASE("what sync says of a job's QOS is no node") {
+    const Policy policy = snapshot_of("scavenge: {qos: [spare, idle]}").policy();
+    CHECK(qos_mix(policy, {"Spare", "idle"}) == QosMix::all_scavenge);
+    CHECK(qos_mix(policy, {"normal"}) == QosMix::unsaid);
+    const auto read = parse_resteer_request(
+        resteer_request(nodes("gpu[1,3]"), Offer::own_nodes, qos_mix(policy, {"spare", "normal"})));
+    CHECK(read.value().also_exclude == nodes("gpu[1,3]"));
+    CHECK(read.value().offer == Offer::own_nodes);
+    CHECK(read.value().qos == QosMix::some_scavenge);
+}
+
+TEST_CASE("only an exempt job keeps --exclusive=topo") {
+    const Steering steering(snapshot_of("exempt: {partitions: [debug]}"));
+    Submission job{.request = member_of({"guests"}), .wants_whole_block = true};
+    job.request.sharing = Sharing::nobody;
+    CHECK(admit(steering, {}, job, noon).sharing == Sharing::nobody);
+    CHECK_THAT(admit(steering, {}, job, noon).message, mentions("gets --exclusive instead"));
+    job.request.partitions = {"debug"};
+    CHECK(admit(steering, {}, job, noon) == Outcome{});
+}
+
+TEST_CASE("check warns of a partition that gives every job whole blocks") {
+    sim::World world;
+    world.slurm.partitions.at(1).gives_whole_blocks = true;
+    Findings findings;
+    world.run([&](Site& site) { check_partitions(site, findings); });
+    REQUIRE(findings.all.size() == 1);
+    CHECK_THAT(findings.all[0].message, mentions("partition half has ExclusiveTopo"));
+}
+
+TEST_CASE("a new job is told which of the site's reservations is in its way") {
+    const Layout layout{.site = {{{"class", nodes("cpu1,gpu1"), {noon, noon + 60}},
+                                  {"patch", nodes("gpu2"), {noon + 600, noon + 900}, true},
+                                  {"magnet", nodes("gpu3"), {noon, noon + 60}, false, false},
+                                  {"lab", nodes("cpu2"), {noon, noon + 60}}}}};
+    const Steering steering(snapshot_of(""), layout);
+    const auto told = [&](const Submission& job) {
+        const Outcome outcome = admit(steering, six_plain_nodes(), job, noon);
+        CHECK_FALSE(outcome.refuse);
+        return outcome.message;
+    };
+    Request vision = member_of({"vision"});
+    const auto waits_for_class =
+        mentions("has to wait: gpu1 is in Slurm's reservation class until");
+
+    CHECK(told({vision}).empty());
+    CHECK(told({member_of({"speech"})}).empty());
+    CHECK_THAT(told({vision, {.nodes = 2}}), waits_for_class && !mentions("patch"));
+    CHECK_THAT(told({.request = vision, .nodelist = "gpu1"}), waits_for_class);
+    CHECK_THAT(told({.request = vision, .exclude = "gpu2"}), waits_for_class);
+    CHECK_THAT(told({.request = vision, .least_time = 660}),
+               mentions("gpu2 is in Slurm's maintenance reservation patch from"));
+    CHECK(told({.request = vision, .least_time = 600}).empty());
+    CHECK(told({.request = vision, .nodelist = "gpu1", .begin = noon + 60}).empty());
+    CHECK(told({.request = vision, .nodelist = "gpu1", .begin = forever}).empty());
+    CHECK_THAT(told({vision, {.nodes = 3}}), mentions("needs 3 nodes") && !mentions("class"));
+
+    const Steering deleted(snapshot_of(""), layout, [](const std::string&) { return false; });
+    CHECK(admit(deleted, six_plain_nodes(), {vision, {.nodes = 2}}, noon).message.empty());
+
+    vision.reservations = {"class"};
+    CHECK(told({vision}).empty());
+    vision.reservations = {"lab"};
+    CHECK(told({vision}) ==
+          "the job needs the nodes of Slurm's reservation lab: cpu2 is unreserved; team vision may "
+          "use gpu[1-2]");
+}
+
+TEST_CASE("a job that needs a node which the site has for now is queued without excluding it") {
+    Layout layout = with_our_reservations();
+    layout.site_reserved = nodes("gpu4");
+    const Steering steering(snapshot_of("steering: reservation\nscavenge: {qos: [spare]}"), layout);
+    Submission job{asking_for("guests", {"spare"})};
+    CHECK(admit(steering, six_plain_nodes(), job, noon).list == "gpu[3-4]");
+    job.nodelist = "gpu4";
+    const Outcome outcome = admit(steering, six_plain_nodes(), job, noon);
+    CHECK(outcome.reservation == "");
+    CHECK(outcome.list == std::nullopt);
+}
+
+TEST_CASE("a team is steered by list while a reservation of ours would hide one of the site's") {
+    sim::World world({.by_reservation = true});
+    world.write(sim::reserving("vision", "n[1-2]"));
+    world.write(sim::reserving("speech", "n3"));
+    const JobId member = world.submit({"alice"}), outsider = world.submit({"dave"});
+
+    site_reserves_now(world, "n8", {"MAGNETIC"});
+    world.sync();
+    CHECK(world.record(member).job.reservations == Names{"reservectl-vision"});
+
+    site_reserves_now(world, "n1", {"MAGNETIC"}).whole_nodes = GENERATE(true, false);
+    world.sync();
+    CHECK(world.record(member).job.reservations.empty());
+    CHECK(world.record(member).job.exclude == ",,n[4-8]");
+    CHECK(world.record(outsider).job.exclude == ",,n[1-2]");
+    CHECK(world.slurm.reservations.at("reservectl_all").nodes == nodes("n3"));
+    CHECK_FALSE(world.slurm.reservations.contains("reservectl-vision"));
+    CHECK(world.write(sim::reserving("vision", "n4"), {.dry_run = true}).impact.losses.size() == 1);
+
+    world.slurm.reservations.erase("the site's");
+    world.sync();
+    CHECK(sim::open_to(world, member) == "n[1-2]");
+    CHECK(world.record(outsider).job.exclude.empty());
+}
+
+TEST_CASE("a magnetic reservation on unreserved nodes puts only teams that overflow on lists") {
+    State state = two_teams();
+    state.teams["speech"].overflow = true;
+    sim::World world({.by_reservation = true});
+    site_reserves_now(world, "cpu1", {"MAGNETIC"});
+    const auto listed = [&](const std::string& more) {
+        Names teams;
+        world.now = noon;
+        world.slurm.reservations.at("the site's").window = {noon, noon + 60};
+        world.run([&](Site& site) {
+            teams =
+                reservation_upkeep().observe(site, snapshot_of(more, state)).teams_steered_by_list;
+        });
+        return join(teams);
+    };
+    CHECK(listed("") == "speech");
+    CHECK(listed("overflow_partitions: [half]") == "speech,vision");
+    CHECK(listed("always_shared: cpu1") == "speech,vision");
+}
+
+TEST_CASE("sync records the site's reservations and demands, within PrivateData") {
+    sim::World world({.by_reservation = true});
+    world.slurm.partitions.at(1).requires_reservation = true;
+    site_reserves_now(world, "n[7-8]", {"MAINT", "FLEX"});
+    world.sync();
+    const RecordedReservation recorded{
+        "the site's", nodes("n[7-8]"), {world.now, world.now + 3600}, true, true, false};
+    CHECK(world.store().layout().site == SiteLayout{{recorded}, {"half"}});
+
+    world.slurm.settings.hides_reservations = true;
+    world.sync();
+    CHECK(world.store().layout().site.reservations.empty());
+}
+
+}  // namespace rules
