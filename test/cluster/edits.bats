@@ -5,7 +5,7 @@ source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
 setup_file() {
   configure_cluster
-  add_to_slurm_conf 'PartitionName=debug Nodes=ALL'
+  add_to_slurm_conf 'PartitionName=debug Nodes=ALL' 'PartitionName=locked Nodes=ALL ReqResv=YES'
   start_reserving_cluster
 }
 setup() {
@@ -59,6 +59,28 @@ EDITS
       lacks "$(scontrol show hostnames "$nodes" | tr 4 3)" gpu3
     fi
   done
+}
+
+@test "a queued job cannot be made to require a forbidden node" {
+  job=$(submit alice -H)
+  run ! as alice scontrol update JobId="$job" ReqNodeList=cpu1
+  as alice scontrol update JobId="$job" ReqNodeList=gpu4
+  same "$(job_field "$job" ReqNodes)" gpu4
+}
+
+@test "only one of the site's reservations gets a job into a partition that requires one" {
+  run ! submit alice -p locked
+  run ! submit alice -p locked --reservation reservectl-vision
+  job=$(submit alice -H)
+  run ! as alice scontrol update JobId="$job" Partition=locked
+  run ! as alice scontrol update JobId="$job" Partition=locked Reservation=reservectl_all
+  scontrol create reservation Reservation=key Users=alice Nodes=gpu4 StartTime=now+1hour Duration=5 Flags=OVERLAP
+  as alice scontrol update JobId="$job" Partition=locked Reservation=key
+  run ! as alice scontrol update JobId="$job" Reservation=
+  reservectl sync
+  same "$(job_field "$job" Reservation)" key
+  scancel "$job"
+  eventually scontrol delete Reservation=key
 }
 
 @test "a job that leaves an exempt partition is confined" {

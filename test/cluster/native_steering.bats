@@ -63,6 +63,18 @@ reservation_field() { scontrol show reservation "$1" | grep -oP "\\b$2=\\K\\S+";
   scontrol delete Reservation=down
 }
 
+@test "the site's magnetic reservation attracts a team's job, and the team keeps its other nodes" {
+  queued=$(submit alice -H -t 5 -w gpu4)
+  scontrol create reservation Reservation=magnet Users=alice Nodes=gpu4 StartTime=now Duration=60 Flags=MAGNETIC,OVERLAP,IGNORE_JOBS
+  reservectl sync
+  scontrol release "$queued"
+  same "$(ran_on "$queued") $(job_field "$queued" Reservation)" 'gpu4 magnet'
+  same "$(reach bob -t 5) $(reach dave -t 5)" 'gpu3 cpu[1-2],gpu[1-2]'
+  eventually scontrol delete Reservation=magnet
+  reservectl sync
+  same "$(reservations)" 'reservectl-vision reservectl_all'
+}
+
 @test "one of ours that is edited or deleted by hand is repaired" {
   scontrol delete Reservation=reservectl-vision
   same "$(reach alice)" 'gpu[3-4]'
