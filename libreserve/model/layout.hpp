@@ -56,7 +56,7 @@ struct Layout {
 
     /// For `steering: reservation`: our native reservations, and the nodes of the site's own.
     NodesByName reservations;
-    NodeSet site_reserved;
+    NodeSet site_reserved, site_has_cores_of;
     /// Those that have no reservation of ours for now, since it would hide one of the site's.
     Names teams_steered_by_list;
 

@@ -1,6 +1,11 @@
 // `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
 // out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
 // One that overflows waits in none, among the shared pool's, until the usher offers it more.
+//
+// Slurm takes the jobs in reservations first, so a job that is due on unheld nodes has to be in one
+// for a moment. The wide one does not serve: before 24.11 Slurm skips a job whose reservation has
+// fewer nodes in its partition than it needs, even with FLEX. So the pool reservation has no nodes
+// at all, and opens those that no other reservation has.
 #include <algorithm>
 
 #include "steering/markers.hpp"
@@ -32,12 +37,16 @@ public:
 
     NodeSet nodes_in(const Reach& reach) const override {
         if (reach.unconfined) return snapshot_.nodes();
-        if (reach.reservation.empty()) return in_no_reservation_;
+        if (reach.reservation.empty() || reach.reservation == marker::pool_reservation)
+            return in_no_reservation_;
         return layout_.reservations.at(reach.reservation) & snapshot_.nodes();
     }
 
-    /// With FLEX and OVERLAP, Slurm 22.05 lets a job into the site's reservations too.
     NodeSet barred_in(const Reach& reach) const override {
+        // Slurm lets a job in any reservation have the cores of another.
+        if (reach.reservation == marker::pool_reservation)
+            return layout_.site_has_cores_of & snapshot_.nodes();
+        // With FLEX and OVERLAP, Slurm 22.05 lets a job into the site's reservations too.
         if (reach.reservation != marker::wide_reservation) return {};
         return layout_.site_reserved & snapshot_.nodes();
     }
@@ -59,6 +68,11 @@ private:
         };
         if (!borrows && !grant.teams.empty() && std::ranges::all_of(grant.teams, has_lists))
             return {};
+        if (offer == Offer::unheld_nodes) {
+            const std::string pool(marker::pool_reservation);
+            if (!is_usable(pool)) return reach_for(grant, Offer::usual);
+            return {.reservation = pool, .unconfined = !grant.unreserved};
+        }
         const bool own_nodes_only =
             grant.teams.size() == 1 && !grant.unreserved &&
             (!grant.always_shared || snapshot_.policy().always_shared.empty());

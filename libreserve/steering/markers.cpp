@@ -22,6 +22,7 @@ std::uint64_t name_hash(std::string_view name) {
 std::string_view resteer_word(std::optional<Offer> offer) {
     if (!offer) return marker::steer_again;
     if (offer == Offer::usual) return marker::offer_usual;
+    if (offer == Offer::unheld_nodes) return marker::offer_unheld;
     return offer == Offer::own_nodes ? marker::offer_own_nodes : marker::offer_all_nodes;
 }
 
@@ -83,7 +84,7 @@ std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> of
 std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
     const auto word = list.substr(0, list.find(','));
     for (const auto offer : std::initializer_list<std::optional<Offer>>{
-             std::nullopt, Offer::usual, Offer::own_nodes, Offer::all_nodes}) {
+             std::nullopt, Offer::usual, Offer::own_nodes, Offer::all_nodes, Offer::unheld_nodes}) {
         if (word != resteer_word(offer)) continue;
         const auto rest = list.substr(word.size());
         const auto second = rest.substr(0, rest.find(',', 1));
@@ -102,7 +103,7 @@ std::string team_reservation(std::string_view team) {
 
 bool is_our_reservation(std::string_view name) {
     return name.starts_with(marker::team_reservation) || name == marker::wide_reservation ||
-           name == marker::leave_reservation;
+           name == marker::pool_reservation || name == marker::leave_reservation;
 }
 
 ReservationNames::ReservationNames(const Names& names) {

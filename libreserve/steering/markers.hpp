@@ -19,11 +19,13 @@ constexpr std::string_view
     offer_usual       = "reservectl-steer-again-usual",     // the same, from the usher
     offer_own_nodes   = "reservectl-steer-again-own",
     offer_all_nodes   = "reservectl-steer-again-all",
+    offer_unheld      = "reservectl-steer-again-unheld",
     all_qos_scavenge  = "reservectl-qos-scavenge",          // after one of those: see QosMix
     some_qos_scavenge = "reservectl-qos-mixed",
     // In Reservation
     team_reservation  = "reservectl-",                      // TEAM: that team's nodes
     wide_reservation  = "reservectl_all",                   // every held node, and FLEX
+    pool_reservation  = "reservectl_pool",                  // no nodes: see by_reservation.cpp
     leave_reservation = "reservectl_leave",                 // from sync: take a running job out
     // In the SPANK environment of a job
     own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList

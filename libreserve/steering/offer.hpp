@@ -9,8 +9,9 @@ namespace reserve {
 /// Which of the nodes that a queued job may use Slurm is to consider.
 enum class Offer {
     usual,
-    own_nodes,  ///< only those that its teams hold
-    all_nodes,  ///< held and unreserved ones together, where the usual offer keeps them apart
+    own_nodes,     ///< only those that its teams hold
+    all_nodes,     ///< held and unreserved ones together, where the usual offer keeps them apart
+    unheld_nodes,  ///< only those that no team holds, and ranked with the jobs in reservations
 };
 
 /// Whether rule 9 applies: the job may use unreserved nodes, but is to try its teams' own first.

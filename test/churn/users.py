@@ -53,7 +53,8 @@ class Users:
         edit = self.random.choice([
             ["ExcNodeList="], [f"ExcNodeList={node}"], ["ExcNodeList=", "ReqNodeList=nosuch"],
             ["Partition=main"], ["Partition=scavenger,main"], ["Reservation="],
-            ["Reservation=reservectl_all"], ["TimeLimit=10"], ["StartTime=now"]])
+            ["Reservation=reservectl_all"], ["Reservation=reservectl_pool"],
+            ["TimeLimit=10"], ["StartTime=now"]])
         if queued := jobs_in("pending"):
             job, user = queued[int(choice * len(queued))]
             if edit == [f"ExcNodeList={node}"]:

@@ -72,7 +72,7 @@ reservation_field() { scontrol show reservation "$1" | grep -oP "\\b$2=\\K\\S+";
   same "$(reach bob -t 5) $(reach dave -t 5)" 'gpu3 cpu[1-2],gpu[1-2]'
   eventually scontrol delete Reservation=magnet
   reservectl sync
-  same "$(reservations)" 'reservectl-vision reservectl_all'
+  same "$(reservations)" 'reservectl-vision reservectl_all reservectl_pool'
 }
 
 @test "one of ours that is edited or deleted by hand is repaired" {
@@ -101,7 +101,7 @@ reservation_field() { scontrol show reservation "$1" | grep -oP "\\b$2=\\K\\S+";
   same "$(reservations)|$(steering_of "$outsider")" '|,,gpu[3-4]'
   policy
   reservectl sync
-  same "$(reservations)|$(steering_of "$outsider")" 'reservectl-vision reservectl_all|'
+  same "$(reservations)|$(steering_of "$outsider")" 'reservectl-vision reservectl_all reservectl_pool|'
   same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
   scontrol release "$member,$outsider"
   same "$(ran_on "$member") $(ran_on "$outsider")" 'gpu3 cpu[1-2],gpu[1-2]'

@@ -160,6 +160,7 @@ NodeSet Slurm::open_to(const Job& job) const {
     for (const auto& entry : reservations) unreserved = unreserved - entry.second.nodes;
     if (job.reservations.empty()) return unreserved;
     const NativeReservation& own = reservations.at(job.reservations.front());
+    if (contains(own.flags, "ANY_NODES")) return unreserved;
     return contains(own.flags, "FLEX") ? (open & own.nodes) | unreserved : open & own.nodes;
 }
 
@@ -194,9 +195,9 @@ std::vector<JobId> Slurm::schedule() {
         if (std::cmp_less(chosen.size(), job.needs.nodes)) {
             if (!stops_at_waiting_jobs) continue;
             job.reason = given_up.empty() ? "Resources" : "Priority";
-            given_up = given_up | (job.reservations.empty()
-                                       ? nodes.names
-                                       : reservations.at(job.reservations.front()).nodes);
+            given_up = given_up |
+                       (job.reservations.empty() ? nodes.names
+                                                 : reservations.at(job.reservations.front()).nodes);
             continue;
         }
         job.stage = Job::Stage::running;

@@ -99,6 +99,7 @@ NodeName=gpu[1-2] Name=gpu Type=h100 File=$lab/dev/nvidia[0-3]
 NodeName=gpu[3-4] Name=gpu Type=a100 File=$lab/dev/nvidia[0-3]
 CONF
   (($(slurm_release) < 2302)) || echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
+  [[ ${RESERVE_TIMINGS:-} != default ]] || use_default_timings
 }
 
 # As on a real site: backfill runs every 30 seconds, and the main scheduler when something happens.

@@ -12,7 +12,8 @@ namespace {
 Layout with_our_reservations(SiteLayout site = {}) {
     return {.reservations = {{"reservectl-vision", nodes("gpu[1-2]")},
                              {"reservectl-speech", nodes("gpu3")},
-                             {"reservectl_all", nodes("gpu[1-3]")}},
+                             {"reservectl_all", nodes("gpu[1-3]")},
+                             {"reservectl_pool", {}}},
             .site = std::move(site)};
 }
 
@@ -49,7 +50,8 @@ TEST_CASE("our reservations do not count for a partition or QOS that requires on
 
     CHECK(admit(steering, {}, {.request = demanding, .names_our_reservation = true}, noon)
               .reservation == "");
-    for (const Offer offer : {Offer::usual, Offer::own_nodes, Offer::all_nodes}) {
+    for (const Offer offer :
+         {Offer::usual, Offer::own_nodes, Offer::all_nodes, Offer::unheld_nodes}) {
         const std::string list = resteer_request({}, offer);
         JobEdit edit{
             .before = demanding, .after = demanding, .new_list = list, .by_operator = true};
@@ -63,6 +65,20 @@ TEST_CASE("our reservations do not count for a partition or QOS that requires on
     edit.after.identity = plain.identity;
     edit.sets_reservation = true;
     CHECK(admit_edit(steering, edit, noon).reservation == "class");
+}
+
+TEST_CASE("the pool reservation opens no held node, and no cores that the site has reserved") {
+    Layout layout = with_our_reservations();
+    layout.site_has_cores_of = nodes("cpu2");
+    const Steering steering(snapshot_of("steering: reservation\nalways_shared: [cpu1]"), layout);
+    const auto offered = [&](const std::string& group) {
+        const Request request = member_of({group});
+        const auto route = steering.route(decide(steering.snapshot(), request, noon).grant, request,
+                                          noon, Offer::unheld_nodes);
+        return route->reservation + "|" + route->excluded;
+    };
+    CHECK(offered("guests") == "reservectl_pool|cpu2");
+    CHECK(offered("vision") == "reservectl_pool|cpu2,gpu[3-4]");
 }
 
 TEST_CASE("only a running job may be given a node list with a forbidden node") {

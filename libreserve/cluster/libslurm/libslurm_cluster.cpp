@@ -235,7 +235,8 @@ public:
     }
 
     void put_reservation(const NativeReservation& reservation, bool is_new) override {
-        if (reservation.nodes.empty())
+        const bool has_nodes = !reservation.nodes.empty();
+        if (!has_nodes && !contains(reservation.flags, "ANY_NODES"))
             throw failure("with no nodes named, Slurm would pick some itself");
         start();
         resv_desc_msg_t message;
@@ -243,7 +244,7 @@ public:
         std::string name = reservation.name, nodes = reservation.nodes.str(),
                     accounts = join(reservation.accounts), users = join(reservation.users);
         message.name = name.data();
-        message.node_list = nodes.data();
+        if (has_nodes) message.node_list = nodes.data();
         message.end_time = reservation.window.end;
         nodes_time_ = 0;
         if (!is_new)
@@ -251,6 +252,9 @@ public:
 
         if (!accounts.empty()) message.accounts = accounts.data();
         if (!users.empty()) message.users = users.data();
+        // Slurm wants a reservation to hold something, and a burst buffer of no size will do.
+        std::string no_bytes = "0";
+        if (!has_nodes) message.burst_buffer = no_bytes.data();
         message.flags = slurm::reservation_flag_bits(reservation.flags);
         const Reply<void> created(slurm_create_reservation(&message), slurm::free_reservation_name);
         check_rpc(created ? SLURM_SUCCESS : SLURM_ERROR, "create reservation " + name);

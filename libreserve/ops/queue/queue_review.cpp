@@ -103,7 +103,7 @@ Review QueueReviewer::review(const Job& job) {
     judge(job, request, overflow && !can_be_ushered(job) ? Offer::all_nodes : Offer::usual, review);
     if (review.status == Review::Status::right || !steering_.is_ushered() || !can_be_ushered(job))
         return review;
-    for (const Offer offer : {Offer::all_nodes, Offer::own_nodes}) {
+    for (const Offer offer : {Offer::all_nodes, Offer::own_nodes, Offer::unheld_nodes}) {
         Review offered = review;
         judge(job, request, offer, offered);
         if (offered.status == Review::Status::right) return offered;

@@ -29,6 +29,7 @@ bool may_override(const SiteReservations& site_reservations, const Names& own,
     const bool is_maintenance = has_flag(*other.native, "MAINT");
     return std::ranges::any_of(own, [&](const std::string& name) {
         if (name == other.native->name || !other.native->whole_nodes) return true;
+        if (name == marker::pool_reservation) return false;
         // Ours have OVERLAP, but sync takes the site's nodes out of them in time for its start.
         if (is_our_reservation(name)) return !is_maintenance && !other.window.contains(start);
         const NativeReservation* native = site_reservations.find(name);

@@ -9,6 +9,7 @@
 #include "ops/show/job_and_reservations.hpp"
 #include "ops/show/limit_text.hpp"
 #include "ops/show/slurm_access.hpp"
+#include "ops/usher/readiness.hpp"
 #include "rules/wording.hpp"
 #include "steering/markers.hpp"
 
@@ -16,7 +17,9 @@ namespace reserve {
 namespace {
 
 /// Whether Slurm's reason means that nothing but nodes stands in the job's way.
-bool waits_for_nodes(const Job& job) {
+bool waits_for_nodes(const Job& job, Time now) {
+    // Slurm keeps this reason until it next looks at the job.
+    if (job.reason == "BeginTime") return job.eligible <= now || seems_paused(job, now);
     return contains({"None", "Resources", "Priority", "BadConstraints", "NodeDown", "Reservation"},
                     job.reason) ||
            job.reason.starts_with("ReqNodeNotAvail") || job.reason.starts_with("Nodes required");
@@ -102,10 +105,11 @@ std::string explain_busy(const Job& job, const Obstacles& nodes, NodeAccess acce
 /// Where one job could start, as things stand.
 class Prospects {
 public:
-    Prospects(Site& site, QueueReviewer& rules, const Nodes& nodes, const SiteReservations& native,
-              const Job& job, bool rules_are_whole)
+    Prospects(Site& site, QueueReviewer& rules, PlaceInLine& line, const Nodes& nodes,
+              const SiteReservations& native, const Job& job, bool rules_are_whole)
         : site_(site),
           rules_(rules),
+          line_(line),
           nodes_(nodes),
           native_(native),
           job_(job),
@@ -130,7 +134,7 @@ public:
                    "reservectl sync";
         }
         if (const auto limit = explain_limit(site_, job_)) return *limit;
-        if (!waits_for_nodes(job_)) {
+        if (!waits_for_nodes(job_, rules_.now())) {
             return fmt::format("It waits for something other than nodes: Slurm says {}.",
                                job_.reason);
         }
@@ -209,6 +213,10 @@ private:
             return "Slurm says ReqNodeNotAvail. It may keep the nodes for maintenance or another "
                    "reservation that PrivateData hides.";
         }
+        if (enforced_) {
+            if (const auto place = line_.explain(job_, NodeSet(obstacles.open)))
+                return *place + also_reserved;
+        }
         return fmt::format(
             "There seems to be room on {}, so it waits for its turn or for memory: Slurm says "
             "{}.{}",
@@ -243,6 +251,7 @@ private:
 
     Site& site_;
     QueueReviewer& rules_;
+    PlaceInLine& line_;
     const Nodes& nodes_;
     const SiteReservations& native_;
     const Job& job_;
@@ -257,14 +266,14 @@ private:
 
 }  // namespace
 
-std::string explain_wait(Site& site, QueueReviewer& rules, const Nodes& nodes,
+std::string explain_wait(Site& site, QueueReviewer& rules, PlaceInLine& line, const Nodes& nodes,
                          const SiteReservations& native, const Job& job, const NodeSet& allowed,
                          bool rules_are_whole) {
     if (job.reason.starts_with("JobHeld") || job.reason == "JobHoldMaxRequeue") {
         return fmt::format("It is held ({}). To let it run: scontrol release {}", job.reason,
                            job.id);
     }
-    return Prospects(site, rules, nodes, native, job, rules_are_whole).explain(allowed);
+    return Prospects(site, rules, line, nodes, native, job, rules_are_whole).explain(allowed);
 }
 
 }  // namespace reserve

@@ -84,7 +84,7 @@ public:
         if (job.stage == Job::Stage::running) result.running_on = job.nodes;
         if (job.stage == Job::Stage::queued) {
             if (known_.source != KnownState::Source::database) correct_by_the_list(result, job);
-            result.waits_for = explain_wait(site_, rules_, *nodes_, native_, job,
+            result.waits_for = explain_wait(site_, rules_, line_, *nodes_, native_, job,
                                             result.allowed.value_or(nodes_->names),
                                             known_.source == KnownState::Source::database);
         }
@@ -130,9 +130,10 @@ private:
     /// Where Slurm would let the job run if it had no list.
     NodeSet reach_of(const Job& job) {
         NodeSet reach = nodes_of_partitions(partitions_, job).value_or(nodes_->names);
+        const bool in_pool = contains(job.reservations, marker::pool_reservation);
         for (const auto& native : site_.cluster().reservations()) {
-            const bool inside = contains(job.reservations, native.name);
-            if (native.name == marker::wide_reservation && job.reservations.empty())
+            const bool inside = !in_pool && contains(job.reservations, native.name);
+            if (native.name == marker::wide_reservation && (job.reservations.empty() || in_pool))
                 reach = reach - native.nodes;
             if (native.name != marker::wide_reservation && inside) reach = reach & native.nodes;
         }
@@ -165,6 +166,7 @@ private:
     std::vector<Partition> partitions_;
     SiteReservations native_;
     QueueReviewer rules_;
+    PlaceInLine line_{site_, rules_};
 };
 
 /// 812_3 may be a record of its own, or still one of the array's waiting tasks.

@@ -20,10 +20,13 @@ NativeReservation reservation_of_ours(Site& site, const std::string& name, const
     }
     result.flags = {"IGNORE_JOBS", "OVERLAP"};
     if (name == marker::wide_reservation) result.flags.emplace_back("FLEX");
+    if (name == marker::pool_reservation) result.flags = {"ANY_NODES"};
     return result;
 }
 
 bool differs_only_in_nodes_or_end(const NativeReservation& live, const NativeReservation& wanted) {
+    // An update cannot take the last node away.
+    if (live.name == marker::pool_reservation && !live.nodes.empty()) return false;
     return live.accounts == wanted.accounts && live.users == wanted.users && live.groups.empty() &&
            live.whole_nodes && sorted_unique(live.flags) == sorted_unique(wanted.flags);
 }
@@ -79,8 +82,8 @@ void NativeReservations::remove(const std::string& name, const Jobs& jobs) {
 }
 
 Layout NativeReservations::layout() const {
-    Layout result{.site_reserved = wanted_.site_reserved,
-                  .teams_steered_by_list = wanted_.teams_steered_by_list};
+    Layout result = wanted_;
+    result.reservations.clear();
     for (const auto& [name, reservation] : sound_) result.reservations[name] = reservation.nodes;
     return result;
 }

@@ -5,6 +5,7 @@
 
 #include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
+#include "ops/usher/scheduler_settings.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve {
@@ -45,6 +46,7 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
     for (const auto& each : live) {
         if (is_overridden_by_ours(each) && each.whole_nodes && displaces_ours(each, now))
             wanted.site_reserved = wanted.site_reserved | each.nodes;
+        if (!each.whole_nodes) wanted.site_has_cores_of = wanted.site_has_cores_of | each.nodes;
     }
     std::map<std::string, Names> held;
     for (const auto& node : snapshot.nodes()) {
@@ -62,9 +64,12 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
 /// With no plugin to put jobs into them, they would keep every team off its own nodes.
 NativeReservations ours_among(const std::vector<NativeReservation>& live, Site& site,
                               const Snapshot& snapshot) {
-    return {
-        site, live,
-        site.controller().runs_our_plugin() ? wanted_layout(snapshot, live, site.now()) : Layout{}};
+    if (!site.controller().runs_our_plugin()) return {site, live, {}};
+    Layout wanted = wanted_layout(snapshot, live, site.now());
+    // Only the usher uses it.
+    if (!wanted.reservations.empty() && !lack_in_scheduler(site.controller()))
+        wanted.reservations[std::string(marker::pool_reservation)] = {};
+    return {site, live, std::move(wanted)};
 }
 
 class ReservationUpkeep : public Upkeep {

@@ -9,13 +9,17 @@
 namespace reserve {
 
 std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
+    if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
     if (!turns_) {
         notes_ = notes_of_running_usher(site_.policy());
         turns_ = Turns::work_out(site_, rules_, site_.cluster().jobs(), notes_);
     }
     const auto is_this_job = [&](const Turn& turn) { return turn.job->id == job.id; };
-    if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end())
-        return is_kept_waiting(*due) ? std::optional(explain_due(*due)) : std::nullopt;
+    if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end()) {
+        // Without the database we may have taken it for another team's.
+        if (!is_kept_waiting(*due) || !with_room.includes(due->nodes)) return std::nullopt;
+        return explain_due(*due);
+    }
 
     const Job* first = nullptr;
     for (const auto& node : with_room) {
@@ -34,7 +38,8 @@ std::string PlaceInLine::explain_due(const Turn& turn) const {
     const bool is_ushered = usher_is_running(site_.policy()) && can_be_ushered(*turn.job) &&
                             turn.outranked_by == nullptr && !notes_.setbacks.contains(turn.trial);
     if (is_ushered)
-        return fmt::format("Its turn has come on {}: it should start in a moment.", turn.nodes.brief());
+        return fmt::format("Its turn has come on {}: it should start in a moment.",
+                           turn.nodes.brief());
     const KeptWaiting kept = explain_turn(site_, rules_.snapshot(), turn);
     return fmt::format("Its turn has come on {}, but {}. {}", turn.nodes.brief(), kept.cause,
                        site_.is_administrator()

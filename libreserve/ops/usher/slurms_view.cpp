@@ -32,7 +32,10 @@ int SlurmsView::tier_of(const Job& job) const {
 void SlurmsView::note_ready(const Job& job) {
     if (job.reservations.empty()) return;
     in_reservations_.add(job);
-    if (contains(job.reservations, marker::wide_reservation)) in_wide_reservation_ = &job;
+    if (contains(job.reservations, marker::wide_reservation) ||
+        contains(job.reservations, marker::pool_reservation)) {
+        claims_unheld_nodes_ = &job;
+    }
 }
 
 void SlurmsView::note_waiting(const Job& job, bool for_nodes) {
@@ -65,9 +68,9 @@ const Job* SlurmsView::hides(const Job& job, const std::string& reservation) con
         return waiting_in_reservations_.count >= safe_depth ? waiting_in_reservations_.first
                                                             : nullptr;
     }
-    // From 24.11 a FLEX reservation's job that waits keeps all others off the unreserved nodes.
-    if (in_wide_reservation_ != nullptr && in_wide_reservation_ != &job)
-        return in_wide_reservation_;
+    // From 24.11 such a job, if it waits, keeps all others off the unreserved nodes.
+    if (claims_unheld_nodes_ != nullptr && claims_unheld_nodes_ != &job)
+        return claims_unheld_nodes_;
     if (in_reservations_.count + waiting_in_none_.count < safe_depth) return nullptr;
     return has_jobs_in_reservations() ? in_reservations_.first : waiting_in_none_.first;
 }

@@ -36,7 +36,7 @@ private:
 
     std::map<std::string, Partition> partitions_;
     Ahead in_reservations_, waiting_in_reservations_, waiting_in_none_;
-    const Job* in_wide_reservation_ = nullptr;
+    const Job* claims_unheld_nodes_ = nullptr;  ///< from within a reservation of ours
     std::map<std::string, const Job*> stops_reservation_, stops_partition_, waits_in_partition_;
     mutable std::map<std::pair<std::string, std::string>, bool> overlaps_;
 };

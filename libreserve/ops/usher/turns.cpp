@@ -211,10 +211,21 @@ private:
         turn.hidden_by = slurm_.hides(job, route->reservation);
         turn.outranked_by = slurm_.outranks(job);
         // No boost gets a job past those in reservations, unless it is in one too.
-        if (turn.hidden_by != nullptr && turn.offer == Offer::usual &&
-            slurm_.has_jobs_in_reservations() && route->reservation.empty()) {
-            turn.offer = Offer::all_nodes;
+        const bool is_behind_reservations = route->reservation.empty() &&
+                                            turn.hidden_by != nullptr &&
+                                            slurm_.has_jobs_in_reservations();
+        const bool may_be_skipped = route->reservation == marker::wide_reservation;
+        if (turn.offer != Offer::usual || !(is_behind_reservations || may_be_skipped)) return;
+        if (are_unheld(turn.nodes) &&
+            (reviewer_.route(job, Offer::unheld_nodes)->barred & turn.nodes).empty()) {
+            turn.offer = Offer::unheld_nodes;
         }
+    }
+
+    bool are_unheld(const NodeSet& nodes) const {
+        return std::ranges::none_of(nodes, [&](const std::string& node) {
+            return reviewer_.snapshot().holder(node, now_) != nullptr;
+        });
     }
 
     void note_offer(const Queued& queued, Offer wanted) {
