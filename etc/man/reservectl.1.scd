@@ -25,6 +25,10 @@ Reservations that the site makes with *scontrol*(1) keep jobs off their nodes, w
 *nodes* shows them, *reserve --count* avoids them, *why* names the one that a job waits for, and
 writes and *check* say where they cover held nodes.
 
+Keep *sync --watch* running, and the SchedulerParameters that *setup* prints. A job that fits idle
+nodes of its team then starts at once, whatever other teams have queued: the watcher gives it a
+negative nice value for a moment.
+
 Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 8601 with an offset.
 
 # COMMANDS
@@ -63,6 +67,11 @@ Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 
 
 *NO_COLOR*
 	Turns colour off on a terminal too.
+
+# FILES
+
+_DATABASE_-boosts
+	The nice values that the watcher has set, so that they can be undone after a crash.
 
 # SEE ALSO
 
