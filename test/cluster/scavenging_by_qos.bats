@@ -55,7 +55,8 @@ priority_of_spare() { scontrol -o show assoc_mgr flags=qos qos=spare | grep -oP 
   sacctmgr -i add qos needy Flags=RequiresReservation
   sacctmgr -i modify account vision set QOS+=needy DefaultQOS=normal
   scontrol create reservation Reservation=key Users=alice Nodes=gpu1 StartTime=now+1hour Duration=5 Flags=OVERLAP
-  eventually as alice sbatch --test-only --qos=needy --reservation=key -t 1 --wrap true
+  eventually submit alice --qos=needy --reservation=key -t 1
+  cancel_all_jobs
   scontrol delete Reservation=key
   reservectl sync
   run ! submit alice --qos=needy
