@@ -16,7 +16,9 @@ from controller import CPUS, Controller, cpu_seconds_of, eventually, require
 from shapes import Shape, expand, uid
 
 SHAPE = Shape(1000, "ranges-scattered")
-QUEUED, PROBES, SECONDS = 10_000, 120, 60
+QUEUED, SECONDS = 10_000, 60
+# Slurm preempts for one job at each look at a partition, and with no slurmd it looks once a second.
+PROBES = {"team": 120, "overflow": 120, "pool": 120, "preempting": 20}
 # Longer than sched_interval, after which Slurm has looked at every job.
 PATIENCE = 70
 BUSY_TEAMS, NO_TEAM = range(20, 50), 50
@@ -128,7 +130,7 @@ def measure(start_site, queued):
     prepare(site, queued)
     chance = random.Random(1)
     plan = sorted((chance.uniform(0, SECONDS), kind, team) for kind in site.kinds
-                  for team in itertools.islice(itertools.cycle(KINDS[kind]), PROBES))
+                  for team in itertools.islice(itertools.cycle(KINDS[kind]), PROBES[kind]))
 
     def cpu():
         return site.controller.cpu(), cpu_seconds_of(site.watcher.pid) if site.watcher else 0

@@ -59,6 +59,19 @@ teardown() {
   same "$(job_field "$scavenger" RestartCnt)" 1
 }
 
+@test "each of several owners preempts a scavenger of its own, and they start in order" {
+  scontrol update PartitionName=scavenger PriorityTier=2
+  for _ in {1..4}; do occupy dave -p scavenger -w gpu1 -c 2; done
+  scontrol update PartitionName=scavenger PriorityTier=0
+  owners=()
+  for _ in {1..4}; do
+    owners+=("$(then_run='exec sleep 600' submit alice -c 2)")
+    ran_on "$(submit dave)" # so that each comes at another look
+  done
+  for job in "${owners[@]}"; do same "$(ran_on "$job")" gpu1; done
+  started_in_order "${owners[@]}"
+}
+
 @test "a team with overflow fills its own nodes, then takes its turn on the unreserved ones" {
   reservectl team set vision --overflow yes
   same "$(ran_on "$(occupy alice -c 8)")" gpu1
@@ -112,4 +125,15 @@ teardown() {
   eventually process_is_gone "$watcher"
   has "$(reservectl sync)" 'nice value'
   prints "" boosted_jobs
+}
+
+@test "a node that is still powering up has room too" {
+  add_to_slurm_conf SuspendTime=86400 ResumeTimeout=600 {Suspend,Resume}Program=/bin/true PrivateData=cloud
+  echo 'NodeName=sleepy NodeAddr=127.0.0.1 Port=17099 State=CLOUD' >>"$slurm_conf"
+  restart_controller
+  reservectl reserve vision sleepy
+  eventually job_is "$(submit alice -w sleepy)" CONFIGURING
+  is_waking() { [[ $(node_field sleepy State) == *POWERING_UP* ]]; }
+  eventually is_waking
+  eventually job_is "$(submit alice -w sleepy)" CONFIGURING
 }

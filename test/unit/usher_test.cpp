@@ -156,6 +156,17 @@ TEST_CASE("a nice value that someone sets during a boost stays") {
     CHECK(site.record(job).job.nice == 50);
 }
 
+TEST_CASE("a boost that is being replaced is ours under either value") {
+    BlockedSite site(false);
+    const std::string database = site.database();
+    UsherNotes{.boosts = {{"1", {7, -300, 0, -200}}, {"2", {7, -300, 0}}}}.write(database);
+    const UsherNotes notes = UsherNotes::read(database);
+    CHECK(own_priority({.id = 1, .priority = 1307, .nice = -300}, notes) == 1000);
+    CHECK(own_priority({.id = 1, .priority = 1207, .nice = -200}, notes) == 1000);
+    CHECK(boost_on({.id = 2, .nice = -200}, notes) == nullptr);
+    CHECK(boost_on({.id = 2, .nice = 0}, notes) == nullptr);
+}
+
 TEST_CASE("a boost never takes a priority past the highest, where it would wrap to a hold") {
     const std::uint32_t top = GENERATE(1'000U, 0xffff'0000U, 0xffff'fff0U);
     const Jobs queue{{.id = 1, .priority = top},

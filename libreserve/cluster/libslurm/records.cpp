@@ -74,7 +74,9 @@ Node to_node(const node_info_t& info) {
               .cpus_used = load.cpus};
     node.withdrawn =
         base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE || (state & NODE_STATE_DRAIN) != 0;
-    node.in_service = !node.withdrawn && (state & blocking_flags) == 0 &&
+    // Slurm allocates a node that is powering up, though it does not respond yet.
+    const std::uint32_t excused = (state & NODE_STATE_POWERING_UP) != 0 ? NODE_STATE_NO_RESPOND : 0;
+    node.in_service = !node.withdrawn && (state & blocking_flags & ~excused) == 0 &&
                       (base != NODE_STATE_UNKNOWN || node.asleep);
     node.state = state_name(state, node);
     if (info.owner != NO_VAL) node.only_for = info.owner;

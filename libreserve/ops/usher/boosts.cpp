@@ -9,13 +9,14 @@ namespace reserve {
 const Boost* boost_on(const Job& job, const UsherNotes& notes) {
     if (notes.boosts.empty()) return nullptr;
     const auto found = notes.boosts.find(start_name(job));
-    return found != notes.boosts.end() && found->second.our_nice == job.nice ? &found->second
-                                                                             : nullptr;
+    if (found == notes.boosts.end()) return nullptr;
+    const Boost& boost = found->second;
+    return job.nice == boost.our_nice || job.nice == boost.our_last_nice ? &boost : nullptr;
 }
 
 std::int64_t own_priority(const Job& job, const UsherNotes& notes) {
     const Boost* boost = boost_on(job, notes);
-    return job.priority - (boost != nullptr ? boost->own_nice - boost->our_nice : 0);
+    return job.priority - (boost != nullptr ? boost->own_nice - job.nice : 0);
 }
 
 std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<const Job*>& leaders,
@@ -26,7 +27,8 @@ std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<c
     std::int64_t first_of_all = 0, first_unboosted = 0;
     for (const Job& job : queue) {
         if (job.stage != Job::Stage::queued) continue;
-        first_of_all = std::max<std::int64_t>(first_of_all, job.priority);
+        if (boost_on(job, notes) != nullptr && std::ranges::find(leaders, &job) == leaders.end())
+            first_of_all = std::max<std::int64_t>(first_of_all, job.priority);
         first_unboosted = std::max(first_unboosted, own_priority(job, notes));
     }
     // priority/multifactor works the priority out afresh, so the lead must allow for some drift.
@@ -36,8 +38,8 @@ std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<c
     std::vector<std::optional<std::int64_t>> values;
     for (const Job* job : leaders) {
         const std::int64_t nice = job->nice - (std::min(priority, highest) - job->priority);
-        values.push_back(nice >= lowest_nice && nice < job->nice ? std::optional(nice)
-                                                                 : std::nullopt);
+        const bool helps = nice < job->nice || boost_on(*job, notes) != nullptr;
+        values.push_back(nice >= lowest_nice && helps ? std::optional(nice) : std::nullopt);
         priority -= step;
     }
     return values;

@@ -26,8 +26,9 @@ UsherNotes UsherNotes::read(const std::string& database) {
         std::string kind, name;
         words >> kind >> name;
         if (Boost boost; kind == "boost") {
-            if (words >> boost.own_nice >> boost.our_nice >> boost.since)
-                notes.boosts[name] = boost;
+            if (!(words >> boost.own_nice >> boost.our_nice >> boost.since)) continue;
+            if (std::int64_t last = 0; words >> last) boost.our_last_nice = last;
+            notes.boosts[name] = boost;
         } else if (Setback setback; words >> setback.situation >> setback.since >> setback.until) {
             setback.kind = kind == "no-room" ? Setback::Kind::no_room : Setback::Kind::passed_over;
             notes.setbacks[name] = setback;
@@ -38,8 +39,11 @@ UsherNotes UsherNotes::read(const std::string& database) {
 
 void UsherNotes::write(const std::string& database) const {
     std::string text;
-    for (const auto& [name, each] : boosts)
-        text += fmt::format("boost {} {} {} {}\n", name, each.own_nice, each.our_nice, each.since);
+    for (const auto& [name, each] : boosts) {
+        text +=
+            fmt::format("boost {} {} {} {} {}\n", name, each.own_nice, each.our_nice, each.since,
+                        each.our_last_nice ? std::to_string(*each.our_last_nice) : "-");
+    }
     for (const auto& [name, each] : setbacks) {
         text += fmt::format("{} {} {} {} {}\n",
                             each.kind == Setback::Kind::no_room ? "no-room" : "passed-over", name,

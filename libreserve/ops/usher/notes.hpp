@@ -10,6 +10,7 @@ namespace reserve {
 struct Boost {
     std::int64_t own_nice = 0, our_nice = 0;
     Time since = 0;
+    std::optional<std::int64_t> our_last_nice;  ///< of a boost that this one is to replace
 
     bool operator==(const Boost&) const = default;
 };

@@ -16,6 +16,8 @@ constexpr Time time_for_a_verdict = 3;
 constexpr Time longest_boost = 10;
 /// As many as Slurm's scheduler looks at by default.
 constexpr std::size_t most_updates = 100;
+/// Slurm preempts for one job at each look, and a boost must last until its job's.
+constexpr std::size_t most_preempting = 5;
 constexpr Time quiet_time = 5;
 
 Time next_begin_time(const Jobs& jobs, Time after) {
@@ -39,13 +41,7 @@ public:
           earlier_attempts_(std::exchange(usher.attempts_, {})) {}
 
     void run() {
-        const bool others_are_boosted = review_boosts();
-        std::vector<const Turn*> leaders;
-        for (const Turn& turn : turns_.due) {
-            if (needs_boost(turn, others_are_boosted) && leaders.size() < most_updates)
-                leaders.push_back(&turn);
-        }
-        boost(std::move(leaders));
+        boost(choose_leaders(review_boosts()));
         mend_offers();
         forget_past_boosts(notes_, *turns_.jobs, site_.controller(), now_);
         std::erase_if(notes_.setbacks,
@@ -56,12 +52,43 @@ public:
 private:
     static constexpr Time longest_rest = 120;
 
+    /// Slurm stops at a job for which it preempts. If another job gets the room that was made,
+    /// Slurm preempts for the first again only after KillWait. So while any job preempts, all that
+    /// are due are put in order afresh at each look, and none passes one that waits for its room.
+    std::vector<const Turn*> choose_leaders(bool others_are_boosted) {
+        const bool some_preempt = std::ranges::any_of(turns_.due, &Turn::preempts);
+        std::vector<const Turn*> leaders;
+        std::set<std::uint64_t> being_cleared;  // placements
+        std::size_t preempting = 0;
+        for (const Turn& turn : turns_.due) {
+            if (being_cleared.contains(turn.review.placement->sum)) continue;
+            const bool stays = staying_.contains(turn.name());
+            if (stays && turn.preempts && turn.job->reason == "Resources") {
+                being_cleared.insert(turn.review.placement->sum);
+            } else if (stays ? needs_new_boost(turn, some_preempt)
+                             : needs_boost(turn, others_are_boosted || some_preempt)) {
+                if (turn.preempts && ++preempting > most_preempting && !stays) continue;
+                if (leaders.size() < most_updates) leaders.push_back(&turn);
+            }
+        }
+        return leaders;
+    }
+
+    bool needs_new_boost(const Turn& turn, bool some_preempt) {
+        Attempt& attempt = usher_.attempts_.at(turn.name());
+        if (!attempt.preempts || turn.preempts)
+            return some_preempt && turn.job->reason != "Resources";
+        // Its room has been made, so Slurm's verdict on it is yet to come.
+        attempt = {.since = now_};
+        notes_.boosts.at(turn.name()).since = now_;
+        return true;
+    }
+
     /// Takes off those that have done their work, or will not. Returns whether any stays.
     bool review_boosts() {
         std::map<std::string, const Turn*> due;
         for (const Turn& turn : turns_.due) due[turn.name()] = &turn;
         std::vector<const Job*> done, failed;
-        bool any_stays = false;
         for (const Job& job : *turns_.jobs) {
             const Boost* boost = boost_on(job, notes_);
             if (boost == nullptr) continue;
@@ -77,7 +104,7 @@ private:
                 failed.push_back(&job);
             } else if (age < longest_boost && (turn != nullptr || preempts)) {
                 usher_.attempts_[name] = {boost->since, preempts};
-                any_stays = true;
+                staying_.insert(name);
             } else {
                 done.push_back(&job);
             }
@@ -86,7 +113,7 @@ private:
         for (const auto* jobs : {&done, &failed}) {
             for (const Job* job : *jobs) take_boost_off(*job);
         }
-        return any_stays;
+        return !staying_.empty();
     }
 
     bool has_failed(const Turn& turn, Time age, bool preempts) {
@@ -154,7 +181,11 @@ private:
         for (const Turn* turn : leaders) jobs.push_back(turn->job);
         const auto values = nice_values_to_lead(jobs, *turns_.jobs, notes_);
         for (std::size_t i = 0; i < leaders.size(); ++i) {
-            if (values[i]) notes_.boosts[leaders[i]->name()] = {jobs[i]->nice, *values[i], now_};
+            if (!values[i]) continue;
+            const Boost* last = boost_on(*jobs[i], notes_);
+            notes_.boosts[leaders[i]->name()] =
+                last != nullptr ? Boost{last->own_nice, *values[i], last->since, jobs[i]->nice}
+                                : Boost{jobs[i]->nice, *values[i], now_};
         }
         save_notes();
         for (std::size_t i = 0; i < leaders.size(); ++i) {
@@ -163,7 +194,7 @@ private:
                 .exclude = resteer_request(turn.review.about_to_lose, turn.offer),
                 .nice = values[i],
                 .task = turn.task};
-            if (!update(*turn.job, wanted) || !values[i])
+            if ((!update(*turn.job, wanted) || !values[i]) && !staying_.contains(turn.name()))
                 note_setback(turn, Setback::Kind::passed_over);
         }
     }
@@ -215,6 +246,7 @@ private:
     Time now_;
     std::map<std::string, Attempt> earlier_attempts_;
     std::set<std::string> handled_;  ///< the jobs that had a boost
+    std::set<std::string> staying_;  ///< those that keep it
     std::set<JobId> offered_;
 };
 
