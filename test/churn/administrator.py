@@ -107,6 +107,15 @@ class Administrator:
             step += 1
             self.act(step)
 
+    def check_more_waits(self, users):
+        """A short run may end before any rest has found a job beside an idle node."""
+        self.block_the_queue(True)
+        deadline = time.time() + 60
+        while self.counts["waits checked"] < 10 and time.time() < deadline:
+            users.submit_plain_jobs()
+            self.lookout.wait_for_the_queue(self.writes)
+            time.sleep(1)
+
     def drain_the_queue(self):
         self.block_the_queue(False)
         for team in TEAMS:

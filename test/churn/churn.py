@@ -42,6 +42,7 @@ def main():
     administrator.fill_a_node()
     threading.Thread(target=submit_all, daemon=True).start()
     administrator.work()
+    administrator.check_more_waits(users)
     administrator.drain_the_queue()
     for srun in users.sruns:
         srun.join()
@@ -77,7 +78,7 @@ def main():
         print(*re.findall(rf".*JobId={job}\b.*", controller_log)[-20:], sep="\n")
         print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", node_logs)[-20:], sep="\n")
     print(*lookout.faults[:3], sep="\n", end="")
-    return 1 if wrong or lost or lookout.faults else 0
+    return 1 if wrong or lost or lookout.faults or not counts["waits checked"] else 0
 
 
 if __name__ == "__main__":

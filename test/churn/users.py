@@ -34,6 +34,13 @@ class Users:
         tasks = 3 if kind < 0.12 else 1
         options += (["-a", "0-2"] if kind < 0.12 else ["-H"] if kind < 0.2 else ["-N2"] if kind < 0.25
                     else ["--no-requeue"] if kind < 0.35 else ["-p", "scavenger"] if kind < 0.47 else [])
+        self.submit_batch(user, options, seconds, tasks)
+
+    def submit_plain_jobs(self):
+        for user in oracle.GROUPS:
+            self.submit_batch(user, [], "0", 1)
+
+    def submit_batch(self, user, options, seconds, tasks):
         result = run("sbatch", "--parsable", "-o", "/dev/null", *options, "job.sh", "batch", seconds, user=user)
         if result.returncode == 0:
             self.tasks.update(f"{int(result.stdout)}_{task}" for task in range(tasks))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A short run of test/churn/churn.py. docs/testing.md has the counts of a long one.
+# A short run of test/churn/churn.py. docs/contributing.md has the counts of a long one.
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
