@@ -14,11 +14,12 @@ void Plugin::refresh() {
     if (!new_policy && content.state == built_from_.state && content.layout == built_from_.layout)
         return;
     built_from_ = content;
-    steering_.emplace(Snapshot(policy_.policy(), *content.state, slurm_.nodes.names,
-                               slurm_.settings.accounting, content.layout->partitions),
-                      *content.layout, [this](const std::string& name) {
-                          return slurm_.reservations.contains(name);
-                      }, [this] { return usher_is_running(policy_.policy()); });
+    steering_.emplace(
+        Snapshot(policy_.policy(), *content.state, slurm_.nodes.names, slurm_.settings.accounting,
+                 content.layout->partitions),
+        *content.layout,
+        [this](const std::string& name) { return slurm_.reservations.contains(name); },
+        [this] { return usher_is_running(policy_.policy()); });
 }
 
 Request Plugin::request_of(const Job& job) {

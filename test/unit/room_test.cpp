@@ -31,16 +31,21 @@ Job asking(const std::function<void(Job&)>& change) {
 }  // namespace
 
 TEST_CASE("a job fits a node only if each thing that it asks for is free, or can be preempted") {
-    const Job job = GENERATE(
-        asking([](Job& each) { each.needs.cpus = each.needs.cpus_per_node = 5; }),
-        asking([](Job& each) { each.needs.memory_mb_per_node = 4001; }),
-        asking([](Job& each) { each.needs.memory_mb_per_node = 0; }),  // all of it
-        asking([](Job& each) { each.memory_mb_per_cpu = 5000; }),
-        asking([](Job& each) { each.needs.gpus_per_node = {{"h100", 3}}; }),
-        asking([](Job& each) { each.needs.gpus_per_job = {{"", 3}}; }),
-        asking([](Job& each) { each.gpus_of_tasks = {{"", 3}}; }),
-        asking([](Job& each) { each.sharing = Sharing::nobody; }),
-        asking([](Job& each) { each.sharing = Sharing::same_user; }));
+    const Job job =
+        GENERATE(asking([](Job& each) { each.needs.cpus = each.needs.cpus_per_node = 5; }),
+                 asking([](Job& each) { each.needs.memory_mb_per_node = 4001; }),
+                 asking([](Job& each) { each.needs.memory_mb_per_node = 0; }),  // all of it
+                 asking([](Job& each) { each.memory_mb_per_cpu = 5000; }), asking([](Job& each) {
+                     each.needs.gpus_per_node = {{"h100", 3}};
+                 }),
+                 asking([](Job& each) {
+                     each.needs.gpus_per_job = {{"", 3}};
+                 }),
+                 asking([](Job& each) {
+                     each.gpus_of_tasks = {{"", 3}};
+                 }),
+                 asking([](Job& each) { each.sharing = Sharing::nobody; }),
+                 asking([](Job& each) { each.sharing = Sharing::same_user; }));
     const bool is_scavenger = GENERATE(false, true);
     const Nodes nodes = half_busy_nodes();
     Room room(nodes, true);
@@ -66,8 +71,9 @@ TEST_CASE("a job spreads over nodes as far as it may, and what it takes is gone"
 
 TEST_CASE("memory is no obstacle where Slurm does not count it") {
     const Nodes nodes = half_busy_nodes();
-    CHECK(Room(nodes, false).fit(asking([](Job& each) { each.needs.memory_mb_per_node = 8000; }),
-                                 NodeSet::parse("n1"), Room::Taking::what_is_free));
+    CHECK(Room(nodes, false)
+              .fit(asking([](Job& each) { each.needs.memory_mb_per_node = 8000; }),
+                   NodeSet::parse("n1"), Room::Taking::what_is_free));
 }
 
 }  // namespace reserve
