@@ -255,9 +255,9 @@ TEST_CASE("sync records the site's reservations and demands, within PrivateData"
     world.slurm.partitions.at(1).requires_reservation = true;
     site_reserves_now(world, "n[7-8]", {"MAINT", "FLEX"});
     world.sync();
-    const RecordedReservation recorded{
+    const RecordedReservation expected{
         "the site's", nodes("n[7-8]"), {world.now, world.now + 3600}, true, true, false};
-    CHECK(world.store().layout().site == SiteLayout{{recorded}, {"half"}});
+    CHECK(world.store().layout().site == SiteLayout{{expected}, {"half"}});
 
     world.slurm.settings.hides_reservations = true;
     world.sync();

@@ -201,9 +201,10 @@ private:
 
     void mend_offers() {
         // An update may have no effect, say on the plugin of an older release.
-        constexpr Time retry_after = 60;
-        std::erase_if(usher_.last_offers_,
-                      [&](const auto& entry) { return now_ - entry.second.second >= retry_after; });
+        constexpr Time offer_again_after = 60;
+        std::erase_if(usher_.last_offers_, [&](const auto& entry) {
+            return now_ - entry.second.second >= offer_again_after;
+        });
         for (const Turn& turn : turns_.due) usher_.last_offers_.erase(turn.job->id);
         std::size_t updates = 0;
         for (const auto& [job, review, wanted] : turns_.misoffers) {
