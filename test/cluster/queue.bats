@@ -194,6 +194,9 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   same "$(ran_on "$job")" 'gpu[3-4]'
 }
 
+# From 24.11 only backfill gives a reason to a job that excludes a node which it asks for.
+was_passed_over() { waits "$1" || grep -q "No nodes satisfy requirements for JobId=$1 " "$controller_log"; }
+
 @test "a job that needs a node in one of the site's reservations is told so, and runs afterwards" {
   reservectl reserve vision 'gpu[3-4]'
   reservectl reserve speech gpu1
@@ -206,7 +209,7 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   of_two_teams=$(submit erin -w gpu4)
   reservectl sync
   eventually waits "$wide"
-  eventually waits "$of_two_teams"
+  eventually was_passed_over "$of_two_teams"
   scontrol delete Reservation=class
   reservectl sync
   same "$(ran_on "$wide") $(ran_on "$of_two_teams")" 'gpu[3-4] gpu4'

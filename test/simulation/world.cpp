@@ -46,7 +46,7 @@ Machine World::machine() {
              paused_ -= std::chrono::seconds(1))
             ++now;
     };
-    return {[this] { return now; }, [] { return Machine::Duration{}; }, pause,
+    return {[this] { return now; }, [this] { return stalled; }, pause,
             [this](const std::string&) { return FileStamp{.size = faults.commits}; },
             directory_of_people()};
 }

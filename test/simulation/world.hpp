@@ -59,6 +59,7 @@ public:
     void note(const std::string& line) const;
 
     Time now = beginning;
+    Machine::Duration stalled{};  ///< all that a stopwatch shows: nothing else takes time
     Faults faults;
     Tally tally;
     bool watching = false, tracing = false;

@@ -66,6 +66,18 @@ TEST_CASE("without the scheduler setting no job is touched, and the wait becomes
           "batch_sched_delay=1");
 }
 
+TEST_CASE("the usher rests when all its looks are slow, but not after one stall of slurmctld") {
+    BlockedSite site(false);
+    const bool stays_slow = GENERATE(false, true);
+    site.meanwhile = [&] { site.stalled += std::chrono::milliseconds(900); };
+    site.submit({"carol"});
+    site.tick(stays_slow ? 3 : 1);
+    site.meanwhile = [] {};
+    const JobId job = site.submit({"alice"});
+    site.tick(2);
+    CHECK(site.nodes_of(job) == (stays_slow ? "" : "n1"));
+}
+
 TEST_CASE("of a team's jobs, those with the highest priority get the room") {
     BlockedSite site(GENERATE(false, true));
     const JobId modest = site.submit({.user = "alice", .nice = 100});

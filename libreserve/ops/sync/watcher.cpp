@@ -97,8 +97,10 @@ void Watcher::usher_if_due() {
         if (error.kind() == ErrorKind::unreachable) throw;
         usher_trouble_ = error.what();
     }
+    // Backfill stalls slurmctld for seconds now and then, so one slow look proves nothing.
+    last_looks_ = {machine_.stopwatch() - began, last_looks_[0], last_looks_[1]};
+    const auto took = usher_.is_on_duty() ? std::ranges::min(last_looks_) : last_looks_[0];
     // On duty it may take a third of the time. Only watching, it may take a twentieth.
-    const auto took = machine_.stopwatch() - began;
     usher_due_ =
         now + (usher_.is_on_duty()
                    ? std::max<Time>(1, duration_cast<seconds>(3 * took).count())

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
 #include "config/policy_follower.hpp"
@@ -48,6 +50,7 @@ private:
     QueueSync queue_;
     Usher usher_;
     Time usher_due_ = 0, sync_rested_at_ = 0;
+    std::array<Machine::Duration, 3> last_looks_{};  ///< how long they took, the latest first
     std::optional<std::string> usher_trouble_;
     Accounts accounts_;  ///< for the usher, which looks too often to fetch them each time
     Time accounts_due_ = 0;
