@@ -53,7 +53,7 @@ def main():
         PARTS[name].run(options)
         print(f"{name} is done, {controller.cpu_seconds_of_everything():.0f} CPU seconds in",
               file=sys.stderr)
-    report.table(f"Targets, at {options.largest:,} nodes", ["What", "Target", "Measured", ""],
+    report.table(f"Targets, at {options.largest:,} nodes (the added waits at {len(starts.SHAPE.names):,})", ["What", "Target", "Measured", ""],
                  report.targets)
 
 
