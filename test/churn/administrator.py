@@ -16,6 +16,7 @@ class Administrator:
         self.random, self.counts = random.Random(f"administrator {seed}"), counts
         self.writes = {}  # change id: the moments between which it was committed
         self.outages = []
+        self.dropped_launches = set()  # a job and its start: one can take several tries to rescue
         self.lookout = lookout
         self.stop = threading.Event()
 
@@ -41,7 +42,8 @@ class Administrator:
             if time.time() - int(start) > 15 and any(first - 5 <= int(start) <= last for first, last in self.outages):
                 run("scontrol", "update", f"JobId={label}", "Requeue=1")
                 run("scontrol", "requeue", label)
-                self.counts["launches that Slurm dropped in a restart"] += 1
+                self.dropped_launches.add((label, start))
+                self.counts["launches that Slurm dropped in a restart"] = len(self.dropped_launches)
         held = re.findall(r"(\d+) (\S+) launch failed", run("squeue", "-h", "-r", "-t", "pending", "-o", "%A %i %r").stdout)
         unconfirmed = unconfirmed_launches(slurmd_logs()) if held else set()
         for job, label in held:
