@@ -79,7 +79,8 @@ teardown() { finish_test; }
 
 @test "a misplaced srun does not run, and is told why" {
   blocker=$(occupy carol --exclusive -N6)
-  as dave srun touch "$lab/home/srun-ran" 2>"$BATS_TEST_TMPDIR/errors" 3>&- &
+  # The blocker leaves its nodes in any order.
+  as dave srun -w cpu1 touch "$lab/home/srun-ran" 2>"$BATS_TEST_TMPDIR/errors" 3>&- &
   eventually prints dave squeue -h -t pending -o %u
   reserve_without_sync vision cpu1
   # A job that starts within a second of a change may count as placed before it.
