@@ -13,7 +13,7 @@ reserve_library(output PUBLIC reserve_base PRIVATE nlohmann_json::nlohmann_json)
 reserve_library(ops PUBLIC reserve_cluster reserve_steering reserve_config reserve_store reserve_output)
 
 # The interface is apart from libslurm, so that ops can be tested with no Slurm behind it.
-add_library(reserve_cluster STATIC cluster/cluster.cpp)
+add_library(reserve_cluster STATIC cluster/cluster.cpp cluster/limits.cpp)
 target_link_libraries(reserve_cluster PUBLIC reserve_rules)
 reserve_sources(libslurm_sources cluster/libslurm)
 add_library(reserve_libslurm STATIC ${libslurm_sources})

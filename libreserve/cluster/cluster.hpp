@@ -29,6 +29,7 @@ struct Controller {
     Time keeps_ended_jobs_for = 0;  ///< MinJobAge; 0 is for ever
     bool basic_priority = false;    ///< PriorityType
     bool hides_reservations = false;  ///< PrivateData
+    bool enforces_limits = false;
 
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
     bool operator==(const Controller&) const = default;
@@ -142,6 +143,7 @@ struct Job {
     std::int64_t memory_mb_per_cpu = 0;
     GpuCounts gpus_of_tasks;  ///< --gpus-per-task, for all of its tasks
     ArrayPart array;
+    std::string licences;
 };
 
 using Jobs = std::vector<Job>;

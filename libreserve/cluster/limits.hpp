@@ -11,6 +11,8 @@ struct Limit {
     std::string setting;   ///< as sacctmgr spells it: GrpTRES, MaxJobsPerUser
     std::string resource;  ///< cpu, mem or gres/gpu, say; empty for jobs and wall time
     std::uint64_t value = 0;
+    /// What running jobs take of it: by uid or account if it is for each of those, else under "".
+    std::map<std::string, std::uint64_t> used;
 };
 
 /// As far as PrivateData shows them to the caller.
@@ -28,6 +30,12 @@ struct Limits {
 
     std::map<std::string, OfQos> qos;
     std::vector<OfAssociation> associations;
+
+    /// A job's QOS and its partition's, with the one that prevails first.
+    Names qos_in_order(const std::string& own, const std::string& of_partition) const;
+    /// The user's association, then those of its account and the ones above. Null for a hidden one.
+    std::vector<const OfAssociation*> chain(const std::string& user, std::string account,
+                                            const std::string& partition) const;
 };
 
 }  // namespace reserve

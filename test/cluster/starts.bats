@@ -110,6 +110,19 @@ teardown() {
   sacctmgr -i modify user bob set MaxJobs=-1
 }
 
+@test "why names a limit that Slurm no longer shows, and the job starts when it allows" {
+  is_back_in_line() { grep -q "^limit $1 " "$database-boosts" && [[ $(squeue -h -j "$1" -o '%r %y') =~ ^(None|Priority)\ 0$ ]]; }
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=1
+  eventually sh -c 'scontrol show assoc_mgr flags=qos | grep -F gres/gpu=1'
+  running=$(occupy bob --gres=gpu:1)
+  limited=$(submit bob --gres=gpu:1)
+  eventually is_back_in_line "$limited"
+  has "$(as bob reservectl why "$limited")" 'QOS normal allows 1 GPU at once for each user (MaxTRESPerUser).'
+  scancel "$running"
+  same "$(ran_on "$limited")" gpu1
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=-1
+}
+
 @test "a job gets its own nice value back after the watcher is killed" {
   watcher=$(<"$lab/watcher.pid")
   is_caught_with_a_boost() {

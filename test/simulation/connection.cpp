@@ -16,7 +16,8 @@ bool looks_the_same(const Node& a, const Node& b) {
 bool stands_the_same(const Job& a, const Job& b) {
     const auto fields = [](const Job& job) {
         return std::tie(job.id, job.stage, job.exclude, job.reservations, job.needs.partitions,
-                        job.on_hold, job.requeueable, job.start, job.nodes, job.nice, job.eligible);
+                        job.on_hold, job.requeueable, job.start, job.nodes, job.nice, job.eligible,
+                        job.reason);
     };
     return fields(a) == fields(b);
 }
@@ -90,7 +91,7 @@ Accounts SlurmConnection::accounts(const std::string& /*user*/) {
 
 Limits SlurmConnection::limits(const std::string& /*user*/) {
     rpc("show limits");
-    return {};
+    return slurm_.limits;
 }
 
 void SlurmConnection::update_job(JobId id, const JobUpdate& update) {

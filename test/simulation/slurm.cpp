@@ -96,6 +96,7 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (partition) job.needs.partitions = {*partition};
     job.requeueable = update.requeueable.value_or(job.requeueable);
     job.on_hold |= update.hold;
+    if (stops_at_waiting_jobs) job.reason = "None";
     if (update.nice) set_nice(job, *update.nice);
     if (update.start_now || (outcome.end_pause && job.eligible > now_))
         record.not_before = job.eligible = now_;
@@ -185,6 +186,10 @@ std::vector<JobId> Slurm::schedule() {
     for (JobRecord* ready : ready_jobs()) {
         JobRecord& record = *ready;
         Job& job = record.job;
+        if (at_their_limit.contains(job.uid)) {
+            if (!given_up.includes(open_to(job))) job.reason = "AssocMaxJobsLimit";
+            continue;
+        }
         Names chosen;
         for (const auto& name : open_to(job) - given_up) {
             const Node& node = *nodes.find(name);
@@ -194,7 +199,8 @@ std::vector<JobId> Slurm::schedule() {
         }
         if (std::cmp_less(chosen.size(), job.needs.nodes)) {
             if (!stops_at_waiting_jobs) continue;
-            job.reason = given_up.empty() ? "Resources" : "Priority";
+            if (given_up.empty() || !job.reason.ends_with("Limit"))
+                job.reason = given_up.empty() ? "Resources" : "Priority";
             given_up = given_up |
                        (job.reservations.empty() ? nodes.names
                                                  : reservations.at(job.reservations.front()).nodes);

@@ -1,5 +1,6 @@
 #include "ops/usher/boosts.hpp"
 #include "ops/usher/scheduler_settings.hpp"
+#include "simulation/people.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -100,6 +101,43 @@ TEST_CASE("small jobs do not take the nodes that a large one waits for") {
     site.tick(12);
     CHECK(site.nodes_of(large) == "n[3-8]");
     CHECK(site.nodes_of(small).empty());
+}
+
+TEST_CASE("a job under a limit is seldom tried again, and holds nobody up") {
+    BlockedSite site(GENERATE(false, true));
+    site.slurm.at_their_limit = {person("bob").user.uid};
+    const JobId limited = site.submit({"bob"});
+    int seconds_boosted = 0;
+    for (int i = 0; i < 200; ++i) {
+        site.next_second();
+        seconds_boosted += site.nice_values_are_the_users() ? 0 : 1;
+    }
+    CHECK(seconds_boosted <= 20);
+    CHECK(site.store().events().empty());
+    const std::array others{site.submit({"alice"}), site.submit({"alice"})};
+    site.tick(2);
+    for (const JobId job : others) CHECK(site.nodes_of(job) == "n1");
+    site.slurm.at_their_limit.clear();
+    site.slurm.finish(others[0], JobRecord::End::finished);
+    site.tick(2);
+    CHECK(site.nodes_of(limited) == "n1");
+}
+
+TEST_CASE("a limit that plainly holds stays as the job's reason, and is seen to lift") {
+    BlockedSite site(false);
+    site.slurm.settings.enforces_limits = true;
+    site.slurm.limits.qos["normal"].limits = {{"GrpJobs", "", 0}};
+    const JobId id = site.submit({"bob"});
+    Job& job = site.slurm.jobs.at(id).job;
+    job.qos = {"normal"};
+    job.reason = "QOSGrpJobsLimit";
+    site.slurm.at_their_limit = {job.uid};
+    site.tick(60);
+    CHECK(job.reason == "QOSGrpJobsLimit");
+    site.slurm.limits = {};
+    site.slurm.at_their_limit.clear();
+    site.tick(120);
+    CHECK(job.nodes == "n1");
 }
 
 TEST_CASE("a team that overflows fills its own nodes first") {

@@ -1,5 +1,7 @@
 #include <slurm/slurmdb.h>
 
+#include <span>
+
 #include "cluster/libslurm/records.hpp"
 
 namespace reserve::slurm {
@@ -18,6 +20,31 @@ struct LimitReader {
             if (by_resource[i] < NO_VAL64)
                 limits.push_back(
                     {setting, std::string(or_empty(reply.tres_names[i])), by_resource[i]});
+        }
+    }
+
+    /// Notes what running jobs take of the limits, already read, with one of these settings.
+    void note_use(const Names& settings, const std::string& whose, std::uint32_t jobs,
+                  const std::uint64_t* by_resource) const {
+        const std::span names(reply.tres_names, by_resource != nullptr ? reply.tres_cnt : 0);
+        for (Limit& limit : limits) {
+            if (!contains(settings, limit.setting)) continue;
+            if (limit.resource.empty()) limit.used[whose] = jobs;
+            for (std::size_t i = 0; i < names.size(); ++i) {
+                if (or_empty(names[i]) == limit.resource) limit.used[whose] = by_resource[i];
+            }
+        }
+    }
+
+    void note_use(const slurmdb_qos_usage_t& usage) const {
+        note_use({"GrpJobs", "GrpTRES"}, "", usage.grp_used_jobs, usage.grp_used_tres);
+        for (const auto* each : records_in<slurmdb_used_limits_t>(usage.user_limit_list)) {
+            note_use({"MaxJobsPerUser", "MaxTRESPerUser"}, std::to_string(each->uid), each->jobs,
+                     each->tres);
+        }
+        for (const auto* each : records_in<slurmdb_used_limits_t>(usage.acct_limit_list)) {
+            note_use({"MaxJobsPerAccount", "MaxTRESPerAccount"}, std::string(or_empty(each->acct)),
+                     each->jobs, each->tres);
         }
     }
 
@@ -55,6 +82,7 @@ Limits to_limits(const assoc_mgr_info_msg_t& reply) {
         read("MaxTRESRunMinsPerUser", record->max_tres_run_mins_pu_ctld);
         read("MaxTRESRunMinsPerAccount", record->max_tres_run_mins_pa_ctld);
         read("MinTRESPerJob", record->min_tres_pj_ctld);
+        if (record->usage != nullptr) read.note_use(*record->usage);
     }
     for (const auto* record : records_in<slurmdb_assoc_rec_t>(reply.assoc_list)) {
         all.associations.push_back(
@@ -66,6 +94,10 @@ Limits to_limits(const assoc_mgr_info_msg_t& reply) {
         read("MaxSubmitJobs", record->max_submit_jobs);
         read("MaxTRESPerJob", record->max_tres_ctld);
         read("MaxTRESMinsPerJob", record->max_tres_mins_ctld);
+        if (const auto* usage = record->usage) {
+            read.note_use({"GrpJobs", "MaxJobs", "GrpTRES"}, "", usage->used_jobs,
+                          usage->grp_used_tres);
+        }
     }
     return all;
 }

@@ -37,7 +37,7 @@ constexpr std::array<std::pair<std::uint64_t, const char*>, 15> reservation_flag
     {RESERVE_FLAG_PURGE_COMP, "PURGE_COMP"},
 }};
 
-constexpr std::uint16_t enforce_associations = 1;  // not in the public headers
+constexpr std::uint16_t enforce_associations = 1, enforce_limits = 2;  // not in the public headers
 
 constexpr std::uint32_t blocking_flags =
     NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND | NODE_STATE_MAINT |
@@ -176,6 +176,7 @@ Job to_job(const job_info_t& info) {
             std::min(entry.second, most_tasks) * std::min(count_or(info.num_tasks, 1), most_tasks);
     }
     job.array = array_part_of(info);
+    job.licences = or_empty(info.licenses);
     return job;
 }
 
@@ -231,7 +232,8 @@ Controller to_controller(const slurm_conf_t& conf) {
             ignores_priority(conf),
             conf.min_job_age,
             has_basic_priority(conf),
-            (conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0};
+            (conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0,
+            (conf.accounting_storage_enforce & enforce_limits) != 0};
 }
 
 Partition to_partition(const partition_info_t& info) {

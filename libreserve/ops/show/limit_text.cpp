@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/associations.hpp"
+#include "ops/usher/reached_limit.hpp"
 
 namespace reserve {
 namespace {
@@ -105,12 +105,17 @@ std::string describe_limit(const std::string& owner, const std::string& whom, co
                        unit == "megabyte" ? " of memory" : "", kind.scope, kind.setting);
 }
 
-/// The job's QOS and its partition's, with the one that prevails first.
-Names qos_in_order(const Limits& limits, const std::string& own, const std::string& of_partition) {
-    const bool overrides = limits.qos.contains(own) && limits.qos.at(own).overrides_partition;
-    Names names = overrides ? Names{own, of_partition} : Names{of_partition, own};
-    std::erase_if(names, [&](const std::string& name) { return !limits.qos.contains(name); });
-    return names;
+const char* opening_for(const LimitKind& kind) {
+    return kind.of_one_job ? "As it is, it cannot start under" : "It waits for";
+}
+
+Limits limits_if_shown(Site& site, const std::string& user) {
+    try {
+        return site.cluster().limits(user);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::unreachable) throw;
+        return {};
+    }
 }
 
 /// The limits that Slurm's reason may mean.
@@ -128,7 +133,7 @@ Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& l
         const std::string of_partition = partition == partitions.end() ? "" : lower(partition->qos);
         for (const auto& own : job.qos) {
             Names settled;
-            for (const auto& qos : qos_in_order(limits, own, of_partition)) {
+            for (const auto& qos : limits.qos_in_order(own, of_partition)) {
                 const std::string owner =
                     "QOS " + qos + (qos == own ? "" : " of partition " + name);
                 for (const Limit& limit : limits.qos.at(qos).limits) {
@@ -145,14 +150,6 @@ Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& l
 
 Suspects association_suspects(const Job& job, const std::string& user, const LimitReason& reason,
                               const Limits& limits) {
-    const auto find = [&](const std::string& account, const std::string& name,
-                          const std::string& partition) {
-        const auto found = std::ranges::find_if(limits.associations, [&](const auto& each) {
-            return each.account == account && equal_ignoring_case(each.user, name) &&
-                   each.partition == partition;
-        });
-        return found == limits.associations.end() ? nullptr : &*found;
-    };
     const std::string_view setting = reason.kind->setting;
     const bool scaled =
         (setting == "GrpTRES" || setting == "MaxTRESPerJob") &&
@@ -160,26 +157,19 @@ Suspects association_suspects(const Job& job, const std::string& user, const Lim
             return limits.qos.contains(name) && limits.qos.at(name).scales_associations;
         });
     Suspects found;
-    const auto add = [&](const Limits::OfAssociation* association) {
+    auto chain = limits.chain(user, job.account,
+                              job.needs.partitions.empty() ? "" : job.needs.partitions.front());
+    // An account's Grp limits count for all below it together. Its Max ones are only inherited.
+    if (!setting.starts_with("Grp")) chain.resize(1);
+    for (const auto* association : chain) {
         found.some_are_hidden |= association == nullptr;
-        if (association == nullptr) return;
+        if (association == nullptr) continue;
         for (const Limit& limit : association->limits) {
             if (!reason.is_about(limit)) continue;
             found.limits.push_back(describe_limit("account " + association->account,
                                                   association->user, *reason.kind, limit) +
                                    (scaled ? ", times its QOS's LimitFactor" : ""));
         }
-    };
-    const auto* own = job.needs.partitions.empty()
-                          ? nullptr
-                          : find(job.account, user, job.needs.partitions.front());
-    add(own != nullptr ? own : find(job.account, user, ""));
-    // An account's Grp limits count for all below it together. Its Max ones are only inherited.
-    std::string account = setting.starts_with("Grp") ? job.account : "";
-    for (int depth = 0; !account.empty() && depth < max_account_depth; ++depth) {
-        const auto* association = find(account, "", "");
-        add(association);
-        account = association == nullptr ? "" : association->parent;
     }
     return found;
 }
@@ -195,7 +185,7 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
     const auto [suspects, some_are_hidden] = reason->of_association
                                                  ? association_suspects(job, user, *reason, limits)
                                                  : qos_suspects(job, *reason, limits, partitions);
-    const char* opening = kind.of_one_job ? "As it is, it cannot start under" : "It waits for";
+    const char* opening = opening_for(kind);
     if (suspects.empty()) {
         const std::string owner =
             reason->of_association ? "account " + job.account +
@@ -214,13 +204,19 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
 std::optional<std::string> explain_limit(Site& site, const Job& job) {
     if (!parse_limit_reason(job.reason)) return std::nullopt;
     const std::string user = site.name_of(job.uid);
-    Limits limits;
-    try {
-        limits = site.cluster().limits(user);
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::unreachable) throw;  // else the limit goes without a value
-    }
-    return explain_limit(job, user, limits, site.cluster().partitions());
+    return explain_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+}
+
+std::optional<std::string> explain_reached_limit(Site& site, const Job& job) {
+    if (!site.controller().enforces_limits) return std::nullopt;
+    const std::string user = site.name_of(job.uid);
+    const auto reached =
+        reached_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+    if (!reached) return std::nullopt;
+    const LimitKind& kind =
+        *std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);
+    return fmt::format("{} a limit: {}.", opening_for(kind),
+                       describe_limit(reached->owner, reached->user, kind, reached->limit));
 }
 
 }  // namespace reserve

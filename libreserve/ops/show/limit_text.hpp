@@ -13,4 +13,7 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
                                          const Limits& limits,
                                          const std::vector<Partition>& partitions);
 
+/// For a job of which Slurm gives no such reason: see reached_limit.
+std::optional<std::string> explain_reached_limit(Site& site, const Job& job);
+
 }  // namespace reserve

@@ -133,11 +133,7 @@ public:
             return "It has not been steered since the last change. An administrator can run: "
                    "reservectl sync";
         }
-        if (const auto limit = explain_limit(site_, job_)) return *limit;
-        if (!waits_for_nodes(job_, rules_.now())) {
-            return fmt::format("It waits for something other than nodes: Slurm says {}.",
-                               job_.reason);
-        }
+        if (!waits_for_nodes(job_, rules_.now())) return explain_reason(job_);
         NodeSet candidates = narrowed(reach, job_.exclude);
         if (const auto need = unmet_need(inventory_, candidates, needs())) {
             return fmt::format("Its own --exclude leaves it nowhere to run: it {}.", *need);
@@ -167,6 +163,12 @@ private:
     Obstacles obstacles_on(const NodeSet& suitable) {
         return {nodes_, suitable, job_,
                 job_.sharing == Sharing::same_user ? *site_.cluster().jobs() : Jobs{}};
+    }
+
+    std::string explain_reason(const Job& job) {
+        return explain_limit(site_, job)
+            .value_or(
+                fmt::format("It waits for something other than nodes: Slurm says {}.", job.reason));
     }
 
     std::optional<std::string> explain_misfit(const NodeSet& reach) {
@@ -212,6 +214,12 @@ private:
         if (native_.may_hide_some() && job_.reason.starts_with("ReqNodeNotAvail")) {
             return "Slurm says ReqNodeNotAvail. It may keep the nodes for maintenance or another "
                    "reservation that PrivateData hides.";
+        }
+        if (const auto limit = explain_reached_limit(site_, job_)) return *limit;
+        if (const auto reason = line_.erased_reason(job_)) {
+            Job as_slurm_saw_it = job_;
+            as_slurm_saw_it.reason = *reason;
+            return explain_reason(as_slurm_saw_it);
         }
         if (enforced_) {
             if (const auto place = line_.explain(job_, NodeSet(obstacles.open)))

@@ -29,6 +29,8 @@ UsherNotes UsherNotes::read(const std::string& database) {
             if (!(words >> boost.own_nice >> boost.our_nice >> boost.since)) continue;
             if (std::int64_t last = 0; words >> last) boost.our_last_nice = last;
             notes.boosts[name] = boost;
+        } else if (const auto id = parse_count(name); kind == "limit" && id) {
+            words >> notes.limits[static_cast<JobId>(*id)];
         } else if (Setback setback; words >> setback.situation >> setback.since >> setback.until) {
             setback.kind = kind == "no-room" ? Setback::Kind::no_room : Setback::Kind::passed_over;
             notes.setbacks[name] = setback;
@@ -49,6 +51,7 @@ void UsherNotes::write(const std::string& database) const {
                             each.kind == Setback::Kind::no_room ? "no-room" : "passed-over", name,
                             each.situation, each.since, each.until);
     }
+    for (const auto& [id, reason] : limits) text += fmt::format("limit {} {}\n", id, reason);
     const LockFile made_for_slurm_user(database, draft_suffix);
     const std::string draft = database + draft_suffix, path = database + notes_suffix;
     const Descriptor file(open(draft.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC));
@@ -57,6 +60,20 @@ void UsherNotes::write(const std::string& database) const {
         fsync(file.get()) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
         throw failure(fmt::format("cannot write {}: {}", printable(path), system_error_text()));
     }
+}
+
+const std::string* erased_limit(const Job& job, const UsherNotes& notes) {
+    const auto found = notes.limits.find(job.id);
+    if (found == notes.limits.end() || job.stage != Job::Stage::queued) return nullptr;
+    return job.reason == "None" || job.reason == "Priority" ? &found->second : nullptr;
+}
+
+void forget_past_limits(UsherNotes& notes, const Jobs& jobs) {
+    std::map<JobId, std::string> kept;
+    for (const Job& job : jobs) {
+        if (const std::string* reason = erased_limit(job, notes)) kept[job.id] = *reason;
+    }
+    notes.limits = std::move(kept);
 }
 
 std::string start_name(const Job& job, std::optional<std::uint32_t> task) {

@@ -34,6 +34,7 @@ struct Setback {
 struct UsherNotes {
     std::map<std::string, Boost> boosts;  ///< by start_name
     std::map<std::string, Setback> setbacks;
+    std::map<JobId, std::string> limits;  ///< see erased_limit
 
     /// Empty if there is no file.
     static UsherNotes read(const std::string& database);
@@ -42,6 +43,11 @@ struct UsherNotes {
 
     bool operator==(const UsherNotes&) const = default;
 };
+
+/// Any update of a job clears Slurm's reason, until Slurm next gets to the job. This is the reason
+/// that an update of the usher's cleared, if it was a limit or a licence; else null.
+const std::string* erased_limit(const Job& job, const UsherNotes& notes);
+void forget_past_limits(UsherNotes& notes, const Jobs& jobs);
 
 /// "812" or "812_3". Unlike its id and its label, a task keeps this as it leaves its array's
 /// record. Empty for the record of several tasks, unless one is named.

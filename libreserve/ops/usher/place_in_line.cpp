@@ -10,10 +10,7 @@ namespace reserve {
 
 std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
     if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
-    if (!turns_) {
-        notes_ = notes_of_running_usher(site_.policy());
-        turns_ = Turns::work_out(site_, rules_, site_.cluster().jobs(), notes_);
-    }
+    if (!turns_) turns_ = Turns::work_out(site_, rules_, site_.cluster().jobs(), notes());
     const auto is_this_job = [&](const Turn& turn) { return turn.job->id == job.id; };
     if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end()) {
         // Without the database we may have taken it for another team's.
@@ -34,9 +31,19 @@ std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& w
         with_room.brief(), first->label);
 }
 
-std::string PlaceInLine::explain_due(const Turn& turn) const {
+std::optional<std::string> PlaceInLine::erased_reason(const Job& job) {
+    const std::string* reason = erased_limit(job, notes());
+    return reason != nullptr ? std::optional(*reason) : std::nullopt;
+}
+
+const UsherNotes& PlaceInLine::notes() {
+    if (!notes_) notes_ = notes_of_running_usher(site_.policy());
+    return *notes_;
+}
+
+std::string PlaceInLine::explain_due(const Turn& turn) {
     const bool is_ushered = usher_is_running(site_.policy()) && can_be_ushered(*turn.job) &&
-                            turn.outranked_by == nullptr && !notes_.setbacks.contains(turn.trial);
+                            turn.outranked_by == nullptr && !notes().setbacks.contains(turn.trial);
     if (is_ushered)
         return fmt::format("Its turn has come on {}: it should start in a moment.",
                            turn.nodes.brief());
@@ -44,7 +51,8 @@ std::string PlaceInLine::explain_due(const Turn& turn) const {
     return fmt::format("Its turn has come on {}, but {}. {}", turn.nodes.brief(), kept.cause,
                        site_.is_administrator()
                            ? "Fix: " + kept.fix
-                           : "If that lasts, ask an administrator to run reservectl check.");
+                           : "Or it waits for a licence or a limit that Slurm does not show just "
+                             "now. If that lasts, ask an administrator.");
 }
 
 }  // namespace reserve

@@ -12,12 +12,16 @@ public:
     /// Sentences about the job and those nodes; nothing if the queue does not explain it.
     std::optional<std::string> explain(const Job& job, const NodeSet& with_room);
 
+    /// See erased_limit. Only one who can read the usher's notes learns it.
+    std::optional<std::string> erased_reason(const Job& job);
+
 private:
-    std::string explain_due(const Turn& turn) const;
+    const UsherNotes& notes();
+    std::string explain_due(const Turn& turn);
 
     Site& site_;
     QueueReviewer& rules_;
-    UsherNotes notes_;
+    std::optional<UsherNotes> notes_;
     std::optional<Turns> turns_;
 };
 

@@ -73,7 +73,9 @@ private:
                 running_of_[std::to_string(job.uid)] += job.id;
                 continue;
             }
-            const Readiness readiness = readiness_of(job, now_);
+            Readiness readiness = readiness_of(job, now_);
+            if (readiness == Readiness::ready && erased_limit(job, notes_) != nullptr)
+                readiness = Readiness::limited;
             Review review = reviewer_.review(job);
             if (readiness <= Readiness::limited && review.decision.rule != Rule::scavenger)
                 slurm_.note_ready(job);
@@ -104,7 +106,8 @@ private:
         }
         const std::size_t shape = shape_of(queued);
         // Slurm tells only the jobs that it gets to of a limit, but it holds for their like too.
-        const std::size_t likeness = shape ^ hash_of(job.account + " " + join(job.qos));
+        const std::size_t likeness =
+            shape ^ hash_of(fmt::format("{} {} {}", job.account, join(job.qos), job.licences));
         if (queued.readiness == Readiness::limited) limited_.try_emplace(likeness);
         if (limited_.contains(likeness)) return try_limited(queued, likeness);
         if (unfit_.contains(shape)) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ops/usher/boosts.hpp"
+#include "ops/usher/reached_limit.hpp"
 #include "ops/usher/readiness.hpp"
 #include "ops/usher/scheduler_settings.hpp"
 #include "steering/markers.hpp"
@@ -18,6 +19,8 @@ constexpr Time longest_boost = 10;
 constexpr std::size_t most_updates = 100;
 /// Slurm preempts for one job at each look, and a boost must last until its job's.
 constexpr std::size_t most_preempting = 5;
+/// In one look. Each costs an RPC that lists every account.
+constexpr std::size_t most_users_looked_up = 10;
 constexpr Time quiet_time = 5;
 
 Time next_begin_time(const Jobs& jobs, Time after) {
@@ -41,6 +44,7 @@ public:
           earlier_attempts_(std::exchange(usher.attempts_, {})) {}
 
     void run() {
+        forget_past_limits(notes_, *turns_.jobs);
         boost(choose_leaders(review_boosts()));
         mend_offers();
         forget_past_boosts(notes_, *turns_.jobs, site_.controller(), now_);
@@ -158,10 +162,12 @@ private:
             now_ < setback->second.until) {
             return false;
         }
+        const bool is_hidden = turn.hidden_by != nullptr || others_are_boosted;
+        if (is_hidden && !is_worth_a_try(turn)) return false;
         const auto earlier = earlier_attempts_.find(name);
         const Time since = earlier != earlier_attempts_.end() ? earlier->second.since : now_;
         usher_.attempts_[name] = {since, turn.preempts};
-        if (turn.hidden_by != nullptr || others_are_boosted) return true;
+        if (is_hidden) return true;
         if (now_ - since >= time_for_a_verdict) {
             if (turn.limited) note_setback(turn, Setback::Kind::no_room);
             return !turn.limited;
@@ -170,6 +176,21 @@ private:
         if (!offered_.insert(job.id).second) return false;
         if (seems_paused(job, now_) || *reviewer_.route(job, turn.offer) != *turn.review.route)
             update(job, {.exclude = resteer_request(turn.review.about_to_lose, turn.offer)});
+        return false;
+    }
+
+    /// A boost would take the limit out of squeue, so there is none while that plainly holds.
+    bool is_worth_a_try(const Turn& turn) {
+        const Job& job = *turn.job;
+        if (readiness_of(job, now_) != Readiness::limited || !site_.controller().enforces_limits)
+            return true;
+        const std::string user = site_.name_of(job.uid);
+        if (!limits_.contains(user)) {
+            if (limits_.size() == most_users_looked_up) return false;
+            limits_[user] = site_.cluster().limits(user);
+        }
+        if (!reached_limit(job, user, limits_[user], site_.cluster().partitions())) return true;
+        note_setback(turn, Setback::Kind::no_room);
         return false;
     }
 
@@ -224,6 +245,7 @@ private:
 
     /// False if Slurm refuses, mostly because the job has just started or ended.
     bool update(const Job& job, const JobUpdate& update) {
+        if (readiness_of(job, now_) == Readiness::limited) notes_.limits[job.id] = job.reason;
         try {
             site_.cluster().update_job(update.task ? job.array.id : job.id, update);
             return true;
@@ -249,6 +271,7 @@ private:
     std::set<std::string> handled_;  ///< the jobs that had a boost
     std::set<std::string> staying_;  ///< those that keep it
     std::set<JobId> offered_;
+    std::map<std::string, Limits> limits_;  ///< by user
 };
 
 bool Usher::report_for_duty(Site& site) {
