@@ -187,7 +187,7 @@ std::vector<JobId> Slurm::schedule() {
         JobRecord& record = *ready;
         Job& job = record.job;
         if (at_their_limit.contains(job.uid)) {
-            if (!given_up.includes(open_to(job))) job.reason = "AssocMaxJobsLimit";
+            if (!given_up.includes(open_to(job))) job.reason = at_their_limit.at(job.uid);
             continue;
         }
         Names chosen;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "simulation/plugin.hpp"
 
 namespace reserve::sim {
@@ -58,8 +56,8 @@ public:
     /// Like Slurm's main scheduler with no backfill: it goes by priority, jobs in reservations
     /// first, and gives up on a partition's nodes or a reservation at the first job that must wait.
     bool stops_at_waiting_jobs = false;
-    std::set<uid_t> at_their_limit;  ///< users who may start no job
-    Limits limits;                   ///< what it shows of that
+    std::map<uid_t, std::string> at_their_limit;  ///< users who may start no job, and the reason
+    Limits limits;                                ///< what it shows of that
     Controller settings;
     Accounts accounts;
     Nodes nodes;

@@ -103,9 +103,11 @@ TEST_CASE("small jobs do not take the nodes that a large one waits for") {
     CHECK(site.nodes_of(small).empty());
 }
 
-TEST_CASE("a job under a limit is seldom tried again, and holds nobody up") {
+TEST_CASE("a job that Slurm turns down is seldom tried again, and holds nobody up") {
     BlockedSite site(GENERATE(false, true));
-    site.slurm.at_their_limit = {person("bob").user.uid};
+    site.slurm.at_their_limit = {
+        {person("bob").user.uid,
+         GENERATE(as<std::string>{}, "AssocMaxJobsLimit", "BurstBufferResources")}};
     const JobId limited = site.submit({"bob"});
     int seconds_boosted = 0;
     for (int i = 0; i < 200; ++i) {
@@ -131,7 +133,7 @@ TEST_CASE("a limit that plainly holds stays as the job's reason, and is seen to 
     Job& job = site.slurm.jobs.at(id).job;
     job.qos = {"normal"};
     job.reason = "QOSGrpJobsLimit";
-    site.slurm.at_their_limit = {job.uid};
+    site.slurm.at_their_limit = {{job.uid, job.reason}};
     site.tick(60);
     CHECK(job.reason == "QOSGrpJobsLimit");
     site.slurm.limits = {};

@@ -30,7 +30,7 @@ UsherNotes UsherNotes::read(const std::string& database) {
             if (std::int64_t last = 0; words >> last) boost.our_last_nice = last;
             notes.boosts[name] = boost;
         } else if (const auto id = parse_count(name); kind == "limit" && id) {
-            words >> notes.limits[static_cast<JobId>(*id)];
+            std::getline(words >> std::ws, notes.limits[static_cast<JobId>(*id)]);
         } else if (Setback setback; words >> setback.situation >> setback.since >> setback.until) {
             setback.kind = kind == "no-room" ? Setback::Kind::no_room : Setback::Kind::passed_over;
             notes.setbacks[name] = setback;

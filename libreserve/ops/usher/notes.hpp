@@ -45,7 +45,7 @@ struct UsherNotes {
 };
 
 /// Any update of a job clears Slurm's reason, until Slurm next gets to the job. This is the reason
-/// that an update of the usher's cleared, if it was a limit or a licence; else null.
+/// that an update of the usher's cleared, if the job was Readiness::limited; else null.
 const std::string* erased_limit(const Job& job, const UsherNotes& notes);
 void forget_past_limits(UsherNotes& notes, const Jobs& jobs);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/usher/boosts.hpp"
 #include "steering/offer.hpp"
 
 namespace reserve {
@@ -20,6 +21,15 @@ Readiness readiness_of(const Job& job, Time now) {
     const bool is_limit = reason.starts_with("QOS") || reason.starts_with("Assoc") ||
                           reason.starts_with("Max") || reason == "Licenses";
     return is_limit ? Readiness::limited : Readiness::stuck;
+}
+
+Readiness readiness_of(const Job& job, Time now, const UsherNotes& notes) {
+    const Readiness by_reason = readiness_of(job, now);
+    const bool was_turned_down = by_reason == Readiness::ready
+                                     ? erased_limit(job, notes) != nullptr
+                                     : by_reason == Readiness::stuck && !job.on_hold &&
+                                           !job.cleaning_up && boost_on(job, notes) != nullptr;
+    return was_turned_down ? Readiness::limited : by_reason;
 }
 
 bool seems_paused(const Job& job, Time now) {

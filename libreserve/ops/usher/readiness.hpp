@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/cluster.hpp"
+#include "ops/usher/notes.hpp"
 
 namespace reserve {
 
@@ -13,6 +13,10 @@ enum class Readiness {
 };
 
 Readiness readiness_of(const Job& job, Time now);
+
+/// The same, but a job that Slurm turned down during a boost counts as limited, whatever the
+/// reason, even once an update has cleared that.
+Readiness readiness_of(const Job& job, Time now, const UsherNotes& notes);
 
 /// Whether its begin time looks like usher_pause. Only the plugin can tell for sure.
 bool seems_paused(const Job& job, Time now);

@@ -73,9 +73,7 @@ private:
                 running_of_[std::to_string(job.uid)] += job.id;
                 continue;
             }
-            Readiness readiness = readiness_of(job, now_);
-            if (readiness == Readiness::ready && erased_limit(job, notes_) != nullptr)
-                readiness = Readiness::limited;
+            const Readiness readiness = readiness_of(job, now_, notes_);
             Review review = reviewer_.review(job);
             if (readiness <= Readiness::limited && review.decision.rule != Rule::scavenger)
                 slurm_.note_ready(job);

@@ -245,7 +245,10 @@ private:
 
     /// False if Slurm refuses, mostly because the job has just started or ended.
     bool update(const Job& job, const JobUpdate& update) {
-        if (readiness_of(job, now_) == Readiness::limited) notes_.limits[job.id] = job.reason;
+        // A reason that has been cleared already is in the notes, and stays.
+        if (job.stage == Job::Stage::queued &&
+            readiness_of(job, now_, notes_) == Readiness::limited)
+            notes_.limits.try_emplace(job.id, job.reason);
         try {
             site_.cluster().update_job(update.task ? job.array.id : job.id, update);
             return true;
