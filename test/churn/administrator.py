@@ -56,7 +56,8 @@ class Administrator:
             self.counts["requeues"] += run("scontrol", "requeue", running[int(choice * len(running))][0]).returncode == 0
 
     def submit_blocker(self):
-        run("sbatch", "-o", "/dev/null", "-c", "8", "-w", oracle.FULL_NODE, "--wrap", "sleep infinity",
+        """By a feature: Slurm looks past a waiting job that names its node."""
+        run("sbatch", "-o", "/dev/null", "-c", "8", "-C", oracle.FULL_NODE, "--wrap", "sleep infinity",
             user=oracle.BLOCKING_USER).check_returncode()
 
     def block_the_queue(self, blocked):
