@@ -115,6 +115,7 @@ class Administrator:
         self.block_the_queue(True)
         deadline = time.time() + 60
         while self.counts["waits checked"] < 10 and time.time() < deadline:
+            self.rescue_dropped_launches()  # their nodes are never idle
             users.submit_plain_jobs()
             self.lookout.wait_for_the_queue(self.writes)
             time.sleep(1)
