@@ -32,4 +32,9 @@ std::vector<const Limits::OfAssociation*> Limits::chain(const std::string& user,
     return found;
 }
 
+std::string describe_qos(const std::string& qos, const std::string& own,
+                         const std::string& partition) {
+    return "QOS " + qos + (qos == own ? "" : " of partition " + partition);
+}
+
 }  // namespace reserve

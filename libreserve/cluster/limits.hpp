@@ -38,4 +38,8 @@ struct Limits {
                                             const std::string& partition) const;
 };
 
+/// "QOS normal" for a job's own, and "QOS small of partition gpu" for any other.
+std::string describe_qos(const std::string& qos, const std::string& own,
+                         const std::string& partition);
+
 }  // namespace reserve

@@ -134,8 +134,7 @@ Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& l
         for (const auto& own : job.qos) {
             Names settled;
             for (const auto& qos : limits.qos_in_order(own, of_partition)) {
-                const std::string owner =
-                    "QOS " + qos + (qos == own ? "" : " of partition " + name);
+                const std::string owner = describe_qos(qos, own, name);
                 for (const Limit& limit : limits.qos.at(qos).limits) {
                     if (!reason.is_about(limit) || contains(settled, limit.resource)) continue;
                     settled.push_back(limit.resource);

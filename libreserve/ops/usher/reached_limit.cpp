@@ -58,9 +58,7 @@ std::optional<ReachedLimit> reached_under(const Job& job, const std::string& use
         is_scaled |= limits.qos.at(qos).scales_associations;
         for (const Limit& limit : limits.qos.at(qos).limits) {
             if (settled.emplace(limit.setting, limit.resource).second && is_reached(job, limit)) {
-                return ReachedLimit{
-                    "QOS " + qos + (qos == own_qos ? "" : " of partition " + partition.name), "",
-                    limit};
+                return ReachedLimit{describe_qos(qos, own_qos, partition.name), "", limit};
             }
             if (limit.setting.starts_with("MaxJobsPer")) settled.emplace("MaxJobs", "");
         }

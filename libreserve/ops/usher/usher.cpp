@@ -189,7 +189,8 @@ private:
             if (limits_.size() == most_users_looked_up) return false;
             limits_[user] = site_.cluster().limits(user);
         }
-        if (!reached_limit(job, user, limits_[user], site_.cluster().partitions())) return true;
+        if (!partitions_) partitions_ = site_.cluster().partitions();
+        if (!reached_limit(job, user, limits_[user], *partitions_)) return true;
         note_setback(turn, Setback::Kind::no_room);
         return false;
     }
@@ -275,6 +276,7 @@ private:
     std::set<std::string> staying_;  ///< those that keep it
     std::set<JobId> offered_;
     std::map<std::string, Limits> limits_;  ///< by user
+    std::optional<std::vector<Partition>> partitions_;
 };
 
 bool Usher::report_for_duty(Site& site) {
