@@ -2,7 +2,7 @@ if(NOT TARGET yaml-cpp::yaml-cpp)  # before yaml-cpp 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-reserve_library(base PUBLIC fmt::fmt)
+reserve_library(base PUBLIC fmt::fmt Threads::Threads)
 reserve_library(model PUBLIC reserve_base)
 reserve_library(rules PUBLIC reserve_model)
 reserve_library(steering PUBLIC reserve_rules)

@@ -30,12 +30,17 @@ struct Controller {
     bool basic_priority = false;    ///< PriorityType
     bool hides_reservations = false;  ///< PrivateData
     bool enforces_limits = false;
+    Names prep_plugins;
+    Time prolog_timeout = forever;
+    std::size_t largest_array = 0;  ///< MaxArraySize
+    std::string state_folder;       ///< StateSaveLocation
 
+    bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
     bool operator==(const Controller&) const = default;
 };
 
-/// JobSubmitPlugins as a list, without the optional "job_submit/".
+/// JobSubmitPlugins or PrepPlugins as a list, without the optional "job_submit/" or "prep/".
 Names plugin_names(std::string_view setting);
 
 /// Slurm's version number as people write it: 22.05.8.
@@ -59,6 +64,8 @@ struct Node {
     bool completing = false;      ///< it takes no job until one that has ended is cleaned up
     bool in_reservation = false;  ///< a native one, even if PrivateData hides it
     int cpus_per_core = 1;
+    bool responds = true;
+    std::string release;  ///< its slurmd's, if that has registered
 };
 
 struct Nodes {
@@ -197,17 +204,28 @@ public:
     /// Those that are queued or running.
     virtual std::shared_ptr<const Jobs> jobs() = 0;
 
+    /// Those of one user.
+    virtual Jobs jobs_of(uid_t uid) = 0;
+    /// The id that slurmctld gave out last.
+    virtual JobId last_job_id() = 0;
+
     /// The records under one id, in any stage; none if Slurm does not know it or hides it.
     virtual Jobs job(JobId id) = 0;
 
     /// Every account, and the associations of one user, or of all if `user` is empty.
     virtual Accounts accounts(const std::string& user) = 0;
+    /// The same for one account, which costs little however many there are.
+    virtual Accounts account(const std::string& name, const std::string& user) = 0;
+
+    /// The name of the federation that the cluster is in, or "".
+    virtual std::string federation() = 0;
 
     /// Those of every QOS and account, and of one user's associations.
     virtual Limits limits(const std::string& user) = 0;
 
     /// Changes exactly one record.
     virtual void update_job(JobId id, const JobUpdate& update) = 0;
+    /// Leaves a job that no longer runs as it is.
     virtual void requeue(const Job& job, bool hold) = 0;
 
     /// Prints on the terminal of the job's srun or salloc, if it can.

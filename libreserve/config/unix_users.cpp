@@ -94,19 +94,31 @@ bool UserCache::still_holds(Known& known, Clock::time_point now) {
     return true;
 }
 
+UserCache::Known* UserCache::find(uid_t uid, bool with_groups) {
+    const auto found = entries_.find(uid);
+    const bool serves = found != entries_.end() && (found->second.entry.groups || !with_groups);
+    return serves ? &found->second : nullptr;
+}
+
+std::optional<UserCache::Entry> UserCache::trusted(uid_t uid, bool with_groups) {
+    const std::lock_guard lock(mutex_);
+    Known* known = find(uid, with_groups);
+    if (known == nullptr || !still_holds(*known, Clock::now())) return std::nullopt;
+    return known->entry;
+}
+
+std::optional<UserCache::Entry> UserCache::last_known(uid_t uid, bool with_groups) {
+    const std::lock_guard lock(mutex_);
+    const Known* known = find(uid, with_groups);
+    return known != nullptr ? std::optional(known->entry) : std::nullopt;
+}
+
 UserCache::Entry UserCache::get(uid_t uid, bool with_groups) {
     constexpr Clock::duration longest = std::chrono::minutes(10),
                               longest_renewal = std::chrono::minutes(1);
     const auto asked = Clock::now();
-    std::optional<Entry> answer;
-    {
-        const std::lock_guard lock(mutex_);
-        const auto found = entries_.find(uid);
-        if (found != entries_.end() && (found->second.entry.groups || !with_groups)) {
-            if (still_holds(found->second, asked)) return found->second.entry;
-            answer = found->second.entry;
-        }
-    }
+    if (auto entry = trusted(uid, with_groups)) return std::move(*entry);
+    std::optional<Entry> answer = last_known(uid, with_groups);
     const LocalFiles files = local_files();
     try {
         const auto user = directory_.by_uid(uid);

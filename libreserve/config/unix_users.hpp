@@ -59,6 +59,10 @@ public:
     /// Gives the last answer, however old, while the directory fails.
     Entry get(uid_t uid, bool with_groups);
 
+    /// These two never ask the directory.
+    std::optional<Entry> trusted(uid_t uid, bool with_groups);
+    std::optional<Entry> last_known(uid_t uid, bool with_groups);
+
 private:
     using Clock = std::chrono::steady_clock;
 
@@ -71,6 +75,7 @@ private:
         Clock::time_point trusted_until, renewable_until;
     };
 
+    Known* find(uid_t uid, bool with_groups);
     static LocalFiles local_files();
     static bool still_holds(Known& known, Clock::time_point now);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace reserve {
 namespace {
@@ -16,33 +17,49 @@ int gpus_of_type(const NodeTraits& node, const std::string& type) {
     return found == node.gpus.end() ? 0 : found->second;
 }
 
-/// Only plain "a&b" and "a|b" are judged.
-bool meets_constraint(const NodeTraits& node, std::string_view constraint) {
-    if (constraint.empty() || constraint.find_first_of("[(*!") != std::string_view::npos)
-        return true;
-    const auto has = [&](const std::string& feature) { return contains(node.features, feature); };
-    const Names features = split(constraint, "&|,");
-    return constraint.find('|') == std::string_view::npos ? std::ranges::all_of(features, has)
-                                                          : std::ranges::any_of(features, has);
-}
+/// Holds nodes against a job's needs. Those are read once, so that a node costs about the same
+/// however long the job's lists are.
+class Hurdles {
+public:
+    explicit Hurdles(const Needs& needs)
+        : needs_(needs), partitions_(needs.partitions.begin(), needs.partitions.end()) {
+        // Only plain "a&b" and "a|b" are judged.
+        if (needs.constraint.find_first_of("[(*!") != std::string::npos) return;
+        for (auto& feature : split(needs.constraint, "&|,")) features_.insert(std::move(feature));
+        const bool any_will_do = needs.constraint.find('|') != std::string::npos;
+        features_needed_ =
+            any_will_do ? std::min<std::size_t>(features_.size(), 1) : features_.size();
+    }
 
-Hurdle first_hurdle(const NodeTraits& node, const Needs& needs) {
-    const auto in_partition = [&](const auto& name) { return contains(node.partitions, name); };
-    if (!needs.partitions.empty() && std::ranges::none_of(needs.partitions, in_partition)) {
-        return Hurdle::partition;
-    }
-    if (!meets_constraint(node, needs.constraint)) return Hurdle::constraint;
-    for (const auto* wanted : {&needs.gpus_per_node, &needs.gpus_per_job}) {
-        for (const auto& entry : *wanted) {
-            if (gpus_of_type(node, entry.first) == 0) return Hurdle::gpu_type;
+    Hurdle first_for(const NodeTraits& node) const {
+        if (!partitions_.empty() && count_among(node.partitions, partitions_) == 0)
+            return Hurdle::partition;
+        if (features_needed_ > 0 && count_among(node.features, features_) < features_needed_)
+            return Hurdle::constraint;
+        for (const auto* wanted : {&needs_.gpus_per_node, &needs_.gpus_per_job}) {
+            for (const auto& entry : *wanted) {
+                if (gpus_of_type(node, entry.first) == 0) return Hurdle::gpu_type;
+            }
         }
+        for (const auto& [type, count] : needs_.gpus_per_node) {
+            if (gpus_of_type(node, type) < count) return Hurdle::gpu_count;
+        }
+        if (node.cpus < needs_.cpus_per_node) return Hurdle::cpus;
+        return node.memory_mb < needs_.memory_mb_per_node ? Hurdle::memory : Hurdle::cleared;
     }
-    for (const auto& [type, count] : needs.gpus_per_node) {
-        if (gpus_of_type(node, type) < count) return Hurdle::gpu_count;
+
+private:
+    using NameSet = std::unordered_set<std::string>;
+
+    static std::size_t count_among(const Names& names, const NameSet& wanted) {
+        return std::ranges::count_if(names,
+                                     [&](const auto& name) { return wanted.contains(name); });
     }
-    if (node.cpus < needs.cpus_per_node) return Hurdle::cpus;
-    return node.memory_mb < needs.memory_mb_per_node ? Hurdle::memory : Hurdle::cleared;
-}
+
+    const Needs& needs_;
+    NameSet partitions_, features_;
+    std::size_t features_needed_ = 0;
+};
 
 std::string describe_hurdle(Hurdle hurdle, const Needs& needs) {
     switch (hurdle) {
@@ -69,17 +86,19 @@ std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet&
     Hurdle furthest = Hurdle::partition;
     std::int64_t nodes_short = needs.nodes, cpus_short = needs.cpus;
     GpuCounts gpus_short = needs.gpus_per_job;
+    const Hurdles hurdles(needs);
+    NodeCursor known(inventory);
     for (const auto& name : nodes) {
         if (is_left_out && is_left_out(name)) continue;
-        const auto found = inventory.find(name);
-        if (found == inventory.end()) return std::nullopt;
-        const Hurdle hurdle = first_hurdle(found->second, needs);
+        const NodeTraits* node = known.find(name);
+        if (node == nullptr) return std::nullopt;
+        const Hurdle hurdle = hurdles.first_for(*node);
         furthest = std::max(furthest, hurdle);
         if (hurdle != Hurdle::cleared) continue;
         --nodes_short;
-        cpus_short -= found->second.cpus;
+        cpus_short -= node->cpus;
         for (auto& [type, count] : gpus_short) {
-            count = std::max(0, count - gpus_of_type(found->second, type));
+            count = std::max(0, count - gpus_of_type(*node, type));
         }
         if (nodes_short <= 0 && cpus_short <= 0 && total(gpus_short) == 0) return std::nullopt;
     }
@@ -88,13 +107,16 @@ std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet&
     return "needs " + (cpus_short > 0 ? count_of(needs.cpus, "CPU") : describe(needs.gpus_per_job));
 }
 
-NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs) {
+NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs,
+                       const NodeFilter& is_left_out, std::size_t most) {
+    const Hurdles hurdles(needs);
+    NodeCursor known(inventory);
     Names names;
     for (const auto& name : nodes) {
-        const auto found = inventory.find(name);
-        if (found == inventory.end() || first_hurdle(found->second, needs) == Hurdle::cleared) {
-            names.push_back(name);
-        }
+        if (names.size() == most) break;
+        const NodeTraits* node = known.find(name);
+        if (node != nullptr && hurdles.first_for(*node) != Hurdle::cleared) continue;
+        if (!is_left_out || !is_left_out(name)) names.push_back(name);
     }
     return NodeSet(std::move(names));
 }

@@ -36,7 +36,8 @@ using NodeFilter = std::function<bool(const std::string&)>;
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& nodes,
                                       const Needs& needs, const NodeFilter& is_left_out = {});
 
-/// Those of the nodes that could be part of the job.
-NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs);
+/// Those of the nodes that could be part of the job, or the first `most` of them.
+NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs,
+                       const NodeFilter& is_left_out = {}, std::size_t most = SIZE_MAX);
 
 }  // namespace reserve

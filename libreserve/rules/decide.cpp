@@ -148,6 +148,11 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now) {
     return permitted(snapshot, grant, snapshot.nodes(), now);
 }
 
+NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
+                        Time now) {
+    return given - permitted(snapshot, decide(snapshot, request, now).grant, given, now);
+}
+
 Sharing tightened(Sharing sharing, NodeAccess access) {
     if (access == NodeAccess::single_job) return Sharing::nobody;
     return access == NodeAccess::single_user ? std::max(sharing, Sharing::same_user) : sharing;

@@ -68,6 +68,10 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, const NodeSet& n
 /// Those of Snapshot::nodes().
 NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now);
 
+/// Those of the nodes that Slurm has given a job that it may not use.
+NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
+                        Time now);
+
 /// The user's choice, or what `access` demands where that is stricter.
 Sharing tightened(Sharing sharing, NodeAccess access);
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
+
 namespace reserve {
 
 std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant) {
@@ -14,20 +17,20 @@ std::string subject_of(const Snapshot& snapshot, const Identity& identity, const
 std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now) {
     constexpr std::size_t most_holders = 4;
     std::map<std::string, Names> by_status;
-    for (const auto& node : nodes) {
+    for (const auto& node :
+         std::span(nodes.names()).first(std::min(nodes.size(), most_nodes_described))) {
         const Booking* booking = snapshot.holder(node, now);
         by_status[booking != nullptr ? "reserved for " + booking->team : "unreserved"].push_back(
             node);
     }
     Names parts;
     for (const auto& [status, names] : by_status) {
-        if (parts.size() == most_holders) {
-            parts.emplace_back("and so on");
-            break;
-        }
+        if (parts.size() == most_holders) break;
         parts.push_back(fmt::format("{} {} {}", NodeSet(names).brief(),
                                     names.size() == 1 ? "is" : "are", status));
     }
+    if (by_status.size() > most_holders || nodes.size() > most_nodes_described)
+        parts.emplace_back("and so on");
     return join(parts, ", ");
 }
 
@@ -45,6 +48,14 @@ std::string describe_allowance(const Snapshot& snapshot, const Identity& identit
     const Grant anywhere{.always_shared = true, .teams = decision.grant.teams};
     return fmt::format("{} may use {}, and unreserved nodes only through partition {}", subject,
                        permitted(snapshot, anywhere, now).brief(), join(partitions, " or "));
+}
+
+std::string describe_misplacement(const Snapshot& snapshot, const Request& request,
+                                  const NodeSet& forbidden, Time now) {
+    const Decision decision = decide(snapshot, request, now);
+    return describe_holders(snapshot, forbidden, now) + "; " +
+           describe_allowance(snapshot, request.identity, decision,
+                              permitted(snapshot, decision.grant, now), now);
 }
 
 }  // namespace reserve

@@ -8,11 +8,18 @@ namespace reserve {
 /// "account guests", "team vision" or "user dave": whom a decision is about.
 std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant);
 
+/// Of more nodes, describe_holders takes only the first: slurmctld waits while it does.
+constexpr std::size_t most_nodes_described = 500;
+
 /// "gpu1 is reserved for vision, cpu[1-2] are unreserved"
 std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now);
 
 /// "account guests may use cpu[1-2],gpu[3-4]", or why it may use nothing.
 std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
                                const Decision& decision, const NodeSet& allowed, Time now);
+
+/// Both of those, for a job that has been given the forbidden nodes.
+std::string describe_misplacement(const Snapshot& snapshot, const Request& request,
+                                  const NodeSet& forbidden, Time now);
 
 }  // namespace reserve

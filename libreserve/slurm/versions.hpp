@@ -165,6 +165,22 @@ inline Names controller_prologs(const slurm_conf_t& conf) {
 #endif
 }
 
+inline std::uint16_t prolog_timeout(const slurm_conf_t& conf) {
+#if SLURM_AT_LEAST(25, 5)
+    return conf.prolog_timeout;
+#else
+    return conf.prolog_epilog_timeout;
+#endif
+}
+
+inline std::uint32_t job_id_of(const resource_allocation_response_msg_t& allocation) {
+#if SLURM_AT_LEAST(25, 11)
+    return allocation.step_id.job_id;
+#else
+    return allocation.job_id;
+#endif
+}
+
 inline bool counts_memory(const slurm_conf_t& conf) {
 #ifdef CR_MEMORY
     return (conf.select_type_param & CR_MEMORY) != 0;

@@ -93,9 +93,13 @@ std::string explain_misfit(const JudgedJob& job, const Inventory& inventory, con
     const auto need = own.empty() ? unmet_need(inventory, allowed, needs)
                                   : unmet_need(inventory, allowed - own, needs);
     if (!need) return {};
-    const NodeSet without_us = job.snapshot.nodes() - own;
-    if (unmet_need(inventory, without_us, needs)) return {};
-    const NodeSet wanted = job.forbidden(suitable_nodes(inventory, without_us, needs));
+    const NodeSet& all = job.snapshot.nodes();
+    const auto is_excluded = [&](const std::string& node) { return own.contains(node); };
+    if (unmet_need(inventory, all, needs, is_excluded)) return {};
+    const NodeSet wanted = suitable_nodes(
+        inventory, all, needs,
+        [&](const std::string& node) { return is_excluded(node) || allowed.contains(node); },
+        most_nodes_described + 1);
     return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
 }
 

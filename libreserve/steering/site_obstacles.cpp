@@ -62,7 +62,7 @@ std::string SiteObstacles::in_the_way(bool is_in_our_reservation, Time now) cons
 NodeSet SiteObstacles::named_in_vain() const {
     const auto& recorded = steering_.site().reservations;
     NodeSet nodes;
-    for (const auto& name : job_.request.reservations) {
+    for (const auto& name : sorted_unique(job_.request.reservations)) {
         const auto named = std::ranges::find(recorded, name, &RecordedReservation::name);
         if (named == recorded.end() || !named->confines || !steering_.reservation_exists(name))
             return {};

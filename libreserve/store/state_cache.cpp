@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "store/schema.hpp"
+#include "store/spare.hpp"
 #include "store/state_rows.hpp"
 
 namespace reserve {
@@ -57,12 +58,22 @@ void StateCache::read_if_changed(const std::string& path) {
     data_version_ = version;
 }
 
+void StateCache::read_spare(const std::string& path) {
+    try {
+        read_if_changed(spare_path(path));
+    } catch (const Error&) {
+        content_ = {};  // the database's own trouble is the one to report
+    }
+    close();
+}
+
 std::optional<std::string> StateCache::refresh(const std::string& path) {
     try {
         read_if_changed(path);
         return std::nullopt;
     } catch (const Error& error) {
         close();
+        if (!content_.state) read_spare(path);
         return error.what();
     }
 }

@@ -6,7 +6,8 @@
 namespace reserve {
 
 /// Follows a database from inside slurmctld: never waits, never writes, and keeps the last good
-/// content when the file is locked, broken or gone. Not for several threads at once.
+/// content when the file is locked, broken or gone. With none yet, it takes the spare. Not for
+/// several threads at once.
 class StateCache {
 public:
     /// All null until one refresh has succeeded. A pointer changes only when its part has.
@@ -30,6 +31,7 @@ private:
     bool files_were_swapped(const std::string& path) const;
     void close();
     void read_if_changed(const std::string& path);
+    void read_spare(const std::string& path);
 
     std::optional<Store> store_;
     std::optional<Statement>

@@ -47,6 +47,23 @@ void tell_user(char** message, const std::string& text) {
     replace_string(*message, (earlier + "reserve: " + printable(text)).c_str());
 }
 
+std::string_view overlong_field(const job_desc_msg_t& job) {
+    const std::initializer_list<std::pair<std::string_view, const char*>> fields{
+        {"account", job.account},
+        {"partition", job.partition},
+        {"QOS", job.qos},
+        {"reservation", job.reservation},
+        {"constraint", job.features},
+        {"GRES", job.tres_per_job},
+        {"GRES", job.tres_per_node},
+        {"GRES", job.tres_per_socket},
+        {"GRES", job.tres_per_task}};
+    for (const auto& [name, text] : fields) {
+        if (or_empty(text).size() > longest_field) return name;
+    }
+    return {};
+}
+
 void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message) {
     tell_user(message, outcome.message);  // first, since it alone can throw
     if (outcome.list) replace_string(job.exc_nodes, outcome.list->c_str());

@@ -18,6 +18,11 @@ void add_note(job_desc_msg_t& job, const std::string& note);
 /// Adds a line to what earlier plugins want to tell the user. `message` may be null.
 void tell_user(char** message, const std::string& text);
 
+/// The name of a field that we read and that is longer than Slurm allows, or "". Slurm looks only
+/// after its plugins, and our work grows with them.
+std::string_view overlong_field(const job_desc_msg_t& job);
+constexpr std::size_t longest_field = 1024;
+
 void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message);
 
 using JobCopy = std::unique_ptr<job_desc_msg_t, void (*)(job_desc_msg_t*)>;

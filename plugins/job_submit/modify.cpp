@@ -84,6 +84,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const RulesInForce rules = current_rules();
     const Mode mode = rules.policy().mode;
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
+    // Copying a job reads its environment from disk.
+    if (!may_change_placement(update) && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record);
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
     // It was held after the usher had looked, and Slurm would release it.
@@ -105,7 +107,12 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     }
     if (!may_change_placement(update)) return SLURM_SUCCESS;
 
-    JobEdit edit = edit_of(rules.snapshot(), *job, update);
+    JobEdit edit;
+    try {
+        edit = edit_of(rules.snapshot(), *job, update);
+    } catch (const Error& error) {
+        return refuse_update(*job, error.what(), message);  // it could clear the job's list
+    }
     edit.by_operator = validate_operator(editor);
     if (update.req_nodes != nullptr)
         edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;

@@ -1,22 +1,33 @@
 // What slurmctld loads. A failing init would stop it from starting, so init does nothing.
+#include <fmt/core.h>
+
 #include <cerrno>
 
 #include "common/guard.hpp"
 #include "job_submit/hooks.hpp"
+#include "job_submit/job_message.hpp"
 #include "job_submit/rules_in_force.hpp"
 
 namespace {
 
+using namespace reserve;
+
 /// A hook that threw has decided nothing, so `on_error` does.
 template <class Body>
-int run_hook(const char* name, Body&& body) noexcept {
+int run_hook(const char* name, const job_desc_msg_t& job, char** message, Body&& body) noexcept {
     constexpr int threw = -2;
-    const int result = reserve::guarded(name, threw, body);
+    const int result = guarded(name, threw, [&]() -> int {
+        const auto field = overlong_field(job);
+        if (field.empty()) return body();
+        tell_user(message, fmt::format("the job's {} is over Slurm's limit of {} characters", field,
+                                       longest_field));
+        return ESLURM_PATHNAME_TOO_LONG;
+    });
     // Without accounting, Slurm 24.11 and later fail an update of the partition with whatever errno
     // holds.
     errno = 0;
     if (result != threw) return result;
-    return reserve::rejects_on_error() ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
+    return rejects_on_error() ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
 }
 
 }  // namespace
@@ -36,11 +47,16 @@ int fini() {
 }
 
 int job_submit(job_desc_msg_t* job, uint32_t /*submitter*/, char** message) {
-    return run_hook("job_submit", [&] { return reserve::on_submit(*job, message); });
+    return run_hook("job_submit", *job, message, [&] { return on_submit(*job, message); });
 }
 
 int job_modify(job_desc_msg_t* update, void* job, uint32_t editor JOB_MODIFY_MESSAGE_PARAMETER) {
-    return run_hook("job_modify",
-                    [&] { return reserve::on_modify(*update, job, editor, JOB_MODIFY_MESSAGE); });
+    return run_hook("job_modify", *update, JOB_MODIFY_MESSAGE,
+                    [&] { return on_modify(*update, job, editor, JOB_MODIFY_MESSAGE); });
+}
+
+/// For prep_reserve.so, which may be of another release of reservectl.
+void reserve_check_start(void* job, bool* answers_later) {
+    *answers_later = guarded("the gate", 0, [&] { return on_start(job) ? 1 : 0; }) == 1;
 }
 }

@@ -1,6 +1,6 @@
 #include "job_submit/requests.hpp"
 
-#include "config/unix_users.hpp"
+#include "config/prompt_users.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/job_request.hpp"
@@ -63,7 +63,7 @@ public:
 
     Identity unix_user(uid_t uid, bool with_groups) override {
         // Never destroyed: other threads may still be submitting while slurmctld exits.
-        static auto& users = *new UserCache;
+        static auto& users = *new PromptUsers;
         auto user = users.get(uid, with_groups);
         return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
     }

@@ -1,5 +1,6 @@
 #include "job_submit/rules_in_force.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
@@ -65,9 +66,7 @@ public:
 
 private:
     void refresh_policy() {
-        const auto conf = or_empty(slurm_conf.slurm_conf);
-        const auto path = policy_path(conf.empty() ? slurm_conf_path() : std::string(conf));
-        if (!policy_.refresh(path)) return;
+        if (!policy_.refresh(policy_path(running_slurm_conf()))) return;
         rules_ = {};
         reject_on_error =
             policy_.policy().mode == Mode::enforce && policy_.policy().rejects_on_error();
@@ -77,7 +76,9 @@ private:
         const bool partitions_current =
             content.layout && last_part_update < content.layout->partitions_as_of;
         if (nodes_.refresh()) {
-            node_names_.reset();
+            NodeSet live = NodeSet::parse(nodes_.host_list());
+            a_node_has_left_ = a_node_has_left_ || !live.includes(node_names_);
+            node_names_ = std::move(live);
             rules_ = {};
         }
         if (content.state != state_ || content.layout != layout_ ||
@@ -85,11 +86,10 @@ private:
             rules_ = {};
         }
         if (!rules_.steering) {
-            if (!node_names_) node_names_ = NodeSet::parse(nodes_.host_list());
             Layout layout = content.layout ? *content.layout : Layout{};
             if (!partitions_current) layout.partitions.clear();
             Snapshot snapshot(policy_.policy(), content.state ? *content.state : State{},
-                              *node_names_, slurm::has_accounting(slurm_conf),
+                              node_names_, slurm::has_accounting(slurm_conf),
                               policy_.policy().overflow_partitions.empty() ? Layout::NodesByName{}
                                                                            : layout.partitions);
             rules_.steering = std::make_shared<const Steering>(
@@ -100,8 +100,12 @@ private:
             partitions_current_ = partitions_current;
         }
         rules_.readable = content.state != nullptr;
+        if (rules_.readable && rules_.inventory == content.inventory) return;
         rules_.inventory =
             rules_.readable ? content.inventory : std::make_shared<const Inventory>();
+        rules_.lists_may_name_removed_nodes =
+            a_node_has_left_ ||
+            !std::ranges::equal(*rules_.inventory, node_names_, {}, &Inventory::value_type::first);
     }
 
     std::mutex mutex_;
@@ -114,7 +118,8 @@ private:
     std::shared_ptr<const State> state_;
     std::shared_ptr<const Layout> layout_;
     LiveNodes nodes_;
-    std::optional<NodeSet> node_names_;
+    NodeSet node_names_;
+    bool a_node_has_left_ = false;
     bool partitions_current_ = false;
     RulesInForce rules_;
 };
@@ -125,6 +130,11 @@ RulesInForce current_rules() {
     // Never destroyed: other threads may still be submitting while slurmctld exits.
     static auto& source = *new RulesSource;
     return source.refresh();
+}
+
+std::string running_slurm_conf() {
+    const auto conf = or_empty(slurm_conf.slurm_conf);
+    return conf.empty() ? slurm_conf_path() : std::string(conf);
 }
 
 bool rejects_on_error() noexcept {

@@ -14,6 +14,9 @@ struct RulesInForce {
     /// False if there has never been a good policy and database. Then `steering` has no
     /// reservations, and only what could be salvaged of the policy.
     bool readable = false;
+    /// False only if no node has left while this process ran, and sync last saw these very nodes:
+    /// it keeps a removed one in the inventory for as long as a job names it.
+    bool lists_may_name_removed_nodes = true;
 
     const Snapshot& snapshot() const { return steering->snapshot(); }
     const Policy& policy() const { return snapshot().policy(); }
@@ -22,6 +25,9 @@ struct RulesInForce {
 /// Looks for changes first, keeping the last good version of whatever is broken. The caller holds
 /// slurmctld's node lock.
 RulesInForce current_rules();
+
+/// The path of the slurm.conf that slurmctld has read.
+std::string running_slurm_conf();
 
 /// Whether `on_error` said to reject, when the rules were last read.
 bool rejects_on_error() noexcept;

@@ -33,6 +33,28 @@ int assoc_mgr_fill_in_assoc(void* connection, slurmdb_assoc_rec_t* wanted, int e
 int assoc_mgr_fill_in_qos(void* connection, slurmdb_qos_rec_t* wanted, int enforce,
                           slurmdb_qos_rec_t** found, bool locked);
 
+/// Null until slurmctld has accounts, from slurmdbd or its own saved copy.
+extern void* assoc_mgr_root_assoc;
+
+/// What srun is told about a running job.
+resource_allocation_response_msg_t* build_job_info_resp(void* job);
+/// Takes slurmctld's locks. `status` is as waitpid gives it.
+void prep_prolog_slurmctld_callback(int status, uint32_t job_id, bool timed_out);
+/// 0 while a backup controller stands by.
+extern time_t control_time;
+#if SLURM_AT_LEAST(23, 11)
+extern bool slurmctld_primary;
+#else
+extern int slurmctld_primary;
+#endif
+
+#if !SLURM_AT_LEAST(23, 2)
+void pack_job(void* job, uint16_t show_flags, void* buffer, uint16_t protocol, uid_t viewer,
+              bool has_qos_lock);
+void* slurm_init_buf(uint32_t size);
+void* slurm_xfer_buf_data(void* buffer);
+#endif
+
 extern time_t last_part_update, last_resv_update;
 void* find_resv_name(char* name);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "common/log.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
@@ -55,7 +56,16 @@ int on_submit(job_desc_msg_t& job, char** message) {
     const RulesInForce rules = current_rules();
     const Policy& policy = rules.policy();
     if (policy.mode == Mode::off) return SLURM_SUCCESS;
-    const Submission submission = submission_of(rules.snapshot(), job);
+    Submission submission;
+    try {
+        submission = submission_of(rules.snapshot(), job);
+    } catch (const Error& error) {
+        const bool is_only_slow =
+            error.kind() == ErrorKind::unreachable && policy.mode == Mode::enforce;
+        if (is_only_slow || rejects_on_error()) tell_user(message, error.what());
+        if (!is_only_slow) throw;
+        return EAGAIN;  // on which sbatch, srun and salloc try again by themselves
+    }
 
     if (!rules.readable) {
         if (!rejects_on_error() || exemption(policy, submission.request)) return SLURM_SUCCESS;

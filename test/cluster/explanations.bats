@@ -95,7 +95,7 @@ on_login_node() {
 }
 
 @test "check finds a plugin that is not last or not loaded, and no gate; advice is kept apart" {
-  sed -i '/^PrologSlurmctld/d; s/,ignore_prefer_validation//' "$slurm_conf"
+  sed -i '/^PrepPlugins/d; s/,ignore_prefer_validation//' "$slurm_conf"
   add_to_slurm_conf JobSubmitPlugins=reserve,all_partitions
   restart_controller
   same "$(reservectl check --json | jq -c '[.problems[].topic], [.advice[].topic]' | xargs)" \

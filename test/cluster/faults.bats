@@ -113,12 +113,14 @@ last_good_rules_hold() {
   same "$(reservectl list -nP | cut -d'|' -f2)" gpu4
 }
 
-@test "on a full disk a write fails whole" {
+@test "on a full disk a write fails whole, and check says why" {
   run ! dd if=/dev/zero of="${database%/*}/filler" bs=1k
   run -1 reservectl reserve vision gpu1
   has "$output" 'Nothing changed'
   same "$(reach alice)" gpu4
+  has "$(finds disk)" "the disk of ${database%/*} is full"
   rm "${database%/*}/filler"
+  finds_no disk
   same "$(reservectl list -nP | cut -d'|' -f2)" gpu4
 }
 
@@ -133,6 +135,7 @@ last_good_rules_hold() {
 
 @test "slurmctld starts with nothing to read, and then on_error decides" {
   head -c 65536 /dev/urandom >"$database"
+  rm "$database-spare"
   restart_controller
   submit dave -H
   policy 'default_policy: deny'

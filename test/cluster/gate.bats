@@ -1,18 +1,28 @@
 #!/usr/bin/env bats
-# The last check. Each test changes the database behind sync's back, so that a job's list is stale.
+# The last check, inside slurmctld.
 
-source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
+source "$BATS_TEST_DIRNAME/gate_helpers.bash"
 
 setup_file() {
   configure_cluster
-  add_to_slurm_conf AuthInfo=cred_expire=120
+  add_to_slurm_conf AuthInfo=cred_expire=120 'PartitionName=low Nodes=ALL'
   start_reserving_cluster
+  mv /usr/sbin/reserve-gate{,.real}
+  install /dev/stdin /usr/sbin/reserve-gate <<SCRIPT
+#!/bin/sh
+echo "\$*" >>$lab/home/gate-runs
+exec /usr/sbin/reserve-gate.real "\$@"
+SCRIPT
 }
 setup() {
   clean_slate
+  rm -f "$lab/home/gate-runs"
   gate_may_speak=yes
 }
-teardown() { finish_test; }
+teardown() {
+  drop_lock
+  finish_test
+}
 
 @test "a misplaced batch job never starts there, and runs in the right place at once" {
   job=$(submit alice -H)
@@ -22,16 +32,6 @@ teardown() { finish_test; }
   same "$(refusals)" 1
   has "$(<"$gate_log")" "refused job $job of alice: cpu1 is unreserved; team vision may use gpu4"
   prints "" sinfo -h -t drain,down -o %N
-}
-
-@test "a job that is where it belongs is passed without asking Slurm for its record" {
-  reservectl reserve vision gpu4
-  prolog_for_unknown_job_on() {
-    as slurm env SLURM_JOB_ID=999999 SLURM_JOB_UID="$(id -u alice)" SLURM_JOB_PARTITION=main \
-      SLURM_JOB_NODELIST="$1" reserve-gate 2>&1
-  }
-  prints "" prolog_for_unknown_job_on gpu4
-  has "$(prolog_for_unknown_job_on 'gpu[3-4]')" 'Slurm does not know the job'
 }
 
 @test "a --no-requeue job is not lost, and stays --no-requeue" {
@@ -92,25 +92,43 @@ teardown() { finish_test; }
   has "$(<"$BATS_TEST_TMPDIR/errors")" 'cpu1 is reserved for vision'
 }
 
-@test "when it cannot tell, it allows and logs" {
-  job=$(submit alice -H)
-  reserve_without_sync vision gpu4
-  policy 'mode: [broken'
+@test "a job that is where it belongs passes from memory, with no process" {
+  policy 'scavenge: {partitions: [low]}'
+  reservectl reserve vision gpu4
+  same "$(ran_on "$(submit alice -a 1 --comment anything)")" gpu4
+  same "$(ran_on "$(submit dave -p low -w gpu4)")" gpu4
+  same "$(ran_on "$(submit root -w gpu4)")" gpu4
+  same "$(reach dave)" 'cpu[1-2],gpu[1-3]'
+  prints gpu4 as alice salloc -Q printenv SLURM_JOB_NODELIST
+  [[ ! -e $lab/home/gate-runs ]]
+  job=$(misplaced_job)
   scontrol release "$job"
-  same "$(ran_on "$job")" cpu1
-  has "$(<"$gate_log")" "allowed job $job unchecked"
+  same "$(ran_on "$job")" cpu2
+  has "$(<"$lab/home/gate-runs")" "--for-plugin $job cpu1"
 }
 
-@test "it can be chained with a site's own prolog" {
-  printf '#!/bin/sh\n/usr/sbin/reserve-gate || exit\necho "$%s" >>%s\n' SLURM_JOB_NODELIST "$lab/home/site" \
-    >/usr/sbin/site-prolog
-  chmod +x /usr/sbin/site-prolog
-  add_to_slurm_conf PrologSlurmctld=/usr/sbin/site-prolog
-  restart_controller
-  eventually nodes_are_idle "$all_nodes"
-  job=$(submit alice -H)
-  reserve_without_sync vision gpu4
+@test "a busy sync neither holds up nor loses a misplaced --no-requeue job" {
+  job=$(misplaced_job --no-requeue)
+  lock_beside_database -sync
   scontrol release "$job"
-  same "$(ran_on "$job") $(<"$lab/home/site")" 'gpu4 gpu4'
-  finds_no gate
+  same "$(ran_on "$job") $(job_field "$job" Requeue)" 'cpu2 0'
+}
+
+@test "a job that is cancelled while it is checked stays cancelled" {
+  job=$(misplaced_job)
+  lock_beside_database -gate
+  scontrol release "$job"
+  eventually test -e "$lab/home/gate-runs"
+  scancel "$job"
+  drop_lock
+  eventually prints "" squeue -h
+  ran_on "$(submit dave)"
+  job_is "$job" CANCELLED
+  [[ ! -e $lab/home/ran.$job ]]
+}
+
+@test "the gate's plugin needs only libc, so that any slurmd can load it" {
+  plugin=$RESERVE_SANDBOX/lib/prep_reserve.so
+  prints libc.so.6 sh -c "readelf -d $plugin | grep -oP 'NEEDED.*\[\K[^]]+'"
+  has "$(scontrol show config | grep -i '^PrEpPlugins')" script,reserve
 }

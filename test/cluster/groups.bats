@@ -152,13 +152,13 @@ teardown() { finish_test; }
   same "$(reach dave)" "$all_nodes"
   has "$(<"$controller_log")" 'audit: would keep a job of alice to gpu1'
   has "$(<"$controller_log")" 'audit: would reject a job of dave'
-  has "$(<"$gate_log")" 'audit: would refuse job'
+  eventually grep 'audit: would refuse job .* of dave: ' "$gate_log"
   same "$(node_field gpu1 AvailableFeatures)" rack-1,unreserved
 }
 
-@test "the plugin exports Slurm's seven symbols and does not link libslurm" {
+@test "the plugin exports Slurm's seven symbols and the gate's, and does not link libslurm" {
   plugin=$RESERVE_SANDBOX/lib/job_submit_reserve.so
   same "$(nm -D --defined-only "$plugin" | awk '{print $3}' | LC_ALL=C sort | xargs)" \
-    'fini init job_modify job_submit plugin_name plugin_type plugin_version'
+    'fini init job_modify job_submit plugin_name plugin_type plugin_version reserve_check_start'
   never_prints libslurm readelf -d "$plugin"
 }

@@ -76,6 +76,20 @@ std::shared_ptr<const Jobs> SlurmConnection::jobs() {
     return jobs_;
 }
 
+Jobs SlurmConnection::jobs_of(uid_t uid) {
+    rpc("show a user's jobs");
+    Jobs own;
+    for (const auto& entry : slurm_.jobs) {
+        if (entry.second.job.uid == uid) own.push_back(entry.second.job);
+    }
+    return own;
+}
+
+JobId SlurmConnection::last_job_id() {
+    rpc("show config");
+    return static_cast<JobId>(slurm_.jobs.size() + slurm_.ended.size());
+}
+
 Jobs SlurmConnection::job(JobId id) {
     rpc("show job");
     for (const auto* records : {&slurm_.jobs, &slurm_.ended}) {
@@ -87,6 +101,19 @@ Jobs SlurmConnection::job(JobId id) {
 Accounts SlurmConnection::accounts(const std::string& /*user*/) {
     rpc("show accounts");
     return slurm_.accounts;
+}
+
+Accounts SlurmConnection::account(const std::string& name, const std::string& /*user*/) {
+    rpc("show one account");
+    Accounts one = slurm_.accounts;
+    std::erase_if(one.parents, [&](const auto& entry) { return entry.first != name; });
+    std::erase_if(one.of_user, [&](const auto& entry) { return entry.second.account != name; });
+    return one;
+}
+
+std::string SlurmConnection::federation() {
+    rpc("show federation");
+    return {};
 }
 
 Limits SlurmConnection::limits(const std::string& /*user*/) {

@@ -19,8 +19,12 @@ public:
     Associations associations() override;
     std::vector<NativeReservation> reservations() override;
     std::shared_ptr<const Jobs> jobs() override;
+    Jobs jobs_of(uid_t uid) override;
+    JobId last_job_id() override;
     Jobs job(JobId id) override;
     Accounts accounts(const std::string& user) override;
+    Accounts account(const std::string& name, const std::string& user) override;
+    std::string federation() override;
     Limits limits(const std::string& user) override;
 
     void update_job(JobId id, const JobUpdate& update) override;

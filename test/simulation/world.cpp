@@ -115,9 +115,9 @@ void World::schedule() {
 }
 
 void World::run_gates() {
-    // A gate may have to wait for the sync lock, which a process that we are inside never frees.
-    if (faults.depth() > 0 &&
-        !LockFile(database(), sync_lock_suffix).try_lock(LockFile::Kind::exclusive))
+    // A gate may have to wait for a lock, which a process that we are inside never frees.
+    if (faults.depth() > 0 && (LockFile::is_taken(database(), sync_lock_suffix) ||
+                               LockFile::is_taken(database(), gate_lock_suffix)))
         return;
     while (!prologs_.empty()) {
         const Prolog prolog = prologs_.front();
@@ -146,7 +146,7 @@ void World::run_gate(const Prolog& prolog) {
         },
         fault_for("gate"));
     const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
-    if (slurm.end_prolog(job.id, ruling == Ruling::refuse))
+    if (slurm.end_prolog(job.id, prolog_refuses(ruling)))
         judge_start(record(job.id), prolog, struck);
     if (was_alive && record(job.id).end == JobRecord::End::killed)
         judge_kill(record(job.id), struck);

@@ -12,7 +12,9 @@ extern "C" {
 slurm_conf_t slurm_conf;
 char* default_part_name;
 void* acct_db_conn;
-time_t last_part_update, last_resv_update;
+void* assoc_mgr_root_assoc;
+time_t last_part_update, last_resv_update, control_time;
+decltype(slurmctld_primary) slurmctld_primary;
 void** node_record_table_ptr;
 int node_record_count;
 
@@ -64,5 +66,11 @@ void assoc_mgr_lock(AssociationLocks*) { std::abort(); }
 void assoc_mgr_unlock(AssociationLocks*) { std::abort(); }
 int assoc_mgr_fill_in_assoc(void*, slurmdb_assoc_rec_t*, int, slurmdb_assoc_rec_t**, bool) { std::abort(); }
 int assoc_mgr_fill_in_qos(void*, slurmdb_qos_rec_t*, int, slurmdb_qos_rec_t**, bool) { std::abort(); }
+resource_allocation_response_msg_t* build_job_info_resp(void*) { std::abort(); }
+void slurm_free_resource_allocation_response_msg(resource_allocation_response_msg_t*) { std::abort(); }
+void prep_prolog_slurmctld_callback(int, uint32_t, bool) { std::abort(); }
+void pack_job(void*, uint16_t, void*, uint16_t, uid_t, bool) { std::abort(); }
+void* slurm_init_buf(uint32_t) { std::abort(); }
+void* slurm_xfer_buf_data(void*) { std::abort(); }
 // clang-format on
 }

@@ -1,26 +1,22 @@
-// PrologSlurmctld. Exit 1 stops the job, and may cancel it, so only a confirmed refusal gives 1:
-// the check runs in a child, and a crash, a hang or an exit() inside libslurm all mean "cannot
-// tell".
-#include <fcntl.h>
+// The gate as a program: slurmctld's prolog, or the slow way of the gate inside slurmctld.
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <syslog.h>
 
 #include <cstdlib>
 
-#include "base/descriptor.hpp"
-#include "base/file_stamp.hpp"
 #include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 #include "ops/gate/prolog.hpp"
+#include "store/gate_log.hpp"
+#include "supervised.hpp"
 
 namespace {
 
 using namespace reserve;
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
 
-constexpr unsigned patience_seconds = 60;
+constexpr milliseconds longest_check = 60s;
 
 constexpr const char* usage = R"(Usage: PrologSlurmctld=/path/to/reserve-gate
 
@@ -28,23 +24,37 @@ Stops a job that Slurm is about to start on a node that its team may not use, an
 job back to the queue. Exits 1 to stop the job, and 0 otherwise, also when it cannot tell.
 slurmctld passes no environment: if slurm.conf is not in the usual place, call this from a script
 that exports SLURM_CONF.
+
+PrepPlugins=script,reserve does better, and runs this program itself when it has to.
 )";
 
-/// Slurm throws a prolog's output away, so this goes to syslog and to a file beside the database.
-void log_line(const std::string& database, const std::string& message) {
-    constexpr std::int64_t largest_log = 4 << 20;
-    const std::string line = printable(message), path = database + "-gate.log";
-    syslog(LOG_DAEMON | LOG_NOTICE, "%s", line.c_str());
-    std::fputs(fmt::format("reserve-gate: {}\n", line).c_str(), stderr);
-    if (FileStamp::of(path).size > largest_log) rename(path.c_str(), (path + ".old").c_str());
-    const Descriptor file(
-        open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0640));
-    if (file) dprintf(file.get(), "%s %s\n", format_utc(current_time()).c_str(), line.c_str());
+Policy policy_as_far_as_it_reads(const std::string& path) try {
+    return read_policy(path);
+} catch (const Error&) {
+    return salvage_policy(path);
 }
 
-void log_doubt(const std::string& job, const std::string& cause) {
-    log_line(salvage_policy(policy_path(slurm_conf_path())).database,
-             fmt::format("allowed job {} unchecked: {}", job, cause));
+/// Slurm throws a prolog's output away, but a person who tries it by hand sees this.
+void log_line(const std::string& message) {
+    std::fputs(fmt::format("reserve-gate: {}\n", printable(message)).c_str(), stderr);
+    write_gate_log(policy_as_far_as_it_reads(policy_path(slurm_conf_path())).database, message);
+}
+
+void with_site(const std::function<Policy(const std::string& path)>& read,
+               const std::function<void(Site&)>& body) {
+    const std::string conf = slurm_conf_path();
+    if (access(conf.c_str(), R_OK) != 0) {
+        throw failure("cannot read " + conf +
+                      "; call the gate from a script that exports SLURM_CONF");
+    }
+    const auto cluster = connect_to_slurm();
+    Site site(*cluster, read(policy_path(conf)), conf);
+    body(site);
+}
+
+JobId job_id_in(std::string_view text) {
+    if (const auto id = parse_count(text)) return static_cast<JobId>(*id);
+    throw bad_input("SLURM_JOB_ID is not set; this runs as PrologSlurmctld");
 }
 
 std::optional<StartingJob> job_in_environment() {
@@ -55,66 +65,112 @@ std::optional<StartingJob> job_in_environment() {
                        variable("SLURM_JOB_PARTITION"), variable("SLURM_JOB_NODELIST")};
 }
 
-void check_job(const std::string& job, Ruling& ruling) {
-    try {
-        const auto id = parse_count(job);
-        if (!id) throw bad_input("SLURM_JOB_ID is not set; this runs as PrologSlurmctld");
-        const std::string conf = slurm_conf_path();
-        if (access(conf.c_str(), R_OK) != 0) {
-            throw failure("cannot read " + conf +
-                          "; call the gate from a script that exports SLURM_CONF");
-        }
-        const auto cluster = connect_to_slurm();
-        Site site(*cluster, read_policy(policy_path(conf)), conf);
-        run_prolog(
-            site, static_cast<JobId>(*id), job_in_environment(),
-            [&](const std::string& line) { log_line(site.policy().database, line); }, ruling);
-    } catch (const std::exception& error) {
-        if (ruling == Ruling::refuse) {
-            syslog(LOG_DAEMON | LOG_NOTICE, "left the requeue to Slurm: %s",
-                   printable(error.what()).c_str());
-            return;
-        }
-        log_doubt(job, error.what());
-        ruling = Ruling::allow;
+/// For as long as slurmctld has not said.
+Time prolog_timeout_in_slurm_conf() try {
+    const auto conf = SlurmConf::read(slurm_conf_path());
+    for (const char* key : {"PrologTimeout", "PrologEpilogTimeout"}) {
+        if (const auto seconds = conf ? parse_count(conf->value(key)) : std::nullopt)
+            return *seconds > 0 ? *seconds : forever;
+    }
+    return forever;
+} catch (const Error&) {
+    return forever;
+}
+
+/// Slurm takes a prolog that outlasts its timeout for a refusal. The site's own may follow ours.
+milliseconds time_for_a_prolog(const CheckProgress& progress) {
+    Time timeout = progress.prolog_timeout;
+    if (timeout == 0) {
+        static const Time configured = prolog_timeout_in_slurm_conf();
+        timeout = configured;
+    }
+    return std::min(longest_check, std::min<Time>(timeout, 3600) * 500ms);
+}
+
+void log_trouble(const std::string& job, const CheckResult& result) {
+    if (result.ruling == Ruling::refuse) {
+        log_line(fmt::format("left job {} to Slurm to stop: {}", job, result.trouble));
+    } else if (result.ruling != Ruling::may_start) {
+        log_line(fmt::format("requeued job {}, but sync must steer it: {}", job, result.trouble));
     }
 }
 
-int run_gate() {
+int run_as_prolog() {
     const std::string job(or_empty(std::getenv("SLURM_JOB_ID")));
-    void* shared =
-        mmap(nullptr, sizeof(Ruling), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    const pid_t child = shared == MAP_FAILED ? -1 : fork();  // NOLINT(performance-no-int-to-ptr)
-    if (child < 0) {
-        log_doubt(job, system_error_text());
-        return 0;
+    const auto check = [&](CheckProgress& progress) {
+        const JobId id = job_id_in(job);
+        // A broken policy file is no trouble if the gate inside slurmctld does the work.
+        with_site(policy_as_far_as_it_reads, [&](Site& site) {
+            progress.prolog_timeout = site.controller().prolog_timeout;
+            if (!site.controller().runs_our_gate()) read_policy(site.policy_path());
+            run_prolog(site, id, job_in_environment(), log_line, progress.ruling);
+        });
+    };
+    const CheckResult result = run_supervised(check, time_for_a_prolog);
+    if (result.ruling == Ruling::none) {
+        log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
+    } else if (result.ruling == Ruling::misplaced) {
+        log_line(fmt::format("allowed job {} after all, since Slurm would cancel it: {}", job,
+                             result.trouble));
+    } else if (!result.trouble.empty()) {
+        log_trouble(job, result);
     }
-    auto& ruling = *static_cast<Ruling*>(shared);
-    if (child == 0) {
-        alarm(patience_seconds);
-        check_job(job, ruling);
-        _exit(0);
+    return prolog_refuses(result.ruling) ? 1 : 0;
+}
+
+/// See steering/gate_answer.hpp.
+GateAnswer run_for_plugin(const std::string& job, const std::optional<Misplacement>& remembered) {
+    const JobId id = job_id_in(job);
+    CheckResult result = run_supervised(
+        [&](CheckProgress& progress) {
+            with_site(read_policy,
+                      [&](Site& site) { Gate(site, id, log_line, progress.ruling).check(); });
+        },
+        [&](const CheckProgress& progress) {
+            // With a verdict to fall back on, a locked database is not worth a long wait.
+            return remembered && progress.ruling == Ruling::none ? 5000ms : longest_check;
+        });
+    if (result.ruling == Ruling::none && remembered) {
+        log_line(fmt::format("job {} is judged by the rules that slurmctld has in memory: {}", job,
+                             result.trouble));
+        const std::string cause = result.trouble;
+        result = run_supervised(
+            [&](CheckProgress& progress) {
+                with_site(policy_as_far_as_it_reads, [&](Site& site) {
+                    Gate(site, id, log_line, progress.ruling).act_on(*remembered);
+                });
+            },
+            [](const CheckProgress&) { return longest_check; });
+        if (result.ruling == Ruling::none) result.trouble = cause;
     }
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    const GateAnswer answer = answer_to_plugin(result.ruling);
+    if (answer == GateAnswer::ask_again) {
+        log_line(fmt::format("job {} waits to be checked: {}", job, result.trouble));
+    } else if (!result.trouble.empty()) {
+        log_trouble(job, result);
     }
-    if (ruling == Ruling::none)
-        log_doubt(job, fmt::format("the check ended early, with status {}", status));
-    return ruling == Ruling::refuse ? 1 : 0;
+    return answer;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
     const std::string_view flag = argc > 1 ? argv[1] : "";
-    if (flag == "--version") {
-        fmt::print("reserve-gate {} (Slurm {})\n", RESERVE_VERSION, built_for_release());
-    } else if (flag == "--help" || flag == "-h") {
-        std::fputs(usage, stdout);
-    } else {
-        return run_gate();
+    try {
+        if (flag == gate_flag_for_plugin && argc > 2) {
+            std::optional<Misplacement> remembered;
+            if (argc > 4) remembered = Misplacement{NodeSet::parse(argv[3]), argv[4]};
+            return static_cast<int>(run_for_plugin(argv[2], remembered));
+        }
+        if (flag == "--version") {
+            fmt::print("reserve-gate {} (Slurm {})\n", RESERVE_VERSION, built_for_release());
+        } else if (flag == "--help" || flag == "-h") {
+            std::fputs(usage, stdout);
+        } else {
+            return run_as_prolog();
+        }
+        return 0;
+    } catch (...) {
+        return flag == gate_flag_for_plugin ? static_cast<int>(GateAnswer::ask_again) : 0;
     }
-    return 0;
-} catch (...) {
-    return 0;
 }

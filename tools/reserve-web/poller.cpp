@@ -23,12 +23,12 @@ Poller::~Poller() {
 Poll Poller::look(const Policy& policy) {
     Site site(*cluster_, policy, slurm_conf_path());
     const bool by_account = policy.teams_are_accounts(site.controller().accounting);
-    if (Clock::now() >= rosters_due_) {  // the largest answer, and the slowest to change
-        accounts_ = site.accounts();
-        rosters_ = std::make_shared<const Rosters>(Rosters::read(accounts_));
+    site.keep_accounts_in(accounts_);
+    if (Clock::now() >= rosters_due_) {
+        site.renew_accounts();
+        rosters_ = std::make_shared<const Rosters>(Rosters::read(site.accounts()));
         rosters_due_ = Clock::now() + 30s;
     }
-    site.use_accounts(accounts_);
     Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
     poll.activity = read_team_activity(site, *poll.nodes);
     poll.kept_waiting = waiting_.look(site);

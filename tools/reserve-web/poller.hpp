@@ -53,7 +53,7 @@ private:
 
     // Only the thread uses these.
     std::unique_ptr<Cluster> cluster_;
-    Accounts accounts_;
+    AccountCache accounts_;
     std::shared_ptr<const Rosters> rosters_;
     Clock::time_point rosters_due_;
     WaitingWatch waiting_;

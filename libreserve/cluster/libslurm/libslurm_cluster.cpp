@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <slurm/slurmdb.h>
 
 #include <cerrno>
 #include <mutex>
@@ -119,6 +120,20 @@ public:
         return jobs_;
     }
 
+    Jobs jobs_of(uid_t uid) override {
+        start();
+        job_info_msg_t* message = nullptr;
+        check_rpc(slurm_load_job_user(&message, uid, SHOW_ALL | SHOW_LOCAL), "show the jobs");
+        return slurm::to_jobs(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), false);
+    }
+
+    JobId last_job_id() override {
+        start();
+        slurm_conf_t* conf = nullptr;
+        check_rpc(slurm_load_ctl_conf(0, &conf), "show its configuration");
+        return Reply<slurm_conf_t>(conf, slurm::free_configuration)->next_job_id - 1;
+    }
+
     Jobs job(JobId id) override {
         start();
         job_info_msg_t* message = nullptr;
@@ -131,6 +146,20 @@ public:
     Accounts accounts(const std::string& user) override {
         const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC, user);
         return reply ? slurm::to_accounts(*reply) : Accounts{};
+    }
+
+    Accounts account(const std::string& name, const std::string& user) override {
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC, user, name);
+        return reply ? slurm::to_accounts(*reply) : Accounts{};
+    }
+
+    std::string federation() override {
+        start();
+        void* record = nullptr;
+        check_rpc(slurm_load_federation(&record), "show the federation");
+        const Reply<void> reply(record, slurm_destroy_federation_rec);
+        if (!reply) return {};
+        return std::string(or_empty(static_cast<slurmdb_federation_rec_t*>(record)->name));
     }
 
     std::vector<Qos> qos() override {
@@ -206,8 +235,9 @@ public:
         std::string id = job.leader != 0 ? std::to_string(job.leader) : job.label;
         job_array_resp_msg_t* message = nullptr;
         jobs_time_ = 0;
-        check_rpc(slurm_requeue2(id.data(), hold ? JOB_REQUEUE_HOLD : 0, &message),
-                  "requeue the job");
+        // Without JOB_RUNNING, a job that its user has just cancelled would come back.
+        const std::uint32_t flags = JOB_RUNNING | (hold ? JOB_REQUEUE_HOLD : 0);
+        check_rpc(slurm_requeue2(id.data(), flags, &message), "requeue the job");
         check_each_task(message, "requeue the job");
     }
 
@@ -274,14 +304,18 @@ private:
         errno = 0;
     }
 
-    static Reply<assoc_mgr_info_msg_t> load_accounting(std::uint32_t what, std::string user) {
+    static Reply<assoc_mgr_info_msg_t> load_accounting(std::uint32_t what, std::string user,
+                                                       std::string account = {}) {
         start();
         assoc_mgr_info_request_msg_t request{.flags = what};
         request.user_list = slurm_list_create(nullptr);
         if (!user.empty()) slurm_list_append(request.user_list, user.data());
+        request.acct_list = slurm_list_create(nullptr);
+        if (!account.empty()) slurm_list_append(request.acct_list, account.data());
         assoc_mgr_info_msg_t* message = nullptr;
         const int result = error_code(slurm_load_assoc_mgr_info(&request, &message));
         slurm_list_destroy(request.user_list);
+        slurm_list_destroy(request.acct_list);
         check_rpc(result, "show the accounts");
         return {message, slurm_free_assoc_mgr_info_msg};
     }

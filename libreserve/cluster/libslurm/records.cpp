@@ -88,6 +88,8 @@ Node to_node(const node_info_t& info) {
     if (node.traits.gpus.size() == 1) {  // the only case in which the type of a shared GPU is plain
         node.gpus_in_use = {{node.traits.gpus.begin()->first, node.gpus_used}};
     }
+    node.responds = (state & NODE_STATE_NO_RESPOND & ~excused) == 0 || node.asleep;
+    node.release = or_empty(info.version);
     node.last_busy = info.last_busy;
     node.memory_used_mb = static_cast<std::int64_t>(load.memory_mb);
     node.memory_kept_mb = static_cast<std::int64_t>(info.mem_spec_limit);
@@ -233,7 +235,12 @@ Controller to_controller(const slurm_conf_t& conf) {
             conf.min_job_age,
             has_basic_priority(conf),
             (conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0,
-            (conf.accounting_storage_enforce & enforce_limits) != 0};
+            (conf.accounting_storage_enforce & enforce_limits) != 0,
+            plugin_names(or_empty(conf.prep_plugins)),
+            prolog_timeout(conf) > 0 && prolog_timeout(conf) < NO_VAL16 ? prolog_timeout(conf)
+                                                                        : forever,
+            conf.max_array_sz,
+            std::string(or_empty(conf.state_save_location))};
 }
 
 Partition to_partition(const partition_info_t& info) {

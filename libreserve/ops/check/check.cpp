@@ -123,8 +123,10 @@ Findings check(Site& site) {
         state->drop_expired(site.now());
         check_database_access(site, findings);
     });
+    check_disks(site, findings);
     check_part(findings, "watcher", [&] { check_watcher(site, findings); });
     if (!site.controller_answers()) return findings;
+    check_part(findings, "federation", [&] { check_federation(site, findings); });
     check_part(findings, "scavenging", [&] { check_scavenging(site, findings); });
     check_part(findings, "partitions", [&] { check_partitions(site, findings); });
     if (!state) return findings;

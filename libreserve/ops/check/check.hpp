@@ -30,6 +30,9 @@ Findings check(Site& site);
 
 // Its parts, a file each.
 void check_slurm_settings(Site& site, Findings& findings);
+void check_gate(Site& site, const Controller& settings, Findings& findings);
+void check_federation(Site& site, Findings& findings);
+void check_disks(Site& site, Findings& findings);
 void check_database_access(Site& site, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_site_reservations(Site& site, const State& state, Findings& findings);
@@ -37,11 +40,18 @@ void check_site_reservations(Site& site, const State& state, Findings& findings)
 /// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
 constexpr std::string_view prefer_parameter = "ignore_prefer_validation";
 
+/// What slurmctld would start with.
+Controller settings_in(const SlurmConf& conf);
+
+/// Against the Slurm that is installed, which after an upgrade is not yet the one that runs.
+/// Returns the release that it was built for, if all is well.
+std::optional<std::string> check_plugin_file(const Controller& settings, const std::string& name,
+                                             Findings& findings);
+
 /// Whether the program is the gate, or a script that runs it.
 bool calls_the_gate(const std::string& program);
 
-/// The gate gets no environment, so it finds only files in their usual places.
-bool gate_needs_wrapper(Site& site);
-std::string gate_wrapper_line(Site& site);
+/// The line of slurm.conf that adds the gate to these plugins.
+std::string prep_plugins_line(Names plugins);
 
 }  // namespace reserve

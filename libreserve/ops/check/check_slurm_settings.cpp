@@ -2,22 +2,11 @@
 #include <unistd.h>
 
 #include "config/paths.hpp"
-
-#include <algorithm>
-#include "base/text_file.hpp"
 #include "config/plugin_file.hpp"
 #include "ops/check/check.hpp"
 
 namespace reserve {
 namespace {
-
-/// What slurmctld would start with.
-Controller settings_in(const SlurmConf& conf) {
-    return {.submit_plugins = plugin_names(conf.value("JobSubmitPlugins")),
-            .prologs = conf.values("PrologSlurmctld"),
-            .plugin_folders = split(conf.value("PluginDir"), ":"),
-            .scheduler_parameters = split(lower(conf.value("SchedulerParameters")))};
-}
 
 std::optional<std::string> find_plugin(const Names& folders, const std::string& name) {
     for (const auto& folder : folders.empty() ? Names{default_plugin_folder()} : folders) {
@@ -25,28 +14,6 @@ std::optional<std::string> find_plugin(const Names& folders, const std::string& 
             return path;
     }
     return std::nullopt;
-}
-
-/// Against the Slurm that is installed, which after an upgrade is not yet the one that runs.
-void check_plugin_release(const Controller& settings, Findings& findings) {
-    const auto ours = find_plugin(settings.plugin_folders, "job_submit_reserve.so");
-    if (!ours) {
-        findings.problem("plugin-file",
-                         "job_submit_reserve.so is not in Slurm's PluginDir, and slurmctld cannot "
-                         "start with it listed",
-                         "Install it there, or add its folder to PluginDir");
-        return;
-    }
-    const auto theirs = find_plugin(settings.plugin_folders, "select_cons_tres.so");
-    const std::string built = release_name(plugin_version_of(*ours));
-    const std::string installed =
-        theirs ? release_name(plugin_version_of(*theirs)) : settings.release;
-    if (installed.empty() || built == installed) return;
-    findings.problem(
-        "plugin-release",
-        fmt::format("{} was built for Slurm {}, and slurmctld {} will not start with it", *ours,
-                    built, installed),
-        "Rebuild reservectl against this Slurm before the next restart or reconfigure");
 }
 
 void check_plugin_order(Site& site, const Controller& settings, Findings& findings) {
@@ -68,51 +35,49 @@ void check_plugin_order(Site& site, const Controller& settings, Findings& findin
     }
 }
 
-void check_gate(Site& site, const Controller& settings, Findings& findings) {
-    const auto gate = std::ranges::find_if(settings.prologs, calls_the_gate);
-    if (gate == settings.prologs.end()) {
-        findings.problem(
-            "gate",
-            "the gate is missing, so a job with an outdated list can start on another team's node",
-            settings.prologs.empty()
-                ? fmt::format("Set PrologSlurmctld={} in slurm.conf, and run scontrol reconfigure",
-                              gate_path())
-                : fmt::format("Start {} with the line: {} || exit", settings.prologs.front(),
-                              gate_path()));
-    } else if (access(gate->c_str(), X_OK) != 0) {
-        findings.problem(
-            "gate", fmt::format("PrologSlurmctld {} cannot be run, so no job can start", *gate),
-            "Set PrologSlurmctld=" + gate_path());
-    } else if (gate->ends_with("/reserve-gate") && gate_needs_wrapper(site)) {
-        findings.problem("gate",
-                         "the gate gets no environment, so it cannot find this cluster's files and "
-                         "lets every job through",
-                         "Make PrologSlurmctld a script that runs: " + gate_wrapper_line(site));
-    }
-}
-
 }  // namespace
 
-bool calls_the_gate(const std::string& program) try {
-    constexpr std::size_t largest_script = 1 << 20;
-    if (program.ends_with("/reserve-gate")) return true;
-    return std::ranges::any_of(split(read_text_file(program, largest_script).value_or(""), "\n"),
-                               [](const std::string& line) {
-                                   return !line.starts_with('#') &&
-                                          line.find("reserve-gate") != std::string::npos;
-                               });
-} catch (const Error&) {
-    return false;
+Controller settings_in(const SlurmConf& conf) {
+    return {.submit_plugins = plugin_names(conf.value("JobSubmitPlugins")),
+            .prologs = conf.values("PrologSlurmctld"),
+            .plugin_folders = split(conf.value("PluginDir"), ":"),
+            .scheduler_parameters = split(lower(conf.value("SchedulerParameters"))),
+            .prep_plugins = plugin_names(conf.value("PrepPlugins"))};
 }
 
-bool gate_needs_wrapper(Site& site) {
-    return site.slurm_conf_path() != default_slurm_conf_path() ||
-           site.policy_path() != folder_of(default_slurm_conf_path()) + "/reserve.yaml";
+std::optional<std::string> check_plugin_file(const Controller& settings, const std::string& name,
+                                             Findings& findings) {
+    const auto ours = find_plugin(settings.plugin_folders, name);
+    if (!ours) {
+        findings.problem(
+            "plugin-file",
+            name + " is not in Slurm's PluginDir, and slurmctld cannot start with it listed",
+            "Install it there, or add its folder to PluginDir");
+        return std::nullopt;
+    }
+    const auto theirs = find_plugin(settings.plugin_folders, "select_cons_tres.so");
+    const std::string built = release_name(plugin_version_of(*ours));
+    const std::string installed =
+        theirs ? release_name(plugin_version_of(*theirs)) : settings.release;
+    if (installed.empty() || built == installed) return built;
+    findings.problem(
+        "plugin-release",
+        fmt::format("{} was built for Slurm {}, and slurmctld {} will not start with it", *ours,
+                    built, installed),
+        "Rebuild reservectl against this Slurm before the next restart or reconfigure");
+    return std::nullopt;
 }
 
-std::string gate_wrapper_line(Site& site) {
-    return fmt::format("SLURM_CONF={} RESERVE_CONF={} exec {}", site.slurm_conf_path(),
-                       site.policy_path(), gate_path());
+void check_federation(Site& site, Findings& findings) {
+    const std::string name = site.cluster().federation();
+    if (name.empty()) return;
+    findings.problem(
+        "federation",
+        fmt::format("this cluster is in the federation {}, which reservectl does not support: a "
+                    "job's excluded nodes and reservation hold for one cluster only",
+                    name),
+        fmt::format("sacctmgr modify federation {} set Clusters-=CLUSTER, or set mode: off in {}",
+                    name, site.policy_path()));
 }
 
 void check_slurm_settings(Site& site, Findings& findings) {
@@ -129,7 +94,7 @@ void check_slurm_settings(Site& site, Findings& findings) {
                         prefer_parameter),
             fmt::format("Add {} to SchedulerParameters in slurm.conf", prefer_parameter));
     }
-    check_plugin_release(settings, findings);
+    check_plugin_file(settings, "job_submit_reserve.so", findings);
 }
 
 }  // namespace reserve

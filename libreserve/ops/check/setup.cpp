@@ -5,30 +5,27 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "config/paths.hpp"
 #include "ops/check/check.hpp"
 #include "ops/usher/scheduler_settings.hpp"
 
 namespace reserve {
 namespace {
 
-void add_gate_lines(Names& lines, Site& site, const Names& prologs) {
-    if (const auto own = std::ranges::find_if(prologs, calls_the_gate); own != prologs.end()) {
-        lines.push_back("PrologSlurmctld=" + *own);
-        return;
+void add_gate_lines(Names& lines, const Controller& settings) {
+    if (!settings.runs_our_gate()) {
+        lines.emplace_back(
+            "# First install prep_reserve.so (the package reservectl-prep) on every node: with "
+            "the");
+        lines.emplace_back("# next line, a slurmd cannot start without it.");
     }
-    if (!prologs.empty()) {
+    lines.push_back(prep_plugins_line(settings.prep_plugins));
+    for (const auto& prolog : settings.prologs) {
+        if (!calls_the_gate(prolog)) continue;
         lines.push_back(
-            fmt::format("# {} is your PrologSlurmctld already. Start it with:", prologs.front()));
-        lines.push_back(fmt::format("#   {} || exit", gate_path()));
-        return;
+            prolog.ends_with("/reserve-gate")
+                ? fmt::format("# It replaces PrologSlurmctld={}: take that line out.", prolog)
+                : fmt::format("# It replaces reserve-gate: take that out of {}.", prolog));
     }
-    if (gate_needs_wrapper(site)) {
-        lines.push_back(
-            "# slurmctld passes the gate no environment, so name a script here that runs:");
-        lines.push_back("#   " + gate_wrapper_line(site));
-    }
-    lines.push_back("PrologSlurmctld=" + gate_path());
 }
 
 void add_scheduler_lines(Names& lines, Names parameters) {
@@ -93,7 +90,7 @@ SetupResult set_up(Site& site, bool dry_run) {
     std::erase(plugins, "reserve");
     plugins.emplace_back("reserve");
     lines.push_back("JobSubmitPlugins=" + join(plugins));
-    add_gate_lines(lines, site, conf.values("PrologSlurmctld"));
+    add_gate_lines(lines, settings_in(conf));
     add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
     add_scavenging_lines(lines, site.policy().scavenge);
     lines.emplace_back(

@@ -1,38 +1,54 @@
 #pragma once
 
+#include "ops/gate/ruling.hpp"
 #include "ops/site/site.hpp"
 
 namespace reserve {
 
-/// The last check on a job that Slurm has just given its nodes. Whatever throws here means "cannot
-/// tell", and the caller lets the job start.
+struct Misplacement {
+    NodeSet forbidden;  ///< of the nodes that the job was given
+    std::string explanation;
+};
+
+/// The last check on a job that Slurm has just given its nodes. It keeps `ruling` up to date as it
+/// goes, so that is right even if it throws or is killed.
 class Gate {
 public:
     using Log = std::function<void(const std::string&)>;
 
-    Gate(Site& site, JobId id, Log log) : site_(site), id_(id), log_(std::move(log)) {}
+    Gate(Site& site, JobId id, Log log, Ruling& ruling)
+        : site_(site), id_(id), log_(std::move(log)), ruling_(ruling) {}
 
-    /// Whether the job must not start here, confirmed against live data. Logs why.
-    bool must_stop();
+    /// Judges the job by live data, and turns it back if it is misplaced.
+    void check();
 
-    /// After must_stop(): sends a batch job back to the queue with a new list, ready to start
-    /// elsewhere. Returns whether the prolog must still fail.
-    bool turn_back();
+    /// For when check() cannot tell: goes by the rules that slurmctld has in memory, and needs no
+    /// database or directory. Those may be behind, so an interactive job is only told to wait.
+    void act_on(const Misplacement& remembered);
 
 private:
-    std::optional<Job> load_job();
-    NodeSet forbidden_nodes(const Snapshot& snapshot, Time moment);
+    // gate.cpp
+    bool load_running_job();
+    std::optional<Misplacement> find_misplacement();
     bool was_fairly_placed(const NodeSet& nodes);
-    void record_refusal(const std::string& text);
-    void steer_requeued_records();
-    void mend_layout();
+    void announce(const std::string& user, const Misplacement& misplacement);
+
+    // turn_back.cpp
+    bool requeue();
+    void restore_no_requeue(const Jobs& records);
+    Jobs records_after_cleanup();
+    void steer_by_live_rules(const NodeSet& forbidden);
+    void steer_away_from(const NodeSet& forbidden);
+    bool mend_layout();
 
     Site& site_;
     JobId id_;
     Log log_;
+    Ruling& ruling_;
     Job job_;
-    NodeSet forbidden_;  ///< of the nodes that it was given
-    std::string explanation_;
 };
+
+/// Gates take turns on this lock beside the database while they requeue.
+constexpr std::string_view gate_lock_suffix = "-gate";
 
 }  // namespace reserve

@@ -23,11 +23,7 @@ bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
     if (given.empty() || job.needs.partitions.size() != 1) return false;
 
     const auto store = site.kept_store(Connection::Use::read);
-    if (site.controller().accounting) {
-        Accounts accounts = site.cluster().accounts(site.name_of(job.uid));
-        if (accounts.parents.empty()) return false;
-        site.use_accounts(std::move(accounts));
-    }
+    site.use_only_accounts_of(job);
     // Site::snapshot may ask for the partitions' nodes, which a job in one partition does not need.
     const Snapshot teams_only(site.policy(), store->part_of_state({}, {}), {}, site.accounting());
     const Request request = site.request_of(job, teams_only);

@@ -72,8 +72,35 @@ Error Site::not_an_administrator() {
 }
 
 const Accounts& Site::accounts() {
-    if (!accounts_) accounts_ = controller().accounting ? cluster_.accounts("") : Accounts{};
+    if (accounts_) return *accounts_;
+    if (!controller().accounting) return *(accounts_ = std::make_shared<const Accounts>());
+    accounts_ = account_cache_ != nullptr ? account_cache_->get(cluster_, machine_, false)
+                                          : std::make_shared<const Accounts>(cluster_.accounts(""));
     return *accounts_;
+}
+
+bool Site::renew_accounts() {
+    if (account_cache_ == nullptr || !controller().accounting) return false;
+    replaced_accounts_ = std::exchange(accounts_, account_cache_->get(cluster_, machine_, true));
+    account_cache_ = nullptr;
+    return true;
+}
+
+void Site::use_only_accounts_of(const Job& job) {
+    if (!controller().accounting) return;
+    const std::string user = name_of(job.uid), own = lower(job.account);
+    Accounts found;
+    for (std::string name = own; !name.empty() && !found.parents.contains(name);) {
+        Accounts one = cluster_.account(name, user);
+        found.of_user.merge(one.of_user);
+        name = found.parents[name] = one.parents[name];
+    }
+    // Without this association, Slurm goes by the user's default one.
+    const Names& partitions = job.needs.partitions;
+    if (found.chain(job.uid, own, partitions.empty() ? "" : partitions.front()).empty())
+        found = cluster_.accounts(user);
+    if (found.parents.empty()) throw failure("slurmctld has no accounts from slurmdbd yet");
+    accounts_ = std::make_shared<const Accounts>(std::move(found));
 }
 
 std::shared_ptr<Store> Site::kept_store(Connection::Use use) {
@@ -115,7 +142,11 @@ Request Site::request_of(const Job& job, const Snapshot& snapshot) {
 /// Slurm has filled in a job's QOS by the time that we can see it.
 OwnerLookup::Association Site::association(uid_t uid, const std::string& account,
                                            const std::string& partition, bool /*with_qos*/) {
-    return {accounts().chain(uid, account, partition)};
+    Names chain = accounts().chain(uid, account, partition);
+    if (chain.empty() && account_cache_ != nullptr && account_cache_->is_first_miss(uid, account) &&
+        renew_accounts())
+        chain = accounts().chain(uid, account, partition);
+    return {std::move(chain)};
 }
 
 Identity Site::unix_user(uid_t uid, bool with_groups) {

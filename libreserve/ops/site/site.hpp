@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "cluster/cluster.hpp"
 #include "config/slurm_conf.hpp"
+#include "ops/site/account_cache.hpp"
 #include "ops/site/machine.hpp"
 #include "rules/decide.hpp"
 #include "steering/job_request.hpp"
@@ -44,7 +45,13 @@ public:
     Error not_an_administrator();
 
     const Accounts& accounts();
-    void use_accounts(Accounts accounts) { accounts_ = std::move(accounts); }
+    /// Takes them from the cache, which must outlive this.
+    void keep_accounts_in(AccountCache& cache) { account_cache_ = &cache; }
+    /// Before acting on them. Returns whether they were from the cache, and have been fetched
+    /// again.
+    bool renew_accounts();
+    /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.
+    void use_only_accounts_of(const Job& job);
 
     Store open_store(Connection::Use use) const { return {policy_.database, use}; }
     /// The same, but kept open for the next caller, since opening costs more than most reads. Not
@@ -71,7 +78,9 @@ private:
     std::optional<std::optional<SlurmConf>> slurm_conf_;
     std::optional<Controller> controller_;
     std::optional<Error> no_answer_;
-    std::optional<Accounts> accounts_;
+    std::shared_ptr<const Accounts> accounts_;
+    std::shared_ptr<const Accounts> replaced_accounts_;  ///< a caller may still refer to them
+    AccountCache* account_cache_ = nullptr;              ///< null once they have been renewed
     std::optional<Layout::NodesByName> partitions_;
     UserCache users_;
     std::shared_ptr<Store> store_;

@@ -1,11 +1,45 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 
 namespace reserve {
 
 namespace {
+
+/// Slurm sends the whole queue in one message of at most 1 GiB, and expands every list at a
+/// restart.
+std::optional<std::string> cost_of_the_queue(Site& site) {
+    constexpr std::size_t many_bytes = 64 << 20, many_names = 50'000'000;
+    std::size_t bytes = 0, listed_jobs = 0;
+    const auto jobs = site.cluster().jobs();
+    for (const Job& job : *jobs) {
+        bytes += job.exclude.size();
+        listed_jobs += job.exclude.empty() ? 0 : 1;
+    }
+    if (bytes < many_bytes && listed_jobs * site.cluster().nodes()->names.size() < many_names)
+        return std::nullopt;
+    return fmt::format(
+        "{} carry {} MB of excluded nodes. That slows slurmctld's restart, "
+        "and at 1 GiB squeue fails",
+        count_of(listed_jobs, "job"), bytes >> 20U);
+}
+
+/// In one hold of its locks, Slurm expands the list again for each task of an array that is edited.
+std::optional<std::string> cost_of_an_array(Site& site) {
+    constexpr std::size_t many_names = 2'000'000;  // about a second
+    std::size_t widest = 0;
+    for (const auto& partition : site.cluster().partitions())
+        widest = std::max(widest, partition.nodes.size());
+    const std::size_t tasks = site.controller().largest_array;
+    if (tasks * widest < many_names) return std::nullopt;
+    return fmt::format(
+        "with MaxArraySize={} and a partition of {}, a user who edits the tasks of "
+        "one array can hold slurmctld up for a second or more",
+        tasks, count_of(widest, "node"));
+}
 
 class NodeListUpkeep : public Upkeep {
 public:
@@ -23,22 +57,12 @@ public:
         return {site, site.cluster().reservations(), {}};
     }
 
-    /// Slurm sends the whole queue in one message of at most 1 GiB, and expands every list at a
-    /// restart.
     std::vector<Advice> advice(Site& site, const State& /*state*/) const override {
-        constexpr std::size_t many_bytes = 64 << 20, many_names = 50'000'000;
-        std::size_t bytes = 0, listed_jobs = 0;
-        const auto jobs = site.cluster().jobs();
-        for (const Job& job : *jobs) {
-            bytes += job.exclude.size();
-            listed_jobs += job.exclude.empty() ? 0 : 1;
+        std::vector<Advice> all;
+        for (const auto& cost : {cost_of_the_queue(site), cost_of_an_array(site)}) {
+            if (cost) all.push_back({*cost, "Set steering: reservation in " + site.policy_path()});
         }
-        if (bytes < many_bytes && listed_jobs * site.cluster().nodes()->names.size() < many_names)
-            return {};
-        return {{fmt::format("{} carry {} MB of excluded nodes. That slows slurmctld's restart, "
-                             "and at 1 GiB squeue fails",
-                             count_of(listed_jobs, "job"), bytes >> 20U),
-                 "Set steering: reservation in " + site.policy_path()}};
+        return all;
     }
 };
 

@@ -65,6 +65,9 @@ public:
 
     /// Only the first round asks about lists that may be right, or new jobs would never let it end.
     void look(bool first) {
+        tasks.clear();
+        stuck.clear();
+        doubtful.clear();
         for (const Job& job : *jobs_) {
             if (job.stage != Job::Stage::queued) continue;
             queued.emplace(job.id, &job);
@@ -88,6 +91,15 @@ public:
         const auto has_left = [&](const auto& entry) { return !queued.contains(entry.first); };
         std::erase_if(memory_.attempts_, has_left);
         std::erase_if(memory_.freed_at_, has_left);
+    }
+
+    /// Whether a job still looks wrong after an update.
+    bool disagrees_with_the_plugin() const {
+        return std::ranges::any_of(tasks, [&](const Task& task) {
+            const auto attempt = memory_.attempts_.find(task.job->id);
+            return task.review.status == Review::Status::stale &&
+                   attempt != memory_.attempts_.end() && attempt->second.tries > 0;
+        });
     }
 
     void carry_out(const Task& task) {
@@ -154,6 +166,8 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
     for (int number = 1;; ++number) {
         Round round(*this, site, read_state);
         round.look(number == 1);
+        // The plugin has the live accounts, and ours may be from an earlier round.
+        if (round.disagrees_with_the_plugin() && site.renew_accounts()) round.look(number == 1);
         for (const auto& [id, list] : std::exchange(asked_about, {})) {
             const auto job = round.queued.find(id);
             if (job == round.queued.end() ||

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
 #include "ops/steering/upkeep.hpp"
@@ -9,6 +11,7 @@
 #include "ops/sync/node_plan.hpp"
 #include "ops/usage/sampling.hpp"
 #include "ops/usher/boosts.hpp"
+#include "store/spare.hpp"
 
 namespace reserve {
 
@@ -32,11 +35,13 @@ void attempt_part(SyncReport& report, const std::function<void()>& part) {
 
 /// Features and reservations are replaced whole, so two syncs take turns, each reading after the
 /// other.
-std::optional<LockFile> take_turn(Site& site, const SyncReport& report) {
+std::optional<LockFile> take_turn(Site& site, const SyncReport& report,
+                                  std::chrono::seconds patience = sync_patience) {
     if (!report.applied) return std::nullopt;
     LockFile turn(site.policy().database, sync_lock_suffix);
-    if (site.machine().lock(turn, LockFile::Kind::exclusive, std::chrono::minutes(1))) return turn;
-    throw failure("another sync has been updating the nodes for over a minute");
+    if (site.machine().lock(turn, LockFile::Kind::exclusive, patience)) return turn;
+    throw failure("another sync has been updating the nodes for over " +
+                  count_of(patience.count(), "second"));
 }
 
 Snapshot snapshot_to_follow(Site& site) {
@@ -88,10 +93,34 @@ void sync_nodes(Site& site, SyncReport& report) {
     }
 }
 
+/// Those that Slurm no longer has, but that a job's list still names.
+void keep_removed_nodes(Site& site, const Inventory& seen, const Nodes& nodes,
+                        Inventory& inventory) {
+    Names removed;
+    for (const auto& entry : seen) {
+        if (!inventory.contains(entry.first) && !nodes.names.contains(entry.first))
+            removed.push_back(entry.first);
+    }
+    if (removed.empty() || !site.controller().removed_nodes_break_updates) return;
+    const NodeSet gone(std::move(removed));
+    const auto jobs = site.cluster().jobs();
+    std::set<std::string_view> lists;
+    for (const Job& job : *jobs) lists.insert(job.exclude);
+    for (const auto list : lists) {
+        for (const auto& name : nodes_named_in(list) & gone) inventory.emplace(name, seen.at(name));
+    }
+}
+
 /// For the plugin's explanations, and for checking names while slurmctld is down.
 void remember_cluster(Site& site) {
     const auto store = site.kept_store(Connection::Use::write);
-    store->save_seen_nodes(site.cluster().nodes()->inventory());
+    const auto nodes = site.cluster().nodes();
+    const Inventory seen = store->seen_nodes();
+    Inventory inventory = nodes->inventory();
+    if (inventory != seen) {
+        keep_removed_nodes(site, seen, *nodes, inventory);
+        store->save_seen_nodes(inventory);
+    }
     store->save_seen_accounts(site.accounts().names());
 }
 
@@ -135,8 +164,12 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     }
     if (options.dry_run) return;
     attempt_part(report, [&] { remember_cluster(site); });
-    if (mode != Mode::off)
-        attempt_part(report, [&] { sample_usage(site, state, options.watched_since); });
+    if (mode == Mode::off) return;
+    attempt_part(report, [&] {
+        if (const auto turn = take_turn(site, report))
+            update_spare(*site.kept_store(Connection::Use::read));
+    });
+    attempt_part(report, [&] { sample_usage(site, state, options.watched_since); });
 }
 
 }  // namespace
@@ -161,10 +194,10 @@ NodeSet return_to_service(Site& site, const State& state, const Nodes& nodes, bo
     return NodeSet(back);
 }
 
-void sync_layout(Site& site, SyncReport& report) {
+void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) {
     if (site.policy().mode != Mode::enforce) return;
     attempt_part(report, [&] {
-        const auto turn = take_turn(site, report);
+        const auto turn = take_turn(site, report, patience);
         const Snapshot snapshot = snapshot_to_follow(site);
         const Upkeep& upkeep = upkeep_for(site.policy());
         upkeep.prepare(site, snapshot, [&](const std::string& name, const auto& set) {

@@ -4,6 +4,8 @@
 
 namespace reserve {
 
+constexpr std::chrono::seconds sync_patience(60);
+
 struct SyncOptions {
     bool dry_run = false;
     Progress progress;
@@ -16,7 +18,8 @@ struct SyncOptions {
 SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options = {});
 
 /// The first step of a sync: makes and resizes our native reservations, and records the layout.
-void sync_layout(Site& site, SyncReport& report);
+/// `patience` is how long to wait for another sync.
+void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience = sync_patience);
 
 /// A retired node that takes jobs again has to be named again, or anyone could land on it.
 NodeSet return_to_service(Site& site, const State& state, const Nodes& nodes, bool dry_run);

@@ -78,7 +78,7 @@ void Watcher::announce_presence() {
 
 void Watcher::usher_if_due() {
     using namespace std::chrono;
-    constexpr Time accounts_last = 10, between_idle_looks = 5;
+    constexpr Time between_idle_looks = 5;
     Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
     const Time now = site.now();
     const auto began = machine_.stopwatch();
@@ -86,11 +86,7 @@ void Watcher::usher_if_due() {
         const bool was_on_duty = usher_.is_on_duty();
         if (usher_.report_for_duty(site) != was_on_duty) due_ = usher_due_ = 0;
         if (now < usher_due_) return;
-        if (now >= accounts_due_) {
-            accounts_ = site.accounts();
-            accounts_due_ = now + accounts_last;
-        }
-        site.use_accounts(accounts_);
+        site.keep_accounts_in(accounts_);
         for (const Event& event : usher_.look(site)) log_(event.text, true);
         usher_trouble_.reset();
     } catch (const Error& error) {
@@ -121,6 +117,7 @@ void Watcher::finish() try {
 void Watcher::sync_if_due() {
     const Policy& policy = policy_.policy();
     Site site(cluster_, policy, slurm_conf_path_, machine_);
+    site.keep_accounts_in(accounts_);
     Signs signs{policy,
                 machine_.stamp_of(policy.database),
                 machine_.stamp_of(policy.database + "-wal"),

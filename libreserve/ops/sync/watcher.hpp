@@ -52,8 +52,7 @@ private:
     Time usher_due_ = 0, sync_rested_at_ = 0;
     std::array<Machine::Duration, 3> last_looks_{};  ///< how long they took, the latest first
     std::optional<std::string> usher_trouble_;
-    Accounts accounts_;  ///< for the usher, which looks too often to fetch them each time
-    Time accounts_due_ = 0;
+    AccountCache accounts_;
     std::optional<LockFile> presence_;
     std::uint64_t presence_inode_ = 0;
     std::optional<Signs> signs_;

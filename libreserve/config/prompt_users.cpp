@@ -1,0 +1,57 @@
+#include "config/prompt_users.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace reserve {
+
+PromptUsers::Lookup PromptUsers::look_up(Question question) {
+    if (const auto found = open_.find(question); found != open_.end()) return found->second;
+    const auto task = std::make_shared<std::packaged_task<UserCache::Entry()>>(
+        [this, question] { return cache_.get(question.first, question.second); });
+    Lookup lookup{Clock::now(), task->get_future()};
+    threads_.add({}, [this, question, task] {
+        (*task)();
+        const std::lock_guard lock(mutex_);
+        open_.erase(question);
+    });
+    return open_[question] = std::move(lookup);
+}
+
+PromptUsers::Clock::duration PromptUsers::longest_open(Clock::time_point now) const {
+    Clock::duration longest{};
+    for (const auto& entry : open_) longest = std::max(longest, now - entry.second.began);
+    return longest;
+}
+
+UserCache::Entry PromptUsers::get(uid_t uid, bool with_groups) {
+    using namespace std::chrono_literals;
+    constexpr Clock::duration longest_wait = 500ms, worth_trying_again = 10s;
+    constexpr int time_for_each_wait = 5;
+    if (auto entry = cache_.trusted(uid, with_groups)) return std::move(*entry);
+
+    std::unique_lock lock(mutex_);
+    const auto began = Clock::now();
+    const Clock::duration overdue = longest_open(began);
+    waiting_paid_until_ = std::max(waiting_paid_until_, began - time_for_each_wait * longest_wait);
+    const Clock::duration patience =
+        overdue >= longest_wait ? 0s : (began - waiting_paid_until_) / time_for_each_wait;
+    const Lookup lookup = look_up({uid, with_groups});
+    lock.unlock();
+    const bool answered = lookup.answer.wait_for(patience) == std::future_status::ready;
+    lock.lock();
+    waiting_paid_until_ +=
+        time_for_each_wait * std::clamp(Clock::now() - began, {}, std::max(patience, {}));
+    lock.unlock();
+
+    if (answered) return lookup.answer.get();
+    if (auto entry = cache_.last_known(uid, with_groups)) return std::move(*entry);
+    throw Error(
+        began - lookup.began < worth_trying_again ? ErrorKind::unreachable : ErrorKind::failed,
+        fmt::format("the directory service has not said who uid {} is", uid));
+}
+
+}  // namespace reserve

@@ -1,0 +1,111 @@
+#include "job_submit/slow_way.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "base/descriptor.hpp"
+#include "base/work_queue.hpp"
+#include "common/guard.hpp"
+#include "config/paths.hpp"
+#include "job_submit/slurmctld.hpp"
+#include "steering/gate_answer.hpp"
+#include "store/gate_log.hpp"
+
+namespace reserve {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<char*> as_c_array(Names& strings) {
+    std::vector<char*> pointers;
+    for (auto& each : strings) pointers.push_back(each.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+/// With none of slurmctld's files or blocked signals. reserve-gate limits its own time.
+GateAnswer run_gate(Names command, Names environment) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+        posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawnattr_t settings;
+    posix_spawnattr_init(&settings);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&settings, &none);
+    posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+    pid_t child = 0;
+    const int error = posix_spawn(&child, command.front().c_str(), &files, &settings,
+                                  as_c_array(command).data(), as_c_array(environment).data());
+    posix_spawnattr_destroy(&settings);
+    posix_spawn_file_actions_destroy(&files);
+    if (error != 0) {
+        log_error(fmt::format("cannot run {}: {}", command.front(),
+                              std::generic_category().message(error)));
+        return GateAnswer::ask_again;
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return WIFEXITED(status) ? static_cast<GateAnswer>(WEXITSTATUS(status)) : GateAnswer::ask_again;
+}
+
+struct DoubtfulJob {
+    std::uint32_t id;
+    Names environment;
+    std::function<Names()> remembered;
+    std::chrono::seconds pause = 1s;
+
+    GateAnswer ask() const {
+        Names command{gate_path(), std::string(gate_flag_for_plugin), std::to_string(id)};
+        for (auto& argument : remembered()) command.push_back(std::move(argument));
+        return run_gate(std::move(command), environment);
+    }
+};
+
+// The queues are never destroyed: their threads may be at work while slurmctld exits.
+void check_after(std::chrono::seconds delay, DoubtfulJob job) {
+    static auto& checks = *new WorkQueue(8);
+    checks.add(delay, [job = std::move(job)]() mutable {
+        const auto answer =
+            static_cast<GateAnswer>(guarded("the gate", static_cast<int>(GateAnswer::ask_again),
+                                            [&] { return static_cast<int>(job.ask()); }));
+        // A backup that has handed control back must not start a job from its old records.
+        if (!static_cast<bool>(slurmctld_primary) && control_time == 0) return;
+        if (answer == GateAnswer::go_on || answer == GateAnswer::refuse) {
+            const int status = W_EXITCODE(answer == GateAnswer::refuse ? 1 : 0, 0);
+            return prep_prolog_slurmctld_callback(status, job.id, false);
+        }
+        if (job.pause == 1s)
+            log_error(
+                fmt::format("job {} waits until it can be checked: see the gate's log", job.id));
+        const auto pause = std::exchange(job.pause, std::min(2 * job.pause, 30s));
+        check_after(pause, std::move(job));
+    });
+}
+
+}  // namespace
+
+void check_later(std::uint32_t job, const std::string& slurm_conf,
+                 std::function<Names()> remembered) {
+    check_after(0s, {job,
+                     {"SLURM_CONF=" + slurm_conf, "RESERVE_CONF=" + policy_path(slurm_conf)},
+                     std::move(remembered)});
+}
+
+void log_later(std::string database, std::function<std::string()> line) {
+    constexpr std::size_t longest_backlog = 10'000;
+    static auto& lines = *new WorkQueue(1);
+    if (lines.waiting() >= longest_backlog) return;
+    lines.add(0s, [database = std::move(database), line = std::move(line)] {
+        write_gate_log(database, line());
+    });
+}
+
+}  // namespace reserve

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "ops/gate/ruling.hpp"
+
+namespace reserve {
+
+/// What a check shares with the process that watches over it.
+struct CheckProgress {
+    Ruling ruling = Ruling::none;
+    std::atomic<std::int64_t> prolog_timeout = 0;  ///< slurmctld's, once it has said
+};
+
+struct CheckResult {
+    Ruling ruling = Ruling::none;
+    std::string trouble;  ///< why it did not get to its end; else empty
+};
+
+/// Runs `check` in a child, so that a crash, a hang or an exit() inside libslurm cannot pass for an
+/// answer. `time_limit` is asked again and again while it runs.
+CheckResult run_supervised(
+    const std::function<void(CheckProgress&)>& check,
+    const std::function<std::chrono::milliseconds(const CheckProgress&)>& time_limit);
+
+}  // namespace reserve
