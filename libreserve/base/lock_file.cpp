@@ -34,6 +34,11 @@ bool LockFile::try_lock(Kind kind) {
     return false;
 }
 
+void LockFile::replace_text(std::string_view text) {
+    if (ftruncate(file_.get(), 0) != 0 || pwrite(file_.get(), text.data(), text.size(), 0) < 0)
+        throw failure("cannot write a file: " + system_error_text());
+}
+
 bool LockFile::is_taken(const std::string& database, std::string_view suffix) {
     const std::string path = database + std::string(suffix);
     const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));

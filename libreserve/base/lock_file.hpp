@@ -16,6 +16,9 @@ public:
     /// False if others hold it. Never waits.
     bool try_lock(Kind kind);
 
+    /// For the holder of the exclusive lock.
+    void replace_text(std::string_view text);
+
     /// Whether anyone holds it exclusively. Creates nothing, and never waits or throws.
     static bool is_taken(const std::string& database, std::string_view suffix);
 

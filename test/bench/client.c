@@ -4,6 +4,8 @@
 //   hold UID PARTITION          submits a held job; gives its id
 //   start UID PARTITION         submits a job that may start; gives its id
 //   job UID PARTITION CPUS RESV submits such a job of four minutes, in the reservation or "-"
+//   ask UID PARTITIONS CONSTRAINT EXCLUDED REQUIRED
+//                               submits a held job; "-" leaves one of the last three out
 //   take UID COUNT NODELIST     allocates COUNT nodes, among them NODELIST or "-"; gives the nodes
 //   exclude JOB LIST            sets a job's excluded nodes
 //   node NAME WEIGHT FEATURES   updates one node
@@ -37,15 +39,32 @@ static int submit(job_desc_msg_t job, char* partition, int held) {
     if (held) job.priority = 0;
     submit_response_msg_t* reply = NULL;
     if (slurm_submit_batch_job(&job, &reply) != SLURM_SUCCESS) return SLURM_ERROR;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    snprintf(result, sizeof result, "%u", reply->step_id.job_id);
+#else
     snprintf(result, sizeof result, "%u", reply->job_id);
+#endif
     slurm_free_submit_response_response_msg(reply);
     return SLURM_SUCCESS;
+}
+
+static char* unless_dash(char* word) {
+    return strcmp(word, "-") == 0 ? NULL : word;
+}
+
+static job_desc_msg_t choosy_job_of(const char* uid, char* constraint, char* excluded,
+                                    char* required) {
+    job_desc_msg_t job = job_of(uid);
+    job.features = unless_dash(constraint);
+    job.exc_nodes = unless_dash(excluded);
+    job.req_nodes = unless_dash(required);
+    return job;
 }
 
 static job_desc_msg_t sized_job_of(const char* uid, const char* cpus, char* reservation) {
     job_desc_msg_t job = job_of(uid);
     job.min_cpus = job.cpus_per_task = job.pn_min_cpus = (uint16_t)atoi(cpus);
-    job.reservation = strcmp(reservation, "-") == 0 ? NULL : reservation;
+    job.reservation = unless_dash(reservation);
     job.time_limit = 4;
     return job;
 }
@@ -53,7 +72,7 @@ static job_desc_msg_t sized_job_of(const char* uid, const char* cpus, char* rese
 static int take(const char* uid, const char* count, char* nodelist) {
     job_desc_msg_t job = job_of(uid);
     job.min_nodes = job.max_nodes = (uint32_t)atoi(count);
-    job.req_nodes = strcmp(nodelist, "-") == 0 ? NULL : nodelist;
+    job.req_nodes = unless_dash(nodelist);
     job.immediate = 1;
     resource_allocation_response_msg_t* reply = NULL;
     if (slurm_allocate_resources(&job, &reply) != SLURM_SUCCESS) return SLURM_ERROR;
@@ -65,7 +84,11 @@ static int take(const char* uid, const char* count, char* nodelist) {
 static int exclude(const char* id, char* list) {
     job_desc_msg_t update;
     slurm_init_job_desc_msg(&update);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    update.step_id.job_id = (uint32_t)atoi(id);
+#else
     update.job_id = (uint32_t)atoi(id);
+#endif
     update.exc_nodes = list;
     return slurm_update_job(&update);
 }
@@ -80,12 +103,14 @@ static int update_node(char* name, const char* weight, char* features) {
 }
 
 static int call(char* line) {
-    char* words[5];
-    for (int i = 0; i < 5; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
+    char* words[6];
+    for (int i = 0; i < 6; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
     if (strcmp(words[0], "hold") == 0) return submit(job_of(words[1]), words[2], 1);
     if (strcmp(words[0], "start") == 0) return submit(job_of(words[1]), words[2], 0);
     if (strcmp(words[0], "job") == 0)
         return submit(sized_job_of(words[1], words[3], words[4]), words[2], 0);
+    if (strcmp(words[0], "ask") == 0)
+        return submit(choosy_job_of(words[1], words[3], words[4], words[5]), words[2], 1);
     if (strcmp(words[0], "take") == 0) return take(words[1], words[2], words[3]);
     if (strcmp(words[0], "exclude") == 0) return exclude(words[1], words[2]);
     if (strcmp(words[0], "node") == 0) return update_node(words[1], words[2], words[3]);

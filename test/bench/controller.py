@@ -62,7 +62,8 @@ class Controller:
     """The nodes are powered-down cloud nodes, which Slurm allocates but never pings."""
 
     def __init__(self, shape, folder=None):
-        self.shape, port = shape, next(ports)
+        port = next(ports)
+        self.shape, self.port = shape, port
         self.folder = pathlib.Path(folder or LAB / str(port))
         self.state = LAB / f"{port}-state"
         self.folder.mkdir(exist_ok=True)

@@ -1,65 +1,90 @@
-"""Starting real jobs, with the gate and with /bin/true as PrologSlurmctld."""
+"""Starting real jobs with no gate, with the gate inside slurmctld, and with it as a prolog."""
+import contextlib
+import functools
 import pathlib
+import statistics
 import subprocess
+import time
 
+import accounting
 import contenders
 import report
-from controller import LAB, Controller, eventually, require
+from controller import eventually, require
 from shapes import Shape, uid
 from stopwatch import in_turns
 
-ROUNDS, JOBS = 7, 30
-PROLOG = LAB / "prolog"
+ROUNDS, JOBS, SALLOCS = 15, 60, 40
+NONE, PLUGIN, PROLOG = GATES = {"no gate": "PrepPlugins=script", "prep_reserve.so": "PrepPlugins=script,reserve",
+                                "reserve-gate as the prolog": "PrologSlurmctld=/usr/sbin/reserve-gate"}
 
 
-def use_prolog(program):
-    PROLOG.unlink(missing_ok=True)
-    PROLOG.symlink_to(program)
+@contextlib.contextmanager
+def cluster(shape, number, gate):
+    # A prolog is given no SLURM_CONF.
+    controller = accounting.AccountedController(shape, number, "/etc/slurm" if gate == PROLOG else None)
+    controller.conf += [
+        GATES[gate], f"SlurmdSpoolDir={controller.state}/spool", f"SlurmdPidFile={controller.state}/slurmd.pid",
+        "SlurmdParameters=config_overrides", "ReturnToService=2",
+        "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0",
+        f"NodeName=real NodeAddr=127.0.0.1 Port={17001 + number} CPUs={2 * JOBS}", "PartitionName=real Nodes=real"]
+    is_old = " 22." in subprocess.check_output(["slurmctld", "-V"], text=True)
+    (controller.folder / "cgroup.conf").write_text("" if is_old else "CgroupPlugin=disabled\n")
+    with contenders.set_up_ours(controller, "node_list"):
+        slurmd = subprocess.Popen(["slurmd", "-D", "-N", "real"], env=controller.env, stderr=subprocess.DEVNULL)
+        controller.run("reservectl", "reserve", "team0", "real")
+        eventually(lambda: controller.run("sinfo", "-h", "-p", "real", "-o", "%t") == "idle\n", "slurmd")
+        yield controller
+        if gate != NONE:
+            check_that_it_refuses(controller)
+        slurmd.terminate()
+        slurmd.wait()
+
+
+def check_that_it_refuses(controller):
+    """A gate that checked nothing would look fast: give the node away behind a queued job's back."""
+    gate_log = controller.state / "db/reserve.db-gate.log"
+    require(not gate_log.exists(), "the gate refused a job, or could not check one")
+    job = controller.call("hold", uid(0), "real")
+    contenders.write_policy(controller, "node_list", "audit")
+    controller.run("reservectl", "release", "team0", "real")
+    contenders.write_policy(controller, "node_list")
+    controller.run("scontrol", "release", job)
+    eventually(lambda: gate_log.exists() and f"refused job {job}" in gate_log.read_text(), "a refusal")
+
+
+def start_jobs(controller):
+    with (controller.state / "log").open() as log:
+        log.seek(0, 2)
+        lines = []
+        for _ in range(JOBS):
+            controller.call("start", uid(0), "real")
+        eventually(lambda: lines.append(log.read()) or "".join(lines).count("WEXITSTATUS 0") == JOBS, "the jobs")
+
+
+def salloc_seconds(controller):
+    eventually(lambda: not controller.run("squeue", "-h"), "an empty queue")
+    began = time.monotonic()
+    controller.run("salloc", "-Q", "-p", "real", "true", user=uid(0), group=uid(0), cwd="/", stdin=subprocess.DEVNULL)
+    return time.monotonic() - began
 
 
 def run(options):
     shape = Shape(options.largest, options.shapes[0])
-    use_prolog("/bin/true")
-    controller = Controller(shape, "/etc/slurm")  # the gate is given no SLURM_CONF
-    controller.conf += [
-        f"PrologSlurmctld={PROLOG}", f"SlurmdSpoolDir={LAB}/spool", f"SlurmdPidFile={LAB}/slurmd.pid",
-        "SlurmdParameters=config_overrides", "ReturnToService=2",
-        "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0",
-        f"NodeName=real NodeAddr=127.0.0.1 Port=17001 CPUs={2 * JOBS}", "PartitionName=real Nodes=real"]
-    pathlib.Path("/etc/slurm/cgroup.conf").write_text("")
-    with contenders.set_up_ours(controller, "node_list"):
-        slurmd = subprocess.Popen(["slurmd", "-D", "-N", "real"], stderr=subprocess.DEVNULL)
-        controller.run("reservectl", "reserve", "team0", "real")
-        eventually(lambda: controller.run("sinfo", "-h", "-p", "real", "-o", "%t") == "idle\n", "slurmd")
-        log, gate_log = controller.state / "log", controller.state / "db/reserve.db-gate.log"
+    with contextlib.ExitStack() as stack:
+        clusters = {gate: stack.enter_context(cluster(shape, number, gate)) for number, gate in enumerate(GATES)}
+        accounting.wait_for_quiet()
+        costs = in_turns(ROUNDS, {gate: functools.partial(start_jobs, each) for gate, each in clusters.items()})
+        waits = {gate: [] for gate in GATES}
+        for number in range(SALLOCS):
+            for gate in list(GATES)[::-1 if number % 2 else 1]:
+                if gate != PROLOG or number < 5:
+                    waits[gate].append(salloc_seconds(clusters[gate]))
+    for name in "slurm.conf", "reserve.yaml":
+        pathlib.Path("/etc/slurm", name).unlink()
 
-        def finished():
-            return log.read_text().count("WEXITSTATUS 0")
-
-        def start_jobs(prolog):
-            use_prolog(prolog)
-            goal = finished() + JOBS
-            for _ in range(JOBS):
-                controller.call("start", uid(0), "real")
-            eventually(lambda: finished() == goal, "the jobs")
-
-        costs = in_turns(ROUNDS, {"/bin/true": lambda: start_jobs("/bin/true"),
-                                  "reserve-gate": lambda: start_jobs("/usr/sbin/reserve-gate")})
-        require(not gate_log.exists(), "the gate refused a job, or could not check one")
-
-        # A gate that checked nothing would look fast: give the node away behind a queued job's back.
-        use_prolog("/usr/sbin/reserve-gate")
-        job = controller.call("hold", uid(0), "real")
-        contenders.write_policy(controller, "node_list", "audit")
-        controller.run("reservectl", "release", "team0", "real")
-        contenders.write_policy(controller, "node_list")
-        controller.run("scontrol", "release", job)
-        eventually(lambda: gate_log.exists() and f"refused job {job}" in gate_log.read_text(), "a refusal")
-        slurmd.terminate()
-        slurmd.wait()
-
-    report.table("Job starts", ["Prolog", "CPU ms a job", "Jobs a second"],
-                 [[name, report.number(cost.cpu / JOBS * 1000), report.number(JOBS / cost.elapsed)]
-                  for name, cost in costs.items()])
-    report.target("Job starts with the gate, against `/bin/true`", "at least", 0.9,
-                  [costs["/bin/true"].cpu / costs["reserve-gate"].cpu])
+    salloc = {gate: statistics.median(seconds) for gate, seconds in waits.items()}
+    report.table("Job starts", ["", "CPU ms a batch job", "Batch jobs a second", "salloc, ms", "Slowest salloc, ms"],
+                 [[gate, *map(report.number, (cost.cpu / JOBS * 1000, JOBS / cost.elapsed, salloc[gate] * 1000,
+                                              max(waits[gate]) * 1000))] for gate, cost in costs.items()])
+    report.target("`salloc true`, against no gate", "at most", 1.2, [salloc[PLUGIN] / salloc[NONE]])
+    report.target("Job starts, against no gate", "at least", 0.97, [costs[NONE].cpu / costs[PLUGIN].cpu])

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 
+import accounting
 import contenders
 import report
 from controller import cpu_seconds_of, require
@@ -23,9 +24,9 @@ def restart_cost(controller):
 
 
 def fill(controller, jobs):
-    """Without munge and the scheduler, which would double the time that this takes."""
+    """Without the scheduler, which would slow this down."""
     usual = controller.conf
-    controller.conf = usual + ["AuthType=auth/none", "SchedulerParameters=defer,batch_sched_delay=600"]
+    controller.conf = usual + ["SchedulerParameters=defer,batch_sched_delay=600"]
     restart_cost(controller)
     for team in itertools.islice(itertools.cycle(controller.shape.teams), jobs):
         hold(controller, team)
@@ -46,10 +47,12 @@ def watch_for_a_minute(controller):
 
 def run(options):
     shape = Shape(options.largest, options.shapes[0])
-    with contenders.no_plugin(shape) as bare, contenders.reservation(shape) as ours:
+    with (accounting.AccountedController(shape, 0).start() as bare,
+          contenders.set_up_ours(accounting.AccountedController(shape, 1), "reservation") as ours):
         both = {"no plugin": bare, "reservation": ours}
         for controller in both.values():
             fill(controller, options.queue)
+        accounting.wait_for_quiet()
         restarts = [{name: restart_cost(each) for name, each in both.items()} for _ in range(RESTARTS)]
         restart = {name: statistics.median(row[name] for row in restarts) for name in both}
         ours.run("reservectl", "sync")  # a restart drops the nodes' features
@@ -63,8 +66,12 @@ def run(options):
         require(set(queue) <= {f"user{team} reservectl-team{team}" for team in shape.teams},
                 "a job is outside its team's reservation")
         spare = shape.names[shape.unreserved[-1]]
-        commands = {words: cost_of(lambda: ours.run("reservectl", *words.split()))
-                    for words in ("sync", f"reserve team1 {spare}")}
+        accounting.wait_for_quiet()
+        write = f"reserve team1 {spare}"
+        costs = {words: [] for words in ("sync", write, f"release team1 {spare}")}
+        for words in list(costs) * 5:
+            costs[words].append(cost_of(lambda: ours.run("reservectl", *words.split())))
+        commands = {words: list(map(statistics.median, zip(*each))) for words, each in costs.items()}
         watcher_cpu, watcher_memory = watch_for_a_minute(ours)
         contenders.check_confinement(ours)
 
@@ -75,6 +82,8 @@ def run(options):
                  [[name, *map(report.number, cost)] for name, cost in commands.items()])
     print(f"\nIn its first minute the watcher took {watcher_cpu:.1f} CPU s "
           f"and at most {watcher_memory:.0f} MB.")
+    report.target(f"A write that moves no job, with {options.queue:,} queued", "at most", 0.28,
+                  [commands[write][0]], " s")
     for what, (row, limit) in figures.items():
         report.target(f"`steering: reservation`, {options.queue:,} jobs: {what}", "at most", limit,
                       [row["reservation"] / row["no plugin"]])

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import controller
+import costliest
 import decide
 import features
 import gate
@@ -20,8 +21,9 @@ import submit
 import writes
 from shapes import SHAPES
 
-PARTS = {"submit": submit, "decide": decide, "writes": writes, "steer": steer, "features": features,
-         "manifest": manifest, "gate": gate, "nodes": nodes, "queue": long_queue, "starts": starts}
+PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes,
+         "steer": steer, "features": features, "manifest": manifest, "gate": gate, "nodes": nodes,
+         "queue": long_queue, "starts": starts}
 
 
 def read_options():

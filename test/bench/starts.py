@@ -35,7 +35,7 @@ class Site:
     watcher = None
 
     def __init__(self):
-        self.controller = Controller(SHAPE, "/etc/slurm")  # where the gate looks
+        self.controller = Controller(SHAPE, "/etc/slurm")  # where the watcher looks
         self.controller.conf = [line for line in self.controller.conf if "PartitionName=tenth" not in line or "tenth0" in line]
         self.controller.conf += ["SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1", *SCAVENGING]
 
@@ -83,7 +83,7 @@ class Magnetic(Site):
 class Ours(Site):
     def __init__(self, steering, watched=True):
         super().__init__()
-        self.controller.conf.append("PrologSlurmctld=/usr/sbin/reserve-gate")
+        self.controller.conf.append("PrepPlugins=script,reserve")
         contenders.set_up_ours(self.controller, steering, more_policy="scavenge: {partitions: [scavenger]}\n",
                                teams=[{"name": f"team{team}", "groups": [f"team{team}"], "overflow": True}
                                       for team in KINDS["overflow"]])

@@ -69,7 +69,7 @@ is_turned_back() {
   eventually job_is "$job" CONFIGURING
   restart_controller
   eventually job_is "$job" CONFIGURING
-  placed_jobs_run
+  same "$(ran_on "$(submit alice -w gpu4)")" gpu4
   [[ ! -e $lab/home/ran.$job ]]
   drop_lock
   same "$(ran_on "$job") $(job_field "$job" Requeue)" 'cpu2 0'

@@ -53,7 +53,7 @@ public:
         : memory_(memory),
           site_(site),
           nodes_(site.cluster().nodes()),
-          jobs_(site.cluster().jobs()),
+          jobs_(memory.read_jobs_ ? memory.read_jobs_() : site.cluster().jobs()),
           reviewer_(QueueReviewer::live(site, read_state())),
           plugins_layout_(plugins_layout(site)) {}
 
@@ -114,6 +114,8 @@ public:
         attempt.when = reviewer_.now();
         if (task.frees) memory_.freed_at_[task.job->id] = reviewer_.now();
     }
+
+    const std::shared_ptr<const Jobs>& jobs() const { return jobs_; }
 
     std::vector<Task> tasks;
     std::vector<StuckJob> stuck, doubtful;
@@ -195,6 +197,7 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
             report.steered = steered_before + steered.size();
             report.held_for_features = std::ranges::any_of(
                 round.queued, [](const auto& entry) { return held_for_a_feature(*entry.second); });
+            if (!read_jobs_) report.whole_queue = round.jobs();
             report.stuck = std::move(round.stuck);
             report.doubtful = std::move(round.doubtful);
             return;

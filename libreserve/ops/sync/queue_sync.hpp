@@ -14,8 +14,9 @@ struct StuckJob {
 struct QueueReport {
     std::size_t steered = 0, freed = 0;
     std::vector<StuckJob> stuck;
-    std::vector<StuckJob> doubtful;  ///< cannot be updated, but may well be right
-    bool held_for_features = false;  ///< whether Slurm holds any job for a feature
+    std::vector<StuckJob> doubtful;           ///< cannot be updated, but may well be right
+    bool held_for_features = false;           ///< whether Slurm holds any job for a feature
+    std::shared_ptr<const Jobs> whole_queue;  ///< as the last look saw it, unless that saw a part
 };
 
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
@@ -25,6 +26,11 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 class QueueSync {
 public:
     using StateReader = std::function<State()>;
+    using JobsReader = std::function<std::shared_ptr<const Jobs>()>;
+
+    QueueSync() = default;
+    /// For a part of the queue.
+    explicit QueueSync(JobsReader read_jobs) : read_jobs_(std::move(read_jobs)) {}
 
     /// Updates, then looks again, until a look finds nothing more to try. It adds to the report as
     /// it goes, so that the counts are true if it throws.
@@ -43,6 +49,7 @@ private:
     };
     class Round;
 
+    JobsReader read_jobs_;
     std::unordered_map<JobId, Attempt> attempts_;
     std::unordered_map<JobId, Time> freed_at_;
 };

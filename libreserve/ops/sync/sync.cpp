@@ -6,6 +6,7 @@
 
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
+#include "ops/queue/census.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "ops/sync/last_sync.hpp"
 #include "ops/sync/node_plan.hpp"
@@ -215,6 +216,8 @@ SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options) {
     const Mode mode = site.policy().mode;
     SyncReport report{.applied = !options.dry_run && mode != Mode::audit};
     site.controller();
+    const ChangeId followed =
+        mode == Mode::enforce ? site.kept_store(Connection::Use::read)->last_change() : 0;
     const State state = state_to_follow(site);
     report.next_boundary =
         site.snapshot(state, site.cluster().nodes()->names).next_boundary(site.now());
@@ -227,6 +230,10 @@ SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options) {
     report.problems = sorted_unique(report.problems);
     if (mode == Mode::audit) report.queue.stuck.clear();
     if (!options.dry_run && report.in_step()) note_sync(site.policy().database);
+    if (const auto jobs = std::exchange(report.queue.whole_queue, {}); jobs && report.applied) {
+        const bool is_right = mode == Mode::enforce && report.in_step();
+        save_census(site.policy().database, is_right ? Census::of(*jobs, followed) : std::nullopt);
+    }
     return report;
 }
 

@@ -46,7 +46,11 @@ UsageLook look_at_held_nodes(Site& site, const State& state, const Nodes& nodes,
     UsageLook look{.sample = {site.now()},
                    .inventory = reservable_inventory(nodes.inventory(), site.policy())};
     const Snapshot snapshot = site.snapshot(state, nodes.names);
-    auto tenants = tenants_of_held_nodes(site, snapshot, look.sample.time);
+    // The queue may be long, and is not needed while nothing runs.
+    const auto is_busy = [](const Node& node) { return node.cpus_used > 0; };
+    ByNode<std::vector<NodeActivity::Tenant>> tenants;
+    if (std::ranges::any_of(nodes.visible, is_busy))
+        tenants = tenants_of_held_nodes(site, snapshot, look.sample.time);
     for (const Node& node : nodes.visible) {
         const Booking* holder = snapshot.holder(node.name, look.sample.time);
         if (holder == nullptr) continue;

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "model/names.hpp"
 #include "ops/show/change_text.hpp"
+#include "ops/write/concerned_jobs.hpp"
 #include "ops/write/editing.hpp"
 #include "ops/write/revision.hpp"
 #include "steering/markers.hpp"
@@ -78,7 +80,7 @@ public:
         if (!options_.dry_run) {
             save(actor, before);
             if (options_.on_saved) options_.on_saved(result_);
-            sync_after_write(site_, result_, options_.progress);
+            follow_in_slurm();
             if (weight != nullptr && live_)
                 read_back_weights(site_, *catalog_.live_nodes(), weight->nodes, result_);
         }
@@ -106,8 +108,22 @@ private:
         result_.warnings = followed_by(notes_.warnings, result_.impact.warnings);
     }
 
+    bool any_is_busy(const NodeSet& names) const {
+        const auto nodes = site_.cluster().nodes();
+        return std::ranges::any_of(names, [&](const std::string& name) {
+            const Node* node = nodes->find(name);
+            return node != nullptr && node->cpus_used > 0;
+        });
+    }
+
     void assess(const State& before, const State& after) {
-        const auto jobs = live_ ? site_.cluster().jobs() : std::make_shared<const Jobs>();
+        // Slurm cannot be asked for the jobs on a node.
+        if (concerned_ &&
+            any_is_busy(notes_.claimed | ChangeSet::between(before, after).added.booked_nodes()))
+            concerned_.reset();
+        const auto jobs = concerned_ ? concerned_->load()
+                          : live_    ? site_.cluster().jobs()
+                                     : std::make_shared<const Jobs>();
         result_.impact = assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
                                        catalog_.inventory(), *jobs);
         for (auto& intruder : result_.impact.intruders) {
@@ -118,6 +134,7 @@ private:
     /// Returns the state that it started from.
     State preview() {
         const Time now = site_.now();
+        const ChangeId last_change = store_.last_change();
         State before = store_.state();
         store_.check_bookings(before);
         before.drop_expired(now);
@@ -125,6 +142,7 @@ private:
         apply(after, now);
         after.drop_expired(now);
         after.check_overlaps();
+        if (enforcing_) concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
         assess(before, after);
         describe_change(before, after);
         return before;
@@ -145,8 +163,10 @@ private:
         result_.id = commit.entry.id;
         try {
             // Someone else may have written meanwhile, and a job may have started.
-            if (commit.before != previewed || edit_.requeue_intruders)
+            if (commit.before != previewed || edit_.requeue_intruders) {
+                concerned_.reset();
                 assess(commit.before, commit.after);
+            }
         } catch (const Error& error) {
             result_.impact.warnings.emplace_back(error.what());
         }
@@ -157,6 +177,14 @@ private:
                 "done since reservectl was upgraded: an older plugin cannot read it");
         }
         requeue_intruders(site_, result_);
+    }
+
+    void follow_in_slurm() {
+        if (!concerned_ || !concerned_->is_a_part())
+            return sync_after_write(site_, result_, options_.progress);
+        sync_after_write(site_, result_, options_.progress,
+                         QueueSync([&] { return concerned_->load(); }));
+        if (result_.in_step) concerned_->pass_census_on(result_.id);
     }
 
     void warn_of_what_is_not_done() {
@@ -180,14 +208,14 @@ private:
     Store store_;
     const bool live_, enforcing_;
     EditNotes notes_;  ///< of the last run of the edit
+    std::optional<ConcernedJobs> concerned_;
     WriteResult result_;
 };
 
 }  // namespace
 
-void sync_after_write(Site& site, WriteResult& result, const Progress& progress) {
+void sync_after_write(Site& site, WriteResult& result, const Progress& progress, QueueSync queue) {
     try {
-        QueueSync queue;
         const SyncReport report = sync(site, queue, {.progress = progress});
         result.in_step = report.in_step();
         for (auto& line : report.warnings()) result.warnings.push_back(std::move(line));

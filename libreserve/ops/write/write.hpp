@@ -43,6 +43,7 @@ struct WriteOptions {
 WriteResult write(Site& site, const Edit& edit, const Actor& actor, const WriteOptions& options);
 
 /// The last step alone, for a change that is saved already. Never throws an Error.
-void sync_after_write(Site& site, WriteResult& result, const Progress& progress);
+void sync_after_write(Site& site, WriteResult& result, const Progress& progress,
+                      QueueSync queue = {});
 
 }  // namespace reserve
