@@ -26,4 +26,4 @@ number. Rebuild it whenever Slurm is upgraded; *reservectl check* finds a mismat
 
 # SEE ALSO
 
-*reservectl*(1), *reserve-gate*(8), *slurm.conf*(5)
+*reservectl*(1), *prep_reserve*(8), *slurm.conf*(5)

@@ -16,9 +16,13 @@ PrologSlurmctld=/usr/sbin/reserve-gate
 
 The last check before a job's script runs. A misplaced batch job is requeued and starts in the right
 place; a misplaced srun or salloc is cancelled, with the reason. The gate confirms against live data
-before it refuses. When it cannot tell, it allows the job and logs that.
+before it refuses.
 
-slurmctld passes it no environment. If slurm.conf is not in its usual place, or the site has a prolog
+*prep_reserve*(8) runs this program for the jobs that it cannot pass from memory, and is the better way
+to enable it. As a prolog it runs for every job, and allows and logs one that it cannot check within
+half of the prolog's timeout, or a minute. It does nothing as a prolog where slurmctld has that plugin.
+
+slurmctld passes a prolog no environment. If slurm.conf is not in its usual place, or the site has a prolog
 of its own, name a script instead that starts with:
 
 ```
@@ -31,7 +35,7 @@ SLURM_CONF=/path/to/slurm.conf /usr/sbin/reserve-gate || exit
 
 # EXIT STATUS
 
-1 stops the job. Anything else, a failure of the gate included, gives 0.
+As a prolog, 1 stops the job. Anything else, a failure of the gate included, gives 0.
 
 # FILES
 
@@ -43,4 +47,4 @@ _DATABASE_-gate.log
 
 # SEE ALSO
 
-*reservectl*(1), *job_submit_reserve*(8), *slurm.conf*(5)
+*reservectl*(1), *job_submit_reserve*(8), *prep_reserve*(8), *slurm.conf*(5)

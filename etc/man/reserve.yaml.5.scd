@@ -30,7 +30,8 @@ The default comes first.
 	auto means account where accounting is on.
 
 *on_error:* auto | allow | reject
-	For when no reservations have been readable since slurmctld started. auto rejects under deny.
+	For when no reservations have been readable since slurmctld started. reject also makes queued jobs
+	wait at the gate. auto rejects under deny.
 
 *always_shared:* _HOSTLIST_
 	Nodes that cannot be reserved, and are open to every admitted job.

@@ -75,4 +75,5 @@ _DATABASE_-boosts
 
 # SEE ALSO
 
-*reserve.yaml*(5), *job_submit_reserve*(8), *reserve-gate*(8), *spank_reserve*(8), *reserve-web*(8)
+*reserve.yaml*(5), *job_submit_reserve*(8), *prep_reserve*(8), *reserve-gate*(8),
+*spank_reserve*(8), *reserve-web*(8)

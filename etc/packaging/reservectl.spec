@@ -20,10 +20,19 @@ unchanged. This package has the command for administrators and users, and the ma
 %package controller
 Summary:        The job_submit plugin, gate and sync service of reservectl
 Requires:       %{name} = %{version}-%{release}
+Requires:       %{name}-prep = %{version}-%{release}
 Requires:       slurm-slurmctld = %{slurm_release}
 
 %description controller
 Tied to one Slurm release, as slurmctld will not start with any other's plugin.
+
+%package prep
+Summary:        The PrEp plugin of reservectl
+Requires:       slurm = %{slurm_release}
+
+%description prep
+Lets slurmctld check each starting job. Every compute node needs it too, as slurmd will not start
+without a plugin that slurm.conf lists, or with one that was built for another Slurm release.
 
 %package node
 Summary:        The SPANK plugin of reservectl
@@ -68,6 +77,10 @@ DESTDIR=%{buildroot} cmake --install build
 %{_unitdir}/reservectl-sync.service
 %{_mandir}/man8/job_submit_reserve.8*
 %{_mandir}/man8/reserve-gate.8*
+
+%files prep
+%{_libdir}/slurm/prep_reserve.so
+%{_mandir}/man8/prep_reserve.8*
 
 %files node
 %{_libdir}/slurm/spank_reserve.so

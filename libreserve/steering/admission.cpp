@@ -207,9 +207,10 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
     if (why.empty()) why = explain_obstacle(job, obstacles, *route);
     outcome.message += (outcome.message.empty() || why.empty() ? "" : "; ") + why;
     if (route->excluded.empty()) return outcome;
-    outcome.list = own.empty() ? route->excluded : own.str() + "," + route->excluded;
-    const auto own_sum = own.empty() ? 0 : name_sum(own - NodeSet::parse(route->excluded));
-    outcome.note = own_list_note(own.str(), route->excluded_sum + own_sum);
+    // Slurm looks up every name that it is given, so none is given twice.
+    const NodeSet only_own = own.empty() ? NodeSet{} : own - NodeSet::parse(route->excluded);
+    outcome.list = only_own.empty() ? route->excluded : only_own.str() + "," + route->excluded;
+    outcome.note = own_list_note(own.str(), route->excluded_sum + name_sum(only_own));
     return outcome;
 }
 

@@ -47,14 +47,14 @@ def main():
     for srun in users.sruns:
         srun.join()
 
-    starts = oracle.read_starts(HOME)
+    controller_log = (HOME / "../state/slurmctld.log").read_text()
+    starts = oracle.read_starts(HOME, controller_log)
     wrong = oracle.wrong_starts(starts, oracle.read_history(DATABASE, administrator.writes))
     gate_log = pathlib.Path(DATABASE + "-gate.log")
     gate_text = gate_log.read_text() if gate_log.exists() else ""
     refused = re.findall(r" refused job (\S+)", gate_text)
     batch_jobs = {task.split("_")[0] for task in users.tasks}
     lost = sorted(users.tasks - {start.task for start in starts})
-    controller_log = (HOME / "../state/slurmctld.log").read_text()
     node_logs = slurmd_logs()
     # A --no-requeue job is over if Slurm notices its dropped launch before we do.
     missing = re.findall(r"Batch JobId=(\d+) missing from batch node", controller_log)
@@ -68,17 +68,18 @@ def main():
     counts.update({"batch jobs": len(users.tasks), "starts": len(starts)})
     print("#", ", ".join(f"{count} {what}" for what, count in sorted(counts.items())))
     unchecked = collections.Counter(re.findall(r" unchecked: (.*)", gate_text))
+    unchecked.update(f"job {start.job} passed no gate" for start in oracle.unchecked_starts(starts, controller_log))
     for cause, count in unchecked.most_common():
         print(f"# {count} unchecked: {cause}")
     print(f"# {len(wrong)} wrong-node starts, {len(lost)} lost jobs, {len(lookout.faults)} jobs kept waiting,",
-          f"{len(refused)} gate refusals, {sum(unchecked.values())} starts that the gate could not check")
+          f"{len(refused)} gate refusals, {sum(unchecked.values())} unchecked starts")
     for fault in wrong[:10] + lost[:10]:
         print("#", fault)
         job = fault.job if fault in wrong else fault.split("_")[0]
         print(*re.findall(rf".*JobId={job}\b.*", controller_log)[-20:], sep="\n")
         print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", node_logs)[-20:], sep="\n")
     print(*lookout.faults[:3], sep="\n", end="")
-    return 1 if wrong or lost or lookout.faults or not counts["waits checked"] else 0
+    return 1 if wrong or lost or unchecked or lookout.faults or not counts["waits checked"] else 0
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 import collections
 import dataclasses
+import datetime
 import functools
 import math
+import re
 import sqlite3
 import subprocess
 
@@ -47,11 +49,22 @@ def expand(host_list):
     return subprocess.check_output(["scontrol", "show", "hostnames", host_list], text=True).split()
 
 
-def read_starts(home):
-    allocations = collections.defaultdict(list)
-    for line in (home / "allocations").read_text().splitlines():
-        job, moment = line.split()
-        allocations[job].append(float(moment))
+def logged_at(controller_log, before, after):
+    """By job, the moments of slurmctld's lines that have these patterns around it."""
+    moments = collections.defaultdict(list)
+    for moment, job in re.findall(rf"^\[(\S+)\] .*(?:{before}) JobId=(?:\S+\()?(\d+)\)? {after}", controller_log, re.M):
+        moments[job].append(datetime.datetime.fromisoformat(moment).timestamp())
+    return moments
+
+
+def unchecked_starts(starts, controller_log):
+    """Slurm says that a job is configured when every PrEp plugin has answered."""
+    answers = logged_at(controller_log, "Configuration for", "(?:is )?complete")
+    return [start for start in starts if not any(start.given <= moment <= start.began for moment in answers[start.job])]
+
+
+def read_starts(home, controller_log):
+    allocations = logged_at(controller_log, "Allocate|Started|_slurm_rpc_allocate_resources", r"(?:NodeList=|in \S+ on )\w")
     starts = []
     for line in (home / "starts").read_text().splitlines():
         task, job, began, user, partition, nodes, kind = line.split()

@@ -112,3 +112,12 @@ teardown() { finish_test; }
   scontrol release "$job"
   same "$(ran_on "$job")" 'cpu[1-2],gpu4'
 }
+
+@test "check finds a federation" {
+  finds_no federation
+  sacctmgr -i add federation union clusters=lab
+  eventually finds federation
+  has "$(finds federation)" 'this cluster is in the federation union, which reservectl does not support'
+  sacctmgr -i delete federation union
+  eventually finds_no federation
+}

@@ -3,6 +3,6 @@
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
-@test "under churn no job starts on a wrong node, none is lost, and none is kept waiting" {
+@test "under churn no job starts on a wrong node or unchecked, none is lost, and none is kept waiting" {
   "$BATS_TEST_DIRNAME/../churn/inside-sandbox" --jobs 150 --seed "${RESERVE_SEED:-1}" >&3
 }

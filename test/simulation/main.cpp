@@ -38,9 +38,9 @@ int main(int argc, char** argv) try {
                 sim::simulate_months(seed, days, contains(words, "--trace"));
             fmt::print(
                 "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals; after a "
-                "fault {} unchecked wrong starts, {} --no-requeue jobs lost, {} sruns cancelled\n",
+                "fault {} unchecked wrong starts, {} sruns cancelled\n",
                 seed, changes, jobs, tally.starts, faults, tally.refusals,
-                tally.unchecked_wrong_starts, tally.lost_to_a_struck_gate, tally.sruns_cancelled);
+                tally.unchecked_wrong_starts, tally.sruns_cancelled);
         } catch (const std::exception& error) {
             ++failures;
             fmt::print("seed {} FAILED: {}\n  To replay it: simulate --seed {} --days {} --trace\n",

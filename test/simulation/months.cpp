@@ -19,7 +19,8 @@ public:
           world_({.accounting = seed / 2 % 2 == 1,
                   .by_reservation = seed % 2 == 1,
                   .deny = seed % 5 == 3,
-                  .always_shared = seed % 3 == 2 ? "n8" : ""}) {
+                  .always_shared = seed % 3 == 2 ? "n8" : "",
+.gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6}) {
         world_.tracing = trace;
         world_.watching = true;
     }

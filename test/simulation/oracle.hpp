@@ -10,6 +10,7 @@ namespace reserve::sim {
 struct Setup {
     bool accounting = false, by_reservation = false, deny = false;
     std::string always_shared;  ///< one node, or none
+    bool gate_is_a_prolog = false;
 };
 
 /// The rules, written again from docs/rules.md over the database's rows. It shares no code with

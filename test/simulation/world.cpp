@@ -62,7 +62,11 @@ void World::observe() {
 void World::before_rpc(const std::string& name) {
     observe();
     meanwhile();
-    if (!name.starts_with("show")) note(name);
+    if (name.starts_with("show")) {
+        ++rpcs[name];
+    } else {
+        note(name);
+    }
 }
 
 Faults::Outcome World::run(const std::function<void(Site&)>& command,
@@ -119,7 +123,7 @@ void World::run_gates() {
     if (faults.depth() > 0 && (LockFile::is_taken(database(), sync_lock_suffix) ||
                                LockFile::is_taken(database(), gate_lock_suffix)))
         return;
-    while (!prologs_.empty()) {
+    for (auto left = prologs_.size(); left > 0 && !prologs_.empty(); --left) {
         const Prolog prolog = prologs_.front();
         prologs_.pop_front();
         run_gate(prolog);
@@ -136,6 +140,7 @@ void World::run_gate(const Prolog& prolog) {
     const auto outcome = run(
         [&](Site& site) {
             try {
+                if (!setup_.gate_is_a_prolog) return Gate(site, job.id, log, ruling).check();
                 run_prolog(
                     site, job.id,
                     StartingJob{job.uid, job.account, job.needs.partitions.front(), job.nodes}, log,
@@ -146,10 +151,12 @@ void World::run_gate(const Prolog& prolog) {
         },
         fault_for("gate"));
     const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
-    if (slurm.end_prolog(job.id, prolog_refuses(ruling)))
-        judge_start(record(job.id), prolog, struck);
+    const GateAnswer answer = answer_to_plugin(ruling);
+    if (!setup_.gate_is_a_prolog && answer == GateAnswer::ask_again) return prologs_.push_back(prolog);
+    if (slurm.end_prolog(job.id, setup_.gate_is_a_prolog ? prolog_refuses(ruling) : answer == GateAnswer::refuse))
+        judge_start(record(job.id), prolog, struck && setup_.gate_is_a_prolog);
     if (was_alive && record(job.id).end == JobRecord::End::killed)
-        judge_kill(record(job.id), struck);
+        judge_kill(record(job.id));
     if (!struck && record(job.id).job.requeueable != job.requeueable)
         throw Violation(fmt::format("the gate changed --no-requeue of job {}", job.id));
 }
@@ -170,11 +177,9 @@ void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate
     ++tally.unchecked_wrong_starts;
 }
 
-void World::judge_kill(const JobRecord& record, bool gate_was_struck) {
+void World::judge_kill(const JobRecord& record) {
     const Job& job = record.job;
-    if (job.batch && !record.asked.requeueable && gate_was_struck) {
-        ++tally.lost_to_a_struck_gate;
-    } else if (!job.batch && last_trouble_ >= job.start &&
+    if (!job.batch && last_trouble_ >= job.start &&
                !oracle.allowed(record, slurm, now).includes(NodeSet::parse(job.nodes))) {
         ++tally.sruns_cancelled;
     } else {
@@ -228,6 +233,7 @@ void World::step() {
 
 Time World::next_due() const {
     if (!slurm.is_up) return std::max(now + 1, down_until_);
+    if (!prologs_.empty()) return now + 1;
     if (watching && last_trouble_ == forever) return std::max(now + 1, watcher_due_);
     // Early enough for the watcher to come to rest, so that only the boundary can wake it.
     Time next = oracle.next_boundary(now - 1) - fence_lead - 2;

@@ -17,9 +17,8 @@ struct Violation : std::logic_error {
 
 struct Tally {
     std::int64_t starts = 0, refusals = 0;
-    /// What the gate's limits allow, since it fails open and cannot requeue everything: see
-    /// docs/rules.md. Each needs a fault, in that job's own gate for the first two.
-    std::int64_t unchecked_wrong_starts = 0, lost_to_a_struck_gate = 0, sruns_cancelled = 0;
+    /// What the limits in docs/gate.md allow after a fault: the first only to a prolog.
+    std::int64_t unchecked_wrong_starts = 0, sruns_cancelled = 0;
 };
 
 /// A site in one process: the real code and a real database, on a simulated slurmctld and clock.
@@ -64,6 +63,7 @@ public:
     Tally tally;
     bool watching = false, tracing = false;
     Names gate_log;
+    std::map<std::string, int> rpcs;  ///< how often each that only asks was made
     /// Asked for each run of the gate or the watcher.
     std::function<std::optional<Fault>(std::string_view process)> fault_for = [](auto) {
         return std::nullopt;
@@ -89,7 +89,7 @@ private:
     void before_rpc(const std::string& name);
     void run_gate(const Prolog& prolog);
     void judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck);
-    void judge_kill(const JobRecord& record, bool gate_was_struck);
+    void judge_kill(const JobRecord& record);
     void tick_watcher();
     void step();
     Time next_due() const;

@@ -1,3 +1,6 @@
+#include "ops/gate/gate.hpp"
+
+#include "simulation/people.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -52,18 +55,36 @@ TEST_CASE(
 }
 
 TEST_CASE("whatever strikes the gate, a batch job is neither lost nor left stuck") {
-    const bool by_reservation = GENERATE(false, true);
+    const Setup setup{.by_reservation = GENERATE(false, true), .gate_is_a_prolog = GENERATE(false, true)};
+    const bool requeueable = GENERATE(false, true);
     const int steps = at_every_step([&](const Fault& fault) {
-        World world({.by_reservation = by_reservation});
-        const JobId id = misplaced_job(world, {"dave"});
+        World world(setup);
+        const JobId id = misplaced_job(world, {.user = "dave", .requeueable = requeueable});
         std::optional once = fault;
         world.fault_for = [&](auto) { return std::exchange(once, std::nullopt); };
         world.pass(0);
         world.settle();
         CHECK(world.record(id).end == JobRecord::End::finished);
+        if (!setup.gate_is_a_prolog) CHECK(world.record(id).job.nodes == "n3");
         return world.faults.strikes > 0;
     });
     CHECK(steps > 10);
+}
+
+TEST_CASE("the gate asks only for the accounts above the job's own") {
+    World world({.accounting = true});
+    Job job{.uid = person("bob").user.uid, .account = "LAB", .needs = {.partitions = {"main"}}};
+    const auto accounts_fetched = [&] {
+        Names names;
+        world.run([&](Site& site) {
+            site.use_only_accounts_of(job);
+            names = site.accounts().names();
+        });
+        return names;
+    };
+    CHECK(accounts_fetched() == Names{"lab", "root", "vision"});
+    job.account = "speech";  // not his, so his default account counts
+    CHECK(accounts_fetched() == world.slurm.accounts.names());
 }
 
 }  // namespace reserve::sim

@@ -4,6 +4,7 @@
 
 #include "ops/gate/gate_shortcut.hpp"
 #include "simulation/connection.hpp"
+#include "store/spare.hpp"
 #include "store/state_cache.hpp"
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
@@ -160,6 +161,29 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
               replace_database(lab.policy.database, backup, {geteuid(), getegid()});
           }) == "S");
     CHECK(cache.content().state->bookings == two_teams().bookings);
+}
+
+TEST_CASE("a cache that starts on a broken database takes the spare, until the database is back") {
+    ShortcutLab lab;
+    lab.store().save_layout({{{"main", nodes("cpu1")}}, noon});
+    update_spare(lab.store());
+    const FileStamp first = FileStamp::of(spare_path(lab.policy.database));
+    update_spare(lab.store());
+    CHECK(FileStamp::of(spare_path(lab.policy.database)) == first);
+    const State spared = lab.store().state_for_deciding();
+    lab.save({});
+    const std::string backup = lab.scratch.path("backup.db");
+    back_up_database(lab.policy.database, backup);
+    std::filesystem::resize_file(lab.policy.database, 10);
+
+    StateCache cache;
+    CHECK(cache.refresh(lab.policy.database));
+    REQUIRE(cache.content().state);
+    CHECK(*cache.content().state == spared);
+    CHECK(cache.content().layout->partitions.at("main") == nodes("cpu1"));
+    replace_database(lab.policy.database, backup, {geteuid(), getegid()});
+    CHECK_FALSE(cache.refresh(lab.policy.database));
+    CHECK(cache.content().state->bookings.empty());
 }
 
 }  // namespace rules

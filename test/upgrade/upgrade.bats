@@ -60,6 +60,16 @@ teardown() { finish_test; }
   prints 1 database_format
 }
 
+@test "the gate moves from the prolog into slurmctld, by a reconfigure too" {
+  reservectl setup --dry-run | grep -x PrepPlugins=script,reserve
+  sed -i /^PrologSlurmctld=/d "$slurm_conf"
+  add_to_slurm_conf PrepPlugins=script,reserve
+  scontrol reconfigure
+  prints gpu3 reach carol
+  eventually reservectl check
+  never_prints '|gate' reservectl check -nP
+}
+
 @test "the first edit migrates, old changes can be undone, and the whole queue runs in its place" {
   ids=$(reservectl list -nP)
   reservectl undo 5

@@ -65,26 +65,26 @@ std::optional<StartingJob> job_in_environment() {
                        variable("SLURM_JOB_PARTITION"), variable("SLURM_JOB_NODELIST")};
 }
 
-/// For as long as slurmctld has not said.
-Time prolog_timeout_in_slurm_conf() try {
-    const auto conf = SlurmConf::read(slurm_conf_path());
-    for (const char* key : {"PrologTimeout", "PrologEpilogTimeout"}) {
-        if (const auto seconds = conf ? parse_count(conf->value(key)) : std::nullopt)
-            return *seconds > 0 ? *seconds : forever;
-    }
-    return forever;
-} catch (const Error&) {
-    return forever;
+/// For when slurmctld has not answered.
+const SlurmConf& slurm_conf_on_disk() {
+    static const SlurmConf conf = [] {
+        try {
+            return SlurmConf::read(slurm_conf_path()).value_or(SlurmConf({}));
+        } catch (const Error&) {
+            return SlurmConf({});
+        }
+    }();
+    return conf;
 }
 
 /// Slurm takes a prolog that outlasts its timeout for a refusal. The site's own may follow ours.
 milliseconds time_for_a_prolog(const CheckProgress& progress) {
     Time timeout = progress.prolog_timeout;
-    if (timeout == 0) {
-        static const Time configured = prolog_timeout_in_slurm_conf();
-        timeout = configured;
+    for (const char* key : {"PrologTimeout", "PrologEpilogTimeout"}) {
+        if (timeout == 0) timeout = parse_count(slurm_conf_on_disk().value(key)).value_or(0);
     }
-    return std::min(longest_check, std::min<Time>(timeout, 3600) * 500ms);
+    const bool is_short = timeout > 0 && timeout < 2 * longest_check / 1s;
+    return is_short ? timeout * 500ms : longest_check;
 }
 
 void log_trouble(const std::string& job, const CheckResult& result) {
@@ -108,6 +108,7 @@ int run_as_prolog() {
     };
     const CheckResult result = run_supervised(check, time_for_a_prolog);
     if (result.ruling == Ruling::none) {
+        if (result.slurmctld_answered || !contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve"))
         log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
     } else if (result.ruling == Ruling::misplaced) {
         log_line(fmt::format("allowed job {} after all, since Slurm would cancel it: {}", job,

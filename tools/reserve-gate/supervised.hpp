@@ -18,6 +18,7 @@ struct CheckProgress {
 struct CheckResult {
     Ruling ruling = Ruling::none;
     std::string trouble;  ///< why it did not get to its end; else empty
+    bool slurmctld_answered = false;
 };
 
 /// Runs `check` in a child, so that a crash, a hang or an exit() inside libslurm cannot pass for an
