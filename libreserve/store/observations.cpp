@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <tuple>
 
 #include "store/store.hpp"
@@ -33,19 +34,25 @@ RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes)
 }  // namespace
 
 Inventory Store::seen_nodes() const {
-    Inventory inventory;
+    std::deque<NodeTraits> kinds;
+    std::vector<std::pair<std::string, const NodeTraits*>> nodes;
     auto rows = connection_.prepare(
         "SELECT nodes, cpus, memory_mb, gres, features, partitions FROM seen_nodes");
     while (rows.next()) {
-        const NodeTraits traits{static_cast<int>(rows.integer(1)), rows.integer(2),
-                                parse_gpus(rows.text(3)), split(rows.text(4)), split(rows.text(5))};
-        for (auto& node : expand_host_list(rows.text(0))) inventory[std::move(node)] = traits;
+        kinds.push_back({static_cast<int>(rows.integer(1)), rows.integer(2),
+                         parse_gpus(rows.text(3)), split(rows.text(4)), split(rows.text(5))});
+        for (auto& node : expand_host_list(rows.text(0)))
+            nodes.emplace_back(std::move(node), &kinds.back());
     }
+    // In order, the map is quicker to fill and to walk.
+    std::ranges::sort(nodes, NodeOrder{}, &decltype(nodes)::value_type::first);
+    Inventory inventory;
+    for (auto& [name, traits] : nodes)
+        inventory.emplace_hint(inventory.end(), std::move(name), *traits);
     return inventory;
 }
 
 void Store::save_seen_nodes(const Inventory& inventory) {
-    if (inventory == seen_nodes()) return;
     std::map<std::tuple<int, std::int64_t, std::string, std::string, std::string>, Names> alike;
     for (const auto& [node, traits] : inventory) {
         Names gres;

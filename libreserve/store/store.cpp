@@ -68,6 +68,11 @@ State Store::state_for_deciding() const {
     return read_rows_for_deciding(connection_);
 }
 
+std::int64_t Store::state_revision() const {
+    schema_version(connection_);
+    return connection_.integer("SELECT state FROM revisions");
+}
+
 State Store::part_of_state(const NodeSet& nodes, const Names& teams) const {
     const Transaction transaction(connection_, Transaction::Kind::read);
     schema_version(connection_);

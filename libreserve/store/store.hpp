@@ -46,8 +46,11 @@ public:
 
     /// The same without the reservations, which the rules do not read. Not for editing.
     State state_for_deciding() const;
-    /// Of that, every team's settings, but only the rows of these nodes and of the nodes that these
-    /// teams (in any letter case) have booked. It costs the same on any size of cluster.
+    /// Differs after each change of the state.
+    std::int64_t state_revision() const;
+    /// Of the state for deciding, every team's settings, but only the rows of these nodes and of
+    /// the nodes that these teams (in any letter case) have booked. It costs the same on any size
+    /// of cluster.
     State part_of_state(const NodeSet& nodes, const Names& teams) const;
 
     /// Throws unless the bookings of what state() gave are those of its reservations.

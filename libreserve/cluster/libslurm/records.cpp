@@ -331,18 +331,22 @@ Associations to_associations(const assoc_mgr_info_msg_t& reply) {
 Nodes to_nodes(const node_info_msg_t& message, const partition_info_msg_t* partitions) {
     Nodes nodes;
     Names names;
+    nodes.visible.reserve(message.record_count);
     for (const auto& info : std::span(message.node_array, message.record_count)) {
         if (or_empty(info.name).empty()) continue;  // hidden, or a gap left for a dynamic node
         nodes.visible.push_back(to_node(info));
         names.emplace_back(info.name);
     }
-    std::ranges::sort(nodes.visible, NodeOrder{}, &Node::name);
+    if (!std::ranges::is_sorted(nodes.visible, NodeOrder{}, &Node::name))
+        std::ranges::sort(nodes.visible, NodeOrder{}, &Node::name);
     for (std::uint32_t i = 0; partitions != nullptr && i < partitions->record_count; ++i) {
         const auto& partition = partitions->partition_array[i];
+        std::size_t next = 0;  // most come in order, which spares the search
         for (auto& name : expand_host_list(or_empty(partition.nodes))) {
-            if (const Node* node = nodes.find(name)) {
-                nodes.visible[node - nodes.visible.data()].traits.partitions.emplace_back(
-                    partition.name);
+            const bool is_next = next < nodes.visible.size() && nodes.visible[next].name == name;
+            if (const Node* node = is_next ? &nodes.visible[next] : nodes.find(name)) {
+                next = node - nodes.visible.data();
+                nodes.visible[next++].traits.partitions.emplace_back(partition.name);
             } else {
                 names.push_back(std::move(name));
             }

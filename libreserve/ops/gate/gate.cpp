@@ -54,7 +54,7 @@ std::optional<Misplacement> Gate::find_misplacement() {
     if (forbidden_nodes(assumed, site_.request_of(job_, assumed), given, site_.now()).empty())
         return std::nullopt;
 
-    const auto nodes = site_.cluster().nodes();
+    const auto nodes = site_.recent().nodes();
     return_to_service(site_, state, *nodes, policy.mode == Mode::audit);
     const Snapshot snapshot = site_.snapshot(site_.state_for_deciding(), nodes->names);
     const Request request = site_.request_of(job_, snapshot);

@@ -31,7 +31,7 @@ bool Gate::requeue() {
     Cluster& cluster = site_.cluster();
     ruling_ = job_.requeueable && job_.leader == 0 ? Ruling::refuse : Ruling::misplaced;
     const auto obstacle = obstacle_to_update(
-        site_, job_, {.removed = nodes_named_in(job_.exclude) - cluster.nodes()->names});
+        site_, job_, {.removed = nodes_named_in(job_.exclude) - site_.recent().nodes()->names});
 
     const auto turn = take_gates_turn(site_);
     const Job judged = job_;

@@ -26,7 +26,7 @@ QueueReviewer::QueueReviewer(Site& site, const Snapshot& snapshot)
       now_(site.now()) {}
 
 QueueReviewer QueueReviewer::live(Site& site, State state) {
-    return {site, site.snapshot(std::move(state), site.cluster().nodes()->names)};
+    return {site, site.snapshot(std::move(state), site.recent().nodes()->names)};
 }
 
 Decision QueueReviewer::decision(const Job& job) {
@@ -81,7 +81,7 @@ bool QueueReviewer::needs_fence(const Job& job, const Grant& before, const Grant
     // No reservation of ours guards the nodes of a team that is steered by list.
     if (!teams_may_have_lists_) {
         teams_may_have_lists_ = std::ranges::any_of(
-            site_.cluster().reservations(),
+            site_.recent().reservations(),
             [&](const NativeReservation& each) { return displaces_ours(each, site_.now()); });
     }
     return *teams_may_have_lists_;

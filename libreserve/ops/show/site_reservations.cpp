@@ -89,7 +89,7 @@ int cpus_reserved(const NativeReservation& native, const Node& node) {
 
 SiteReservations SiteReservations::read(Site& site) {
     SiteReservations result;
-    result.all_ = site.cluster().reservations();
+    result.all_ = site.recent().reservations();
     std::erase_if(result.all_, [](const auto& each) { return is_our_reservation(each.name); });
     return result;
 }
@@ -104,7 +104,7 @@ SiteReservations SiteReservations::read(Site& site, const KnownState& known) {
         !known.policy_is_known || site.policy().steering_in_force() == SteeringMode::reservation;
     if (may_have_ours && known.source == KnownState::Source::nowhere) return result;
     const Time now = site.now();
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.recent().nodes();
     Names unexplained;
     for (const Node& node : nodes->visible) {
         if (node.in_reservation && result.on(node.name, {now, now + 1}).empty() &&

@@ -40,7 +40,7 @@ std::optional<std::string> find_team(const State& state, std::string_view typed)
 
 Catalog::Catalog(Site& site) : site_(site) {
     if (site.controller_answers()) {
-        live_ = site.cluster().nodes();
+        live_ = site.recent().nodes();
         nodes_ = live_->names;
         inventory_ = live_->inventory();
         return;

@@ -11,6 +11,7 @@ Site::Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine
       policy_(std::move(policy)),
       slurm_conf_path_(std::move(slurm_conf_path)),
       machine_(std::move(machine)),
+      recent_(cluster, policy_.database, machine_.clock),
       users_(machine_.users) {}
 
 std::string Site::policy_path() const {
@@ -113,6 +114,26 @@ std::shared_ptr<Store> Site::kept_store(Connection::Use use) {
         store_inode_ = inode;
     }
     return store_;
+}
+
+std::shared_ptr<const State> Site::latest_state() {
+    const auto store = kept_store(Connection::Use::read);
+    // Read before the state, so that a commit in between is seen next time.
+    const auto revision = store->state_revision();
+    if (!state_ || revision != state_revision_)
+        state_ = std::make_shared<const State>(store->state_for_deciding());
+    state_revision_ = revision;
+    return state_;
+}
+
+std::shared_ptr<const Snapshot> Site::current_snapshot() {
+    const auto state = policy_.mode == Mode::off ? nullptr : latest_state();
+    const auto nodes = recent_.nodes();
+    if (!snapshot_ || state != state_of_snapshot_ || snapshot_->cluster_nodes() != nodes->names)
+        snapshot_ =
+            std::make_shared<const Snapshot>(snapshot(state ? *state : State{}, nodes->names));
+    state_of_snapshot_ = state;
+    return snapshot_;
 }
 
 Snapshot Site::snapshot(State state, const NodeSet& nodes) {

@@ -7,6 +7,7 @@
 #include "config/slurm_conf.hpp"
 #include "ops/site/account_cache.hpp"
 #include "ops/site/machine.hpp"
+#include "ops/site/recent_answers.hpp"
 #include "rules/decide.hpp"
 #include "steering/job_request.hpp"
 #include "store/database_files.hpp"
@@ -21,6 +22,7 @@ public:
     Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine machine = {});
 
     Cluster& cluster() { return cluster_; }
+    RecentAnswers& recent() { return recent_; }
     const Policy& policy() const { return policy_; }
     const std::string& slurm_conf_path() const { return slurm_conf_path_; }
     std::string policy_path() const;
@@ -58,7 +60,10 @@ public:
     /// for use inside a transaction of its own.
     std::shared_ptr<Store> kept_store(Connection::Use use);
     /// As it is in the database now.
-    State state_for_deciding() { return kept_store(Connection::Use::read)->state_for_deciding(); }
+    State state_for_deciding() { return *latest_state(); }
+    /// Of that and the recent nodes. Under `mode: off` it has no reservations, and needs no
+    /// database.
+    std::shared_ptr<const Snapshot> current_snapshot();
     Snapshot snapshot(State state, const NodeSet& nodes);
     /// A layout with only the partitions, as Slurm has them now.
     Layout partition_layout();
@@ -67,6 +72,7 @@ public:
     std::string name_of(uid_t uid) { return users_.get(uid, false).name; }
 
 private:
+    std::shared_ptr<const State> latest_state();
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) override;
     Identity unix_user(uid_t uid, bool with_groups) override;
@@ -75,6 +81,7 @@ private:
     Policy policy_;
     std::string slurm_conf_path_;
     Machine machine_;
+    RecentAnswers recent_;
     std::optional<std::optional<SlurmConf>> slurm_conf_;
     std::optional<Controller> controller_;
     std::optional<Error> no_answer_;
@@ -84,6 +91,9 @@ private:
     std::optional<Layout::NodesByName> partitions_;
     UserCache users_;
     std::shared_ptr<Store> store_;
+    std::shared_ptr<const State> state_, state_of_snapshot_;
+    std::int64_t state_revision_ = 0;
+    std::shared_ptr<const Snapshot> snapshot_;
     bool store_writes_ = false;
     std::uint64_t store_inode_ = 0;
 };
@@ -93,8 +103,8 @@ inline bool is_administrator(uid_t uid, const std::function<uid_t()>& slurm_user
     return uid == 0 || uid == slurm_user();
 }
 
-/// Locks beside the database: syncs take turns on the first, and a watcher holds the second.
-constexpr std::string_view sync_lock_suffix = "-sync", watch_lock_suffix = "-watch";
+/// A watcher holds this lock beside the database.
+constexpr std::string_view watch_lock_suffix = "-watch";
 
 /// Whether any `sync --watch` is following this database.
 bool watcher_is_running(const std::string& database, const Machine& machine = {});

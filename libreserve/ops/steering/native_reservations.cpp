@@ -63,6 +63,7 @@ Names NativeReservations::outdated() const {
 
 void NativeReservations::bring_up_to_date(const std::string& name) {
     NativeReservation wanted = reservation_of_ours(site_, name, wanted_.reservations.at(name));
+    site_.recent().forget_reservations();
     site_.cluster().put_reservation(wanted, !sound_.contains(name));
     sound_[name] = std::move(wanted);
 }
@@ -78,6 +79,7 @@ void NativeReservations::remove(const std::string& name, const Jobs& jobs) {
                 throw;  // else the deletion shows if it matters
         }
     }
+    site_.recent().forget_reservations();
     site_.cluster().delete_reservation(name);
 }
 

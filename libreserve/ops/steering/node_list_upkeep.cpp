@@ -19,7 +19,7 @@ std::optional<std::string> cost_of_the_queue(Site& site) {
         bytes += job.exclude.size();
         listed_jobs += job.exclude.empty() ? 0 : 1;
     }
-    if (bytes < many_bytes && listed_jobs * site.cluster().nodes()->names.size() < many_names)
+    if (bytes < many_bytes && listed_jobs * site.recent().nodes()->names.size() < many_names)
         return std::nullopt;
     return fmt::format(
         "{} carry {} MB of excluded nodes. That slows slurmctld's restart, "
@@ -48,13 +48,13 @@ public:
 
     Layout observe(Site& site, const Snapshot& /*snapshot*/) const override {
         Layout layout = site.partition_layout();
-        layout.site.reservations = record_site_reservations(site, site.cluster().reservations());
+        layout.site.reservations = record_site_reservations(site, site.recent().reservations());
         return layout;
     }
 
     NativeReservations native_reservations(Site& site,
                                            const Snapshot& /*snapshot*/) const override {
-        return {site, site.cluster().reservations(), {}};
+        return {site, site.recent().reservations(), {}};
     }
 
     std::vector<Advice> advice(Site& site, const State& /*state*/) const override {

@@ -49,9 +49,10 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
         if (!each.whole_nodes) wanted.site_has_cores_of = wanted.site_has_cores_of | each.nodes;
     }
     std::map<std::string, Names> held;
+    NodeCursor bookings(snapshot.state().bookings);
     for (const auto& node : snapshot.nodes()) {
-        const Booking* booking = snapshot.holder(node, now);
-        if (booking == nullptr ||
+        const Booking* booking = booking_in_force(bookings.find(node), now);
+        if (booking == nullptr || snapshot.policy().always_shared.contains(node) ||
             std::ranges::binary_search(wanted.teams_steered_by_list, booking->team))
             continue;
         held[team_reservation(booking->team)].push_back(node);
@@ -81,7 +82,7 @@ public:
     }
 
     Layout observe(Site& site, const Snapshot& snapshot) const override {
-        const auto live = site.cluster().reservations();
+        const auto live = site.recent().reservations();
         Layout layout = ours_among(live, site, snapshot).layout();
         layout.site = {record_site_reservations(site, live),
                        partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site)};
@@ -93,7 +94,7 @@ public:
     }
 
     NativeReservations native_reservations(Site& site, const Snapshot& snapshot) const override {
-        return ours_among(site.cluster().reservations(), site, snapshot);
+        return ours_among(site.recent().reservations(), site, snapshot);
     }
 
     std::vector<Advice> advice(Site& site, const State& state) const override {
@@ -105,7 +106,7 @@ public:
                  "For the lowest cost, empty always_shared in " + site.policy_path()});
         }
         const NodeSet booked = state.booked_nodes();
-        for (const auto& native : site.cluster().reservations()) {
+        for (const auto& native : site.recent().reservations()) {
             const NodeSet shared = native.nodes & booked;
             if (!is_overridden_by_ours(native) || shared.empty()) continue;
             if (native.window.start <= site.now()) continue;

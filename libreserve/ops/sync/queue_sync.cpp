@@ -52,7 +52,7 @@ public:
     Round(QueueSync& memory, Site& site, const StateReader& read_state)
         : memory_(memory),
           site_(site),
-          nodes_(site.cluster().nodes()),
+          nodes_(site.recent().nodes()),
           jobs_(memory.read_jobs_ ? memory.read_jobs_() : site.cluster().jobs()),
           reviewer_(QueueReviewer::live(site, read_state())),
           plugins_layout_(plugins_layout(site)) {}
@@ -65,9 +65,6 @@ public:
 
     /// Only the first round asks about lists that may be right, or new jobs would never let it end.
     void look(bool first) {
-        tasks.clear();
-        stuck.clear();
-        doubtful.clear();
         for (const Job& job : *jobs_) {
             if (job.stage != Job::Stage::queued) continue;
             queued.emplace(job.id, &job);
@@ -166,10 +163,15 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
     std::set<JobId> steered;
     std::map<JobId, std::string> asked_about;  // with the list that each had
     for (int number = 1;; ++number) {
-        Round round(*this, site, read_state);
-        round.look(number == 1);
-        // The plugin has the live accounts, and ours may be from an earlier round.
-        if (round.disagrees_with_the_plugin() && site.renew_accounts()) round.look(number == 1);
+        std::optional<Round> latest(std::in_place, *this, site, read_state);
+        latest->look(number == 1);
+        if (latest->disagrees_with_the_plugin()) {  // which has Slurm's nodes and accounts as they
+                                                    // are now
+            site.renew_accounts();
+            site.recent().forget();
+            latest.emplace(*this, site, read_state).look(number == 1);
+        }
+        Round& round = *latest;
         for (const auto& [id, list] : std::exchange(asked_about, {})) {
             const auto job = round.queued.find(id);
             if (job == round.queued.end() ||

@@ -2,14 +2,13 @@
 
 #include <unistd.h>
 
-#include <set>
-
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
 #include "ops/queue/census.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "ops/sync/last_sync.hpp"
 #include "ops/sync/node_plan.hpp"
+#include "ops/sync/remember.hpp"
 #include "ops/usage/sampling.hpp"
 #include "ops/usher/boosts.hpp"
 #include "store/spare.hpp"
@@ -40,13 +39,12 @@ std::optional<LockFile> take_turn(Site& site, const SyncReport& report,
                                   std::chrono::seconds patience = sync_patience) {
     if (!report.applied) return std::nullopt;
     LockFile turn(site.policy().database, sync_lock_suffix);
-    if (site.machine().lock(turn, LockFile::Kind::exclusive, patience)) return turn;
+    if (site.machine().lock(turn, LockFile::Kind::exclusive, patience)) {
+        site.recent().begin_turn(turn);
+        return turn;
+    }
     throw failure("another sync has been updating the nodes for over " +
                   count_of(patience.count(), "second"));
-}
-
-Snapshot snapshot_to_follow(Site& site) {
-    return site.snapshot(state_to_follow(site), site.cluster().nodes()->names);
 }
 
 /// Returns whether any was removed. No queued job should be in them by now.
@@ -54,7 +52,7 @@ bool remove_surplus_reservations(Site& site, SyncReport& report) {
     // Without a database there is nobody to take turns with, and backing out must still work.
     const auto turn =
         FileStamp::of(site.policy().database).inode != 0 ? take_turn(site, report) : std::nullopt;
-    auto native = upkeep_for(site.policy()).native_reservations(site, snapshot_to_follow(site));
+    auto native = upkeep_for(site.policy()).native_reservations(site, *site.current_snapshot());
     if (native.surplus().empty()) return false;
     const auto jobs = site.cluster().jobs();
     const auto before = report.reservations_removed.size();
@@ -72,16 +70,17 @@ void sync_nodes(Site& site, SyncReport& report) {
         site.kept_store(report.applied ? Connection::Use::write : Connection::Use::read);
     const auto turn = take_turn(site, report);
     const auto make_plan = [&] {
-        const auto nodes = site.cluster().nodes();
-        return plan_nodes(site, site.snapshot(store->state_for_deciding(), nodes->names), *nodes,
-                          store->marks());
+        return plan_nodes(site, *site.current_snapshot(), *site.recent().nodes(), store->marks());
     };
     const NodePlan plan = make_plan();
     if (report.applied) store->save_marks(plan.marks_during);
     const auto problems_before = report.problems.size();
     for (const auto& update : plan.updates) {
         attempt_part(report, [&] {
-            if (report.applied) site.cluster().update_nodes(update.first, update.second);
+            if (report.applied) {
+                site.cluster().update_nodes(update.first, update.second);
+                site.recent().note_features(update.first, update.second);
+            }
             Names& done = update.second.weight ? report.reweighted : report.refeatured;
             done.insert(done.end(), update.first.begin(), update.first.end());
         });
@@ -89,40 +88,10 @@ void sync_nodes(Site& site, SyncReport& report) {
     if (!report.applied) return;
     if (report.problems.size() == problems_before) store->save_marks(plan.marks_after);
     if (plan.reweighted.empty()) return;
+    site.recent().forget();
     if (const NodeSet ignored = make_plan().reweighted & plan.reweighted; !ignored.empty()) {
         report.problems.push_back("Slurm did not take the weight of " + ignored.brief());
     }
-}
-
-/// Those that Slurm no longer has, but that a job's list still names.
-void keep_removed_nodes(Site& site, const Inventory& seen, const Nodes& nodes,
-                        Inventory& inventory) {
-    Names removed;
-    for (const auto& entry : seen) {
-        if (!inventory.contains(entry.first) && !nodes.names.contains(entry.first))
-            removed.push_back(entry.first);
-    }
-    if (removed.empty() || !site.controller().removed_nodes_break_updates) return;
-    const NodeSet gone(std::move(removed));
-    const auto jobs = site.cluster().jobs();
-    std::set<std::string_view> lists;
-    for (const Job& job : *jobs) lists.insert(job.exclude);
-    for (const auto list : lists) {
-        for (const auto& name : nodes_named_in(list) & gone) inventory.emplace(name, seen.at(name));
-    }
-}
-
-/// For the plugin's explanations, and for checking names while slurmctld is down.
-void remember_cluster(Site& site) {
-    const auto store = site.kept_store(Connection::Use::write);
-    const auto nodes = site.cluster().nodes();
-    const Inventory seen = store->seen_nodes();
-    Inventory inventory = nodes->inventory();
-    if (inventory != seen) {
-        keep_removed_nodes(site, seen, *nodes, inventory);
-        store->save_seen_nodes(inventory);
-    }
-    store->save_seen_accounts(site.accounts().names());
 }
 
 void sync_every_part(Site& site, const State& state, QueueSync& queue, const SyncOptions& options,
@@ -131,7 +100,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     const bool steers = site.controller().runs_our_plugin() || mode == Mode::off;
     attempt_part(report, [&] {
         report.back_in_service =
-            return_to_service(site, state, *site.cluster().nodes(), !report.applied);
+            return_to_service(site, state, *site.recent().nodes(), !report.applied);
     });
 
     // The queue first: until it follows, only the gate keeps a job off another team's node.
@@ -199,16 +168,16 @@ void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) 
     if (site.policy().mode != Mode::enforce) return;
     attempt_part(report, [&] {
         const auto turn = take_turn(site, report, patience);
-        const Snapshot snapshot = snapshot_to_follow(site);
+        const auto snapshot = site.current_snapshot();
         const Upkeep& upkeep = upkeep_for(site.policy());
-        upkeep.prepare(site, snapshot, [&](const std::string& name, const auto& set) {
+        upkeep.prepare(site, *snapshot, [&](const std::string& name, const auto& set) {
             attempt_part(report, [&] {
                 if (report.applied) set();
                 report.reservations_set.push_back(name);
             });
         });
         if (report.applied)
-            site.kept_store(Connection::Use::write)->save_layout(upkeep.observe(site, snapshot));
+            site.kept_store(Connection::Use::write)->save_layout(upkeep.observe(site, *snapshot));
     });
 }
 
@@ -218,11 +187,10 @@ SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options) {
     site.controller();
     const ChangeId followed =
         mode == Mode::enforce ? site.kept_store(Connection::Use::read)->last_change() : 0;
-    const State state = state_to_follow(site);
-    report.next_boundary =
-        site.snapshot(state, site.cluster().nodes()->names).next_boundary(site.now());
+    const auto snapshot = site.current_snapshot();
+    report.next_boundary = snapshot->next_boundary(site.now());
     try {
-        sync_every_part(site, state, queue, options, report);
+        sync_every_part(site, snapshot->state(), queue, options, report);
     } catch (const Error& error) {
         if (!report.applied) throw;
         report.cut_short = error;

@@ -122,7 +122,7 @@ void Watcher::sync_if_due() {
                 machine_.stamp_of(policy.database),
                 machine_.stamp_of(policy.database + "-wal"),
                 site.controller(),
-                cluster_.nodes(),
+                site.recent().nodes(),
                 cluster_.jobs()};
     const Time now = site.now();
     if (signs != signs_ || now >= due_) {

@@ -102,7 +102,7 @@ void sample_usage(Site& site, const State& state, std::optional<Time> watched_si
     if (!watched_since && watcher_is_running(site.policy().database, site.machine())) return;
     const Sample last = read_sample(site.kept_store(Connection::Use::read)->connection());
     if (state.bookings.empty() && last.counts.empty()) return;
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.recent().nodes();
     const bool continues = watched_since && last.watched && *watched_since <= last.time;
     const Time age = site.now() - last.time;
     if (continues && age < least_sample_spacing(nodes->names.size())) return;

@@ -109,7 +109,7 @@ private:
     }
 
     bool any_is_busy(const NodeSet& names) const {
-        const auto nodes = site_.cluster().nodes();
+        const auto nodes = site_.recent().nodes();
         return std::ranges::any_of(names, [&](const std::string& name) {
             const Node* node = nodes->find(name);
             return node != nullptr && node->cpus_used > 0;
