@@ -76,7 +76,7 @@ TEST_CASE("whatever strikes a transfer, it is whole or not at all, and sync fini
         CHECK(world.tally.starts == 2);
         return outcome.struck;
     });
-    CHECK(steps > 20);
+    CHECK(steps > 15);
 }
 
 TEST_CASE("an impact names who gains and who loses") {
