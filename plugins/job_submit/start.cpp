@@ -39,13 +39,13 @@ Judgement judge(const RulesInForce& rules, const StartingJob& job, void* record)
     Judgement result{rules,
                      resolve_request(snapshot, {job.uid, job.account, job.partitions, job.qos,
                                                 job.reservations, JOB_SHARED_USER}),
-                     NodeSet::parse(job.nodes), current_time()};
+                     {}, current_time()};
     if (exemption(rules.policy(), result.request)) return {};
     if (!rules.readable) throw failure("the reservations cannot be read");
     if (snapshot.accounting() && assoc_mgr_root_assoc == nullptr)
         throw failure("slurmctld has no accounts from slurmdbd yet");
 
-    const NodeSet given = std::move(result.forbidden);
+    const NodeSet given = NodeSet::parse(job.nodes);
     result.forbidden = forbidden_nodes(snapshot, result.request, given, result.time);
     const Policy::Scavenge& scavenge = rules.policy().scavenge;
     if (!result.forbidden.empty() && (!scavenge.partitions.empty() || !scavenge.qos.empty())) {

@@ -115,7 +115,7 @@ is_turned_back() {
   scontrol release "$second"
   eventually grep "job $second waits to be checked: there is no database" "$gate_log"
   job_is "$second" CONFIGURING
-  reservectl restore "$lab/empty.db"
+  policy 'on_error: reject' 'mode: audit'
   same "$(ran_on "$second")" gpu4
 }
 

@@ -34,10 +34,14 @@ Policy policy_as_far_as_it_reads(const std::string& path) try {
     return salvage_policy(path);
 }
 
+Policy policy_on_disk() {
+    return policy_as_far_as_it_reads(policy_path(slurm_conf_path()));
+}
+
 /// Slurm throws a prolog's output away, but a person who tries it by hand sees this.
 void log_line(const std::string& message) {
     std::fputs(fmt::format("reserve-gate: {}\n", printable(message)).c_str(), stderr);
-    write_gate_log(policy_as_far_as_it_reads(policy_path(slurm_conf_path())).database, message);
+    write_gate_log(policy_on_disk().database, message);
 }
 
 void with_site(const std::function<Policy(const std::string& path)>& read,
@@ -108,7 +112,8 @@ int run_as_prolog() {
     };
     const CheckResult result = run_supervised(check, time_for_a_prolog);
     if (result.ruling == Ruling::none) {
-        if (result.slurmctld_answered || !contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve"))
+        const bool is_the_plugins_job = !result.slurmctld_answered && contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve");
+        if (!is_the_plugins_job)
         log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
     } else if (result.ruling == Ruling::misplaced) {
         log_line(fmt::format("allowed job {} after all, since Slurm would cancel it: {}", job,
@@ -131,6 +136,8 @@ GateAnswer run_for_plugin(const std::string& job, const std::optional<Misplaceme
             // With a verdict to fall back on, a locked database is not worth a long wait.
             return remembered && progress.ruling == Ruling::none ? 5000ms : longest_check;
         });
+    // The administrator may have stopped enforcing while the job waited.
+    if (result.ruling == Ruling::none && policy_on_disk().mode != Mode::enforce) return GateAnswer::go_on;
     if (result.ruling == Ruling::none && remembered) {
         log_line(fmt::format("job {} is judged by the rules that slurmctld has in memory: {}", job,
                              result.trouble));
