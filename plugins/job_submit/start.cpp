@@ -39,7 +39,8 @@ Judgement judge(const RulesInForce& rules, const StartingJob& job, void* record)
     Judgement result{rules,
                      resolve_request(snapshot, {job.uid, job.account, job.partitions, job.qos,
                                                 job.reservations, JOB_SHARED_USER}),
-                     {}, current_time()};
+                     {},
+                     current_time()};
     if (exemption(rules.policy(), result.request)) return {};
     if (!rules.readable) throw failure("the reservations cannot be read");
     if (snapshot.accounting() && assoc_mgr_root_assoc == nullptr)

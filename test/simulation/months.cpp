@@ -20,7 +20,7 @@ public:
                   .by_reservation = seed % 2 == 1,
                   .deny = seed % 5 == 3,
                   .always_shared = seed % 3 == 2 ? "n8" : "",
-.gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6}) {
+                  .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6}) {
         world_.tracing = trace;
         world_.watching = true;
     }

@@ -152,11 +152,12 @@ void World::run_gate(const Prolog& prolog) {
         fault_for("gate"));
     const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
     const GateAnswer answer = answer_to_plugin(ruling);
-    if (!setup_.gate_is_a_prolog && answer == GateAnswer::ask_again) return prologs_.push_back(prolog);
-    if (slurm.end_prolog(job.id, setup_.gate_is_a_prolog ? prolog_refuses(ruling) : answer == GateAnswer::refuse))
+    if (!setup_.gate_is_a_prolog && answer == GateAnswer::ask_again)
+        return prologs_.push_back(prolog);
+    if (slurm.end_prolog(job.id, setup_.gate_is_a_prolog ? prolog_refuses(ruling)
+                                                         : answer == GateAnswer::refuse))
         judge_start(record(job.id), prolog, struck && setup_.gate_is_a_prolog);
-    if (was_alive && record(job.id).end == JobRecord::End::killed)
-        judge_kill(record(job.id));
+    if (was_alive && record(job.id).end == JobRecord::End::killed) judge_kill(record(job.id));
     if (!struck && record(job.id).job.requeueable != job.requeueable)
         throw Violation(fmt::format("the gate changed --no-requeue of job {}", job.id));
 }
@@ -180,7 +181,7 @@ void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate
 void World::judge_kill(const JobRecord& record) {
     const Job& job = record.job;
     if (!job.batch && last_trouble_ >= job.start &&
-               !oracle.allowed(record, slurm, now).includes(NodeSet::parse(job.nodes))) {
+        !oracle.allowed(record, slurm, now).includes(NodeSet::parse(job.nodes))) {
         ++tally.sruns_cancelled;
     } else {
         throw Violation(fmt::format("lost job: {} of {} was killed on {}", job.id,

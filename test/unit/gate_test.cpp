@@ -55,7 +55,8 @@ TEST_CASE(
 }
 
 TEST_CASE("whatever strikes the gate, a batch job is neither lost nor left stuck") {
-    const Setup setup{.by_reservation = GENERATE(false, true), .gate_is_a_prolog = GENERATE(false, true)};
+    const Setup setup{.by_reservation = GENERATE(false, true),
+                      .gate_is_a_prolog = GENERATE(false, true)};
     const bool requeueable = GENERATE(false, true);
     const int steps = at_every_step([&](const Fault& fault) {
         World world(setup);

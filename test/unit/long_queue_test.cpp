@@ -49,12 +49,18 @@ TEST_CASE("a write finds the one scavenger of a user whose other jobs it leaves 
 
 TEST_CASE("a write loads the whole queue where the census cannot vouch for it") {
     LongQueue world({});
-    SECTION("an earlier write was never synced") { reserve_without_sync(world, "guests", "n2"); }
-    SECTION("a job runs on the node") { world.slurm.nodes.visible.front().cpus_used = 1; }
+    SECTION("an earlier write was never synced") {
+        reserve_without_sync(world, "guests", "n2");
+    }
+    SECTION("a job runs on the node") {
+        world.slurm.nodes.visible.front().cpus_used = 1;
+    }
     SECTION("very many jobs are new") {
         for (int i = 0; i < 201; ++i) world.submit({"carol"});
     }
-    SECTION("it changes nothing, and may be meant to mend") { world.write(reserving("vision", "n1")); }
+    SECTION("it changes nothing, and may be meant to mend") {
+        world.write(reserving("vision", "n1"));
+    }
     world.write_counting(reserving("vision", "n1"));
     CHECK(world.loaded_the_queue());
     CHECK_FALSE(world.sync().changed());

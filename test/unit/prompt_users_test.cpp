@@ -14,14 +14,13 @@ struct HangingDirectory {
     std::promise<void> go_on;
     std::shared_future<void> gone_on = go_on.get_future();
     std::atomic<int> lookups = 0;
-    PromptUsers users{Directory{
-        .by_uid =
-            [this](uid_t uid) {
-                ++lookups;
-                if (uid >= 2000) gone_on.wait();
-                return UnixUser{"user" + std::to_string(uid), uid};
-            },
-        .groups_of = [](const UnixUser&) { return Names{"vision"}; }}};
+    PromptUsers users{Directory{.by_uid =
+                                    [this](uid_t uid) {
+                                        ++lookups;
+                                        if (uid >= 2000) gone_on.wait();
+                                        return UnixUser{"user" + std::to_string(uid), uid};
+                                    },
+                                .groups_of = [](const UnixUser&) { return Names{"vision"}; }}};
 
     std::optional<ErrorKind> error_for(uid_t uid) try {
         users.get(uid, true);
@@ -38,7 +37,8 @@ TEST_CASE("a directory that hangs holds up no caller, and costs only a few threa
     while (directory.error_for(1000)) std::this_thread::yield();
     const int before = directory.lookups;
     // A wait for each of these would take the test ten minutes.
-    for (uid_t uid = 2000; uid < 3200; ++uid) REQUIRE(directory.error_for(uid) == ErrorKind::unreachable);
+    for (uid_t uid = 2000; uid < 3200; ++uid)
+        REQUIRE(directory.error_for(uid) == ErrorKind::unreachable);
     CHECK(directory.lookups - before <= 8);
     CHECK(directory.users.get(1000, true).groups == Names{"vision"});
 

@@ -112,9 +112,11 @@ int run_as_prolog() {
     };
     const CheckResult result = run_supervised(check, time_for_a_prolog);
     if (result.ruling == Ruling::none) {
-        const bool is_the_plugins_job = !result.slurmctld_answered && contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve");
+        const bool is_the_plugins_job =
+            !result.slurmctld_answered &&
+            contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve");
         if (!is_the_plugins_job)
-        log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
+            log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
     } else if (result.ruling == Ruling::misplaced) {
         log_line(fmt::format("allowed job {} after all, since Slurm would cancel it: {}", job,
                              result.trouble));
@@ -137,7 +139,8 @@ GateAnswer run_for_plugin(const std::string& job, const std::optional<Misplaceme
             return remembered && progress.ruling == Ruling::none ? 5000ms : longest_check;
         });
     // The administrator may have stopped enforcing while the job waited.
-    if (result.ruling == Ruling::none && policy_on_disk().mode != Mode::enforce) return GateAnswer::go_on;
+    if (result.ruling == Ruling::none && policy_on_disk().mode != Mode::enforce)
+        return GateAnswer::go_on;
     if (result.ruling == Ruling::none && remembered) {
         log_line(fmt::format("job {} is judged by the rules that slurmctld has in memory: {}", job,
                              result.trouble));
