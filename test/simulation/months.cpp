@@ -118,7 +118,7 @@ private:
             world_.submit({owner.user.name, world_.setup().accounting ? any_of(owner.accounts) : "",
                            any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
                            one_in(4) ? *any_nodes().begin() : "", one_in(4) ? 2 : 1,
-                           any_of<Time>({10, 600, 600, day}), !one_in(5), !one_in(4)});
+                           any_of<Time>({10, 600, 600, day}), !one_in(5), one_in(2)});
         }
     }
 
