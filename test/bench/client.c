@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static char result[1 << 20];
 
@@ -75,7 +76,10 @@ static int take(const char* uid, const char* count, char* nodelist) {
     job.req_nodes = unless_dash(nodelist);
     job.immediate = 1;
     resource_allocation_response_msg_t* reply = NULL;
-    if (slurm_allocate_resources(&job, &reply) != SLURM_SUCCESS) return SLURM_ERROR;
+    // Newer releases give an allocation to whoever asks, whichever user the request names.
+    if (setegid(job.group_id) != 0 || seteuid(job.user_id) != 0) return SLURM_ERROR;
+    const int outcome = slurm_allocate_resources(&job, &reply);
+    if (seteuid(0) != 0 || setegid(0) != 0 || outcome != SLURM_SUCCESS) return SLURM_ERROR;
     snprintf(result, sizeof result, "%s", reply->node_list != NULL ? reply->node_list : "");
     slurm_free_resource_allocation_response_msg(reply);
     return SLURM_SUCCESS;
