@@ -115,10 +115,13 @@ private:
     void submit() {
         for (auto count = 1 + below(3); count > 0; --count) {
             const Person owner = any_of(people());
-            world_.submit({owner.user.name, world_.setup().accounting ? any_of(owner.accounts) : "",
-                           any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
-                           one_in(4) ? *any_nodes().begin() : "", one_in(4) ? 2 : 1,
-                           any_of<Time>({10, 600, 600, day}), !one_in(5), one_in(2)});
+            const JobId id = world_.submit(
+                {owner.user.name, world_.setup().accounting ? any_of(owner.accounts) : "",
+                 any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
+                 one_in(4) ? *any_nodes().begin() : "", one_in(4) ? 2 : 1,
+                 any_of<Time>({10, 600, 600, day}), !one_in(5), one_in(2)});
+            JobRecord& record = world_.slurm.jobs.at(id);
+            record.strays = record.job.batch && one_in(10);
         }
     }
 

@@ -153,10 +153,12 @@ void Slurm::delete_reservation(const std::string& name) {
     if (reservations.erase(name) == 0) throw refused("Requested reservation is invalid");
 }
 
+const NodeSet& Slurm::nodes_of_partition(const Job& job) const {
+    return std::ranges::find(partitions, job.needs.partitions.front(), &Partition::name)->nodes;
+}
+
 NodeSet Slurm::open_to(const Job& job) const {
-    const NodeSet open =
-        std::ranges::find(partitions, job.needs.partitions.front(), &Partition::name)->nodes -
-        NodeSet::parse(job.exclude);
+    const NodeSet open = nodes_of_partition(job) - NodeSet::parse(job.exclude);
     NodeSet unreserved = open;
     for (const auto& entry : reservations) unreserved = unreserved - entry.second.nodes;
     if (job.reservations.empty()) return unreserved;
@@ -191,7 +193,10 @@ std::vector<JobId> Slurm::schedule() {
             continue;
         }
         Names chosen;
-        for (const auto& name : open_to(job) - given_up) {
+        const NodeSet open = record.strays
+                                 ? nodes_of_partition(job) - NodeSet::parse(record.asked.exclude)
+                                 : open_to(job);
+        for (const auto& name : open - given_up) {
             const Node& node = *nodes.find(name);
             if (node.in_service && node.cpus_used < node.traits.cpus &&
                 std::cmp_less(chosen.size(), job.needs.nodes))
@@ -211,6 +216,7 @@ std::vector<JobId> Slurm::schedule() {
         job.start = now_;
         job.end = now_ + record.asked.runtime;
         record.in_prolog = true;
+        record.strays = false;
         count_busy_cpus();
         started.push_back(job.id);
     }

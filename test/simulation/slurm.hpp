@@ -23,6 +23,8 @@ struct JobRecord {
     std::optional<std::string> note;
     Time not_before = 0;
     bool in_prolog = false;
+    /// Its next start ignores our steering, as for a node that was just added: work for the gate.
+    bool strays = false;
     End end = End::none;
 };
 
@@ -66,6 +68,7 @@ public:
     std::map<JobId, JobRecord> jobs, ended;
 
 private:
+    const NodeSet& nodes_of_partition(const Job& job) const;
     std::vector<JobRecord*> ready_jobs();
     void count_busy_cpus();
 
