@@ -116,10 +116,14 @@ private:
         for (auto count = 1 + below(3); count > 0; --count) {
             const Person owner = any_of(people());
             const JobId id = world_.submit(
-                {owner.user.name, world_.setup().accounting ? any_of(owner.accounts) : "",
-                 any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
-                 one_in(4) ? *any_nodes().begin() : "", one_in(4) ? 2 : 1,
-                 any_of<Time>({10, 600, 600, day}), !one_in(5), one_in(2)});
+                {.user = owner.user.name,
+                 .account = world_.setup().accounting ? any_of(owner.accounts) : "",
+                 .partition = any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
+                 .exclude = one_in(4) ? *any_nodes().begin() : "",
+                 .nodes = one_in(4) ? 2 : 1,
+                 .runtime = any_of<Time>({10, 600, 600, day}),
+                 .batch = !one_in(5),
+                 .requeueable = !one_in(4)});
             JobRecord& record = world_.slurm.jobs.at(id);
             record.strays = record.job.batch && one_in(10);
         }
