@@ -125,7 +125,8 @@ private:
                  .batch = !one_in(5),
                  .requeueable = !one_in(4)});
             JobRecord& record = world_.slurm.jobs.at(id);
-            record.strays = record.job.batch && one_in(10);
+            // Only a job with two nodes can be half right.
+            record.strays = record.job.batch && one_in(record.asked.nodes == 2 ? 2 : 10);
         }
     }
 
