@@ -11,7 +11,7 @@ from controller import require
 from shapes import Shape, expand, uid
 from stopwatch import in_turns
 
-ROUNDS, JOBS = 3, 1000
+ROUNDS, JOBS = 15, 1000
 
 
 def interrupt_at_first_progress(controller, *command):
