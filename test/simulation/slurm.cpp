@@ -111,6 +111,7 @@ void Slurm::requeue(JobId id, bool hold) {
     record.job.nodes.clear();
     record.job.end = forever;
     record.job.on_hold = hold;
+    record.requeued_at = now_;
     record.not_before = now_ + requeue_delay;
     count_busy_cpus();
 }

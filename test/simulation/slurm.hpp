@@ -21,7 +21,7 @@ struct JobRecord {
     Job job;  ///< as an RPC shows it
     Submit asked;
     std::optional<std::string> note;
-    Time not_before = 0;
+    Time not_before = 0, requeued_at = 0;
     bool in_prolog = false;
     /// Its next start ignores our steering, as for a node that was just added: work for the gate.
     bool strays = false;

@@ -275,9 +275,8 @@ void World::check_queue_was_fenced() const {
     for (const auto& [id, each] : slurm.jobs) {
         // These are left to follow their native reservation, with the gate behind them.
         const bool has_no_fence = setup_.by_reservation && each.job.batch;
-        // A job that the gate sent back in this second was not queued when the fences were set.
-        if (each.job.stage != Job::Stage::queued || each.not_before >= now || has_no_fence)
-            continue;
+        if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_fence) continue;
+        if (each.requeued_at == now) continue;  // it may have had nodes when the fences were set
         const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
         if (!wrong.empty())
             throw Violation(fmt::format("late: Slurm still offers {} to job {} of {}", wrong.str(),
