@@ -203,6 +203,8 @@ public:
 
     /// Those that are queued or running.
     virtual std::shared_ptr<const Jobs> jobs() = 0;
+    /// Makes the next jobs() load them all. Slurm does not count every new reason as a change.
+    virtual void forget_jobs() = 0;
 
     /// Those of one user.
     virtual Jobs jobs_of(uid_t uid) = 0;

@@ -16,10 +16,10 @@ bool looks_the_same(const Node& a, const Node& b) {
 bool stands_the_same(const Job& a, const Job& b) {
     const auto fields = [](const Job& job) {
         return std::tie(job.id, job.stage, job.exclude, job.reservations, job.needs.partitions,
-                        job.on_hold, job.requeueable, job.start, job.nodes, job.nice, job.eligible,
-                        job.reason);
+                        job.on_hold, job.requeueable, job.start, job.nodes, job.nice, job.eligible);
     };
-    return fields(a) == fields(b);
+    // Slurm does not count it as a change when it finds that a limit holds.
+    return fields(a) == fields(b) && (a.reason == b.reason || b.reason.ends_with("Limit"));
 }
 
 }  // namespace

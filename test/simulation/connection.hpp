@@ -19,6 +19,7 @@ public:
     Associations associations() override;
     std::vector<NativeReservation> reservations() override;
     std::shared_ptr<const Jobs> jobs() override;
+    void forget_jobs() override { jobs_.reset(); }
     Jobs jobs_of(uid_t uid) override;
     JobId last_job_id() override;
     Jobs job(JobId id) override;

@@ -142,6 +142,20 @@ TEST_CASE("a limit that plainly holds stays as the job's reason, and is seen to 
     CHECK(job.nodes == "n1");
 }
 
+TEST_CASE("a limit that Slurm finds during a boost is noted, though nothing else changes") {
+    BlockedSite site(GENERATE(false, true));
+    const JobId id = site.submit({"bob"});
+    Job& job = site.slurm.jobs.at(id).job;
+    site.slurm.at_their_limit = {{job.uid, "None"}};
+    for (int i = 0; i < 5 && job.nice == 0; ++i) site.next_second();
+    REQUIRE(job.nice < 0);
+    site.next_second();  // the usher sees its boost before Slurm has looked
+    site.slurm.at_their_limit[job.uid] = "QOSGrpJobsLimit";
+    site.tick(3);
+    CHECK(job.nice == 0);
+    CHECK(UsherNotes::read(site.database()).limits[id] == "QOSGrpJobsLimit");
+}
+
 TEST_CASE("a team that overflows fills its own nodes first") {
     BlockedSite site(GENERATE(false, true));
     site.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});  // Slurm prefers n1

@@ -120,6 +120,8 @@ public:
         return jobs_;
     }
 
+    void forget_jobs() override { jobs_time_ = 0; }
+
     Jobs jobs_of(uid_t uid) override {
         start();
         job_info_msg_t* message = nullptr;

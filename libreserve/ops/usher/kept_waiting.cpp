@@ -82,6 +82,7 @@ std::vector<KeptWaiting> WaitingWatch::look(Site& site, Time patience) {
         due_since_.clear();
         return {};
     }
+    if (suspects_any()) site.cluster().forget_jobs();  // Slurm may have found that a limit holds
     QueueReviewer reviewer = QueueReviewer::live(site, site.state_for_deciding());
     const Turns turns = Turns::work_out(site, reviewer, site.cluster().jobs(),
                                         notes_of_running_usher(site.policy()));

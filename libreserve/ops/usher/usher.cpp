@@ -309,6 +309,11 @@ std::vector<Event> Usher::look(Site& site) {
         if (usher_is_running(site.policy())) return {};  // in another watcher
         return record(site, watch_.look(site));
     }
+    // Slurm's verdict on a job is its new reason.
+    if (!attempts_.empty() || (watch_.suspects_any() && site.now() >= reloaded_at_ + quiet_time)) {
+        site.cluster().forget_jobs();
+        reloaded_at_ = site.now();
+    }
     // A begin time or the end of a rest can pass with no change in Slurm.
     const auto jobs = site.cluster().jobs();
     const auto nodes = site.cluster().nodes();

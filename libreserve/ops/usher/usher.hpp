@@ -39,7 +39,7 @@ private:
     std::map<JobId, std::pair<Offer, Time>> last_offers_;  ///< to jobs that wait
     std::shared_ptr<const Jobs> jobs_seen_;
     std::shared_ptr<const Nodes> nodes_seen_;
-    Time looked_at_ = 0;
+    Time looked_at_ = 0, reloaded_at_ = 0;
     WaitingWatch watch_;
     std::map<std::string, Time> told_at_;  ///< by team
 };
