@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/wall_clock.hpp"
 
 namespace reserve {
 namespace {
@@ -15,16 +16,19 @@ namespace {
 constexpr Time minute = 60, hour = 60 * minute, day = 24 * hour;
 constexpr Time longest_duration = 36'525 * day;
 
-std::tm local_fields(Time moment) {
-    const std::time_t value = moment;
-    std::tm fields{};
-    localtime_r(&value, &fields);
-    return fields;
-}
-
 std::string format_fields(const std::tm& fields, const char* pattern) {
     std::array<char, 48> text{};
     return {text.data(), std::strftime(text.data(), text.size(), pattern, &fields)};
+}
+
+/// A time that the clocks show twice gets its offset, and then its date, so that it reads back.
+std::string format_wall_clock(Time moment, const char* pattern) {
+    const std::tm fields = wall_clock(moment);
+    if (moment == forever || moments_showing(fields).size() < 2)
+        return format_fields(fields, pattern);
+    const std::string text =
+        format_fields(fields, fields.tm_sec == 0 ? "%Y-%m-%dT%H:%M%z" : "%Y-%m-%dT%H:%M:%S%z");
+    return text.substr(0, text.size() - 2) + ":" + text.substr(text.size() - 2);
 }
 
 class TimeReader {
@@ -34,7 +38,11 @@ public:
 
     Time read() {
         if (take("now")) return rest_.empty() ? now_ : now_ + read_distance();
-        fields_ = local_fields(now_);
+        if (take("uts")) {
+            if (const auto seconds = parse_count(rest_)) return *seconds;
+            refuse();
+        }
+        fields_ = wall_clock(now_);
         fields_.tm_hour = fields_.tm_min = fields_.tm_sec = 0;
         const bool has_date = read_date();
         if (has_date && rest_.empty()) return local_moment(false);
@@ -42,7 +50,11 @@ public:
         read_clock();
         if (has_date && !rest_.empty()) return utc_moment() - read_offset();
         if (!rest_.empty()) refuse();
-        if (!has_date && local_moment(false) <= now_) add_day();
+        if (has_date) return local_moment(true);
+        for (const Time moment : moments_showing(fields_)) {
+            if (moment > now_) return moment;
+        }
+        if (local_moment(false) <= now_) add_day();
         return local_moment(true);
     }
 
@@ -101,9 +113,12 @@ private:
             read_month_and_day("-");
             return true;
         }
-        if (!after_digits.starts_with('/')) return false;
-        read_month_and_day("/");
-        if (take("/")) {
+        // MM/DD[/YY], MM.DD[.YY] or MMDD[YY]
+        const bool is_packed = digits_ahead() == 4 || digits_ahead() == 6;
+        const auto separator = is_packed ? "" : after_digits.substr(0, 1);
+        if (!is_packed && separator != "/" && separator != ".") return false;
+        read_month_and_day(separator);
+        if (is_packed ? digits_ahead() > 0 : take(separator)) {
             fields_.tm_year =
                 digits_ahead() > 2 ? number(4, 1970, 9998) - 1900 : number(2, 0, 99) + 100;
         } else if (local_moment(false) + day <= now_) {
@@ -164,11 +179,8 @@ private:
 
     Time local_moment(bool exact_clock) const {
         utc_moment();
-        std::tm normal = fields_;
-        normal.tm_isdst = -1;
-        const Time moment = std::mktime(&normal);
-        if (exact_clock && normal.tm_hour != fields_.tm_hour) refuse("the clocks skip that time");
-        return moment;
+        if (exact_clock && moments_showing(fields_).empty()) refuse("the clocks skip that time");
+        return moment_showing(fields_);
     }
 
     std::string_view original_;
@@ -195,14 +207,26 @@ std::optional<Time> sum_of_fields(std::string_view text, const std::vector<Time>
 }  // namespace
 
 void subtract(std::vector<Window>& windows, const Window& part) {
-    std::vector<Window> rest;
-    for (const Window& window : windows) {
-        for (const Window& side :
-             {window & Window{0, part.start}, window & Window{part.end, forever}}) {
-            if (!side.empty()) rest.push_back(side);
+    for (auto each = windows.begin(); each != windows.end(); ++each) {
+        if (!each->overlaps(part)) continue;
+        const Window after{part.end, each->end};
+        each->end = part.start;
+        if (!after.empty()) each = windows.insert(each + 1, after);
+    }
+    std::erase_if(windows, [](const Window& each) { return each.empty(); });
+}
+
+void merge(std::vector<Window>& windows) {
+    std::ranges::sort(windows, {}, &Window::start);
+    std::vector<Window> merged;
+    for (const auto& window : windows) {
+        if (merged.empty() || merged.back().end < window.start) {
+            merged.push_back(window);
+        } else {
+            merged.back().end = std::max(merged.back().end, window.end);
         }
     }
-    windows = std::move(rest);
+    windows = std::move(merged);
 }
 
 Time current_time() {
@@ -226,15 +250,14 @@ Time parse_past_time(std::string_view text, Time now) {
     const Time moment = parse_time(text, now);
     if (moment <= now || lower(text).starts_with("now") || lower(text).starts_with("to"))
         return moment;
-    const bool lacks_year = std::ranges::count(text, '/') == 1;
-    return parse_time(text, now - (lacks_year ? 364 * day : day));
+    // Only a time of day, or a date with no year, depends on when it is read.
+    const Time from_yesterday = parse_time(text, now - day);
+    return from_yesterday <= now ? from_yesterday : parse_time(text, now - 364 * day);
 }
 
 Time parse_duration(std::string_view text) {
     text = trim(text);
-    if (equal_ignoring_case(text, "unlimited") || equal_ignoring_case(text, "infinite")) {
-        return forever;
-    }
+    if (contains({"unlimited", "infinite"}, lower(text))) return forever;
     std::optional<Time> total;
     if (const auto dash = text.find('-'); dash != std::string_view::npos) {
         const auto days = sum_of_fields(text.substr(0, dash), {day});
@@ -259,14 +282,19 @@ std::string format_utc(Time moment) {
 }
 
 std::string format_local(Time moment) {
-    const auto fields = local_fields(moment);
-    return format_fields(fields, fields.tm_sec == 0 ? "%Y-%m-%dT%H:%M" : "%Y-%m-%dT%H:%M:%S");
+    return format_wall_clock(
+        moment, wall_clock(moment).tm_sec == 0 ? "%Y-%m-%dT%H:%M" : "%Y-%m-%dT%H:%M:%S");
 }
 
 std::string format_clock(Time moment, Time now) {
-    const auto then = local_fields(moment), today = local_fields(now);
+    const auto then = wall_clock(moment), today = wall_clock(now);
     const bool same_day = then.tm_year == today.tm_year && then.tm_yday == today.tm_yday;
-    return format_fields(then, same_day ? "%H:%M" : "%Y-%m-%dT%H:%M");
+    return format_wall_clock(moment, same_day ? "%H:%M" : "%Y-%m-%dT%H:%M");
+}
+
+std::string format_duration(Time length) {
+    return fmt::format("{}-{:02}:{:02}:{:02}", length / day, length / hour % 24,
+                       length / minute % 60, length % minute);
 }
 
 std::string describe(const Window& window, Time now) {

@@ -38,10 +38,14 @@ struct Window {
 /// Takes `part` out of windows that do not overlap.
 void subtract(std::vector<Window>& windows, const Window& part);
 
+/// Sorts them, and joins those that overlap or touch.
+void merge(std::vector<Window>& windows);
+
 Time current_time();
 
 /// Slurm's times (2027-01-15T08:00, 01/15/27-08:00, 18:00, tomorrow, now+2days), which are local,
-/// or ISO 8601 with an offset. Throws bad_input, also for a local time that the clocks skip.
+/// or ISO 8601 with an offset. Throws bad_input, also for a local time that the clocks skip. One
+/// that they show twice is the first.
 Time parse_time(std::string_view text, Time now);
 
 /// The same for looking back: 18:00 and 12/31 mean the last such moment, and `yesterday` is a time.
@@ -53,11 +57,15 @@ Time parse_duration(std::string_view text);
 /// 2027-01-15T08:00:00Z
 std::string format_utc(Time moment);
 
-/// 2027-01-15T08:00, with seconds only where there are some.
+/// 2027-01-15T08:00, with seconds only where there are some, and an offset only where the clocks
+/// show that time twice.
 std::string format_local(Time moment);
 
 /// 18:40 on the day of `now`, else the date too.
 std::string format_clock(Time moment, Time now);
+
+/// 1-12:00:00
+std::string format_duration(Time length);
 
 /// " from A until B", leaving out a start that has passed and an end that never comes.
 std::string describe(const Window& window, Time now);

@@ -34,6 +34,7 @@ struct Controller {
     Time prolog_timeout = forever;
     std::size_t largest_array = 0;  ///< MaxArraySize
     std::string state_folder;       ///< StateSaveLocation
+    bool has_topology = false;      ///< TopologyPlugin is tree or block
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
@@ -66,6 +67,13 @@ struct Node {
     int cpus_per_core = 1;
     bool responds = true;
     std::string release;  ///< its slurmd's, if that has registered
+    /// Down, drained or failing, and neither for a reboot nor in a maintenance reservation.
+    bool is_broken = false;
+
+    /// "down (bad fan)"
+    std::string state_and_reason() const {
+        return reason.empty() ? state : state + " (" + reason + ")";
+    }
 };
 
 struct Nodes {
@@ -90,6 +98,7 @@ struct Partition {
     bool is_default = false;
     bool takes_users_jobs = true;     ///< not RootOnly, drained or inactive
     bool gives_whole_blocks = false;  ///< ExclusiveTopo
+    Time max_time = forever;
 };
 
 struct Qos {
@@ -197,6 +206,8 @@ public:
     virtual std::shared_ptr<const Nodes> nodes() = 0;
 
     virtual std::vector<Partition> partitions() = 0;
+    /// The nodes of each leaf switch, or of each block. Only with Controller::has_topology.
+    virtual std::vector<NodeSet> switches() = 0;
     virtual std::vector<Qos> qos() = 0;
     virtual Associations associations() = 0;
     virtual std::vector<NativeReservation> reservations() = 0;
@@ -235,7 +246,8 @@ public:
 
     virtual void update_nodes(const NodeSet& nodes, const NodeUpdate& update) = 0;
 
-    /// Of one that exists, sets only the nodes and the end.
+    /// Of one that exists, sets only the nodes and the end. A new one starts now, unless it has no
+    /// length.
     virtual void put_reservation(const NativeReservation& reservation, bool is_new) = 0;
     virtual void delete_reservation(const std::string& name) = 0;
 };

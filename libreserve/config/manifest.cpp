@@ -8,6 +8,7 @@
 #include "base/text_file.hpp"
 #include "config/yaml.hpp"
 #include "model/names.hpp"
+#include "model/series.hpp"
 #include "model/weights.hpp"
 
 namespace reserve {
@@ -57,6 +58,38 @@ Time fixed_time(const std::string& text) {
                         "Write 2027-01-15T08:00:00Z, or 2027-01-15T08:00 for local time.");
     }
     return parse_time(text, 0);
+}
+
+/// START/END
+Window occurrence_in(const std::string& text) {
+    const Names ends = split(text, "/");
+    if (ends.size() != 2)
+        throw bad_input(quote(text) + " is not a start and an end with / between");
+    return {fixed_time(ends[0]), fixed_time(ends[1])};
+}
+
+/// A series has its first occurrence and `until`, or lists them all.
+void settle_occurrences(Manifest::ReservationEntry& entry, Time until) {
+    auto& windows = entry.occurrences;
+    if (entry.repeat == Repeat::never) {
+        if (until != forever || !windows.empty())
+            throw bad_input("until and occurrences need repeat");
+        return;
+    }
+    if (!entry.loan_from.empty()) throw bad_input("a loan cannot repeat");
+    if (windows.empty()) {
+        if (entry.window.start == 0) throw bad_input("a series needs a start");
+        windows = occurrences_of(entry.window, entry.repeat, until).windows;
+    } else if (entry.window != Window{} || until != forever) {
+        throw bad_input("give occurrences, or start, end and until, not both");
+    }
+    std::ranges::sort(windows);
+    const auto overlap = [](const Window& one, const Window& next) { return next.start < one.end; };
+    if (std::ranges::any_of(windows, &Window::empty) ||
+        std::ranges::adjacent_find(windows, overlap) != windows.end())
+        throw bad_input("each occurrence must end after its start, and before the next");
+    check_size_of_series(windows.size(), entry.nodes.size());
+    entry.window = windows.front() | windows.back();
 }
 
 template <class Entry, class Read>
@@ -146,17 +179,46 @@ private:
 
     Manifest::ReservationEntry reservation(const Yaml& item) {
         Manifest::ReservationEntry entry{.place = item.place};
+        Time until = forever;
         item.read_fields(
             {parsed_field("team", entry.team, checked_team_name),
              nodes_field("nodes", entry.nodes),
              parsed_field("start", entry.window.start, fixed_time),
              parsed_field("end", entry.window.end, fixed_time),
+             parsed_field(
+                 "repeat", entry.repeat,
+                 [](const std::string& word) { return parse_choice<Repeat>(word, "repeat"); }),
+             parsed_field("until", until, fixed_time),
+             {"occurrences",
+              [&](const Yaml& value) {
+                  for (const auto& text : value.names("occurrences"))
+                      entry.occurrences.push_back(occurrence_in(text));
+              }},
+             parsed_field("loan_from", entry.loan_from, checked_team_name),
              flag_field("lend", entry.lend),
+             flag_field("drain", entry.care.drain),
+             parsed_field("running", entry.care.requeue,
+                          [](const std::string& word) {
+                              return choose(word, {"leave", "requeue"}, "value for running") == 1;
+                          }),
+             flag_field("replace_down", entry.care.replace_down),
              {"reason", [&](const Yaml& value) { entry.reason = value.scalar("reason"); }},
              parsed_field("source", entry.source, checked_source)});
         if (entry.team.empty()) item.refuse("this reservation has no team");
         if (entry.nodes.empty()) item.refuse("this reservation has no nodes");
         if (entry.window.end <= entry.window.start) item.refuse("the end is not after the start");
+        if (!entry.loan_from.empty() && entry.window.end == forever)
+            item.refuse("a loan needs an end");
+        if (equal_ignoring_case(entry.loan_from, entry.team))
+            item.refuse("a team cannot lend to itself");
+        try {
+            settle_occurrences(entry, until);
+        } catch (const Error& error) {
+            item.refuse(error.what(), error.hint());
+        }
+        if ((nodes_named_ += entry.nodes.size() * entry.occurrences.size()) > max_manifest_nodes)
+            item.refuse("with each occurrence, the manifest names over " +
+                        count_of(max_manifest_nodes, "node"));
         if (entry.reason.find('\0') != std::string::npos) item.refuse("the reason is not text");
         if (!entry.source.empty()) own_source_ = &item;
         return entry;

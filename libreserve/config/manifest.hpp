@@ -6,7 +6,7 @@ namespace reserve {
 
 constexpr std::size_t max_manifest_bytes = 4 << 20;
 constexpr std::size_t max_manifest_nodes = 2 * max_host_list_names;  ///< in all its host lists
-constexpr std::size_t max_reservations_of_a_node = 1000;
+constexpr std::size_t max_reservations_of_a_node = 2500;             ///< counting each occurrence
 
 /// What we write starts with the first of these lines and ends with the second, since YAML that is
 /// cut between two lines is still YAML.
@@ -27,6 +27,10 @@ struct Manifest {
         Window window;  ///< a start of 0 is "at once"
         std::optional<bool> lend;
         std::string reason, source, place;
+        CareChanges care;
+        std::string loan_from;
+        Repeat repeat = Repeat::never;
+        std::vector<Window> occurrences;  ///< of a series, whose window spans them
     };
     struct NodeEntry {
         NodeSet nodes;

@@ -53,9 +53,22 @@ void emit_entry(YAML::Emitter& out, const Manifest::TeamEntry& entry) {
 void emit_entry(YAML::Emitter& out, const Manifest::ReservationEntry& entry) {
     emit_field(out, "team", entry.team);
     emit_nodes(out, "nodes", entry.nodes);
-    if (entry.window.start > 0) emit_field(out, "start", format_utc(entry.window.start));
-    if (entry.window.end != forever) emit_field(out, "end", format_utc(entry.window.end));
+    if (entry.repeat != Repeat::never) {
+        // Listed, they mean the same in any time zone.
+        Names times;
+        for (const Window& each : entry.occurrences)
+            times.push_back(format_utc(each.start) + "/" + format_utc(each.end));
+        emit_field(out, "repeat", spelling(entry.repeat));
+        emit_list(out, "occurrences", times);
+    } else {
+        if (entry.window.start > 0) emit_field(out, "start", format_utc(entry.window.start));
+        if (entry.window.end != forever) emit_field(out, "end", format_utc(entry.window.end));
+    }
+    emit_field(out, "loan_from", entry.loan_from);
     if (entry.lend) out << "lend" << *entry.lend;
+    if (entry.care.drain == false) out << "drain" << false;
+    if (entry.care.requeue == true) emit_field(out, "running", "requeue");
+    if (entry.care.replace_down == true) out << "replace_down" << true;
     emit_field(out, "reason", reason_as_written(entry.reason));
     emit_field(out, "source", entry.source);
 }
@@ -78,21 +91,54 @@ std::string section_text(const std::string& key, const std::optional<std::vector
     return text;
 }
 
+Manifest::ReservationEntry entry_like(const Booking& booking, const Origin& origin) {
+    Manifest::ReservationEntry entry{
+        .team = booking.team,
+        .reason = booking.reason,
+        .source = booking.source,
+        .care = {booking.care.drain, booking.care.requeue, booking.care.replace_down},
+        .loan_from = booking.basis == Basis::loan ? origin.taken_from : "",
+        .repeat = origin.repeat};
+    if (!booking.lend) entry.lend = false;
+    return entry;
+}
+
+/// Stand-ins are left out: the watcher finds them anew.
 std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, Time now) {
-    std::map<std::tuple<std::string, Time, Time, bool, std::string, std::string>, Names> alike;
+    using Key = std::tuple<std::string, std::vector<Window>, Terms, std::string, Repeat>;
+    std::map<Key, std::pair<Manifest::ReservationEntry, Names>> alike;
+    const auto add = [&](const std::string& node, const Booking& booking, const Origin& origin,
+                         const std::vector<Window>& windows) {
+        Booking terms = booking;
+        terms.care.drain = booking.care.drain != false;  // as it is written
+        Manifest::ReservationEntry entry = entry_like(terms, origin);
+        entry.window = windows.front() | windows.back();
+        if (entry.repeat != Repeat::never) entry.occurrences = windows;
+        auto& group = alike[{entry.team, windows, terms_of(terms), entry.loan_from, entry.repeat}];
+        if (group.second.empty()) group.first = std::move(entry);
+        group.second.push_back(node);
+    };
     for (const auto& [node, list] : state.bookings) {
+        std::map<ReservationId, std::pair<const Booking*, std::vector<Window>>> series;
         for (const auto& each : list) {
             const auto [start, end] = each.window;
-            if (end <= now) continue;
-            alike[{each.team, start > now ? start : 0, end, each.lend, each.reason, each.source}]
-                .push_back(node);
+            if (end <= now || each.basis == Basis::stand_in) continue;
+            const auto home = state.reservations.find(each.reservation);
+            const Origin origin = home != state.reservations.end() ? home->second.origin : Origin{};
+            if (origin.repeat == Repeat::never) {
+                add(node, each, origin, {{start > now ? start : 0, end}});
+            } else {
+                series[each.reservation].first = &each;
+                series[each.reservation].second.push_back(each.window);
+            }
         }
+        for (const auto& [id, each] : series)
+            add(node, *each.first, state.reservations.at(id).origin, each.second);
     }
     std::vector<Manifest::ReservationEntry> entries;
-    for (const auto& [terms, nodes] : alike) {
-        const auto& [team, start, end, lend, reason, source] = terms;
-        entries.push_back({team, NodeSet(nodes), Window{start, end}, {}, reason, source});
-        if (!lend) entries.back().lend = false;
+    for (auto& [key, group] : alike) {
+        group.first.nodes = NodeSet(std::move(group.second));
+        entries.push_back(std::move(group.first));
     }
     return entries;
 }

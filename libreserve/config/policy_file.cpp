@@ -25,10 +25,64 @@ PolicyField nested_fields(const char* key, Yaml::Fields fields) {
     return {key, [fields = std::move(fields)](const Yaml& value) { value.read_fields(fields); }};
 }
 
+Time finite_duration(const std::string& text) {
+    const Time length = parse_duration(text);
+    if (length == forever) throw bad_input(quote(text) + " is not a length of time");
+    return length;
+}
+
+PolicyField duration_field(const char* key, Time& target) {
+    return {key,
+            [key, &target](const Yaml& value) { target = finite_duration(value.scalar(key)); }};
+}
+
+std::optional<Time> drain_ahead_in(const Yaml& value) {
+    const std::string text = lower(trim(value.scalar("drain_ahead")));
+    if (text == "auto") return std::nullopt;
+    const bool is_zero = !text.empty() && text.find_first_not_of("0:-") == std::string::npos;
+    return is_zero ? 0 : finite_duration(text);
+}
+
+std::size_t percent_in(const Yaml& value) {
+    const auto percent = parse_count(trim(value.scalar("stand_in_percent")));
+    if (!percent || *percent > 100) value.refuse("stand_in_percent must be from 0 to 100");
+    return static_cast<std::size_t>(*percent);
+}
+
+/// Words apart by spaces, or a list of them.
+Names command_in(const Yaml& value) {
+    Names words;
+    if (value.kind == Yaml::Kind::list) {
+        for (const Yaml& item : value.items) words.push_back(item.scalar("a word of the command"));
+    } else {
+        words = split(value.scalar("command"), " \t");
+        if (value.text.find_first_of("|&;<>$`'\"") != std::string::npos) {
+            value.refuse(
+                "the command is not run by a shell, so it has no quotes, pipes or variables",
+                "Put those in a script, or give its words as a list.");
+        }
+    }
+    if (!words.empty() && !words.front().starts_with('/'))
+        value.refuse("the command must start with an absolute path");
+    return words;
+}
+
+PolicyField notify_field(Policy::Notify& notify) {
+    return nested_fields(
+        "notify", {{"command", [&](const Yaml& value) { notify.command = command_in(value); }},
+                   {"before",
+                    [&](const Yaml& value) {
+                        notify.before.clear();
+                        for (const auto& text : value.names("before"))
+                            notify.before.push_back(finite_duration(text));
+                    }},
+                   duration_field("timeout", notify.timeout)});
+}
+
 /// An empty list is none, but "default_policy:" is a slip that must not quietly mean the default.
 void refuse_missing_values(const Yaml& document) {
-    const Names may_be_empty{"always_shared", "overflow_partitions", "exempt", "scavenge",
-                             "rack_pattern"};
+    const Names may_be_empty{"always_shared", "overflow_partitions", "exempt",
+                             "scavenge",      "rack_pattern",        "notify"};
     for (std::size_t i = 0; i + 1 < document.items.size(); i += 2) {
         const Yaml &key = document.items[i], &value = document.items[i + 1];
         if (value.kind == Yaml::Kind::null && !contains(may_be_empty, lower(key.text))) {
@@ -71,6 +125,11 @@ void read_policy_into(Policy& policy, const Yaml& document) {
              policy.rack_pattern = RackPattern(value.scalar("rack_pattern")).source();
          }},
         choice_field("steering", policy.steering),
+        {"drain_ahead", [&](const Yaml& value) { policy.drain_ahead = drain_ahead_in(value); }},
+        duration_field("replace_after", policy.replace_after),
+        {"stand_in_percent",
+         [&](const Yaml& value) { policy.stand_in_percent = percent_in(value); }},
+        notify_field(policy.notify),
     });
     refuse_missing_values(document);
     for (auto& qos : policy.scavenge.qos) qos = lower(qos);  // as slurmdbd stores them

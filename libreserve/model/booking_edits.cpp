@@ -21,6 +21,7 @@ Window window_for_node(const State& state, const std::string& node, const Bookin
 Booking on_terms_of(const BookingRequest& request, Booking booking) {
     booking.lend = request.lend.value_or(booking.lend);
     booking.reason = request.reason.value_or(booking.reason);
+    booking.care = request.care.applied_to(booking.care);
     return booking;
 }
 
@@ -69,11 +70,7 @@ public:
                       request_.duration && !request_.start && window == asked);
         }
         conflicts_.refuse(now_, [&](const std::string& holder, const NodeSet& nodes) {
-            const bool one = nodes.size() == 1;
-            return fmt::format(
-                "Release {0} first, or move {0}: reservectl reserve {1} {2} --from {3}",
-                one ? "it" : "them", request_.team, one ? nodes.str() : "'" + nodes.str() + "'",
-                holder);
+            return advice_to_move(request_.team, holder, nodes);
         });
         edit_.finish();
         return end_warnings(asked);
@@ -85,9 +82,9 @@ private:
         std::vector<const Booking*> own;
         for (const Booking& held : state_.bookings_of(node)) {
             if (!held.window.overlaps(window)) continue;
-            if (held.team == request_.team) {
+            if (held.team == request_.team && held.basis == Basis::own) {
                 own.push_back(&held);
-            } else if (held.team == request_.take_from) {
+            } else if (makes_way(state_, held, request_)) {
                 edit_.take(held.reservation, node, window);
             } else {
                 conflicts_.add(node, held);
@@ -101,7 +98,9 @@ private:
                    const std::vector<const Booking*>& own, bool counts_from_now) {
         const bool has_same_start =
             !own.empty() && own.front()->window.from(now_).start == window.start;
-        Booking fresh = on_terms_of(request_, own.empty() ? Booking{request_.team} : *own.front());
+        Booking fresh = on_terms_of(
+            request_,
+            own.empty() ? Booking{.team = request_.team, .care = {.drain = true}} : *own.front());
         NodeTimeline timeline(window.end);
         const auto fill = [&](Time start, Time end) {
             fresh.window = {start, end};
@@ -163,6 +162,23 @@ private:
 
 }  // namespace
 
+bool makes_way(const State& state, const Booking& held, const BookingRequest& request) {
+    if (held.basis == Basis::stand_in || held.team == request.take_from) return true;
+    // The lender can give a node to its borrower for good.
+    return held.basis == Basis::loan && held.team == request.team &&
+           state.reservations.at(held.reservation).origin.taken_from == request.take_from;
+}
+
+std::string advice_to_move(const std::string& team, const std::string& holder,
+                           const NodeSet& nodes) {
+    if (holder == team)
+        return "To keep it, name the lender with --from. To change the loan, use update.";
+    const bool one = nodes.size() == 1;
+    return fmt::format("Release {0} first, or move {0}: reservectl reserve {1} {2} --from {3}",
+                       one ? "it" : "them", team, one ? nodes.str() : "'" + nodes.str() + "'",
+                       holder);
+}
+
 void Conflicts::add(const std::string& node, const Booking& held) {
     if (first_ == nullptr) first_ = &held;
     (held == *first_ ? like_first_ : others_).push_back(node);
@@ -172,13 +188,14 @@ void Conflicts::refuse(
     Time now, const std::function<std::string(const std::string&, const NodeSet&)>& hint) const {
     if (first_ == nullptr) return;
     const NodeSet nodes(like_first_), more = NodeSet(others_) - nodes;
-    throw Error(
-        ErrorKind::conflict,
-        fmt::format("{} {} held by {}{} (change {}{}){}", nodes.brief(),
-                    nodes.size() == 1 ? "is" : "are", first_->team, describe(first_->window, now),
-                    first_->change, first_->reason.empty() ? "" : ", " + quote(first_->reason),
-                    more.empty() ? "" : fmt::format("; also taken: {}", more.brief())),
-        hint(first_->team, nodes));
+    throw Error(ErrorKind::conflict,
+                fmt::format("{} {} {} {}{} (change {}{}){}", nodes.brief(),
+                            nodes.size() == 1 ? "is" : "are",
+                            first_->basis == Basis::loan ? "on loan to" : "held by", first_->team,
+                            describe(first_->window, now), first_->change,
+                            first_->reason.empty() ? "" : ", " + quote(first_->reason),
+                            more.empty() ? "" : fmt::format("; also taken: {}", more.brief())),
+                hint(first_->team, nodes));
 }
 
 void check_ends_in_time(const Window& window, Time now) {

@@ -18,7 +18,16 @@ struct BookingRequest {
     std::optional<bool> lend;      ///< absent: as the team has the node already, else yes
     std::optional<std::string> reason;
     std::string take_from;  ///< a team that gives the nodes up for the window, if it has them
+    CareChanges care;
+    Repeat repeat = Repeat::never;  ///< see series.hpp
+    Time until = forever;
 };
+
+/// Whether a booking makes way for the request without a conflict, though it is not the team's own.
+bool makes_way(const State& state, const Booking& held, const BookingRequest& request);
+/// How to get nodes that `holder` has.
+std::string advice_to_move(const std::string& team, const std::string& holder,
+                           const NodeSet& nodes);
 
 /// Throws bad_input if it would be over before it starts.
 Window requested_window(const BookingRequest& request, Time now);
@@ -37,6 +46,7 @@ void release(State& state, std::string_view team, const NodeSet& nodes, Time now
 class Conflicts {
 public:
     void add(const std::string& node, const Booking& held);
+    bool empty() const { return first_ == nullptr; }
     /// Throws if there are any. `hint` is given the first holder and its nodes.
     void refuse(Time now,
                 const std::function<std::string(const std::string&, const NodeSet&)>& hint) const;

@@ -4,10 +4,23 @@
 
 namespace reserve {
 
-enum class EventKind { gate_refused, team_kept_waiting };
+enum class EventKind {
+    started,
+    ending,
+    ended,
+    node_down,
+    node_back,
+    stand_in,
+    no_stand_in,
+    not_empty,
+    requeued,
+    gate_refused,
+    team_kept_waiting,
+};
 
 inline Names spellings(EventKind) {
-    return {"gate_refused", "team_kept_waiting"};
+    return {"started",     "ending",    "ended",    "node_down",    "node_back",        "stand_in",
+            "no_stand_in", "not_empty", "requeued", "gate_refused", "team_kept_waiting"};
 }
 
 /// Something that happened without a write.
@@ -21,6 +34,16 @@ struct Event {
     std::string text;
 
     bool operator==(const Event&) const = default;
+};
+
+using Events = std::vector<Event>;
+
+/// An event that the notify command has yet to take.
+struct Delivery {
+    std::int64_t event = 0;
+    std::int64_t failures = 0;
+    Time due = 0;
+    std::string last_failure;
 };
 
 }  // namespace reserve

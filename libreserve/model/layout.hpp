@@ -43,6 +43,15 @@ struct SiteLayout {
     bool operator==(const SiteLayout&) const = default;
 };
 
+/// A native reservation of no length at a handover. Slurm starts no job on its nodes that would
+/// still be running then.
+struct Barrier {
+    Time time = 0;
+    NodeSet nodes;
+
+    bool operator==(const Barrier&) const = default;
+};
+
 /// The groups of nodes that Slurm confines jobs to by itself, which a job's excluded node list need
 /// not repeat. Sync records them for the plugin. With none, the list names every node that the job
 /// may not use.
@@ -59,6 +68,7 @@ struct Layout {
     NodeSet site_reserved, site_has_cores_of;
     /// Those that have no reservation of ours for now, since it would hide one of the site's.
     Names teams_steered_by_list;
+    std::vector<Barrier> barriers;
 
     SiteLayout site;
 

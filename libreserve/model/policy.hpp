@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/node_set.hpp"
+#include "base/time.hpp"
 
 namespace reserve {
 
@@ -34,6 +36,12 @@ struct Policy {
         Names partitions, qos;
         bool operator==(const Scavenge&) const = default;
     };
+    struct Notify {
+        Names command;  ///< a program and its arguments
+        std::vector<Time> before{7 * 86'400, 86'400};
+        Time timeout = 30;
+        bool operator==(const Notify&) const = default;
+    };
 
     std::string database = "/var/lib/reservectl/reserve.db";
     Mode mode = Mode::enforce;
@@ -49,6 +57,10 @@ struct Policy {
     bool auto_features = false;
     std::string rack_pattern;
     SteeringMode steering = SteeringMode::node_list;
+    std::optional<Time> drain_ahead;  ///< absent for auto
+    Time replace_after = 300;
+    std::size_t stand_in_percent = 25;
+    Notify notify;
 
     bool teams_are_accounts(bool accounting) const {
         return teams_from == TeamsFrom::automatic ? accounting : teams_from == TeamsFrom::account;

@@ -86,7 +86,10 @@ ReservationId Rebooking::home_for(const Group& group, const Asked& asked) {
         return id;
     }
     for (const auto& [id, count] : group.unchanged) {
-        if (count_of_bookings(id) == count && fits(draft(id).reservation, wanted)) return id;
+        const Reservation& named = draft(id).reservation;
+        const bool is_same_series = wanted.repeats() && terms_of(named) == terms_of(wanted) &&
+                                    named.origin.repeat == wanted.origin.repeat;
+        if (is_same_series || (count_of_bookings(id) == count && fits(named, wanted))) return id;
     }
     redefine(++state_.last_reservation, wanted);
     return state_.last_reservation;

@@ -64,9 +64,7 @@ private:
     State& state_;
     Time now_;
     std::vector<Asked> asks_;
-    std::map<std::tuple<Ask, Window, std::tuple<std::string, bool, std::string, std::string>>,
-             Group>
-        groups_;
+    std::map<std::tuple<Ask, Window, Terms>, Group> groups_;
     std::map<ReservationId, Draft> drafts_;
 };
 

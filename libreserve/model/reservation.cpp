@@ -34,7 +34,13 @@ bool Reservation::is_over(Time now) const {
 }
 
 Reservation reservation_like(const Booking& booking) {
-    return {booking.team, {}, booking.window, booking.lend, booking.reason, booking.source};
+    return {.team = booking.team,
+            .window = booking.window,
+            .lend = booking.lend,
+            .reason = booking.reason,
+            .source = booking.source,
+            .care = booking.care,
+            .basis = booking.basis};
 }
 
 Window span_of(const NodeTimes& times) {

@@ -21,10 +21,44 @@ struct Pick {
     bool operator==(const Pick&) const = default;
 };
 
+enum class Repeat { never, daily, weekdays, weekly };
+/// On what footing a team has a node. Only its own confine it: see rule 12.
+enum class Basis { own, loan, stand_in };
+
+// clang-format off
+inline Names spellings(Repeat) { return {"never", "daily", "weekdays", "weekly"}; }
+inline Names spellings(Basis) { return {"reservation", "loan", "stand_in"}; }
+// clang-format on
+
+/// What is done for a reservation's holder.
+struct Care {
+    /// Whether the nodes are emptied for its start. Absent, and so not, in what formats 1 and 2
+    /// stored.
+    std::optional<bool> drain;
+    bool requeue = false;  ///< other teams' jobs, at its start
+    bool replace_down = false;
+
+    bool drains() const { return drain.value_or(false); }
+    auto operator<=>(const Care&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// What is absent stays as it is.
+struct CareChanges {
+    std::optional<bool> drain, requeue, replace_down;
+
+    Care applied_to(const Care& care = {.drain = true}) const {
+        return {drain ? drain : care.drain, requeue.value_or(care.requeue),
+                replace_down.value_or(care.replace_down)};
+    }
+    bool operator==(const CareChanges&) const = default;
+};
+
 /// How a reservation came about.
 struct Origin {
-    std::string taken_from;  ///< the team that gave the nodes up
+    std::string taken_from;  ///< the team that gave the nodes up, or lent them
     std::optional<Pick> pick;
+    Repeat repeat = Repeat::never;  ///< the gaps are then the times between its occurrences
+    std::string stands_in_for;      ///< a node
 
     bool operator==(const Origin&) const = default;
 };
@@ -49,6 +83,10 @@ struct Reservation {
     std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
     Origin origin;
     std::vector<Gap> gaps;
+    Care care;
+    Basis basis = Basis::own;
+
+    bool repeats() const { return origin.repeat != Repeat::never; }
 
     /// When it holds each node: the window, less the gaps.
     NodeTimes times() const;
@@ -69,19 +107,23 @@ struct Booking {
     ChangeId change = 0;  ///< the change that made it; 0 until it is saved
     std::string source;
     ReservationId reservation = 0;  ///< 0 where that was not read, or is from before ids
+    Care care;
+    Basis basis = Basis::own;
 
     /// Where a booking came from does not make it a different one.
     bool operator==(const Booking& other) const {
-        return team == other.team && window == other.window && lend == other.lend &&
-               reason == other.reason && source == other.source;
+        return window == other.window && team == other.team && lend == other.lend &&
+               reason == other.reason && source == other.source && care == other.care &&
+               basis == other.basis;
     }
 };
 
 /// What a Reservation and its Bookings have in common, for comparing.
 template <class Holding>
 auto terms_of(const Holding& each) {
-    return std::tie(each.team, each.lend, each.reason, each.source);
+    return std::tie(each.team, each.lend, each.reason, each.source, each.care, each.basis);
 }
+using Terms = std::tuple<std::string, bool, std::string, std::string, Care, Basis>;
 
 /// A reservation with the booking's terms and window, and no nodes yet.
 Reservation reservation_like(const Booking& booking);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/booking_edits.hpp"
+#include "model/loans.hpp"
 
 namespace reserve {
 
@@ -14,7 +14,9 @@ public:
     GivingUp(const State& state, Rebooking& edit, ReservationId id) : edit_(edit), id_(id) {
         const Reservation& own = state.reservations.at(id);
         for (const auto& [other_id, other] : state.reservations) {
-            if (other_id != id && other.team == own.team && !other.gaps.empty())
+            // The gaps of a series were never its time.
+            if (other_id != id && other.team == own.team && !other.gaps.empty() &&
+                !other.repeats() && own.basis == Basis::own && other.basis == Basis::own)
                 others_[other_id] = &other;
         }
     }
@@ -52,6 +54,20 @@ Window changed_span(ReservationId id, const Window& span, const TermChanges& cha
     }
     check_ends_in_time(result, now);
     return result;
+}
+
+void check_can_change(ReservationId id, const Reservation& old, const Window& span,
+                      const Window& new_span) {
+    if (old.basis == Basis::stand_in) {
+        throw bad_input(
+            fmt::format("reservation {} is a stand-in, which the watcher looks after", id),
+            "To keep the node for good: reservectl replace " + old.origin.stands_in_for);
+    }
+    if (old.basis == Basis::loan && new_span.end == forever) throw bad_input("a loan needs an end");
+    if (old.repeats() && (new_span & span) != new_span) {
+        throw bad_input(fmt::format("reservation {} repeats, so update can only shorten it", id),
+                        "To extend it, give the reserve command again with a later --until.");
+    }
 }
 
 /// A booking at the reservation's start or end moves with it. Any other can only be cut.
@@ -106,15 +122,20 @@ UpdateEffects update_reservation(State& state, ReservationId id, const TermChang
     Rebooking edit(state, now);
     const NodeTimes times = edit.times(id);
     const Window span = span_of(times), new_span = changed_span(id, span, changes, now);
+    check_can_change(id, old, span, new_span);
     const GivingUp give_up(state, edit, id);
     Conflicts conflicts;
     Names lengthened;
 
     const auto gain = [&](const std::string& node, const Window& window) {
+        const bool is_loan = old.basis == Basis::loan;
+        if (is_loan) check_can_lend(state, old.origin.taken_from, node, window);
         std::vector free{window};
         for (const Booking& held : state.bookings_of(node)) {
             if (!held.window.overlaps(window) || held.reservation == id) continue;
-            if (held.team != old.team) {
+            if (is_loan || held.basis == Basis::stand_in) {
+                edit.take(held.reservation, node, window);
+            } else if (held.team != old.team) {
                 conflicts.add(node, held);
             } else if (held.reservation < id &&
                        state.reservations.at(held.reservation).window.overlaps(span)) {
@@ -163,19 +184,41 @@ UpdateEffects update_reservation(State& state, ReservationId id, const TermChang
     if (new_span.end != span.end) updated.window.end = new_span.end;
     updated.lend = changes.lend.value_or(old.lend);
     updated.reason = changes.reason.value_or(old.reason);
+    updated.care = changes.care.applied_to(old.care);
     edit.redefine(id, updated);
     edit.finish();
     return effects;
 }
 
-void release_reservation(State& state, ReservationId id, Time now) {
+void release_reservation(State& state, ReservationId id, Time now, const Window& window) {
     if (id <= state.last_reservation && !state.reservations.contains(id)) return;
     find_reservation(state, id);
     Rebooking edit(state, now);
     const GivingUp give_up(state, edit, id);
     for (const auto& [node, windows] : NodeTimes(edit.times(id))) {
-        for (const Window& window : windows) give_up(node, window, now);
+        for (const Window& each : windows) {
+            if (each.overlaps(window)) give_up(node, each & window, now);
+        }
     }
+    edit.finish();
+}
+
+void replace_node(State& state, const std::string& node, const std::string& substitute, Time now) {
+    Rebooking edit(state, now);
+    Conflicts conflicts;
+    for (const Booking& moving : state.bookings_of(node)) {
+        if (moving.basis == Basis::stand_in) continue;
+        for (const Booking& held : state.bookings_of(substitute)) {
+            if (!held.window.overlaps(moving.window)) continue;
+            if (held.basis != Basis::stand_in) conflicts.add(substitute, held);
+            edit.take(held.reservation, substitute, moving.window);
+        }
+        edit.remove(node, moving);
+        edit.give(moving.reservation, substitute, moving.window);
+    }
+    conflicts.refuse(now, [&](const std::string&, const NodeSet&) {
+        return fmt::format("Choose a node that is unreserved whenever {} is reserved.", node);
+    });
     edit.finish();
 }
 

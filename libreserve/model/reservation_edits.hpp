@@ -15,6 +15,7 @@ struct TermChanges {
     Time move_end_by = 0;
     std::optional<bool> lend;
     std::optional<std::string> reason;
+    CareChanges care;
 
     /// Reads a time, +DURATION, -DURATION or never. Throws bad_input.
     void set_end(std::string_view text, Time now);
@@ -35,7 +36,11 @@ struct UpdateEffects {
 UpdateEffects update_reservation(State& state, ReservationId id, const TermChanges& changes,
                                  Time now);
 
-/// Does nothing if it is gone already.
-void release_reservation(State& state, ReservationId id, Time now);
+/// All of it, or its part in `window`. Does nothing if it is gone already.
+void release_reservation(State& state, ReservationId id, Time now, const Window& window = {});
+
+/// Gives `substitute` the place of `node` in every reservation that is not a stand-in's. Throws a
+/// conflict if it is held during any of that time.
+void replace_node(State& state, const std::string& node, const std::string& substitute, Time now);
 
 }  // namespace reserve

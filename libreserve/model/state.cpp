@@ -78,11 +78,11 @@ void State::put_reservation(ReservationId id, Reservation reservation) {
     for (const auto& [node, windows] : reservation.times()) {
         for (const Window& window : windows) {
             Booking booking{reservation.team,   window, reservation.lend, reservation.reason, 0,
-                            reservation.source, id};
+                            reservation.source, id,     reservation.care, reservation.basis};
             // What remains of a booking was still made by the same change.
             for (const Booking& old : bookings_of(node)) {
-                if (old.reservation == id && terms_of(old) == terms_of(booking) &&
-                    (old.window & window) == window)
+                if ((old.window & window) == window && old.reservation == id &&
+                    terms_of(old) == terms_of(booking))
                     booking.change = old.change;
             }
             fresh.emplace_back(node, std::move(booking));
@@ -108,8 +108,8 @@ void State::erase_reservation(ReservationId id) {
 
 void State::add_booking(const std::string& node, Booking booking) {
     auto& list = bookings.try_emplace(bookings.end(), node)->second;  // most come in order
-    const auto later = std::ranges::find_if(
-        list, [&](const Booking& other) { return other.window.start > booking.window.start; });
+    const auto later = std::ranges::upper_bound(
+        list, booking.window.start, {}, [](const Booking& each) { return each.window.start; });
     list.insert(later, std::move(booking));
 }
 
@@ -163,14 +163,16 @@ void State::check_overlaps() const {
 }
 
 std::vector<BookingGroup> group_bookings(const State& state, Time now, Grouping grouping) {
-    using Key = std::tuple<std::string_view, Time, Time, bool, std::string_view, ReservationId>;
+    using Key = std::tuple<std::string_view, Time, Time, bool, std::string_view, Care, Basis,
+                           ReservationId>;
     std::map<Key, std::pair<Booking, Names>> groups;
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) {
             const Key key{
                 booking.team,       std::max(booking.window.start, now),
                 booking.window.end, booking.lend,
-                booking.reason,     grouping == Grouping::by_reservation ? booking.reservation : 0};
+                booking.reason,     booking.care,
+                booking.basis,      grouping == Grouping::by_reservation ? booking.reservation : 0};
             auto& [terms, nodes] = groups[key];
             if (nodes.empty() || booking.window.start > terms.window.start) terms = booking;
             nodes.push_back(node);

@@ -55,10 +55,12 @@ private:
 /// The one of a node's bookings, if it has any, that is in force.
 const Booking* booking_in_force(const std::vector<Booking>* bookings, Time moment);
 
+using Reservations = std::map<ReservationId, Reservation>;
+
 /// Everything that administrators have asked for.
 struct State {
     std::map<std::string, Team, std::less<>> teams;
-    std::map<ReservationId, Reservation> reservations;
+    Reservations reservations;
     ByNode<std::vector<Booking>> bookings;  ///< by start; never empty, never overlapping
     ByNode<NodeSetting> settings;           ///< never all defaults
     ReservationId last_reservation = 0;     ///< the highest id so far; none is used twice

@@ -108,10 +108,13 @@ std::optional<Rule> exemption(const Policy& policy, const Request& request) {
 
 Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now) {
     Decision decision = by_own_nodes(snapshot, teams, now);
-    if (!decision.grant.teams.empty()) return decision;
+    const Names& holders = decision.grant.teams;
+    if (std::ranges::any_of(holders, [&](auto& team) { return snapshot.has_own_nodes(team, now); }))
+        return decision;
     if (snapshot.policy().default_policy == DefaultPolicy::deny)
-        return {Verdict::reject, Rule::denied};
-    decision.rule = Rule::shared_pool;
+        return holders.empty() ? Decision{Verdict::reject, Rule::denied} : decision;
+    if (holders.empty()) decision.rule = Rule::shared_pool;
+    decision.only_borrows = !holders.empty();
     decision.grant.unreserved = true;
     return decision;
 }

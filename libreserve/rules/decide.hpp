@@ -47,6 +47,7 @@ struct Decision {
     Grant grant;
     NodeAccess access = NodeAccess::shared;  ///< the loosest sharing that the job may have
     bool overflows_by_partition = false;  ///< only `overflow_partitions` gives it unreserved nodes
+    bool only_borrows = false;  ///< its teams have only loans, so it stays in the shared pool too
 
     bool operator==(const Decision&) const = default;
 };

@@ -7,19 +7,6 @@
 namespace reserve {
 namespace {
 
-void merge_windows(std::vector<Window>& windows) {
-    std::ranges::sort(windows, {}, &Window::start);
-    std::vector<Window> merged;
-    for (const auto& window : windows) {
-        if (merged.empty() || merged.back().end < window.start) {
-            merged.push_back(window);
-        } else {
-            merged.back().end = std::max(merged.back().end, window.end);
-        }
-    }
-    windows = std::move(merged);
-}
-
 bool any_contains(const std::vector<Window>& windows, Time moment) {
     return std::ranges::any_of(windows, [&](const Window& each) { return each.contains(moment); });
 }
@@ -46,17 +33,24 @@ void Snapshot::index_bookings() {
         if (list == nullptr || policy_.always_shared.contains(node)) continue;
         for (const auto& booking : *list) {
             TeamBookings& holds = by_team_[booking.team];
-            holds.nodes.push_back(place);
+            if (holds.nodes.empty() || holds.nodes.back() != place) holds.nodes.push_back(place);
+            if (booking.basis == Basis::own &&
+                (holds.own_during.empty() || holds.own_during.back() != booking.window))
+                holds.own_during.push_back(booking.window);
             if (booking.lend && access_of(booking.team) == NodeAccess::single_user) {
                 single_user_lent_during_.push_back(booking.window);
             }
             if (!holds.during.empty() && holds.during.back() == booking.window) continue;
             holds.during.push_back(booking.window);
+            holds.starts.insert(booking.window.start);
             boundaries_.insert(boundaries_.end(), {booking.window.start, booking.window.end});
         }
     }
-    for (auto& entry : by_team_) merge_windows(entry.second.during);
-    merge_windows(single_user_lent_during_);
+    for (auto& entry : by_team_) {
+        merge(entry.second.during);
+        merge(entry.second.own_during);
+    }
+    merge(single_user_lent_during_);
     std::ranges::sort(boundaries_);
     boundaries_.erase(std::unique(boundaries_.begin(), boundaries_.end()), boundaries_.end());
 }
@@ -82,6 +76,31 @@ const Booking* Snapshot::holder(std::string_view node, Time moment) const {
 bool Snapshot::holds_nodes(const std::string& team, Time moment) const {
     const auto found = by_team_.find(team);
     return found != by_team_.end() && any_contains(found->second.during, moment);
+}
+
+bool Snapshot::has_own_nodes(const std::string& team, Time moment) const {
+    const auto found = by_team_.find(team);
+    return found != by_team_.end() && any_contains(found->second.own_during, moment);
+}
+
+Time Snapshot::end_of_holding(const std::string& team, Time moment) const {
+    const auto found = by_team_.find(team);
+    if (found == by_team_.end()) return moment;
+    for (const Window& each : found->second.during) {
+        if (each.contains(moment)) return each.end;
+    }
+    return moment;
+}
+
+Time Snapshot::next_arrival(const Names& teams, Time moment) const {
+    Time first = forever;
+    for (const auto& team : teams) {
+        const auto found = by_team_.find(team);
+        if (found == by_team_.end()) continue;
+        const auto next = found->second.starts.upper_bound(moment);
+        if (next != found->second.starts.end()) first = std::min(first, *next);
+    }
+    return first;
 }
 
 NodeSet Snapshot::nodes_open_to(const Names& teams) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "model/layout.hpp"
@@ -36,6 +37,12 @@ public:
     /// Null for an unreserved or always-shared node.
     const Booking* holder(std::string_view node, Time moment) const;
     bool holds_nodes(const std::string& team, Time moment) const;
+    /// Loans and stand-ins aside.
+    bool has_own_nodes(const std::string& team, Time moment) const;
+    /// When it next holds none; `moment` if it holds none then.
+    Time end_of_holding(const std::string& team, Time moment) const;
+    /// The first moment after this one at which any of the teams gets a node, else `forever`.
+    Time next_arrival(const Names& teams, Time moment) const;
 
     /// Those of nodes() that are always shared, or that one of the teams holds at any time.
     NodeSet nodes_open_to(const Names& teams) const;
@@ -53,7 +60,8 @@ private:
     using TeamIndex = std::unordered_map<std::string, Names>;
 
     struct TeamBookings {
-        std::vector<Window> during;
+        std::vector<Window> during, own_during;
+        std::set<Time> starts;
         std::vector<std::size_t> nodes;  ///< places in nodes_
     };
 

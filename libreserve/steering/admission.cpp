@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "rules/wording.hpp"
+#include "steering/coming_nodes.hpp"
 #include "steering/hidden_qos.hpp"
 #include "steering/markers.hpp"
 #include "steering/site_obstacles.hpp"
@@ -155,11 +156,13 @@ NodeSet safe_either_way(const JudgedJob& before, const JudgedJob& after) {
     return (was & will_be) | gained;
 }
 
-}  // namespace
+void add_message(Outcome& outcome, const std::string& text) {
+    outcome.message += (outcome.message.empty() || text.empty() ? "" : "; ") + text;
+}
 
-Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
-              Time now) {
-    JudgedJob job(steering, submission.request, now);
+/// By the rules at `job.now`.
+Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& submission) {
+    const Steering& steering = job.steering;
     if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
 
     Outcome outcome;
@@ -198,19 +201,45 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
     const SiteObstacles obstacles(steering, inventory, submission, job.placement->allowed, own,
                                   required);
     // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
-    if (obstacles.needs_some_of(route->barred)) {
+    // So it does one in a reservation that needs a node behind a barrier.
+    const Time start = std::max(job.now, submission.begin);
+    const Window stay{job.now, submission.time_limit ? start + *submission.time_limit : forever};
+    if (obstacles.needs_some_of(route->barred) ||
+        (!route->reservation.empty() &&
+         obstacles.needs_some_of(steering.behind_barriers(stay) | route->barred))) {
         job.by_list = true;
         route = job.route();
         outcome.reservation = "";
     }
     std::string why = explain_misfit(job, inventory, submission.needs, own);
     if (why.empty()) why = explain_obstacle(job, obstacles, *route);
-    outcome.message += (outcome.message.empty() || why.empty() ? "" : "; ") + why;
+    add_message(outcome, why);
     if (route->excluded.empty()) return outcome;
     // Slurm looks up every name that it is given, so none is given twice.
     const NodeSet only_own = own.empty() ? NodeSet{} : own - NodeSet::parse(route->excluded);
     outcome.list = only_own.empty() ? route->excluded : only_own.str() + "," + route->excluded;
     outcome.note = own_list_note(own.str(), route->excluded_sum + name_sum(only_own));
+    return outcome;
+}
+
+}  // namespace
+
+Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
+              Time now) {
+    const auto arrival = arrival_to_await(steering, inventory, submission, now);
+    JudgedJob job(steering, submission.request, arrival.value_or(now));
+    // Our reservations do not have the coming nodes yet.
+    if (arrival) job.by_list = steering.method().jobs_follow_their_team();
+    Outcome outcome = admit_as(job, inventory, submission);
+    if (outcome.refuse) return outcome;
+    if (arrival) {
+        outcome.pause = false;
+        outcome.awaits_nodes_at = arrival;
+        add_message(outcome,
+                    "the job waits until " + describe_arrival(steering, job.request, *arrival));
+    } else if (outcome.message.empty()) {
+        outcome.message = warn_of_the_end(job.snapshot, submission, job.decision, now);
+    }
     return outcome;
 }
 

@@ -18,6 +18,8 @@ struct Submission {
     bool wants_whole_block = false;  ///< --exclusive=topo
     Time begin = 0;
     std::optional<Time> least_time;  ///< --time-min, else --time, in seconds
+    std::optional<Time> time_limit;
+    bool may_await_nodes = false;  ///< whether it can be given a begin time
 };
 
 struct JobEdit {
@@ -43,6 +45,10 @@ struct Outcome {
     std::optional<std::string> reservation;
     bool pause = false;      ///< see usher_pause
     bool end_pause = false;  ///< if the job has one
+    /// Slurm rejects a job that fits none of the nodes that it may use. One that fits those that
+    /// its team gets at this time is steered as it will be then, and begins no sooner. The next
+    /// sync steers it as it is, and gives it its own begin time back.
+    std::optional<Time> awaits_nodes_at;
 
     bool operator==(const Outcome&) const = default;
 };

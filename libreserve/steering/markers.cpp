@@ -101,9 +101,19 @@ std::string team_reservation(std::string_view team) {
     return std::string(marker::team_reservation).append(team);
 }
 
+std::string barrier_name(const Barrier& barrier) {
+    return fmt::format("{}{}-{:08x}", marker::barrier, barrier.time,
+                       name_sum(barrier.nodes) >> 32U);
+}
+
+bool is_barrier(std::string_view name) {
+    return name.starts_with(marker::barrier);
+}
+
 bool is_our_reservation(std::string_view name) {
-    return name.starts_with(marker::team_reservation) || name == marker::wide_reservation ||
-           name == marker::pool_reservation || name == marker::leave_reservation;
+    return is_barrier(name) || name.starts_with(marker::team_reservation) ||
+           name == marker::wide_reservation || name == marker::pool_reservation ||
+           name == marker::leave_reservation;
 }
 
 ReservationNames::ReservationNames(const Names& names) {

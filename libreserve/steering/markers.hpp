@@ -27,9 +27,12 @@ constexpr std::string_view
     wide_reservation  = "reservectl_all",                   // every held node, and FLEX
     pool_reservation  = "reservectl_pool",                  // no nodes: see by_reservation.cpp
     leave_reservation = "reservectl_leave",                 // from sync: take a running job out
+    // The name of a native reservation that no job is in
+    barrier           = "reservectl_handover-",             // TIME-SUM: see barrier_name
     // In the SPANK environment of a job
     own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList
     paused_until      = "SPANK_RESERVE_PAUSED=",            // TIME: the begin time is usher_pause
+    awaits_nodes      = "SPANK_RESERVE_AWAITS=",            // TIME OWN: see Outcome::awaits_nodes_at
     // In the SPANK environment of an update, which Slurm reuses for each task of an array
     asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
     asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION="; // likewise
@@ -79,6 +82,9 @@ std::optional<ResteerRequest> parse_resteer_request(std::string_view list);
 
 /// The native reservation for the jobs that may use exactly this team's nodes.
 std::string team_reservation(std::string_view team);
+/// Slurm cannot update a reservation of no length, so other nodes make another name.
+std::string barrier_name(const Barrier& barrier);
+bool is_barrier(std::string_view name);
 bool is_our_reservation(std::string_view name);
 
 /// A job's native reservations, apart.

@@ -18,6 +18,8 @@ public:
           excluded_(excluded),
           required_(required) {}
 
+    bool fits(const NodeSet& nodes, const NodeFilter& is_taken = {}) const;
+
     /// Whether the job fits its nodes only with some of these.
     bool needs_some_of(const NodeSet& nodes) const;
 
@@ -28,8 +30,6 @@ public:
     NodeSet named_in_vain() const;
 
 private:
-    bool fits(const NodeSet& nodes, const NodeFilter& is_taken = {}) const;
-
     const Steering& steering_;
     const Inventory& inventory_;
     const Submission& job_;

@@ -9,6 +9,7 @@ Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
                    std::function<bool()> ushered)
     : snapshot_(std::move(snapshot)),
       site_(layout.site),
+      barriers_(layout.barriers),
       exists_(exists),
       ushered_(std::move(ushered)) {
     switch (snapshot_.policy().steering_in_force()) {
@@ -18,6 +19,14 @@ Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
         case SteeringMode::reservation:
             method_ = steer_by_reservation(snapshot_, std::move(layout), std::move(exists));
     }
+}
+
+NodeSet Steering::behind_barriers(const Window& stay) const {
+    Names names;
+    for (const auto& [time, nodes] : barriers_) {
+        if (stay.overlaps({time, time})) names.insert(names.end(), nodes.begin(), nodes.end());
+    }
+    return NodeSet(std::move(names));
 }
 
 void Steering::make_room(std::size_t bytes) const {

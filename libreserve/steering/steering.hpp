@@ -43,6 +43,9 @@ public:
         return route_within(grant, {}, now);
     }
     const SiteLayout& site() const { return site_; }
+    const std::vector<Barrier>& barriers() const { return barriers_; }
+    /// The nodes that a barrier keeps a job off if it is to run for all of `stay`.
+    NodeSet behind_barriers(const Window& stay) const;
     bool reservation_exists(const std::string& name) const { return !exists_ || exists_(name); }
     bool is_ushered() const { return ushered_ && ushered_(); }
 
@@ -55,6 +58,7 @@ private:
 
     Snapshot snapshot_;
     SiteLayout site_;
+    std::vector<Barrier> barriers_;
     ReservationCheck exists_;
     std::unique_ptr<const SteeringMethod> method_;
     std::function<bool()> ushered_;

@@ -117,7 +117,7 @@ bool create_database(const std::string& path, Owner owner) {
         schema_version(Connection(path, Connection::Use::read));
     }
     for (const char* suffix : {"", "-wal", "-shm", "-journal", "-sync", "-watch", "-usher",
-                               "-boosts", "-gate", "-spare", "-census"}) {
+                               "-boosts", "-gate", "-spare", "-census", "-steward", "-notify"}) {
         hand_over(path + suffix, owner, S_IRUSR | S_IWUSR);
     }
     // From here on, SQLite gives every side file that root makes to the database's owner.

@@ -1,4 +1,4 @@
-// The Store methods for events.
+// The Store methods for events and their delivery.
 #include <fstream>
 
 #include "base/choice.hpp"
@@ -8,10 +8,6 @@
 namespace reserve {
 
 namespace {
-
-bool has_event_tables(const Connection& connection) {
-    return connection.integer("SELECT count(*) FROM sqlite_master WHERE name = 'events'") > 0;
-}
 
 /// The first release kept this total in a file, and the metric must not fall at an upgrade.
 std::int64_t refusals_before_events(const std::string& database) {
@@ -25,28 +21,34 @@ std::int64_t refusals_before_events(const std::string& database) {
 void Store::add_event(const Event& event) {
     write([&] {
         create_event_tables(connection_);
-        const std::string kind = spelling(event.kind);
-        connection_.prepare("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)")
-            .with(event.time, kind, event.team, event.nodes.str(), event.reservation, event.text)
-            .run();
-        connection_.prepare("DELETE FROM events WHERE id <= last_insert_rowid() - ?")
-            .with(max_events)
-            .run();
-        connection_
-            .prepare(
-                "INSERT INTO event_totals VALUES (?, 1) ON CONFLICT (kind) DO UPDATE SET total = "
-                "total + 1")
-            .with(kind)
-            .run();
+        insert_event(event);
     });
 }
 
-std::vector<Event> Store::events() const {
-    std::vector<Event> result;
-    if (!has_event_tables(connection_)) return result;
+void Store::insert_event(const Event& event) {
+    const std::string kind = spelling(event.kind);
+    connection_.prepare("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)")
+        .with(event.time, kind, event.team, event.nodes.str(), event.reservation, event.text)
+        .run();
+    connection_.prepare("DELETE FROM events WHERE id <= last_insert_rowid() - ?")
+        .with(max_events)
+        .run();
+    connection_
+        .prepare(
+            "INSERT INTO event_totals VALUES (?, 1) ON CONFLICT (kind) DO UPDATE SET total = "
+            "total + 1")
+        .with(kind)
+        .run();
+}
+
+Events Store::events(const EventFilter& filter) const {
+    Events result;
+    if (!has_table(connection_, "events")) return result;
     auto rows = connection_.prepare(
-        "SELECT id, time, kind, team, nodes, reservation, text FROM events ORDER BY id");
-    while (rows.next()) {
+        "SELECT id, time, kind, team, nodes, reservation, text FROM events WHERE id > ?1 AND time "
+        ">= ?2 "
+        "AND (?3 = '' OR team = ?3 COLLATE NOCASE) ORDER BY id LIMIT ?4");
+    for (rows.with(filter.after, filter.since, filter.team, filter.first); rows.next();) {
         result.push_back({rows.integer(0), rows.integer(1),
                           parse_choice<EventKind>(rows.text(2), "kind of event"), rows.text(3),
                           NodeSet::parse(rows.text(4)), rows.integer(5), rows.text(6)});
@@ -57,9 +59,57 @@ std::vector<Event> Store::events() const {
 std::int64_t Store::event_total(EventKind kind) const {
     const std::int64_t earlier =
         kind == EventKind::gate_refused ? refusals_before_events(connection_.path()) : 0;
-    if (!has_event_tables(connection_)) return earlier;
+    if (!has_table(connection_, "events")) return earlier;
     auto row = connection_.prepare("SELECT total FROM event_totals WHERE kind = ?");
     return earlier + (row.with(spelling(kind)).next() ? row.integer(0) : 0);
+}
+
+void Store::queue_deliveries() {
+    const bool is_current = has_table(connection_, "last_queued") &&
+                            connection_.integer(
+                                "SELECT count(*) FROM last_queued WHERE event = "
+                                "(SELECT ifnull(max(id), 0) FROM events)") > 0;
+    if (is_current) return;
+    write([&] {
+        create_event_tables(connection_);
+        connection_.execute(R"sql(
+            INSERT OR IGNORE INTO deliveries
+                SELECT id, 0, 0, '' FROM events WHERE id > (SELECT event FROM last_queued);
+            DELETE FROM deliveries WHERE event < (SELECT min(id) FROM events);
+            DELETE FROM last_queued;
+            INSERT INTO last_queued SELECT ifnull(max(id), 0) FROM events)sql");
+    });
+}
+
+void Store::stop_deliveries() {
+    if (!has_table(connection_, "last_queued") ||
+        connection_.integer("SELECT count(*) FROM last_queued") == 0)
+        return;
+    write([&] { connection_.execute("DELETE FROM last_queued; DELETE FROM deliveries"); });
+}
+
+std::vector<Delivery> Store::deliveries(Time due_by, std::int64_t most) const {
+    std::vector<Delivery> result;
+    if (!has_table(connection_, "deliveries")) return result;
+    auto rows = connection_.prepare(
+        "SELECT * FROM deliveries WHERE due <= ? ORDER BY failures, event LIMIT ?");
+    for (rows.with(due_by, most); rows.next();)
+        result.push_back({rows.integer(0), rows.integer(1), rows.integer(2), rows.text(3)});
+    return result;
+}
+
+void Store::postpone_delivery(const Delivery& delivery) {
+    write([&] {
+        connection_
+            .prepare(
+                "UPDATE deliveries SET failures = ?, due = ?, last_failure = ? WHERE event = ?")
+            .with(delivery.failures, delivery.due, delivery.last_failure, delivery.event)
+            .run();
+    });
+}
+
+void Store::finish_delivery(std::int64_t event) {
+    write([&] { connection_.prepare("DELETE FROM deliveries WHERE event = ?").with(event).run(); });
 }
 
 }  // namespace reserve

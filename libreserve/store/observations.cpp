@@ -106,6 +106,7 @@ Layout Store::layout() const {
         if (kind == "demanding_qos") layout.site.demanding_qos.push_back(name);
         if (kind == "site_reservation")
             layout.site.reservations.push_back(reservation_in_row(name, nodes));
+        if (kind == "barrier") layout.barriers.push_back({parse_count(name).value_or(0), nodes});
         if (kind == "site_cores") layout.site_has_cores_of = nodes;
         if (kind == "site") layout.site_reserved = nodes;
         layout.partitions_as_of = rows.integer(3);
@@ -136,6 +137,8 @@ void Store::save_layout(const Layout& new_layout) {
         for (const auto& name : site.demanding_qos) add("demanding_qos", {{name, {}}});
         for (const auto& each : site.reservations)
             add("site_reservation", {{row_name_of(each), each.nodes}});
+        for (const auto& [time, nodes] : new_layout.barriers)
+            add("barrier", {{std::to_string(time), nodes}});
         add("site_cores", {{"", new_layout.site_has_cores_of}});
         // Last, since the first release takes every kind that it does not know for this one.
         add("site", {{"", new_layout.site_reserved}});

@@ -2,11 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "base/error.hpp"
+#include "base/choice.hpp"
 
 namespace reserve {
 
 namespace {
+
+namespace bit {
+constexpr std::int64_t drain = 1, no_drain = 2, requeue = 4, replace_down = 8, loan = 16,
+                       stand_in = 32;
+}
 
 std::string gaps_text(const std::vector<Reservation::Gap>& gaps) {
     Names lines;
@@ -30,6 +35,31 @@ std::vector<Reservation::Gap> parse_gaps(const std::string& text) {
 
 }  // namespace
 
+std::string reservation_columns(int format) {
+    return fmt::format(
+        "id, team, nodes, starts, ends, lend, reason, source, gaps, taken_from, pick_count, "
+        "pick_gpu_type, pick_rack, pick_terms, {}",
+        format >= 3 ? "marks, repeats, stands_in_for" : "0, 'never', ''");
+}
+
+std::int64_t marks_column(const Care& care, Basis basis) {
+    return (care.drain == true ? bit::drain : 0) | (care.drain == false ? bit::no_drain : 0) |
+           (care.requeue ? bit::requeue : 0) | (care.replace_down ? bit::replace_down : 0) |
+           (basis == Basis::loan ? bit::loan : 0) | (basis == Basis::stand_in ? bit::stand_in : 0);
+}
+
+Care care_in(std::int64_t marks) {
+    Care care{.requeue = (marks & bit::requeue) != 0,
+              .replace_down = (marks & bit::replace_down) != 0};
+    if ((marks & (bit::drain | bit::no_drain)) != 0) care.drain = (marks & bit::drain) != 0;
+    return care;
+}
+
+Basis basis_in(std::int64_t marks) {
+    if ((marks & bit::loan) != 0) return Basis::loan;
+    return (marks & bit::stand_in) != 0 ? Basis::stand_in : Basis::own;
+}
+
 void read_reservation_rows(Statement& rows, State& state) {
     while (rows.next()) {
         Reservation& each = state.reservations[rows.integer(0)];
@@ -39,8 +69,12 @@ void read_reservation_rows(Statement& rows, State& state) {
                 rows.integer(5) != 0,
                 rows.text(6),
                 rows.text(7),
-                {rows.text(9)},
-                parse_gaps(rows.text(8))};
+                {.taken_from = rows.text(9),
+                 .repeat = parse_choice<Repeat>(rows.text(15), "repeat in the database"),
+                 .stands_in_for = rows.text(16)},
+                parse_gaps(rows.text(8)),
+                care_in(rows.integer(14)),
+                basis_in(rows.integer(14))};
         if (const auto count = rows.optional_integer(10))
             each.origin.pick = {static_cast<std::size_t>(*count), rows.text(11), rows.text(12),
                                 rows.text(13)};
@@ -55,7 +89,8 @@ void insert_reservation_rows(Statement& insert, const State& state) {
         insert
             .with(id, each.team, each.nodes.str(), each.window.start, end_column(each.window.end),
                   each.lend, each.reason, each.source, gaps_text(each.gaps), each.origin.taken_from,
-                  count, pick.gpu_type, pick.rack, pick.terms)
+                  count, pick.gpu_type, pick.rack, pick.terms, marks_column(each.care, each.basis),
+                  spelling(each.origin.repeat), each.origin.stands_in_for)
             .run();
     }
 }

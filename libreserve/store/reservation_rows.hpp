@@ -9,13 +9,16 @@ namespace reserve {
 
 /// Reads the rows of a query for reservation_columns.
 void read_reservation_rows(Statement& rows, State& state);
-/// Runs a statement with reservation_marks for each.
+/// Runs a statement with reservation_slots for each.
 void insert_reservation_rows(Statement& insert, const State& state);
 
-constexpr std::string_view reservation_columns =
-    "id, team, nodes, starts, ends, lend, reason, source, gaps, taken_from, pick_count, "
-    "pick_gpu_type, pick_rack, pick_terms";
-constexpr std::string_view reservation_marks = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+std::string reservation_columns(int format);
+constexpr std::string_view reservation_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+
+/// The `marks` column, of bookings too.
+std::int64_t marks_column(const Care& care, Basis basis);
+Care care_in(std::int64_t marks);
+Basis basis_in(std::int64_t marks);
 
 /// Format 1 has only bookings. This gives a state that was read from it a reservation for each line
 /// that `list` showed after the last change. The ids depend on nothing but the file, so those that

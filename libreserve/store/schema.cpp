@@ -125,12 +125,42 @@ ALTER TABLE bookings ADD COLUMN reservation INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE history_bookings ADD COLUMN reservation INTEGER NOT NULL DEFAULT 0;
 )sql";
 
+constexpr const char* format_3 = R"sql(
+-- `marks` has a bit for each further term: see store/reservation_rows.cpp.
+ALTER TABLE bookings ADD COLUMN marks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE history_bookings ADD COLUMN marks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE reservations ADD COLUMN marks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE reservations ADD COLUMN repeats TEXT NOT NULL DEFAULT 'never';
+ALTER TABLE reservations ADD COLUMN stands_in_for TEXT NOT NULL DEFAULT '';
+ALTER TABLE history_reservations ADD COLUMN marks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE history_reservations ADD COLUMN repeats TEXT NOT NULL DEFAULT 'never';
+ALTER TABLE history_reservations ADD COLUMN stands_in_for TEXT NOT NULL DEFAULT '';
+)sql";
+
 constexpr const char* event_tables = R"sql(
 CREATE TABLE IF NOT EXISTS events (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, kind TEXT NOT NULL,
     team TEXT NOT NULL, nodes TEXT NOT NULL, reservation INTEGER NOT NULL, text TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS event_totals (kind TEXT PRIMARY KEY, total INTEGER NOT NULL)
     WITHOUT ROWID;
+
+-- The last event that was queued for the notify command, and those that it has yet to take.
+CREATE TABLE IF NOT EXISTS last_queued (event INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS deliveries (
+    event INTEGER PRIMARY KEY, failures INTEGER NOT NULL, due INTEGER NOT NULL,
+    last_failure TEXT NOT NULL);
+
+-- The watcher's logbook. It has begun once `logbook` has a row.
+CREATE TABLE IF NOT EXISTS logbook (begun INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS logged_holdings (
+    nodes TEXT NOT NULL, team TEXT NOT NULL, reservation INTEGER NOT NULL, starts INTEGER NOT NULL,
+    basis TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS logged_notices (
+    reservation INTEGER NOT NULL, ends INTEGER NOT NULL, ahead INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS logged_outages (
+    node TEXT NOT NULL, state TEXT NOT NULL, out_since INTEGER NOT NULL,
+    back_since INTEGER NOT NULL, has_failed INTEGER NOT NULL, failures INTEGER NOT NULL,
+    is_announced INTEGER NOT NULL, lack_is_announced INTEGER NOT NULL);
 )sql";
 
 void set_format(const Connection& connection, int format) {
@@ -141,7 +171,7 @@ void set_format(const Connection& connection, int format) {
 }  // namespace
 
 int latest_schema_version() {
-    return 2;
+    return 3;
 }
 
 int schema_version(const Connection& connection) {
@@ -168,17 +198,22 @@ void migrate(const Connection& connection) {
         connection.execute(format_1);
         set_format(connection, 1);
     }
-    if (schema_version(connection) == 1) {
-        const State state = read_state_rows(connection);
-        connection.execute(format_2);
-        create_event_tables(connection);
-        write_inferred_reservations(connection, state);
-        set_format(connection, 2);
-    }
+    const int format = schema_version(connection);
+    if (format == latest_schema_version()) return;
+    const State inferred = format == 1 ? read_state_rows(connection) : State{};
+    if (format == 1) connection.execute(format_2);
+    connection.execute(format_3);
+    create_event_tables(connection);
+    write_inferred_reservations(connection, inferred);
+    set_format(connection, 3);
 }
 
 void create_event_tables(const Connection& connection) {
     connection.execute(event_tables);
+}
+
+bool has_table(const Connection& connection, const std::string& name) {
+    return connection.prepare("SELECT 1 FROM sqlite_master WHERE name = ?").with(name).next();
 }
 
 bool is_network_file_system(std::uint32_t type) {

@@ -14,9 +14,10 @@ int schema_version(const Connection& connection);
 /// Brings the database to the latest format. The caller holds a write transaction.
 void migrate(const Connection& connection);
 
-/// Part of format 2. A format 1 file gets them with its first event and stays format 1, since the
-/// first release ignores them.
+/// Those for events, deliveries and the logbook. An older file gets them when they are first
+/// needed and keeps its format, since older releases ignore them.
 void create_event_tables(const Connection& connection);
+bool has_table(const Connection& connection, const std::string& name);
 
 /// Whether a statfs() type is a network file system, on which WAL would corrupt the database.
 bool is_network_file_system(std::uint32_t type);

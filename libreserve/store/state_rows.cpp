@@ -27,9 +27,9 @@ struct RowSet {
     }
 };
 
-std::string booking_columns(bool with_reservation) {
-    return fmt::format("node, team, starts, ends, lend, reason, made_by, source, {}",
-                       with_reservation ? "reservation" : "0");
+std::string booking_columns(int format, bool with_reservation) {
+    return fmt::format("node, team, starts, ends, lend, reason, made_by, source, {}, {}",
+                       with_reservation ? "reservation" : "0", format >= 3 ? "marks" : "0");
 }
 constexpr std::string_view setting_columns = "node, weight, features, retired";
 
@@ -52,7 +52,8 @@ void read_booking_rows(Statement& bookings, State& state) {
         const Window window{bookings.integer(2), bookings.optional_integer(3).value_or(forever)};
         state.add_booking(bookings.text(0),
                           {bookings.text(1), window, bookings.integer(4) != 0, bookings.text(5),
-                           bookings.integer(6), bookings.text(7), bookings.integer(8)});
+                           bookings.integer(6), bookings.text(7), bookings.integer(8),
+                           care_in(bookings.integer(9)), basis_in(bookings.integer(9))});
     }
 }
 
@@ -71,13 +72,16 @@ bool stores_reservations(const Connection& connection) {
 }
 
 State read_rows(const Connection& connection, const RowSet& set, bool with_reservations) {
+    const int format = schema_version(connection);
     State state;
     read_team_rows(connection, set, state);
     if (with_reservations) {
-        auto reservations = connection.prepare(set.select(reservation_columns, "reservations"));
+        auto reservations =
+            connection.prepare(set.select(reservation_columns(format), "reservations"));
         read_reservation_rows(reservations, state);
     }
-    auto bookings = connection.prepare(set.select(booking_columns(with_reservations), "bookings"));
+    auto bookings =
+        connection.prepare(set.select(booking_columns(format, with_reservations), "bookings"));
     read_booking_rows(bookings, state);
     auto settings = connection.prepare(set.select(setting_columns, "node_settings"));
     read_setting_rows(settings, state);
@@ -92,16 +96,16 @@ void insert_rows(const Connection& connection, const RowSet& set, const State& s
                   team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source)
             .run();
     }
-    auto reservations = connection.prepare(set.insert("reservations", reservation_marks));
+    auto reservations = connection.prepare(set.insert("reservations", reservation_slots));
     insert_reservation_rows(reservations, state);
-    auto bookings = connection.prepare(set.insert("bookings", "?, ?, ?, ?, ?, ?, ?, ?, ?"));
+    auto bookings = connection.prepare(set.insert("bookings", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"));
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) {
             const auto& [start, end] = booking.window;
             bookings
                 .with(node, booking.team, start, end_column(end), booking.lend, booking.reason,
                       booking.change != 0 ? booking.change : id, booking.source,
-                      booking.reservation)
+                      booking.reservation, marks_column(booking.care, booking.basis))
                 .run();
         }
     }
@@ -158,7 +162,8 @@ State read_rows_for_deciding(const Connection& connection, const NodeSet& nodes,
     }
     State state;
     read_team_rows(connection, RowSet::live(), state);
-    auto bookings = live_where(booking_columns(false), "bookings", "WHERE node = ?");
+    auto bookings = live_where(booking_columns(schema_version(connection), false), "bookings",
+                               "WHERE node = ?");
     auto settings = live_where(setting_columns, "node_settings", "WHERE node = ?");
     for (const auto& node : NodeSet(std::move(wanted))) {
         read_booking_rows(bookings.with(node), state);
@@ -175,7 +180,7 @@ ChangeSet read_change_rows(const Connection& connection, ChangeId id) {
 
 void write_inferred_reservations(const Connection& connection, const State& state) {
     auto reservations =
-        connection.prepare(RowSet::live().insert("reservations", reservation_marks));
+        connection.prepare(RowSet::live().insert("reservations", reservation_slots));
     insert_reservation_rows(reservations, state);
     auto link =
         connection.prepare("UPDATE bookings SET reservation = ? WHERE node = ? AND starts = ?");

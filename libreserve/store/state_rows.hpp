@@ -8,7 +8,7 @@ namespace reserve {
 
 State read_state_rows(const Connection& connection);
 
-/// These two leave the reservations out, and so read the same columns in every format.
+/// These two leave the reservations out.
 State read_rows_for_deciding(const Connection& connection);
 State read_rows_for_deciding(const Connection& connection, const NodeSet& nodes,
                              const Names& teams);

@@ -6,6 +6,7 @@
 #include "model/event.hpp"
 #include "model/inventory.hpp"
 #include "model/layout.hpp"
+#include "model/logbook.hpp"
 #include "store/sqlite.hpp"
 
 namespace reserve {
@@ -30,6 +31,13 @@ struct NodeMark {
 };
 
 using NodeMarks = ByNode<NodeMark>;
+
+struct EventFilter {
+    std::int64_t after = 0;  ///< an id
+    Time since = 0;
+    std::string team;         ///< in any letter case; empty for all
+    std::int64_t first = -1;  ///< only so many; -1 for all
+};
 
 /// The database. Every method is one transaction, and throws Error.
 class Store {
@@ -81,8 +89,22 @@ public:
     static constexpr std::int64_t max_events = 100'000;
     void add_event(const Event& event);
     /// Oldest first.
-    std::vector<Event> events() const;
+    Events events(const EventFilter& filter = {}) const;
     std::int64_t event_total(EventKind kind) const;
+
+    Logbook logbook() const;
+    ByNode<Outage> outages() const;
+    /// With the events that it has given rise to.
+    void save_logbook(const Logbook& logbook, const Events& events);
+
+    /// Queues the events since the last call for the notify command; the first call queues none.
+    void queue_deliveries();
+    /// Drops the queue, and makes the next call of queue_deliveries the first.
+    void stop_deliveries();
+    /// Up to `most` of those that are due by then, the least tried and then the oldest first.
+    std::vector<Delivery> deliveries(Time due_by, std::int64_t most) const;
+    void postpone_delivery(const Delivery& delivery);
+    void finish_delivery(std::int64_t event);
 
     // What sync saw in Slurm and did to it; not part of the history.
     Inventory seen_nodes() const;
@@ -98,6 +120,7 @@ public:
 private:
     void write(const std::function<void()>& body);
     ChangeId insert_entry(const HistoryEntry& entry);
+    void insert_event(const Event& event);
 
     Connection connection_;
 };

@@ -1,5 +1,7 @@
 #include "job_submit/job_message.hpp"
 
+#include <fmt/core.h>
+
 #include "steering/markers.hpp"
 
 namespace reserve {
@@ -73,6 +75,11 @@ void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message) 
         const Time until = current_time() + usher_pause;
         add_note(job, std::string(marker::paused_until) + std::to_string(until));
         job.begin_time = until;
+    }
+    if (outcome.awaits_nodes_at) {
+        const Time own = job.begin_time;
+        job.begin_time = std::max(own, *outcome.awaits_nodes_at);
+        add_note(job, fmt::format("{}{} {}", marker::awaits_nodes, job.begin_time, own));
     }
     if (outcome.sharing) {
         job.shared = *outcome.sharing == Sharing::nobody ? JOB_SHARED_NONE : JOB_SHARED_USER;

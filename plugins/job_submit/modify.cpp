@@ -30,6 +30,13 @@ bool may_change_placement(const job_desc_msg_t& update) {
            update.reservation != nullptr || update.shared != NO_VAL16;
 }
 
+/// The job's own begin time, while it still has ours: see Outcome::awaits_nodes_at.
+std::optional<Time> own_begin_time(const job_desc_msg_t& job) {
+    const Names times = split(find_note(job, marker::awaits_nodes).value_or(""), " ");
+    if (times.size() != 2 || times[0] != std::to_string(job.begin_time)) return std::nullopt;
+    return parse_count(times[1]);
+}
+
 NodeSet removed_nodes_in(const Snapshot& snapshot, std::string_view list) try {
     return NodeSet::parse(list) - snapshot.cluster_nodes();
 } catch (const Error&) {
@@ -79,13 +86,14 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         return SLURM_SUCCESS;
     }
     const bool from_sync = or_empty(update.exc_nodes).starts_with(marker::steer_again);
-    if (!may_change_placement(update) && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
+    const bool needs_a_look = may_change_placement(update) || update.begin_time != 0;
+    if (!needs_a_look && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
 
     const RulesInForce rules = current_rules();
     const Mode mode = rules.policy().mode;
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
     // Copying a job reads its environment from disk.
-    if (!may_change_placement(update) && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
+    if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record);
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
     // It was held after the usher had looked, and Slurm would release it.
@@ -105,7 +113,10 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
                 message);
         }
     }
-    if (!may_change_placement(update)) return SLURM_SUCCESS;
+    const bool is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
+    const auto own_begin = is_queued ? own_begin_time(*job) : std::nullopt;
+    if (!may_change_placement(update) && !(own_begin && update.begin_time != 0))
+        return SLURM_SUCCESS;
 
     JobEdit edit;
     try {
@@ -113,9 +124,10 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     } catch (const Error& error) {
         return refuse_update(*job, error.what(), message);  // it could clear the job's list
     }
+    // Its list is for nodes that it may not use yet.
+    if (own_begin && !edit.new_list) edit.new_list = marker::steer_again;
     edit.by_operator = validate_operator(editor);
-    if (update.req_nodes != nullptr)
-        edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
+    edit.is_queued = is_queued;
     if (!rules.readable && mode != Mode::off) {
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;
@@ -125,6 +137,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     apply_outcome(update, outcome, message);
     const bool is_paused = find_note(*job, marker::paused_until) == std::to_string(job->begin_time);
     if (outcome.end_pause && is_paused) update.begin_time = current_time();
+    if (own_begin && update.begin_time == 0)
+        update.begin_time = std::max(*own_begin, current_time());
     return SLURM_SUCCESS;
 }
 

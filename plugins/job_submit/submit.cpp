@@ -22,12 +22,15 @@ Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
     submission.names_our_reservation =
         !ReservationNames(split(or_empty(job.reservation))).ours.empty();
     submission.batch = job.script != nullptr;
-    submission.may_pause = job.begin_time == 0 && job.immediate == 0 && job.deadline == 0 &&
-                           job.het_job_offset == NO_VAL && job.crontab_entry == nullptr;
+    submission.may_await_nodes = job.immediate == 0 && job.crontab_entry == nullptr;
+    submission.may_pause = submission.may_await_nodes && job.begin_time == 0 && job.deadline == 0 &&
+                           job.het_job_offset == NO_VAL;
     submission.wants_whole_block = slurm::wants_whole_block(job.shared);
     submission.begin = job.begin_time;
     if (const int minutes = slurm::count_or(job.time_min, slurm::count_or(job.time_limit, 0)))
         submission.least_time = Time{minutes} * 60;
+    if (const int minutes = slurm::count_or(job.time_limit, 0))
+        submission.time_limit = Time{minutes} * 60;
     submission.needs.partitions = submission.request.partitions;
     submission.needs.nodes = slurm::count_or(job.min_nodes, 1);
     submission.needs.cpus = slurm::count_or(job.min_cpus, 1);
@@ -44,7 +47,7 @@ void log_audit(const Steering& steering, const Submission& submission, const Out
         return;
     }
     const Snapshot& snapshot = steering.snapshot();
-    const Time now = current_time();
+    const Time now = outcome.awaits_nodes_at.value_or(current_time());
     const auto placement = steering.place(decide(snapshot, submission.request, now).grant, now);
     if (placement->allowed.size() == snapshot.nodes().size()) return;
     log_info(fmt::format("audit: would keep a job of {} to {}", user, placement->allowed.brief()));

@@ -1,5 +1,5 @@
 add_library(simulation STATIC
-  connection.cpp faults.cpp months.cpp oracle.cpp people.cpp plugin.cpp slurm.cpp world.cpp)
+  connection.cpp faults.cpp months.cpp oracle.cpp people.cpp plugin.cpp promises.cpp slurm.cpp world.cpp)
 target_include_directories(simulation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(simulation PUBLIC reserve_ops PRIVATE SQLite::SQLite3)
 

@@ -50,6 +50,11 @@ std::vector<Partition> SlurmConnection::partitions() {
     return slurm_.partitions;
 }
 
+std::vector<NodeSet> SlurmConnection::switches() {
+    rpc("show topology");
+    return slurm_.switches;
+}
+
 std::vector<Qos> SlurmConnection::qos() {
     rpc("show QOS");
     return {};

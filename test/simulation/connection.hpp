@@ -15,6 +15,7 @@ public:
     Controller controller() override;
     std::shared_ptr<const Nodes> nodes() override;
     std::vector<Partition> partitions() override;
+    std::vector<NodeSet> switches() override;
     std::vector<Qos> qos() override;
     Associations associations() override;
     std::vector<NativeReservation> reservations() override;

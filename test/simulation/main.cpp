@@ -8,7 +8,7 @@ using namespace reserve;
 
 constexpr const char* usage = R"(Usage: simulate [--seed N] [--seeds COUNT] [--days D] [--trace]
 
-Drives the real code through COUNT (4) random histories of D (60) days, from seed N (0) on. With
+Drives the real code through COUNT (4) random histories of D (365) days, from seed N (0) on. With
 --seed alone it replays that one, and --trace prints all that happens.
 )";
 
@@ -30,17 +30,19 @@ int main(int argc, char** argv) try {
     }
     const auto first = number_after(words, "--seed");
     const auto count = number_after(words, "--seeds").value_or(first ? 1 : 4);
-    const auto days = static_cast<int>(number_after(words, "--days").value_or(60));
+    const auto days = static_cast<int>(number_after(words, "--days").value_or(365));
     int failures = 0;
     for (auto seed = first.value_or(0); seed < first.value_or(0) + count; ++seed) {
         try {
             const auto [tally, changes, jobs, faults] =
                 sim::simulate_months(seed, days, contains(words, "--trace"));
             fmt::print(
-                "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals; after a "
+                "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals, {} starts "
+                "in a drain, {} stand-ins within {} s; after a "
                 "fault {} unchecked wrong starts, {} sruns cancelled\n",
-                seed, changes, jobs, tally.starts, faults, tally.refusals,
-                tally.unchecked_wrong_starts, tally.sruns_cancelled);
+                seed, changes, jobs, tally.starts, faults, tally.refusals, tally.starts_in_a_drain,
+                tally.stand_ins, tally.slowest_stand_in, tally.unchecked_wrong_starts,
+                tally.sruns_cancelled);
         } catch (const std::exception& error) {
             ++failures;
             fmt::print("seed {} FAILED: {}\n  To replay it: simulate --seed {} --days {} --trace\n",

@@ -30,7 +30,7 @@ public:
             begin_spell(one_in(3));
             for (int bursts = 0; bursts < 3; ++bursts) {
                 for (int actions = 0; actions < 25; ++actions) act();
-                world_.pass(below(2 * day));
+                world_.pass(below(any_of<Time>({hour, 2 * day, 20 * day})));
             }
             world_.settle();
             while (!world_.slurm.jobs.empty() && one_in(2))
@@ -90,10 +90,26 @@ private:
         if (!running.empty()) world_.slurm.finish(any_of(running), JobRecord::End::finished);
     }
 
+    void break_or_mend_a_node() {
+        Names broken, held;
+        for (const Node& node : world_.slurm.nodes.visible) {
+            if (node.is_broken) broken.push_back(node.name);
+            if (!world_.oracle.holder(node.name, world_.now).empty()) held.push_back(node.name);
+        }
+        const bool mends = held.empty() || below(3) < std::ssize(broken);
+        if (mends && broken.empty()) return;
+        const std::string name = any_of(mends ? broken : held);
+        world_.note(name + (mends ? " is mended" : " breaks"));
+        world_.slurm.set_broken(name, !mends);
+        world_.pass(0);
+    }
+
     void act() {
         const auto roll = below(100);
         if (roll < 30) {
             edit();
+        } else if (roll < 35) {
+            break_or_mend_a_node();
         } else if (roll < 98 && world_.slurm.is_up) {
             try {
                 roll < 90 ? submit() : edit_job();
@@ -121,7 +137,7 @@ private:
                  .partition = any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
                  .exclude = one_in(4) ? *any_nodes().begin() : "",
                  .nodes = one_in(4) ? 2 : 1,
-                 .runtime = any_of<Time>({10, 600, 600, day}),
+                 .runtime = any_of<Time>({10, 600, 600, 6 * hour, 2 * day}),
                  .batch = !one_in(5),
                  .requeueable = !one_in(4)});
             JobRecord& record = world_.slurm.jobs.at(id);
@@ -152,11 +168,33 @@ private:
         if (!one_in(3)) request.duration = any_length();
         request.lend = any_choice();
         if (one_in(2)) request.take_from = any_team();
+        if (one_in(8)) request.care.drain = false;
+        if (one_in(2)) request.care.replace_down = true;
+        return request;
+    }
+
+    BookingRequest any_series() {
+        BookingRequest request = any_booking();
+        request.start = world_.now + any_length();
+        request.duration = 1 + below(4 * hour);
+        request.repeat = static_cast<Repeat>(1 + below(3));
+        request.until =
+            *request.start + below(request.repeat == Repeat::weekly ? 40 * day : 6 * day);
+        return request;
+    }
+
+    BookingRequest any_loan() {
+        BookingRequest request = any_booking();
+        request.duration = any_length();
+        request.take_from.clear();
+        request.care.replace_down.reset();
+        if (const NodeSet booked = world_.store().state().booked_nodes(); !booked.empty())
+            request.nodes = NodeSet({any_of(booked.names())});
         return request;
     }
 
     Edit any_edit() {
-        switch (below(14)) {
+        switch (below(21)) {
             case 0:
                 return {edits::ReleaseNodes{any_team(),
                                             one_in(3) ? std::nullopt : std::optional(any_nodes())}};
@@ -174,10 +212,22 @@ private:
             case 7: return {edits::Undo{world_.store().last_change() - below(4)}};
             case 8: return {edits::SetWeight{any_nodes(), static_cast<std::uint32_t>(below(5))}};
             case 9:
-                return {edits::PickNodes{{.team = any_team(), .duration = any_length()}, {}, true}};
+                return {edits::PickNodes{{.team = any_team(), .duration = any_length()},
+                                         {},
+                                         true,
+                                         {.earliest = one_in(2)}}};
             case 10: return {edits::SetTeamNodes{any_team(), any_nodes()}};
+            case 11:
+            case 12: return {.action = edits::Loan{any_loan()}, .requeue_intruders = one_in(3)};
+            case 13:
+                return {.action = edits::Reserve{any_series()}, .requeue_intruders = one_in(3)};
+            case 14:
+                return {edits::ReleaseReservation{any_reservation(), world_.now + below(7 * day)}};
+            case 15:
+                return {edits::ReplaceNode{*any_nodes().begin(),
+                                           one_in(2) ? "" : *any_nodes().begin()}};
             default:
-                return {.action = edits::Reserve{any_booking()}, .requeue_intruders = one_in(5)};
+                return {.action = edits::Reserve{any_booking()}, .requeue_intruders = one_in(3)};
         }
     }
 

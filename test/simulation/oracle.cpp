@@ -7,10 +7,19 @@ namespace reserve::sim {
 void Oracle::observe(const std::string& database, const Setup& setup, Time now) {
     const Connection connection(database, Connection::Use::read);
     Era era{now, setup};
-    for (auto rows = connection.prepare("SELECT node, team, starts, ends, lend FROM bookings");
-         rows.next();)
+    const char* bookings =
+        connection.integer("PRAGMA user_version") < 3
+            ? "SELECT node, team, starts, ends, lend, 0, 0, 0, 0, '' FROM bookings"
+            : "SELECT node, b.team, b.starts, b.ends, b.lend, b.marks & 1, b.marks & 4 AND "
+              "(repeats "
+              "!= 'never' OR r.starts = b.starts), b.marks & 8, b.marks & 48, stands_in_for FROM "
+              "bookings b JOIN reservations r ON r.id = reservation";
+    for (auto rows = connection.prepare(bookings); rows.next();) {
         era.bookings.push_back({rows.text(0), rows.text(1), rows.integer(2),
-                                rows.optional_integer(3).value_or(forever), rows.integer(4) != 0});
+                                rows.optional_integer(3).value_or(forever), rows.integer(4) != 0,
+                                rows.integer(5) != 0, rows.integer(6) != 0, rows.integer(7) != 0,
+                                rows.integer(8) == 0, rows.text(9)});
+    }
     for (auto rows =
              connection.prepare("SELECT name, accounts, groups, users, overflow FROM teams");
          rows.next();)
@@ -38,9 +47,7 @@ bool Oracle::Era::is_in(const std::string& team, const Job& job) const {
 
 const Oracle::Row* Oracle::Era::row_of(const std::string& node, Time moment) const {
     for (const Row& row : bookings) {
-        if (row.node == node && node != setup.always_shared && row.starts <= moment &&
-            moment < row.ends)
-            return &row;
+        if (row.is_on(moment) && row.node == node && node != setup.always_shared) return &row;
     }
     return nullptr;
 }
@@ -51,17 +58,19 @@ bool Oracle::Era::allows(const JobRecord& record, const Slurm& slurm, const std:
     if (node == record.asked.exclude ||
         !contains(slurm.nodes.find(node)->traits.partitions, job.needs.partitions.front()))
         return false;
-    bool holds_nodes = false, overflows = false;
+    bool holds_nodes = false, has_own = false, overflows = false;
     for (const Row& row : bookings) {
-        if (row_of(row.node, moment) != &row || !is_in(row.team, job)) continue;
+        if (!row.is_on(moment) || row.node == setup.always_shared || !is_in(row.team, job))
+            continue;
         holds_nodes = true;
+        has_own |= row.is_own;
         overflows |= teams.contains(row.team) && teams.at(row.team).overflow;
     }
     const bool scavenges = job.needs.partitions.front() == "scavenger";
     if (!holds_nodes && !scavenges && setup.deny) return false;
     if (const Row* row = row_of(node, moment))
         return is_in(row->team, job) || (scavenges && row->lend);
-    return node == setup.always_shared || !holds_nodes || overflows || scavenges;
+    return node == setup.always_shared || (!has_own && !setup.deny) || overflows || scavenges;
 }
 
 NodeSet Oracle::allowed(const JobRecord& record, const Slurm& slurm, Time now) const {
@@ -98,6 +107,69 @@ Time Oracle::next_boundary(Time moment) const {
             next = each > moment ? std::min(next, each) : next;
     }
     return next;
+}
+
+Time Oracle::next_drain(Time moment) const {
+    Time next = forever;
+    for (const Row& row : eras_.back().bookings) {
+        if (row.drains && row.starts - drain_ahead > moment)
+            next = std::min(next, row.starts - drain_ahead);
+    }
+    return next;
+}
+
+Time Oracle::drains_for(const std::string& node, Time now) const {
+    Time first = forever;
+    for (const Row& row : eras_.back().bookings) {
+        if (row.node == node && row.drains && row.starts > now && row.starts - drain_ahead <= now &&
+            holder(node, row.starts) == row.team && holder(node, row.starts - 1) != row.team &&
+            holder(node, now) != row.team)
+            first = std::min(first, row.starts);
+    }
+    return first;
+}
+
+bool Oracle::requeued_at(const std::string& node, Time moment) const {
+    const Row* row = eras_.back().row_of(node, moment);
+    return row != nullptr && row->requeues && row->starts == moment &&
+           holder(node, moment - 1) != row->team;
+}
+
+bool Oracle::is_booked(const std::string& node, Time now) const {
+    return std::ranges::any_of(eras_.back().bookings,
+                               [&](const Row& row) { return row.node == node && row.ends > now; });
+}
+
+std::map<std::string, std::string> Oracle::stand_ins(Time now) const {
+    std::map<std::string, std::string> found;
+    for (const Row& row : eras_.back().bookings) {
+        if (row.is_on(now) && !row.stands_in_for.empty()) found[row.node] = row.stands_in_for;
+    }
+    return found;
+}
+
+bool Oracle::could_have_stand_in(const std::string& node, const Slurm& slurm, Time now) const {
+    const Era& era = eras_.back();
+    const Row* failed = era.row_of(node, now);
+    const auto standing = stand_ins(now);
+    if (failed == nullptr || !failed->replaces_down ||
+        std::ranges::any_of(standing, [&](const auto& entry) { return entry.second == node; }))
+        return false;
+    std::size_t pool = standing.size();
+    bool one_would_do = false;
+    for (const Node& other : slurm.nodes.visible) {
+        if (!other.in_service || other.name == era.setup.always_shared ||
+            era.row_of(other.name, now) != nullptr)
+            continue;
+        ++pool;
+        const auto is_soon = [&](const Row& row) {
+            return row.node == other.name && row.ends > now && row.starts < now + 3600;
+        };
+        one_would_do |=
+            other.traits.partitions.size() >= slurm.nodes.find(node)->traits.partitions.size() &&
+            std::ranges::none_of(era.bookings, is_soon);
+    }
+    return one_would_do && pool >= 2 && standing.size() < std::max<std::size_t>(1, pool / 4);
 }
 
 }  // namespace reserve::sim

@@ -34,11 +34,31 @@ public:
     /// The next moment after this one at which a booking starts or ends.
     Time next_boundary(Time moment) const;
 
+    // The defaults, on partitions with no time limit.
+    static constexpr Time drain_ahead = 24 * 3600, replace_after = 300;
+
+    Time last_change() const { return eras_.back().since; }
+    /// The next moment after this one at which a node may begin to drain.
+    Time next_drain(Time moment) const;
+    /// The handover for which the node drains now, or `forever`.
+    Time drains_for(const std::string& node, Time now) const;
+    /// Whether it passed to a team at that moment, which asked for the jobs there to be requeued.
+    bool requeued_at(const std::string& node, Time moment) const;
+    bool is_booked(const std::string& node, Time now) const;
+    /// Whether its holder has asked for a stand-in and has none, although the pool could spare one.
+    bool could_have_stand_in(const std::string& node, const Slurm& slurm, Time now) const;
+    /// The nodes that stand in now, each with the one that it stands in for.
+    std::map<std::string, std::string> stand_ins(Time now) const;
+
 private:
     struct Row {
         std::string node, team;
         Time starts, ends;
         bool lend;
+        bool drains = false, requeues = false, replaces_down = false, is_own = true;
+        std::string stands_in_for;
+
+        bool is_on(Time moment) const { return starts <= moment && moment < ends; }
     };
     struct Members {
         Names accounts, groups, users;

@@ -35,7 +35,8 @@ Outcome Plugin::on_submit(const Job& job, Time now) {
     Submission submission{request_of(job), job.needs, job.exclude};
     submission.request.is_new = true;
     submission.batch = job.batch;
-    submission.may_pause = true;
+    submission.may_pause = submission.may_await_nodes = true;
+    submission.least_time = submission.time_limit = job.least_time;
     return admit(*steering_, *database_.content().inventory, submission, now);
 }
 

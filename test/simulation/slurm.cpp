@@ -59,18 +59,24 @@ JobId Slurm::submit(const Submit& asked) {
             .reason = "Resources",
             .batch = asked.batch,
             .requeueable = asked.batch && asked.requeueable,
-            .submitted = now_};
+            .submitted = now_,
+            .least_time = asked.runtime};
     const Outcome outcome = plugin_->on_submit(job, now_);
     if (outcome.refuse) throw refused(outcome.message);
     job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
     job.reservations = split(outcome.reservation.value_or(""));
     job.sharing = outcome.sharing.value_or(job.sharing);
-    if (std::cmp_less(open_to(job).size(), asked.nodes))
+    // A job in no reservation may wait for the nodes of one.
+    const NodeSet possible = job.reservations.empty() && outcome.awaits_nodes_at
+                                 ? nodes_of_partition(job) - NodeSet::parse(job.exclude)
+                                 : open_to(job);
+    if (std::cmp_less(possible.size(), asked.nodes))
         throw refused("Requested node configuration is not available");
     set_nice(job, asked.nice);
-    job.eligible = now_ + (outcome.pause ? usher_pause : 0);
+    job.eligible = outcome.awaits_nodes_at.value_or(now_ + (outcome.pause ? usher_pause : 0));
     JobRecord& record = jobs[job.id] = {job, asked};
-    if (outcome.pause) record.not_before = job.eligible;
+    record.awaits_nodes = outcome.awaits_nodes_at.has_value();
+    if (outcome.pause || record.awaits_nodes) record.not_before = job.eligible;
     if (outcome.note) record.note = outcome.note->substr(marker::own_list.size());
     return job.id;
 }
@@ -80,8 +86,12 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (!jobs.contains(id)) throw refused("Job has already finished");
     JobRecord& record = jobs.at(id);
     Job& job = record.job;
+    JobUpdate asked = update;
+    const bool stops_awaiting = record.awaits_nodes && job.stage == Job::Stage::queued &&
+                                (update.exclude || update.reservation || partition);
+    if (stops_awaiting && !asked.exclude) asked.exclude = marker::steer_again;
     const Outcome outcome =
-        plugin_->on_update(job, record.note, update, partition, by_operator, now_);
+        plugin_->on_update(job, record.note, asked, partition, by_operator, now_);
     if (outcome.refuse) throw refused(outcome.message);
     const auto list = outcome.list ? outcome.list : update.exclude;
     const auto reservation = outcome.reservation ? outcome.reservation : update.reservation;
@@ -98,7 +108,8 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     job.on_hold |= update.hold;
     if (stops_at_waiting_jobs) job.reason = "None";
     if (update.nice) set_nice(job, *update.nice);
-    if (update.start_now || (outcome.end_pause && job.eligible > now_))
+    if (stops_awaiting) record.awaits_nodes = false;
+    if (update.start_now || stops_awaiting || (outcome.end_pause && job.eligible > now_))
         record.not_before = job.eligible = now_;
 }
 
@@ -129,6 +140,17 @@ void Slurm::end_finished_jobs() {
         if (!record.in_prolog && record.job.end <= now_) done.push_back(id);
     }
     for (const JobId id : done) finish(id, JobRecord::End::finished);
+    constexpr Time between_purges = 30;
+    std::erase_if(reservations, [&](const auto& entry) {
+        return entry.second.window.end < now_ - between_purges;
+    });
+}
+
+void Slurm::set_broken(const std::string& name, bool is_broken) {
+    Node& node = *std::ranges::find(nodes.visible, name, &Node::name);
+    node.is_broken = node.withdrawn = is_broken;
+    node.in_service = !is_broken;
+    node.state = is_broken ? "drained" : "idle";
 }
 
 void Slurm::update_nodes(const NodeSet& some, const NodeUpdate& update) {
@@ -143,6 +165,7 @@ void Slurm::update_nodes(const NodeSet& some, const NodeUpdate& update) {
 void Slurm::put_reservation(const NativeReservation& reservation, bool is_new) {
     if (reservations.contains(reservation.name) == is_new)
         throw refused(is_new ? "Duplicate reservation name" : "Requested reservation is invalid");
+    if (!is_new && reservation.window.empty()) throw refused("Invalid time specified");
     reservations[reservation.name] = reservation;
 }
 
@@ -161,11 +184,24 @@ const NodeSet& Slurm::nodes_of_partition(const Job& job) const {
 NodeSet Slurm::open_to(const Job& job) const {
     const NodeSet open = nodes_of_partition(job) - NodeSet::parse(job.exclude);
     NodeSet unreserved = open;
-    for (const auto& entry : reservations) unreserved = unreserved - entry.second.nodes;
+    for (const auto& [name, each] : reservations) {
+        if (!each.window.empty()) unreserved = unreserved - each.nodes;
+    }
     if (job.reservations.empty()) return unreserved;
     const NativeReservation& own = reservations.at(job.reservations.front());
     if (contains(own.flags, "ANY_NODES")) return unreserved;
     return contains(own.flags, "FLEX") ? (open & own.nodes) | unreserved : open & own.nodes;
+}
+
+NodeSet Slurm::behind_barriers(const JobRecord& record) const {
+    NodeSet closed;
+    for (const auto& [name, each] : reservations) {
+        const bool binds = record.job.reservations.empty() || contains(each.flags, "MAINT");
+        if (each.window.empty() && binds &&
+            each.window.overlaps({now_, now_ + record.asked.runtime}))
+            closed = closed | each.nodes;
+    }
+    return closed;
 }
 
 std::vector<JobRecord*> Slurm::ready_jobs() {
@@ -197,7 +233,7 @@ std::vector<JobId> Slurm::schedule() {
         const NodeSet open = record.strays
                                  ? nodes_of_partition(job) - NodeSet::parse(record.asked.exclude)
                                  : open_to(job);
-        for (const auto& name : open - given_up) {
+        for (const auto& name : open - given_up - behind_barriers(record)) {
             const Node& node = *nodes.find(name);
             if (node.in_service && node.cpus_used < node.traits.cpus &&
                 std::cmp_less(chosen.size(), job.needs.nodes))

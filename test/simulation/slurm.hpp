@@ -10,7 +10,7 @@ struct Submit {
     std::string account;
     std::string partition = "main", exclude;
     int nodes = 1;
-    Time runtime = 600;
+    Time runtime = 600;  ///< and its time limit
     std::int64_t nice = 0;
     bool batch = true, requeueable = true;
 };
@@ -23,6 +23,8 @@ struct JobRecord {
     std::optional<std::string> note;
     Time not_before = 0, requeued_at = 0;
     bool in_prolog = false;
+    bool awaits_nodes = false;  ///< see Outcome::awaits_nodes_at
+    Time due_off_by = forever;  ///< the handover that its nodes were draining for when it got them
     /// Its next start ignores our steering, as for a node that was just added: work for the gate.
     bool strays = false;
     End end = End::none;
@@ -48,7 +50,10 @@ public:
     std::vector<JobId> schedule();
     /// Returns whether the job's script starts.
     bool end_prolog(JobId id, bool failed);
+    /// And the reservations that are over.
     void end_finished_jobs();
+    /// Drains it, or resumes it.
+    void set_broken(const std::string& name, bool is_broken);
     /// Loses the nodes' weights and features, and the plugin's memory.
     void restart();
     /// Where the job could run on an empty cluster.
@@ -64,11 +69,13 @@ public:
     Accounts accounts;
     Nodes nodes;
     std::vector<Partition> partitions;
+    std::vector<NodeSet> switches;
     std::map<std::string, NativeReservation> reservations;
     std::map<JobId, JobRecord> jobs, ended;
 
 private:
     const NodeSet& nodes_of_partition(const Job& job) const;
+    NodeSet behind_barriers(const JobRecord& record) const;
     std::vector<JobRecord*> ready_jobs();
     void count_busy_cpus();
 

@@ -103,7 +103,8 @@ JobId World::submit(const Submit& asked) {
     note(fmt::format("job {} of {} in {}{}: excludes {} {}", id, asked.user, asked.partition,
                      asked.batch ? "" : ", an srun", record(id).job.exclude,
                      join(record(id).job.reservations)));
-    if (should_be_in_step() && !is_near_a_boundary()) check_job_is_steered(record(id));
+    if (should_be_in_step() && !is_near_a_boundary() && !record(id).awaits_nodes)
+        check_job_is_steered(record(id));
     return id;
 }
 
@@ -115,6 +116,7 @@ void World::schedule() {
     for (const JobId id : slurm.schedule()) {
         note(fmt::format("job {} gets {}", id, record(id).job.nodes));
         prologs_.push_back({id, oracle.era()});
+        note_drain(slurm.jobs.at(id));
     }
 }
 
@@ -225,9 +227,12 @@ void World::step() {
     }
     slurm.end_finished_jobs();
     if (oracle.next_boundary(now - 1) == now) check_queue_was_fenced();
+    check_handovers();
+    check_stand_ins();
     schedule();
     run_gates();
     tick_watcher();
+    check_stand_ins();
     schedule();
     run_gates();
 }
@@ -237,7 +242,7 @@ Time World::next_due() const {
     if (!prologs_.empty()) return now + 1;
     if (watching && last_trouble_ == forever) return std::max(now + 1, watcher_due_);
     // Early enough for the watcher to come to rest, so that only the boundary can wake it.
-    Time next = oracle.next_boundary(now - 1) - fence_lead - 2;
+    Time next = std::min(oracle.next_boundary(now - 1) - fence_lead - 2, next_promise_due());
     for (const auto& [id, each] : slurm.jobs) {
         next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
     }
@@ -267,7 +272,7 @@ bool World::should_be_in_step() const {
 }
 
 bool World::is_near_a_boundary() const {
-    return oracle.next_boundary(now - 2) <= now + fence_lead;
+    return std::min(oracle.next_boundary(now - 2), oracle.next_drain(now - 1)) <= now + fence_lead;
 }
 
 void World::check_queue_was_fenced() const {
@@ -301,7 +306,9 @@ void World::check_nothing_is_stuck() {
             throw Violation(fmt::format("stuck: {} has the features {}", node.name,
                                         join(node.traits.features)));
     }
+    check_nothing_lingers();
     for (const auto& [name, native] : slurm.reservations) {
+        if (native.window.empty()) continue;
         const auto is_unheld = [&](const auto& node) { return oracle.holder(node, now).empty(); };
         if (!setup_.by_reservation || std::ranges::any_of(native.nodes, is_unheld))
             throw Violation("stuck: Slurm's reservation " + name + " has " + native.nodes.str());

@@ -17,6 +17,8 @@ struct Violation : std::logic_error {
 
 struct Tally {
     std::int64_t starts = 0, refusals = 0;
+    std::int64_t starts_in_a_drain = 0, stand_ins = 0;
+    Time slowest_stand_in = 0;  ///< from when it could have come
     /// What the limits in docs/gate.md allow after a fault: the first only to a prolog.
     std::int64_t unchecked_wrong_starts = 0, sruns_cancelled = 0;
 };
@@ -99,12 +101,20 @@ private:
     void check_queue_was_fenced() const;
     void check_job_is_steered(const JobRecord& record) const;
     void check_nothing_is_stuck();
+    // promises.cpp
+    void note_drain(JobRecord& record);
+    void check_handovers();
+    void check_stand_ins();
+    Time next_promise_due() const;
+    void check_nothing_lingers() const;
 
     Setup setup_;
     std::int64_t commits_seen_ = -1, revision_seen_ = 0, strikes_before_watcher_ = 0;
     Machine::Duration paused_{};
     Time down_until_ = 0, watcher_due_ = 0;
     Time last_trouble_ = 0;  ///< until when a fault kept Slurm out of step; forever while one does
+    /// Since when a watcher could know that a node is broken, and since when it is owed a stand-in.
+    std::map<std::string, Time> broken_since_, owed_since_;
     std::deque<Prolog> prologs_;
     std::optional<Connection> reader_;
     SlurmConnection watcher_connection_;

@@ -1,4 +1,4 @@
-#include "ops/show/known_state.hpp"
+#include "ops/show/reservation_list.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -187,7 +187,8 @@ TEST_CASE("nobody holds a node that was put in always_shared") {
     world.run([](Site& site) {
         const KnownState known = read_known_state(site);
         CHECK(team_table(site.policy(), known.state, site.now()).rows.at(0).at(1) == "n1");
-        CHECK_THAT(join(ReservationList(site, known, "").footer()), mentions("nobody holds n2"));
+        CHECK_THAT(join(ReservationList(site, known, {}, {}).footer()),
+                   mentions("nobody holds n2"));
     });
 }
 

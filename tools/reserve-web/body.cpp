@@ -44,7 +44,7 @@ Body::Body(const std::string& text, const Names& allowed) {
         } else if (item.is_null()) {
             fields_[name] = nullptr;
         } else {
-            fields_[name] = Number{};
+            fields_[name] = Number{item.dump()};
         }
         return true;
     };
@@ -64,6 +64,13 @@ std::optional<std::string> Body::text(const std::string& name) const {
     if (value == nullptr) throw bad_input(name + " must be a string");
     if (value->find('\0') != std::string::npos) throw bad_input(name + " has a NUL character");
     return *value;
+}
+
+std::optional<std::string> Body::number(const std::string& name) const {
+    if (!has(name) || std::holds_alternative<std::nullptr_t>(fields_.at(name))) return std::nullopt;
+    const auto* value = std::get_if<Number>(&fields_.at(name));
+    if (value == nullptr) throw bad_input(name + " must be a number");
+    return value->digits;
 }
 
 std::optional<bool> Body::flag(const std::string& name) const {

@@ -17,12 +17,16 @@ public:
 
     /// Nothing for a field that is absent or null.
     std::optional<std::string> text(const std::string& name) const;
+    /// As it was written.
+    std::optional<std::string> number(const std::string& name) const;
     std::optional<bool> flag(const std::string& name) const;
 
     std::string required_text(const std::string& name) const;
 
 private:
-    struct Number {};
+    struct Number {
+        std::string digits;
+    };
 
     std::map<std::string, std::variant<std::nullptr_t, bool, std::string, Number>> fields_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/choice.hpp"
 #include "config/rack_pattern.hpp"
+#include "ops/show/change_text.hpp"
 #include "ops/write/revision.hpp"
 #include "rules/holders.hpp"
 
@@ -71,14 +72,16 @@ Value value_for(const std::map<std::string, Value>& by_team, const std::string& 
 
 std::map<std::string, Json::Array> reservations_by_team(const View& view) {
     std::map<std::string, Json::Array> result;
-    for (const auto& [terms, nodes] :
-         group_bookings(view.known.state, view.time, Grouping::by_terms)) {
-        result[terms.team].emplace_back(Json::Object{{"nodes", nodes.str()},
+    for (const FoldedGroup& group :
+         fold_bookings(view.known.state, view.time, Grouping::by_terms)) {
+        const Booking& terms = group.terms;
+        result[terms.team].emplace_back(Json::Object{{"nodes", group.nodes.str()},
                                                      {"start", Json::time(terms.window.start)},
                                                      {"end", Json::time(terms.window.end)},
                                                      {"active", terms.window.contains(view.time)},
                                                      {"lend", terms.lend},
-                                                     {"reason", terms.reason}});
+                                                     {"reason", terms.reason},
+                                                     {"notes", describe_extras(group)}});
     }
     return result;
 }

@@ -8,6 +8,7 @@
 #include "body.hpp"
 #include "metrics.hpp"
 #include "model/names.hpp"
+#include "ops/show/events.hpp"
 #include "ops/show/history.hpp"
 #include "ops/site/catalog.hpp"
 #include "ops/usage/report.hpp"
@@ -76,6 +77,17 @@ Response get_history(const Call& call) {
     return json_response(json_text({{"history", std::move(items)}}));
 }
 
+Response get_events(const Call& call) {
+    constexpr std::int64_t most_events = 1000;
+    const auto after =
+        call.request.query.contains("after") ? parse_count(call.parameter("after")) : 0;
+    if (!after)
+        throw bad_input("after needs the id of an event, not " + quote(call.parameter("after")));
+    const Store store(call.service.views.policy().database, Connection::Use::read);
+    return json_response(json_text(events_json(
+        store.events({.after = *after, .team = call.parameter("team"), .first = most_events}))));
+}
+
 Response get_report(const Call& call) {
     const Time now = current_time();
     const ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
@@ -124,6 +136,7 @@ const std::vector<Endpoint>& all_endpoints() {
         {"GET", "/api/v1/teams", reader, get_document<teams>},
         {"GET", "/api/v1/overview", reader, get_document<overview>},
         {"GET", "/api/v1/history", reader, get_history, {"last", "team"}},
+        {"GET", "/api/v1/events", reader, get_events, {"after", "team"}},
         {"GET", "/api/v1/report", reader, get_report, {"days", "team"}},
         {"POST", "/api/v1/hostlist", reader, expand_hosts},
         {"GET", "/api/v1/teams/*/nodes", reader, get_team_nodes},
@@ -131,6 +144,9 @@ const std::vector<Endpoint>& all_endpoints() {
         {"DELETE", "/api/v1/teams/*/nodes", administrator, change<read_clear_nodes>},
         {"POST", "/api/v1/teams/*/members", administrator, change<read_add_members>},
         {"DELETE", "/api/v1/teams/*/members", administrator, change<read_drop_members>},
+        {"POST", "/api/v1/reservations", administrator, change<read_reserve>},
+        {"POST", "/api/v1/loans", administrator, change<read_loan>},
+        {"POST", "/api/v1/nodes/*/replace", administrator, change<read_replace>},
         {"PATCH", "/api/v1/reservations/*", administrator, change<read_update>},
         {"DELETE", "/api/v1/reservations/*", administrator, change<read_release>},
         {"POST", "/api/v1/history/*/undo", administrator, change<read_undo>},

@@ -4,6 +4,7 @@
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 #include "ops/show/node_list.hpp"
+#include "ops/show/reservation_list.hpp"
 #include "overview.hpp"
 #include "rules/holders.hpp"
 
@@ -89,7 +90,12 @@ Json::Object Views::make(Document document) const {
     Site site(*never_asked_, view.policy, slurm_conf_path(), {.clock = [&] { return view.time; }});
     switch (document) {
         case Document::overview: return overview(view, site.policy_path());
-        case Document::reservations: return ReservationList(site, view.known, "").json();
+        case Document::reservations: {
+            const Poll* seen = view.present();
+            return ReservationList(site, view.known,
+                                   seen != nullptr ? broken_among(*seen->nodes) : std::nullopt, {})
+                .json();
+        }
         case Document::teams:
             return {{"teams", teams_json(view.policy, view.known.state, view.time)}};
         case Document::nodes: break;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/choice.hpp"
 #include "body.hpp"
+#include "ops/write/asked.hpp"
 
 namespace reserve::web {
 
@@ -13,8 +13,7 @@ namespace {
 WriteRequest request_for(Edit edit, const Body& body, std::string command,
                          const std::string& team = {}) {
     edit.reason = body.text("reason");
-    edit.requeue_intruders = choose(body.text("running").value_or("leave"), {"leave", "requeue"},
-                                    "value for running") == 1;
+    edit.requeue_intruders = requeues_intruders(body.text("running"));
     if (const auto revision = body.text("revision")) edit.only_if_still = {team, *revision};
     return {std::move(edit), std::move(command), body.flag("dry_run").value_or(false)};
 }
@@ -27,6 +26,47 @@ std::string as_options(const Body& body, const Names& fields) {
     }
     return text;
 }
+
+/// A request that has the same options as a command of reservectl.
+class CommandInBody {
+public:
+    CommandInBody(const std::string& text, const Names& fields)
+        : body_(text, followed_by(fields, {"reason", "dry_run"})) {
+        for (const auto& name : followed_by(fields, {"reason"})) {
+            if (contains({"lend", "drain", "replace_down", "more"}, name)) {
+                if (const auto flag = body_.flag(name)) asked.flags[name] = *flag;
+            } else if (const auto value = contains({"count", "gpus", "switches"}, name)
+                                              ? body_.number(name)
+                                              : body_.text(name)) {
+                asked.texts[name] = *value;
+            }
+        }
+    }
+
+    bool has(const std::string& field) const { return body_.has(field); }
+
+    /// The history gets it as a command: the verb, then these operands, then the options.
+    WriteRequest request(Edit edit, std::string command, const Names& operands) const {
+        for (const auto& name : operands)
+            command += asked.has(name) ? " " + asked.required(name) : "";
+        const auto dashed = [](std::string name) {
+            std::ranges::replace(name, '_', '-');
+            return name;
+        };
+        for (const auto& [name, value] : asked.texts) {
+            if (name != "reason" && !contains(operands, name))
+                command += fmt::format(" --{} {}", dashed(name), value);
+        }
+        for (const auto& [name, is_set] : asked.flags)
+            command += (is_set ? " --" : " --no-") + dashed(name);
+        return {std::move(edit), std::move(command), body_.flag("dry_run").value_or(false)};
+    }
+
+    Asked asked;
+
+private:
+    Body body_;
+};
 
 template <class Action>
 WriteRequest read_members(const char* verb, const std::string& team, const std::string& text) {
@@ -69,23 +109,37 @@ WriteRequest read_drop_members(const std::string& team, const std::string& text)
     return read_members<edits::DropMembers>("drop", team, text);
 }
 
+WriteRequest read_reserve(const std::string& /*name*/, const std::string& text) {
+    const CommandInBody command(
+        text, {"team",     "nodes", "start",     "end",        "time",         "repeat", "until",
+               "from",     "lend",  "running",   "drain",      "replace_down", "count",  "gpus",
+               "gpu_type", "rack",  "partition", "constraint", "switches",     "more"});
+    return command.request(reserve_edit(command.asked, current_time()), "reserve",
+                           {"team", "nodes"});
+}
+
+WriteRequest read_loan(const std::string& /*name*/, const std::string& text) {
+    const CommandInBody command(text, {"nodes", "to", "start", "end", "time", "running", "drain"});
+    return command.request(loan_edit(command.asked, current_time()), "loan", {"nodes"});
+}
+
+WriteRequest read_replace(const std::string& node, const std::string& text) {
+    CommandInBody command(text, {"with", "running"});
+    command.asked.texts["node"] = node;
+    return command.request(replace_edit(command.asked), "replace", {"node"});
+}
+
 WriteRequest read_update(const std::string& id, const std::string& text) {
-    const Body body(text, {"start", "end", "lend", "reason", "running", "dry_run"});
-    TermChanges changes{.lend = body.flag("lend"), .reason = body.text("reason")};
-    std::string command = "update " + id + as_options(body, {"start"});
-    if (const auto start = body.text("start")) changes.start = parse_time(*start, current_time());
-    if (body.has("end")) {
-        const std::string end = body.text("end").value_or("never");
-        changes.set_end(end, current_time());
-        command += " --end " + end;
-    }
-    if (changes.lend) command += *changes.lend ? " --lend" : " --no-lend";
-    return request_for({edits::Update{parse_reservation_id(id), changes}}, body, command);
+    CommandInBody command(text, {"start", "end", "lend", "running", "drain", "replace_down"});
+    command.asked.texts["id"] = id;
+    if (command.has("end")) command.asked.texts.try_emplace("end", "never");
+    return command.request(update_edit(command.asked, current_time()), "update", {"id"});
 }
 
 WriteRequest read_release(const std::string& id, const std::string& text) {
-    return request_for({edits::ReleaseReservation{parse_reservation_id(id)}},
-                       Body(text, {"reason", "dry_run"}), "release --id " + id);
+    CommandInBody command(text, {"on"});
+    command.asked.texts["id"] = id;
+    return command.request(release_by_id_edit(command.asked, current_time()), "release", {});
 }
 
 WriteRequest read_undo(const std::string& change, const std::string& text) {

@@ -31,7 +31,7 @@ Names values_of_kind(const std::string& kind, const std::string& typed) try {
     const Arguments none;
     Session session(none, "");
     if (kind == "TEAM") return known_teams(session.site());
-    if (kind != "HOSTLIST") return {};
+    if (kind != "HOSTLIST" && kind != "NODE") return {};
     Names nodes = known_nodes(session.site());
     for (auto& node : nodes) node.insert(0, typed, 0, typed.rfind(',') + 1);
     return nodes;

@@ -4,8 +4,10 @@
 #include <array>
 
 #include "base/choice.hpp"
+#include "ops/show/events.hpp"
 #include "ops/show/history.hpp"
 #include "ops/site/catalog.hpp"
+#include "ops/site/duty.hpp"
 #include "ops/usage/report.hpp"
 #include "output/csv.hpp"
 #include "session.hpp"
@@ -68,6 +70,40 @@ Exit run_history(Session& session, const Arguments& arguments) {
     return Exit::done;
 }
 
+[[noreturn]] void follow_events(Session& session, const Arguments& arguments, EventFilter filter) {
+    TableStyle style{!arguments.has("--noheader"), arguments.has("--parsable2")};
+    for (;; session.site().machine().pause(std::chrono::seconds(1))) {
+        const Events events = session.site().open_store(Connection::Use::read).events(filter);
+        if (events.empty()) continue;
+        filter.after = events.back().id;
+        if (session.wants_json()) {
+            for (const Event& event : events) print_text(event_line(event));
+        } else {
+            print_text(events_table(events).str(style));
+        }
+        style.header = false;
+        if (std::fflush(stdout) != 0)
+            throw failure("cannot write to standard output: " + system_error_text());
+    }
+}
+
+Exit run_events(Session& session, const Arguments& arguments) {
+    Site& site = session.site();
+    const EventFilter filter{.since = past_time(arguments, "--since", site.now()).value_or(0),
+                             .team = arguments.find("--team").value_or("")};
+    const Events events = site.open_store(Connection::Use::read).events(filter);
+    if (events.empty()) check_past_names(site, filter.team, {});
+    if (!LockFile::is_taken(site.policy().database, steward_lock_suffix))
+        warn("most events are recorded by the watcher under mode: enforce, and none is at work");
+    if (arguments.has("--follow")) follow_events(session, arguments, filter);
+    if (events.empty() && session.is_for_people()) {
+        print_line("No events.");
+    } else {
+        session.show(events_table(events), [&] { return events_json(events); });
+    }
+    return Exit::done;
+}
+
 Exit run_undo(Session& session, const Arguments& arguments) {
     return session.write(
         {edits::Undo{positive_number(arguments.get("CHANGE"), "the number of a change")}});
@@ -80,8 +116,9 @@ Exit run_report(Session& session, const Arguments& arguments) {
                       past_time(arguments, "--end", site.now()),
                       arguments.find("--team").value_or("")};
     if (const auto step = arguments.find("--by")) {
-        constexpr std::array<Time, 3> lengths{3600, 86'400, 7 * 86'400};
-        query.step = lengths.at(choose(*step, {"hour", "day", "week"}, "step"));
+        constexpr std::array<Time, 4> lengths{3600, 86'400, 7 * 86'400, 0};
+        query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
+        query.by_month = query.step == 0;
     }
     const UsageReport report = usage_report(site.policy(), query, site.now());
     if (report.rows.empty()) {
@@ -125,6 +162,16 @@ Commands history_commands() {
          "",
          {"history --team vision --since now-7days", "history --node gpu2 --last 1"},
          run_history},
+        {"events",
+         Command::Kind::read,
+         "Show what has happened to the teams' nodes",
+         {},
+         {team,
+          {"--since", "TIME", "Only from this time on"},
+          {"--follow", "", "Keep printing new ones; with --json, a line each"}},
+         "Starts and ends, failed nodes and their stand-ins, requeues, and jobs in the way.",
+         {"events --team vision --since now-7days"},
+         run_events},
         {"undo",
          Command::Kind::write,
          "Reverse one change, as a new change",
@@ -140,7 +187,8 @@ Commands history_commands() {
          {team,
           {"--since,--start", "TIME", "From this time; 30 days before the end unless given"},
           end,
-          {"--by", "hour|day|week", "A row for each such step from the start"},
+          {"--by", "hour|day|week|month",
+           "A row for each such step; months are the calendar's, with a total for each team"},
           {"--csv", "", "Print CSV"}},
          "GPU-hours and node-hours for each team and GPU type. sync --watch takes the samples;\n"
          "time that it did not see is shown as unobserved.",

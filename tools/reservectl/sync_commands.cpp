@@ -39,7 +39,7 @@ void stop_soon(int /*signal*/) {
     log_watch_line("following " + session.site().policy().database, false);
     while (told_to_stop == 0) {
         const int rest = watcher.tick();
-        if (told_to_stop == 0) usleep(static_cast<useconds_t>(rest) * 1000);
+        if (told_to_stop == 0) watcher.rest(rest);
     }
     watcher.finish();
     _exit(0);

@@ -11,6 +11,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "cluster/libslurm/records.hpp"
+#include "cluster/libslurm/switches.hpp"
 
 namespace reserve {
 namespace {
@@ -191,6 +192,14 @@ public:
         return result;
     }
 
+    std::vector<NodeSet> switches() override {
+        start();
+        topo_info_response_msg_t* message = nullptr;
+        check_rpc(slurm::load_topology(&message), "show the topology");
+        const Reply<topo_info_response_msg_t> reply(message, slurm_free_topo_info_msg);
+        return reply ? slurm::to_switches(*reply) : std::vector<NodeSet>{};
+    }
+
     std::vector<NativeReservation> reservations() override {
         start();
         reserve_info_msg_t* message = nullptr;
@@ -282,6 +291,7 @@ public:
         if (!is_new)
             return check_rpc(slurm_update_reservation(&message), "resize reservation " + name);
 
+        if (reservation.window.empty()) message.start_time = reservation.window.start;
         if (!accounts.empty()) message.accounts = accounts.data();
         if (!users.empty()) message.users = users.data();
         // Slurm wants a reservation to hold something, and a burst buffer of no size will do.

@@ -78,6 +78,9 @@ Node to_node(const node_info_t& info) {
     const std::uint32_t excused = (state & NODE_STATE_POWERING_UP) != 0 ? NODE_STATE_NO_RESPOND : 0;
     node.in_service = !node.withdrawn && (state & blocking_flags & ~excused) == 0 &&
                       (base != NODE_STATE_UNKNOWN || node.asleep);
+    constexpr std::uint32_t planned =
+        NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED;
+    node.is_broken = (node.withdrawn || (state & NODE_STATE_FAIL) != 0) && (state & planned) == 0;
     node.state = state_name(state, node);
     if (info.owner != NO_VAL) node.only_for = info.owner;
 
@@ -240,7 +243,9 @@ Controller to_controller(const slurm_conf_t& conf) {
             prolog_timeout(conf) > 0 && prolog_timeout(conf) < NO_VAL16 ? prolog_timeout(conf)
                                                                         : forever,
             conf.max_array_sz,
-            std::string(or_empty(conf.state_save_location))};
+            std::string(or_empty(conf.state_save_location)),
+            or_empty(conf.topology_plugin).ends_with("tree") ||
+                or_empty(conf.topology_plugin).ends_with("block")};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -260,7 +265,8 @@ Partition to_partition(const partition_info_t& info) {
             std::string(or_empty(info.qos_char)),
             (info.flags & PART_FLAG_DEFAULT) != 0,
             (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0,
-            gives_whole_blocks(info)};
+            gives_whole_blocks(info),
+            info.max_time == INFINITE ? forever : Time{info.max_time} * 60};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

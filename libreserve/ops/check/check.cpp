@@ -37,7 +37,8 @@ void check_node_names(Site& site, const State& state, Findings& findings) {
             findings.problem(
                 "missing-node",
                 fmt::format("{} holds {}, which Slurm does not have", team, missing.brief()),
-                release(missing));
+                fmt::format("{}, or if it was renamed: reservectl replace {} --with NODE",
+                            release(missing), *missing.begin()));
         }
         if (const NodeSet shared = held & policy.always_shared; !shared.empty()) {
             findings.problem("always-shared",
@@ -122,6 +123,7 @@ Findings check(Site& site) {
         state = site.open_store(Connection::Use::read).state();
         state->drop_expired(site.now());
         check_database_access(site, findings);
+        check_notify(site, findings);
     });
     check_disks(site, findings);
     check_part(findings, "watcher", [&] { check_watcher(site, findings); });
@@ -131,6 +133,8 @@ Findings check(Site& site) {
     check_part(findings, "partitions", [&] { check_partitions(site, findings); });
     if (!state) return findings;
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
+    check_part(findings, "node-down", [&] { check_failed_nodes(site, *state, findings); });
+    check_part(findings, "not-empty", [&] { check_handovers(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
     check_part(findings, "slurm-reservation",
                [&] { check_site_reservations(site, *state, findings); });

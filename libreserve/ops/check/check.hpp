@@ -36,6 +36,10 @@ void check_disks(Site& site, Findings& findings);
 void check_database_access(Site& site, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_site_reservations(Site& site, const State& state, Findings& findings);
+// check_holders.cpp
+void check_failed_nodes(Site& site, const State& state, Findings& findings);
+void check_handovers(Site& site, const State& state, Findings& findings);
+void check_notify(Site& site, Findings& findings);
 
 /// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
 constexpr std::string_view prefer_parameter = "ignore_prefer_validation";

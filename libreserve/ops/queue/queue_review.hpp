@@ -82,6 +82,11 @@ bool can_be_ushered(const Job& job);
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
                                       const Job& job, const NodeSet& cluster_nodes);
 
+/// The least time for which a queued job would run, if it started now.
+inline Window stay_of(const Job& job, Time now) {
+    return {now, job.least_time == forever ? forever : now + job.least_time};
+}
+
 /// A list from Slurm; empty if it has notation that we do not read.
 NodeSet nodes_named_in(std::string_view list);
 

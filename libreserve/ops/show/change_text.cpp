@@ -22,11 +22,15 @@ void describe_teams(Names& lines, const ChangeSet& change) {
 
 void describe_bookings(Names& lines, char sign, const State& state, const Inventory& inventory,
                        Time now) {
-    for (const auto& [terms, nodes] : group_bookings(state, now, Grouping::by_terms)) {
-        const std::string gpus = describe(gpus_of(nodes, inventory));
-        lines.push_back(fmt::format("{} {} {}{}{}{}{}", sign, terms.team, nodes.brief(),
+    for (const FoldedGroup& group : fold_bookings(state, now, Grouping::by_terms)) {
+        const Booking& terms = group.terms;
+        const std::string gpus = describe(gpus_of(group.nodes, inventory));
+        std::string extras;
+        for (const auto& each : describe_extras(group)) extras += ", " + each;
+        lines.push_back(fmt::format("{} {} {}{}{}{}{}{}", sign, terms.team, group.nodes.brief(),
                                     gpus.empty() ? "" : " (" + gpus + ")",
-                                    describe(terms.window, now), terms.lend ? "" : ", not lent",
+                                    describe(terms.window, now), extras,
+                                    terms.lend ? "" : ", not lent",
                                     terms.reason.empty() ? "" : ", " + quote(terms.reason)));
     }
 }
@@ -72,6 +76,25 @@ std::string describe(const Team& team) {
     if (team.node_access) parts.push_back("node access " + spelling(*team.node_access));
     if (!team.source.empty()) parts.push_back("from " + team.source);
     return join(parts, "; ");
+}
+
+Names describe_extras(const FoldedGroup& group) {
+    const Booking& terms = group.terms;
+    Names parts;
+    if (group.times > 1) {
+        const Repeat repeat = group.origin.repeat;
+        parts.push_back(fmt::format("{}{} more, the last from {}{}",
+                                    repeat == Repeat::never ? "" : spelling(repeat) + ", ",
+                                    count_of(group.times - 1, "time"),
+                                    format_local(group.last.start), describe(group.last, forever)));
+    }
+    if (terms.basis == Basis::loan) parts.push_back("on loan from " + group.origin.taken_from);
+    if (terms.basis == Basis::stand_in)
+        parts.push_back("stands in for " + group.origin.stands_in_for);
+    if (terms.care.drain == false) parts.emplace_back("no drain");
+    if (terms.care.requeue) parts.emplace_back("requeues at its start");
+    if (terms.care.replace_down) parts.emplace_back("gets stand-ins");
+    return parts;
 }
 
 Names describe(const ChangeSet& change, const Inventory& inventory, Time now) {

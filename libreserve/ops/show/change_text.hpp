@@ -2,11 +2,15 @@
 
 #include "model/change_set.hpp"
 #include "model/inventory.hpp"
+#include "model/series.hpp"
 
 namespace reserve {
 
 /// "accounts optics,geo; overflow"
 std::string describe(const Team& team);
+
+/// What is unusual about a reservation: "on loan from vision", "no drain".
+Names describe_extras(const FoldedGroup& group);
 
 /// A change for people: a line for each thing added (+), removed (-) or altered (~).
 Names describe(const ChangeSet& change, const Inventory& inventory, Time now);

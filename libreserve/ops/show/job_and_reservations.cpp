@@ -85,6 +85,19 @@ std::vector<Occurrence> reservations_in_the_way(Site& site,
     return found;
 }
 
+std::string describe_overrun(const Job& job) {
+    return job.least_time == forever ? ", and the job has no time limit"
+                                     : ", and the job's time limit reaches into that";
+}
+
+std::string advice_to_end_by(Time moment, Time now) {
+    // Slurm counts in minutes, and one will have gone before the user has acted.
+    const Time minutes = (moment - now) / 60 - 1;
+    if (minutes <= 0) return "";
+    return fmt::format(" With a time limit of {} or less it would end in time.",
+                       format_duration(minutes * 60));
+}
+
 Hindrance find_hindrance(Site& site, const SiteReservations& site_reservations, const Nodes& nodes,
                          const Job& job, const NodeSet& suitable) {
     constexpr std::size_t most_named = 3;
@@ -104,16 +117,9 @@ Hindrance find_hindrance(Site& site, const SiteReservations& site_reservations, 
         clauses.push_back(describe(there, each, now));
         if (lost.empty()) continue;
         if (each.window.start > now) {
-            clauses.back() += job.least_time == forever
-                                  ? ", and the job has no time limit"
-                                  : ", and the job's time limit reaches into that";
-            // Slurm counts in minutes, and one will have gone before the user has acted.
-            const Time minutes = (each.window.start - now) / 60 - 1;
-            if (minutes > 0 && !std::exchange(said_how_short, true)) {
-                result.ways_out += fmt::format(
-                    " With a time limit of {}-{:02}:{:02}:00 or less it would end in time.",
-                    minutes / 1440, minutes / 60 % 24, minutes % 60);
-            }
+            clauses.back() += describe_overrun(job);
+            const std::string advice = advice_to_end_by(each.window.start, now);
+            if (!advice.empty() && !std::exchange(said_how_short, true)) result.ways_out += advice;
         } else if (admits_job(site, native, job)) {
             result.ways_out +=
                 fmt::format(" It may ask for that with --reservation={}.", native.name);

@@ -28,4 +28,9 @@ struct Hindrance {
 Hindrance find_hindrance(Site& site, const SiteReservations& site_reservations, const Nodes& nodes,
                          const Job& job, const NodeSet& suitable);
 
+/// ", and the job has no time limit", or that it reaches into what was just named.
+std::string describe_overrun(const Job& job);
+/// A sentence with the time limit that would do, after a space; empty if none would.
+std::string advice_to_end_by(Time moment, Time now);
+
 }  // namespace reserve

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "base/choice.hpp"
 #include "base/file_stamp.hpp"
 #include "model/names.hpp"
-#include "ops/show/change_text.hpp"
 #include "ops/site/catalog.hpp"
 #include "rules/holders.hpp"
 
@@ -62,81 +59,6 @@ std::string KnownState::team(Site& site, const std::string& typed) const {
     if (auto known = find_team(state, typed)) return *known;
     if (source == Source::nowhere) throw Error(*trouble);
     return source == Source::database ? Catalog(site).team(typed, state) : typed;
-}
-
-ReservationList::ReservationList(Site& site, const KnownState& known, const std::string& team)
-    : policy_(site.policy()),
-      known_(known),
-      now_(site.now()),
-      lines_(group_bookings(known.state, now_, Grouping::by_reservation)) {
-    std::erase_if(
-        lines_, [&](const BookingGroup& each) { return !team.empty() && each.terms.team != team; });
-}
-
-Table ReservationList::table(bool for_scripts) const {
-    Table table{{"TEAM", "NODES", "GPUS", "START", "END", "LEND", "REASON", "ID"}};
-    for (const auto& [terms, nodes] : lines_) {
-        auto& row = table.rows.emplace_back(
-            Names{terms.team, nodes.str(), describe(gpus_of(nodes, known_.inventory))});
-        if (known_.source == KnownState::Source::database) {
-            row.insert(
-                row.end(),
-                {format_local(terms.window.start),
-                 terms.window.end == forever ? "" : format_local(terms.window.end),
-                 terms.lend ? "yes" : "no", terms.reason, std::to_string(terms.reservation)});
-        }
-        row.resize(table.header.size(), "?");
-    }
-    if (for_scripts) return table;
-    const auto swap_last_two = [](Names& row) { std::swap(row.back(), row.at(row.size() - 2)); };
-    swap_last_two(table.header);
-    std::ranges::for_each(table.rows, swap_last_two);
-    return table;
-}
-
-Json::Object ReservationList::json() const {
-    const bool whole = known_.source == KnownState::Source::database;
-    const auto of_policy = [&](const Json& value) {
-        return known_.policy_is_known ? value : Json();
-    };
-    Json::Array rows;
-    for (const auto& [terms, nodes] : lines_) {
-        rows.emplace_back(Json::Object{{"id", whole ? Json(terms.reservation) : Json()},
-                                       {"team", terms.team},
-                                       {"nodes", nodes.str()},
-                                       {"start", Json::time(terms.window.start)},
-                                       {"end", Json::time(terms.window.end)},
-                                       {"reason", Json::text_or_null(terms.reason)},
-                                       {"lend", whole ? Json(terms.lend) : Json()},
-                                       {"active", terms.window.contains(now_)},
-                                       {"gpus", total(gpus_of(nodes, known_.inventory))}});
-    }
-    return {{"default_policy", of_policy(spelling(policy_.default_policy))},
-            {"mode", of_policy(spelling(policy_.mode))},
-            {"always_shared", Json::text_or_null(policy_.always_shared.str())},
-            {"source", whole ? "database" : "features"},
-            {"reservations", std::move(rows)}};
-}
-
-Names ReservationList::footer() const {
-    if (!known_.policy_is_known) return {"", "Unreserved nodes: the policy is unknown from here."};
-    Names lines{
-        "", policy_.default_policy == DefaultPolicy::shared
-                ? "Unreserved nodes: shared by the teams that hold none (default_policy: shared)."
-                : "Unreserved nodes: blocked; teams that hold none are refused (default_policy: "
-                  "deny)."};
-    if (!policy_.always_shared.empty()) {
-        lines.push_back("Always shared: " + policy_.always_shared.brief() + ".");
-    }
-    if (const NodeSet idle = known_.state.booked_nodes() & policy_.always_shared; !idle.empty()) {
-        lines.push_back(
-            fmt::format("So nobody holds {}, though it is listed above.", idle.brief()));
-    }
-    if (policy_.mode != Mode::enforce) {
-        lines.push_back(
-            fmt::format("None of this is enforced (mode: {}).", spelling(policy_.mode)));
-    }
-    return lines;
 }
 
 Table team_table(const Policy& policy, const State& state, Time now) {

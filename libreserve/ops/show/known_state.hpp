@@ -26,26 +26,6 @@ struct KnownState {
 
 KnownState read_known_state(Site& site);
 
-/// What `list` shows.
-class ReservationList {
-public:
-    /// With no team, everyone's.
-    ReservationList(Site& site, const KnownState& known, const std::string& team);
-
-    /// Scripts find new columns last. People find the id before the reason, which may be long.
-    Table table(bool for_scripts) const;
-    Json::Object json() const;
-
-    /// The policy, in sentences.
-    Names footer() const;
-
-private:
-    const Policy& policy_;
-    const KnownState& known_;
-    Time now_;
-    std::vector<BookingGroup> lines_;
-};
-
 Table team_table(const Policy& policy, const State& state, Time now);
 Json teams_json(const Policy& policy, const State& state, Time now);
 

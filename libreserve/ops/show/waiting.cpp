@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/choice.hpp"
-#include "ops/show/job_and_reservations.hpp"
+#include "ops/show/job_and_handovers.hpp"
 #include "ops/show/limit_text.hpp"
 #include "ops/show/slurm_access.hpp"
 #include "ops/usher/readiness.hpp"
@@ -29,9 +29,7 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
     constexpr std::size_t most = 3;
     std::map<std::string, Names> by_state;
     for (const auto& name : out) {
-        const Node& node = *nodes.find(name);
-        by_state[node.state + (node.reason.empty() ? "" : " (" + node.reason + ")")].push_back(
-            name);
+        by_state[nodes.find(name)->state_and_reason()].push_back(name);
     }
     Names parts;
     for (const auto& [state, names] : by_state) {
@@ -125,6 +123,10 @@ public:
 
     std::string explain(const NodeSet& allowed) {
         const Decision decision = rules_.decision(job_);
+        if (enforced_ && rules_are_whole_) {
+            if (const auto coming = explain_coming_nodes(site_, rules_, inventory_, job_))
+                return *coming + other_account(false);
+        }
         if (allowed.empty() && decision.verdict == Verdict::reject)
             return "It waits until its team holds nodes again." + other_account(false);
         const NodeSet reach = enforced_ ? allowed : nodes_.names;
@@ -191,14 +193,22 @@ private:
 
     std::string explain_obstacles(const NodeSet& could_serve, NodeAccess access) {
         const Hindrance reserved = find_hindrance(site_, native_, nodes_, job_, could_serve);
-        const NodeSet suitable = could_serve - reserved.nodes;
+        NodeSet suitable = could_serve - reserved.nodes;
         if (!reserved.nodes.empty() && unmet_need(inventory_, suitable, needs())) {
             return fmt::format("It waits for nodes that Slurm keeps: {}.{}{}", reserved.text,
                                reserved.ways_out, other_account(true));
         }
-        const std::string also_reserved =
-            reserved.text.empty() ? ""
-                                  : fmt::format(" Also, {}.{}", reserved.text, reserved.ways_out);
+        const Hindrance draining = find_draining(site_, rules_.snapshot(), job_, suitable);
+        suitable = suitable - draining.nodes;
+        if (!draining.nodes.empty() && unmet_need(inventory_, suitable, needs())) {
+            return fmt::format("It waits for a handover: {}.{}{}", draining.text, draining.ways_out,
+                               other_account(true));
+        }
+        std::string also_reserved;
+        for (const Hindrance* each : {&reserved, &draining}) {
+            if (!each->text.empty())
+                also_reserved += fmt::format(" Also, {}.{}", each->text, each->ways_out);
+        }
         const Obstacles obstacles = obstacles_on(suitable);
         const NodeSet out(obstacles.out_of_service);
         if (unmet_need(inventory_, suitable - out, needs())) {
@@ -248,6 +258,7 @@ private:
                 suitable_nodes(inventory_, narrowed(reach, parts ? parts->own : ""), needs());
             if (must_have_room) {
                 there = there - find_hindrance(site_, native_, nodes_, trial, there).nodes;
+                there = there - find_draining(site_, rules_.snapshot(), trial, there).nodes;
                 there = NodeSet(obstacles_on(there).open);
             }
             if (unmet_need(inventory_, there, needs())) continue;

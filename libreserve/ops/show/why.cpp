@@ -35,6 +35,8 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
     const std::string holds =
         fmt::format("{} {} {}", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
                     teams.size() == 1 ? "holds nodes" : "hold nodes");
+    if (decision.only_borrows)
+        return holds + " only on loan, so it shares the unreserved ones too.";
     if (decision.grant.unreserved && !decision.overflows_by_partition)
         return holds + ", and may overflow onto the unreserved ones.";
     return fmt::format("{}, so it runs only there{}{}.", holds,

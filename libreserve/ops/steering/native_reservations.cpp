@@ -37,7 +37,7 @@ NativeReservations::NativeReservations(Site& site, const std::vector<NativeReser
                                        Layout wanted)
     : site_(site), wanted_(std::move(wanted)) {
     for (const auto& each : live) {
-        if (!is_our_reservation(each.name)) continue;
+        if (!is_our_reservation(each.name) || is_barrier(each.name)) continue;
         if (wanted_.reservations.contains(each.name) &&
             differs_only_in_nodes_or_end(each, reservation_of_ours(site, each.name, {}))) {
             sound_[each.name] = each;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/steering/barriers.hpp"
 #include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 
@@ -48,7 +49,9 @@ public:
 
     Layout observe(Site& site, const Snapshot& /*snapshot*/) const override {
         Layout layout = site.partition_layout();
-        layout.site.reservations = record_site_reservations(site, site.recent().reservations());
+        const auto live = site.recent().reservations();
+        layout.site.reservations = record_site_reservations(site, live);
+        layout.barriers = barriers_among(live);
         return layout;
     }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ops/steering/barriers.hpp"
 #include "ops/steering/site_layout.hpp"
 #include "ops/steering/upkeep.hpp"
 #include "ops/usher/scheduler_settings.hpp"
@@ -86,6 +87,7 @@ public:
         Layout layout = ours_among(live, site, snapshot).layout();
         layout.site = {record_site_reservations(site, live),
                        partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site)};
+        layout.barriers = barriers_among(live);
         if (site.policy().overflow_partitions.empty()) return layout;
         Layout by_partition = site.partition_layout();
         layout.partitions = std::move(by_partition.partitions);

@@ -16,9 +16,12 @@ int urgency(const Job& job) {
     return job.on_hold ? 2 : job.batch ? 1 : 0;
 }
 
+bool held_for_want_of_nodes(const Job& job) {
+    return job.on_hold && !job.cron && job.reason == "BadConstraints";
+}
+
 bool held_for_a_feature(const Job& job) {
-    return job.on_hold && !job.cron && job.reason == "BadConstraints" &&
-           !job.needs.constraint.empty();
+    return held_for_want_of_nodes(job) && !job.needs.constraint.empty();
 }
 
 /// The plugin works from the layout that was last saved, which may be behind Slurm's.
@@ -138,14 +141,21 @@ private:
                ". Run reservectl check, and look for \"reserve:\" in slurmctld's log";
     }
 
-    /// Slurm holds a job whose feature has vanished, and may not notice its return.
+    /// Slurm holds a job whose feature has vanished, and may not notice its return. So it does one
+    /// that needs a node which its reservation lacks, or which is behind a barrier.
     bool can_be_freed(const Job& job) {
-        if (!held_for_a_feature(job)) return false;
+        if (!held_for_want_of_nodes(job)) return false;
+        const bool is_in_ours = !ReservationNames(job.reservations).ours.empty();
+        if (!held_for_a_feature(job) && !is_in_ours) return false;
         const auto freed = memory_.freed_at_.find(job.id);
         if (freed != memory_.freed_at_.end() && reviewer_.now() - freed->second < retry_after)
             return false;
         if (!inventory_) inventory_ = nodes_->inventory();
-        return !reviewer_.misfit(job, *inventory_);
+        const NodeSet closed =
+            is_in_ours ? reviewer_.steering().behind_barriers(stay_of(job, reviewer_.now()))
+                       : NodeSet{};
+        return !unmet_need(*inventory_, reviewer_.placement(job)->allowed - closed, job,
+                           reviewer_.snapshot().nodes());
     }
 
     QueueSync& memory_;
@@ -207,7 +217,7 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
     }
 }
 
-void QueueSync::features_changed() {
+void QueueSync::nodes_changed() {
     freed_at_.clear();
 }
 

@@ -37,8 +37,9 @@ public:
     void run(Site& site, const StateReader& read_state, bool dry_run, const Progress& progress,
              QueueReport& report);
 
-    /// Jobs that Slurm held for a missing feature deserve another try.
-    void features_changed();
+    /// After a change of features or native reservations, the jobs that Slurm has held for want of
+    /// a node deserve another try.
+    void nodes_changed();
 
 private:
     struct Attempt {

@@ -5,7 +5,7 @@
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
 #include "ops/queue/census.hpp"
-#include "ops/steering/upkeep.hpp"
+#include "ops/steering/barriers.hpp"
 #include "ops/sync/last_sync.hpp"
 #include "ops/sync/node_plan.hpp"
 #include "ops/sync/remember.hpp"
@@ -47,21 +47,36 @@ std::optional<LockFile> take_turn(Site& site, const SyncReport& report,
                   count_of(patience.count(), "second"));
 }
 
+/// Carries a step out, unless this is a dry run, and adds its name to `done`.
+Upkeep::Mend reporting_to(SyncReport& report, Names& done) {
+    return [&](const std::string& name, const std::function<void()>& step) {
+        attempt_part(report, [&] {
+            if (report.applied) step();
+            done.push_back(name);
+        });
+    };
+}
+
+void sync_barriers(Site& site, const Snapshot& snapshot, SyncReport& report) {
+    const BarrierPlan plan = plan_barriers(site, snapshot);
+    report.next_boundary = std::min(report.next_boundary, plan.next_drain);
+    mend_barriers(site, plan.barriers, reporting_to(report, report.reservations_set),
+                  reporting_to(report, report.reservations_removed));
+}
+
 /// Returns whether any was removed. No queued job should be in them by now.
 bool remove_surplus_reservations(Site& site, SyncReport& report) {
     // Without a database there is nobody to take turns with, and backing out must still work.
     const auto turn =
         FileStamp::of(site.policy().database).inode != 0 ? take_turn(site, report) : std::nullopt;
+    if (site.policy().mode == Mode::off) sync_barriers(site, *site.current_snapshot(), report);
     auto native = upkeep_for(site.policy()).native_reservations(site, *site.current_snapshot());
     if (native.surplus().empty()) return false;
     const auto jobs = site.cluster().jobs();
     const auto before = report.reservations_removed.size();
-    for (const auto& name : native.surplus()) {
-        attempt_part(report, [&] {
-            if (report.applied) native.remove(name, *jobs);
-            report.reservations_removed.push_back(name);
-        });
-    }
+    for (const auto& name : native.surplus())
+        reporting_to(report, report.reservations_removed)(name,
+                                                          [&] { native.remove(name, *jobs); });
     return report.reservations_removed.size() > before;
 }
 
@@ -111,6 +126,8 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
             report.queue);
     };
     sync_layout(site, report);
+    if (!report.reservations_set.empty() || !report.reservations_removed.empty())
+        queue.nodes_changed();
     steer();
     attempt_part(report, [&] {
         report.unboosted = undo_boosts(site, site.policy().database, !report.applied);
@@ -129,7 +146,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
 
     attempt_part(report, [&] { sync_nodes(site, report); });
     if (report.applied && !report.refeatured.empty()) {
-        queue.features_changed();
+        queue.nodes_changed();
         if (report.queue.held_for_features) steer();
     }
     if (options.dry_run) return;
@@ -170,12 +187,8 @@ void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) 
         const auto turn = take_turn(site, report, patience);
         const auto snapshot = site.current_snapshot();
         const Upkeep& upkeep = upkeep_for(site.policy());
-        upkeep.prepare(site, *snapshot, [&](const std::string& name, const auto& set) {
-            attempt_part(report, [&] {
-                if (report.applied) set();
-                report.reservations_set.push_back(name);
-            });
-        });
+        sync_barriers(site, *snapshot, report);
+        upkeep.prepare(site, *snapshot, reporting_to(report, report.reservations_set));
         if (report.applied)
             site.kept_store(Connection::Use::write)->save_layout(upkeep.observe(site, *snapshot));
     });

@@ -43,7 +43,7 @@ Names SyncReport::actions() const {
     add(!reweighted.empty(), "set ", "set ", "the weight of " + NodeSet(reweighted).brief());
     add(!refeatured.empty(), "set ", "set ", "the features of " + NodeSet(refeatured).brief());
     add(queue.freed > 0, "freed ", "free ",
-        count_of(queue.freed, "job") + " held for a missing feature");
+        count_of(queue.freed, "job") + " that Slurm had held for BadConstraints");
     add(!back_in_service.empty(), "ended ", "end ",
         "the retirement of " + back_in_service.brief() + ", now back in service");
     return lines;

@@ -15,7 +15,7 @@ struct SyncReport {
     Names reservations_set, reservations_removed;  ///< native ones
     Names problems;
     std::optional<Error> cut_short;  ///< what stopped it part of the way
-    Time next_boundary = forever;    ///< when a reservation next starts or ends
+    Time next_boundary = forever;    ///< when a reservation next starts, ends or begins to drain
 
     bool in_step() const { return problems.empty() && queue.stuck.empty() && !cut_short; }
     bool changed() const;

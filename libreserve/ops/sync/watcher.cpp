@@ -1,5 +1,7 @@
 #include "ops/sync/watcher.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -34,12 +36,15 @@ int Watcher::tick() {
     policy_.refresh(policy_path(slurm_conf_path_));
     if (const auto& trouble = policy_.trouble())
         troubles.push_back(*trouble + "; the last good policy stays in force");
+    deliver_events();
+    if (courier_trouble_) troubles.push_back(*courier_trouble_);
     try {
         announce_presence();
         usher_if_due();
         if (usher_trouble_) troubles.push_back(*usher_trouble_);
         began = machine_.stopwatch();
-        if (machine_.clock() >= std::min(sync_rested_at_, due_)) sync_if_due();
+        sync_and_steward_if_due();
+        if (steward_trouble_) troubles.push_back(*steward_trouble_);
         troubles.insert(troubles.end(), sync_warnings_.begin(), sync_warnings_.end());
     } catch (const Error& error) {
         answered = error.kind() != ErrorKind::unreachable;
@@ -59,9 +64,29 @@ int Watcher::tick() {
         if (rest > 1000) sync_rested_at_ = machine_.clock() + rest / 1000;
         return static_cast<int>(machine_.clock() > second ? 0 : to_next_second);
     }
-    const auto until_due = (due_ - machine_.clock()) * 1000 - into_second;
+    const auto until_due = (std::min(due_, steward_.due()) - machine_.clock()) * 1000 - into_second;
     return static_cast<int>(
         std::max<std::int64_t>(std::min(rest > 1000 ? rest : 0, until_due), to_next_second));
+}
+
+void Watcher::rest(int milliseconds) {
+    constexpr int step = 20;
+    deliver_events();
+    for (; milliseconds > step && courier_.is_busy(machine_.clock()); milliseconds -= step) {
+        machine_.pause(std::chrono::milliseconds(step));
+        const auto began = machine_.stopwatch();
+        deliver_events();
+        milliseconds -=
+            static_cast<int>((machine_.stopwatch() - began) / std::chrono::milliseconds(1));
+    }
+    if (milliseconds > 0) usleep(static_cast<useconds_t>(milliseconds) * 1000);  // a signal ends it
+}
+
+void Watcher::deliver_events() try {
+    for (const auto& line : courier_.work(policy_.policy(), machine_)) log_(line, true);
+    courier_trouble_.reset();
+} catch (const Error& error) {
+    courier_trouble_ = error.what();
 }
 
 void Watcher::announce_presence() {
@@ -104,6 +129,7 @@ void Watcher::usher_if_due() {
 }
 
 void Watcher::finish() try {
+    courier_.stop();
     if (!usher_.is_on_duty()) return;
     Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
     usher_.stand_down(site);
@@ -114,10 +140,22 @@ void Watcher::finish() try {
     log_(std::string(error.what()) + "; run reservectl sync", true);
 }
 
-void Watcher::sync_if_due() {
-    const Policy& policy = policy_.policy();
-    Site site(cluster_, policy, slurm_conf_path_, machine_);
+void Watcher::sync_and_steward_if_due() {
+    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
     site.keep_accounts_in(accounts_);
+    const bool synced = site.now() >= std::min(sync_rested_at_, due_) && sync_if_due(site);
+    if (!synced && site.now() < steward_.due()) return;
+    try {
+        for (const Event& event : steward_.look(site)) log_(event.text, false);
+        steward_trouble_.reset();
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::unreachable) throw;
+        steward_trouble_ = error.what();
+    }
+}
+
+bool Watcher::sync_if_due(Site& site) {
+    const Policy& policy = policy_.policy();
     Signs signs{policy,
                 machine_.stamp_of(policy.database),
                 machine_.stamp_of(policy.database + "-wal"),
@@ -125,26 +163,26 @@ void Watcher::sync_if_due() {
                 site.recent().nodes(),
                 cluster_.jobs()};
     const Time now = site.now();
-    if (signs != signs_ || now >= due_) {
-        if (!watched_since_) watched_since_ = now;
-        const auto began = machine_.stopwatch();
-        // Steering a long queue again takes a while, and jobs must start meanwhile.
-        const auto keep_ushering = [&](std::size_t, std::size_t) {
-            if (usher_.is_on_duty() && machine_.clock() >= usher_due_) usher_if_due();
-        };
-        const SyncReport report =
-            sync(site, queue_, {.progress = keep_ushering, .watched_since = watched_since_});
-        const Names actions = report.actions();
-        if (report.applied || actions != audit_lines_) {
-            for (const auto& line : actions) log_(report.applied ? line : "audit: " + line, false);
-        }
-        audit_lines_ = actions;
-        if (report.cut_short) throw Error(*report.cut_short);
-        sync_warnings_ = report.warnings();
-        signs_ = std::move(signs);
-        due_ = std::min(now + quiet_after(machine_.stopwatch() - began),
-                        report.next_boundary - fence_lead);
+    if (signs == signs_ && now < due_) return false;
+    if (!watched_since_) watched_since_ = now;
+    const auto began = machine_.stopwatch();
+    // Steering a long queue again takes a while, and jobs must start meanwhile.
+    const auto keep_ushering = [&](std::size_t, std::size_t) {
+        if (usher_.is_on_duty() && machine_.clock() >= usher_due_) usher_if_due();
+    };
+    const SyncReport report =
+        sync(site, queue_, {.progress = keep_ushering, .watched_since = watched_since_});
+    const Names actions = report.actions();
+    if (report.applied || actions != audit_lines_) {
+        for (const auto& line : actions) log_(report.applied ? line : "audit: " + line, false);
     }
+    audit_lines_ = actions;
+    if (report.cut_short) throw Error(*report.cut_short);
+    sync_warnings_ = report.warnings();
+    signs_ = std::move(signs);
+    due_ = std::min(now + quiet_after(machine_.stopwatch() - began),
+                    report.next_boundary - fence_lead);
+    return true;
 }
 
 void Watcher::log_changes_in(Names troubles) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/wall_clock.hpp"
 #include "ops/usage/sampling.hpp"
 
 namespace reserve {
@@ -51,40 +52,68 @@ std::string percent_used(const Shares& shares) {
     return usable > 0 ? fmt::format("{:.0f}%", 100 * shares.team / usable) : "";
 }
 
+std::vector<Window> steps_of(const Window& period, const ReportQuery& query) {
+    std::vector<Window> steps;
+    for (Time start = period.start; start < period.end; start = steps.back().end) {
+        if (std::ssize(steps) == max_report_steps) {
+            throw bad_input(fmt::format("the period has over {} steps", max_report_steps),
+                            "Choose a shorter period or a longer step.");
+        }
+        const Time end = query.by_month   ? start_of_month(start, 1)
+                         : query.step > 0 ? start + query.step
+                                          : period.end;
+        steps.push_back({start, std::min(end, period.end)});
+    }
+    return steps;
+}
+
+std::vector<UsageReport::Row> totals_of(const UsageReport& report) {
+    std::vector<UsageReport::Row> totals;
+    for (const auto& row : report.rows) {
+        if (totals.empty() || totals.back().key.team != row.key.team)
+            totals.push_back({{row.key.team, "total"}, report.period});
+        totals.back().hours += row.hours;
+    }
+    return totals;
+}
+
+/// Each team's total, if there is one, follows its rows.
+std::vector<UsageReport::Row> rows_and_totals(const UsageReport& report) {
+    auto all = report.rows;
+    if (report.totals) all.insert(all.end(), report.totals->begin(), report.totals->end());
+    std::ranges::stable_sort(all, {},
+                             [](const auto& row) { return std::string_view(row.key.team); });
+    return all;
+}
+
 }  // namespace
 
 UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time now) {
-    const Time end = std::min(query.end.value_or(now), now);
-    const Window period{query.start.value_or(end - default_report_length), end};
+    const Time end = std::min(query.end.value_or(now), now), usual = end - default_report_length;
+    const Window period{query.start.value_or(query.by_month ? start_of_month(usual) : usual), end};
     if (period.start > end) {
         throw bad_input(fmt::format("the period starts at {}, after {}", format_local(period.start),
                                     end == now ? "the present" : "its end"));
     }
-    const Time length = std::max<Time>(1, end - period.start);
-    const Time step = query.step > 0 ? std::min(query.step, length) : length;
-    if (length > step * max_report_steps) {
-        throw bad_input(fmt::format("the period has over {} steps", max_report_steps),
-                        "Choose a shorter period or a longer step.");
-    }
-    const auto step_from = [&](Time start) { return Window{start, std::min(start + step, end)}; };
-    std::map<std::pair<UsageKey, Time>, Usage> seconds;
+    const auto steps = steps_of(period, query);
+    std::map<std::pair<UsageKey, Window>, Usage> seconds;
     for (const auto& span : spans_during(policy, period, now)) {
         if (!query.team.empty() && !equal_ignoring_case(span.key.team, query.team)) continue;
-        const Time skipped = std::max<Time>(0, span.window.start - period.start) / step * step;
-        for (Time at = period.start + skipped; at < std::min(span.window.end, end); at += step) {
-            const Usage part = span.within(step_from(at));
-            if (part != Usage{}) seconds[{span.key, at}] += part;
+        for (auto step = std::ranges::upper_bound(steps, span.window.start, {}, &Window::end);
+             step != steps.end() && step->start < span.window.end; ++step) {
+            const Usage part = span.within(*step);
+            if (part != Usage{}) seconds[{span.key, *step}] += part;
         }
     }
-    UsageReport report{period, query.step > 0};
-    for (const auto& [place, sum] : seconds) {
-        report.rows.push_back({place.first, step_from(place.second), sum * (1.0 / 3600)});
-    }
+    UsageReport report{period, query.step > 0 || query.by_month};
+    for (const auto& [place, sum] : seconds)
+        report.rows.push_back({place.first, place.second, sum * (1.0 / 3600)});
+    if (query.by_month) report.totals = totals_of(report);
     return report;
 }
 
 Json::Object UsageReport::json() const {
-    Json::Array items;
+    Json::Array items, sums;
     for (const auto& row : rows) {
         items.emplace_back(Json::Object{{"team", row.key.team},
                                         {"gpu_type", Json::text_or_null(row.key.gpu_type)},
@@ -93,16 +122,24 @@ Json::Object UsageReport::json() const {
                                         {"gpu_hours", shares_json(row.hours.gpus)},
                                         {"node_hours", shares_json(row.hours.nodes)}});
     }
-    return {{"start", format_utc(period.start)},
-            {"end", format_utc(period.end)},
-            {"usage", std::move(items)}};
+    Json::Object fields{{"start", format_utc(period.start)},
+                        {"end", format_utc(period.end)},
+                        {"usage", std::move(items)}};
+    if (!totals) return fields;
+    for (const auto& row : *totals) {
+        sums.emplace_back(Json::Object{{"team", row.key.team},
+                                       {"gpu_hours", shares_json(row.hours.gpus)},
+                                       {"node_hours", shares_json(row.hours.nodes)}});
+    }
+    fields.emplace_back("totals", std::move(sums));
+    return fields;
 }
 
 Table UsageReport::table() const {
     Table table{{"TEAM", "GPU_TYPE", "UNIT", "HELD", "BY_TEAM", "BY_OTHERS", "DOWN", "IDLE",
                  "UNOBSERVED", "USED"}};
     if (stepped) table.header.insert(table.header.begin() + 2, "FROM");
-    for (const auto& row : rows) {
+    for (const auto& row : rows_and_totals(*this)) {
         for (const Shares* shares : {&row.hours.gpus, &row.hours.nodes}) {
             if (shares->held() == 0) continue;
             Names& cells = table.rows.emplace_back(Names{row.key.team, row.key.gpu_type});
@@ -122,7 +159,7 @@ Table UsageReport::wide_table() const {
     for (const std::string unit : {"gpu_hours_", "node_hours_"}) {
         for (const auto& share : named_shares({})) table.header.push_back(unit + share.first);
     }
-    for (const auto& [key, window, hours] : rows) {
+    for (const auto& [key, window, hours] : rows_and_totals(*this)) {
         Names& cells = table.rows.emplace_back(
             Names{key.team, key.gpu_type, format_utc(window.start), format_utc(window.end)});
         for (const Shares& shares : {hours.gpus, hours.nodes}) {

@@ -10,10 +10,11 @@ constexpr Time default_report_length = 30 * 86'400;
 constexpr Time max_report_steps = 1000;
 
 struct ReportQuery {
-    std::optional<Time> start;  ///< absent: 30 days before the end
+    std::optional<Time> start;  ///< absent: 30 days before the end, or the start of that month
     std::optional<Time> end;    ///< absent or to come: now
     std::string team;           ///< in any letter case; empty for all
     Time step = 0;              ///< seconds a row, counted from the start; 0 for the whole period
+    bool by_month = false;      ///< a row for each month of the calendar, in place of `step`
 };
 
 struct UsageReport {
@@ -26,6 +27,7 @@ struct UsageReport {
     Window period;
     bool stepped = false;
     std::vector<Row> rows;  ///< by team, GPU type and time; none where nothing was held
+    std::optional<std::vector<Row>> totals;  ///< by month: for each team, over all types and months
 
     Json::Object json() const;
 

@@ -13,7 +13,7 @@ OpenNodes::OpenNodes(const Nodes& nodes, NodeSet with_room,
       site_reservations_(std::move(reservations)),
       now_(now) {
     std::erase_if(site_reservations_, [](const NativeReservation& each) {
-        return is_our_reservation(each.name) || !each.whole_nodes;
+        return (is_our_reservation(each.name) && !is_barrier(each.name)) || !each.whole_nodes;
     });
 }
 
@@ -44,7 +44,7 @@ NodeSet OpenNodes::suitable(const Job& job, const NodeSet& nodes) const {
     NodeSet some = NodeSet(std::move(names)) - nodes_named_in(parts ? parts->own : job.exclude);
     const NodeSet required = nodes_named_in(job.nodelist);
     if (std::cmp_greater_equal(required.size(), job.needs.nodes)) some = some & required;
-    const Window stay{now_, job.least_time == forever ? forever : now_ + job.least_time};
+    const Window stay = stay_of(job, now_);
     for (const auto& reservation : site_reservations_) {
         if (reservation.window.overlaps(stay)) some = some - reservation.nodes;
     }

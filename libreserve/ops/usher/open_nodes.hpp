@@ -16,8 +16,8 @@ public:
     void keep_for(const Job& job, const NodeSet& nodes);
     const ByNode<const Job*>& kept() const { return kept_; }
 
-    /// Those in service that meet the job's own requests, with none of the site's reservations in
-    /// its way.
+    /// Those in service that meet the job's own requests, with no barrier and none of the site's
+    /// reservations in its way.
     NodeSet suitable(const Job& job, const NodeSet& nodes) const;
     /// Whether the job could run on suitable nodes, if they were empty.
     bool are_enough(const Job& job, const NodeSet& nodes) const;

@@ -33,7 +33,10 @@ public:
           rebooking_(state, now) {
         for (const auto& name : state.team_names()) stored_names_[lower(name)] = name;
         for (const auto& entry : state.bookings) {
-            for (const auto& held : entry.second) sources_[held.team].insert(held.source);
+            for (const auto& held : entry.second) {
+                // Borrowing does not make a team anyone's.
+                if (held.basis == Basis::own) sources_[held.team].insert(held.source);
+            }
         }
         for (const auto& [name, team] : state.teams) sources_[name] = {team.source};
     }
@@ -110,6 +113,40 @@ private:
         state_.teams[name] = std::move(team);
     }
 
+    std::string lender_of(const ReservationEntry& entry) {
+        return entry.loan_from.empty() ? "" : stored_name(entry.loan_from, false);
+    }
+
+    /// The manifest's loans, and those that stay although it does not have them.
+    void find_loans(const std::vector<ReservationEntry>& entries) {
+        for (const auto& entry : entries) {
+            if (entry.loan_from.empty()) continue;
+            at_place(entry.place, [&] {
+                for (const auto& node : entry.nodes)
+                    lent_[{node, lender_of(entry)}].push_back(entry.window);
+            });
+        }
+        for (const auto& [node, list] : state_.bookings) {
+            for (const Booking& held : list) {
+                if (held.basis != Basis::loan || is_pruned(node, held)) continue;
+                lent_[{node, state_.reservations.at(held.reservation).origin.taken_from}].push_back(
+                    held.window);
+            }
+        }
+    }
+
+    /// A team's entry need not leave room for what it has lent.
+    std::vector<Window> times_wished(const ReservationEntry& entry, const std::string& team,
+                                     const std::string& node) const {
+        auto windows = entry.occurrences.empty() ? std::vector{entry.window} : entry.occurrences;
+        subtract(windows, {0, now_});
+        if (const auto lent = lent_.find({node, team});
+            lent != lent_.end() && entry.loan_from.empty()) {
+            for (const Window& loan : lent->second) subtract(windows, loan);
+        }
+        return windows;
+    }
+
     void wish_for(const ReservationEntry& entry) {
         if (entry.window.end <= now_) {
             warnings_.push_back(fmt::format("{}: this reservation of {} ended at {}", entry.place,
@@ -119,15 +156,19 @@ private:
         const std::string& team = stored_name(entry.team, false);
         reserved_at_.emplace(team, entry.place);
         if (!may_edit(team)) return;
-        const Booking booking{.team = team,
-                              .window = {std::max(entry.window.start, now_), entry.window.end},
-                              .lend = entry.lend.value_or(true),
-                              .reason = entry.reason,
-                              .source = source_for(entry.source)};
-        const auto ask = rebooking_.ask();
+        Booking booking{.team = team,
+                        .lend = entry.lend.value_or(true),
+                        .reason = entry.reason,
+                        .source = source_for(entry.source),
+                        .care = entry.care.applied_to(),
+                        .basis = entry.loan_from.empty() ? Basis::own : Basis::loan};
+        const auto ask = rebooking_.ask({.taken_from = lender_of(entry), .repeat = entry.repeat});
         Names fresh;
         for (const auto& node : entry.nodes) {
-            add_wish(node, {booking, &entry, ask});
+            for (const Window& window : times_wished(entry, team, node)) {
+                booking.window = window;
+                add_wish(node, {booking, &entry, ask});
+            }
             if (std::ranges::count(state_.bookings_of(node), team, &Booking::team) == 0)
                 fresh.push_back(node);
         }
@@ -158,11 +199,30 @@ private:
         }
         const bool imported = !manifest_.source.empty();
         if (imported && !wish.entry->lend) booking.lend = held.lend;
+        if (imported) booking.care = wish.entry->care.applied_to(held.care);
+        if (!held.care.drain && !wish.entry->care.drain) booking.care.drain.reset();
         if (booking.reason != held.reason && ((imported && booking.reason.empty()) ||
                                               booking.reason == reason_as_written(held.reason))) {
             booking.reason = held.reason;
         }
         return booking;
+    }
+
+    void take_from_lender_and_stand_ins(const std::string& node, const Wish& wish,
+                                        std::vector<Booking>& stays) {
+        const Window& window = wish.booking.window;
+        const std::string lender = lender_of(*wish.entry);
+        for (std::size_t i = 0; i < stays.size(); ++i) {
+            Booking held = stays[i];
+            const bool makes_way =
+                held.basis == Basis::stand_in || (held.basis == Basis::own && held.team == lender);
+            if (!makes_way || held.window.empty() || !held.window.overlaps(window)) continue;
+            rebooking_.take(held.reservation, node, window);
+            stays[i].window.end = window.start;
+            held.window.start = window.end;
+            stays.push_back(held);
+        }
+        std::erase_if(stays, [&](const Booking& held) { return held.window.from(now_).empty(); });
     }
 
     /// `stays` and `leaves` are the node's bookings that are kept and pruned; a wish takes the
@@ -172,6 +232,7 @@ private:
         const auto in_the_way = [&](const Booking& held) {
             return held.window.overlaps(wish.booking.window);
         };
+        take_from_lender_and_stand_ins(node, wish, stays);
         std::optional<Booking> replaced;
         for (const auto* list : {&leaves, &std::as_const(stays)}) {
             for (const auto& held : *list) {
@@ -205,11 +266,14 @@ private:
 
     bool is_pruned(const std::string& node, const Booking& held) const {
         if (!options_.prune || manifest_.contested.contains(node)) return false;
-        if (left_alone_.contains(held.team)) return false;
+        if (left_alone_.contains(held.team) || held.basis == Basis::stand_in) return false;
+        // An import knows nothing of loans.
+        if (held.basis == Basis::loan) return speaks_for(held.source);
         return speaks_for(held.source) || (listed_.contains(held.team) && may_take(held.source));
     }
 
     void put_reservations(const std::vector<ReservationEntry>& entries) {
+        find_loans(entries);
         for (const auto& entry : entries) {
             at_place(entry.place, [&] { wish_for(entry); });
         }
@@ -265,6 +329,8 @@ private:
     std::map<std::string, std::set<std::string>> sources_;  ///< of each team, before the change
     std::set<std::string> listed_, left_alone_;
     ByNode<std::vector<Wish>> wishes_;
+    std::map<std::pair<std::string, std::string>, std::vector<Window>>
+        lent_;  ///< by node and lender
     Names warnings_;
 };
 

@@ -16,11 +16,42 @@ struct Reserve {
     BookingRequest request;
 };
 
-/// `reserve --count`. The request has no nodes.
+/// What a pick asks beyond its count, GPU type and rack.
+struct Criteria {
+    std::size_t gpus = 0;  ///< so many in all, in place of the count
+    Names partitions;      ///< any of them
+    std::string constraint;
+    std::size_t switches = 0;  ///< on at most so many; 0 for any number
+    bool earliest = false;     ///< in place of the request's start
+};
+
+/// `reserve --count` or `--gpus`. The request has no nodes.
 struct PickNodes {
     BookingRequest request;
     Pick pick;
     bool more = false;  ///< pick again, though the team has what the same pick gave it
+    Criteria criteria;
+};
+
+/// The request's team is the borrower.
+struct Loan {
+    BookingRequest request;
+};
+
+struct ReplaceNode {
+    std::string node;
+    std::string substitute;  ///< empty: its stand-in, or else the most alike that is unreserved
+};
+
+/// The watcher's: see ops/steward/stand_ins.cpp.
+struct MendStandIns {
+    struct StandIn {
+        std::string node, stands_in_for;
+        Time end = forever;
+    };
+
+    std::vector<ReservationId> going;
+    std::vector<StandIn> coming;
 };
 
 /// Makes these the nodes that the team holds now; reservations that start later stay. A term that
@@ -46,6 +77,7 @@ struct ReleaseNodes {
 
 struct ReleaseReservation {
     ReservationId id = 0;
+    std::optional<Time> occurrence;  ///< only the one that is on then, or starts on that day
 };
 
 /// What is absent stays as it is.
@@ -115,10 +147,11 @@ struct Edit {
     std::variant<edits::Reserve, edits::PickNodes, edits::SetTeamNodes, edits::Update,
                  edits::ReleaseNodes, edits::ReleaseReservation, edits::SetTeam, edits::AddMembers,
                  edits::DropMembers, edits::RemoveTeam, edits::SetWeight, edits::AddFeatures,
-                 edits::RemoveFeatures, edits::Retire, edits::Apply, edits::Undo, edits::Return>
+                 edits::RemoveFeatures, edits::Retire, edits::Apply, edits::Undo, edits::Return,
+                 edits::Loan, edits::ReplaceNode, edits::MendStandIns>
         action;
     std::optional<std::string> reason;  ///< for the history
-    bool requeue_intruders = false;
+    bool requeue_intruders = false;     ///< now, or when the reservation starts
     std::optional<Seen> only_if_still;  ///< a conflict if the team has changed since
 };
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "model/loans.hpp"
+#include "model/series.hpp"
 #include "ops/write/editing.hpp"
 #include "rules/holders.hpp"
 
@@ -7,24 +9,29 @@ namespace reserve {
 
 namespace {
 
-void refuse_requeue_before(const Editing& editing, Time start) {
-    if (!editing.edit.requeue_intruders || start <= editing.now) return;
-    throw bad_input("--running requeue acts at once, and this reservation starts later",
-                    "Leave it out, and repeat the command with it once the start has come.");
+/// Checks the names, and settles whether other teams' jobs are looked for now or at the start.
+BookingRequest prepared(Editing& editing, BookingRequest request) {
+    request.team = editing.catalog.team(request.team, editing.state);
+    if (!request.take_from.empty())
+        request.take_from = editing.catalog.team(request.take_from, editing.state);
+    editing.checks().check_new_nodes(editing.state, request.nodes);
+    const auto windows = requested_occurrences(request, editing.now).windows;
+    if (windows.front().start <= editing.now) editing.notes.claimed = request.nodes;
+    if (editing.edit.requeue_intruders && windows.back().start > editing.now)
+        request.care.requeue = true;
+    return request;
 }
 
 }  // namespace
 
 void carry_out(Editing& editing, const edits::Reserve& action, std::optional<Pick> pick) {
-    BookingRequest request = action.request;
-    const Time start = request.start.value_or(editing.now);
-    refuse_requeue_before(editing, start);
-    request.team = editing.catalog.team(request.team, editing.state);
-    if (!request.take_from.empty())
-        request.take_from = editing.catalog.team(request.take_from, editing.state);
-    editing.checks().check_new_nodes(editing.state, request.nodes);
-    if (start <= editing.now) editing.notes.claimed = request.nodes;
-    editing.notes.warnings = book(editing.state, request, editing.now, std::move(pick));
+    const BookingRequest request = prepared(editing, action.request);
+    editing.notes.warnings = (request.repeat == Repeat::never ? book : book_series)(
+        editing.state, request, editing.now, std::move(pick));
+}
+
+void carry_out(Editing& editing, const edits::Loan& action) {
+    lend_out(editing.state, prepared(editing, action.request), editing.now);
 }
 
 void carry_out(Editing& editing, const edits::Update& action) {
@@ -32,13 +39,20 @@ void carry_out(Editing& editing, const edits::Update& action) {
         throw bad_input("no term is given to change", "Give a start, an end, lending or a reason.");
     }
     const Reservation old = find_reservation(editing.state, action.id);
-    UpdateEffects effects =
-        update_reservation(editing.state, action.id, action.changes, editing.now);
+    TermChanges changes = action.changes;
+    const bool starts_later = changes.start.value_or(old.window.start) > editing.now;
+    if (editing.edit.requeue_intruders && (starts_later || old.repeats()))
+        changes.care.requeue = true;
+    UpdateEffects effects = update_reservation(editing.state, action.id, changes, editing.now);
     check_reservable(editing.site.policy(), editing.state, effects.lengthened);
 
     const Reservation& updated = editing.state.reservations.at(action.id);
-    refuse_requeue_before(editing, updated.window.start);
-    if (updated.window.start <= editing.now) editing.notes.claimed = updated.nodes;
+    Names held;
+    for (const auto& node : updated.nodes) {
+        const Booking* booking = editing.state.booking_at(node, editing.now);
+        if (booking != nullptr && booking->team == updated.team) held.push_back(node);
+    }
+    editing.notes.claimed = NodeSet(std::move(held));
     editing.notes.warnings = std::move(effects.warnings);
     if (!updated.source.empty() && updated.window != old.window) {
         editing.notes.warnings.push_back(
@@ -55,7 +69,19 @@ void carry_out(Editing& editing, const edits::ReleaseNodes& action) {
 }
 
 void carry_out(Editing& editing, const edits::ReleaseReservation& action) {
-    release_reservation(editing.state, action.id, editing.now);
+    State& state = editing.state;
+    if (!action.occurrence || !state.reservations.contains(action.id))
+        return release_reservation(state, action.id, editing.now);
+    const Reservation& series = state.reservations.at(action.id);
+    if (!series.repeats()) {
+        throw bad_input(fmt::format("reservation {} does not repeat", action.id),
+                        fmt::format("To release it: reservectl release --id {}", action.id));
+    }
+    if (const auto window = occurrence_on(series, *action.occurrence, editing.now))
+        return release_reservation(state, action.id, editing.now, *window);
+    // It may have been released before, or the date be wrong.
+    editing.notes.warnings = {fmt::format("reservation {} has no occurrence on {}", action.id,
+                                          format_local(*action.occurrence).substr(0, 10))};
 }
 
 }  // namespace reserve

@@ -28,6 +28,7 @@ struct Editing {
 
 // edit_reservations.cpp
 void carry_out(Editing& editing, const edits::Reserve& action, std::optional<Pick> pick = {});
+void carry_out(Editing& editing, const edits::Loan& action);
 void carry_out(Editing& editing, const edits::Update& action);
 void carry_out(Editing& editing, const edits::ReleaseNodes& action);
 void carry_out(Editing& editing, const edits::ReleaseReservation& action);
@@ -41,6 +42,9 @@ void carry_out(Editing& editing, const edits::SetWeight& action);
 void carry_out(Editing& editing, const edits::AddFeatures& action);
 void carry_out(Editing& editing, const edits::RemoveFeatures& action);
 void carry_out(Editing& editing, const edits::Retire& action);
+// edit_substitutes.cpp
+void carry_out(Editing& editing, const edits::ReplaceNode& action);
+void carry_out(Editing& editing, const edits::MendStandIns& action);
 // A file each.
 void carry_out(Editing& editing, const edits::PickNodes& action);
 void carry_out(Editing& editing, const edits::SetTeamNodes& action);

@@ -22,6 +22,12 @@ std::string_view team_of(const Booking* booking) {
     return booking == nullptr ? std::string_view() : booking->team;
 }
 
+/// A loan that becomes the team's own takes it out of the shared pool.
+bool differ_in_holder(const Booking* was, const Booking* is) {
+    return team_of(was) != team_of(is) ||
+           (was != nullptr && is != nullptr && was->basis != is->basis);
+}
+
 bool is_open_to_scavengers(const Booking* booking) {
     return booking == nullptr || booking->lend;
 }
@@ -37,7 +43,7 @@ std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& aft
         }
         for (auto at = moments.begin(), next = std::next(at); next != moments.end(); at = next++) {
             const Booking *was = before.holder(node, *at), *is = after.holder(node, *at);
-            if (team_of(was) != team_of(is) ||
+            if (differ_in_holder(was, is) ||
                 is_open_to_scavengers(was) != is_open_to_scavengers(is))
                 found.push_back({node, {*at, *next}, was, is});
         }
@@ -70,9 +76,11 @@ public:
 
         const auto had_nodes_from = first_bookings(before_);
         std::map<std::string, std::set<Time>> moments;
+        std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
         for (const auto& [node, window, was, is] : handovers_) {
+            if (!seen.emplace(node, team_of(was), team_of(is)).second) continue;  // a repeat
             for (const Booking* side : {was, is}) {
-                if (side != nullptr && team_of(was) != team_of(is))
+                if (side != nullptr && differ_in_holder(was, is))
                     moments[side->team].insert(window.start);
             }
         }
@@ -228,9 +236,20 @@ private:
         }
     }
 
-    /// The nodes that come to pass or fail a test, by whether they now pass and for when.
-    std::map<std::pair<bool, Window>, Names> nodes_by_turn(
-        const std::function<bool(const Booking*)>& is_open) const {
+    /// Nodes that come to pass or fail a test.
+    struct Shift {
+        bool gain;  ///< whether they now pass
+        NodeSet nodes;
+        Window window;
+        std::size_t more_times = 0;
+    };
+
+    std::string when(const Shift& shift) const {
+        return describe(shift.window, now_) +
+               (shift.more_times == 0 ? "" : ", and " + count_of(shift.more_times, "more time"));
+    }
+
+    std::vector<Shift> shifts(const std::function<bool(const Booking*)>& is_open) const {
         std::map<std::pair<bool, Window>, Names> turns;
         for (auto first = handovers_.begin(), last = first; first != handovers_.end();
              first = ++last) {
@@ -244,31 +263,38 @@ private:
             while (last + 1 != handovers_.end() && carries_on(last[1])) ++last;
             turns[{is_open(first->is), first->window | last->window}].push_back(first->node);
         }
-        return turns;
+        constexpr std::size_t most_times_listed = 2;
+        std::map<std::pair<bool, Names>, std::size_t> counts;
+        for (const auto& [turn, names] : turns) ++counts[{turn.first, names}];
+        std::vector<Shift> result;
+        for (const auto& [turn, names] : turns) {
+            std::size_t& count = counts[{turn.first, names}];
+            if (count == 0) continue;
+            result.push_back({turn.first, NodeSet(names), turn.second});
+            if (count > most_times_listed) result.back().more_times = std::exchange(count, 0) - 1;
+        }
+        return result;
     }
 
-    void say(const std::string& subject, bool gain, const NodeSet& nodes, const Window& window) {
+    void say(const std::string& subject, const Shift& shift) {
         result_.lines.push_back(fmt::format("{} {} {}{}", subject,
-                                            gain ? "gain" : "will no longer run on", nodes.brief(),
-                                            describe(window, now_)));
+                                            shift.gain ? "gain" : "will no longer run on",
+                                            shift.nodes.brief(), when(shift)));
     }
 
     void assess_pool(LostPartitions& partitions) {
         const bool is_shared = after_.policy().default_policy == DefaultPolicy::shared;
-        for (const auto& [turn, names] :
-             nodes_by_turn([](const Booking* each) { return each == nullptr; })) {
-            const auto [gain, window] = turn;
-            const NodeSet nodes(names);
-            if (is_shared)
-                say("users in no team, and teams that hold no nodes,", gain, nodes, window);
+        for (const Shift& shift : shifts([](const Booking* each) { return each == nullptr; })) {
+            const auto& [gain, nodes, window, more_times] = shift;
+            if (is_shared) say("users in no team, and teams that hold no nodes,", shift);
             // Nothing changes for a team whose own nodes these all are, or were.
             std::set<std::string_view> holders;
             for (const auto& node : nodes)
                 holders.insert(team_of((gain ? before_ : after_).holder(node, window.start)));
             if (const NodeSet open = open_by_partition(nodes); !open.empty()) {
-                result_.lines.push_back(fmt::format(
-                    "other teams {} use {} through overflow_partitions{}",
-                    gain ? "may" : "will no longer", open.brief(), describe(window, now_)));
+                result_.lines.push_back(
+                    fmt::format("other teams {} use {} through overflow_partitions{}",
+                                gain ? "may" : "will no longer", open.brief(), when(shift)));
             }
             Names overflowing;
             for (const auto& [name, team] : after_.state().teams) {
@@ -280,7 +306,7 @@ private:
             if (overflowing.empty()) continue;
             result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", join(overflowing, ", "),
                                                 gain ? "may" : "will no longer", nodes.brief(),
-                                                describe(window, now_)));
+                                                when(shift)));
         }
         const Grant outsider{.always_shared = true, .unreserved = true};
         std::set<Time> takings;
@@ -297,8 +323,7 @@ private:
 
     void assess_scavengers() {
         if (after_.policy().scavenge == Policy::Scavenge{}) return;
-        for (const auto& [turn, names] : nodes_by_turn(is_open_to_scavengers))
-            say("scavengers", turn.first, NodeSet(names), turn.second);
+        for (const Shift& shift : shifts(is_open_to_scavengers)) say("scavengers", shift);
     }
 
     Site& site_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ops/queue/intruders.hpp"
 #include "ops/show/clashes.hpp"
 #include "ops/show/job_and_reservations.hpp"
 #include "ops/write/gains_and_losses.hpp"
@@ -54,16 +55,54 @@ void assess_queued(Site& site, Impact& impact, const Job& job, QueueReviewer& be
     }
 }
 
-bool intrudes(const Job& job, QueueReviewer& after, const NodeSet& watched) {
-    if (watched.empty() || job.end <= after.now()) return false;
-    const NodeSet there = nodes_named_in(job.nodes) & watched;
-    if (there.empty()) return false;
-    const Grant grant = after.decision(job).grant;
-    return std::ranges::any_of(there, [&](const std::string& node) {
-        return after.snapshot().holder(node, after.now()) != nullptr &&
-               !permits(after.snapshot(), grant, node, after.now());
-    });
-}
+/// Finds the running jobs that are in the way of a change.
+class IntruderSearch {
+public:
+    IntruderSearch(Site& site, const Snapshot& before, const Snapshot& after, const State& added,
+                   const NodeSet& claimed, Time now)
+        : site_(site), after_(after), now_(now) {
+        for (const auto& node : claimed) moments_[node].push_back(now);
+        for (const auto& [node, bookings] : added.bookings) {
+            for (const Booking& each : bookings) {
+                const Time start = std::max(each.window.start, now);
+                const Booking* was =
+                    start == now ? before.holder(node, now) : after.holder(node, start - 1);
+                if (was == nullptr || was->team != each.team || was->lend != each.lend)
+                    moments_[node].push_back(start);
+            }
+        }
+    }
+
+    std::optional<Impact::Intruder> judge(const Job& job) {
+        if (moments_.empty()) return std::nullopt;
+        std::optional<Impact::Intruder> found;
+        Time first = job.end;
+        for (const auto& node : nodes_named_in(job.nodes)) {
+            if (!moments_.contains(node)) continue;
+            const Request request = site_.request_of(job, after_);
+            for (const Time moment : moments_.at(node)) {
+                if (moment >= first) break;
+                const Booking* holder = after_.holder(node, moment);
+                if (holder == nullptr ||
+                    permits(after_, decide(after_, request, moment).grant, node, moment))
+                    continue;
+                first = moment;
+                found = {.job = job,
+                         .user = site_.name_of(job.uid),
+                         .from = moment > now_ ? moment : 0,
+                         .requeued_then = moment > now_ && job.requeueable &&
+                                          requeues_at_start(after_.state(), *holder)};
+            }
+        }
+        return found;
+    }
+
+private:
+    Site& site_;
+    const Snapshot& after_;
+    Time now_;
+    ByNode<std::vector<Time>> moments_;  ///< at which each node passes to a team, in order
+};
 
 }  // namespace
 
@@ -81,21 +120,22 @@ Impact assess_impact(Site& site, const State& before, const State& after, const 
         impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
     QueueReviewer old_rules(site, std::move(was), moment), new_rules(site, std::move(is), moment);
 
-    const NodeSet watched = claimed | change.added.booked_nodes();
+    IntruderSearch search(site, old_rules.snapshot(), new_rules.snapshot(), change.added, claimed,
+                          now);
     for (const Job& job : jobs) {
         if (job.stage == Job::Stage::queued) {
             if (!change.empty())
                 assess_queued(site, impact, job, old_rules, new_rules, inventory, native,
                               moment == now);
-        } else if (intrudes(job, new_rules, watched)) {
-            impact.intruders.push_back({job, site.name_of(job.uid)});
+        } else if (auto intruder = search.judge(job)) {
+            impact.intruders.push_back(std::move(*intruder));
         }
     }
     return impact;
 }
 
 Names Impact::lines(Time now) const {
-    Names result = teams, nowhere, staying, requeued;
+    Names result = teams, nowhere;
     for (const auto& job : stranded)
         nowhere.push_back(fmt::format("{} ({})", job.label, job.cause));
     if (steered > 0) {
@@ -104,23 +144,23 @@ Names Impact::lines(Time now) const {
                                           : fmt::format("; {} will have nowhere to run: {}",
                                                         nowhere.size(), first_few(nowhere))));
     }
-    for (const auto& [job, user, was_requeued] : intruders) {
-        const auto ends =
-            job.end == forever ? "no time limit" : "ends by " + format_clock(job.end, now);
-        (was_requeued ? requeued : staying)
-            .push_back(fmt::format("{} ({}{})", job.label, user, was_requeued ? "" : ", " + ends));
+    std::map<std::pair<Time, bool>, Names> alike;  // by when, and whether they stay
+    for (const Intruder& each : intruders) {
+        const bool stays = !each.requeued && !each.requeued_then;
+        alike[{each.from, stays}].push_back(stays ? describe_stay(each.job, each.user, now)
+                                                  : each.job.label + " (" + each.user + ")");
     }
-    const auto of_others = [](const Names& jobs) {
-        return jobs.size() == 1 ? "1 job of another team"
-                                : fmt::format("{} jobs of other teams", jobs.size());
-    };
-    if (!requeued.empty()) {
-        result.push_back(
-            fmt::format("{} will be requeued: {}", of_others(requeued), first_few(requeued)));
-    }
-    if (!staying.empty()) {
-        result.push_back(fmt::format("{} {} running there: {}", of_others(staying),
-                                     staying.size() == 1 ? "keeps" : "keep", first_few(staying)));
+    for (const auto& [fate, jobs] : alike) {
+        const auto [from, stays] = fate;
+        const bool one = jobs.size() == 1;
+        const char* keep = one ? "keeps running there" : "keep running there";
+        const char* what = !stays      ? "will be requeued"
+                           : from != 0 ? "may still be running there"
+                                       : keep;
+        result.push_back(fmt::format(
+            "{} {}{}: {}",
+            one ? "1 job of another team" : fmt::format("{} jobs of other teams", jobs.size()),
+            what, from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
     }
     return result;
 }
@@ -130,12 +170,14 @@ Json Impact::json() const {
     for (const auto& job : stranded) {
         nowhere.emplace_back(Json::Object{{"job", job.label}, {"cause", job.cause}});
     }
-    for (const auto& [job, user, requeued] : intruders) {
+    for (const auto& [job, user, requeued, from, requeued_then] : intruders) {
         running.emplace_back(Json::Object{{"job", job.label},
                                           {"user", user},
                                           {"nodes", job.nodes},
                                           {"end", Json::time(job.end)},
-                                          {"requeued", requeued}});
+                                          {"requeued", requeued},
+                                          {"from", Json::time(from)},
+                                          {"requeued_then", requeued_then}});
     }
     return Json::Object{{"teams", teams},
                         {"jobs_steered", steered},

@@ -13,14 +13,16 @@ struct Impact {
     struct Intruder {
         Job job;
         std::string user;
-        bool requeued = false;
+        bool requeued = false;       ///< now
+        Time from = 0;               ///< when the node passes to another team; 0 if it has
+        bool requeued_then = false;  ///< by the watcher
     };
 
     Names teams;  ///< who gains or loses nodes, a line each
     Names warnings;
     std::size_t steered = 0;
     std::vector<Stranded> stranded;
-    std::vector<Intruder> intruders;  ///< running on a node that is now another team's
+    std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
 
     /// Queued jobs to fence, each with the nodes that it loses at once.
     std::vector<std::pair<JobId, NodeSet>> losses;

@@ -12,6 +12,7 @@ template <class Term>
 auto agreed_term(const ByNode<Booking>& held, Term term) {
     std::optional<std::decay_t<decltype(term(Booking{}))>> agreed;
     for (const auto& entry : held) {
+        if (entry.second.basis != Basis::own) continue;
         if (agreed && *agreed != term(entry.second)) return decltype(agreed){};
         agreed = term(entry.second);
     }
@@ -64,6 +65,9 @@ void set_team_nodes(Editing& editing, const edits::SetTeamNodes& wanted) {
     for (const auto& node : state.nodes_of(wanted.team, {now, now + 1})) {
         const Booking& booking = held[node] = *state.booking_at(node, now);
         if (wanted.nodes.contains(node)) {
+            // Loans, stand-ins and series have their own times and terms.
+            if (booking.basis != Basis::own || state.reservations.at(booking.reservation).repeats())
+                continue;
             kept[{wanted.end.value_or(booking.window.end), booking.reservation}].push_back(node);
         } else if (holder_of(editing.site.policy(), state, node, now) != nullptr) {
             leaving.remove(node, booking);  // else the editor was never shown it as the team's

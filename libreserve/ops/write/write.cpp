@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/loans.hpp"
 #include "model/names.hpp"
 #include "ops/show/change_text.hpp"
 #include "ops/write/concerned_jobs.hpp"
@@ -29,7 +30,7 @@ void fence_jobs(Site& site, const Impact& impact, bool lift) {
 
 void requeue_intruders(Site& site, WriteResult& result) {
     std::set<JobId> leaders;
-    for (auto& [job, user, requeued] : result.impact.intruders) {
+    for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
         if (!requeued || (job.leader != 0 && !leaders.insert(job.leader).second)) continue;
         try {
             site.cluster().requeue(job, false);
@@ -59,6 +60,13 @@ std::string history_reason(const Edit& edit) {
     const auto* undo = std::get_if<edits::Undo>(&edit.action);
     return edit.reason.value_or(undo != nullptr ? fmt::format("undo of change {}", undo->change)
                                                 : "");
+}
+
+/// Whether the edit itself says where the time of a loan goes.
+bool moves_time_whole(const Edit& edit) {
+    return std::holds_alternative<edits::Undo>(edit.action) ||
+           std::holds_alternative<edits::Return>(edit.action) ||
+           std::holds_alternative<edits::ReplaceNode>(edit.action);
 }
 
 class Write {
@@ -96,8 +104,10 @@ private:
                          site_.open_store(Connection::Use::read));
         }
         Editing editing{site_, catalog_, edit_, options_.command, state, now};
+        const auto taken = moves_time_whole(edit_) ? Reservations{} : taken_from_others(state);
         std::visit([&](const auto& action) { carry_out(editing, action); }, edit_.action);
         notes_ = std::move(editing.notes);
+        notes_.warnings = followed_by(notes_.warnings, return_loans(taken, state, now));
     }
 
     void describe_change(const State& before, const State& after) {
@@ -127,7 +137,9 @@ private:
         result_.impact = assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
                                        catalog_.inventory(), *jobs);
         for (auto& intruder : result_.impact.intruders) {
-            intruder.requeued = edit_.requeue_intruders && enforcing_ && intruder.job.requeueable;
+            intruder.requeued = edit_.requeue_intruders && enforcing_ && intruder.from == 0 &&
+                                intruder.job.requeueable &&
+                                !(nodes_named_in(intruder.job.nodes) & notes_.claimed).empty();
         }
     }
 
@@ -187,12 +199,25 @@ private:
         if (result_.in_step) concerned_->pass_census_on(result_.id);
     }
 
+    bool asks_for_the_watcher() const {
+        return std::ranges::any_of(result_.change.added.reservations, [&](const auto& entry) {
+            const Reservation& each = entry.second;
+            return each.care.replace_down || (each.care.requeue && each.window.start > site_.now());
+        });
+    }
+
     void warn_of_what_is_not_done() {
         Names& warnings = result_.warnings;
         if (!live_ && options_.dry_run) {
             warnings.emplace_back("cannot reach slurmctld, so the impact on jobs is unknown");
-        } else if (!live_ && edit_.requeue_intruders) {
+        } else if (!live_ && edit_.requeue_intruders && !notes_.claimed.empty()) {
             warnings.emplace_back("no job was requeued; repeat the command once slurmctld is back");
+        }
+        if (enforcing_ && asks_for_the_watcher() &&
+            !watcher_is_running(site_.policy().database, site_.machine())) {
+            warnings.emplace_back(
+                "the watcher is not running, and only it requeues at a start or finds a stand-in. "
+                "Start it: systemctl enable --now reservectl-sync");
         }
         if (const Mode mode = site_.policy().mode; mode != Mode::enforce) {
             warnings.push_back(fmt::format("the mode in {} is {}, so this does not reach Slurm",

@@ -1,0 +1,151 @@
+#include "model/loans.hpp"
+
+#include <fmt/core.h>
+
+namespace reserve {
+namespace {
+
+bool is_lent_already(const State& state, const std::string& node, const BookingRequest& request,
+                     const Window& window, Time now) {
+    const Booking* held = state.booking_at(node, window.start);
+    if (held == nullptr || held->basis != Basis::loan || held->team != request.team) return false;
+    // Asking again for the same length of time must not creep the end forward.
+    const bool counts_from_now = request.duration && !request.start;
+    return held->window.from(now) == window ||
+           (counts_from_now && held->window.end - held->window.start == *request.duration);
+}
+
+/// The reservation of the giver's that the time was taken out of, or 0.
+ReservationId reservation_around(const State& state, const Reservation& taken,
+                                 const std::string& node, const Window& time) {
+    for (auto each = state.reservations.rbegin(); each != state.reservations.rend(); ++each) {
+        const Reservation& giver = each->second;
+        // A manifest has the time after a loan as a reservation of its own.
+        const bool is_around =
+            giver.window.overlaps(time) || giver.window.start == taken.window.end;
+        if (giver.team == taken.origin.taken_from && giver.basis == Basis::own && is_around &&
+            giver.nodes.contains(node))
+            return each->first;
+    }
+    return 0;
+}
+
+std::string describe_unreturned(const Reservation& taken, const NodeSet& nodes, const Window& time,
+                                Time now) {
+    const std::string fact = fmt::format("{} {} not go back to {}, and will be unreserved{}",
+                                         nodes.brief(), nodes.size() == 1 ? "does" : "do",
+                                         taken.origin.taken_from, describe(time, now));
+    if (taken.basis == Basis::loan) return fact + ": it no longer has a reservation there";
+    return fmt::format(
+        "{}. Only a loan goes back by itself. To give that time back: reservectl "
+        "reserve {} '{}'{}{}",
+        fact, taken.origin.taken_from, nodes.str(),
+        time.start > now ? " --start " + format_local(time.start) : "",
+        time.end != forever ? " --end " + format_local(time.end) : "");
+}
+
+}  // namespace
+
+void check_can_lend(const State& state, const std::string& lender, const std::string& node,
+                    const Window& window) {
+    std::vector lacking{window};
+    bool has_it_afterwards = false;
+    for (const Booking& held : state.bookings_of(node)) {
+        if (held.team != lender || held.basis != Basis::own) continue;
+        subtract(lacking, held.window);
+        has_it_afterwards = has_it_afterwards || held.window.end > window.end;
+    }
+    if (!lacking.empty()) {
+        throw bad_input(fmt::format("{} cannot lend {} at {}, since it does not hold it then",
+                                    lender, node, format_local(lacking.front().start)),
+                        "See: reservectl list " + lender);
+    }
+    if (has_it_afterwards) return;
+    throw bad_input(fmt::format("a loan must end before the lender's time does, and {} holds {} "
+                                "only until {}",
+                                lender, node, format_local(window.end)),
+                    "End it earlier, or move the node with: reservectl reserve --from " + lender);
+}
+
+void lend_out(State& state, const BookingRequest& request, Time now) {
+    const Window window = requested_window(request, now);
+    if (window.end == forever)
+        throw bad_input("a loan needs an end", "To move nodes for good: reservectl reserve --from");
+    Rebooking edit(state, now);
+    std::map<std::string, Rebooking::Ask> asks;  // by lender
+    Conflicts conflicts;
+    for (const auto& node : request.nodes) {
+        if (is_lent_already(state, node, request, window, now)) continue;
+        const Booking* first = state.booking_at(node, window.start);
+        if (first == nullptr || first->basis == Basis::stand_in) {
+            throw bad_input(
+                fmt::format("no team has {} to lend{}", node,
+                            window.start > now ? " at " + format_local(window.start) : ""),
+                "To give it to a team: reservectl reserve");
+        }
+        if (first->team == request.team && first->basis == Basis::own)
+            throw bad_input(fmt::format("{} holds {} itself", request.team, node));
+        for (const Booking& held : state.bookings_of(node)) {
+            if (!held.window.overlaps(window)) continue;
+            if (held.team != first->team || held.basis != Basis::own) conflicts.add(node, held);
+            edit.take(held.reservation, node, window);
+        }
+        if (!conflicts.empty()) continue;
+        check_can_lend(state, first->team, node, window);
+        if (!asks.contains(first->team)) asks[first->team] = edit.ask({.taken_from = first->team});
+        edit.grant(asks.at(first->team), node,
+                   {.team = request.team,
+                    .window = window,
+                    .lend = request.lend.value_or(first->lend),
+                    .reason = request.reason.value_or(""),
+                    .care = request.care.applied_to(),
+                    .basis = Basis::loan},
+                   nullptr);
+    }
+    conflicts.refuse(now, [](const std::string&, const NodeSet&) {
+        return "Choose another time. To change a loan: reservectl update ID";
+    });
+    edit.finish();
+}
+
+Reservations taken_from_others(const State& state) {
+    Reservations taken;
+    for (const auto& entry : state.reservations) {
+        if (!entry.second.origin.taken_from.empty()) taken.insert(entry);
+    }
+    return taken;
+}
+
+Names return_loans(const Reservations& before, State& state, Time now) {
+    Rebooking edit(state, now);
+    Names warnings;
+    for (const auto& [id, taken] : before) {
+        const auto present = state.reservations.find(id);
+        if (present != state.reservations.end() && present->second == taken) continue;
+        std::map<Window, Names> unreturned;
+        for (auto& [node, freed] : taken.times()) {
+            subtract(freed, {0, now});
+            for (const Booking& held : state.bookings_of(node)) subtract(freed, held.window);
+            for (const Window& time : freed) {
+                const ReservationId giver = reservation_around(state, taken, node, time);
+                const Window owed =
+                    giver == 0 ? time : time & Window{0, state.reservations.at(giver).window.end};
+                if (taken.basis == Basis::loan && giver != 0) {
+                    edit.give(giver, node, owed);
+                } else if (taken.basis == Basis::loan || giver != 0) {
+                    unreturned[owed].push_back(node);
+                }
+            }
+        }
+        if (unreturned.empty()) continue;
+        const auto& [time, nodes] = *unreturned.begin();
+        warnings.push_back(describe_unreturned(taken, NodeSet(nodes), time, now));
+        if (unreturned.size() > 1)
+            warnings.push_back("the same goes for " +
+                               count_of(unreturned.size() - 1, "later time"));
+    }
+    edit.finish();
+    return warnings;
+}
+
+}  // namespace reserve

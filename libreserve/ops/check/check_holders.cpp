@@ -1,0 +1,94 @@
+// Whether the teams get what they were promised: working nodes, empty ones, and word of it.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/descriptor.hpp"
+#include "ops/check/check.hpp"
+#include "ops/queue/intruders.hpp"
+#include "ops/show/reservation_list.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve {
+
+void check_failed_nodes(Site& site, const State& state, Findings& findings) {
+    const auto broken = broken_among(*site.recent().nodes()).value();
+    Names out;
+    for (const auto& entry : broken) out.push_back(entry.first);
+    std::set<std::string> covered;
+    for (const auto& entry : state.reservations) covered.insert(entry.second.origin.stands_in_for);
+    for (const auto& [team, held] : nodes_by_holder(site.policy(), state, site.now())) {
+        const NodeSet failed = held & NodeSet(out);
+        if (failed.empty()) continue;
+        const std::string fact =
+            fmt::format("of {}'s nodes, {}", team, describe_broken(broken, failed));
+        const auto bare =
+            std::ranges::find_if(failed, [&](auto& node) { return !covered.contains(node); });
+        if (bare == failed.end()) {
+            findings.advise(
+                "node-down", fact + "; it has a stand-in for each",
+                "Repair it, or keep the stand-in: reservectl replace " + *failed.begin());
+            continue;
+        }
+        const Booking& booking = *state.booking_at(*bare, site.now());
+        const std::string fix = fmt::format(
+            "Repair it, or: reservectl replace {}. {}", *bare,
+            booking.care.replace_down || booking.basis == Basis::stand_in
+                ? "If it stays without a stand-in, see why: reservectl events --team " + team
+                : fmt::format("For stand-ins: reservectl update {} --replace-down",
+                              booking.reservation));
+        if (failed == held) {
+            findings.problem("node-down", fact + ", so it has none in service", fix);
+        } else {
+            findings.advise("node-down", fact, fix);
+        }
+    }
+}
+
+void check_handovers(Site& site, const State& state, Findings& findings) {
+    const Time now = site.now();
+    const RunningJobs running(site.cluster().jobs());
+    const auto snapshot = site.current_snapshot();
+    std::set<JobId> named;
+    for (const FoldedGroup& group : fold_bookings(state, now, Grouping::by_reservation)) {
+        const Booking& terms = group.terms;
+        const Time start = std::max(terms.window.start, now);
+        if (terms.basis == Basis::stand_in) continue;
+        Names stays;
+        for (const Job* job : running.intruders_at(site, *snapshot, group.nodes, start)) {
+            const bool will_go = start > now && job->requeueable && requeues_at_start(state, terms);
+            if (!will_go && named.insert(job->id).second)
+                stays.push_back(describe_stay(*job, site.name_of(job->uid), now));
+        }
+        if (stays.empty()) continue;
+        findings.advise(
+            "not-empty",
+            fmt::format("other teams' jobs {} on {}'s {}{}: {}",
+                        start > now ? "may still be running" : "run", terms.team,
+                        group.nodes.brief(), start > now ? " at " + format_local(start) : "",
+                        first_few(stays)),
+            fmt::format("To requeue those that can be: reservectl update {} --running requeue",
+                        terms.reservation));
+    }
+}
+
+void check_notify(Site& site, Findings& findings) {
+    const Names& command = site.policy().notify.command;
+    if (command.empty()) return;
+    if (access(command.front().c_str(), X_OK) != 0) {
+        findings.problem("notify",
+                         fmt::format("cannot run the notify command {}: {}", command.front(),
+                                     system_error_text()),
+                         "Correct " + site.policy_path());
+    }
+    auto waiting = site.open_store(Connection::Use::read).deliveries(forever, Store::max_events);
+    std::erase_if(waiting, [](const Delivery& each) { return each.failures == 0; });
+    if (waiting.empty()) return;
+    findings.problem("notify",
+                     fmt::format("the notify command has failed on {}, such as event {} ({})",
+                                 count_of(waiting.size(), "event"), waiting.front().event,
+                                 waiting.front().last_failure),
+                     "Mend the command: its output is in the watcher's log. Each event is tried "
+                     "again within an hour");
+}
+
+}  // namespace reserve

@@ -1,0 +1,46 @@
+#include "ops/queue/intruders.hpp"
+
+#include <fmt/core.h>
+
+#include "ops/queue/queue_review.hpp"
+
+namespace reserve {
+
+RunningJobs::RunningJobs(std::shared_ptr<const Jobs> jobs) : jobs_(std::move(jobs)) {
+    for (const Job& job : *jobs_) {
+        if (job.stage != Job::Stage::running) continue;
+        for (const auto& node : nodes_named_in(job.nodes)) by_node_[node].push_back(&job);
+    }
+}
+
+std::vector<const Job*> RunningJobs::intruders_at(Site& site, const Snapshot& snapshot,
+                                                  const NodeSet& nodes, Time moment) const {
+    std::map<const Job*, Names> there;
+    for (const auto& node : nodes) {
+        if (!by_node_.contains(node) || snapshot.holder(node, moment) == nullptr) continue;
+        for (const Job* job : by_node_.at(node)) {
+            if (job->end > moment) there[job].push_back(node);
+        }
+    }
+    std::vector<const Job*> found;
+    for (const auto& [job, names] : there) {
+        if (!forbidden_nodes(snapshot, site.request_of(*job, snapshot), NodeSet(names), moment)
+                 .empty())
+            found.push_back(job);
+    }
+    return found;
+}
+
+bool requeues_at_start(const State& state, const Booking& booking) {
+    const auto home = state.reservations.find(booking.reservation);
+    return booking.care.requeue && home != state.reservations.end() &&
+           (home->second.repeats() || home->second.window.start == booking.window.start);
+}
+
+std::string describe_stay(const Job& job, const std::string& user, Time now) {
+    return fmt::format(
+        "{} ({}, {})", job.label, user,
+        job.end == forever ? "no time limit" : "ends by " + format_clock(job.end, now));
+}
+
+}  // namespace reserve

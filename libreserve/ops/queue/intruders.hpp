@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+/// The running jobs, by node.
+class RunningJobs {
+public:
+    explicit RunningJobs(std::shared_ptr<const Jobs> jobs);
+
+    /// Those that may still be on any of the nodes at `moment`, when the rules forbid that.
+    std::vector<const Job*> intruders_at(Site& site, const Snapshot& snapshot, const NodeSet& nodes,
+                                         Time moment) const;
+
+private:
+    std::shared_ptr<const Jobs> jobs_;
+    ByNode<std::vector<const Job*>> by_node_;
+};
+
+/// Whether its reservation has --running requeue, and this is not just its return after a gap.
+bool requeues_at_start(const State& state, const Booking& booking);
+
+/// "790 (dave, ends by 18:40)"
+std::string describe_stay(const Job& job, const std::string& user, Time now);
+
+}  // namespace reserve

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ops/queue/queue_review.hpp"
+#include "ops/show/job_and_reservations.hpp"
+
+/// What `why` says of nodes that are about to change hands.
+namespace reserve {
+
+/// Those of `suitable` that a barrier keeps the job off, and for whom they drain.
+Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job& job,
+                        const NodeSet& suitable);
+
+/// A sentence, if the job fits nodes that its team has coming.
+std::optional<std::string> explain_coming_nodes(Site& site, QueueReviewer& rules,
+                                                const Inventory& inventory, const Job& job);
+
+}  // namespace reserve

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "config/rack_pattern.hpp"
+#include "ops/site/site.hpp"
+
+namespace reserve {
+
+/// Where the nodes stand: on which switch, and in which rack.
+class Places {
+public:
+    explicit Places(Site& site) : racks_(site.policy().rack_pattern) {
+        if (!site.controller().has_topology) return;
+        for (const NodeSet& nodes : site.cluster().switches()) {
+            ++switches_;
+            for (const auto& node : nodes) switch_of_.emplace(node, switches_);
+        }
+    }
+
+    bool has_switches() const { return switches_ > 0; }
+    /// From 1; 0 for a node that the topology lacks.
+    std::size_t switch_of(const std::string& node) const {
+        const auto found = switch_of_.find(node);
+        return found == switch_of_.end() ? 0 : found->second;
+    }
+    /// Empty if it is in none.
+    std::string rack_of(const std::string& node, const NodeTraits& traits) const {
+        return racks_.rack_of(node, traits.features).value_or("");
+    }
+
+private:
+    RackPattern racks_;
+    ByNode<std::size_t> switch_of_;
+    std::size_t switches_ = 0;
+};
+
+}  // namespace reserve

@@ -1,0 +1,119 @@
+#include "ops/steering/barriers.hpp"
+
+#include <set>
+
+#include "ops/queue/queue_review.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve {
+namespace {
+
+/// The first of a node's bookings after `moment` that wants it empty, of jobs that could start
+/// then.
+const Booking* next_handover(const std::vector<Booking>& bookings, Time moment) {
+    const Booking *holder = booking_in_force(&bookings, moment), *last = nullptr;
+    for (const Booking& each : bookings) {
+        const bool carries_on =
+            last != nullptr && last->team == each.team && last->window.end == each.window.start;
+        // A class must not be kept off its nodes for the sake of its own next occurrence.
+        if (each.window.start > moment && each.care.drains() && !carries_on &&
+            (holder == nullptr || holder->team != each.team))
+            return &each;
+        last = &each;
+    }
+    return nullptr;
+}
+
+/// With no length it is never in force: no node shows as in maintenance, and Slurm drops it by
+/// itself when its time has passed. Only MAINT binds the jobs that are in a reservation of ours.
+NativeReservation as_reservation(const Barrier& barrier) {
+    return {.name = barrier_name(barrier),
+            .nodes = barrier.nodes,
+            .window = {barrier.time, barrier.time},
+            .users = {"root"},
+            .flags = {"MAINT", "IGNORE_JOBS", "OVERLAP"}};
+}
+
+}  // namespace
+
+Time DrainTimes::of(const std::string& node) {
+    constexpr Time day = 24 * 3600, longest = 7 * day;
+    if (site_.policy().drain_ahead) return *site_.policy().drain_ahead;
+    if (!partitions_) partitions_ = site_.cluster().partitions();
+    Time ahead = 0;
+    for (const Partition& each : *partitions_) {
+        if (each.nodes.contains(node))
+            ahead =
+                std::max(ahead, each.max_time == forever ? day : std::min(each.max_time, longest));
+    }
+    return ahead;
+}
+
+BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
+    const Time now = site.now();
+    if (snapshot.next_boundary(now) == forever || !site.controller().runs_our_plugin()) return {};
+    BarrierPlan plan;
+    DrainTimes drain_times(site);
+    std::map<Time, Names> nodes_by_time;
+    for (const auto& [node, bookings] : snapshot.state().bookings) {
+        if (bookings.back().window.start <= now || !snapshot.nodes().contains(node) ||
+            snapshot.policy().always_shared.contains(node))
+            continue;
+        // Like a fence, it has to be there a moment before it applies.
+        for (const Time moment : {now, now + fence_lead}) {
+            const Booking* next = next_handover(bookings, moment);
+            const Time ahead = next != nullptr ? drain_times.of(node) : 0;
+            if (ahead == 0) continue;
+            if (const Time drains_from = next->window.start - ahead; drains_from <= moment) {
+                nodes_by_time[next->window.start].push_back(node);
+            } else if (moment > now) {
+                plan.next_drain = std::min(plan.next_drain, drains_from);
+            }
+        }
+    }
+    for (auto& [time, names] : nodes_by_time)
+        plan.barriers.push_back({time, NodeSet(std::move(names))});
+    return plan;
+}
+
+std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live) {
+    std::vector<Barrier> barriers;
+    for (const auto& each : live) {
+        if (is_barrier(each.name)) barriers.push_back({each.window.start, each.nodes});
+    }
+    std::ranges::stable_sort(barriers, {}, &Barrier::time);
+    return barriers;
+}
+
+void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Mend& set,
+                   const Upkeep::Mend& remove) {
+    std::map<std::string, NativeReservation> surplus;
+    for (auto& each : site.recent().reservations()) {
+        if (is_barrier(each.name)) surplus[each.name] = std::move(each);
+    }
+    const auto delete_barrier = [&](const NativeReservation& live) {
+        remove(live.name, [&] {
+            site.recent().forget_reservations();
+            try {
+                site.cluster().delete_reservation(live.name);
+            } catch (const Error& error) {  // Slurm may have dropped one that is past
+                if (error.kind() == ErrorKind::unreachable || live.window.end > site.now()) throw;
+            }
+        });
+    };
+    for (const Barrier& barrier : wanted) {
+        const NativeReservation native = as_reservation(barrier);
+        if (const auto live = surplus.extract(native.name)) {
+            if (live.mapped().window == native.window && live.mapped().nodes == native.nodes)
+                continue;
+            delete_barrier(live.mapped());  // someone has edited it
+        }
+        set(native.name, [&] {
+            site.recent().forget_reservations();
+            site.cluster().put_reservation(native, true);
+        });
+    }
+    for (const auto& entry : surplus) delete_barrier(entry.second);
+}
+
+}  // namespace reserve

@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "ops/steward/round.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve {
+namespace {
+
+using Holding = Logbook::Holding;
+
+/// The first watcher on a database announces no start that is older.
+constexpr Time news_for = 600;
+
+bool is_news(const StewardsRound& round, const std::string& node, const Booking& booking) {
+    const Logbook& logbook = round.logbook;
+    if (!logbook.has_begun)
+        return booking.care.requeue || booking.window.start >= round.now - news_for;
+    const auto known = logbook.holdings.find(node);
+    if (known == logbook.holdings.end() || known->second.team != booking.team) return true;
+    // No watcher may have run between two occurrences.
+    return known->second.reservation == booking.reservation &&
+           known->second.start != booking.window.start &&
+           round.state->reservations.at(booking.reservation).repeats();
+}
+
+std::string describe_end(const Holding& was, const NodeSet& nodes, Time again) {
+    if (was.basis == Basis::stand_in)
+        return fmt::format("{} no longer has the stand-in {}", was.team, nodes.brief());
+    if (was.basis == Basis::loan)
+        return fmt::format("the loan of {} to {} has ended", nodes.brief(), was.team);
+    return fmt::format("{} no longer holds {}{}", was.team, nodes.brief(),
+                       again == forever ? "" : ", until " + format_local(again));
+}
+
+void announce_start(StewardsRound& round, const Booking& booking, const NodeSet& nodes) {
+    const Origin& origin = round.state->reservations.at(booking.reservation).origin;
+    const std::string until = describe(booking.window, round.now);
+    if (booking.basis == Basis::stand_in) {
+        return round.announce(EventKind::stand_in, booking.team, nodes, booking.reservation,
+                              fmt::format("{} stands in for {}'s {}", nodes.brief(), booking.team,
+                                          origin.stands_in_for));
+    }
+    round.announce(EventKind::started, booking.team, nodes, booking.reservation,
+                   booking.basis == Basis::loan
+                       ? fmt::format("{} has {} on loan from {}{}", booking.team, nodes.brief(),
+                                     origin.taken_from, until)
+                       : fmt::format("{} now holds {}{}", booking.team, nodes.brief(), until));
+    clear_arrival(round, booking, nodes);
+}
+
+}  // namespace
+
+void announce_holdings(StewardsRound& round) {
+    ByNode<Holding> holdings;
+    std::map<std::pair<ReservationId, Window>, std::pair<const Booking*, Names>> started;
+    for (const auto& [node, bookings] : round.state->bookings) {
+        const Window& first = bookings.front().window;
+        round.look_again_at(first.start > round.now ? first.start : first.end);
+        const Booking* held = holder_of(round.site.policy(), *round.state, node, round.now);
+        if (held == nullptr) continue;
+        holdings.emplace_hint(
+            holdings.end(), node,
+            Holding{held->team, held->reservation, held->window.start, held->basis});
+        if (!is_news(round, node, *held)) continue;
+        auto& [booking, nodes] = started[{held->reservation, held->window}];
+        booking = held;
+        nodes.push_back(node);
+    }
+    // By when the reservation has them again, if it does.
+    std::map<std::pair<Holding, Time>, Names> ended;
+    for (const auto& [node, was] : round.logbook.holdings) {
+        const auto is = holdings.find(node);
+        if (is != holdings.end() && is->second.team == was.team) continue;
+        const auto& later = round.state->bookings_of(node);
+        const auto again = std::ranges::find(later, was.reservation, &Booking::reservation);
+        const bool comes_again = again != later.end() && again->window.start > round.now;
+        ended[{{was.team, was.reservation, 0, was.basis},
+               comes_again ? again->window.start : forever}]
+            .push_back(node);
+    }
+    for (const auto& [key, names] : ended) {
+        const auto& [was, again] = key;
+        const NodeSet nodes(names);
+        round.announce(EventKind::ended, was.team, nodes, was.reservation,
+                       describe_end(was, nodes, again));
+    }
+    for (const auto& [key, group] : started)
+        announce_start(round, *group.first, NodeSet(group.second));
+    round.logbook.holdings = std::move(holdings);
+    round.logbook.has_begun = true;
+}
+
+}  // namespace reserve

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ops/site/duty.hpp"
+#include "ops/steward/round.hpp"
+
+namespace reserve {
+
+/// The part of the watcher that looks after the holders: it requeues at a start, finds stand-ins,
+/// and records an event for whatever they should know. It works only under `mode: enforce`.
+class Steward {
+public:
+    /// Returns the events that it has recorded.
+    Events look(Site& site);
+    /// When to look again, even if nothing changes in Slurm or the database.
+    Time due() const { return due_; }
+
+private:
+    /// Returns whether anything was read.
+    bool read_if_outdated(Site& site, Time now);
+    void save(StewardsRound& round, Events& saved);
+
+    Duty duty_{steward_lock_suffix};
+    std::shared_ptr<const State> state_;
+    Logbook logbook_;  ///< as it is saved
+    Policy policy_;
+    std::int64_t revision_ = 0;
+    Time due_ = 0,
+         state_due_ = 0;  ///< the second: when a booking next starts, ends or nears its end
+};
+
+}  // namespace reserve

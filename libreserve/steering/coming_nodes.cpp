@@ -1,0 +1,86 @@
+#include "steering/coming_nodes.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "steering/site_obstacles.hpp"
+
+namespace reserve {
+namespace {
+
+/// A list that we cannot read is refused, or left to Slurm, further on.
+NodeSet nodes_if_readable(std::string_view list) try {
+    return NodeSet::parse(list);
+} catch (const Error&) {
+    return {};
+}
+
+}  // namespace
+
+std::optional<Time> first_arrival_that_fits(const Steering& steering, const Request& request,
+                                            const std::function<bool(const NodeSet&)>& fits,
+                                            Time now) {
+    constexpr int most_arrivals = 8;  // slurmctld waits meanwhile
+    const Snapshot& snapshot = steering.snapshot();
+    const Names teams = snapshot.teams_of(request.identity);
+    Time arrival = now;
+    for (int tried = 0; tried < most_arrivals; ++tried) {
+        arrival = snapshot.next_arrival(teams, arrival);
+        if (arrival == forever) break;
+        const Decision then = decide(snapshot, request, arrival);
+        if (then.verdict == Verdict::steer && fits(steering.place(then.grant, arrival)->allowed))
+            return arrival;
+    }
+    return std::nullopt;
+}
+
+std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& inventory,
+                                     const Submission& job, Time now) {
+    const Snapshot& snapshot = steering.snapshot();
+    if (!job.may_await_nodes || snapshot.next_boundary(now) == forever ||
+        snapshot.next_arrival(snapshot.teams_of(job.request.identity), now) == forever)
+        return std::nullopt;
+    const NodeSet excluded = nodes_if_readable(job.exclude),
+                  required = nodes_if_readable(job.nodelist);
+    const auto fits = [&](const NodeSet& allowed) {
+        return SiteObstacles(steering, inventory, job, allowed, excluded, required).fits(allowed);
+    };
+    const Decision present = decide(snapshot, job.request, now);
+    if (present.verdict == Verdict::pass || fits(steering.place(present.grant, now)->allowed))
+        return std::nullopt;
+    return first_arrival_that_fits(steering, job.request, fits, now);
+}
+
+std::string describe_arrival(const Steering& steering, const Request& request, Time arrival) {
+    const Snapshot& snapshot = steering.snapshot();
+    Names teams = snapshot.teams_of(request.identity);
+    std::erase_if(teams, [&](const auto& team) {
+        return snapshot.next_arrival({team}, arrival - 1) != arrival;
+    });
+    const Grant own{.teams = teams};
+    const NodeSet nodes =
+        steering.place(own, arrival)->allowed - steering.place(own, arrival - 1)->allowed;
+    return fmt::format("{} {} {} at {}", join(teams, " and "), teams.size() == 1 ? "gets" : "get",
+                       nodes.brief(), format_local(arrival));
+}
+
+std::string warn_of_the_end(const Snapshot& snapshot, const Submission& job,
+                            const Decision& decision, Time now) {
+    constexpr Time guessed_time_limit = 24 * 3600;
+    if (!job.batch || decision.rule != Rule::team_holds_nodes) return {};
+    const Names& teams = decision.grant.teams;
+    Time end = now;
+    for (const auto& team : teams) end = std::max(end, snapshot.end_of_holding(team, now));
+    if (end == forever ||
+        end - job.time_limit.value_or(guessed_time_limit) > std::max(now, job.begin))
+        return {};
+    const Time again = snapshot.next_arrival(teams, end);
+    const std::string then = snapshot.policy().default_policy == DefaultPolicy::shared
+                                 ? "may use only the unreserved nodes"
+                             : again == forever ? "waits until the team has nodes again"
+                                                : "waits until " + format_local(again);
+    return fmt::format("the nodes of {} end at {}; if the job has not started by then, it {}",
+                       join(teams, " and "), format_local(end), then);
+}
+
+}  // namespace reserve

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "steering/admission.hpp"
+
+/// What lies ahead for a job's teams: nodes that they have coming (rule 11), and the end of theirs.
+namespace reserve {
+
+/// The first moment at which the job's teams get nodes with which it fits, if there is one among
+/// their next few.
+std::optional<Time> first_arrival_that_fits(const Steering& steering, const Request& request,
+                                            const std::function<bool(const NodeSet&)>& fits,
+                                            Time now);
+
+/// The same for a new job, unless it fits already.
+std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& inventory,
+                                     const Submission& job, Time now);
+
+/// "speech gets gpu[1-3] at 2027-01-15T08:00"
+std::string describe_arrival(const Steering& steering, const Request& request, Time arrival);
+
+/// For a job that may wait past the end of its teams' nodes: what then becomes of it. Else empty.
+std::string warn_of_the_end(const Snapshot& snapshot, const Submission& job,
+                            const Decision& decision, Time now);
+
+}  // namespace reserve

@@ -1,0 +1,84 @@
+// The World's checks of what holders are promised: empty nodes, and stand-ins.
+#include <fmt/core.h>
+
+#include "simulation/world.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve::sim {
+
+void World::note_drain(JobRecord& record) {
+    record.due_off_by = forever;
+    // A write has its barriers in place only when it returns.
+    if (!should_be_in_step() || oracle.last_change() >= now) return;
+    for (const auto& node : NodeSet::parse(record.job.nodes))
+        record.due_off_by = std::min(record.due_off_by, oracle.drains_for(node, now));
+    tally.starts_in_a_drain += record.due_off_by != forever ? 1 : 0;
+}
+
+void World::check_handovers() {
+    for (const auto& [id, each] : slurm.jobs) {
+        const Job& job = each.job;
+        if (job.stage != Job::Stage::running || job.end <= now) continue;
+        if (each.due_off_by <= now) {
+            throw Violation(fmt::format(
+                "not empty: job {} got {} during the drain, and is still there", id, job.nodes));
+        }
+        const Time start = now - 1;
+        if (!should_be_in_step() || last_trouble_ >= start - fence_lead ||
+            oracle.last_change() >= start - 1 || !job.requeueable || job.start >= start)
+            continue;
+        for (const auto& node : NodeSet::parse(job.nodes) - oracle.allowed(each, slurm, start)) {
+            if (oracle.requeued_at(node, start))
+                throw Violation(
+                    fmt::format("not empty: job {} was not requeued from {}", id, node));
+        }
+    }
+}
+
+void World::check_stand_ins() {
+    constexpr Time longest_wait = 10;
+    for (const Node& node : slurm.nodes.visible) {
+        const std::string& name = node.name;
+        if (!node.is_broken || !oracle.is_booked(name, now) || !watching || last_trouble_ >= now) {
+            broken_since_.erase(name);
+            owed_since_.erase(name);
+            continue;
+        }
+        const Time since = broken_since_.try_emplace(name, now).first->second;
+        if (now >= since + Oracle::replace_after && oracle.could_have_stand_in(name, slurm, now)) {
+            if (now - owed_since_.try_emplace(name, now).first->second >= longest_wait)
+                throw Violation(fmt::format("late: {} has no stand-in", name));
+        } else if (const auto owed = owed_since_.extract(name)) {
+            const auto is_for_it = [&](const auto& entry) { return entry.second == name; };
+            if (std::ranges::none_of(oracle.stand_ins(now), is_for_it)) continue;
+            ++tally.stand_ins;
+            tally.slowest_stand_in = std::max(tally.slowest_stand_in, now - owed.mapped());
+        }
+    }
+}
+
+Time World::next_promise_due() const {
+    if (!owed_since_.empty()) return now + 1;
+    Time next = oracle.next_drain(now - 1) - fence_lead;
+    for (const auto& [name, since] : broken_since_) {
+        if (since + Oracle::replace_after > now)
+            next = std::min(next, since + Oracle::replace_after);
+    }
+    return next;
+}
+
+void World::check_nothing_lingers() const {
+    for (const auto& [name, native] : slurm.reservations) {
+        for (const auto& node : is_barrier(name) ? native.nodes : NodeSet{}) {
+            if (oracle.drains_for(node, now) != native.window.start)
+                throw Violation(fmt::format("stuck: {} drains for nobody, behind {}", node, name));
+        }
+    }
+    for (const auto& [node, failed] : oracle.stand_ins(now)) {
+        if (oracle.holder(failed, now) != oracle.holder(node, now))
+            throw Violation(
+                fmt::format("stuck: {} stands in for {}, which its team lacks", node, failed));
+    }
+}
+
+}  // namespace reserve::sim
