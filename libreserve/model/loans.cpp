@@ -130,7 +130,9 @@ Names return_loans(const Reservations& before, State& state, Time now) {
                 const ReservationId giver = reservation_around(state, taken, node, time);
                 const Window owed =
                     giver == 0 ? time : time & Window{0, state.reservations.at(giver).window.end};
-                if (taken.basis == Basis::loan && giver != 0) {
+                const bool starts_later =
+                    present != state.reservations.end() && time.end <= present->second.window.start;
+                if ((taken.basis == Basis::loan || starts_later) && giver != 0) {
                     edit.give(giver, node, owed);
                 } else if (taken.basis == Basis::loan || giver != 0) {
                     unreturned[owed].push_back(node);

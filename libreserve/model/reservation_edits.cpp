@@ -133,7 +133,9 @@ UpdateEffects update_reservation(State& state, ReservationId id, const TermChang
         std::vector free{window};
         for (const Booking& held : state.bookings_of(node)) {
             if (!held.window.overlaps(window) || held.reservation == id) continue;
-            if (is_loan || held.basis == Basis::stand_in) {
+            const bool moves_handover =
+                held.team == old.origin.taken_from && window.end <= span.start;
+            if (is_loan || moves_handover || held.basis == Basis::stand_in) {
                 edit.take(held.reservation, node, window);
             } else if (held.team != old.team) {
                 conflicts.add(node, held);

@@ -76,6 +76,12 @@ reserve_without_sync() {
   RESERVE_CONF=$lab/audit.yaml reservectl reserve "$@"
 }
 
+# id_of TEAM: that of its first reservation.
+id_of() { reservectl list "$1" --json | jq '.reservations[0].id'; }
+
+# has_event KIND TEAM NODES
+has_event() { reservectl events -nP 2>/dev/null | grep -F "|$1|$2|$3|"; }
+
 node_field() { scontrol show node "$1" | grep -oP "\\b$2=\\K\\S+"; }
 
 database_format() { sqlite3 -readonly -cmd '.timeout 5000' "$database" 'pragma user_version'; }

@@ -21,3 +21,9 @@ teardown() { finish_test; }
   occupy root --exclusive=topo -w gpu3
   eventually waits "$(submit dave -w gpu4)"
 }
+
+@test "a pick counts blocks as switches" {
+  run -2 reservectl reserve speech --count 3 --switches 1
+  has "$output" 'on 1 switch, but'
+  reservectl reserve speech --count 2 --switches 1 --dry-run
+}

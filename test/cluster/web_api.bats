@@ -192,6 +192,31 @@ CASES
   prints "" held
 }
 
+@test "nodes are reserved, picked, lent and replaced, and the events can be read" {
+  start_watcher
+  api POST reservations '{"team": "vision", "gpus": 8, "gpu_type": "h100", "replace_down": true}'
+  answered 200
+  same "$(last_change .command)" 'reserve vision --gpu-type h100 --gpus 8 --replace-down'
+  api POST loans '{"nodes": "gpu2", "to": "guests", "time": "9-0"}'
+  prints 'cpu[1-2],gpu[2-4]' reach dave
+  api POST nodes/gpu1/replace '{"with": "gpu3"}'
+  prints gpu3 reach alice
+  api POST reservations '{"team": "speech", "nodes": "cpu1", "start": "2099-01-05T10:00", "end": "12:00",
+    "repeat": "weekly", "until": "2099-01-19"}'
+  api DELETE "reservations/$(id_of speech)" '{"on": "2099-01-12"}'
+  prints 2 jq '.reservations[0].times' < <(reservectl list speech --json)
+  api POST reservations '{"team": "vision", "count": "two"}'
+  answered 400 'count must be a number'
+  api POST reservations '{"team": "vision", "nodes": "cpu2", "rack": "1"}'
+  answered 400 'give nodes or rack, not both'
+  for route in reservations loans nodes/gpu3/replace; do
+    request "/api/v1/$route" -d '{}'
+    answered 401
+  done
+  eventually has_event started vision gpu3
+  same "$(fetch '/api/v1/events?team=vision')" "$(reservectl events --team vision --json)"
+}
+
 @test "the count of refusals needs no log, and carries on from the first release's" {
   gate_may_speak=yes
   refuse() {

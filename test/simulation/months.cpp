@@ -131,13 +131,15 @@ private:
     void submit() {
         for (auto count = 1 + below(3); count > 0; --count) {
             const Person owner = any_of(people());
+            const Time runtime = any_of<Time>({10, 600, 600, 6 * hour, 2 * day});
             const JobId id = world_.submit(
                 {.user = owner.user.name,
                  .account = world_.setup().accounting ? any_of(owner.accounts) : "",
                  .partition = any_of<std::string>({"main", "main", "main", "half", "scavenger"}),
                  .exclude = one_in(4) ? *any_nodes().begin() : "",
                  .nodes = one_in(4) ? 2 : 1,
-                 .runtime = any_of<Time>({10, 600, 600, 6 * hour, 2 * day}),
+                 .runtime = runtime,
+                 .limit = one_in(10) ? forever : runtime,
                  .batch = !one_in(5),
                  .requeueable = !one_in(4)});
             JobRecord& record = world_.slurm.jobs.at(id);

@@ -1,6 +1,7 @@
 #include "simulation/slurm.hpp"
 
 #include "base/error.hpp"
+#include "ops/queue/queue_review.hpp"
 #include "simulation/people.hpp"
 #include "steering/markers.hpp"
 
@@ -60,7 +61,7 @@ JobId Slurm::submit(const Submit& asked) {
             .batch = asked.batch,
             .requeueable = asked.batch && asked.requeueable,
             .submitted = now_,
-            .least_time = asked.runtime};
+            .least_time = asked.limit};
     const Outcome outcome = plugin_->on_submit(job, now_);
     if (outcome.refuse) throw refused(outcome.message);
     job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
@@ -197,8 +198,7 @@ NodeSet Slurm::behind_barriers(const JobRecord& record) const {
     NodeSet closed;
     for (const auto& [name, each] : reservations) {
         const bool binds = record.job.reservations.empty() || contains(each.flags, "MAINT");
-        if (each.window.empty() && binds &&
-            each.window.overlaps({now_, now_ + record.asked.runtime}))
+        if (each.window.empty() && binds && each.window.overlaps(stay_of(record.job, now_)))
             closed = closed | each.nodes;
     }
     return closed;

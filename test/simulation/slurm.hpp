@@ -10,7 +10,7 @@ struct Submit {
     std::string account;
     std::string partition = "main", exclude;
     int nodes = 1;
-    Time runtime = 600;  ///< and its time limit
+    Time runtime = 600, limit = forever;
     std::int64_t nice = 0;
     bool batch = true, requeueable = true;
 };

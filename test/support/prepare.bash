@@ -12,7 +12,7 @@ build_packages=(g++ cmake ninja-build libsqlite3-dev libyaml-cpp-dev libfmt-dev 
   nlohmann-json3-dev libmicrohttpd-dev scdoc iproute2 procps util-linux mount)
 slurm_packages=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins libslurm-dev munge)
 # shellcheck disable=SC2034 # for those who source this file
-test_packages=(catch2 librapidcheck-dev bats jq sqlite3 binutils strace python3 bsdutils)
+test_packages=(catch2 librapidcheck-dev bats jq sqlite3 binutils strace python3 bsdutils tzdata curl)
 # shellcheck disable=SC2034
 accounting_packages=(slurmdbd slurm-wlm-mysql-plugin mariadb-server)
 

@@ -1,5 +1,6 @@
 // Every released database opens whole. Each database-format-N.db was written by that release, with
 // the same commands.
+#include "config/manifest_writer.hpp"
 #include "ops/usage/report.hpp"
 #include "ops/write/restore.hpp"
 #include "store/schema.hpp"
@@ -76,6 +77,7 @@ TEST_CASE("a database of every format is read as it is, and is the same once mig
     check_content(Store(policy.database, Connection::Use::create));
     CHECK(format_of(policy.database) == latest_schema_version());
     CHECK(usage() == usage_before);
+    CHECK(cache.content().state->booking_at("gpu3", noon)->care.drains() == (format >= 3));
     CHECK_FALSE(cache.refresh(policy.database));
 }
 
@@ -95,7 +97,7 @@ TEST_CASE_METHOD(UpgradedSite,
 
     CHECK_THAT(join(world.write({edits::SetWeight{nodes("n8"), 5}}).warnings),
                mentions("Restart slurmctld"));
-    CHECK(format_of(world.database()) == 2);
+    CHECK(format_of(world.database()) == latest_schema_version());
     CHECK(lines() == before);
     CHECK(world.store().events().size() == 1);
 }
@@ -116,7 +118,7 @@ TEST_CASE(
             fault);
         CHECK(site.lines() == before);
         CHECK(format_of(site.world.database()) ==
-              (site.world.store().state().setting("n8").weight ? 2 : 1));
+              (site.world.store().state().setting("n8").weight ? latest_schema_version() : 1));
         return outcome.struck && fault.step < 8;
     });
 }
@@ -133,6 +135,20 @@ TEST_CASE_METHOD(UpgradedSite, "the first release's changes can be undone, back 
     CHECK(reserved_with_n1() == "n[1-4]");
     for (const ChangeId id : {6, 5, 2, 1}) world.write({edits::Undo{id}});
     CHECK(world.store().state().empty());
+}
+
+TEST_CASE_METHOD(UpgradedSite,
+                 "the first release's reservations drain only once they are told to") {
+    const Time start = parse_time("2098-01-01T00:00:00Z", 0);
+    world.now = start - 3600;
+    world.sync();
+    CHECK(world.slurm.reservations.empty());
+    const Manifest manifest =
+        parse_manifest(write_manifest(manifest_of(world.store().state(), world.now)), "export");
+    CHECK(world.write({edits::Apply{manifest, {.prune = true}}}).id == 0);
+    const ReservationId id = world.store().state().booking_at("n2", start)->reservation;
+    world.write({edits::Update{id, {.care = {.drain = true}}}});
+    CHECK(world.slurm.reservations.size() == 1);
 }
 
 TEST_CASE_METHOD(UpgradedSite, "a pick of the first release is not repeated") {

@@ -34,10 +34,27 @@ TEST_CASE("a mistake in the policy file gives the line and the nearest word") {
         {"mode: audit\ndefault_policy:\n", "p.yaml:2", "no value"},
         {"mode: off\nmode: audit", "p.yaml:2", "mode"},
         {"always_shared: n[1-99999999]", "p.yaml:1", "n[1-99999999]"},
+        {"drain_ahead: soon", "p.yaml:1", "not a duration"},
+        {"replace_after: unlimited", "p.yaml:1", "not a length of time"},
+        {"stand_in_percent: 101", "p.yaml:1", "0 to 100"},
+        {"notify:\n  command: mail root", "p.yaml:2", "absolute path"},
+        {"notify:\n  command: /bin/cat | mail root", "p.yaml:2", "not run by a shell"},
+        {"notify: {befor: [1-0]}", "p.yaml:1", "before"},
         {"rack_pattern: '('", "p.yaml:1", "rack_pattern"},
         {"mode: " + std::string(5000, '['), "p.yaml:1", "deep"},
     }));
     CHECK_THROWS_WITH(parse_policy(text, "p.yaml"), mentions(place) && mentions(word));
+}
+
+TEST_CASE("the policy's durations are Slurm's, and its command is words or a list") {
+    CHECK(parse_policy("drain_ahead: 0", "p").drain_ahead == 0);
+    CHECK(parse_policy("drain_ahead: 2-0", "p").drain_ahead == 2 * 86'400);
+    CHECK(parse_policy("replace_after: 5:00", "p") == Policy{});
+    CHECK(parse_policy("notify: {command: '', before: [7-0, 1-0]}", "p") == Policy{});
+    CHECK(parse_policy("notify: {command: /bin/a  b, before: []}", "p").notify ==
+          Policy::Notify{{"/bin/a", "b"}, {}});
+    CHECK(parse_policy("notify: {command: [/bin/a b, 'c, d']}", "p").notify.command ==
+          Names{"/bin/a b", "c, d"});
 }
 
 TEST_CASE("a mistake in one key does not turn deny into shared") {

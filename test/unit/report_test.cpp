@@ -6,6 +6,7 @@
 #include "ops/usage/sampling.hpp"
 #include "output/csv.hpp"
 #include "support/scratch.hpp"
+#include "unit/zone_support.hpp"
 
 using namespace condo;
 
@@ -166,6 +167,24 @@ TEST_CASE_METHOD(Meter, "a report comes as a table, JSON and CSV") {
                mentions("\nvision,h100,2027-01-15T08:00:00Z,2027-01-15T09:00:00Z,4.000000,0.5"));
     CHECK_THROWS_WITH(usage_report(policy, {.start = today + 1}, today), mentions("the present"));
     CHECK_THROWS_WITH(usage_report(policy, {.step = 60}, today), mentions("over 1000 steps"));
+}
+
+TEST_CASE_METHOD(Meter, "a statement has the calendar's months, and a total for each team") {
+    const InZone zone("Europe/Berlin");
+    hold(0, "[{team: vision, nodes: 'gpu1,cpu1'}]");
+    const Window spring{parse_time("2031-02-01", 0), parse_time("2031-04-01", 0)};
+    const UsageReport statement = usage_report(
+        policy, {.start = spring.start, .end = spring.end, .by_month = true}, spring.end);
+    std::vector<long> hours;
+    for (const auto& row : statement.rows) hours.push_back(std::lround(row.hours.nodes.held()));
+    CHECK(hours == std::vector<long>{672, 743, 672, 743});  // the clocks go forward in March
+    CHECK(statement.table().rows.back().at(1) == "total");
+    CHECK(statement.table().rows.back().at(4) == "2830.00");
+    CHECK(statement.wide_table().rows.back().at(4) == "5660.000000");
+    CHECK_THAT(Json(statement.json()).str(false),
+               mentions(R"("totals":[{"team":"vision","gpu_hours":{"held":5660)"));
+    CHECK(usage_report(policy, {.by_month = true}, spring.end + 9 * a_day).period.start ==
+          parse_time("2031-03-01", 0));
 }
 
 TEST_CASE("text stays text in CSV") {

@@ -152,7 +152,7 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
           "DELETE FROM teams", "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
           "UPDATE node_settings SET retired = 1", "DELETE FROM node_settings",
           "UPDATE bookings SET team = 'a'", "DELETE FROM bookings",
-          "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '', 1)"}) {
+          "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '', 1, 0)"}) {
         CAPTURE(sql);
         CHECK(reread_after([&] { lab.store().connection().execute(sql); }) == "S");
         CHECK(*cache.content().state == lab.store().state_for_deciding());

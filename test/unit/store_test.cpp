@@ -51,7 +51,7 @@ TEST_CASE("the database itself refuses a second holder") {
     const Connection connection(database.path, Connection::Use::write);
     CHECK_THROWS_WITH(
         connection.execute("INSERT INTO bookings SELECT node, 'x', starts + 1, ends, "
-                           "lend, reason, made_by, source, reservation FROM bookings"),
+                           "lend, reason, made_by, source, reservation, 0 FROM bookings"),
         mentions("two holders"));
 }
 

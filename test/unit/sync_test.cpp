@@ -110,7 +110,10 @@ TEST_CASE("the watcher fences a job before its node's window opens") {
     world.watching = true;
     for (int i = 0; i < 2; ++i) world.submit({.user = "dave", .nodes = 8, .runtime = 100});
     const JobId srun = world.submit({.user = "dave", .batch = false});
-    world.write({edits::Reserve{{"vision", NodeSet::parse("n[1-4]"), world.now + 100}}});
+    world.write({edits::Reserve{{.team = "vision",
+                                 .nodes = NodeSet::parse("n[1-4]"),
+                                 .start = world.now + 100,
+                                 .care = {.drain = GENERATE(false, true)}}}});
     world.pass(101);
     CHECK(world.record(srun).job.nodes == "n5");
     CHECK(world.gate_log.empty());

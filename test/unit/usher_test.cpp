@@ -57,7 +57,7 @@ TEST_CASE("without the scheduler setting no job is touched, and the wait becomes
     site.meanwhile = [&] { REQUIRE(site.nice_values_are_the_users()); };
     site.tick(60);
     CHECK(site.nodes_of(job).empty());
-    const auto events = site.store().events();
+    const auto events = events_of(site, EventKind::team_kept_waiting);
     REQUIRE(events.size() == 1);
     CHECK(events[0].kind == EventKind::team_kept_waiting);
     CHECK(events[0].team == "vision");
@@ -115,7 +115,7 @@ TEST_CASE("a job that Slurm turns down is seldom tried again, and holds nobody u
         seconds_boosted += site.nice_values_are_the_users() ? 0 : 1;
     }
     CHECK(seconds_boosted <= 20);
-    CHECK(site.store().events().empty());
+    CHECK(events_of(site, EventKind::team_kept_waiting).empty());
     const std::array others{site.submit({"alice"}), site.submit({"alice"})};
     site.tick(2);
     for (const JobId job : others) CHECK(site.nodes_of(job) == "n1");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/choice.hpp"
+#include "ops/write/asked.hpp"
 #include "simulation/world.hpp"
 #include "support/catch.hpp"
 
@@ -27,6 +29,36 @@ inline void reserve_without_sync(World& world, const std::string& team, std::str
 
 inline std::string open_to(const World& world, JobId id) {
     return world.slurm.open_to(world.record(id).job).str();
+}
+
+inline Events events_of(const World& world, EventKind kind) {
+    Events events = world.store().events();
+    std::erase_if(events, [&](const Event& each) { return each.kind != kind; });
+    return events;
+}
+
+/// "started vision n1", for each event so far.
+inline Names story_of(const World& world) {
+    Names lines;
+    for (const Event& each : world.store().events())
+        lines.push_back(spelling(each.kind) + " " + each.team + " " + each.nodes.str());
+    return lines;
+}
+
+/// Runs `reserve` with these options, by their names in the API.
+inline WriteResult reserve_by(World& world, std::map<std::string, std::string> texts,
+                              std::map<std::string, bool> flags = {}) {
+    return world.write(reserve_edit({std::move(texts), std::move(flags)}, world.now));
+}
+
+/// The message and the hint of the Error that the call throws.
+inline std::string refusal_of(const std::function<void()>& call) {
+    try {
+        call();
+    } catch (const Error& error) {
+        return error.what() + std::string(" | ") + error.hint();
+    }
+    return "no refusal";
 }
 
 /// Calls `attempt` with each kind of fault at each step, until one no longer strikes. Returns how

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../cluster/reservation_helpers.bash"
 
 # Without the fields that are new.
 everything() {
-  reservectl list --json | jq 'del(.reservations[].id)'
+  reservectl list --json | jq '.reservations[] |= {team, nodes, start, end, reason, lend, active, gpus}'
   reservectl team list --json
   reservectl history --json
   reservectl export
@@ -73,7 +73,7 @@ teardown() { finish_test; }
 @test "the first edit migrates, old changes can be undone, and the whole queue runs in its place" {
   ids=$(reservectl list -nP)
   reservectl undo 5
-  prints 2 database_format
+  prints 3 database_format
   for job in $(<"$lab/queued"); do same "$(ran_on "$job")" gpu4; done
   job_is "$(<"$lab/running")" RUNNING
   reservectl undo 8

@@ -83,9 +83,9 @@ Names describe_extras(const FoldedGroup& group) {
     Names parts;
     if (group.times > 1) {
         const Repeat repeat = group.origin.repeat;
-        parts.push_back(fmt::format("{}{} more, the last from {}{}",
+        parts.push_back(fmt::format("{}{}, the last from {}{}",
                                     repeat == Repeat::never ? "" : spelling(repeat) + ", ",
-                                    count_of(group.times - 1, "time"),
+                                    count_of(group.times - 1, "more time"),
                                     format_local(group.last.start), describe(group.last, forever)));
     }
     if (terms.basis == Basis::loan) parts.push_back("on loan from " + group.origin.taken_from);

@@ -71,8 +71,15 @@ BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
             }
         }
     }
-    for (auto& [time, names] : nodes_by_time)
-        plan.barriers.push_back({time, NodeSet(std::move(names))});
+    // Jobs that follow a native reservation get no fence. So that those that were kept waiting do
+    // not all start before it is resized, the barrier is put off at the last moment, until then.
+    constexpr Time time_to_resize = 5;
+    const bool is_put_off = snapshot.policy().steering == SteeringMode::reservation;
+    for (auto& [time, names] : nodes_by_time) {
+        plan.barriers.push_back(
+            {time + (is_put_off && time <= now + fence_lead ? time_to_resize : 0),
+             NodeSet(std::move(names))});
+    }
     return plan;
 }
 

@@ -54,9 +54,12 @@ private:
     bool is_still_needed(const Reservation& stand_in) const {
         const Booking* holder = covered_holder(stand_in.origin.stands_in_for);
         const Outage outage = outage_of(stand_in.origin.stands_in_for);
-        return holder != nullptr && holder->team == stand_in.team &&
-               (outage.has_failed || outage.out_since != 0) &&
-               !outage_of(*stand_in.nodes.begin()).has_failed;
+        const std::string& node = *stand_in.nodes.begin();
+        const Booking* own = holder_of(policy_, state_, node, round_.now);
+        // A reservation may have taken it for a while.
+        return own != nullptr && own->basis == Basis::stand_in && !outage_of(node).has_failed &&
+               holder != nullptr && holder->team == stand_in.team &&
+               (outage.has_failed || outage.out_since != 0);
     }
 
     /// Each team's first, then each team's second, so that a scarce pool is shared out.

@@ -187,8 +187,8 @@ void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) 
         const auto turn = take_turn(site, report, patience);
         const auto snapshot = site.current_snapshot();
         const Upkeep& upkeep = upkeep_for(site.policy());
-        sync_barriers(site, *snapshot, report);
         upkeep.prepare(site, *snapshot, reporting_to(report, report.reservations_set));
+        sync_barriers(site, *snapshot, report);
         if (report.applied)
             site.kept_store(Connection::Use::write)->save_layout(upkeep.observe(site, *snapshot));
     });

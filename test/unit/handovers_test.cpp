@@ -1,0 +1,196 @@
+#include "ops/show/why.hpp"
+#include "ops/steering/barriers.hpp"
+#include "unit/world_support.hpp"
+
+namespace reserve::sim {
+namespace {
+
+constexpr Time an_hour = 3600, a_day = 24 * an_hour;
+
+/// vision holds n[1-2], which speech is to get.
+struct Handover : World {
+    explicit Handover(const Setup& setup = {}) : World(setup) {
+        write(reserving("vision", "n[1-2]"));
+        watching = true;
+    }
+
+    WriteResult hand_over(Time start, bool requeue = false, CareChanges care = {}) {
+        return write({.action = edits::Reserve{{.team = "speech",
+                                                .nodes = NodeSet::parse("n[1-2]"),
+                                                .start = start,
+                                                .take_from = "vision",
+                                                .care = care}},
+                      .requeue_intruders = requeue});
+    }
+    JobId run_job(const Submit& asked) {
+        const JobId id = submit(asked);
+        pass(1);
+        return id;
+    }
+    bool runs(JobId id) const { return record(id).job.stage == Job::Stage::running; }
+    std::vector<Barrier> barriers() const {
+        std::vector<NativeReservation> live;
+        for (const auto& entry : slurm.reservations) live.push_back(entry.second);
+        return barriers_among(live);
+    }
+    std::string why(JobId id) {
+        std::string text;
+        run([&](Site& site) {
+            text =
+                explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0).waits_for;
+        });
+        return text;
+    }
+};
+
+const Submit long_job{.user = "alice", .runtime = 3 * a_day, .limit = 3 * a_day};
+
+}  // namespace
+
+TEST_CASE("nodes drain from the longest time limit of their partitions on") {
+    Handover site({.by_reservation = GENERATE(false, true)});
+    const auto [limit, ahead] = GENERATE(
+        table<Time, Time>({{forever, a_day}, {2 * a_day, 2 * a_day}, {30 * a_day, 7 * a_day}}));
+    for (Partition& each : site.slurm.partitions)
+        each.max_time = each.name == "main" ? limit : an_hour;
+    const Time start = site.now + 10 * a_day;
+    site.hand_over(start);
+    site.pass(start - ahead - 10 - site.now);
+    CHECK(site.barriers().empty());
+    site.pass(9);
+    CHECK(site.barriers() == std::vector{Barrier{start, NodeSet::parse("n[1-2]")}});
+}
+
+TEST_CASE_METHOD(Handover,
+                 "no barrier stands for --no-drain, nor keeps a team off for its own sake") {
+    hand_over(now + an_hour, false, {.drain = false});
+    CHECK(barriers().empty());
+    write({edits::Reserve{{.team = "guests",
+                           .nodes = NodeSet({"n8"}),
+                           .start = now,
+                           .duration = 100,
+                           .repeat = Repeat::daily,
+                           .until = now + 3 * a_day}}});
+    CHECK(barriers().empty());
+    pass(99);
+    CHECK(barriers() == std::vector{Barrier{beginning + a_day, NodeSet({"n8"})}});
+}
+
+TEST_CASE("whatever strikes a write, one sync leaves just the barriers that are wanted") {
+    at_every_step([](const Fault& fault) {
+        Handover site;
+        site.hand_over(site.now + an_hour);
+        const auto outcome = site.run(
+            [&](Site& on) {
+                refusal_of([&] {
+                    write(on, {edits::Update{2, {.start = site.now + 600}}}, {"root", "", 0}, {});
+                });
+            },
+            fault);
+        site.slurm.is_up = true;
+        site.sync();
+        const Time start = site.store().state().reservations.at(2).window.start;
+        CHECK(site.barriers() == std::vector{Barrier{start, NodeSet::parse("n[1-2]")}});
+        return outcome.struck;
+    });
+}
+
+TEST_CASE_METHOD(Handover,
+                 "the impact names the jobs that will still be there, and none is touched yet") {
+    const JobId stays = run_job({.user = "alice", .runtime = a_day, .requeueable = false});
+    const JobId goes = run_job(long_job), ends = run_job({"alice"});
+    const Time start = now + an_hour;
+    const Names lines = hand_over(start, true).impact.lines(now);
+    CHECK_THAT(join(lines, "\n"), mentions("1 job of another team will be requeued at " +
+                                           format_local(start) + ": 2 (alice)"));
+    CHECK_THAT(lines.back(), mentions("may still be running there at " + format_local(start) +
+                                      ": 1 (alice, ends by"));
+    CHECK((runs(stays) && runs(goes) && runs(ends)));
+
+    pass(an_hour - 1);
+    CHECK(runs(goes));
+    pass(1);
+    CHECK((runs(stays) && !runs(goes)));
+    CHECK(store().history().back().command == "requeue 2");
+    CHECK(store().history().back().via == "watcher");
+    CHECK(story_of(*this) == Names{"started vision n[1-2]", "ending vision n[1-2]",
+                                   "ended vision n[1-2]", "started speech n[1-2]",
+                                   "requeued speech n[1-2]", "not_empty speech n1"});
+}
+
+TEST_CASE("whatever strikes the watcher at a start, the job is requeued and the history has it") {
+    at_every_step([](const Fault& fault) {
+        Handover site;
+        const JobId job = site.run_job(long_job);
+        site.hand_over(site.now + 20, true);
+        site.pass(19);
+        const Time start = site.now + 1;
+        site.fault_for = [&](auto) {
+            return site.now == start ? std::optional(fault) : std::nullopt;
+        };
+        site.pass(60);
+        CHECK(site.record(job).requeued_at >= start);
+        CHECK(site.store().history().back().command == "requeue 1");
+        CHECK(events_of(site, EventKind::started).size() == 2);
+        return site.faults.strikes > 0;
+    });
+}
+
+TEST_CASE_METHOD(Handover, "a return from a loan requeues nothing, though the start did") {
+    hand_over(now + 10, true);
+    pass(20);
+    const JobId job = run_job({.user = "dave", .runtime = a_day});
+    slurm.jobs.at(job).job.nodes = "n1";
+    write({edits::Loan{{.team = "guests", .nodes = NodeSet({"n1"}), .duration = 100}}});
+    pass(110);
+    CHECK(runs(job));
+    CHECK(story_of(*this).back() == "not_empty speech n1");
+}
+
+TEST_CASE("a team queues for nodes that it has coming, and follows when they come sooner") {
+    Handover site({.by_reservation = GENERATE(false, true), .deny = true});
+    CHECK_THAT(refusal_of([&] { site.submit({"carol"}); }), mentions("holds no nodes"));
+    const Time start = site.now + an_hour;
+    site.hand_over(start);
+    CHECK_THAT(refusal_of([&] { site.submit({.user = "carol", .nodes = 3}); }),
+               mentions("holds no nodes"));
+    const JobId job = site.run_job({.user = "carol", .nodes = 2});
+    CHECK(site.why(job) == "It waits until speech gets n[1-2] at " + format_local(start) + ".");
+    site.write({edits::Update{2, {.start = site.now + 60}}});
+    site.pass(60);
+    CHECK(site.record(job).job.nodes == "n[1-2]");
+    CHECK(site.tally.refusals == 0);
+}
+
+TEST_CASE_METHOD(Handover, "the giver keeps its nodes until a handover that is moved") {
+    hand_over(now + an_hour);
+    const Time start = now + GENERATE(as<Time>(), 60, 2 * an_hour);
+    CHECK(write({edits::Update{2, {.start = start}}}).warnings.empty());
+    CHECK(oracle.holder("n1", start - 1) == "vision");
+    CHECK(oracle.holder("n1", start) == "speech");
+}
+
+TEST_CASE_METHOD(Handover, "why names the handover, and the time limit that would do") {
+    const Time start = now + an_hour;
+    hand_over(start);
+    CHECK(why(run_job(long_job)) == "It waits for a handover: n[1-2] pass to speech at " +
+                                        format_local(start) +
+                                        ", and the job's time limit reaches into that. With a time "
+                                        "limit of 0-00:58:00 or less it would end in time.");
+}
+
+TEST_CASE_METHOD(Handover, "each notice of an end comes once, across restarts of the watcher") {
+    write({edits::Update{1, {.end = now + 10 * a_day}}});
+    std::vector<std::size_t> notices;
+    for (int days = 0; days < 10; ++days) {
+        pass(a_day);
+        kill_watcher();
+        watching = true;
+        notices.push_back(events_of(*this, EventKind::ending).size());
+    }
+    CHECK(notices == std::vector<std::size_t>{0, 0, 1, 1, 1, 1, 1, 1, 2, 2});
+    CHECK(story_of(*this).back() == "ended vision n[1-2]");
+    CHECK(story_of(*this).size() == 4);
+}
+
+}  // namespace reserve::sim

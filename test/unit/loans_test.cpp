@@ -1,0 +1,132 @@
+#include "config/manifest_writer.hpp"
+#include "unit/rules_support.hpp"
+#include "unit/world_support.hpp"
+
+namespace reserve::sim {
+namespace {
+
+struct Lenders : World {
+    explicit Lenders(const Setup& setup = {}) : World(setup) {
+        now = rules::noon;
+        write(reserving("vision", "n[1-2]"));
+    }
+
+    WriteResult lend(const std::string& team, std::string_view nodes, Time start, Time end) {
+        return write({edits::Loan{{.team = team,
+                                   .nodes = NodeSet::parse(nodes),
+                                   .start = rules::noon + start,
+                                   .end = rules::noon + end}}});
+    }
+    Names lines() const { return rules::lines_of(store().state(), now); }
+    std::string reach_of(const std::string& user) { return open_to(*this, submit({user})); }
+    WriteResult apply(const std::string& text, bool prune) {
+        return write({edits::Apply{parse_manifest(text, "site.yaml"), {.prune = prune}}});
+    }
+};
+
+const Names whole_again{"1 vision n[1-2] 0.."};
+
+}  // namespace
+
+TEST_CASE("a loan only adds to what the borrower may use, and ends by itself") {
+    Lenders site({.by_reservation = GENERATE(false, true)});
+    site.write(reserving("speech", "n3"));
+    const WriteResult result = site.lend("guests", "n2", 0, 100);
+    CHECK_THAT(join(result.impact.teams), !mentions("guests will no longer"));
+    CHECK(site.reach_of("dave") == "n[2,4-8]");
+    CHECK(site.reach_of("alice") == "n1");
+    CHECK(site.lend("guests", "n2", 0, 100).id == 0);
+    site.now += 100;
+    site.sync();
+    CHECK(site.reach_of("dave") == "n[4-8]");
+    CHECK(site.reach_of("alice") == "n[1-2]");
+    site.lend("speech", "n2", 100, 200);
+    CHECK(site.reach_of("carol") == "n[2-3]");
+}
+
+TEST_CASE("under deny, a borrower gets the loan and no more") {
+    Lenders site({.deny = true});
+    site.lend("guests", "n2", 0, 100);
+    CHECK(site.reach_of("dave") == "n2");
+}
+
+TEST_CASE_METHOD(Lenders, "however a loan is given up, the lender has its node back") {
+    const ChangeId change = lend("guests", "n2", 0, 100).id;
+    const Edit edit = GENERATE_COPY(
+        Edit{edits::ReleaseReservation{2}}, Edit{edits::ReleaseNodes{"guests"}},
+        Edit{edits::SetTeamNodes{"guests", {}}}, Edit{edits::Undo{change}},
+        Edit{edits::Apply{parse_manifest("reservations: [{team: vision, nodes: 'n[1-2]'}]", "f"),
+                          {.prune = true}}});
+    CHECK(write(edit).warnings.empty());
+    CHECK(lines() == whole_again);
+}
+
+TEST_CASE_METHOD(Lenders, "a loan is lengthened from the lender's time, and shortened into it") {
+    lend("guests", "n2", 50, 100);
+    write({edits::Update{2, {.move_end_by = 100}}});
+    CHECK(lines() == Names{"2 guests n2 50..200", "1 vision n2 0..50", "1 vision n1 0..",
+                           "1 vision n2 200.."});
+    write({edits::Update{2, {.start = now, .move_end_by = -150}}});
+    CHECK(lines() == Names{"2 guests n2 0..50", "1 vision n1 0..", "1 vision n2 50.."});
+    CHECK_THAT(refusal_of([&] {
+                   write({edits::Update{2, {.end = forever}}});
+               }),
+               mentions("needs an end"));
+}
+
+TEST_CASE_METHOD(Lenders, "only what a team holds for longer can be lent") {
+    write({edits::Update{1, {.end = now + 500}}});
+    lend("guests", "n2", 100, 200);
+    const auto refusal = [&](const char* team, const char* nodes, Time start, Time end) {
+        return refusal_of([&] { lend(team, nodes, start, end); });
+    };
+    CHECK_THAT(refusal("speech", "n3", 0, 50), mentions("no team has n3 to lend"));
+    CHECK_THAT(refusal("vision", "n1", 0, 50), mentions("holds n1 itself"));
+    CHECK_THAT(refusal("speech", "n1", 0, 500), mentions("must end before"));
+    CHECK_THAT(refusal("speech", "n1", 0, 600), mentions("does not hold it then"));
+    CHECK_THAT(refusal("speech", "n2", 0, 300), mentions("n2 is on loan to guests"));
+    CHECK_THAT(refusal("speech", "n2", 120, 150), mentions("n2 is on loan to guests"));
+}
+
+TEST_CASE_METHOD(Lenders, "time that goes back to nobody is named") {
+    SECTION("of a move") {
+        write({edits::Reserve{
+            {.team = "speech", .nodes = NodeSet({"n2"}), .duration = 100, .take_from = "vision"}}});
+        CHECK_THAT(join(write({edits::ReleaseNodes{"speech"}}).warnings),
+                   mentions("n2 does not go back to vision, and will be unreserved until"));
+    }
+    SECTION("of a loan whose lender has left") {
+        lend("guests", "n2", 0, 100);
+        write({edits::ReleaseNodes{"vision"}});
+        CHECK(lines() == Names{"2 guests n2 0..100"});
+        CHECK_THAT(join(write({edits::ReleaseReservation{2}}).warnings),
+                   mentions("does not go back to vision"));
+    }
+}
+
+TEST_CASE_METHOD(Lenders, "a manifest leaves room for loans, and an exported one still returns") {
+    const std::string lender = "reservations:\n  - {team: vision, nodes: 'n[1-2]'}\n";
+    const std::string loan =
+        "  - {team: guests, nodes: n2, end: 2027-01-15T12:01:40Z, loan_from: vision}\n";
+    apply(GENERATE_COPY(lender + loan, "reservations:\n" + loan), false);
+    const Names lent{"2 guests n2 0..100", "1 vision n1 0..", "1 vision n2 100.."};
+    CHECK(lines() == lent);
+    CHECK(apply(lender, false).id == 0);
+    CHECK(apply(lender + loan, true).id == 0);
+
+    const std::string exported = write_manifest(manifest_of(store().state(), now));
+    CHECK(apply(exported, true).id == 0);
+    apply("reservations: []\n", true);
+    apply(exported, true);
+    write({edits::ReleaseNodes{"guests"}});
+    CHECK(store().state().nodes_of("vision", {now, now + 1}).str() == "n[1-2]");
+}
+
+TEST_CASE_METHOD(Lenders, "saving a borrower's nodes on the page leaves its loan a loan") {
+    lend("guests", "n2", 0, 100);
+    write({edits::SetTeamNodes{"guests", NodeSet::parse("n[2-3]")}});
+    CHECK(lines() ==
+          Names{"2 guests n2 0..100", "3 guests n3 0..", "1 vision n1 0..", "1 vision n2 100.."});
+}
+
+}  // namespace reserve::sim
