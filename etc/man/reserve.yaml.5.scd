@@ -60,6 +60,20 @@ The default comes first.
 *steering:* node_list | reservation
 	Whether jobs are kept in place by their excluded nodes or by Slurm's reservations.
 
+*drain_ahead:* auto | _DURATION_ | 0
+	How long before nodes pass to another team only jobs that end in time start there. auto is the
+	longest MaxTime of their partitions, at most 7 days, and 1 day for one with none.
+
+*replace_after:* 5:00
+	How long a node is out of service before it gets a stand-in, under --replace-down.
+
+*stand_in_percent:* 25
+	How much of the unreserved nodes stand-ins may take.
+
+*notify:* {command: "", before: [7-0, 1-0], timeout: "0:30"}
+	A program that gets each event's JSON on its standard input, with no shell; how long before its end
+	a reservation makes an event; and when the program is killed.
+
 # SEE ALSO
 
 *reservectl*(1), *slurm.conf*(5)

@@ -17,9 +17,8 @@ void check_can_lend(const State& state, const std::string& lender, const std::st
 /// The loans, and the moves with --from.
 Reservations taken_from_others(const State& state);
 
-/// After an edit, with those from before it: gives the lenders whatever time the loans have given
-/// up. Returns a warning for time that goes back to nobody, be it of a loan or of a move with
-/// --from.
+/// After an edit, with those from before it: gives back whatever time a loan has given up, and the
+/// time by which a move was put off. Returns a warning for time that goes back to nobody.
 Names return_loans(const Reservations& before, State& state, Time now);
 
 }  // namespace reserve

@@ -180,6 +180,12 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
             "--exclusive=topo could block other teams' nodes, so the job gets --exclusive instead";
     }
     auto route = job.route();
+    // Slurm would reject it in a reservation. Once it is queued, sync can put it in.
+    if (!route->reservation.empty() &&
+        needs_draining_nodes(steering, inventory, submission, job.placement->allowed, job.now)) {
+        job.by_list = true;
+        route = job.route();
+    }
     if (!route->reservation.empty() || submission.names_our_reservation)
         outcome.reservation = job.reservations();
     if (route->excluded.empty() && job.placement->allowed.size() == job.snapshot.nodes().size())
@@ -201,12 +207,7 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     const SiteObstacles obstacles(steering, inventory, submission, job.placement->allowed, own,
                                   required);
     // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
-    // So it does one in a reservation that needs a node behind a barrier.
-    const Time start = std::max(job.now, submission.begin);
-    const Window stay{job.now, submission.time_limit ? start + *submission.time_limit : forever};
-    if (obstacles.needs_some_of(route->barred) ||
-        (!route->reservation.empty() &&
-         obstacles.needs_some_of(steering.behind_barriers(stay) | route->barred))) {
+    if (obstacles.needs_some_of(route->barred)) {
         job.by_list = true;
         route = job.route();
         outcome.reservation = "";

@@ -51,6 +51,17 @@ std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& 
     return first_arrival_that_fits(steering, job.request, fits, now);
 }
 
+bool needs_draining_nodes(const Steering& steering, const Inventory& inventory,
+                          const Submission& job, const NodeSet& allowed, Time now) {
+    if (steering.barriers().empty()) return false;
+    // Slurm tries it as if it began now. Its partition may yet give it a time limit.
+    const Window stay{now, job.time_limit ? now + *job.time_limit + 1 : forever};
+    const NodeSet excluded = nodes_if_readable(job.exclude),
+                  required = nodes_if_readable(job.nodelist);
+    return SiteObstacles(steering, inventory, job, allowed, excluded, required)
+        .needs_some_of(steering.behind_barriers(stay, allowed));
+}
+
 std::string describe_arrival(const Steering& steering, const Request& request, Time arrival) {
     const Snapshot& snapshot = steering.snapshot();
     Names teams = snapshot.teams_of(request.identity);

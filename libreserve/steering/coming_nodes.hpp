@@ -2,7 +2,8 @@
 
 #include "steering/admission.hpp"
 
-/// What lies ahead for a job's teams: nodes that they have coming (rule 11), and the end of theirs.
+/// What lies ahead for a job's teams: nodes that they have coming (rule 11), and those that they
+/// lose.
 namespace reserve {
 
 /// The first moment at which the job's teams get nodes with which it fits, if there is one among
@@ -14,6 +15,10 @@ std::optional<Time> first_arrival_that_fits(const Steering& steering, const Requ
 /// The same for a new job, unless it fits already.
 std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& inventory,
                                      const Submission& job, Time now);
+
+/// Whether a new job fits `allowed` only with nodes that a barrier may keep it off.
+bool needs_draining_nodes(const Steering& steering, const Inventory& inventory,
+                          const Submission& job, const NodeSet& allowed, Time now);
 
 /// "speech gets gpu[1-3] at 2027-01-15T08:00"
 std::string describe_arrival(const Steering& steering, const Request& request, Time arrival);

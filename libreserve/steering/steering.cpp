@@ -21,10 +21,14 @@ Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
     }
 }
 
-NodeSet Steering::behind_barriers(const Window& stay) const {
+NodeSet Steering::behind_barriers(const Window& stay, const NodeSet& nodes) const {
     Names names;
-    for (const auto& [time, nodes] : barriers_) {
-        if (stay.overlaps({time, time})) names.insert(names.end(), nodes.begin(), nodes.end());
+    for (const Barrier& barrier : barriers_) {
+        if (!stay.overlaps({barrier.time, barrier.time})) continue;
+        const bool has_fewer = barrier.nodes.size() < nodes.size();  // slurmctld waits meanwhile
+        for (const auto& node : has_fewer ? barrier.nodes : nodes) {
+            if ((has_fewer ? nodes : barrier.nodes).contains(node)) names.push_back(node);
+        }
     }
     return NodeSet(std::move(names));
 }

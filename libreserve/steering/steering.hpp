@@ -44,8 +44,8 @@ public:
     }
     const SiteLayout& site() const { return site_; }
     const std::vector<Barrier>& barriers() const { return barriers_; }
-    /// The nodes that a barrier keeps a job off if it is to run for all of `stay`.
-    NodeSet behind_barriers(const Window& stay) const;
+    /// Those of the nodes that a barrier keeps a job off, if it is to run for all of `stay`.
+    NodeSet behind_barriers(const Window& stay, const NodeSet& nodes) const;
     bool reservation_exists(const std::string& name) const { return !exists_ || exists_(name); }
     bool is_ushered() const { return ushered_ && ushered_(); }
 

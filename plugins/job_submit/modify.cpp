@@ -30,8 +30,9 @@ bool may_change_placement(const job_desc_msg_t& update) {
            update.reservation != nullptr || update.shared != NO_VAL16;
 }
 
-/// The job's own begin time, while it still has ours: see Outcome::awaits_nodes_at.
+/// The job's own begin time, while it still waits for ours: see Outcome::awaits_nodes_at.
 std::optional<Time> own_begin_time(const job_desc_msg_t& job) {
+    if (job.begin_time <= current_time()) return std::nullopt;
     const Names times = split(find_note(job, marker::awaits_nodes).value_or(""), " ");
     if (times.size() != 2 || times[0] != std::to_string(job.begin_time)) return std::nullopt;
     return parse_count(times[1]);
@@ -113,8 +114,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
                 message);
         }
     }
-    const bool is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
-    const auto own_begin = is_queued ? own_begin_time(*job) : std::nullopt;
+    const auto own_begin = own_begin_time(*job);
     if (!may_change_placement(update) && !(own_begin && update.begin_time != 0))
         return SLURM_SUCCESS;
 
@@ -127,7 +127,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     // Its list is for nodes that it may not use yet.
     if (own_begin && !edit.new_list) edit.new_list = marker::steer_again;
     edit.by_operator = validate_operator(editor);
-    edit.is_queued = is_queued;
+    if (update.req_nodes != nullptr)
+        edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
     if (!rules.readable && mode != Mode::off) {
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;

@@ -121,7 +121,7 @@ gpu4|rack-2|a100|4/4|idle|1||'
 
 @test "a reason cannot drive the terminal or add a column" {
   reservectl reserve vision gpu1 --reason "it's | \"fine\"; DROP TABLE bookings"
-  same "$(reservectl list -nP | awk -F'|' '{print NF}')" 8
+  same "$(reservectl list -nP | awk -F'|' '{print NF}')" 9
   same "$(reservectl list --json | jq -r '.reservations[0].reason')" "it's | \"fine\"; DROP TABLE bookings"
   run reservectl reserve vision gpu2 --reason $'\e[2Jgone'
   lacks "$output$(reservectl list)" $'\e'

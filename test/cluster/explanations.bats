@@ -47,7 +47,7 @@ on_login_node() {
 
 @test "users see the holders from Slurm alone, and are told what cannot be known" {
   run -0 --separate-stderr on_login_node dave reservectl list -nP
-  same "$output" 'vision|gpu1|4 h100|?|?|?|?|?'
+  same "$output" 'vision|gpu1|4 h100|?|?|?|?|?|'
   has "${stderr?}" 'times, reasons'
   same "$(as dave reservectl nodes gpu1 --json | jq -r '.nodes[].reserved_by')" vision
   has "$(on_login_node dave reservectl why --user dave)" 'It may use cpu[1-2],gpu[2-4].'

@@ -28,6 +28,7 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
   named=$(occupy_or_wait bob -t 3-0 -w gpu2)
   occupy_or_wait bob --gres=gpu:h100:1
   scavenger=$(occupy_or_wait dave -p scavenger -w gpu1 -t 3-0)
+  scancel "$(occupy_or_wait root -w gpu3 -t 3-0)"
   ran_on "$(submit alice -t 5 -N3)"
   has "$(why_of alice "$long")" 'It waits for a handover: gpu[1-3] pass to a new holder at'
   has "$(reservectl why "$named")" 'gpu2 passes to speech at'
@@ -42,7 +43,7 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
   job_is "$named" PENDING
   eventually prints "" barriers
   eventually has_event started speech 'gpu[1-3]'
-  never_prints not_empty reservectl events
+  never_prints not_empty new_events
 }
 
 @test "cancelling lifts it, even for a job that names a node" {
@@ -118,7 +119,8 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
 
 @test "a loan adds to the borrower's nodes, and goes back when it is released" {
   reservectl loan gpu1 --to guests --time 3-0
-  prints 'cpu[1-2],gpu[1,4]' reach dave
+  same "$(ran_on "$(submit dave)") $(ran_on "$(submit dave -w cpu2)")" 'gpu1 cpu2'
+  same "$(ran_on "$(submit dave -N4)")" 'cpu[1-2],gpu[1,4]'
   prints 'gpu[2-3]' reach alice
   has "$(reservectl list guests)" 'on loan from vision'
   reservectl release guests --all

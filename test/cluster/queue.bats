@@ -124,7 +124,7 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   second=$(submit carol -H)
   opens=$(($(date +%s) + 3))
   reservectl reserve vision gpu4 --start "$(date -Is -d @$opens)" --end "$(date -Is -d @$((opens + 7)))"
-  reservectl reserve speech gpu4 --start "$(date -Is -d @$((opens + 7)))"
+  reservectl reserve speech gpu4 --start "$(date -Is -d @$((opens + 7)))" --no-drain
   eventually prints rack-2,team-vision node_field gpu4 AvailableFeatures
   scontrol release "$first"
   same "$(ran_on "$first")" gpu4

@@ -79,8 +79,10 @@ reserve_without_sync() {
 # id_of TEAM: that of its first reservation.
 id_of() { reservectl list "$1" --json | jq '.reservations[0].id'; }
 
-# has_event KIND TEAM NODES
-has_event() { reservectl events -nP 2>/dev/null | grep -F "|$1|$2|$3|"; }
+new_events() { reservectl events -nP 2>/dev/null | tail -n +$((${old_events:-0} + 1)); }
+
+# has_event KIND TEAM NODES: since clean_slate.
+has_event() { new_events | grep -F "|$1|$2|$3|"; }
 
 node_field() { scontrol show node "$1" | grep -oP "\\b$2=\\K\\S+"; }
 
@@ -99,6 +101,7 @@ clean_slate() {
     reservectl team remove "$team"
   done >/dev/null
   rm -f "$gate_log"
+  old_events=$(reservectl events -n 2>/dev/null | wc -l)
 }
 
 # The gate would hide a fault of the plugin or of sync, so it has to stay silent unless a test says.

@@ -22,7 +22,7 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
   reservectl update "$id" --end never --dry-run
   reservectl undo "$change"
   prints "[$id,\"gpu3\",\"2099-01-22T08:00:00Z\",false,\"why\"]" terms
-  same "$(reservectl list -P | cut -d'|' -f7-)" "REASON|ID"$'\n'"why|$id"
+  same "$(reservectl list -P | cut -d'|' -f7,8)" "REASON|ID"$'\n'"why|$id"
   run -2 reservectl update "$id"
   run -4 as carol reservectl update "$id" --lend
 }

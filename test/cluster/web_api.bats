@@ -21,7 +21,7 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   reservectl reserve vision 'gpu[1-2]' --time 1-0 --reason 'é <b>'
   reservectl reserve speech gpu3 --start now+1days
   occupy alice --gres=gpu:3
-  agrees_with_cli reservations list
+  eventually agrees_with_cli reservations list
   agrees_with_cli teams team list
   eventually agrees_with_cli nodes nodes
   same "$(fetch /api/v1/nodes | jq '[.nodes[].gpus_free] | add')" 13

@@ -23,7 +23,7 @@ teardown() { finish_web_test; }
 
   eventually prints 1 metric 'team_jobs_kept_waiting{team="vision"}'
   prints 0 metric 'team_jobs_kept_waiting{team="speech"}'
-  eventually prints "team_kept_waiting|vision|gpu1" sqlite3 -readonly "$database" 'select kind, team, nodes from events'
+  eventually prints "team_kept_waiting|vision|gpu1" sqlite3 -readonly "$database" "select kind, team, nodes from events where kind != 'started'"
   has "$(<"$lab/watcher.log")" "job $job waits although there seems to be room on vision's gpu1: $cause"
   has "$(reservectl why "$job" --json)" "$cause"
   has "$(as alice reservectl why "$job" --json)" "$cause"

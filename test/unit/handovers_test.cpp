@@ -147,6 +147,20 @@ TEST_CASE_METHOD(Handover, "a return from a loan requeues nothing, though the st
     CHECK(story_of(*this).back() == "not_empty speech n1");
 }
 
+TEST_CASE_METHOD(Handover,
+                 "a stored requeue follows a start that is brought forward, but not a replace") {
+    const JobId job = run_job(long_job), other = run_job({.user = "dave", .runtime = a_day});
+    hand_over(now + an_hour, true);
+    CHECK(write({edits::Update{2, {.start = now}}}).impact.lines(now).back() ==
+          "1 job of another team will be requeued: 1 (alice)");
+    pass(an_hour);
+    CHECK(record(job).requeued_at != 0);
+    CHECK_THAT(write({edits::ReplaceNode{"n1", record(other).job.nodes}}).impact.lines(now).back(),
+               mentions("running there: 2 (dave"));
+    pass(10);
+    CHECK(record(other).requeued_at == 0);
+}
+
 TEST_CASE("a team queues for nodes that it has coming, and follows when they come sooner") {
     Handover site({.by_reservation = GENERATE(false, true), .deny = true});
     CHECK_THAT(refusal_of([&] { site.submit({"carol"}); }), mentions("holds no nodes"));
@@ -165,7 +179,8 @@ TEST_CASE("a team queues for nodes that it has coming, and follows when they com
 TEST_CASE_METHOD(Handover, "the giver keeps its nodes until a handover that is moved") {
     hand_over(now + an_hour);
     const Time start = now + GENERATE(as<Time>(), 60, 2 * an_hour);
-    CHECK(write({edits::Update{2, {.start = start}}}).warnings.empty());
+    CHECK_THAT(join(write({edits::Update{2, {.start = start}}}).warnings),
+               !mentions("not go back"));
     CHECK(oracle.holder("n1", start - 1) == "vision");
     CHECK(oracle.holder("n1", start) == "speech");
 }

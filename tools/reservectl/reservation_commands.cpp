@@ -139,7 +139,7 @@ Commands reservation_commands() {
          "The borrower keeps all that it may use without them. They go back to the lender when "
          "the\n"
          "loan ends or is released.",
-         {"loan gpu1 --to guests --time 2-0"},
+         {"loan cpu1 --to speech --time 2-0"},
          run_edit<loan_edit>},
         {"replace",
          Command::Kind::write,
@@ -149,7 +149,7 @@ Commands reservation_commands() {
           running,
           reason},
          "Every reservation of the node keeps its number, times and terms.",
-         {"replace gpu1 --with gpu4 --dry-run"},
+         {"replace cpu1 --with cpu2 --dry-run"},
          run_replace},
         {"update",
          Command::Kind::write,

@@ -55,7 +55,8 @@ void check_handovers(Site& site, const State& state, Findings& findings) {
         if (terms.basis == Basis::stand_in) continue;
         Names stays;
         for (const Job* job : running.intruders_at(site, *snapshot, group.nodes, start)) {
-            const bool will_go = start > now && job->requeueable && requeues_at_start(state, terms);
+            const bool will_go =
+                start > now && job->requeueable && requeues_at_start(state, terms, now);
             if (!will_go && named.insert(job->id).second)
                 stays.push_back(describe_stay(*job, site.name_of(job->uid), now));
         }

@@ -31,7 +31,9 @@ std::vector<const Job*> RunningJobs::intruders_at(Site& site, const Snapshot& sn
     return found;
 }
 
-bool requeues_at_start(const State& state, const Booking& booking) {
+bool requeues_at_start(const State& state, const Booking& booking, Time made_at) {
+    constexpr Time longest_write = 60;
+    if (made_at > booking.window.start + longest_write) return false;
     const auto home = state.reservations.find(booking.reservation);
     return booking.care.requeue && home != state.reservations.end() &&
            (home->second.repeats() || home->second.window.start == booking.window.start);

@@ -18,8 +18,9 @@ private:
     ByNode<std::vector<const Job*>> by_node_;
 };
 
-/// Whether its reservation has --running requeue, and this is not just its return after a gap.
-bool requeues_at_start(const State& state, const Booking& booking);
+/// Whether its reservation has --running requeue, and this is its start: not its return after a
+/// gap, nor a booking that was made long after its start, as by `undo` or `replace`.
+bool requeues_at_start(const State& state, const Booking& booking, Time made_at);
 
 /// "790 (dave, ends by 18:40)"
 std::string describe_stay(const Job& job, const std::string& user, Time now);

@@ -13,6 +13,11 @@ Names labels_of(const std::vector<const Job*>& jobs) {
     return labels;
 }
 
+Time made_at(Site& site, const Booking& booking) {
+    const auto entry = site.kept_store(Connection::Use::read)->history_entry(booking.change);
+    return entry ? entry->time : 0;
+}
+
 /// Returns those that Slurm has requeued. The history comes first, so that no crash can leave a
 /// requeue unrecorded.
 std::vector<const Job*> requeue(StewardsRound& round, const Booking& booking, const NodeSet& nodes,
@@ -48,7 +53,7 @@ void clear_arrival(StewardsRound& round, const Booking& booking, const NodeSet& 
         return round.running->intruders_at(site, *site.current_snapshot(), nodes, round.now);
     };
     auto staying = intruders(false);
-    if (!staying.empty() && requeues_at_start(*round.state, booking)) {
+    if (!staying.empty() && requeues_at_start(*round.state, booking, made_at(site, booking))) {
         site.renew_accounts();  // no job is requeued on stale facts
         const auto requeued = requeue(round, booking, nodes, intruders(true));
         if (!requeued.empty()) {

@@ -151,11 +151,10 @@ private:
         if (freed != memory_.freed_at_.end() && reviewer_.now() - freed->second < retry_after)
             return false;
         if (!inventory_) inventory_ = nodes_->inventory();
-        const NodeSet closed =
-            is_in_ours ? reviewer_.steering().behind_barriers(stay_of(job, reviewer_.now()))
-                       : NodeSet{};
-        return !unmet_need(*inventory_, reviewer_.placement(job)->allowed - closed, job,
-                           reviewer_.snapshot().nodes());
+        NodeSet open = reviewer_.placement(job)->allowed;
+        if (is_in_ours)
+            open = open - reviewer_.steering().behind_barriers(stay_of(job, reviewer_.now()), open);
+        return !unmet_need(*inventory_, open, job, reviewer_.snapshot().nodes());
     }
 
     QueueSync& memory_;

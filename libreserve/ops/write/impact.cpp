@@ -60,7 +60,7 @@ class IntruderSearch {
 public:
     IntruderSearch(Site& site, const Snapshot& before, const Snapshot& after, const State& added,
                    const NodeSet& claimed, Time now)
-        : site_(site), after_(after), now_(now) {
+        : site_(site), before_(before), after_(after), now_(now) {
         for (const auto& node : claimed) moments_[node].push_back(now);
         for (const auto& [node, bookings] : added.bookings) {
             for (const Booking& each : bookings) {
@@ -87,11 +87,13 @@ public:
                     permits(after_, decide(after_, request, moment).grant, node, moment))
                     continue;
                 first = moment;
+                const Booking* was = before_.holder(node, now_);
+                const bool passes = moment > now_ || was == nullptr || was->team != holder->team;
                 found = {.job = job,
                          .user = site_.name_of(job.uid),
                          .from = moment > now_ ? moment : 0,
-                         .requeued_then = moment > now_ && job.requeueable &&
-                                          requeues_at_start(after_.state(), *holder)};
+                         .requeued_then = passes && job.requeueable &&
+                                          requeues_at_start(after_.state(), *holder, now_)};
             }
         }
         return found;
@@ -99,7 +101,7 @@ public:
 
 private:
     Site& site_;
-    const Snapshot& after_;
+    const Snapshot &before_, &after_;
     Time now_;
     ByNode<std::vector<Time>> moments_;  ///< at which each node passes to a team, in order
 };

@@ -35,7 +35,7 @@ void requeue_intruders(Site& site, WriteResult& result) {
         try {
             site.cluster().requeue(job, false);
         } catch (const Error& error) {
-            requeued = false;
+            requeued = requeued_then = false;
             result.warnings.push_back(fmt::format("job {}: {}", job.label, error.what()));
         }
     }
@@ -137,6 +137,7 @@ private:
         result_.impact = assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
                                        catalog_.inventory(), *jobs);
         for (auto& intruder : result_.impact.intruders) {
+            intruder.requeued_then = intruder.requeued_then && enforcing_;
             intruder.requeued = edit_.requeue_intruders && enforcing_ && intruder.from == 0 &&
                                 intruder.job.requeueable &&
                                 !(nodes_named_in(intruder.job.nodes) & notes_.claimed).empty();

@@ -28,7 +28,8 @@ function runningJobs(jobs, fate) {
 
 /** @param {WriteResult} result Of a dry run. */
 export function describeImpact({changed, changes, impact, warnings}) {
-  const running = impact.running_jobs_of_other_teams;
+  const running = impact.running_jobs_of_other_teams.map(
+      job => ({...job, requeued: job.requeued || job.requeued_then}));
   const stranded = impact.jobs_with_nowhere_to_run.map(({job, cause}) => `${job} (${cause})`);
   const effects = [
     ...impact.teams,

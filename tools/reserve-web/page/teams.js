@@ -29,6 +29,7 @@ function settingsCell({overflow, node_access, reservations, manifest}) {
     overflow && 'Overflows to unreserved nodes',
     access,
     reservations.some(each => !each.lend) && 'Not lent to scavengers',
+    ...new Set(reservations.flatMap(each => each.notes.map(note => `${each.nodes}: ${note}`))),
   ].flatMap(text => text ? [el('span.badge', {}, text)] : []);
   return [
     ...(settings.length ? settings : [el('span.muted', {}, 'Defaults')]),

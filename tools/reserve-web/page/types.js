@@ -39,6 +39,7 @@
  * @property {boolean} active
  * @property {boolean} lend
  * @property {string} reason
+ * @property {string[]} notes
  */
 
 /**
@@ -84,7 +85,7 @@
  * @property {string[]} teams
  * @property {number} jobs_steered
  * @property {{job: string, cause: string}[]} jobs_with_nowhere_to_run
- * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean}[]}
+ * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean, requeued_then: boolean}[]}
  *     running_jobs_of_other_teams
  */
 
