@@ -160,6 +160,7 @@ struct Job {
     GpuCounts gpus_of_tasks;  ///< --gpus-per-task, for all of its tasks
     ArrayPart array;
     std::string licences;
+    bool can_be_shortened = false;  ///< its --time-min is below its time limit
 };
 
 using Jobs = std::vector<Job>;

@@ -196,7 +196,12 @@ std::vector<FoldedGroup> fold_bookings(const State& state, Time now, Grouping gr
                 continue;
             }
         }
-        result.push_back({std::move(group), has_home ? home->second.origin : Origin{}, 1, window});
+        const bool will_requeue =
+            group.terms.care.requeue && has_home &&
+            (home->second.repeats() ||
+             (home->second.window.start == window.start && window.start >= now));
+        result.push_back(
+            {std::move(group), has_home ? home->second.origin : Origin{}, 1, window, will_requeue});
     }
     return result;
 }

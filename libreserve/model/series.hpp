@@ -38,6 +38,7 @@ struct FoldedGroup : BookingGroup {
     Origin origin;  ///< of its reservation
     std::size_t times = 1;
     Window last;
+    bool will_requeue = false;  ///< its reservation has --running requeue, and a start to come
 };
 /// The same as group_bookings, with the occurrences of a series in one group.
 std::vector<FoldedGroup> fold_bookings(const State& state, Time now, Grouping grouping);

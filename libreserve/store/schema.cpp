@@ -135,6 +135,14 @@ ALTER TABLE reservations ADD COLUMN stands_in_for TEXT NOT NULL DEFAULT '';
 ALTER TABLE history_reservations ADD COLUMN marks INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE history_reservations ADD COLUMN repeats TEXT NOT NULL DEFAULT 'never';
 ALTER TABLE history_reservations ADD COLUMN stands_in_for TEXT NOT NULL DEFAULT '';
+
+-- A series gives a node many bookings. Only the last that starts before a new one ends can overlap.
+DROP TRIGGER one_team_a_node;
+CREATE TRIGGER one_team_a_node BEFORE INSERT ON bookings WHEN (
+    SELECT ends IS NULL OR ends > NEW.starts FROM bookings
+        WHERE node = NEW.node AND starts < ifnull(NEW.ends, 9223372036854775807)
+        ORDER BY starts DESC LIMIT 1)
+    BEGIN SELECT RAISE(ABORT, 'a node would have two holders'); END;
 )sql";
 
 constexpr const char* event_tables = R"sql(

@@ -5,7 +5,7 @@ source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
 setup_file() {
   configure_cluster
-  add_to_slurm_conf RebootProgram=/bin/true
+  add_to_slurm_conf RebootProgram=/bin/true ReturnToService=1
   start_reserving_cluster
 }
 setup() { clean_slate 'replace_after: "0:02"' 'stand_in_percent: 100'; }

@@ -156,6 +156,19 @@ TEST_CASE("a limit that Slurm finds during a boost is noted, though nothing else
     CHECK(UsherNotes::read(site.database()).limits[id] == "QOSGrpJobsLimit");
 }
 
+TEST_CASE("a job that only backfill can shorten for a handover is not reported as kept waiting") {
+    BlockedSite site(false, false);
+    site.write({edits::Reserve{{.team = "speech",
+                                .nodes = NodeSet({"n1"}),
+                                .start = site.now + 3600,
+                                .take_from = "vision"}}});
+    const bool has_time_min = GENERATE(false, true);
+    site.slurm.jobs.at(site.submit({.user = "alice", .limit = 600})).job.can_be_shortened =
+        has_time_min;
+    site.tick(30);
+    CHECK(events_of(site, EventKind::team_kept_waiting).empty() == has_time_min);
+}
+
 TEST_CASE("a team that overflows fills its own nodes first") {
     BlockedSite site(GENERATE(false, true));
     site.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});  // Slurm prefers n1

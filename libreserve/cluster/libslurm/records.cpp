@@ -169,6 +169,7 @@ Job to_job(const job_info_t& info) {
     job.eligible = info.eligible_time;
     if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
         job.least_time = Time{minutes} * 60;
+    job.can_be_shortened = count_or(info.time_min, 0) != 0 && info.time_min < info.time_limit;
     job.most_nodes = std::max(job.needs.nodes, count_or(info.max_nodes, job.most_nodes));
     job.priority = info.priority;
     job.nice = std::int64_t{info.nice} - NICE_OFFSET;

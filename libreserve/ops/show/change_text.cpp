@@ -92,7 +92,7 @@ Names describe_extras(const FoldedGroup& group) {
     if (terms.basis == Basis::stand_in)
         parts.push_back("stands in for " + group.origin.stands_in_for);
     if (terms.care.drain == false) parts.emplace_back("no drain");
-    if (terms.care.requeue) parts.emplace_back("requeues at its start");
+    if (group.will_requeue) parts.emplace_back("requeues at its start");
     if (terms.care.replace_down) parts.emplace_back("gets stand-ins");
     return parts;
 }

@@ -45,7 +45,7 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Turn& turn) 
 bool is_kept_waiting(const Turn& turn) {
     const bool slurm_found_no_room = turn.hidden_by == nullptr && turn.outranked_by == nullptr &&
                                      turn.job->reason == "Resources";
-    return !turn.limited && !slurm_found_no_room;
+    return !turn.limited && !turn.needs_backfill && !slurm_found_no_room;
 }
 
 std::string KeptWaiting::text() const {

@@ -15,7 +15,8 @@ struct KeptWaiting {
     std::string text() const;
 };
 
-/// False if the cause may be a limit, or if Slurm has looked at the job and found no room.
+/// False if the cause may be a limit or its --time-min, or if Slurm has looked at the job and found
+/// no room.
 bool is_kept_waiting(const Turn& turn);
 
 /// What the turn's job waits behind, and what an administrator can do about it.

@@ -51,6 +51,12 @@ NodeSet OpenNodes::suitable(const Job& job, const NodeSet& nodes) const {
     return some;
 }
 
+bool OpenNodes::has_reservation_ahead(const NodeSet& nodes) const {
+    return std::ranges::any_of(site_reservations_, [&](const NativeReservation& each) {
+        return each.window.start > now_ && !(each.nodes & nodes).empty();
+    });
+}
+
 bool OpenNodes::are_enough(const Job& job, const NodeSet& nodes) const {
     return !unmet_need(inventory_, nodes, job.needs);
 }

@@ -19,6 +19,8 @@ public:
     /// Those in service that meet the job's own requests, with no barrier and none of the site's
     /// reservations in its way.
     NodeSet suitable(const Job& job, const NodeSet& nodes) const;
+    /// A barrier, or one of the site's.
+    bool has_reservation_ahead(const NodeSet& nodes) const;
     /// Whether the job could run on suitable nodes, if they were empty.
     bool are_enough(const Job& job, const NodeSet& nodes) const;
 

@@ -14,8 +14,12 @@ std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& w
     const auto is_this_job = [&](const Turn& turn) { return turn.job->id == job.id; };
     if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end()) {
         // Without the database we may have taken it for another team's.
-        if (!is_kept_waiting(*due) || !with_room.includes(due->nodes)) return std::nullopt;
-        return explain_due(*due);
+        if (!with_room.includes(due->nodes)) return std::nullopt;
+        if (due->needs_backfill) {
+            return fmt::format("It fits on {} by its --time-min, and only backfill can shorten it.",
+                               due->nodes.brief());
+        }
+        return is_kept_waiting(*due) ? std::optional(explain_due(*due)) : std::nullopt;
     }
 
     const Job* first = nullptr;

@@ -208,6 +208,7 @@ private:
         Names names;
         for (const auto& entry : fit) names.push_back(entry.first);
         turn.nodes = NodeSet(std::move(names));
+        turn.needs_backfill = job.can_be_shortened && open_.has_reservation_ahead(turn.nodes);
         const auto route = reviewer_.route(job, turn.offer);
         turn.hidden_by = slurm_.hides(job, route->reservation);
         turn.outranked_by = slurm_.outranks(job);

@@ -13,6 +13,7 @@ struct Turn {
     Offer offer = Offer::usual;         ///< under which it is to start
     NodeSet nodes;                      ///< where it would fit
     bool preempts = false;
+    bool needs_backfill = false;        ///< to shorten it, since a reservation lies ahead
     bool limited = false;               ///< see Readiness
     const Job* hidden_by = nullptr;     ///< see SlurmsView
     const Job* outranked_by = nullptr;  ///< likewise
