@@ -18,16 +18,16 @@ bool is_lent_already(const State& state, const std::string& node, const BookingR
 /// The reservation of the giver's that the time was taken out of, or 0.
 ReservationId reservation_around(const State& state, const Reservation& taken,
                                  const std::string& node, const Window& time) {
-    for (auto each = state.reservations.rbegin(); each != state.reservations.rend(); ++each) {
-        const Reservation& giver = each->second;
+    ReservationId innermost = 0;
+    for (const auto& [id, giver] : state.reservations) {
         // A manifest has the time after a loan as a reservation of its own.
         const bool is_around =
             giver.window.overlaps(time) || giver.window.start == taken.window.end;
         if (giver.team == taken.origin.taken_from && giver.basis == Basis::own && is_around &&
             giver.nodes.contains(node))
-            return each->first;
+            innermost = id;
     }
-    return 0;
+    return innermost;
 }
 
 std::string describe_unreturned(const Reservation& taken, const NodeSet& nodes, const Window& time,

@@ -135,13 +135,13 @@ UpdateEffects update_reservation(State& state, ReservationId id, const TermChang
             if (!held.window.overlaps(window) || held.reservation == id) continue;
             const bool moves_handover =
                 held.team == old.origin.taken_from && window.end <= span.start;
-            if (is_loan || moves_handover || held.basis == Basis::stand_in) {
+            const bool lies_inside_it =
+                held.team == old.team && held.reservation < id &&
+                state.reservations.at(held.reservation).window.overlaps(span);
+            if (is_loan || moves_handover || lies_inside_it || held.basis == Basis::stand_in) {
                 edit.take(held.reservation, node, window);
             } else if (held.team != old.team) {
                 conflicts.add(node, held);
-            } else if (held.reservation < id &&
-                       state.reservations.at(held.reservation).window.overlaps(span)) {
-                edit.take(held.reservation, node, window);  // this one lies inside it
             } else {
                 subtract(free, held.window);
             }

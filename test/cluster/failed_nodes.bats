@@ -16,7 +16,6 @@ teardown() {
 }
 
 fail_node() { scontrol update NodeName="$1" State="${2:-DRAIN}" Reason='bad fan'; }
-holds() { prints "$2" jq -r --arg team "$1" '.teams[] | select(.name == $team).nodes' < <(reservectl team list --json); }
 
 @test "list and check show a team whose only node is down" {
   reservectl reserve vision gpu3
@@ -57,7 +56,7 @@ holds() { prints "$2" jq -r --arg team "$1" '.teams[] | select(.name == $team).n
   fail_node gpu1
   fail_node gpu3 # later than both, so their stand-ins would be there by now
   eventually has_event stand_in vision gpu4
-  holds vision 'cpu1,gpu[1,3-4]'
+  same "$(reservectl team list -nP | cut -d'|' -f2)" 'cpu1,gpu[1,3-4]'
   scontrol cancel_reboot cpu1
   scontrol update NodeName=gpu1 State=RESUME
   scontrol delete ReservationName=patch

@@ -5,8 +5,6 @@
 namespace reserve::sim {
 namespace {
 
-constexpr Time an_hour = 3600, a_day = 24 * an_hour;
-
 /// vision holds n[1-2], which speech is to get.
 struct Handover : World {
     explicit Handover(const Setup& setup = {}) : World(setup) {

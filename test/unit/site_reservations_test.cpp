@@ -7,8 +7,6 @@ namespace reserve::sim {
 
 namespace {
 
-constexpr Time an_hour = 3600, a_day = 24 * an_hour;
-
 /// The times count from the beginning.
 NativeReservation& site_reserves(World& world, const std::string& name, std::string_view nodes,
                                  Window window, Names flags = {}) {

@@ -55,6 +55,20 @@ TEST_CASE("the database itself refuses a second holder") {
         mentions("two holders"));
 }
 
+TEST_CASE("among a node's many bookings, the database refuses just the overlaps") {
+    const Database database;
+    const Connection connection(database.path, Connection::Use::write);
+    const auto insert = [&](const std::string& times) {
+        connection.execute("INSERT INTO bookings VALUES ('n', 'a', " + times +
+                           ", 1, '', 1, '', 1, 0)");
+    };
+    for (const char* times : {"10, 20", "30, 40", "90, NULL"}) insert(times);
+    for (const char* times :
+         {"0, 11", "19, 21", "12, 13", "20, 50", "0, NULL", "45, NULL", "95, 96"})
+        CHECK_THROWS_WITH(insert(times), mentions("two holders"));
+    for (const char* times : {"0, 10", "20, 30", "40, 90"}) CHECK_NOTHROW(insert(times));
+}
+
 TEST_CASE("WAL is for local disks only") {
     constexpr std::uint32_t nfs = 0x6969, lustre = 0x0bd00bd0, ext4 = 0xef53;
     CHECK(is_network_file_system(nfs));

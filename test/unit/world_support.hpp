@@ -9,6 +9,8 @@ namespace reserve::sim {
 
 /// For the tests on the simulated cluster.
 
+constexpr Time an_hour = 3600, a_day = 24 * an_hour;
+
 inline Edit reserving(const std::string& team, std::string_view list,
                       const std::string& from = "") {
     return {edits::Reserve{{.team = team, .nodes = NodeSet::parse(list), .take_from = from}}};

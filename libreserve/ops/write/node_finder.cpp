@@ -194,13 +194,13 @@ std::optional<Window> NodeFinder::earliest(Time from, std::optional<Time> length
     }
     for (const auto& each : native_.during({from})) steps.try_emplace(each.window.end);
 
-    constexpr int most_tries = 200;
+    constexpr int most_starts_tried = 200;
     int tries = 0;
     std::int64_t free = 0;
     for (const auto& [start, step] : steps) {
         free += step;
         if (step < 0 || std::cmp_less(free, amount())) continue;
-        if (++tries > most_tries) break;
+        if (++tries > most_starts_tried) break;
         const Window window{start, length ? start + *length : end};
         if (find({window})) return window;
     }

@@ -85,8 +85,8 @@
  * @property {string[]} teams
  * @property {number} jobs_steered
  * @property {{job: string, cause: string}[]} jobs_with_nowhere_to_run
- * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean, requeued_then: boolean}[]}
- *     running_jobs_of_other_teams
+ * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean,
+ * requeued_then: boolean}[]} running_jobs_of_other_teams
  */
 
 /**
