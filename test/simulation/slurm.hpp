@@ -58,6 +58,7 @@ public:
     void restart();
     /// Where the job could run on an empty cluster.
     NodeSet open_to(const Job& job) const;
+    NodeSet behind_barriers(const JobRecord& record) const;
 
     bool is_up = true;
     /// Like Slurm's main scheduler with no backfill: it goes by priority, jobs in reservations
@@ -75,7 +76,6 @@ public:
 
 private:
     const NodeSet& nodes_of_partition(const Job& job) const;
-    NodeSet behind_barriers(const JobRecord& record) const;
     std::vector<JobRecord*> ready_jobs();
     void count_busy_cpus();
 

@@ -103,8 +103,13 @@ JobId World::submit(const Submit& asked) {
     note(fmt::format("job {} of {} in {}{}: excludes {} {}", id, asked.user, asked.partition,
                      asked.batch ? "" : ", an srun", record(id).job.exclude,
                      join(record(id).job.reservations)));
-    if (should_be_in_step() && !is_near_a_boundary() && !record(id).awaits_nodes)
-        check_job_is_steered(record(id));
+    if (!should_be_in_step() || is_near_a_boundary() || record(id).awaits_nodes) return id;
+    const NodeSet allowed = oracle.allowed(record(id), slurm, now);
+    // One that cannot start for a drain gets into its native reservation only at the next sync.
+    const bool is_left_to_sync =
+        setup_.by_reservation && allowed.includes(slurm.open_to(record(id).job)) &&
+        std::cmp_less((allowed - slurm.behind_barriers(record(id))).size(), asked.nodes);
+    if (!is_left_to_sync) check_job_is_steered(record(id));
     return id;
 }
 

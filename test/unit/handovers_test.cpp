@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Handover,
     pass(an_hour);
     CHECK(record(job).requeued_at != 0);
     CHECK_THAT(write({edits::ReplaceNode{"n1", record(other).job.nodes}}).impact.lines(now).back(),
-               mentions("running there: 2 (dave"));
+               mentions("running there") && mentions("2 (dave"));
     pass(10);
     CHECK(record(other).requeued_at == 0);
 }

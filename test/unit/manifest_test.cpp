@@ -10,7 +10,8 @@ TEST_CASE("the example manifest applies") {
     CHECK(apply_manifest(state, example, {.prune = true}, lab_checks(), today).empty());
     const std::string vision =
         R"({team: vision, nodes: "gpu[1-2]", start: "2037-01-01T08:00:00Z", )"
-        R"(end: "2037-01-15T08:00:00Z", lend: false, reason: INC-2231})";
+        R"(end: "2037-01-15T08:00:00Z", lend: false, running: requeue, )"
+        R"(replace_down: true, reason: INC-2231})";
     CHECK(entries_of(state) ==
           Names{"{name: beta, accounts: [geo, optics], overflow: true, node_access: single_user}",
                 R"({team: beta, nodes: "gpu[3-4]"})", vision,
