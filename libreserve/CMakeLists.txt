@@ -19,5 +19,7 @@ reserve_sources(libslurm_sources cluster/libslurm)
 add_library(reserve_libslurm STATIC ${libslurm_sources})
 target_link_libraries(reserve_libslurm PUBLIC reserve_cluster PRIVATE Slurm::slurm)
 
+set_source_files_properties(cluster/libslurm/switches.cpp PROPERTIES
+  COMPILE_DEFINITIONS "SLURM_BIN_DIR=\"${SLURM_BIN_DIR}\"")
 set_source_files_properties(config/paths.cpp PROPERTIES
   COMPILE_DEFINITIONS "SLURM_CONF_DIR=\"${SLURM_CONF_DIR}\";PLUGIN_DIR=\"${RESERVE_PLUGIN_DIR}\";SBIN_DIR=\"${CMAKE_INSTALL_FULL_SBINDIR}\"")

@@ -1,5 +1,6 @@
 # Finds Slurm's public headers and libslurm. SLURM_PREFIX names a Slurm outside the usual places.
-# Defines Slurm::headers, Slurm::slurm, SLURM_RELEASE, SLURM_CONF_DIR and RESERVE_PLUGIN_DIR.
+# Defines Slurm::headers, Slurm::slurm, SLURM_RELEASE, SLURM_BIN_DIR, SLURM_CONF_DIR and
+# RESERVE_PLUGIN_DIR.
 set(SLURM_PREFIX "" CACHE PATH "Where Slurm is installed, such as /opt/slurm")
 
 find_path(SLURM_INCLUDE_DIR slurm/slurm.h HINTS ${SLURM_PREFIX}/include)
@@ -49,6 +50,9 @@ else()
   set(conf_dir /etc/slurm)
 endif()
 set(SLURM_CONF_DIR ${conf_dir} CACHE PATH "Where Slurm looks for slurm.conf without SLURM_CONF")
+
+get_filename_component(slurm_root ${SLURM_INCLUDE_DIR} DIRECTORY)
+set(SLURM_BIN_DIR ${slurm_root}/bin CACHE PATH "Where scontrol is")
 
 # Installed programs must find a libslurm that is outside the loader's path.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Record libslurm's folder in the programs")

@@ -13,7 +13,7 @@
 
 namespace reserve {
 
-ChildProcess::ChildProcess(Names command, const std::string& input) {
+ChildProcess::ChildProcess(Names command, const std::string& input, std::optional<int> output) {
     const auto refuse = [&] {
         return failure(
             fmt::format("cannot run {}: {}", printable(command[0]), system_error_text()));
@@ -29,6 +29,10 @@ ChildProcess::ChildProcess(Names command, const std::string& input) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, file.get(), STDIN_FILENO);
+    if (output) {
+        posix_spawn_file_actions_adddup2(&actions, *output, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, *output, STDERR_FILENO);
+    }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t all;
@@ -62,6 +66,27 @@ std::optional<std::string> ChildProcess::outcome() {
     if (ended < 0) return "its end could not be seen: " + system_error_text();
     if (WIFSIGNALED(status)) return fmt::format("signal {}", WTERMSIG(status));
     return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit {}", WEXITSTATUS(status));
+}
+
+std::string output_of(const Names& command, std::chrono::seconds limit) {
+    const auto failed = [&](const std::string& cause) {
+        return failure(fmt::format("`{}` failed: {}", join(command, " "), printable(cause)));
+    };
+    const Descriptor file(memfd_create("output", MFD_CLOEXEC));
+    if (!file) throw failed(system_error_text());
+    ChildProcess child(command, "", file.get());
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    std::optional<std::string> outcome;
+    while (!(outcome = child.outcome())) {
+        if (std::chrono::steady_clock::now() > deadline)
+            throw failed(fmt::format("it did not end within {} s", limit.count()));
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    std::string text(static_cast<std::size_t>(lseek(file.get(), 0, SEEK_END)), '\0');
+    if (pread(file.get(), text.data(), text.size(), 0) != std::ssize(text))
+        throw failed(system_error_text());
+    if (!outcome->empty()) throw failed(text.empty() ? *outcome : join(split(text, "\n"), "; "));
+    return text;
 }
 
 }  // namespace reserve

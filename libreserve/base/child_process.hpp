@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 
 #include "base/text.hpp"
@@ -13,8 +14,8 @@ namespace reserve {
 class ChildProcess {
 public:
     /// It finds `input` on its standard input, and need not read it. Throws if it cannot be
-    /// started.
-    ChildProcess(Names command, const std::string& input);
+    /// started. What it prints goes to the descriptor `output`, or else where ours does.
+    ChildProcess(Names command, const std::string& input, std::optional<int> output = {});
     ChildProcess(const ChildProcess&) = delete;
     ~ChildProcess();
 
@@ -24,5 +25,8 @@ public:
 private:
     pid_t pid_ = 0;  ///< 0 once it has ended
 };
+
+/// What the command prints. Throws, with that, if it fails or takes longer than `limit`.
+std::string output_of(const Names& command, std::chrono::seconds limit);
 
 }  // namespace reserve

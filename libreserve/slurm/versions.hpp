@@ -82,24 +82,6 @@ inline int load_job(job_info_msg_t** jobs, std::uint32_t id) {
 #endif
 }
 
-inline int load_topology(topo_info_response_msg_t** reply) {
-#if SLURM_AT_LEAST(25, 5)
-    return slurm_load_topo(reply, nullptr);
-#else
-    return slurm_load_topo(reply);
-#endif
-}
-
-inline void print_topology(FILE* out, topo_info_response_msg_t& reply) {
-#if SLURM_AT_LEAST(25, 5)
-    slurm_print_topo_info_msg(out, &reply, nullptr, nullptr, 1);
-#elif SLURM_AT_LEAST(23, 11)
-    slurm_print_topo_info_msg(out, &reply, nullptr, 1);
-#else
-    slurm_print_topo_info_msg(out, &reply, 1);
-#endif
-}
-
 inline void free_configuration(slurm_conf_t* conf) {
 #if SLURM_AT_LEAST(26, 5)
     slurm_free_conf(conf);

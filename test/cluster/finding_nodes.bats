@@ -32,3 +32,16 @@ picks() { reservectl reserve vision --dry-run --json "$@" | jq -r .nodes; }
   reservectl reserve vision --gpus 8 --gpu-type h100 --time 1-0 --start earliest
   same "$(reservectl list vision -nP | cut -d'|' -f2,4)" "gpu[1-2]|${end%:00}"
 }
+
+@test "where scontrol fails, only a pick that asks for switches does" {
+  scontrol=$RESERVE_SANDBOX/packages/usr/bin/scontrol
+  printf '#!/bin/sh\necho "no such luck" >&2\nexit 1\n' >"$BATS_TEST_TMPDIR/failing"
+  chmod +x "$BATS_TEST_TMPDIR/failing"
+  mount --bind "$BATS_TEST_TMPDIR/failing" "$scontrol"
+  run reservectl reserve vision --count 2 --switches 1
+  picked=$(picks --count 1) || true
+  umount "$scontrol"
+  same "$status" 1
+  has "$output" 'show topology` failed: no such luck'
+  has "$picked" cpu
+}

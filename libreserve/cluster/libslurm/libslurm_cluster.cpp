@@ -192,13 +192,7 @@ public:
         return result;
     }
 
-    std::vector<NodeSet> switches() override {
-        start();
-        topo_info_response_msg_t* message = nullptr;
-        check_rpc(slurm::load_topology(&message), "show the topology");
-        const Reply<topo_info_response_msg_t> reply(message, slurm_free_topo_info_msg);
-        return reply ? slurm::to_switches(*reply) : std::vector<NodeSet>{};
-    }
+    std::vector<NodeSet> switches() override { return slurm::load_switches(); }
 
     std::vector<NativeReservation> reservations() override {
         start();

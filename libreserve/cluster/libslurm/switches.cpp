@@ -1,23 +1,16 @@
 #include "cluster/libslurm/switches.hpp"
 
-#include <memory>
-
-#include "base/error.hpp"
+#include "base/child_process.hpp"
 
 namespace reserve::slurm {
 
-// From 23.11 the reply is private to the topology plugin, which can only print it.
-std::vector<NodeSet> to_switches(topo_info_response_msg_t& reply) {
-    char* text = nullptr;
-    std::size_t size = 0;
-    std::FILE* stream = open_memstream(&text, &size);
-    if (stream == nullptr) throw failure("no memory is left for Slurm's topology");
-    print_topology(stream, reply);
-    std::fclose(stream);
-    const std::unique_ptr<char, void (*)(void*)> printed(text, std::free);
-
+// From 23.11 only Slurm's topology plugins can read the reply, and they call functions that the
+// public libslurm lacks. So scontrol asks.
+std::vector<NodeSet> load_switches() {
+    const std::string printed = output_of(
+        {SLURM_BIN_DIR "/scontrol", "--oneliner", "show", "topology"}, std::chrono::seconds(20));
     std::vector<NodeSet> switches;
-    for (const auto& line : split(printed.get(), "\n")) {
+    for (const auto& line : split(printed, "\n")) {
         const Names words = split(line, " ");
         if (!line.starts_with("BlockName=") && !contains(words, "Level=0")) continue;
         for (const std::string_view word : words) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "config/rack_pattern.hpp"
 #include "ops/site/site.hpp"
 
@@ -8,11 +9,16 @@ namespace reserve {
 /// Where the nodes stand: on which switch, and in which rack.
 class Places {
 public:
-    explicit Places(Site& site) : racks_(site.policy().rack_pattern) {
+    /// Where closeness is only preferred, a topology that cannot be read counts as none.
+    explicit Places(Site& site, bool needs_switches = false) : racks_(site.policy().rack_pattern) {
         if (!site.controller().has_topology) return;
-        for (const NodeSet& nodes : site.cluster().switches()) {
-            ++switches_;
-            for (const auto& node : nodes) switch_of_.emplace(node, switches_);
+        try {
+            for (const NodeSet& nodes : site.cluster().switches()) {
+                ++switches_;
+                for (const auto& node : nodes) switch_of_.emplace(node, switches_);
+            }
+        } catch (const Error&) {
+            if (needs_switches) throw;
         }
     }
 

@@ -55,7 +55,7 @@ NodeFinder::NodeFinder(Site& site, const State& state, const Nodes& nodes, std::
       team_(std::move(team)),
       pick_(asked.pick),
       criteria_(asked.criteria),
-      places_(site),
+      places_(site, criteria_.switches != 0),
       native_(SiteReservations::read(site)) {
     check_plain(criteria_.constraint);
     if (criteria_.switches != 0 && !places_.has_switches()) {
