@@ -295,7 +295,9 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const std::string ours =
         more.empty() ? route->excluded
                      : ((more & snapshot.nodes()) | NodeSet::parse(route->excluded)).str();
-    Outcome outcome{.list = ExcludeList{own, ours}.str(method.jobs_follow_their_team())};
+    // The note from the submit would take the user's list for ours, if it is what ours was then.
+    const bool stays_marked = method.jobs_follow_their_team() || own_part(own, edit.note) != own;
+    Outcome outcome{.list = ExcludeList{own, ours}.str(stays_marked)};
     if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();
     outcome.end_pause = from_sync && resteer->offer;
     return outcome;

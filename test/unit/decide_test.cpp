@@ -105,6 +105,16 @@ TEST_CASE("the user's own list can be told from ours, however Slurm rewrites it"
     CHECK(own_part("cpu1,,gpu[1-3]", note) == "cpu1");
 }
 
+TEST_CASE("the user's list stays theirs when it is what ours was at the submit") {
+    const Steering steering(snapshot_of(""));
+    const Request exempt{{"root"}};
+    const std::string note =
+        own_list_note("", name_sum(nodes("gpu1"))).substr(marker::own_list.size());
+    const auto list = admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu1"}, noon).list;
+    CHECK(own_part(list.value(), note) == "gpu1");
+    CHECK(admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu2"}, noon).list == "gpu2");
+}
+
 TEST_CASE("an edit's list is safe whether or not Slurm applies the rest") {
     const Steering steering(snapshot_of(""));
     JobEdit edit{member_of({"vision"}), member_of({"speech"}), "cpu1,,cpu[1-2],gpu[3-4]"};
