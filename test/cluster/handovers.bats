@@ -120,7 +120,7 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
 @test "a loan adds to the borrower's nodes, and goes back when it is released" {
   reservectl loan gpu1 --to guests --time 3-0
   same "$(ran_on "$(submit dave)") $(ran_on "$(submit dave -w cpu2)")" 'gpu1 cpu2'
-  same "$(ran_on "$(submit dave -N4)")" 'cpu[1-2],gpu[1,4]'
+  same "$(ran_on "$(submit dave -N3 -x cpu2)")" 'cpu1,gpu[1,4]'
   prints 'gpu[2-3]' reach alice
   has "$(reservectl list guests)" 'on loan from vision'
   reservectl release guests --all

@@ -225,6 +225,7 @@ std::vector<JobId> Slurm::schedule() {
     for (JobRecord* ready : ready_jobs()) {
         JobRecord& record = *ready;
         Job& job = record.job;
+        if (left_to_backfill.contains(job.id)) continue;
         if (at_their_limit.contains(job.uid)) {
             if (!given_up.includes(open_to(job))) job.reason = at_their_limit.at(job.uid);
             continue;

@@ -182,6 +182,22 @@ TEST_CASE("a team that overflows fills its own nodes first") {
     CHECK(site.nodes_of(jobs[2]) == "n1");
 }
 
+TEST_CASE("a job that needs held and unheld nodes has both in reach whenever backfill comes") {
+    BlockedSite site(true);
+    site.let_vision_overflow();
+    const JobId job = site.submit({"alice"});
+    site.slurm.jobs.at(job).job.needs.nodes = 7;
+    site.slurm.left_to_backfill = {job};
+    site.tick(2);
+    for (int second = 0; second < 120; ++second) {
+        site.next_second();
+        REQUIRE(site.record(job).job.reservations == Names{"reservectl_all"});
+    }
+    site.slurm.left_to_backfill.clear();
+    site.tick(1);
+    CHECK(site.nodes_of(job) == "n[1,3-8]");
+}
+
 TEST_CASE("a team that overflows does not jump the shared pool's queue") {
     BlockedSite site(GENERATE(false, true));
     site.let_vision_overflow();

@@ -115,7 +115,9 @@ private:
         }
         // The failed ones last, since each keeps those behind it from jumping its place.
         for (const auto* jobs : {&done, &failed}) {
-            for (const Job* job : *jobs) take_boost_off(*job);
+            for (const Job* job : *jobs)
+                take_boost_off(*job, jobs == &failed ? lasting_offer(*due.at(start_name(*job)))
+                                                     : std::nullopt);
         }
         return !staying_.empty();
     }
@@ -137,12 +139,21 @@ private:
                    now_ + std::clamp(2 * before, shortest_rest, longest_rest)};
     }
 
-    void take_boost_off(const Job& job) {
+    /// Backfill may still start a job that the scheduler has passed over. One that needs held and
+    /// unheld nodes together must have both in reach whenever backfill comes.
+    std::optional<Offer> lasting_offer(const Turn& turn) const {
+        const bool lasts = turn.offer == Offer::all_nodes &&
+                           notes_.setbacks.at(turn.trial).kind == Setback::Kind::passed_over;
+        return lasts ? std::optional(turn.offer) : std::nullopt;
+    }
+
+    void take_boost_off(const Job& job, std::optional<Offer> offer) {
         if (!nice_can_be_set(job, site_.controller())) return;
         const JobUpdate nice_alone{.nice = boost_on(job, notes_)->own_nice};
         JobUpdate with_offer = nice_alone;
         const bool queued = job.stage == Job::Stage::queued;
-        if (queued) with_offer.exclude = resteer_request(reviewer_.review(job).about_to_lose);
+        if (queued)
+            with_offer.exclude = resteer_request(reviewer_.review(job).about_to_lose, offer);
         // It may have started since we looked, and then takes no list. The next look will see.
         const bool overdue = now_ - boost_on(job, notes_)->since > longest_boost;
         if (update(job, with_offer) || (queued && overdue && update(job, nice_alone)))
