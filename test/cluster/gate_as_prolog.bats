@@ -24,7 +24,10 @@ teardown() {
 @test "misplaced batch jobs run in the right place, and a --no-requeue one stays so" {
   plain=$(submit dave -H)
   job=$(misplaced_job --no-requeue)
+  # Both must start in one pass, or the first one's refusal steers the second.
+  scontrol update partition=main state=down
   scontrol release "$plain,$job"
+  scontrol update partition=main state=up
   same "$(ran_on "$plain") $(ran_on "$job") $(job_field "$job" Requeue) $(refusals)" 'cpu2 cpu2 0 2'
 }
 
