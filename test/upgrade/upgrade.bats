@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../cluster/reservation_helpers.bash"
 
 # Without the fields that are new.
 everything() {
-  reservectl list --json | jq '.reservations[] |= {team, nodes, start, end, reason, lend, active, gpus}'
+  reservectl list --json | jq '.reservations[] |= {team, nodes, start, "end": .["end"], reason, lend, active, gpus}'
   reservectl team list --json
   reservectl history --json
   reservectl export
