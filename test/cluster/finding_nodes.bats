@@ -33,15 +33,17 @@ picks() { reservectl reserve vision --dry-run --json "$@" | jq -r .nodes; }
   same "$(reservectl list vision -nP | cut -d'|' -f2,4)" "gpu[1-2]|${end%:00}"
 }
 
-@test "where scontrol fails, only a pick that asks for switches does" {
+@test "where scontrol fails, a pick that asks for switches does too, and others warn" {
   scontrol=$RESERVE_SANDBOX/packages/usr/bin/scontrol
   printf '#!/bin/sh\necho "no such luck" >&2\nexit 1\n' >"$BATS_TEST_TMPDIR/failing"
   chmod +x "$BATS_TEST_TMPDIR/failing"
   mount --bind "$BATS_TEST_TMPDIR/failing" "$scontrol"
   run reservectl reserve vision --count 2 --switches 1
   picked=$(picks --count 1) || true
+  said=$(reservectl reserve vision --count 1 --dry-run 2>&1) || true
   umount "$scontrol"
   same "$status" 1
   has "$output" 'show topology` failed: no such luck'
   has "$picked" cpu
+  has "$said" 'nodes were chosen without regard to switches'
 }

@@ -17,11 +17,14 @@ public:
                 ++switches_;
                 for (const auto& node : nodes) switch_of_.emplace(node, switches_);
             }
-        } catch (const Error&) {
+        } catch (const Error& error) {
             if (needs_switches) throw;
+            warning_ = std::string("nodes were chosen without regard to switches: ") + error.what();
         }
     }
 
+    /// Set if the topology could not be read.
+    const std::optional<std::string>& warning() const { return warning_; }
     bool has_switches() const { return switches_ > 0; }
     /// From 1; 0 for a node that the topology lacks.
     std::size_t switch_of(const std::string& node) const {
@@ -37,6 +40,7 @@ private:
     RackPattern racks_;
     ByNode<std::size_t> switch_of_;
     std::size_t switches_ = 0;
+    std::optional<std::string> warning_;
 };
 
 }  // namespace reserve

@@ -26,8 +26,9 @@ BookingRequest prepared(Editing& editing, BookingRequest request) {
 
 void carry_out(Editing& editing, const edits::Reserve& action, std::optional<Pick> pick) {
     const BookingRequest request = prepared(editing, action.request);
-    editing.notes.warnings = (request.repeat == Repeat::never ? book : book_series)(
+    const Names warnings = (request.repeat == Repeat::never ? book : book_series)(
         editing.state, request, editing.now, std::move(pick));
+    editing.notes.warnings = followed_by(std::move(editing.notes.warnings), warnings);
 }
 
 void carry_out(Editing& editing, const edits::Loan& action) {

@@ -28,6 +28,8 @@ public:
     /// Why the last `find` failed: a conflict if other teams' nodes would make up the number.
     Error shortage(const std::string& hint) const;
 
+    const Places& places() const { return places_; }
+
 private:
     enum class Intrusion { none, slight, later, from_the_start };
 

@@ -105,6 +105,8 @@ void find_nodes(Editing& editing, const edits::PickNodes& action, BookingRequest
     }
     if (const auto nodes = finder.find(windows)) {
         request.nodes = *nodes;
+        if (const auto& warning = finder.places().warning())
+            editing.notes.warnings.push_back(*warning);
         return;
     }
     const std::string otherwise = "Ask for fewer, or see who has them: reservectl nodes";
