@@ -158,6 +158,10 @@ CREATE TABLE IF NOT EXISTS deliveries (
     event INTEGER PRIMARY KEY, failures INTEGER NOT NULL, due INTEGER NOT NULL,
     last_failure TEXT NOT NULL);
 
+-- Whom a history row concerns, if it is not an edit. `teams` has a name on each line.
+CREATE TABLE IF NOT EXISTS history_subjects (
+    change INTEGER PRIMARY KEY, teams TEXT NOT NULL, nodes TEXT NOT NULL);
+
 -- The watcher's logbook. It has begun once `logbook` has a row.
 CREATE TABLE IF NOT EXISTS logbook (begun INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS logged_holdings (

@@ -14,8 +14,8 @@ int schema_version(const Connection& connection);
 /// Brings the database to the latest format. The caller holds a write transaction.
 void migrate(const Connection& connection);
 
-/// Those for events, deliveries and the logbook. An older file gets them when they are first
-/// needed and keeps its format, since older releases ignore them.
+/// Those for events, deliveries, the subjects of history rows and the logbook. An older file gets
+/// them when they are first needed and keeps its format, since older releases ignore them.
 void create_event_tables(const Connection& connection);
 bool has_table(const Connection& connection, const std::string& name);
 

@@ -130,10 +130,24 @@ ChangeId Store::insert_entry(const HistoryEntry& entry) {
     return connection_.integer("SELECT last_insert_rowid()");
 }
 
-ChangeId Store::record(const HistoryEntry& entry) {
+ChangeId Store::record(const HistoryEntry& entry, const std::optional<Subject>& subject) {
     ChangeId id = 0;
-    write([&] { id = insert_entry(entry); });
+    write([&] {
+        id = insert_entry(entry);
+        if (!subject) return;
+        create_event_tables(connection_);
+        connection_.prepare("INSERT INTO history_subjects VALUES (?, ?, ?)")
+            .with(id, join(subject->teams, "\n"), subject->nodes.str())
+            .run();
+    });
     return id;
+}
+
+Subject Store::recorded_subject(ChangeId id) const {
+    if (!has_table(connection_, "history_subjects")) return {};
+    auto row = connection_.prepare("SELECT teams, nodes FROM history_subjects WHERE change = ?");
+    if (!row.with(id).next()) return {};
+    return {split(row.text(0), "\n"), NodeSet::parse(row.text(1))};
 }
 
 std::vector<HistoryEntry> Store::history(Time since) const {

@@ -22,6 +22,12 @@ struct HistoryEntry {
     bool operator==(const HistoryEntry&) const = default;
 };
 
+/// The teams and nodes that a history entry concerns.
+struct Subject {
+    Names teams;
+    NodeSet nodes;
+};
+
 /// What sync has put on a node, so that it can take it off again.
 struct NodeMark {
     std::optional<std::uint32_t> original_weight;  ///< set while the weight is ours
@@ -83,7 +89,9 @@ public:
     /// 0 if there is none.
     ChangeId last_change() const;
     /// A history row for something that is not an edit, such as replacing the file.
-    ChangeId record(const HistoryEntry& entry);
+    ChangeId record(const HistoryEntry& entry, const std::optional<Subject>& subject = {});
+    /// As given to `record`; empty for any other row.
+    Subject recorded_subject(ChangeId id) const;
 
     /// Only the latest max_events are kept, but the totals count all.
     static constexpr std::int64_t max_events = 100'000;

@@ -79,7 +79,7 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
   job_is "$goes" RUNNING
   eventually has_event not_empty speech gpu2
   has "$(has_event requeued speech 'gpu[1-3]')" "$goes"
-  has "$(reservectl history --last 1)" "slurm (watcher)  requeue $goes"
+  has "$(reservectl history --team vision --node gpu1 --last 1)" "slurm (watcher)  requeue $goes"
   prints 1 job_field "$goes" RestartCnt
   job_is "$stays" RUNNING
 }

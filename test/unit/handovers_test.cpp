@@ -1,3 +1,4 @@
+#include "ops/show/history.hpp"
 #include "ops/show/why.hpp"
 #include "ops/steering/barriers.hpp"
 #include "unit/world_support.hpp"
@@ -106,11 +107,18 @@ TEST_CASE_METHOD(Handover,
     CHECK((runs(stays) && runs(goes) && runs(ends)));
 
     pass(an_hour - 1);
-    CHECK(runs(goes));
+    CHECK((runs(goes) && record(goes).job.nodes == "n1"));
     pass(1);
     CHECK((runs(stays) && !runs(goes)));
     CHECK(store().history().back().command == "requeue 2");
     CHECK(store().history().back().via == "watcher");
+    const auto last_for = [&](const HistoryFilter& filter) {
+        return find_history(store(), filter).back().entry.command;
+    };
+    CHECK(last_for({.team = "vision"}) == "requeue 2");
+    CHECK(last_for({.team = "speech"}) == "requeue 2");
+    CHECK(last_for({.nodes = NodeSet::parse("n1")}) == "requeue 2");
+    CHECK(last_for({.nodes = NodeSet::parse("n2")}) != "requeue 2");
     CHECK(story_of(*this) == Names{"started vision n[1-2]", "ending vision n[1-2]",
                                    "ended vision n[1-2]", "started speech n[1-2]",
                                    "requeued speech n[1-2]", "not_empty speech n1"});

@@ -8,14 +8,14 @@
 namespace reserve {
 namespace {
 
-HistoryRecord record_of(HistoryEntry entry, const ChangeSet& change) {
+Subject subject_of(const ChangeSet& change) {
     Names teams, nodes;
     for (const State* half : {&change.removed, &change.added}) {
         for (auto& team : half->team_names()) teams.push_back(std::move(team));
         for (const auto& each : half->bookings) nodes.push_back(each.first);
         for (const auto& each : half->settings) nodes.push_back(each.first);
     }
-    return {std::move(entry), sorted_unique(std::move(teams)), NodeSet(std::move(nodes))};
+    return {sorted_unique(std::move(teams)), NodeSet(std::move(nodes))};
 }
 
 bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {
@@ -34,7 +34,9 @@ std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter&
     for (auto& entry : entries) {
         if (entry.time >= filter.period.end) continue;
         const ChangeSet change = store.change(entry.id);
-        HistoryRecord record = record_of(std::move(entry), change);
+        auto [teams, nodes] =
+            change.empty() ? store.recorded_subject(entry.id) : subject_of(change);
+        HistoryRecord record{std::move(entry), std::move(teams), std::move(nodes)};
         if (!passes_filter(record, filter)) continue;
         record.changes = describe(change, inventory, record.entry.time);
         records.push_back(std::move(record));

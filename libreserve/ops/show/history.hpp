@@ -14,8 +14,8 @@ struct HistoryFilter {
 
 struct HistoryRecord {
     HistoryEntry entry;
-    Names teams;    ///< whose settings or reservations it changed
-    NodeSet nodes;  ///< whose reservations or settings it changed
+    Names teams;    ///< whose settings or reservations it changed; both sides of a requeue
+    NodeSet nodes;  ///< whose reservations or settings it changed, or that it emptied
     Names changes;  ///< for people; none for an entry that is not an edit
 
     Json json() const;

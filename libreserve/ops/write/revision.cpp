@@ -40,7 +40,7 @@ void Revisions::require(const std::string& team, const std::string& seen,
     Names causes;
     for (const auto& record : find_history(store, {.team = team, .limit = 5})) {
         const HistoryEntry& entry = record.entry;
-        if (entry.id <= *since) continue;
+        if (entry.id <= *since || record.changes.empty()) continue;
         causes.push_back(fmt::format("{} made change {} at {} ({})", entry.user, entry.id,
                                      format_clock(entry.time, now_), first_few(record.changes)));
     }
