@@ -1,3 +1,4 @@
+#include "unit/condo_support.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -46,6 +47,17 @@ TEST_CASE_METHOD(Mixed,
             pick({{"count", "4"}, {"switches", "1"}});
         }),
         mentions("4 nodes on 1 switch, but those that are free are on more | No later start"));
+}
+
+TEST_CASE_METHOD(Mixed, "a shortage is a conflict only if other teams' nodes would end it") {
+    write(reserving("vision", "n[1,6]"));
+    const auto kind_for = [&](const std::map<std::string, std::string>& options) {
+        return condo::kind_of_error([&] { pick(options); });
+    };
+    CHECK(kind_for({{"count", "8"}}) == ErrorKind::conflict);
+    CHECK(kind_for({{"count", "9"}}) == ErrorKind::bad_input);
+    CHECK(kind_for({{"count", "3"}, {"switches", "1"}}) == ErrorKind::conflict);
+    CHECK(kind_for({{"count", "4"}, {"switches", "1"}}) == ErrorKind::bad_input);
 }
 
 TEST_CASE_METHOD(Mixed, "idle nodes come first, unless --switches forbids it") {

@@ -162,13 +162,14 @@ std::optional<NodeSet> NodeFinder::find(const std::vector<Window>& windows) {
                 return overlaps_any(windows, each.window);
             })) {
             tally_.taken.push_back(node.name);
-            if (!neighbours.own.contains(node.name)) tally_.held_by_others += candidate.size;
+            if (!neighbours.own.contains(node.name)) tally_.free_or_others.push_back(&candidate);
         } else if (!is_fit(node)) {
             tally_.unfit.push_back(node.name);
         } else if (intrusions[node.name] == Intrusion::from_the_start) {
             tally_.withheld.push_back(node.name);
         } else if (busy == busy_until_.end() || busy->second <= span.start) {
             tally_.free += candidate.size;
+            tally_.free_or_others.push_back(&candidate);
             free.emplace_back(candidate).rank =
                 (static_cast<int>(intrusions[node.name]) * 3 + unlikeness(node)) * 2 +
                 (node.cpus_used != 0 ? 1 : 0);
@@ -219,8 +220,11 @@ Error NodeFinder::shortage(const std::string& hint) const {
                                                   : fmt::format("{} switches", criteria_.switches))
             : fmt::format("{}, but {} free", asked,
                           tally_.free == 1 ? "only 1 is" : fmt::format("{} are", tally_.free));
+    std::vector<Candidate> with_others;
+    with_others.reserve(tally_.free_or_others.size());
+    for (const Candidate* each : tally_.free_or_others) with_others.push_back(*each);
     const bool others_block =
-        tally_.held_by_others > 0 && tally_.free + tally_.held_by_others >= amount();
+        closest_together(with_others, amount(), {nodes_, {}}, criteria_.switches).has_value();
     return {others_block ? ErrorKind::conflict : ErrorKind::bad_input,
             fmt::format("asked for {}{}{}{}", lack, listed("reserved", tally_.taken),
                         listed("out of service", tally_.unfit),

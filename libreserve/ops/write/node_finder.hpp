@@ -25,7 +25,7 @@ public:
     /// `end`.
     std::optional<Window> earliest(Time from, std::optional<Time> length, Time end);
 
-    /// Why the last `find` failed: a conflict if other teams' nodes would make up the number.
+    /// Why the last `find` failed: a conflict if it would have succeeded with other teams' nodes.
     Error shortage(const std::string& hint) const;
 
     const Places& places() const { return places_; }
@@ -54,7 +54,8 @@ private:
 
     /// What the last `find` saw.
     struct Tally {
-        std::size_t free = 0, held_by_others = 0;
+        std::size_t free = 0;
+        std::vector<const Candidate*> free_or_others;  ///< free, or held by another team
         Names taken, unfit, withheld;
     } tally_;
 };
