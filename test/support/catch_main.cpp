@@ -10,5 +10,10 @@
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     // Property tests repeat exactly, unless RC_PARAMS names another seed.
     setenv("RC_PARAMS", "seed=20260101 max_success=300", 0);
-    return Catch::Session().run(argc, argv);
+    Catch::Session session;
+#ifdef CATCH_CONFIG_RUNNER
+    // A filter that matches nothing is a failure, as it is from Catch2 3 on.
+    session.configData().warnings = Catch::WarnAbout::NoTests;
+#endif
+    return session.run(argc, argv);
 }
