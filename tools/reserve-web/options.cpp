@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cluster/libslurm/libslurm_cluster.hpp"
 
 namespace reserve::web {
@@ -37,7 +38,7 @@ void check_ways_in(const Options& options) {
 std::optional<Options> parse_options(int argc, char** argv) {
     Options options;
     CLI::App app("Serve the Nodes page, its API and Prometheus metrics.", "reserve-web");
-    app.footer(examples)->get_formatter()->column_width(32);
+    app.get_formatter()->column_width(32);
     const auto add = [&](const char* name, const char* value, auto& target, const char* help) {
         app.add_option(name, target, help)->option_text(value);
     };
@@ -57,6 +58,10 @@ std::optional<Options> parse_options(int argc, char** argv) {
                                                      built_for_release()));
     try {
         app.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+        // Not as CLI11's footer: its newer releases would wrap an example in the middle.
+        fmt::print("{}\n\n{}\n", trim(app.help()), examples);
+        return std::nullopt;
     } catch (const CLI::Success& request) {
         app.exit(request);
         return std::nullopt;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cluster/libslurm/libslurm_cluster.hpp"
 
 namespace reserve::cli {
@@ -120,7 +121,7 @@ std::optional<Invocation> parse_command_line(Names words) {
     if (command == nullptr) return std::nullopt;
 
     CLI::App app(command->summary, "reservectl " + command->name);
-    app.footer(footer_of(*command))->allow_extras();
+    app.allow_extras();
     const Declared declared = declare(app, *command);
     const std::string help = fmt::format("See: reservectl {} --help", command->name);
     words = with_empty_values_apart(words);
@@ -128,7 +129,8 @@ std::optional<Invocation> parse_command_line(Names words) {
     try {
         app.parse(std::move(words));
     } catch (const CLI::CallForHelp&) {
-        fmt::print("{}", app.help());
+        // Not as CLI11's footer: its newer releases would wrap an example in the middle.
+        fmt::print("{}\n\n{}\n", trim(app.help()), footer_of(*command));
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
         throw bad_input(error.what(), help);
