@@ -1,6 +1,11 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+if(RESERVE_SANITIZE MATCHES undefined)
+  # The product's libraries keep these checks. In the tests' own code they nearly double the build.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
+endif()
+
 add_library(test_main STATIC support/catch_main.cpp)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_main PUBLIC Catch2::Catch2)

@@ -129,12 +129,13 @@ build_and_stage() {
   quietly env DESTDIR="$build_dir/stage" cmake --install "$build_dir"
 }
 
-# For the demo and the like: leaves the tests out, unless this build has them already.
+# build_for_use [CMAKE_OPTION...]: for the demo and the like. Leaves the tests out, unless this build
+# has them already.
 build_for_use() {
   if [[ -e $build_dir/CMakeCache.txt ]]; then
-    build_and_stage
+    build_and_stage "$@"
   else
-    build_and_stage -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON
+    build_and_stage -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON "$@"
   fi
 }
 
