@@ -70,6 +70,9 @@ struct Node {
     /// Down, drained or failing, and neither for a reboot nor in a maintenance reservation.
     bool is_broken = false;
 
+    /// Either a suspended job has them, or Slurm has lost count: see docs/operations.md.
+    bool uses_gpus_while_empty() const { return gpus_used > 0 && cpus_used == 0 && !completing; }
+
     /// "down (bad fan)"
     std::string state_and_reason() const {
         return reason.empty() ? state : state + " (" + reason + ")";

@@ -8,7 +8,7 @@ import threading
 import time
 
 import oracle
-from cluster import CLUSTER, NODES, TEAMS, jobs_in, run, slurmd_logs, unconfirmed_launches
+from cluster import CLUSTER, NODES, TEAMS, jobs_in, nodes_that_lost_their_gpus, run, slurmd_logs, unconfirmed_launches
 
 
 class Administrator:
@@ -67,6 +67,12 @@ class Administrator:
         else:
             run("scancel", "-u", oracle.BLOCKING_USER, "-t", "pending")
 
+    def reconfigure(self):
+        began = time.time()
+        self.counts["reconfigures"] += 1
+        run("scontrol", "reconfigure")
+        self.outages.append((began, time.time()))
+
     def act(self, step):
         pick, choice = self.random.choice, self.random.random()
         team, other = self.random.sample(TEAMS, 2)
@@ -80,9 +86,7 @@ class Administrator:
             self.lookout.wait_for_the_queue(self.writes)
             self.block_the_queue(step % 60 != 30)
         elif step % 60 in (10, 40):
-            self.counts["reconfigures"] += 1
-            run("scontrol", "reconfigure")
-            self.outages.append((began, time.time()))
+            self.reconfigure()
             self.rescue_dropped_launches()
         else:
             pick([
@@ -130,4 +134,6 @@ class Administrator:
                 left, deadline = queue, time.time() + 60
             self.release_holds()
             self.rescue_dropped_launches()
+            if nodes_that_lost_their_gpus():
+                self.reconfigure()
             time.sleep(0.5)

@@ -42,6 +42,13 @@ def tasks_whose_script_vanished(controller_log, node_logs):
     return {tasks.get(job, f"{job}_0") for job in jobs}
 
 
+def nodes_that_lost_their_gpus():
+    """22.05 does not take back a GPU that it gave out just after a restart. These have lost all four."""
+    listing = run("scontrol", "-do", "show", "nodes").stdout
+    return set(re.findall(r"^NodeName=(\S+) .* CPUAlloc=0 .* GresUsed=gpu:\w+:4\b.* Version=22\.05\S* .* State=IDLE(?!\S*COMPLETING)",
+                          listing, re.M))
+
+
 def jobs_in(states, columns="%i %u"):
     """The churning users' jobs."""
     listing = run("squeue", "-hr", "-u", ",".join(oracle.GROUPS), "-t", states, "-o", columns).stdout

@@ -3,7 +3,7 @@
 import time
 
 import oracle
-from cluster import DATABASE, NODES, jobs_in, run
+from cluster import DATABASE, NODES, jobs_in, nodes_that_lost_their_gpus, run
 
 # Half of the time between two runs of backfill, which would hide a fault.
 PATIENCE = 15
@@ -13,6 +13,7 @@ class Lookout:
     def __init__(self, unwanted, counts):
         self.unwanted, self.counts = unwanted, counts
         self.faults = []
+        self.lost_gpus = set()
 
     def queue(self):
         """An srun's options are not known, so it counts as wanting no node."""
@@ -22,7 +23,10 @@ class Lookout:
 
     def idle_nodes(self):
         taken = run("squeue", "-h", "-t", "running,configuring,completing", "-o", "%N").stdout.split()
-        return set(NODES).difference(*map(oracle.expand, taken))
+        if lost := nodes_that_lost_their_gpus():
+            self.lost_gpus |= lost
+            self.counts["nodes whose GPUs Slurm lost in a restart"] = len(self.lost_gpus)
+        return set(NODES).difference(lost, *map(oracle.expand, taken))
 
     def wait_for_the_queue(self, writes):
         """Until each job that has an idle node now has started, or that node has got another."""

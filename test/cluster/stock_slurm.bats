@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What Slurm does by itself, shown with none of our plugins loaded.
 
-source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
+source "$BATS_TEST_DIRNAME/lost_gpus_helpers.bash"
 
 setup_file() {
   configure_cluster
@@ -23,25 +23,20 @@ teardown() { show_cluster; }
   cancel_all_jobs
 }
 
-@test "on 22.05 a step cannot use a GPU that was given out before its node registered after a restart" {
-  allocate() { as alice timeout 60 salloc --no-shell -w gpu1 --gres=gpu:1 2>&1 | grep -oP 'Granted job allocation \K\d+'; }
+@test "22.05 neither lets a step use a GPU that it gave out before its node registered, nor takes it back" {
   use_gpu() { as alice timeout 60 srun --jobid "$1" --gres=gpu:1 true; }
-  use_gpu "$(allocate)"
-  # On another port, so that slurmd answers it but cannot register. That is so for a moment anyway.
-  stop_controller
-  add_to_slurm_conf SlurmctldPort=6900
-  start_controller
-  early=$(allocate)
-  slurmd=$(<"$lab/slurmd-gpu1.pid")
-  kill -KILL "$slurmd"
-  eventually process_is_gone "$slurmd"
-  start_node gpu1
-  has_registered() { [[ $(node_field gpu1 SlurmdStartTime) != None ]]; }
-  eventually has_registered
+  gpus_used() { scontrol -d show node gpu1 | grep -oP 'GresUsed=gpu:h100:\K\d+'; }
+  use_gpu "$(allocate_gpus 1)"
+  cancel_all_jobs
+  early=$(allocate_gpus_before_registration 1)
   run use_gpu "$early"
+  cancel_all_jobs
   if (($(slurm_release) < 2302)); then
     has "$output" 'Invalid generic resource (gres) specification'
+    same "$(gpus_used)" 1
+    scontrol reconfigure
   else
     same "$status $output" '0 '
   fi
+  eventually prints 0 gpus_used
 }

@@ -131,6 +131,7 @@ Findings check(Site& site) {
     check_part(findings, "federation", [&] { check_federation(site, findings); });
     check_part(findings, "scavenging", [&] { check_scavenging(site, findings); });
     check_part(findings, "partitions", [&] { check_partitions(site, findings); });
+    check_part(findings, "lost-gpus", [&] { check_lost_gpus(site, findings); });
     if (!state) return findings;
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "node-down", [&] { check_failed_nodes(site, *state, findings); });

@@ -38,6 +38,7 @@ void check_scavenging(Site& site, Findings& findings);
 void check_site_reservations(Site& site, const State& state, Findings& findings);
 // check_holders.cpp
 void check_failed_nodes(Site& site, const State& state, Findings& findings);
+void check_lost_gpus(Site& site, Findings& findings);
 void check_handovers(Site& site, const State& state, Findings& findings);
 void check_notify(Site& site, Findings& findings);
 

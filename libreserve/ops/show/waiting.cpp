@@ -43,6 +43,7 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
 /// The nodes that could serve the job, by what keeps it off them just now.
 struct Obstacles {
     Names out_of_service, kept_to_another, full, open;
+    Names full_but_empty;  ///< those of `full` whose GPUs are taken though nothing runs
 
     Obstacles(const Nodes& nodes, const NodeSet& suitable, const Job& job, const Jobs& others) {
         NodeSet used_by_others;
@@ -68,6 +69,7 @@ struct Obstacles {
                 out_of_service.push_back(name);
             } else if (!has_room || (job.sharing == Sharing::nobody && node->cpus_used > 0)) {
                 full.push_back(name);
+                if (node->uses_gpus_while_empty()) full_but_empty.push_back(name);
             } else if (node->only_for.value_or(job.uid) != job.uid ||
                        used_by_others.contains(name)) {
                 kept_to_another.push_back(name);
@@ -98,6 +100,15 @@ std::string explain_busy(const Job& job, const Obstacles& nodes, NodeAccess acce
     const bool wants_gpus = total(job.needs.gpus_per_node) + total(job.needs.gpus_per_job) > 0;
     return fmt::format("It waits for {}: {} {} full.", wants_gpus ? "free GPUs" : "room",
                        busy.brief(), verb);
+}
+
+/// PrivateData can hide a suspended job, so this does not say which of the two it is.
+std::string explain_lost_gpus(const Obstacles& nodes) {
+    if (nodes.full_but_empty.empty()) return "";
+    return fmt::format(
+        " But no job is running on {}. Unless a suspended one has the GPUs, Slurm has lost count "
+        "of them, and an administrator can run: scontrol reconfigure.",
+        NodeSet(nodes.full_but_empty).brief());
 }
 
 /// Where one job could start, as things stand.
@@ -217,7 +228,7 @@ private:
         }
         if (std::cmp_less(obstacles.open.size(), needs().nodes) &&
             obstacles.open.size() + out.size() != suitable.size()) {
-            return explain_busy(job_, obstacles, access) +
+            return explain_busy(job_, obstacles, access) + explain_lost_gpus(obstacles) +
                    (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes_, out))) +
                    also_reserved + other_account(true);
         }
