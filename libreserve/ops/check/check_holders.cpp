@@ -46,22 +46,19 @@ void check_failed_nodes(Site& site, const State& state, Findings& findings) {
 
 void check_lost_gpus(Site& site, Findings& findings) {
     const auto nodes = site.cluster().nodes();
-    Names empty;
+    Names lost;
     for (const Node& node : nodes->visible) {
-        if (node.uses_gpus_while_empty()) empty.push_back(node.name);
+        if (node.uses_gpus_while_empty()) lost.push_back(node.name);
     }
-    if (empty.empty()) return;
-    NodeSet lost(empty);
-    const auto jobs = site.cluster().jobs();
-    for (const Job& job : *jobs) {
-        // A suspended job counts as running. It gives back its CPUs, but not its GPUs.
-        if (job.stage == Job::Stage::running) lost = lost - nodes_named_in(job.nodes);
-    }
+    if (lost.empty()) return;
+    // A suspended job counts as running. It gives back its CPUs, but not its GPUs.
+    const RunningJobs running(site.cluster().jobs());
+    std::erase_if(lost, [&](const std::string& node) { return running.any_on(node); });
     if (lost.empty()) return;
     findings.problem("lost-gpus",
                      fmt::format("Slurm counts GPUs of {} as in use, though no job is there, so "
                                  "nobody can get them",
-                                 lost.brief()),
+                                 NodeSet(lost).brief()),
                      "scontrol reconfigure");
 }
 

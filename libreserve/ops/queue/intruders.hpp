@@ -9,6 +9,8 @@ class RunningJobs {
 public:
     explicit RunningJobs(std::shared_ptr<const Jobs> jobs);
 
+    bool any_on(const std::string& node) const { return by_node_.contains(node); }
+
     /// Those that may still be on any of the nodes at `moment`, when the rules forbid that.
     std::vector<const Job*> intruders_at(Site& site, const Snapshot& snapshot, const NodeSet& nodes,
                                          Time moment) const;
