@@ -14,4 +14,9 @@ std::optional<std::string> read_text_file(const std::string& path, std::size_t m
 /// input.
 std::string read_text_input(const std::string& path, std::size_t max_bytes);
 
+/// What an error calls such a file.
+inline std::string input_name(const std::string& path) {
+    return path == "-" ? "standard input" : path;
+}
+
 }  // namespace reserve

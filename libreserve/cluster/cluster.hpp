@@ -32,9 +32,11 @@ struct Controller {
     bool enforces_limits = false;
     Names prep_plugins;
     Time prolog_timeout = forever;
-    std::size_t largest_array = 0;  ///< MaxArraySize
-    std::string state_folder;       ///< StateSaveLocation
-    bool has_topology = false;      ///< TopologyPlugin is tree or block
+    std::size_t largest_array = 0;                  ///< MaxArraySize
+    std::string state_folder;                       ///< StateSaveLocation
+    bool has_topology = false;                      ///< TopologyPlugin is tree or block
+    bool hides_nodes = false, hides_usage = false;  ///< PrivateData
+    bool hides_by_label = false;                    ///< MCSParameters=privatedata
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
@@ -186,6 +188,9 @@ struct Accounts {
     Names names() const;
 };
 
+/// The accounts that each user is a coordinator of.
+using Coordinators = std::map<uid_t, Names>;
+
 struct JobUpdate {
     std::optional<std::string> exclude, reservation;
     std::optional<bool> requeueable;
@@ -233,6 +238,9 @@ public:
     virtual Accounts accounts(const std::string& user) = 0;
     /// The same for one account, which costs little however many there are.
     virtual Accounts account(const std::string& name, const std::string& user) = 0;
+
+    /// One user's entry, or everyone's if `user` is empty.
+    virtual Coordinators coordinators(const std::string& user) = 0;
 
     /// The name of the federation that the cluster is in, or "".
     virtual std::string federation() = 0;

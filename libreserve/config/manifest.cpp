@@ -163,7 +163,7 @@ private:
         item.read_fields({parsed_field("name", entry.name, checked_team_name),
                           members_field("accounts", team.accounts),
                           members_field("groups", team.groups), members_field("users", team.users),
-                          flag_field("overflow", team.overflow),
+                          members_field("leads", team.leads), flag_field("overflow", team.overflow),
                           parsed_field("node_access", team.node_access,
                                        [](const std::string& word) {
                                            return parse_choice<NodeAccess>(word, "node_access");
@@ -268,8 +268,7 @@ Manifest parse_manifest(const std::string& text, const std::string& file_name) {
 }
 
 Manifest read_manifest(const std::string& path) {
-    return parse_manifest(read_text_input(path, max_manifest_bytes),
-                          path == "-" ? "standard input" : path);
+    return parse_manifest(read_text_input(path, max_manifest_bytes), input_name(path));
 }
 
 }  // namespace reserve

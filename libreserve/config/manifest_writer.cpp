@@ -45,6 +45,7 @@ void emit_entry(YAML::Emitter& out, const Manifest::TeamEntry& entry) {
     if (!team.accounts.empty()) emit_list(out, "accounts", team.accounts);
     if (!team.groups.empty()) emit_list(out, "groups", team.groups);
     if (!team.users.empty()) emit_list(out, "users", team.users);
+    if (!team.leads.empty()) emit_list(out, "leads", team.leads);
     if (team.overflow) out << "overflow" << true;
     if (team.node_access) emit_field(out, "node_access", spelling(*team.node_access));
     emit_field(out, "source", team.source);

@@ -7,13 +7,18 @@
 #include "base/text.hpp"
 
 namespace reserve {
+namespace {
+
+/// What slurmd fetches from the controller, into a folder that a reboot empties.
+constexpr const char* configless_copy = "/run/slurm/conf/slurm.conf";
+
+}  // namespace
 
 std::string default_slurm_conf_path() {
     return SLURM_CONF_DIR "/slurm.conf";
 }
 
 std::string slurm_conf_path() {
-    constexpr const char* configless_copy = "/run/slurm/conf/slurm.conf";
     if (const auto named = or_empty(std::getenv("SLURM_CONF")); !named.empty()) {
         return std::string(named);
     }
@@ -24,7 +29,11 @@ std::string slurm_conf_path() {
 
 std::string policy_path(const std::string& slurm_conf) {
     const auto named = or_empty(std::getenv("RESERVE_CONF"));
-    return named.empty() ? folder_of(slurm_conf) + "/reserve.yaml" : std::string(named);
+    if (!named.empty()) return std::string(named);
+    const std::string beside = folder_of(slurm_conf) + "/reserve.yaml";
+    return slurm_conf == configless_copy && access(beside.c_str(), F_OK) != 0 ? SLURM_CONF_DIR
+               "/reserve.yaml"
+                                                                              : beside;
 }
 
 std::string default_plugin_folder() {

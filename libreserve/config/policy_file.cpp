@@ -67,6 +67,18 @@ Names command_in(const Yaml& value) {
     return words;
 }
 
+std::string server_in(const Yaml& value) {
+    if (value.kind == Yaml::Kind::null) return "";
+    std::string address(trim(value.scalar("server")));
+    while (address.ends_with('/')) address.pop_back();
+    const bool is_http =
+        lower(address).starts_with("http://") || lower(address).starts_with("https://");
+    if (!address.empty() && (!is_http || address.find_first_of(" @?#") != std::string::npos ||
+                             printable(address) != address))
+        value.refuse("server must be http://HOST:PORT, not " + quote(value.text));
+    return address;
+}
+
 PolicyField notify_field(Policy::Notify& notify) {
     return nested_fields(
         "notify", {{"command", [&](const Yaml& value) { notify.command = command_in(value); }},
@@ -82,7 +94,8 @@ PolicyField notify_field(Policy::Notify& notify) {
 /// An empty list is none, but "default_policy:" is a slip that must not quietly mean the default.
 void refuse_missing_values(const Yaml& document) {
     const Names may_be_empty{"always_shared", "overflow_partitions", "exempt",
-                             "scavenge",      "rack_pattern",        "notify"};
+                             "scavenge",      "rack_pattern",        "notify",
+                             "server"};
     for (std::size_t i = 0; i + 1 < document.items.size(); i += 2) {
         const Yaml &key = document.items[i], &value = document.items[i + 1];
         if (value.kind == Yaml::Kind::null && !contains(may_be_empty, lower(key.text))) {
@@ -130,6 +143,7 @@ void read_policy_into(Policy& policy, const Yaml& document) {
         {"stand_in_percent",
          [&](const Yaml& value) { policy.stand_in_percent = percent_in(value); }},
         notify_field(policy.notify),
+        {"server", [&](const Yaml& value) { policy.server = server_in(value); }},
     });
     refuse_missing_values(document);
     for (auto& qos : policy.scavenge.qos) qos = lower(qos);  // as slurmdbd stores them

@@ -108,6 +108,22 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
     edit.finish();
 }
 
+std::set<ReservationId> loans_without_lender(const State& state) {
+    std::set<ReservationId> found;
+    for (const auto& entry : state.reservations) {
+        const Reservation& loan = entry.second;
+        const auto gets_it_back = [&](const Booking& held) {
+            return held.team == loan.origin.taken_from && held.window.end > loan.window.end;
+        };
+        const auto goes_back = [&](const std::string& node) {
+            return std::ranges::any_of(state.bookings_of(node), gets_it_back);
+        };
+        if (loan.basis == Basis::loan && !std::ranges::all_of(loan.nodes, goes_back))
+            found.insert(entry.first);
+    }
+    return found;
+}
+
 Reservations taken_from_others(const State& state) {
     Reservations taken;
     for (const auto& entry : state.reservations) {

@@ -21,4 +21,7 @@ Reservations taken_from_others(const State& state);
 /// time by which a move was put off. Returns a warning for time that goes back to nobody.
 Names return_loans(const Reservations& before, State& state, Time now);
 
+/// The loans whose lender does not get all of their nodes back.
+std::set<ReservationId> loans_without_lender(const State& state);
+
 }  // namespace reserve

@@ -61,6 +61,7 @@ struct Policy {
     Time replace_after = 300;
     std::size_t stand_in_percent = 25;
     Notify notify;
+    std::string server;  ///< with no slash at its end
 
     bool teams_are_accounts(bool accounting) const {
         return teams_from == TeamsFrom::automatic ? accounting : teams_from == TeamsFrom::account;

@@ -21,6 +21,7 @@ struct Team {
     bool overflow = false;
     std::optional<NodeAccess> node_access;
     std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
+    Names leads;         ///< users, beside the coordinators of its accounts
 
     /// See members_of for a team that does not.
     bool lists_members() const { return !accounts.empty() || !groups.empty() || !users.empty(); }

@@ -14,14 +14,19 @@ std::string subject_of(const Snapshot& snapshot, const Identity& identity, const
     return grant.teams.size() == 1 ? "team " + grant.teams.front() : "user " + identity.user;
 }
 
-std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now) {
+std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now,
+                             const Names* named) {
     constexpr std::size_t most_holders = 4;
     std::map<std::string, Names> by_status;
     for (const auto& node :
          std::span(nodes.names()).first(std::min(nodes.size(), most_nodes_described))) {
         const Booking* booking = snapshot.holder(node, now);
-        by_status[booking != nullptr ? "reserved for " + booking->team : "unreserved"].push_back(
-            node);
+        const bool is_named =
+            booking != nullptr && (named == nullptr || contains(*named, booking->team));
+        by_status[is_named             ? "reserved for " + booking->team
+                  : booking != nullptr ? "reserved"
+                                       : "unreserved"]
+            .push_back(node);
     }
     Names parts;
     for (const auto& [status, names] : by_status) {

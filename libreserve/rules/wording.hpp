@@ -11,8 +11,10 @@ std::string subject_of(const Snapshot& snapshot, const Identity& identity, const
 /// Of more nodes, describe_holders takes only the first: slurmctld waits while it does.
 constexpr std::size_t most_nodes_described = 500;
 
-/// "gpu1 is reserved for vision, cpu[1-2] are unreserved"
-std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now);
+/// "gpu1 is reserved for vision, cpu[1-2] are unreserved". Where `named` is given, it names only
+/// those teams.
+std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Time now,
+                             const Names* named = nullptr);
 
 /// "account guests may use cpu[1-2],gpu[3-4]", or why it may use nothing.
 std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,

@@ -47,8 +47,11 @@ Events Store::events(const EventFilter& filter) const {
     auto rows = connection_.prepare(
         "SELECT id, time, kind, team, nodes, reservation, text FROM events WHERE id > ?1 AND time "
         ">= ?2 "
-        "AND (?3 = '' OR team = ?3 COLLATE NOCASE) ORDER BY id LIMIT ?4");
-    for (rows.with(filter.after, filter.since, filter.team, filter.first); rows.next();) {
+        "AND (?3 = '' OR team = ?3 COLLATE NOCASE) AND (?5 = '' OR instr(?5, ',' || team || ',')) "
+        "ORDER BY id LIMIT ?4");
+    if (filter.among == Names{}) return result;
+    const std::string among = filter.among ? "," + join(*filter.among) + "," : "";
+    for (rows.with(filter.after, filter.since, filter.team, filter.first, among); rows.next();) {
         result.push_back({rows.integer(0), rows.integer(1),
                           parse_choice<EventKind>(rows.text(2), "kind of event"), rows.text(3),
                           NodeSet::parse(rows.text(4)), rows.integer(5), rows.text(6)});

@@ -145,6 +145,11 @@ CREATE TRIGGER one_team_a_node BEFORE INSERT ON bookings WHEN (
     BEGIN SELECT RAISE(ABORT, 'a node would have two holders'); END;
 )sql";
 
+constexpr const char* format_4 = R"sql(
+ALTER TABLE teams ADD COLUMN leads TEXT NOT NULL DEFAULT '';
+ALTER TABLE history_teams ADD COLUMN leads TEXT NOT NULL DEFAULT '';
+)sql";
+
 constexpr const char* event_tables = R"sql(
 CREATE TABLE IF NOT EXISTS events (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, kind TEXT NOT NULL,
@@ -183,7 +188,7 @@ void set_format(const Connection& connection, int format) {
 }  // namespace
 
 int latest_schema_version() {
-    return 3;
+    return 4;
 }
 
 int schema_version(const Connection& connection) {
@@ -214,10 +219,11 @@ void migrate(const Connection& connection) {
     if (format == latest_schema_version()) return;
     const State inferred = format == 1 ? read_state_rows(connection) : State{};
     if (format == 1) connection.execute(format_2);
-    connection.execute(format_3);
+    if (format <= 2) connection.execute(format_3);
+    connection.execute(format_4);
     create_event_tables(connection);
     write_inferred_reservations(connection, inferred);
-    set_format(connection, 3);
+    set_format(connection, 4);
 }
 
 void create_event_tables(const Connection& connection) {

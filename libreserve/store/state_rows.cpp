@@ -33,9 +33,11 @@ std::string booking_columns(int format, bool with_reservation) {
 }
 constexpr std::string_view setting_columns = "node, weight, features, retired";
 
-void read_team_rows(const Connection& connection, const RowSet& set, State& state) {
+void read_team_rows(const Connection& connection, const RowSet& set, int format, State& state) {
     auto teams = connection.prepare(
-        set.select("name, accounts, groups, users, overflow, node_access, source", "teams"));
+        set.select(fmt::format("name, accounts, groups, users, overflow, node_access, source, {}",
+                               format >= 4 ? "leads" : "''"),
+                   "teams"));
     while (teams.next()) {
         Team team{split(teams.text(1), "\n"), split(teams.text(2), "\n"),
                   split(teams.text(3), "\n"), teams.integer(4) != 0};
@@ -43,6 +45,7 @@ void read_team_rows(const Connection& connection, const RowSet& set, State& stat
             team.node_access = parse_choice<NodeAccess>(access, "node access in the database");
         }
         team.source = teams.text(6);
+        team.leads = split(teams.text(7), "\n");
         state.teams[teams.text(0)] = std::move(team);
     }
 }
@@ -74,7 +77,7 @@ bool stores_reservations(const Connection& connection) {
 State read_rows(const Connection& connection, const RowSet& set, bool with_reservations) {
     const int format = schema_version(connection);
     State state;
-    read_team_rows(connection, set, state);
+    read_team_rows(connection, set, format, state);
     if (with_reservations) {
         auto reservations =
             connection.prepare(set.select(reservation_columns(format), "reservations"));
@@ -89,11 +92,12 @@ State read_rows(const Connection& connection, const RowSet& set, bool with_reser
 }
 
 void insert_rows(const Connection& connection, const RowSet& set, const State& state, ChangeId id) {
-    auto teams = connection.prepare(set.insert("teams", "?, ?, ?, ?, ?, ?, ?"));
+    auto teams = connection.prepare(set.insert("teams", "?, ?, ?, ?, ?, ?, ?, ?"));
     for (const auto& [name, team] : state.teams) {
         teams
             .with(name, join(team.accounts, "\n"), join(team.groups, "\n"), join(team.users, "\n"),
-                  team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source)
+                  team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source,
+                  join(team.leads, "\n"))
             .run();
     }
     auto reservations = connection.prepare(set.insert("reservations", reservation_slots));
@@ -161,9 +165,9 @@ State read_rows_for_deciding(const Connection& connection, const NodeSet& nodes,
         for (held.with(team); held.next();) wanted.push_back(held.text(0));
     }
     State state;
-    read_team_rows(connection, RowSet::live(), state);
-    auto bookings = live_where(booking_columns(schema_version(connection), false), "bookings",
-                               "WHERE node = ?");
+    const int format = schema_version(connection);
+    read_team_rows(connection, RowSet::live(), format, state);
+    auto bookings = live_where(booking_columns(format, false), "bookings", "WHERE node = ?");
     auto settings = live_where(setting_columns, "node_settings", "WHERE node = ?");
     for (const auto& node : NodeSet(std::move(wanted))) {
         read_booking_rows(bookings.with(node), state);

@@ -13,6 +13,9 @@ namespace reserve {
 
 /// Who made a change, when, with which command and why.
 struct HistoryEntry {
+    /// A lead's `via` is this, and then the teams for which they acted.
+    static constexpr std::string_view by_lead = "lead of ";
+
     ChangeId id = 0;
     Time time = 0;
     std::string user;
@@ -41,8 +44,9 @@ using NodeMarks = ByNode<NodeMark>;
 struct EventFilter {
     std::int64_t after = 0;  ///< an id
     Time since = 0;
-    std::string team;         ///< in any letter case; empty for all
-    std::int64_t first = -1;  ///< only so many; -1 for all
+    std::string team;            ///< in any letter case; empty for all
+    std::int64_t first = -1;     ///< only so many; -1 for all
+    std::optional<Names> among;  ///< only these teams', as they are stored
 };
 
 /// The database. Every method is one transaction, and throws Error.

@@ -32,7 +32,7 @@ teardown() { finish_test; }
   job=$(submit alice -H -x gpu1)
   prints 1 database_format
   reservectl undo 2
-  prints 3 database_format
+  prints 4 database_format
   scontrol release "$job"
   same "$(ran_on "$job")" cpu2
   same "$(reservectl list vision -nP | cut -d'|' -f2,8)" 'cpu2,gpu[1-2]|1'
@@ -43,6 +43,6 @@ teardown() { finish_test; }
   printf 'database: %s\n' "$lab/old.db" >"$lab/old.yaml"
   export RESERVE_CONF=$lab/old.yaml
   has "$(reservectl setup)" "now has this release's format"
-  database=$lab/old.db prints 3 database_format
+  database=$lab/old.db prints 4 database_format
   never_prints format reservectl setup
 }

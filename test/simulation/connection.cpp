@@ -116,6 +116,11 @@ Accounts SlurmConnection::account(const std::string& name, const std::string& /*
     return one;
 }
 
+Coordinators SlurmConnection::coordinators(const std::string& /*user*/) {
+    rpc("show coordinators");
+    return slurm_.coordinators;
+}
+
 std::string SlurmConnection::federation() {
     rpc("show federation");
     return {};

@@ -26,6 +26,7 @@ public:
     Jobs job(JobId id) override;
     Accounts accounts(const std::string& user) override;
     Accounts account(const std::string& name, const std::string& user) override;
+    Coordinators coordinators(const std::string& user) override;
     std::string federation() override;
     Limits limits(const std::string& user) override;
 

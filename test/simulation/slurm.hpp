@@ -69,6 +69,7 @@ public:
     Limits limits;                                ///< what it shows of that
     Controller settings;
     Accounts accounts;
+    Coordinators coordinators;
     Nodes nodes;
     std::vector<Partition> partitions;
     std::vector<NodeSet> switches;

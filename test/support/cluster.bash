@@ -174,11 +174,15 @@ restart_controller() {
 # sinfo has other words for an idle node that is reserved or planned for a job.
 nodes_are_idle() { [[ $(sinfo -h -N -n "$1" -o %t | sed -E 's/^(resv|plnd)$/idle/' | sort -u) == idle ]]; }
 
+start_munged() {
+  detached munged --force --key-file="$lab/munge.key" --log-file="$lab/munged.log" \
+    --seed-file="$lab/munge.seed"
+}
+
 start_cluster() {
   local node nodes
   head -c 128 /dev/urandom | install -m 400 /dev/stdin "$lab/munge.key"
-  detached munged --force --key-file="$lab/munge.key" --log-file="$lab/munged.log" \
-    --seed-file="$lab/munge.seed"
+  start_munged
   [[ ! -e /etc/slurm/slurmdbd.conf ]] || start_accounting
   start_controller
   nodes=$(sed -n 's/^NodeName=\([^ ]*\) NodeAddr=127.*/\1/p' "$slurm_conf")

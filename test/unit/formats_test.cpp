@@ -20,12 +20,18 @@ int format_of(const std::string& path) {
     return schema_version(Connection(path, Connection::Use::read));
 }
 
-void check_content(const Store& store) {
+void check_content(const Store& store, int format) {
     const State state = store.state();
     store.check_bookings(state);
     CHECK(lines_of(state) ==
           Names{"2 beta gpu3 0..2272132800 no-lend", "1 vision gpu[1-2] 0.. INC-2231"});
-    CHECK(state.teams.at("beta") == Team{{}, {"speech"}, {"dave"}, true, NodeAccess::single_user});
+    CHECK(state.teams.at("beta") == Team{{},
+                                         {"speech"},
+                                         {"dave"},
+                                         true,
+                                         NodeAccess::single_user,
+                                         "",
+                                         format >= 4 ? Names{"carol"} : Names{}});
     CHECK(state.setting("cpu1") == NodeSetting{10, {"fast"}});
     CHECK(store.seen_nodes().at("gpu4").gpus == GpuCounts{{"a100", 4}});
     CHECK(store.marks().at("cpu1").original_weight == 1);
@@ -63,7 +69,7 @@ TEST_CASE("a database of every format is read as it is, and is the same once mig
 
     const std::string usage_before = usage();
     CHECK_THAT(usage_before, mentions("h100"));
-    check_content(Store(policy.database, Connection::Use::read));
+    check_content(Store(policy.database, Connection::Use::read), format);
     check_backup(policy.database);
     StateCache cache;
     CHECK_FALSE(cache.refresh(policy.database));
@@ -74,7 +80,7 @@ TEST_CASE("a database of every format is read as it is, and is the same once mig
               .str() == "gpu3");
     CHECK(format_of(policy.database) == format);
 
-    check_content(Store(policy.database, Connection::Use::create));
+    check_content(Store(policy.database, Connection::Use::create), format);
     CHECK(format_of(policy.database) == latest_schema_version());
     CHECK(usage() == usage_before);
     CHECK(cache.content().state->booking_at("gpu3", noon)->care.drains() == (format >= 3));

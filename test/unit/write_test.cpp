@@ -1,4 +1,5 @@
 #include "ops/show/reservation_list.hpp"
+#include "ops/show/team_list.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -13,7 +14,7 @@ const std::string outsiders = "users in no team, and teams that hold no nodes, "
 
 }  // namespace
 
-TEST_CASE("write refuses everyone but root, SlurmUser and the page's administrators") {
+TEST_CASE("only root, SlurmUser and the page's administrators count as administrators") {
     World world;
     world.slurm.settings.slurm_user = 7102;
     const auto [actor, allowed] =
@@ -21,12 +22,13 @@ TEST_CASE("write refuses everyone but root, SlurmUser and the page's administrat
                                      {{"bob", "", 7102}, true},
                                      {{"root", "sudo", 7101}, false},
                                      {{"root", "web"}, false},
+                                     {{"root", "web", {}, false, true}, false},
                                      {{"alice", "web", {}, true}, true}}));
     world.run([&, actor = actor, allowed = allowed](Site& site) {
         site.controller();
         const auto attempt = [&] { write(site, reserving("vision", "n1"), actor, {}); };
         if (allowed) return attempt();
-        CHECK_THROWS_WITH(attempt(), mentions("only root and bob"));
+        CHECK_THROWS_WITH(attempt(), mentions("leads no team"));
     });
     CHECK(world.store().last_change() == (allowed ? 1 : 0));
 }
@@ -186,7 +188,7 @@ TEST_CASE("nobody holds a node that was put in always_shared") {
     world.set_up({.always_shared = "n2"});
     world.run([](Site& site) {
         const KnownState known = read_known_state(site);
-        CHECK(team_table(site.policy(), known.state, site.now()).rows.at(0).at(1) == "n1");
+        CHECK(TeamList(site, known).table().rows.at(0).at(1) == "n1");
         CHECK_THAT(join(ReservationList(site, known, {}, {}).footer()),
                    mentions("nobody holds n2"));
     });

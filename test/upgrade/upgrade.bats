@@ -73,7 +73,7 @@ teardown() { finish_test; }
 @test "the first edit migrates, old changes can be undone, and the whole queue runs in its place" {
   ids=$(reservectl list -nP)
   reservectl undo 5
-  prints 3 database_format
+  prints 4 database_format
   for job in $(<"$lab/queued"); do same "$(ran_on "$job")" gpu4; done
   job_is "$(<"$lab/running")" RUNNING
   reservectl undo 8

@@ -10,14 +10,19 @@ web_log=$lab/web.log
 # write_token FILE TEXT
 write_token() { install -m 600 -o slurm /dev/stdin "$1" <<<"$2"; }
 
-# start_web [OPTION...]: as SlurmUser, in place of any that runs.
+# start_web [OPTION...]: as SlurmUser and with the token, in place of any that runs.
 start_web() {
-  stop_web
   write_token "$token_file" "$token"
+  start_web_with --token-file "$token_file" "$@"
+}
+
+# start_web_with OPTION...: the same, with only these.
+start_web_with() {
+  stop_web
   : >"$web_log"
   # shellcheck disable=SC2016 # for the inner shell
   detached --fork bash -c 'echo $$ >"$0/web.pid"; exec "$@" >>"$0/web.log" 2>&1' "$lab" \
-    setpriv --reuid slurm --regid slurm --init-groups reserve-web --token-file "$token_file" "$@"
+    setpriv --reuid slurm --regid slurm --init-groups reserve-web "$@"
   eventually grep 'listening on' "$web_log"
 }
 

@@ -19,27 +19,32 @@ std::string host_name(const std::string& authority) {
 
 }  // namespace
 
-Access::Access(const Options& options, const Listener& listener)
+Access::Access(const Options& options, const std::vector<Listener>& listeners)
     : options_(options), hosts_{"localhost", "127.0.0.1", "[::1]"} {
     if (!options.token_file.empty()) token_ = read_token(options.token_file);
     if (!options.read_token_file.empty()) read_token_ = read_token(options.read_token_file);
     if (token_matches(token_, read_token_)) {
         throw bad_input("--token-file and --read-token-file hold the same token");
     }
-    if (!listener.host.empty()) hosts_.push_back(lower(listener.host));
+    for (const Listener& each : listeners) {
+        if (!each.host.empty()) hosts_.push_back(lower(each.host));
+    }
     for (const auto& host : options.hosts) {
         if (host.empty() || host.find_first_of("/*, ") != std::string::npos) {
             throw bad_input("--allow-host needs one host name, not " + quote(host));
         }
         hosts_.push_back(host_name(host));
     }
-    for (const auto& group : options.admin_groups) Catalog::group(group);
-    for (const auto& proxy : options.proxies) trust(proxy, listener);
+    for (const auto& group : followed_by(options.admin_groups, options.reader_groups))
+        Catalog::group(group);
+    for (const auto& proxy : options.proxies) trust(proxy, listeners);
 }
 
-void Access::trust(const std::string& proxy, const Listener& listener) {
+void Access::trust(const std::string& proxy, const std::vector<Listener>& listeners) {
     const std::string prefix = "user:";
-    if (listener.host.empty()) {
+    const auto is_socket = [](const Listener& each) { return each.host.empty(); };
+    if (proxy.starts_with(prefix) ? std::ranges::any_of(listeners, is_socket)
+                                  : std::ranges::all_of(listeners, is_socket)) {
         const auto user =
             proxy.starts_with(prefix) ? find_user(proxy.substr(prefix.size())) : std::nullopt;
         if (!user) {
@@ -77,12 +82,15 @@ void Access::check_same_site(const HttpRequest& request) {
                     "A reverse proxy must pass the browser's Host header on.");
 }
 
-bool Access::is_administrator(const std::string& user) {
+Role Access::role_of(const std::string& user) {
     const auto found = find_user(user);
-    if (!found) return false;
-    const Names groups = users_.get(found->uid, true).groups.value_or(Names{});
-    return std::ranges::any_of(options_.admin_groups,
-                               [&](const auto& group) { return contains(groups, group); });
+    const Names groups = found ? users_.get(found->uid, true).groups.value_or(Names{}) : Names{};
+    const auto is_in_any = [&](const Names& listed) {
+        return std::ranges::any_of(listed,
+                                   [&](const auto& group) { return contains(groups, group); });
+    };
+    if (is_in_any(options_.admin_groups)) return Role::administrator;
+    return is_in_any(options_.reader_groups) ? Role::reader : Role::user;
 }
 
 Caller Access::identify(const HttpRequest& request) {
@@ -95,7 +103,7 @@ Caller Access::identify(const HttpRequest& request) {
         if (user.size() > 256 || user.find(',') != std::string::npos || printable(user) != user) {
             throw bad_input(options_.user_header + " must name one user, not " + quote(user));
         }
-        return {is_administrator(user) ? Role::administrator : Role::reader, user, true};
+        return {role_of(user), user, true};
     }
     const std::string credentials = request.header("Authorization"), scheme = "bearer ";
     if (lower(credentials).starts_with(scheme)) {
@@ -109,17 +117,12 @@ Caller Access::identify(const HttpRequest& request) {
 
 Caller Access::admit(const HttpRequest& request, Role needed) {
     Caller caller = identify(request);
-    // write would refuse the same callers, but only after their body has been read.
-    if (needed == Role::administrator ? may_write(caller.actor(), {}) : caller.role >= needed)
-        return caller;
+    if (caller.role >= needed || caller.by_proxy) return caller;
     if (caller.user.empty()) {
         throw HttpError(401, "sign in first",
                         takes_tokens() ? "Send the header Authorization: Bearer TOKEN." : "");
     }
-    if (!caller.by_proxy) throw HttpError(403, "this token may only read");
-    const Names& groups = options_.admin_groups;
-    throw HttpError(403, caller.user + " may only read",
-                    groups.empty() ? "" : "Changes are for members of " + join(groups, ", ") + ".");
+    throw HttpError(403, "this token may only read");
 }
 
 }  // namespace reserve::web

@@ -7,7 +7,8 @@
 
 namespace reserve::web {
 
-enum class Role { none, reader, administrator };
+/// A `user` sees and changes what their own teams allow: docs/roles.md. A `reader` sees everything.
+enum class Role { none, user, reader, administrator };
 
 struct Caller {
     Role role = Role::none;
@@ -15,7 +16,10 @@ struct Caller {
     bool by_proxy = false;
 
     Actor actor() const {
-        return {.user = user, .via = "web", .administers_page = role == Role::administrator};
+        return {.user = user,
+                .via = "web",
+                .administers_page = role == Role::administrator,
+                .named_by_proxy = by_proxy};
     }
 };
 
@@ -23,7 +27,7 @@ struct Caller {
 class Access {
 public:
     /// Reads the tokens, and throws bad_input for a proxy or group that could never match.
-    Access(const Options& options, const Listener& listener);
+    Access(const Options& options, const std::vector<Listener>& listeners);
 
     /// Refuses a name that we are not known by, which is how DNS rebinding shows.
     void check_host(const HttpRequest& request) const;
@@ -31,15 +35,16 @@ public:
     /// Refuses what a browser sends on behalf of another site.
     static void check_same_site(const HttpRequest& request);
 
-    /// Throws 401 or 403 for a caller who lacks the role, and for a wrong token.
+    /// Throws 401 or 403 for a caller who lacks the role, and for a wrong token. Anyone with a name
+    /// may ask for a change, since `write` decides.
     Caller admit(const HttpRequest& request, Role needed);
 
     bool takes_tokens() const { return !token_.empty() || !read_token_.empty(); }
 
 private:
-    void trust(const std::string& proxy, const Listener& listener);
+    void trust(const std::string& proxy, const std::vector<Listener>& listeners);
     Caller identify(const HttpRequest& request);
-    bool is_administrator(const std::string& user);
+    Role role_of(const std::string& user);
 
     Options options_;
     std::string token_, read_token_;

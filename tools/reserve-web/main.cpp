@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <list>
 
 #include "config/paths.hpp"
 
@@ -14,9 +15,7 @@ namespace reserve::web {
 namespace {
 
 /// Better now than at the first request.
-void check_site(const Policy& policy) {
-    const auto cluster = connect_to_slurm();
-    Site site(*cluster, policy, slurm_conf_path());
+void check_site(Site& site) {
     if (site.slurm_conf() == nullptr) {  // libslurm would end the process
         throw failure("there is no " + printable(site.slurm_conf_path()),
                       "Run this on the controller, and set SLURM_CONF if the file is elsewhere.");
@@ -39,20 +38,35 @@ sigset_t block_stop_signals() {
 [[noreturn]] void serve(const Options& options) {
     mallopt(M_ARENA_MAX, 2);  // or each thread keeps the memory of a whole view
     const sigset_t stop_signals = block_stop_signals();
-    const Listener listener = listen_on(options.listen);
-    Service service{Access(options, listener), Views(options.refresh)};
-    check_site(service.views.policy());
-    Server server(listener.socket, options.timeout,
-                  {[&](const HttpRequest& request) { screen(service, request); },
-                   [&](const HttpRequest& request) { return answer(service, request); }});
-    if (!listener.is_local) {
-        log_line("warning: this is plain HTTP beyond loopback, so tokens travel in the clear");
+    std::vector<Listener> listeners;
+    for (const auto& address : options.listen) listeners.push_back(listen_on(address));
+    Service service{Access(options, listeners), Views(options.refresh),
+                    SharedAnswers(options.refresh)};
+    const auto cluster = connect_to_slurm();
+    Site site(*cluster, service.views.policy(), slurm_conf_path());
+    check_site(site);
+    if (options.munge) service.commands.emplace(site);
+    if (options.munge && options.public_read)
+        log_line("warning: with --public-read, users can read what their roles would hide");
+
+    std::list<Server> servers;
+    for (const Listener& listener : listeners) {
+        servers.emplace_back(
+            listener.socket, options.timeout,
+            Server::Handlers{[&](const HttpRequest& request) { screen(service, request); },
+                             [&](const HttpRequest& request) { return answer(service, request); }});
+        if (!listener.is_local && (service.access.takes_tokens() || !options.munge))
+            log_line("warning: this is plain HTTP beyond loopback, so tokens travel in the clear");
     }
-    log_line("listening on " + listener.url);
+    for (const Listener& listener : listeners) log_line("listening on " + listener.url);
 
     const timespec tick{.tv_nsec = 500'000'000};
-    while (sigtimedwait(&stop_signals, nullptr, &tick) < 0) server.drop_slow_clients();
-    if (listener.host.empty()) unlink(listener.url.c_str());
+    while (sigtimedwait(&stop_signals, nullptr, &tick) < 0) {
+        for (Server& server : servers) server.drop_slow_clients();
+    }
+    for (const Listener& listener : listeners) {
+        if (listener.host.empty()) unlink(listener.url.c_str());
+    }
     service.writer.close();
     std::_Exit(0);  // other threads may be stuck in libslurm, and have nothing to save
 }

@@ -17,6 +17,7 @@ Examples:
   (umask 077; head -c 24 /dev/urandom | base64 >token)
   reserve-web --token-file token
   reserve-web --token-file token --listen 127.0.0.1:9000 --public-read
+  reserve-web --munge --listen ctl.cluster:8642
   reserve-web --listen /run/reserve-web/socket --allow-host nodes.example.org \
       --trusted-proxy user:www-data --admin-group hpc-admins)";
 
@@ -26,10 +27,14 @@ void check_ways_in(const Options& options) {
     if (options.proxies.empty() && !options.admin_groups.empty()) {
         throw bad_input("--admin-group needs --trusted-proxy, to name the users", see_help);
     }
-    if (options.token_file.empty() && options.read_token_file.empty() && options.proxies.empty() &&
-        !options.public_read) {
-        throw bad_input("nobody could sign in: give --token-file, --trusted-proxy or --public-read",
-                        see_help);
+    if (options.proxies.empty() && !options.reader_groups.empty()) {
+        throw bad_input("--reader-group needs --trusted-proxy, to name the users", see_help);
+    }
+    if (!options.munge && options.token_file.empty() && options.read_token_file.empty() &&
+        options.proxies.empty() && !options.public_read) {
+        throw bad_input(
+            "nobody could sign in: give --munge, --token-file, --trusted-proxy or --public-read",
+            see_help);
     }
 }
 
@@ -37,7 +42,8 @@ void check_ways_in(const Options& options) {
 
 std::optional<Options> parse_options(int argc, char** argv) {
     Options options;
-    CLI::App app("Serve the Nodes page, its API and Prometheus metrics.", "reserve-web");
+    CLI::App app("Serve reservectl to users, and the Nodes page, its API and Prometheus metrics.",
+                 "reserve-web");
     app.get_formatter()->column_width(32);
     const auto add = [&](const char* name, const char* value, auto& target, const char* help) {
         app.add_option(name, target, help)->option_text(value);
@@ -45,13 +51,15 @@ std::optional<Options> parse_options(int argc, char** argv) {
     std::string refresh = std::to_string(options.refresh.count()),
                 timeout = std::to_string(options.timeout.count());
     add("--listen", "ADDRESS", options.listen, "HOST:PORT, or a socket's path (127.0.0.1:8642)");
+    app.add_flag("--munge", options.munge, "Run reservectl's commands for the cluster's users");
     add("--token-file", "FILE", options.token_file, "The administrators' token");
     add("--read-token-file", "FILE", options.read_token_file, "A token that may only read");
     app.add_flag("--public-read", options.public_read, "Let anyone read, with no login");
     add("--allow-host", "NAME", options.hosts, "A further name that browsers know it by");
     add("--trusted-proxy", "PEER", options.proxies, "Who may name users: an IP, or user:NAME");
     add("--user-header", "NAME", options.user_header, "Where it names them (X-Remote-User)");
-    add("--admin-group", "GROUP", options.admin_groups, "Its members may make changes");
+    add("--admin-group", "GROUP", options.admin_groups, "Its members may change everything");
+    add("--reader-group", "GROUP", options.reader_groups, "Its members may read everything");
     add("--refresh", "SECONDS", refresh, "The least time between looks at Slurm (2)");
     add("--timeout", "SECONDS", timeout, "How long a client has to send a request (10)");
     app.set_version_flag("-V,--version", fmt::format("reserve-web {} (Slurm {})", RESERVE_VERSION,

@@ -8,10 +8,10 @@ namespace reserve::web {
 
 /// The command line; docs/web.md explains each option.
 struct Options {
-    std::string listen = "127.0.0.1:8642";
+    Names listen{"127.0.0.1:8642"};
     std::string token_file, read_token_file;
-    bool public_read = false;
-    Names hosts, proxies, admin_groups;
+    bool public_read = false, munge = false;
+    Names hosts, proxies, admin_groups, reader_groups;
     std::string user_header = "X-Remote-User";
     std::chrono::seconds refresh{2}, timeout{10};
 };

@@ -3,6 +3,7 @@
 #include "base/choice.hpp"
 #include "config/rack_pattern.hpp"
 #include "ops/show/change_text.hpp"
+#include "ops/show/node_list.hpp"
 #include "ops/write/revision.hpp"
 #include "rules/holders.hpp"
 
@@ -10,7 +11,8 @@ namespace reserve::web {
 namespace {
 
 /// An array, not an object: with 10,000 nodes the keys would be most of the document.
-Json node_row(const View& view, const RackPattern& racks, const Node& node) {
+Json node_row(const View& view, const Viewer& viewer, const RackPattern& racks,
+              const SiteReservations& native, const Node& node) {
     const State& state = view.known.state;
     Names types;
     for (const auto& entry : node.traits.gpus) {
@@ -19,9 +21,7 @@ Json node_row(const View& view, const RackPattern& racks, const Node& node) {
     const Booking* booking = holder_of(view.policy, state, node.name, view.time);
     const auto bar = bar_to_reserving(view.policy, state, node.name);
     const char* barred = !bar ? "" : bar == Bar::always_shared ? "always shared" : "retired";
-    const SiteReservations none;
     const Poll* seen = view.slurm.last.get();
-    const SiteReservations& native = seen != nullptr ? seen->activity.site_reservations : none;
     const Time seen_at = seen != nullptr ? seen->time : view.time;
     const Availability available = native.availability(node, seen_at);
     return Json::Array{node.name,
@@ -34,24 +34,31 @@ Json node_row(const View& view, const RackPattern& racks, const Node& node) {
                        node.cpus_used,
                        available.state,
                        node.reason,
-                       booking != nullptr ? booking->team : "",
+                       holder_as_shown(viewer, booking),
                        barred,
                        native.summary(node.name, seen_at)};
 }
 
 /// Held nodes that Slurm does not show are here too, or the editor would release them unasked.
-Json node_rows(const View& view) {
+Json node_rows(const View& view, const Site& site) {
+    const Viewer& viewer = site.viewer();
+    const SiteReservations native =
+        viewer.hidden.nodes ? SiteReservations{} : view.site_reservations(site);
     const RackPattern racks(view.policy.rack_pattern);
     const Inventory& remembered = view.known.inventory;
-    const Nodes* live = view.slurm.last ? view.slurm.last->nodes.get() : nullptr;
+    const Nodes* live =
+        view.slurm.last && !viewer.hidden.nodes ? view.slurm.last->nodes.get() : nullptr;
     Names known = live != nullptr ? live->names.names() : Names{};
     if (live == nullptr) {
         for (const auto& entry : remembered) known.push_back(entry.first);
     }
     Json::Array rows;
-    for (const auto& name : NodeSet(std::move(known)) | view.known.state.booked_nodes()) {
+    const State& state = view.known.state;
+    for (const auto& name : viewer.hidden.nodes
+                                ? viewer.own_part_of(state).booked_nodes()
+                                : NodeSet(std::move(known)) | state.booked_nodes()) {
         if (const Node* node = live != nullptr ? live->find(name) : nullptr) {
-            rows.push_back(node_row(view, racks, *node));
+            rows.push_back(node_row(view, viewer, racks, native, *node));
             continue;
         }
         Node unseen;
@@ -60,7 +67,7 @@ Json node_rows(const View& view) {
                        : live->names.contains(name) ? "hidden"
                                                     : "removed";
         if (remembered.contains(name)) unseen.traits = remembered.at(name);
-        rows.push_back(node_row(view, racks, unseen));
+        rows.push_back(node_row(view, viewer, racks, native, unseen));
     }
     return rows;
 }
@@ -70,24 +77,25 @@ Value value_for(const std::map<std::string, Value>& by_team, const std::string& 
     return by_team.contains(team) ? by_team.at(team) : Value{};
 }
 
-std::map<std::string, Json::Array> reservations_by_team(const View& view) {
+std::map<std::string, Json::Array> reservations_by_team(const View& view, const Viewer& viewer) {
     std::map<std::string, Json::Array> result;
     for (const FoldedGroup& group :
          fold_bookings(view.known.state, view.time, Grouping::by_terms)) {
         const Booking& terms = group.terms;
-        result[terms.team].emplace_back(Json::Object{{"nodes", group.nodes.str()},
-                                                     {"start", Json::time(terms.window.start)},
-                                                     {"end", Json::time(terms.window.end)},
-                                                     {"active", terms.window.contains(view.time)},
-                                                     {"lend", terms.lend},
-                                                     {"reason", terms.reason},
-                                                     {"notes", describe_extras(group)}});
+        result[terms.team].emplace_back(
+            Json::Object{{"nodes", group.nodes.str()},
+                         {"start", Json::time(terms.window.start)},
+                         {"end", Json::time(terms.window.end)},
+                         {"active", terms.window.contains(view.time)},
+                         {"lend", terms.lend},
+                         {"reason", viewer.knows(terms.team) ? terms.reason : ""},
+                         {"notes", describe_extras(group)}});
     }
     return result;
 }
 
 /// With the accounts or groups that could be given nodes.
-Json team_rows(const View& view, const Revisions& revisions) {
+Json team_rows(const View& view, const Viewer& viewer, const Revisions& revisions) {
     constexpr std::size_t most_members = 50;
     const State& state = view.known.state;
     const Poll *seen = view.slurm.last.get(), *present = view.present();
@@ -95,33 +103,43 @@ Json team_rows(const View& view, const Revisions& revisions) {
     if (seen != nullptr) {
         const Rosters& rosters = *seen->rosters;
         for (const auto& entry : seen->teams_are_accounts ? rosters.accounts : rosters.groups) {
-            teams.try_emplace(entry.first);
+            if (viewer.knows(entry.first)) teams.try_emplace(entry.first);
         }
     }
-    const auto reservations = reservations_by_team(view);
+    std::erase_if(teams, [&](const auto& entry) { return !viewer.sees_holder(entry.first); });
+    const auto reservations = reservations_by_team(view, viewer);
     Json::Array rows;
     for (const auto& [name, held] : teams) {
-        const Team& team = state.team(name);
-        Names members =
-            seen ? seen->rosters->users_of(name, team, seen->teams_are_accounts) : team.users;
+        const Team& settings = state.team(name);
+        const bool is_known = viewer.knows(name), is_led = contains(viewer.leads, name);
+        const Team team =
+            is_known ? settings
+                     : Team{.overflow = settings.overflow, .node_access = settings.node_access};
+        const bool shows_roster = is_known && (is_led || !viewer.hidden.accounts);
+        const bool shows_use = present != nullptr && (is_known || !viewer.hidden.jobs);
+        Names members = seen && shows_roster
+                            ? seen->rosters->users_of(name, team, seen->teams_are_accounts)
+                            : team.users;
         const std::size_t member_count = members.size();
         members.resize(std::min(member_count, most_members));
-        const Shares gpus = present ? value_for(present->activity.gpus, name) : Shares{};
+        const Shares gpus = shows_use ? value_for(present->activity.gpus, name) : Shares{};
         rows.emplace_back(Json::Object{
             {"name", name},
-            {"revision", revisions.of(name)},
+            {"revision", is_known ? revisions.of(name) : ""},
             {"nodes", held.nodes.str()},
             {"node_count", held.nodes.size()},
             {"gpus", held.gpus},
-            {"gpus_used", present ? Json(gpus.team) : Json()},
+            {"gpus_used", shows_use ? Json(gpus.team) : Json()},
             {"gpus_used_by_others", gpus.others},
-            {"waiting", present ? Json(value_for(present->activity.waiting, name)) : Json()},
+            {"waiting", shows_use ? Json(value_for(present->activity.waiting, name)) : Json()},
             {"reservations", value_for(reservations, name)},
             {"accounts", team.accounts},
             {"groups", team.groups},
             {"users", team.users},
             {"members", members},
             {"member_count", member_count},
+            {"members_hidden", !shows_roster},
+            {"leads", team.leads},
             {"overflow", team.overflow},
             {"node_access", spelling(team.node_access.value_or(view.policy.node_access))},
             {"manifest", team.source}});
@@ -131,23 +149,28 @@ Json team_rows(const View& view, const Revisions& revisions) {
 
 }  // namespace
 
-Json::Object overview(const View& view, const std::string& policy_file) {
+Json::Object overview(const View& view, const Site& site) {
+    const Viewer& viewer = site.viewer();
     const Revisions revisions(view.known.state, view.last_change, view.time);
     const Poll *seen = view.slurm.last.get(), *present = view.present();
     Json::Object fields{
         {"default_policy", spelling(view.policy.default_policy)},
         {"mode", spelling(view.policy.mode)},
         {"always_shared", view.policy.always_shared.str()},
-        {"policy_file", policy_file},
+        {"policy_file", site.policy_path()},
         {"policy_trouble", view.policy_trouble},
         {"slurm_trouble", view.slurm.trouble},
         {"slurm_last_seen", seen && !present ? Json::time(seen->time) : Json()},
         {"teams_from", !seen ? Json() : Json(seen->teams_are_accounts ? "account" : "group")},
-        {"waiting", present ? Json(present->activity.all_waiting) : Json()},
+        {"waiting", present && !viewer.hidden.jobs ? Json(present->activity.all_waiting) : Json()},
+        {"is_limited", viewer.is_limited},
+        {"hides_teams", viewer.hidden.reservations},
+        {"hides_nodes", viewer.hidden.nodes},
+        {"leads", viewer.leads},
         {"last_change", view.last_change},
         {"new_team_revision", revisions.of("")}};
-    fields.emplace_back("teams", team_rows(view, revisions));
-    fields.emplace_back("nodes", node_rows(view));
+    fields.emplace_back("teams", team_rows(view, viewer, revisions));
+    fields.emplace_back("nodes", node_rows(view, site));
     return fields;
 }
 

@@ -13,7 +13,9 @@
 #include "ops/site/catalog.hpp"
 #include "ops/usage/report.hpp"
 #include "ops/write/revision.hpp"
+#include "remote/messages.hpp"
 #include "rules/holders.hpp"
+#include "served_commands.hpp"
 
 namespace reserve::web {
 namespace {
@@ -25,6 +27,13 @@ struct Call {
     const HttpRequest& request;
     Caller caller;
     std::string name;  ///< what stood for the * in the path
+
+    Viewer viewer() const {
+        if (caller.role != Role::user) return {};
+        Reading reading(service);
+        reading.limit_to(caller.actor());
+        return reading.site.viewer();
+    }
 
     std::string parameter(const std::string& key) const {
         return request.query.contains(key) ? request.query.at(key) : "";
@@ -40,7 +49,7 @@ struct Call {
 
 template <Views::Document Wanted>
 Response get_document(const Call& call) {
-    Response response = json_response(call.service.views.text(Wanted));
+    Response response = json_response(call.service.views.text(Wanted, call.viewer()));
     const auto tag = fmt::format("\"{:x}\"", std::hash<std::string>{}(*response.body));
     response.headers["ETag"] = tag;
     // A proxy that compresses puts W/ in front.
@@ -49,7 +58,7 @@ Response get_document(const Call& call) {
 }
 
 Response get_session(const Call& call) {
-    const Names roles{"none", "reader", "administrator"};
+    const Names roles{"none", "user", "reader", "administrator"};
     return json_response(json_text({{"role", roles.at(static_cast<std::size_t>(call.caller.role))},
                                     {"user", Json::text_or_null(call.caller.user)},
                                     {"by_proxy", call.caller.by_proxy},
@@ -60,12 +69,17 @@ Response get_team_nodes(const Call& call) {
     check_team_name(call.name);
     const auto view = call.service.views.view(no_wait);
     const State& state = view->known.state;
-    const std::string team = find_team(state, call.name).value_or(call.name);
+    const Viewer viewer = call.viewer();
+    const std::string team = viewer.hidden.reservations
+                                 ? viewer.own_team(call.name)
+                                 : find_team(state, call.name).value_or(call.name);
     return json_response(json_text(
         {{"team", team},
          {"nodes",
           Json::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
-         {"revision", Revisions(state, view->last_change, view->time).of(team)}}));
+         {"revision", viewer.knows(team)
+                          ? Json(Revisions(state, view->last_change, view->time).of(team))
+                          : Json()}}));
 }
 
 Response get_history(const Call& call) {
@@ -73,7 +87,8 @@ Response get_history(const Call& call) {
                                .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
     const Store store(call.service.views.policy().database, Connection::Use::read);
     Json::Array items;
-    for (const auto& record : find_history(store, filter)) items.push_back(record.json());
+    for (const auto& record : find_history(store, filter, call.viewer()))
+        items.push_back(record.json());
     return json_response(json_text({{"history", std::move(items)}}));
 }
 
@@ -85,13 +100,15 @@ Response get_events(const Call& call) {
         throw bad_input("after needs the id of an event, not " + quote(call.parameter("after")));
     const Store store(call.service.views.policy().database, Connection::Use::read);
     return json_response(json_text(events_json(
-        store.events({.after = *after, .team = call.parameter("team"), .first = most_events}))));
+        find_events(store, {.after = *after, .team = call.parameter("team"), .first = most_events},
+                    call.viewer()))));
 }
 
 Response get_report(const Call& call) {
     const Time now = current_time();
     const ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
-                            .team = call.parameter("team")};
+                            .team = call.parameter("team"),
+                            .among = call.viewer().scope(call.parameter("team"))};
     return json_response(json_text(usage_report(call.service.views.policy(), query, now).json()));
 }
 
@@ -106,6 +123,11 @@ Response expand_hosts(const Call& call) {
 }
 
 Response get_metrics(const Call& call) {
+    if (const auto hidden = call.viewer().hidden;
+        hidden.jobs || hidden.reservations || hidden.nodes || hidden.usage) {
+        throw HttpError(403, "the metrics tell of every team, and PrivateData hides that",
+                        "Use the read token, or a user in a --reader-group.");
+    }
     Views& views = call.service.views;
     const auto view = views.view(Poller::longest_look);
     const auto refusals =
@@ -131,17 +153,18 @@ const std::vector<Endpoint>& all_endpoints() {
     using enum Role;
     static const std::vector<Endpoint> endpoints{
         {"GET", "/api/v1/session", none, get_session},
-        {"GET", "/api/v1/nodes", reader, get_document<nodes>},
-        {"GET", "/api/v1/reservations", reader, get_document<reservations>},
-        {"GET", "/api/v1/teams", reader, get_document<teams>},
-        {"GET", "/api/v1/overview", reader, get_document<overview>},
-        {"GET", "/api/v1/history", reader, get_history, {"last", "team"}},
-        {"GET", "/api/v1/events", reader, get_events, {"after", "team"}},
-        {"GET", "/api/v1/report", reader, get_report, {"days", "team"}},
-        {"POST", "/api/v1/hostlist", reader, expand_hosts},
-        {"GET", "/api/v1/teams/*/nodes", reader, get_team_nodes},
+        {"GET", "/api/v1/nodes", user, get_document<nodes>},
+        {"GET", "/api/v1/reservations", user, get_document<reservations>},
+        {"GET", "/api/v1/teams", user, get_document<teams>},
+        {"GET", "/api/v1/overview", user, get_document<overview>},
+        {"GET", "/api/v1/history", user, get_history, {"last", "team"}},
+        {"GET", "/api/v1/events", user, get_events, {"after", "team"}},
+        {"GET", "/api/v1/report", user, get_report, {"days", "team"}},
+        {"POST", "/api/v1/hostlist", user, expand_hosts},
+        {"GET", "/api/v1/teams/*/nodes", user, get_team_nodes},
         {"PUT", "/api/v1/teams/*/nodes", administrator, change<read_set_nodes>},
         {"DELETE", "/api/v1/teams/*/nodes", administrator, change<read_clear_nodes>},
+        {"PATCH", "/api/v1/teams/*/settings", administrator, change<read_set_team>},
         {"POST", "/api/v1/teams/*/members", administrator, change<read_add_members>},
         {"DELETE", "/api/v1/teams/*/members", administrator, change<read_drop_members>},
         {"POST", "/api/v1/reservations", administrator, change<read_reserve>},
@@ -150,7 +173,7 @@ const std::vector<Endpoint>& all_endpoints() {
         {"PATCH", "/api/v1/reservations/*", administrator, change<read_update>},
         {"DELETE", "/api/v1/reservations/*", administrator, change<read_release>},
         {"POST", "/api/v1/history/*/undo", administrator, change<read_undo>},
-        {"GET", "/metrics", reader, get_metrics}};
+        {"GET", "/metrics", user, get_metrics}};
     return endpoints;
 }
 
@@ -203,6 +226,8 @@ Response file_or_refusal(const HttpRequest& request) {
 }  // namespace
 
 void screen(Service& service, const HttpRequest& request) {
+    // A browser cannot make a credential, so the guards against other sites have nothing to do.
+    if (request.path == remote::route) return;
     service.access.check_host(request);
     const Endpoint* endpoint = find_endpoint(request);
     if (endpoint == nullptr) return;
@@ -219,10 +244,18 @@ void screen(Service& service, const HttpRequest& request) {
 }
 
 Response answer(Service& service, const HttpRequest& request) {
+    if (request.path == remote::route)
+        return request.method == "POST" ? run_command(service, request.body)
+                                        : issue_ticket(service);
     const Endpoint* endpoint = find_endpoint(request);
     if (endpoint == nullptr) return file_or_refusal(request);
-    return endpoint->run({service, request, service.access.admit(request, endpoint->needs),
-                          fit(endpoint->path, request.path).value_or("")});
+    const Caller caller = service.access.admit(request, endpoint->needs);
+    std::optional<RateLimit::Turn> turn;
+    if (caller.by_proxy && caller.role != Role::administrator &&
+        (caller.role == Role::user || endpoint->needs == Role::administrator))
+        turn.emplace(service.rate_limit, caller.user);
+    return endpoint->run(
+        {service, request, caller, fit(endpoint->path, request.path).value_or("")});
 }
 
 }  // namespace reserve::web

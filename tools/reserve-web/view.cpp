@@ -1,10 +1,13 @@
 #include "view.hpp"
 
+#include <fmt/core.h>
+
 #include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 #include "ops/show/node_list.hpp"
 #include "ops/show/reservation_list.hpp"
+#include "ops/show/team_list.hpp"
 #include "overview.hpp"
 #include "rules/holders.hpp"
 
@@ -26,6 +29,15 @@ bool crosses_boundary(const State& state, Time then, Time now) {
     return false;
 }
 
+/// The same for viewers who get the same documents.
+std::string sight_of(const Viewer& viewer) {
+    if (!viewer.is_limited) return "";
+    const Viewer::Hidden& hidden = viewer.hidden;
+    return fmt::format("{}|{}|{:d}{:d}{:d}{:d}|{}", join(viewer.teams), join(viewer.leads),
+                       hidden.jobs, hidden.reservations, hidden.nodes, hidden.accounts,
+                       hidden.reservations ? viewer.identity.user : "");
+}
+
 }  // namespace
 
 std::map<std::string, View::TeamNodes> View::team_nodes() const {
@@ -42,6 +54,14 @@ std::map<std::string, View::TeamNodes> View::team_nodes() const {
         result[team] = {std::move(nodes), gpus};
     }
     return result;
+}
+
+SiteReservations View::site_reservations(const Site& site) const {
+    if (!slurm.last) return {};
+    SiteReservations all = slurm.last->activity.site_reservations;
+    if (site.viewer().hidden.reservations)
+        all.allow_for_private_data(site, known, *slurm.last->nodes);
+    return all;
 }
 
 Views::Views(std::chrono::seconds refresh)
@@ -85,31 +105,40 @@ std::shared_ptr<const View> Views::view(Poller::Clock::duration patience) {
     return view_;
 }
 
-Json::Object Views::make(Document document) const {
+std::shared_ptr<const View> Views::stored() {
+    const std::lock_guard lock(mutex_);
+    policy_.refresh(policy_path(slurm_conf_path()));
+    update(view_ ? view_->slurm : Poller::Status{});
+    return view_;
+}
+
+Json::Object Views::make(Document document, const Viewer& viewer) const {
     const View& view = *view_;
     Site site(*never_asked_, view.policy, slurm_conf_path(), {.clock = [&] { return view.time; }});
+    site.answer(viewer);
     switch (document) {
-        case Document::overview: return overview(view, site.policy_path());
+        case Document::overview: return overview(view, site);
         case Document::reservations: {
             const Poll* seen = view.present();
             return ReservationList(site, view.known,
-                                   seen != nullptr ? broken_among(*seen->nodes) : std::nullopt, {})
+                                   seen != nullptr && !viewer.hidden.nodes
+                                       ? broken_among(*seen->nodes)
+                                       : std::nullopt,
+                                   {})
                 .json();
         }
-        case Document::teams:
-            return {{"teams", teams_json(view.policy, view.known.state, view.time)}};
+        case Document::teams: return TeamList(site, view.known).json();
         case Document::nodes: break;
     }
     if (view.present() == nullptr) {
         throw Error(ErrorKind::unreachable, view.slurm.trouble,
                     "See whether it is up: scontrol ping");
     }
-    return NodeList(site, view.present()->nodes, view.present()->activity.site_reservations,
-                    view.known, {})
+    return NodeList(site, view.present()->nodes, view.site_reservations(site), view.known, {})
         .json();
 }
 
-SharedText Views::text(Document document) {
+SharedText Views::text(Document document, const Viewer& viewer) {
     using std::chrono::seconds;
     const seconds patience = document == Document::nodes      ? Poller::longest_look
                              : document == Document::overview ? seconds(1)
@@ -117,8 +146,10 @@ SharedText Views::text(Document document) {
     const Poller::Status status = poller_.status(policy(), patience);
     const std::lock_guard lock(mutex_);
     update(status);
-    SharedText& text = texts_[document];
-    if (!text) text = json_text(make(document), document != Document::overview);
+    constexpr std::size_t most_kept = 64;
+    if (texts_.size() > most_kept) texts_.clear();
+    SharedText& text = texts_[{document, sight_of(viewer)}];
+    if (!text) text = json_text(make(document, viewer), document != Document::overview);
     return text;
 }
 

@@ -26,6 +26,8 @@ struct View {
 
     /// What each team with settings or bookings holds now.
     std::map<std::string, TeamNodes> team_nodes() const;
+    /// As they were last seen, and as far as the site's viewer may see them.
+    SiteReservations site_reservations(const Site& site) const;
 };
 
 /// One view for all readers, made again only when something has changed. Safe in threads, and it
@@ -39,17 +41,19 @@ public:
 
     Policy policy();
 
-    /// These two throw if the database cannot be read.
+    /// These three throw if the database cannot be read.
     std::shared_ptr<const View> view(Poller::Clock::duration patience);
+    /// For its part from the database. It causes no look at Slurm.
+    std::shared_ptr<const View> stored();
 
-    /// Made once for each view. The nodes need Slurm, as `reservectl nodes` does.
-    SharedText text(Document document);
+    /// Made once for each view and viewer. The nodes need Slurm, as `reservectl nodes` does.
+    SharedText text(Document document, const Viewer& viewer);
 
     std::uint64_t looks() const { return poller_.looks(); }
 
 private:
     void update(const Poller::Status& status);
-    Json::Object make(Document document) const;
+    Json::Object make(Document document, const Viewer& viewer) const;
 
     Poller poller_;
     const std::unique_ptr<Cluster> never_asked_;  ///< a Site needs one
@@ -58,7 +62,7 @@ private:
     FileStamp database_stamp_;
     std::int64_t log_size_ = 0;
     std::shared_ptr<const View> view_;
-    std::map<Document, SharedText> texts_;
+    std::map<std::pair<Document, std::string>, SharedText> texts_;  ///< and by what viewers may see
 };
 
 }  // namespace reserve::web

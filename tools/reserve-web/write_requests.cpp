@@ -101,6 +101,26 @@ WriteRequest read_clear_nodes(const std::string& team, const std::string& text) 
                        "release " + team + " --all", team);
 }
 
+WriteRequest read_set_team(const std::string& team, const std::string& text) {
+    const Body body(text, {"accounts", "groups", "users", "leads", "overflow", "node_access",
+                           "reason", "revision", "dry_run"});
+    const auto named = [&](const char* field) {
+        const auto list = body.text(field);
+        return list ? std::optional(split(*list)) : std::nullopt;
+    };
+    edits::SetTeam changes{team,           named("accounts"),     named("groups"),
+                           named("users"), body.flag("overflow"), {},
+                           named("leads")};
+    std::string command =
+        "team set " + team + as_options(body, {"accounts", "groups", "users", "leads"});
+    if (changes.overflow) command += *changes.overflow ? " --overflow yes" : " --overflow no";
+    if (const auto access = body.text("node_access")) {
+        changes.node_access.emplace(parse_team_access(*access));
+        command += " --node-access " + *access;
+    }
+    return request_for({std::move(changes)}, body, std::move(command), team);
+}
+
 WriteRequest read_add_members(const std::string& team, const std::string& text) {
     return read_members<edits::AddMembers>("add", team, text);
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 
@@ -19,19 +18,20 @@ Policy policy_for_writing() try {
 
 }  // namespace
 
-Writer::Writer() {
-    saves_.cluster = connect_to_slurm();
-    previews_.cluster = connect_to_slurm();
+void Writer::take_turn(bool is_administrators, bool dry_run,
+                       const std::function<void(Site&)>& work) {
+    Lane& lane = !is_administrators ? users_ : dry_run ? previews_ : saves_;
+    const std::unique_lock turn(lane.turn, std::chrono::seconds(30));
+    if (!turn) throw HttpError(503, "earlier changes are still in progress", "Try again.");
+    Site site(*lane.cluster, policy_for_writing(), slurm_conf_path());
+    work(site);
 }
 
 Response Writer::run(const WriteRequest& request, const Caller& caller) {
-    Lane& lane = request.dry_run ? previews_ : saves_;
-    const std::unique_lock turn(lane.turn, std::chrono::seconds(30));
-    if (!turn) throw HttpError(503, "earlier changes are still in progress", "Try again.");
-
-    Site site(*lane.cluster, policy_for_writing(), slurm_conf_path());
-    const WriteResult result =
-        write(site, request.edit, caller.actor(), {request.command, request.dry_run});
+    WriteResult result;
+    take_turn(caller.role == Role::administrator, request.dry_run, [&](Site& site) {
+        result = write(site, request.edit, caller.actor(), {request.command, request.dry_run});
+    });
     if (result.id != 0)
         log_line(fmt::format("change {} by {}: {}", result.id, caller.user, request.command));
     return json_response(json_text(result.json()), result.in_step ? 200 : 202);

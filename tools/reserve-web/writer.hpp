@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "access.hpp"
+#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "ops/write/write.hpp"
 #include "write_requests.hpp"
 
@@ -11,19 +12,20 @@ namespace reserve::web {
 /// Hands edits to the one write path, one at a time. Safe in threads.
 class Writer {
 public:
-    Writer();
-
     Response run(const WriteRequest& request, const Caller& caller);
-    /// Waits for the change that is being saved, and lets no other begin.
-    void close() { saves_.turn.lock(); }
+    /// Gives `work` a site once the writes before it are done. Throws 503 if those take too long.
+    void take_turn(bool is_administrators, bool dry_run, const std::function<void(Site&)>& work);
+    /// Waits for the changes that are being saved, and lets no other begin.
+    void close() { std::lock(saves_.turn, users_.turn); }
 
 private:
     struct Lane {
         std::timed_mutex turn;
-        std::unique_ptr<Cluster> cluster;
+        std::unique_ptr<Cluster> cluster = connect_to_slurm();
     };
 
-    Lane saves_, previews_;  ///< apart, so that a save never waits behind previews
+    /// Apart, so that an administrator's save waits neither behind previews nor behind users.
+    Lane saves_, previews_, users_;
 };
 
 }  // namespace reserve::web

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "base/choice.hpp"
+#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "commands/command.hpp"
+#include "config/paths.hpp"
+#include "config/policy_file.hpp"
 #include "ops/show/known_state.hpp"
-#include "session.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -28,11 +31,11 @@ Names known_nodes(Site& site) {
 Names values_of_kind(const std::string& kind, const std::string& typed) try {
     if (kind.find('|') != std::string::npos) return split(kind, "|");
     if (kind == "MODE") return followed_by(spellings(NodeAccess{}), {"default"});
-    const Arguments none;
-    Session session(none, "");
-    if (kind == "TEAM") return known_teams(session.site());
-    if (kind != "HOSTLIST" && kind != "NODE") return {};
-    Names nodes = known_nodes(session.site());
+    if (kind != "TEAM" && kind != "HOSTLIST" && kind != "NODE") return {};
+    const auto cluster = connect_to_slurm();
+    Site site(*cluster, read_policy(policy_path(slurm_conf_path())), slurm_conf_path());
+    if (kind == "TEAM") return known_teams(site);
+    Names nodes = known_nodes(site);
     for (auto& node : nodes) node.insert(0, typed, 0, typed.rfind(',') + 1);
     return nodes;
 } catch (const Error&) {

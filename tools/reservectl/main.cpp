@@ -1,48 +1,44 @@
 #include "base/descriptor.hpp"
-#include "command_line.hpp"
+#include "commands/session.hpp"
 #include "completion.hpp"
 #include "manual.hpp"
-#include "session.hpp"
+#include "terminal.hpp"
+#include "through_server.hpp"
 
 namespace reserve::cli {
 namespace {
 
-Exit exit_for(ErrorKind kind) {
-    switch (kind) {
-        case ErrorKind::bad_input: return Exit::bad_usage;
-        case ErrorKind::conflict: return Exit::conflict;
-        case ErrorKind::not_permitted: return Exit::not_permitted;
-        default: return Exit::failed;
-    }
+/// SUDO_USER is only a name for the history: the rights are the uid's.
+Actor this_process() {
+    const std::string user = user_name(getuid()), behind_sudo(or_empty(std::getenv("SUDO_USER")));
+    if (behind_sudo.empty() || behind_sudo == user) return {user, "", geteuid()};
+    return {behind_sudo, "sudo", geteuid()};
 }
 
 Exit run_reservectl(const Names& words) {
+    Terminal out;
     bool writing = false;
     try {
         if (!words.empty() && words.front() == "--complete") {
-            print_lines(completions({words.begin() + 1, words.end()}));
+            out.lines(completions({words.begin() + 1, words.end()}));
             return Exit::done;
         }
         if (words == Names{"--manual"}) {
-            print_text(manual_section());
+            out.text(manual_section());
             return Exit::done;
         }
-        const auto invocation = parse_command_line(words);
+        const auto invocation = parse_command_line(words, out);
         if (!invocation) return Exit::done;
-        Session session(invocation->arguments, shell_line(words));
-        writing = invocation->command->kind == Command::Kind::write;
-        // Before its files are read; and setup and sync do not go through write.
-        if (writing) authorise(session.site(), session.actor());
-        const Exit exit = invocation->command->run(session, invocation->arguments);
-        if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit;
+        writing = invocation->writes();
+        const Actor actor = this_process();
+        const auto served = run_through_server(*invocation, words, actor, out);
+        const Exit exit = served ? *served : Session(*invocation, actor, out).run();
+        if (out.flush()) return exit;
         // A write is made, whether or not its report could be printed.
-        print_error("cannot write to standard output: " + system_error_text(), "");
+        out.error("cannot write to standard output: " + system_error_text(), "");
         return writing ? exit : Exit::failed;
     } catch (const Error& error) {
-        const std::string message = error.what();
-        const char* stop = message.ends_with('?') ? "" : ".";
-        print_error(writing ? message + stop + " Nothing changed." : message, error.hint());
-        return exit_for(error.kind());
+        return report_error(out, error, writing);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "command.hpp"
+#include "commands/command.hpp"
 
 namespace reserve::cli {
 namespace {

@@ -24,41 +24,36 @@ void print_diagnostic(const std::string& line) {
     std::fputs((line + "\n").c_str(), stderr);
 }
 
-}  // namespace
-
 void print_text(const std::string& text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-void print_line(const std::string& line) {
-    print_text(printable(line) + "\n");
-}
+}  // namespace
 
-void print_lines(const Names& lines, const std::string& indent) {
-    for (const auto& line : lines) print_line(indent + line);
-}
-
-void print_changes(const Names& lines) {
-    for (const auto& line : lines) {
-        const Colour colour = line.starts_with('+')   ? Colour::green
-                              : line.starts_with('-') ? Colour::red
-                                                      : Colour::yellow;
-        print_text(coloured(stdout, colour, printable(line)) + "\n");
+void Terminal::put(Printout printout) {
+    const std::string& text = printout.text;
+    switch (printout.kind) {
+        case Printout::Kind::text: return print_text(text);
+        case Printout::Kind::change: break;
+        case Printout::Kind::warning:
+            return print_diagnostic(fmt::format(
+                "reservectl: {} {}", coloured(stderr, Colour::yellow, "warning:"), text));
+        case Printout::Kind::error:
+            return print_diagnostic(
+                fmt::format("reservectl: {} {}", coloured(stderr, Colour::red, "error:"), text));
+        case Printout::Kind::hint: return print_diagnostic("  " + text);
     }
+    const Colour colour = text.starts_with('+')   ? Colour::green
+                          : text.starts_with('-') ? Colour::red
+                                                  : Colour::yellow;
+    print_text(coloured(stdout, colour, text) + "\n");
 }
 
-void warn(const std::string& message) {
-    print_diagnostic(fmt::format("reservectl: {} {}", coloured(stderr, Colour::yellow, "warning:"),
-                                 printable(message)));
+bool Terminal::flush() {
+    return std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
 }
 
-void print_error(const std::string& message, const std::string& hint) {
-    print_diagnostic(fmt::format("reservectl: {} {}", coloured(stderr, Colour::red, "error:"),
-                                 printable(message)));
-    if (!hint.empty()) print_diagnostic("  " + printable(hint));
-}
-
-Progress progress_bar(const std::string& what) {
+std::function<void(std::size_t, std::size_t)> Terminal::progress_bar(const std::string& what) {
     if (!is_capable_terminal(stderr)) return {};
     return [what](std::size_t done, std::size_t total) {
         constexpr std::size_t step = 25;

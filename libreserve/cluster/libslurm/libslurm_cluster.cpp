@@ -156,6 +156,11 @@ public:
         return reply ? slurm::to_accounts(*reply) : Accounts{};
     }
 
+    Coordinators coordinators(const std::string& user) override {
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_USERS, user);
+        return reply ? slurm::to_coordinators(*reply) : Coordinators{};
+    }
+
     std::string federation() override {
         start();
         void* record = nullptr;

@@ -246,7 +246,10 @@ Controller to_controller(const slurm_conf_t& conf) {
             conf.max_array_sz,
             std::string(or_empty(conf.state_save_location)),
             or_empty(conf.topology_plugin).ends_with("tree") ||
-                or_empty(conf.topology_plugin).ends_with("block")};
+                or_empty(conf.topology_plugin).ends_with("block"),
+            (conf.private_data & PRIVATE_DATA_NODES) != 0,
+            (conf.private_data & PRIVATE_DATA_USAGE) != 0,
+            lower(or_empty(conf.mcs_plugin_params)).find("privatedata") != std::string::npos};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -372,6 +375,15 @@ Jobs to_jobs(const job_info_msg_t& message, bool with_finished) {
         if (with_finished || stage_of(info) != Job::Stage::over) jobs.push_back(to_job(info));
     }
     return jobs;
+}
+
+Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply) {
+    Coordinators all;
+    for (const auto* user : records_in<slurmdb_user_rec_t>(reply.user_list)) {
+        for (const auto* account : records_in<slurmdb_coord_rec_t>(user->coord_accts))
+            all[user->uid].push_back(lower(or_empty(account->name)));
+    }
+    return all;
 }
 
 Accounts to_accounts(const assoc_mgr_info_msg_t& reply) {

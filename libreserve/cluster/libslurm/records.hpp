@@ -25,6 +25,7 @@ Controller to_controller(const slurm_conf_t& conf);
 Nodes to_nodes(const node_info_msg_t& nodes, const partition_info_msg_t* partitions);
 
 Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished);
+Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply);
 Accounts to_accounts(const assoc_mgr_info_msg_t& reply);
 Associations to_associations(const assoc_mgr_info_msg_t& reply);
 std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply);

@@ -79,6 +79,8 @@ void check_members(Site& site, const State& state, Findings& findings) {
             expect(contains(accounts, lower(each)), "account", each);
         for (const auto& each : team.groups) expect(group_exists(each), "group", each);
         for (const auto& each : team.users) expect(find_user(each).has_value(), "user", each);
+        for (const auto& each : state.team(name).leads)
+            expect(find_user(each).has_value(), "lead", each);
     }
 }
 

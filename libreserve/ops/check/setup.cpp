@@ -66,6 +66,29 @@ void add_scavenging_lines(Names& lines, const Policy::Scavenge& scavenge) {
     }
 }
 
+void add_server_lines(Names& lines, const Site& site) {
+    const std::string& server = site.policy().server;
+    if (server.empty()) {
+        lines.push_back(fmt::format(
+            "# For users and team leads, set server: http://HOST:8642 in {}, and run setup again.",
+            site.policy_path()));
+        return;
+    }
+    const std::string authority = split(server, "/").at(1);
+    const bool is_behind_proxy =
+        lower(server).starts_with("https:") || split(server, "/").size() > 2;
+    const bool has_port = parse_count(authority.substr(authority.rfind(':') + 1)).has_value();
+    lines.emplace_back(
+        "# For users and team leads, add these options to any that are in "
+        "/etc/default/reservectl:");
+    lines.push_back(
+        fmt::format("#   RESERVE_WEB_OPTIONS=\"--munge{}\"",
+                    is_behind_proxy ? "" : " --listen " + authority + (has_port ? "" : ":80")));
+    lines.push_back(
+        fmt::format("# Run systemctl enable --now reserve-web, and copy {} to the login nodes.",
+                    site.policy_path()));
+}
+
 }  // namespace
 
 SetupResult set_up(Site& site, bool dry_run) {
@@ -93,6 +116,7 @@ SetupResult set_up(Site& site, bool dry_run) {
     add_gate_lines(lines, settings_in(conf));
     add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
     add_scavenging_lines(lines, site.policy().scavenge);
+    add_server_lines(lines, site);
     lines.emplace_back(
         "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "
         "check");

@@ -72,6 +72,7 @@ std::string describe(const Team& team) {
     if (!team.groups.empty()) parts.push_back("groups " + join(team.groups));
     if (!team.users.empty()) parts.push_back("users " + join(team.users));
     if (parts.empty()) parts.emplace_back("the account or group of its name");
+    if (!team.leads.empty()) parts.push_back("leads " + join(team.leads));
     if (team.overflow) parts.emplace_back("overflow");
     if (team.node_access) parts.push_back("node access " + spelling(*team.node_access));
     if (!team.source.empty()) parts.push_back("from " + team.source);
@@ -104,6 +105,13 @@ Names describe(const ChangeSet& change, const Inventory& inventory, Time now) {
     describe_bookings(lines, '+', change.added, inventory, now);
     describe_settings(lines, change);
     return lines;
+}
+
+Names describe_for(const Viewer& viewer, const ChangeSet& change, const Inventory& inventory,
+                   Time now) {
+    if (!viewer.is_limited) return describe(change, inventory, now);
+    return describe({viewer.own_part_of(change.removed), viewer.own_part_of(change.added)},
+                    inventory, now);
 }
 
 GpuCounts gpus_of(const NodeSet& nodes, const Inventory& inventory) {

@@ -1,5 +1,7 @@
 #include "ops/show/events.hpp"
 
+#include <fmt/core.h>
+
 #include "base/choice.hpp"
 
 namespace reserve {
@@ -16,7 +18,36 @@ Json event_document(const Event& event) {
          {"text", event.text}});
 }
 
+/// The stored text is for administrators. It may name any job, and the reason why a node is down.
+std::string text_for(const Viewer& viewer, const Event& event) {
+    const std::string nodes = fmt::format("{}'s {}", event.team, event.nodes.brief());
+    switch (event.kind) {
+        case EventKind::started:
+        case EventKind::ending:
+        case EventKind::ended:
+        case EventKind::node_back:
+        case EventKind::stand_in:
+        case EventKind::no_stand_in: return event.text;
+        case EventKind::node_down:
+            return viewer.hidden.nodes ? nodes + " went out of service" : event.text;
+        case EventKind::not_empty: return "other teams' jobs still run on " + nodes;
+        case EventKind::requeued: return "other teams' jobs were requeued to empty " + nodes;
+        case EventKind::gate_refused:
+            return "a job was kept from starting on " + event.nodes.brief();
+        case EventKind::team_kept_waiting: break;
+    }
+    return "a job waits although there seems to be room on " + nodes;
+}
+
 }  // namespace
+
+Events find_events(const Store& store, EventFilter filter, const Viewer& viewer) {
+    if (!viewer.is_limited) return store.events(filter);
+    filter.among = viewer.scope(filter.team);
+    Events events = store.events(filter);
+    for (Event& event : events) event.text = text_for(viewer, event);
+    return events;
+}
 
 Json::Object events_json(const Events& events) {
     Json::Array items;

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "model/event.hpp"
+#include "ops/site/site.hpp"
 #include "output/json.hpp"
 #include "output/table.hpp"
 
 namespace reserve {
+
+/// Those of the viewer's teams, with no word of anyone's jobs.
+Events find_events(const Store& store, EventFilter filter, const Viewer& viewer);
 
 Json::Object events_json(const Events& events);
 /// One event as a document on a line of its own, for the notify command and `events --follow`.

@@ -24,9 +24,33 @@ bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {
            (filter.nodes.empty() || !(record.nodes & filter.nodes).empty());
 }
 
+/// A command and a reason may tell of every team that the change concerns, and a lead's name is
+/// that of a member.
+void hide_others_part(HistoryRecord& record, const ChangeSet& change, const Viewer& viewer) {
+    HistoryEntry& entry = record.entry;
+    const auto is_known = [&](const std::string& team) { return viewer.knows(team); };
+    const bool is_by_lead = entry.via.starts_with(HistoryEntry::by_lead);
+    const bool is_ours =
+        is_by_lead
+            ? std::ranges::any_of(split(entry.via.substr(HistoryEntry::by_lead.size())), is_known)
+            : !change.empty() && viewer.knows_all(record.teams);
+    if (!is_ours) entry.command = entry.reason = "?";
+    if (!is_ours && is_by_lead) entry.user = "?";
+    if (change.empty()) {
+        std::erase_if(record.teams, std::not_fn(is_known));
+        return;
+    }
+    auto [teams, nodes] =
+        subject_of({viewer.own_part_of(change.removed), viewer.own_part_of(change.added)});
+    record.teams = std::move(teams);
+    record.nodes = std::move(nodes);
+}
+
 }  // namespace
 
-std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter& filter) {
+std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter& filter,
+                                        const Viewer& viewer) {
+    viewer.own_team(filter.team);
     const Inventory inventory = store.seen_nodes();
     auto entries = store.history(filter.period.start);
     std::ranges::reverse(entries);
@@ -37,8 +61,12 @@ std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter&
         auto [teams, nodes] =
             change.empty() ? store.recorded_subject(entry.id) : subject_of(change);
         HistoryRecord record{std::move(entry), std::move(teams), std::move(nodes)};
+        if (viewer.is_limited) {
+            hide_others_part(record, change, viewer);
+            if (record.teams.empty()) continue;
+        }
         if (!passes_filter(record, filter)) continue;
-        record.changes = describe(change, inventory, record.entry.time);
+        record.changes = describe_for(viewer, change, inventory, record.entry.time);
         records.push_back(std::move(record));
         if (records.size() == filter.limit) break;
     }
@@ -48,6 +76,10 @@ std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter&
 
 void check_past_names(Site& site, const std::string& team, const NodeSet& nodes) {
     const Store store = site.open_store(Connection::Use::read);
+    if (site.viewer().is_limited) {
+        if (!nodes.empty()) Catalog(site).check_nodes(nodes);
+        return;  // Viewer::own_team has checked the team
+    }
     if (!team.empty() && find_history(store, {.team = team, .limit = 1}).empty())
         Catalog(site).team(team, store.state());
     if (!nodes.empty() && find_history(store, {.nodes = nodes, .limit = 1}).empty())

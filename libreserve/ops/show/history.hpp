@@ -21,8 +21,10 @@ struct HistoryRecord {
     Json json() const;
 };
 
-/// The changes that pass the whole filter, oldest first. Needs no slurmctld.
-std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter& filter);
+/// The changes that pass the whole filter, oldest first. Needs no slurmctld. What the viewer may
+/// not know of one is "?".
+std::vector<HistoryRecord> find_history(const Store& store, const HistoryFilter& filter,
+                                        const Viewer& viewer = {});
 
 /// For an empty answer, which must not hide a typing mistake: throws bad_input for a team or nodes
 /// that neither the history nor Slurm knows.

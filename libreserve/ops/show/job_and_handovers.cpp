@@ -23,7 +23,9 @@ Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job& job,
         for (const auto& node : there) {
             const Booking* next = snapshot.holder(node, time);
             // Without the database, every holder seems to stay for ever.
-            if (next != nullptr && next->window.start == time) teams.push_back(next->team);
+            if (next != nullptr && next->window.start == time &&
+                site.viewer().sees_holder(next->team))
+                teams.push_back(next->team);
         }
         clauses.push_back(fmt::format(
             "{} {} to {} at {}", there.brief(), there.size() == 1 ? "passes" : "pass",

@@ -1,12 +1,12 @@
 #include "ops/show/known_state.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
-#include "base/choice.hpp"
 #include "base/file_stamp.hpp"
 #include "model/names.hpp"
 #include "ops/site/catalog.hpp"
-#include "rules/holders.hpp"
 
 namespace reserve {
 namespace {
@@ -45,6 +45,17 @@ KnownState read_known_state(Site& site) {
     return known;
 }
 
+Error out_of_reach(Site& site, const Error& cause) {
+    if (access(site.policy().database.c_str(), R_OK) == 0 || geteuid() == 0 ||
+        (site.slurm_conf() != nullptr && site.is_administrator()))
+        return cause;
+    return {cause.kind(),
+            "cannot tell: the database is out of reach from here, and Slurm does not have this",
+            site.policy().server.empty()
+                ? "An administrator can open it to users, with server in reserve.yaml."
+                : "Try again once the server is back."};
+}
+
 std::optional<std::string> KnownState::caveat() const {
     if (source == Source::database) return std::nullopt;
     if (source == Source::nowhere) {
@@ -56,36 +67,10 @@ std::optional<std::string> KnownState::caveat() const {
 }
 
 std::string KnownState::team(Site& site, const std::string& typed) const {
+    if (site.viewer().hidden.reservations) return site.viewer().own_team(typed);
     if (auto known = find_team(state, typed)) return *known;
-    if (source == Source::nowhere) throw Error(*trouble);
+    if (source == Source::nowhere) throw out_of_reach(site, *trouble);
     return source == Source::database ? Catalog(site).team(typed, state) : typed;
-}
-
-Table team_table(const Policy& policy, const State& state, Time now) {
-    Table table{{"TEAM", "NODES", "ACCOUNTS", "GROUPS", "USERS", "OVERFLOW", "NODE_ACCESS"}};
-    for (const auto& [name, nodes] : nodes_by_holder(policy, state, now)) {
-        const Team& team = state.team(name);
-        table.rows.push_back({name, nodes.str(), join(team.accounts), join(team.groups),
-                              join(team.users), team.overflow ? "yes" : "no",
-                              team.node_access ? spelling(*team.node_access) : ""});
-    }
-    return table;
-}
-
-Json teams_json(const Policy& policy, const State& state, Time now) {
-    Json::Array rows;
-    for (const auto& [name, nodes] : nodes_by_holder(policy, state, now)) {
-        const Team& team = state.team(name);
-        rows.emplace_back(Json::Object{
-            {"name", name},
-            {"nodes", Json::text_or_null(nodes.str())},
-            {"accounts", team.accounts},
-            {"groups", team.groups},
-            {"users", team.users},
-            {"overflow", team.overflow},
-            {"node_access", team.node_access ? Json(spelling(*team.node_access)) : Json()}});
-    }
-    return rows;
 }
 
 }  // namespace reserve

@@ -26,7 +26,7 @@ struct KnownState {
 
 KnownState read_known_state(Site& site);
 
-Table team_table(const Policy& policy, const State& state, Time now);
-Json teams_json(const Policy& policy, const State& state, Time now);
+/// The error of opening the database, in words for whoever met it: a user cannot run setup.
+Error out_of_reach(Site& site, const Error& cause);
 
 }  // namespace reserve

@@ -111,7 +111,7 @@ const char* opening_for(const LimitKind& kind) {
 
 Limits limits_if_shown(Site& site, const std::string& user) {
     try {
-        return site.cluster().limits(user);
+        return site.viewer().visible_part_of(site.cluster().limits(user));
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::unreachable) throw;
         return {};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/choice.hpp"
+#include "model/names.hpp"
 #include "ops/site/catalog.hpp"
 #include "rules/holders.hpp"
 
@@ -36,7 +37,19 @@ std::string gpu_types_of(const Node& node) {
     return join(types);
 }
 
+/// sync gives each held node a feature that names its holder.
+Names features_shown(const NodeList::Row& row) {
+    Names features = row.node->traits.features;
+    if (row.holder == hidden_holder) std::erase_if(features, is_holder_feature);
+    return features;
+}
+
 }  // namespace
+
+std::string holder_as_shown(const Viewer& viewer, const Booking* booking) {
+    if (booking == nullptr) return "";
+    return viewer.sees_holder(booking->team) ? booking->team : std::string(hidden_holder);
+}
 
 NodeList::NodeList(Site& site, const KnownState& known, const NodeQuery& query)
     : NodeList(site, site.cluster().nodes(), SiteReservations::read(site, known), known, query) {}
@@ -47,12 +60,13 @@ NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
       reservations_(std::move(reservations)),
       now_(site.now()),
       holders_known_(known.source != KnownState::Source::nowhere) {
+    site.viewer().require_nodes();
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
     const Policy& policy = site.policy();
     const RackPattern racks(policy.rack_pattern);
     for (const Node& node : nodes_->visible) {
         const Booking* booking = holder_of(policy, known.state, node.name, now_);
-        Row row{.node = &node, .holder = booking != nullptr ? booking->team : ""};
+        Row row{.node = &node, .holder = holder_as_shown(site.viewer(), booking)};
         if (query.nodes && !query.nodes->contains(node.name)) continue;
         if (!query.team.empty() && row.holder != query.team) continue;
         row.available = reservations_.availability(node, now_);
@@ -77,14 +91,15 @@ Table NodeList::table(bool with_weight_source, bool with_features, bool for_scri
                                    });
     if (with_reservations) table.header.emplace_back("SLURM_RESERVATION");
     table.rows.reserve(rows_.size());
-    for (const auto& [node, rack, holder, source, available] : rows_) {
+    for (const Row& row : rows_) {
+        const auto& [node, rack, holder, source, available] = row;
         const int gpus = total(node->traits.gpus);
         auto& cells = table.rows.emplace_back(
             Names{node->name, rack, gpu_types_of(*node),
                   gpus == 0 ? "" : fmt::format("{}/{}", available.gpus_free, gpus), available.state,
                   std::to_string(node->weight), holders_known_ ? holder : "?"});
         if (with_weight_source) cells.push_back(source ? spelling(*source) : "?");
-        if (with_features) cells.push_back(join(node->traits.features));
+        if (with_features) cells.push_back(join(features_shown(row)));
         if (with_reservations) cells.push_back(reservations_.summary(node->name, now_));
     }
     return table;
@@ -92,7 +107,8 @@ Table NodeList::table(bool with_weight_source, bool with_features, bool for_scri
 
 Json::Object NodeList::json() const {
     Json::Array nodes;
-    for (const auto& [node, rack, holder, source, available] : rows_) {
+    for (const Row& row : rows_) {
+        const auto& [node, rack, holder, source, available] = row;
         Json::Object types;
         for (const auto& [type, count] : node->traits.gpus) {
             types.emplace_back(type.empty() ? "gpu" : type, count);
@@ -111,7 +127,7 @@ Json::Object NodeList::json() const {
             {"reserved_by", Json::text_or_null(holder)},
             {"weight", node->weight},
             {"weight_source", source ? Json(spelling(*source)) : Json()},
-            {"features", node->traits.features},
+            {"features", features_shown(row)},
             {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
     }
     return {{"holders_known", holders_known_},

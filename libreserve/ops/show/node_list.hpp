@@ -6,6 +6,12 @@
 
 namespace reserve {
 
+/// No team can have this name.
+constexpr std::string_view hidden_holder = "(private)";
+
+/// Empty for a node that nobody holds.
+std::string holder_as_shown(const Viewer& viewer, const Booking* booking);
+
 struct NodeQuery {
     std::optional<NodeSet> nodes;
     std::string team;         ///< as stored

@@ -17,6 +17,7 @@ BrokenNodes broken_among(const Nodes& nodes) {
 }
 
 BrokenNodes read_broken_nodes(Site& site, const KnownState& known) try {
+    if (site.viewer().hidden.nodes) return std::nullopt;
     ByNode<std::string> broken;
     if (known.state.bookings.empty()) return broken;
     if (known.source != KnownState::Source::database ||
@@ -46,12 +47,14 @@ std::string describe_broken(const ByNode<std::string>& broken, const NodeSet& no
 ReservationList::ReservationList(Site& site, const KnownState& known, BrokenNodes broken,
                                  const Filter& filter)
     : policy_(site.policy()),
+      viewer_(site.viewer()),
       known_(known),
       broken_(std::move(broken)),
       now_(site.now()),
       lines_(fold_bookings(known.state, now_, Grouping::by_reservation)) {
     std::erase_if(lines_, [&](const FoldedGroup& each) {
-        return (!filter.team.empty() && each.terms.team != filter.team) ||
+        return !viewer_.sees(each.terms, each.origin) ||
+               (!filter.team.empty() && each.terms.team != filter.team) ||
                (filter.ends_by && each.last.end > *filter.ends_by);
     });
 }
@@ -76,11 +79,11 @@ Table ReservationList::table(bool for_scripts) const {
         auto& row = table.rows.emplace_back(
             Names{terms.team, line.nodes.str(), describe(gpus_of(line.nodes, known_.inventory))});
         if (known_.source == KnownState::Source::database) {
-            row.insert(
-                row.end(),
-                {format_local(terms.window.start),
-                 terms.window.end == forever ? "" : format_local(terms.window.end),
-                 terms.lend ? "yes" : "no", terms.reason, std::to_string(terms.reservation)});
+            row.insert(row.end(),
+                       {format_local(terms.window.start),
+                        terms.window.end == forever ? "" : format_local(terms.window.end),
+                        terms.lend ? "yes" : "no", viewer_.knows(terms.team) ? terms.reason : "?",
+                        std::to_string(terms.reservation)});
         }
         row.resize(table.header.size() - 1, "?");
         row.push_back(notes_on(line));
@@ -113,7 +116,7 @@ Json::Object ReservationList::json() const {
             {"nodes", line.nodes.str()},
             {"start", Json::time(terms.window.start)},
             {"end", Json::time(terms.window.end)},
-            {"reason", Json::text_or_null(terms.reason)},
+            {"reason", viewer_.knows(terms.team) ? Json::text_or_null(terms.reason) : Json()},
             {"lend", stored(terms.lend)},
             {"active", terms.window.contains(now_)},
             {"gpus", total(gpus_of(line.nodes, known_.inventory))},
@@ -126,12 +129,14 @@ Json::Object ReservationList::json() const {
             {"drain", stored(terms.care.drains())},
             {"running", stored(terms.care.requeue ? "requeue" : "leave")},
             {"replace_down", stored(terms.care.replace_down)},
-            {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()}});
+            {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()},
+            {"reason_known", whole && viewer_.knows(terms.team)}});
     }
     return {{"default_policy", of_policy(spelling(policy_.default_policy))},
             {"mode", of_policy(spelling(policy_.mode))},
             {"always_shared", Json::text_or_null(policy_.always_shared.str())},
             {"source", whole ? "database" : "features"},
+            {"other_teams_hidden", viewer_.hidden.reservations},
             {"reservations", std::move(rows)}};
 }
 
@@ -145,13 +150,23 @@ Names ReservationList::footer() const {
     if (!policy_.always_shared.empty()) {
         lines.push_back("Always shared: " + policy_.always_shared.brief() + ".");
     }
-    if (const NodeSet idle = known_.state.booked_nodes() & policy_.always_shared; !idle.empty()) {
+    NodeSet idle;
+    for (const FoldedGroup& line : lines_) idle = idle | (line.nodes & policy_.always_shared);
+    if (!idle.empty()) {
         lines.push_back(
             fmt::format("So nobody holds {}, though it is listed above.", idle.brief()));
     }
     if (policy_.mode != Mode::enforce) {
         lines.push_back(
             fmt::format("None of this is enforced (mode: {}).", spelling(policy_.mode)));
+    }
+    if (viewer_.hidden.nodes)
+        lines.emplace_back("PrivateData hides which nodes are out of service.");
+    const auto is_others = [&](const FoldedGroup& line) { return !viewer_.knows(line.terms.team); };
+    if (viewer_.hidden.reservations) {
+        lines.emplace_back("PrivateData hides other teams' reservations.");
+    } else if (std::ranges::any_of(lines_, is_others)) {
+        lines.emplace_back("Only a team's members see its reasons.");
     }
     return lines;
 }

@@ -35,6 +35,7 @@ private:
     std::string notes_on(const FoldedGroup& line) const;
 
     const Policy& policy_;
+    const Viewer& viewer_;
     const KnownState& known_;
     BrokenNodes broken_;
     Time now_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "ops/show/slurm_access.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve {
@@ -96,23 +97,34 @@ SiteReservations SiteReservations::read(Site& site) {
 
 SiteReservations SiteReservations::read(Site& site, const KnownState& known) {
     SiteReservations result = read(site);
-    result.may_hide_some_ = site.controller().hides_reservations && !site.is_administrator();
-    if (!result.may_hide_some_) return result;
+    if (site.controller().hides_reservations && !site.is_administrator())
+        result.allow_for_private_data(site, known, *site.recent().nodes());
+    return result;
+}
+
+void SiteReservations::drop_those_hidden_from(const Viewer& viewer) {
+    if (viewer.hidden.reservations)
+        std::erase_if(all_,
+                      [&](const auto& each) { return !admits_identity(each, viewer.identity); });
+}
+
+void SiteReservations::allow_for_private_data(const Site& site, const KnownState& known,
+                                              const Nodes& nodes) {
+    drop_those_hidden_from(site.viewer());
+    may_hide_some_ = true;
 
     // Slurm marks the nodes of our reservations too.
     const bool may_have_ours =
         !known.policy_is_known || site.policy().steering_in_force() == SteeringMode::reservation;
-    if (may_have_ours && known.source == KnownState::Source::nowhere) return result;
+    if (may_have_ours && known.source == KnownState::Source::nowhere) return;
     const Time now = site.now();
-    const auto nodes = site.recent().nodes();
     Names unexplained;
-    for (const Node& node : nodes->visible) {
-        if (node.in_reservation && result.on(node.name, {now, now + 1}).empty() &&
+    for (const Node& node : nodes.visible) {
+        if (node.in_reservation && on(node.name, {now, now + 1}).empty() &&
             (!may_have_ours || known.state.booking_at(node.name, now) == nullptr))
             unexplained.push_back(node.name);
     }
-    if (!unexplained.empty()) result.all_.push_back({.nodes = NodeSet(std::move(unexplained))});
-    return result;
+    if (!unexplained.empty()) all_.push_back({.nodes = NodeSet(std::move(unexplained))});
 }
 
 const NativeReservation* SiteReservations::find(std::string_view name) const {

@@ -43,6 +43,10 @@ public:
     /// For anyone.
     static SiteReservations read(Site& site, const KnownState& known);
 
+    void drop_those_hidden_from(const Viewer& viewer);
+    /// Where PrivateData hides reservations: also adds one with no name, on the nodes of those.
+    void allow_for_private_data(const Site& site, const KnownState& known, const Nodes& nodes);
+
     bool empty() const { return all_.empty(); }
     const std::vector<NativeReservation>& all() const { return all_; }
     /// Null if there is none of that name.

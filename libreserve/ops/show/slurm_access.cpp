@@ -17,13 +17,6 @@ bool list_admits(const Names& list, const Names& names) {
            });
 }
 
-bool admits_identity(const NativeReservation& native, const Identity& who) {
-    // With none of these lists it is open by QOS or partition, which we do not read.
-    if (native.users.empty() && native.groups.empty() && native.accounts.empty()) return false;
-    return list_admits(native.users, {who.user}) && list_admits(native.groups, who.groups) &&
-           list_admits(native.accounts, who.accounts);
-}
-
 Names accounts_that_count(Site& site, const std::string& account) {
     if (account.empty()) return {};
     return site.controller().enforces_associations ? site.accounts().with_ancestors(lower(account))
@@ -39,6 +32,13 @@ Identity identity_for(Site& site, const NativeReservation& native, uid_t uid,
 }
 
 }  // namespace
+
+bool admits_identity(const NativeReservation& native, const Identity& who) {
+    // With none of these lists it is open by QOS or partition, which we do not read.
+    if (native.users.empty() && native.groups.empty() && native.accounts.empty()) return false;
+    return list_admits(native.users, {who.user}) && list_admits(native.groups, who.groups) &&
+           list_admits(native.accounts, who.accounts);
+}
 
 bool admits_job(Site& site, const NativeReservation& native, const Job& job) {
     return !has_flag(native, "TIME_FLOAT") &&

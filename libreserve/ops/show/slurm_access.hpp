@@ -6,6 +6,9 @@
 /// decides.
 namespace reserve {
 
+/// Whether its lists let this user in.
+bool admits_identity(const NativeReservation& native, const Identity& who);
+
 /// Whether the job's owner could name the reservation.
 bool admits_job(Site& site, const NativeReservation& native, const Job& job);
 

@@ -155,8 +155,7 @@ public:
             candidates = candidates & *own;
             if (const auto need = unmet_need(inventory_, candidates, needs())) {
                 return fmt::format("It cannot run in Slurm's reservation {}: it {}, and there {}.",
-                                   join(job_.reservations, " or "), *need,
-                                   describe_holders(rules_.snapshot(), *own, rules_.now()));
+                                   join(job_.reservations, " or "), *need, holders_of(*own));
             }
         }
         if (const auto later = own_reservation_ahead(native_, job_, rules_.now()))
@@ -166,6 +165,12 @@ public:
 
 private:
     const Needs& needs() const { return any_partition_.needs; }
+
+    std::string holders_of(const NodeSet& nodes) const {
+        const Viewer& viewer = site_.viewer();
+        return describe_holders(rules_.snapshot(), nodes, rules_.now(),
+                                viewer.hidden.reservations ? &viewer.teams : nullptr);
+    }
 
     /// By the job's partitions, an excluded list and its --nodelist.
     NodeSet narrowed(const NodeSet& reach, std::string_view exclude) const {
@@ -191,10 +196,7 @@ private:
         const NodeSet elsewhere =
             (required_.empty() ? suitable_nodes(inventory_, in_partitions_, needs()) : required_) -
             reach;
-        const std::string holders =
-            elsewhere.empty()
-                ? ""
-                : ", and " + describe_holders(rules_.snapshot(), elsewhere, rules_.now());
+        const std::string holders = elsewhere.empty() ? "" : ", and " + holders_of(elsewhere);
         if (inside.empty() && !reach.empty()) {
             return fmt::format("It cannot run there: it may use only {}{}.", reach.brief(),
                                holders);
@@ -254,6 +256,8 @@ private:
 
     /// A sentence about another account of the owner's whose nodes fit the job, if there is one.
     std::string other_account(bool must_have_room) {
+        const Viewer& viewer = site_.viewer();
+        if (viewer.is_limited && viewer.uid != job_.uid) return "";  // it may be another team's
         if (!enforced_ || nodes_of_own_reservations(native_, job_)) return "";
         const auto parts = ExcludeList::split(job_.exclude);
         for (const auto& account : other_accounts(site_, rules_.snapshot(), partitions_, job_)) {

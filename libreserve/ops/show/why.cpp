@@ -70,8 +70,11 @@ public:
         }
     }
 
+    bool shows(const Job& job) { return site_.shows(job, rules_.snapshot()); }
+
     void add_account(uid_t uid, const std::string& account, const std::string& partition) {
         const Job job{.uid = uid, .account = account, .needs = {.partitions = split(partition)}};
+        if (!site_.viewer().knows_all(teams_of(job)) && uid != site_.viewer().uid) return;
         Explanation& result = answer.accounts.emplace_back(by_the_rules(job));
         if (partition.empty()) add_overflow_partitions(result, job);
         keep_to_partitions(result, job);
@@ -97,11 +100,27 @@ public:
     Answer answer;
 
 private:
+    Names teams_of(const Job& job) {
+        return rules_.snapshot().teams_of(site_.request_of(job, rules_.snapshot()).identity);
+    }
+
+    /// The nodes' features name the holders, but not who is in their teams.
+    bool may_be_in_an_unknown_team(const Decision& decision) const {
+        const bool seems_in_none =
+            decision.rule == Rule::shared_pool || decision.rule == Rule::denied;
+        return known_.source != KnownState::Source::database && seems_in_none &&
+               !known_.state.bookings.empty();
+    }
+
     Explanation by_the_rules(const Job& job) {
         Explanation result{.user = site_.name_of(job.uid), .account = job.account};
         const Decision decision = rules_.decision(job);
         const bool guessing = !known_.policy_is_known && decision.grant.teams.empty();
         if (known_.source == KnownState::Source::nowhere) return result;
+        if (may_be_in_an_unknown_team(decision)) {
+            result.rule = "Cannot tell whether it is in a team that holds nodes.";
+            return result;
+        }
         result.teams = decision.grant.teams;
         result.rule = guessing ? "It is in no team that is known to hold nodes. If this cluster "
                                  "shares the unreserved ones, it runs there."
@@ -224,7 +243,9 @@ Answer explain_job(Site& site, const KnownState& known, const std::string& typed
         throw bad_input(quote(typed_id) + " is not a job id",
                         "For a user: reservectl why --user USER");
     }
-    const Jobs records = records_named(site.cluster().job(static_cast<JobId>(id)), typed_id);
+    site.viewer().require_nodes();
+    Jobs records = records_named(site.cluster().job(static_cast<JobId>(id)), typed_id);
+    std::erase_if(records, [&](const Job& job) { return !site.viewer().slurm_shows(job); });
     if (records.empty()) {
         const bool hidden = site.controller().hides_jobs && !site.is_administrator();
         throw bad_input("Slurm shows no job " + quote(typed_id),
@@ -232,20 +253,34 @@ Answer explain_job(Site& site, const KnownState& known, const std::string& typed
                                : "It may have ended. See: squeue");
     }
     Explainer explainer(site, known);
-    for (const Job& job : records) explainer.add_job(job);
+    for (const Job& job : records) {
+        if (explainer.shows(job)) explainer.add_job(job);
+    }
+    if (explainer.answer.jobs.empty())
+        throw Error(ErrorKind::not_permitted, fmt::format("job {} is another team's", typed_id),
+                    "See your own: reservectl why --user " + site.viewer().identity.user);
     return std::move(explainer.answer);
 }
 
 Answer explain_user(Site& site, const KnownState& known, const std::string& user) {
     const Directory& users = site.machine().users;
     const uid_t uid = users.by_name(Catalog::user(user, users)).value().uid;
-    const bool is_stranger = uid != geteuid() && !site.is_administrator();
+    const Viewer& viewer = site.viewer();
+    viewer.require_nodes();
+    const bool is_stranger =
+        viewer.is_limited ? uid != viewer.uid : uid != geteuid() && !site.is_administrator();
     Explainer explainer(site, known);
     Names& caveats = explainer.answer.caveats;
+    if (is_stranger && viewer.is_limited)
+        caveats.push_back(fmt::format("this leaves out whatever {} has in teams that {} is not in",
+                                      user, viewer.identity.user));
 
     std::vector<Accounts::Association> associations;
-    const auto [first, last] = site.accounts().of_user.equal_range(uid);
-    for (auto each = first; each != last; ++each) associations.push_back(each->second);
+    for (auto [each, last] = site.accounts().of_user.equal_range(uid); each != last; ++each) {
+        if (!is_stranger || !viewer.hidden.accounts ||
+            contains(viewer.coordinates, each->second.account))
+            associations.push_back(each->second);
+    }
     std::ranges::sort(associations, {},
                       [](const auto& each) { return std::pair(!each.is_default, each.account); });
     for (const auto& each : associations) explainer.add_account(uid, each.account, each.partition);
@@ -260,13 +295,16 @@ Answer explain_user(Site& site, const KnownState& known, const std::string& user
     std::size_t queued = 0;
     const auto jobs = site.cluster().jobs();
     for (const Job& job : *jobs) {
-        if (job.uid == uid && job.stage == Job::Stage::queued && ++queued <= most_jobs)
+        if (job.uid == uid && job.stage == Job::Stage::queued && explainer.shows(job) &&
+            ++queued <= most_jobs)
             explainer.add_job(job);
     }
     if (queued > most_jobs)
         caveats.push_back(fmt::format("these are {} of {} queued jobs", most_jobs, queued));
     if (is_stranger && site.controller().hides_jobs) {
-        caveats.push_back(fmt::format("PrivateData hides the jobs of {}", user));
+        caveats.push_back(fmt::format(
+            "PrivateData hides the jobs of {}{}", user,
+            viewer.coordinates.empty() ? "" : " outside the accounts that you coordinate"));
     }
     return std::move(explainer.answer);
 }

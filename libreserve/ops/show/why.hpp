@@ -25,7 +25,7 @@ struct Answer {
     Json::Object json() const;
 };
 
-/// These show only what Slurm shows the caller, so they respect PrivateData. They throw bad_input
+/// These show only what Slurm would show the caller or the site's viewer. They throw bad_input
 /// for an unknown job or user.
 Answer explain_job(Site& site, const KnownState& known, const std::string& typed_id);
 Answer explain_user(Site& site, const KnownState& known, const std::string& user);

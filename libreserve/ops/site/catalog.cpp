@@ -73,8 +73,11 @@ std::string Catalog::team(const std::string& typed, const State& state) const {
     if (by_account ? contains(accounts(), lower(typed)) : group_exists(lower(typed)))
         return lower(typed);
 
+    const Viewer& viewer = site_.viewer();
+    Names teams = state.team_names();
+    std::erase_if(teams, [&](const std::string& name) { return !viewer.sees_holder(name); });
+    if (viewer.is_limited) throw unknown_name("team", typed, teams, "See: reservectl team list");
     Names known = by_account ? accounts() : listed_groups();
-    const Names teams = state.team_names();
     known.insert(known.begin(), teams.begin(), teams.end());
     throw unknown_name(
         "team", typed, known,

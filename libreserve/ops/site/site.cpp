@@ -58,8 +58,15 @@ Owner Site::slurm_user() {
     return {user->uid, user->gid};
 }
 
+bool Site::shows(const Job& job, const Snapshot& snapshot) {
+    if (!viewer_.is_limited || job.uid == viewer_.uid) return true;
+    return viewer_.slurm_shows(job) &&
+           viewer_.knows_all(snapshot.teams_of(request_of(job, snapshot).identity));
+}
+
 bool Site::is_administrator() {
-    return reserve::is_administrator(geteuid(), [&] { return slurm_user().uid; });
+    return !viewer_.is_limited &&
+           reserve::is_administrator(geteuid(), [&] { return slurm_user().uid; });
 }
 
 void Site::require_administrator() {

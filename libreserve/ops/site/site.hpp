@@ -8,6 +8,7 @@
 #include "ops/site/account_cache.hpp"
 #include "ops/site/machine.hpp"
 #include "ops/site/recent_answers.hpp"
+#include "ops/site/viewer.hpp"
 #include "rules/decide.hpp"
 #include "steering/job_request.hpp"
 #include "store/database_files.hpp"
@@ -41,7 +42,13 @@ public:
     Owner slurm_user();
 
     bool teams_are_accounts() { return policy_.teams_are_accounts(accounting()); }
-    /// Whether this process is root's or SlurmUser's.
+    /// From now on the operations show only what this user may see.
+    void answer(Viewer viewer) { viewer_ = std::move(viewer); }
+    const Viewer& viewer() const { return viewer_; }
+    /// Whether the viewer may know of it: Slurm shows it to them, and it is no other team's.
+    bool shows(const Job& job, const Snapshot& snapshot);
+
+    /// Whether this process is root's or SlurmUser's, and answers nobody else.
     bool is_administrator();
     void require_administrator();
     Error not_an_administrator();
@@ -81,6 +88,7 @@ private:
     Policy policy_;
     std::string slurm_conf_path_;
     Machine machine_;
+    Viewer viewer_;
     RecentAnswers recent_;
     std::optional<std::optional<SlurmConf>> slurm_conf_;
     std::optional<Controller> controller_;

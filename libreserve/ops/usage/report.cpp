@@ -99,6 +99,7 @@ UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time no
     std::map<std::pair<UsageKey, Window>, Usage> seconds;
     for (const auto& span : spans_during(policy, period, now)) {
         if (!query.team.empty() && !equal_ignoring_case(span.key.team, query.team)) continue;
+        if (query.among && !contains(*query.among, span.key.team)) continue;
         for (auto step = std::ranges::upper_bound(steps, span.window.start, {}, &Window::end);
              step != steps.end() && step->start < span.window.end; ++step) {
             const Usage part = span.within(*step);

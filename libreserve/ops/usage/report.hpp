@@ -10,11 +10,12 @@ constexpr Time default_report_length = 30 * 86'400;
 constexpr Time max_report_steps = 1000;
 
 struct ReportQuery {
-    std::optional<Time> start;  ///< absent: 30 days before the end, or the start of that month
-    std::optional<Time> end;    ///< absent or to come: now
-    std::string team;           ///< in any letter case; empty for all
-    Time step = 0;              ///< seconds a row, counted from the start; 0 for the whole period
-    bool by_month = false;      ///< a row for each month of the calendar, in place of `step`
+    std::optional<Time> start;   ///< absent: 30 days before the end, or the start of that month
+    std::optional<Time> end;     ///< absent or to come: now
+    std::string team;            ///< in any letter case; empty for all
+    Time step = 0;               ///< seconds a row, counted from the start; 0 for the whole period
+    bool by_month = false;       ///< a row for each month of the calendar, in place of `step`
+    std::optional<Names> among;  ///< only these teams, as they are stored
 };
 
 struct UsageReport {

@@ -9,7 +9,8 @@
 namespace reserve {
 namespace {
 
-std::pair<std::string, std::string> cause_and_fix(Site& site, const Turn& turn) {
+std::pair<std::string, std::string> cause_and_fix(Site& site, const Snapshot& snapshot,
+                                                  const Turn& turn) {
     const Job& job = *turn.job;
     if (job.leader != 0 || job.cron) {
         return {job.cron ? "nobody can move a scrontab job up the queue"
@@ -18,15 +19,15 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Turn& turn) 
                 "SchedulerParameters"};
     }
     if (turn.outranked_by != nullptr) {
-        return {fmt::format("Slurm keeps the nodes for job {}, whose partition has a higher "
+        return {fmt::format("Slurm keeps the nodes for {}, whose partition has a higher "
                             "PriorityTier",
-                            turn.outranked_by->label),
+                            name_for_viewer(site, snapshot, *turn.outranked_by)),
                 "Give partitions that share held nodes one PriorityTier, scavengers' aside"};
     }
     const std::string behind =
         turn.hidden_by != nullptr
-            ? fmt::format("Slurm's scheduler does not get past job {}, which waits for other nodes",
-                          turn.hidden_by->label)
+            ? fmt::format("Slurm's scheduler does not get past {}, which waits for other nodes",
+                          name_for_viewer(site, snapshot, *turn.hidden_by))
         : turn.offer == Offer::own_nodes ? "it has not been offered its team's nodes"
                                          : "Slurm has not started it";
     if (const auto lack = lack_in_scheduler(site.controller()))
@@ -41,6 +42,10 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Turn& turn) 
 }
 
 }  // namespace
+
+std::string name_for_viewer(Site& site, const Snapshot& snapshot, const Job& job) {
+    return site.shows(job, snapshot) ? "job " + job.label : "another team's job";
+}
 
 bool is_kept_waiting(const Turn& turn) {
     const bool slurm_found_no_room = turn.hidden_by == nullptr && turn.outranked_by == nullptr &&
@@ -59,7 +64,7 @@ KeptWaiting explain_turn(Site& site, const Snapshot& snapshot, const Turn& turn)
     for (const auto& node : turn.nodes) {
         if (const Booking* booking = snapshot.holder(node, site.now())) kept.team = booking->team;
     }
-    std::tie(kept.cause, kept.fix) = cause_and_fix(site, turn);
+    std::tie(kept.cause, kept.fix) = cause_and_fix(site, snapshot, turn);
     return kept;
 }
 

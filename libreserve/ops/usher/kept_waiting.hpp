@@ -4,6 +4,9 @@
 
 namespace reserve {
 
+/// "job 812", if the site's viewer may know of it.
+std::string name_for_viewer(Site& site, const Snapshot& snapshot, const Job& job);
+
 /// A job that seems to fit free nodes, whose turn it is, and that Slurm has not started.
 struct KeptWaiting {
     std::string job;

@@ -30,9 +30,9 @@ std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& w
     }
     if (first == nullptr) return std::nullopt;
     return fmt::format(
-        "There is room on {}, but job {} is ahead of it and waits for more. Only backfill can "
+        "There is room on {}, but {} is ahead of it and waits for more. Only backfill can "
         "start it sooner, which a short --time helps.",
-        with_room.brief(), first->label);
+        with_room.brief(), name_for_viewer(site_, rules_.snapshot(), *first));
 }
 
 std::optional<std::string> PlaceInLine::erased_reason(const Job& job) {

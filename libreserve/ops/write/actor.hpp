@@ -6,26 +6,32 @@
 
 namespace reserve {
 
-/// Who wants to write. A front end only finds out who that is.
+/// Who asks. A front end only finds out who that is.
 struct Actor {
     std::string user;               ///< for the history
-    std::string via;                ///< "sudo", "web" or "watcher"; else empty
-    std::optional<uid_t> uid;       ///< whom the kernel vouches for
+    std::string via;                ///< "sudo", "munge", "web" or "watcher"; else empty
+    std::optional<uid_t> uid;       ///< whom the kernel or MUNGE vouches for
     bool administers_page = false;  ///< by a token or group that the site gave reserve-web
+    bool named_by_proxy = false;    ///< which vouches for `user`, but makes nobody root
 };
 
 inline Actor watcher_as_actor(Site& site) {
     return {site.name_of(geteuid()), "watcher", geteuid()};
 }
 
-/// `slurm_user` is asked only about an actor with a uid.
-inline bool may_write(const Actor& actor, const std::function<uid_t()>& slurm_user) {
-    return actor.administers_page || (actor.uid && is_administrator(*actor.uid, slurm_user));
+inline bool is_administrator(Site& site, const Actor& actor) {
+    return actor.administers_page ||
+           (actor.uid && is_administrator(*actor.uid, [&] { return site.slurm_user().uid; }));
 }
 
-/// Throws not_permitted.
-inline void authorise(Site& site, const Actor& actor) {
-    if (!may_write(actor, [&] { return site.slurm_user().uid; })) throw site.not_an_administrator();
+/// For an actor who is no administrator.
+inline Viewer limited_viewer(Site& site, const Actor& actor, const State& state) {
+    const Directory& users = site.machine().users;
+    return Viewer::of(site, actor.user,
+                      actor.uid              ? users.by_uid(*actor.uid)
+                      : actor.named_by_proxy ? users.by_name(actor.user)
+                                             : std::nullopt,
+                      state);
 }
 
 }  // namespace reserve

@@ -107,8 +107,10 @@ private:
         check_new_members(team.accounts, old.accounts, checks_.account);
         check_new_members(team.groups, old.groups, checks_.group);
         check_new_members(team.users, old.users, checks_.user);
+        check_new_members(team.leads, old.leads, checks_.user);
         if (old.lists_members() && !team.lists_members()) checks_.plain_team(name);
         if (!manifest_.source.empty() && !team.node_access) team.node_access = old.node_access;
+        if (!manifest_.source.empty() && team.leads.empty()) team.leads = old.leads;
         team.source = source_for(team.source);
         state_.teams[name] = std::move(team);
     }

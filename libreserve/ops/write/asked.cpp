@@ -173,4 +173,12 @@ Edit replace_edit(const Asked& asked) {
                                   asked.has("with") ? one_node(asked.required("with")) : ""});
 }
 
+std::optional<NodeAccess> parse_team_access(const std::string& word) {
+    Names words = spellings(NodeAccess{});
+    words.emplace_back("default");
+    const auto position = choose(word, words, "node access policy");
+    if (position + 1 == words.size()) return std::nullopt;
+    return static_cast<NodeAccess>(position);
+}
+
 }  // namespace reserve

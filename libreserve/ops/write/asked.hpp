@@ -27,4 +27,7 @@ Edit replace_edit(const Asked& asked);
 
 bool requeues_intruders(const std::optional<std::string>& running);
 
+/// Nothing for "default".
+std::optional<NodeAccess> parse_team_access(const std::string& word);
+
 }  // namespace reserve

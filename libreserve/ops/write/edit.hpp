@@ -86,6 +86,7 @@ struct SetTeam {
     std::optional<Names> accounts, groups, users;
     std::optional<bool> overflow;
     std::optional<std::optional<NodeAccess>> node_access;  ///< the inner nothing: the cluster's
+    std::optional<Names> leads;
 };
 
 struct AddMembers {

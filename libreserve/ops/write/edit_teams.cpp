@@ -94,6 +94,7 @@ void carry_out(Editing& editing, const edits::SetTeam& action) {
         team.accounts = checked_members(*action.accounts, team.accounts, checks.account);
     if (action.groups) team.groups = checked_members(*action.groups, team.groups, checks.group);
     if (action.users) team.users = checked_members(*action.users, team.users, checks.user);
+    if (action.leads) team.leads = checked_members(*action.leads, team.leads, checks.user);
     team.overflow = action.overflow.value_or(team.overflow);
     team.node_access = action.node_access.value_or(team.node_access);
 

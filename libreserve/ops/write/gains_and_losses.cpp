@@ -298,8 +298,8 @@ private:
             }
             Names overflowing;
             for (const auto& [name, team] : after_.state().teams) {
-                if (team.overflow && before_.state().team(name).overflow &&
-                    after_.holds_nodes(name, window.start) &&
+                if (team.overflow && site_.viewer().sees_holder(name) &&
+                    before_.state().team(name).overflow && after_.holds_nodes(name, window.start) &&
                     (holders.size() > 1 || !holders.contains(name)))
                     overflowing.push_back(name);
             }

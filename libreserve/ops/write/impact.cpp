@@ -32,27 +32,27 @@ std::optional<std::string> kept_waiting(Site& site, const Job& job, QueueReviewe
     return std::nullopt;
 }
 
-void assess_queued(Site& site, Impact& impact, const Job& job, QueueReviewer& before,
-                   QueueReviewer& after, const Inventory& inventory, const SiteReservations& native,
-                   bool at_once) {
-    const auto was = before.placement(job), is = after.placement(job);
-    if (was->sum == is->sum) return;
-    ++impact.steered;
-    if (const auto cause = after.misfit(job, inventory)) {
-        if (!before.misfit(job, inventory)) impact.stranded.push_back({job.label, *cause});
-    } else if (const auto wait = kept_waiting(site, job, after, inventory, native);
-               wait && !before.misfit(job, inventory) &&
-               !kept_waiting(site, job, before, inventory, native)) {
-        impact.stranded.push_back({job.label, *wait});
-    }
+void plan_fence(Impact& impact, const Job& job, QueueReviewer& before, QueueReviewer& after) {
     // Each fence delays the commit, so of a long queue only the first batch jobs get one.
     constexpr std::size_t most_fences = 200;
-    if (!at_once || job.cron || (job.batch && (job.on_hold || impact.losses.size() >= most_fences)))
-        return;
+    if (job.cron || (job.batch && (job.on_hold || impact.losses.size() >= most_fences))) return;
     if (!after.needs_fence(job, before.decision(job).grant, after.decision(job).grant)) return;
-    if (NodeSet lost = was->allowed - is->allowed; !lost.empty()) {
+    if (NodeSet lost = before.placement(job)->allowed - after.placement(job)->allowed;
+        !lost.empty()) {
         impact.losses.emplace_back(job.id, std::move(lost));
     }
+}
+
+/// Why the change leaves a queued job nowhere to run, if it does.
+std::optional<std::string> why_stranded(Site& site, const Job& job, QueueReviewer& before,
+                                        QueueReviewer& after, const Inventory& inventory,
+                                        const SiteReservations& native) {
+    if (auto cause = after.misfit(job, inventory))
+        return before.misfit(job, inventory) ? std::nullopt : cause;
+    auto wait = kept_waiting(site, job, after, inventory, native);
+    const bool is_new = wait && !before.misfit(job, inventory) &&
+                        !kept_waiting(site, job, before, inventory, native);
+    return is_new ? wait : std::nullopt;
 }
 
 /// Finds the running jobs that are in the way of a change.
@@ -116,21 +116,35 @@ Impact assess_impact(Site& site, const State& before, const State& after, const 
     auto [lines, warnings, moment] = find_gains_and_losses(site, was, is, change, inventory, now);
     Impact impact{std::move(lines), std::move(warnings)};
     const bool matters = !change.empty() && site.policy().mode != Mode::off;
-    const SiteReservations native =
+    SiteReservations native =
         matters && site.controller_answers() ? SiteReservations::read(site) : SiteReservations{};
+    native.drop_those_hidden_from(site.viewer());
     for (const auto& clash : find_clashes(site, native, after, before))
         impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
     QueueReviewer old_rules(site, std::move(was), moment), new_rules(site, std::move(is), moment);
 
     IntruderSearch search(site, old_rules.snapshot(), new_rules.snapshot(), change.added, claimed,
                           now);
+    // A team that releases its last node is in only one of the two.
+    const auto is_shown = [&](const Job& job) {
+        return site.shows(job, old_rules.snapshot()) && site.shows(job, new_rules.snapshot());
+    };
     for (const Job& job : jobs) {
         if (job.stage == Job::Stage::queued) {
-            if (!change.empty())
-                assess_queued(site, impact, job, old_rules, new_rules, inventory, native,
-                              moment == now);
-        } else if (auto intruder = search.judge(job)) {
+            if (change.empty() || old_rules.placement(job)->sum == new_rules.placement(job)->sum)
+                continue;
+            ++impact.steered;
+            if (moment == now) plan_fence(impact, job, old_rules, new_rules);
+            auto cause = why_stranded(site, job, old_rules, new_rules, inventory, native);
+            if (cause && is_shown(job)) {
+                impact.stranded.push_back({job.label, std::move(*cause)});
+            } else if (cause) {
+                ++impact.stranded_unseen;
+            }
+        } else if (auto intruder = search.judge(job); intruder && is_shown(job)) {
             impact.intruders.push_back(std::move(*intruder));
+        } else if (intruder) {
+            ++impact.intruders_unseen;
         }
     }
     return impact;
@@ -146,6 +160,12 @@ Names Impact::lines(Time now) const {
                                           : fmt::format("; {} will have nowhere to run: {}",
                                                         nowhere.size(), first_few(nowhere))));
     }
+    if (stranded_unseen > 0)
+        result.push_back(count_of(stranded_unseen, "queued job") +
+                         " that you may not see will have nowhere to run");
+    if (intruders_unseen > 0)
+        result.push_back(count_of(intruders_unseen, "running job") +
+                         " that you may not see may still be there when the nodes change hands");
     std::map<std::pair<Time, bool>, Names> alike;  // by when, and whether they stay
     for (const Intruder& each : intruders) {
         const bool stays = !each.requeued && !each.requeued_then;
@@ -184,7 +204,9 @@ Json Impact::json() const {
     return Json::Object{{"teams", teams},
                         {"jobs_steered", steered},
                         {"jobs_with_nowhere_to_run", std::move(nowhere)},
-                        {"running_jobs_of_other_teams", std::move(running)}};
+                        {"running_jobs_of_other_teams", std::move(running)},
+                        {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
+                        {"unseen_running_jobs", intruders_unseen}};
 }
 
 }  // namespace reserve

@@ -23,6 +23,7 @@ struct Impact {
     std::size_t steered = 0;
     std::vector<Stranded> stranded;
     std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
+    std::size_t stranded_unseen = 0, intruders_unseen = 0;  ///< more, which a lead may not see
 
     /// Queued jobs to fence, each with the nodes that it loses at once.
     std::vector<std::pair<JobId, NodeSet>> losses;

@@ -33,7 +33,7 @@ void carry_out(Editing& editing, const edits::Return& action) {
 
 WriteResult restore(Site& site, const std::string& backup, const Actor& actor,
                     const WriteOptions& options) {
-    authorise(site, actor);
+    if (!is_administrator(site, actor)) throw site.not_an_administrator();
     check_backup(backup);
     const Store source(backup, Connection::Use::read);
     // The ids that are inferred for format 1 may have gone to other reservations since.

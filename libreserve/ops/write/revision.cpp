@@ -28,8 +28,8 @@ std::string Revisions::of(const std::string& team) const {
     return fmt::format("{}.{:x}", last_change_, digest_of(team));
 }
 
-void Revisions::require(const std::string& team, const std::string& seen,
-                        const Store& store) const {
+void Revisions::require(const std::string& team, const std::string& seen, const Store& store,
+                        const Viewer& viewer) const {
     const Names parts = split(seen, ".");
     const auto since = parts.size() == 2 ? parse_count(parts.front()) : std::nullopt;
     if (!since) {
@@ -38,7 +38,7 @@ void Revisions::require(const std::string& team, const std::string& seen,
     }
     if (parts.back() == fmt::format("{:x}", digest_of(team))) return;
     Names causes;
-    for (const auto& record : find_history(store, {.team = team, .limit = 5})) {
+    for (const auto& record : find_history(store, {.team = team, .limit = 5}, viewer)) {
         const HistoryEntry& entry = record.entry;
         if (entry.id <= *since || record.changes.empty()) continue;
         causes.push_back(fmt::format("{} made change {} at {} ({})", entry.user, entry.id,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/site/viewer.hpp"
 #include "store/store.hpp"
 
 namespace reserve {
@@ -13,7 +14,8 @@ public:
     std::string of(const std::string& team) const;
 
     /// Throws a conflict that says who did what, unless the team is still as it was seen.
-    void require(const std::string& team, const std::string& seen, const Store& store) const;
+    void require(const std::string& team, const std::string& seen, const Store& store,
+                 const Viewer& viewer) const;
 
 private:
     std::size_t digest_of(const std::string& team) const;

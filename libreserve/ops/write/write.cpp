@@ -10,6 +10,7 @@
 #include "ops/show/change_text.hpp"
 #include "ops/write/concerned_jobs.hpp"
 #include "ops/write/editing.hpp"
+#include "ops/write/leads_rights.hpp"
 #include "ops/write/revision.hpp"
 #include "steering/markers.hpp"
 
@@ -69,6 +70,20 @@ bool moves_time_whole(const Edit& edit) {
            std::holds_alternative<edits::ReplaceNode>(edit.action);
 }
 
+/// Whoever takes nodes from a team may not know that it has lent some.
+Names loans_left_behind(const State& before, const State& after) {
+    Names warnings;
+    const auto known = loans_without_lender(before);
+    for (const ReservationId id : loans_without_lender(after)) {
+        if (known.contains(id) || !before.reservations.contains(id)) continue;
+        const Reservation& loan = after.reservations.at(id);
+        warnings.push_back(fmt::format("{}'s loan of {} to {} (reservation {}) stays until {}",
+                                       loan.origin.taken_from, loan.nodes.brief(), loan.team, id,
+                                       format_local(loan.window.end)));
+    }
+    return warnings;
+}
+
 class Write {
 public:
     Write(Site& site, const Edit& edit, const WriteOptions& options)
@@ -97,12 +112,34 @@ public:
     }
 
 private:
+    /// Both runs are judged, since someone else may write between them.
     void apply(State& state, Time now) {
+        if (!site_.viewer().is_limited) {
+            check_revision(state, now);
+            return carry_out_edit(state, now);
+        }
+        const LeadsRights rights(site_, state, now);
+        rights.check_request(edit_);
+        check_revision(state, now);
+        try {
+            carry_out_edit(state, now);
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::conflict) throw rights.conflict_for(edit_);
+            throw;
+        }
+        rights.check_outcome(state);
+        leads_title_ = rights.title_in(state);
+    }
+
+    void check_revision(const State& state, Time now) {
         if (const auto& seen = edit_.only_if_still) {
             Revisions(state, 0, now)
                 .require(catalog_.team(seen->team, state), seen->revision,
-                         site_.open_store(Connection::Use::read));
+                         site_.open_store(Connection::Use::read), site_.viewer());
         }
+    }
+
+    void carry_out_edit(State& state, Time now) {
         Editing editing{site_, catalog_, edit_, options_.command, state, now};
         const auto taken = moves_time_whole(edit_) ? Reservations{} : taken_from_others(state);
         std::visit([&](const auto& action) { carry_out(editing, action); }, edit_.action);
@@ -112,10 +149,13 @@ private:
 
     void describe_change(const State& before, const State& after) {
         result_.change = ChangeSet::between(before, after);
-        result_.changes = describe(result_.change, catalog_.inventory(), site_.now());
+        result_.changes =
+            describe_for(site_.viewer(), result_.change, catalog_.inventory(), site_.now());
         result_.remarks = notes_.remarks;
         result_.picked = notes_.picked;
-        result_.warnings = followed_by(notes_.warnings, result_.impact.warnings);
+        result_.warnings =
+            followed_by(followed_by(notes_.warnings, loans_left_behind(before, after)),
+                        result_.impact.warnings);
     }
 
     bool any_is_busy(const NodeSet& names) const {
@@ -167,7 +207,8 @@ private:
         Store::Commit commit;
         try {
             commit = store_.commit(
-                {0, 0, actor.user, actor.via, options_.command, history_reason(edit_)},
+                {0, 0, actor.user, leads_title_.value_or(actor.via), options_.command,
+                 history_reason(edit_)},
                 [&](State& state, Time now) { apply(state, now); }, site_.machine().clock);
         } catch (const Error&) {
             if (fence) fence_jobs(site_, result_.impact, true);
@@ -234,6 +275,7 @@ private:
     Store store_;
     const bool live_, enforcing_;
     EditNotes notes_;  ///< of the last run of the edit
+    std::optional<std::string> leads_title_;
     std::optional<ConcernedJobs> concerned_;
     WriteResult result_;
 };
@@ -244,7 +286,11 @@ void sync_after_write(Site& site, WriteResult& result, const Progress& progress,
     try {
         const SyncReport report = sync(site, queue, {.progress = progress});
         result.in_step = report.in_step();
-        for (auto& line : report.warnings()) result.warnings.push_back(std::move(line));
+        Names warnings = report.warnings();
+        if (site.viewer().is_limited && !warnings.empty())  // they may name anyone's jobs
+            warnings = {
+                "Slurm did not take every update. An administrator can see why: reservectl sync"};
+        for (auto& line : warnings) result.warnings.push_back(std::move(line));
     } catch (const Error& error) {
         result.in_step = false;
         result.warnings.emplace_back(error.what());
@@ -252,7 +298,12 @@ void sync_after_write(Site& site, WriteResult& result, const Progress& progress,
 }
 
 WriteResult write(Site& site, const Edit& edit, const Actor& actor, const WriteOptions& options) {
-    authorise(site, actor);
+    if (!is_administrator(site, actor)) {
+        const State state = site.open_store(Connection::Use::read).state();
+        site.answer(limited_viewer(site, actor, state));
+        // Most refusals come here, before slurmctld is asked for its nodes.
+        LeadsRights(site, state, site.now()).check_request(edit);
+    }
     check_reason(history_reason(edit));
     return Write(site, edit, options).run(actor);
 }

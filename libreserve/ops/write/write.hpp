@@ -39,7 +39,8 @@ struct WriteOptions {
 };
 
 /// The one write path: authorise, preview, fence, commit with a history row, then sync. If this
-/// throws, nothing has changed.
+/// throws, nothing has changed. For a lead, the site and the result then show only what they may
+/// see.
 WriteResult write(Site& site, const Edit& edit, const Actor& actor, const WriteOptions& options);
 
 /// The last step alone, for a change that is saved already. Never throws an Error.

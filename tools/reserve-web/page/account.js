@@ -1,7 +1,8 @@
 // Signing in and out.
 import {get, messageOf, statusOf, useToken} from './api.js';
 import {button, byId, el, input, update} from './dom.js';
-import {mayEdit, redraw, refresh, state} from './state.js';
+import {firstFew} from './format.js';
+import {isAdministrator, redraw, refresh, state} from './state.js';
 
 const form = byId('sign-in');
 const field = input('token');
@@ -42,6 +43,12 @@ function ask(wanted) {
   redraw();
 }
 
+function roleName() {
+  const leads = state.overview?.leads ?? [];
+  if (isAdministrator()) return 'Administrator';
+  return leads.length ? `Lead of ${firstFew(leads, leads.length, 2)}` : 'Read only';
+}
+
 export function drawAccount() {
   const {session} = state;
   const appears = form.hidden && isSigningIn();
@@ -52,8 +59,7 @@ export function drawAccount() {
   const action = session.user ? el('button.link', {onclick: () => signIn(null)}, 'Sign out') :
                                 el('button.link', {onclick: () => ask(true)}, 'Sign in');
   update(
-      byId('account'), session.by_proxy && session.user,
-      el('span.badge', {}, mayEdit() ? 'Administrator' : 'Read only'),
+      byId('account'), session.by_proxy && session.user, el('span.badge', {}, roleName()),
       !session.by_proxy && session.takes_tokens && action);
 }
 

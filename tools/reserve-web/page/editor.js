@@ -7,7 +7,7 @@ import {firstFew} from './format.js';
 import {announce} from './outcome.js';
 import {Picker} from './picker.js';
 import {showImpactOf} from './previews.js';
-import {findTeam, mayEdit, onChange, refresh, state} from './state.js';
+import {findTeam, isAdministrator, mayEdit, mayEditAny, onChange, refresh, state} from './state.js';
 import {changedTerms, forgetChangedTerms, onTermsChange, showTermsOf, termsAreComplete} from './terms.js';
 import {notice, setOptions} from './widgets.js';
 
@@ -141,8 +141,10 @@ async function submit() {
 /** @param {string} team Empty to let the user choose. */
 export function openEditor(team = '') {
   if (saving) return box.showModal();
-  const names = state.overview?.teams.map(({name}) => [name, name]) ?? [];
-  setOptions(teamList, [['', 'Choose a team'], ...names, [anotherTeam, 'Another team…']]);
+  const names = state.overview?.teams.map(({name}) => name).filter(mayEdit) ?? [];
+  const another = isAdministrator() ? [[anotherTeam, 'Another team…']] : [];
+  setOptions(teamList, [['', 'Choose a team'], ...names.map(name => [name, name]), ...another]);
+  requeue.disabled = !isAdministrator();
   teamList.value = team;
   otherTeam.value = '';
   forgetChangedTerms();
@@ -156,4 +158,4 @@ requeue.onchange = edited;
 saveButton.onclick = submit;
 button('editor-cancel').onclick = () => box.close();
 onTermsChange(edited);
-onChange(() => box.open && (mayEdit() ? draw() : box.close()));
+onChange(() => box.open && (mayEditAny() ? draw() : box.close()));

@@ -4,7 +4,7 @@ import {confirmWrite} from './confirm.js';
 import {byId, el, update} from './dom.js';
 import {moment, number, shortened} from './format.js';
 import {changeList} from './outcome.js';
-import {mayEdit} from './state.js';
+import {isAdministrator, mayEdit, mayEditAny} from './state.js';
 import {empty, notice, Pager, table} from './widgets.js';
 
 const longest = 200;
@@ -23,15 +23,18 @@ function undoButton(change) {
 }
 
 /** @param {Change} entry */
-function row({change, time, user, via, command, reason, changes}) {
+function row({change, time, user, via, command, reason, teams, changes}) {
+  const given = reason ? `Reason: ${reason}` : shortened(command);
+  const cause = command === '?' ? 'It concerns other teams too.' : given;
   const cells = [
     el('b', {}, `#${change}`),
     moment(time),
-    [user, via && el('small', {}, `via ${via}`)],
-    [changeList(changes), el('small', {}, reason ? `Reason: ${reason}` : shortened(command))],
+    [user, via && el('small', {}, via.startsWith('lead of ') ? via : `via ${via}`)],
+    [changeList(changes), el('small', {}, cause)],
   ];
-  const undo = changes.length > 0 && undoButton(change);
-  return {settings: {'data-key': change}, cells: mayEdit() ? [...cells, undo] : cells};
+  const undo =
+      changes.length > 0 && (isAdministrator() || teams.some(mayEdit)) && undoButton(change);
+  return {settings: {'data-key': change}, cells: mayEditAny() ? [...cells, undo] : cells};
 }
 
 function draw() {
@@ -40,7 +43,7 @@ function draw() {
   const more = `These are the latest ${number(longest)}. reservectl history has them all.`;
   update(
       byId('history'),
-      rows.length ? table(mayEdit() ? [...headings, ''] : headings, rows) :
+      rows.length ? table(mayEditAny() ? [...headings, ''] : headings, rows) :
                     empty('No changes yet', ''),
       pager.controls(history.length), history.length === longest && el('p.pager', {}, more));
 }
@@ -50,7 +53,8 @@ export async function drawHistory({last_change}) {
   if (loadedUpTo === last_change) return draw();
   try {
     history = (await get(`history?last=${longest}`)).history.reverse();
-    loadedUpTo = history[0]?.change ?? 0;
+    // A user's latest change may be older than the site's.
+    loadedUpTo = Math.max(last_change, history[0]?.change ?? 0);
     draw();
   } catch (error) {
     update(byId('history'), notice('bad', 'No history.', messageOf(error)));

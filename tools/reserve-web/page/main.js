@@ -5,7 +5,7 @@ import {drawHistory} from './history.js';
 import {drawInventory} from './inventory.js';
 import {drawRackMap} from './rack_map.js';
 import {drawReservations} from './reservations.js';
-import {keepRefreshing, mayEdit, onChange, state} from './state.js';
+import {isAdministrator, keepRefreshing, onChange, state} from './state.js';
 import {drawNotices, drawSummary} from './summary.js';
 import {currentTab, drawTabs} from './tabs.js';
 import {drawTeams} from './teams.js';
@@ -19,7 +19,7 @@ function draw() {
   drawAccount();
   drawNotices();
   byId('page').hidden = !overview || isSigningIn();
-  byId('reserve').hidden = !mayEdit();
+  byId('reserve').hidden = !isAdministrator();
   if (!overview) return;
   // Holders first, so that every viewer gives them the same colours whichever tab is open.
   overview.teams.filter(team => team.reservations.length).forEach(team => colourOf(team.name));

@@ -37,8 +37,18 @@ export function describeImpact({changed, changes, impact, warnings}) {
         `${countOf(impact.jobs_steered, 'queued job')} will be steered again`,
     runningJobs(running.filter(job => !job.requeued), 'keep running there'),
     runningJobs(running.filter(job => job.requeued), 'be requeued'),
-    changed && !impact.jobs_steered && !running.length && !warnings.length &&
-        'No queued or running job is affected',
+    impact.unseen_running_jobs > 0 &&
+        `${
+            countOf(
+                impact.unseen_running_jobs,
+                'running job')} that you may not see will keep running there`,
+    impact.unseen_jobs_with_nowhere_to_run > 0 &&
+        `${
+            countOf(
+                impact.unseen_jobs_with_nowhere_to_run,
+                'queued job')} that you may not see will have nowhere to run`,
+    changed && !impact.jobs_steered && !running.length && !impact.unseen_running_jobs &&
+        !warnings.length && 'No queued or running job is affected',
   ].flatMap(text => text ? [el('li', {}, sentence(text))] : []);
   const nowhere = `${countOf(stranded.length, 'job')} will have nowhere to run:`;
   return [

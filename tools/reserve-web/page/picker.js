@@ -3,7 +3,7 @@
 import {expand, messageOf} from './api.js';
 import {button, byId, el, input, update} from './dom.js';
 import * as format from './format.js';
-import {state} from './state.js';
+import {isAdministrator, state} from './state.js';
 import {Pager} from './widgets.js';
 
 const search = input('picker-search');
@@ -58,7 +58,9 @@ export class Picker {
    */
   obstacle({holder, barred}) {
     if (holder && holder === this.team) return '';
-    return barred ? `Cannot be reserved: ${barred}` : holder && `Held by ${holder}`;
+    if (barred) return `Cannot be reserved: ${barred}`;
+    if (holder) return `Held by ${holder}`;
+    return isAdministrator() ? '' : 'Ask an administrator';
   }
 
   /** The selected nodes that someone has taken since. */

@@ -4,7 +4,7 @@ import {byId, el, update} from './dom.js';
 import {openEditor} from './editor.js';
 import {countOf, moment, number, shortened} from './format.js';
 import {toggleMenu} from './menu.js';
-import {mayEdit, redraw} from './state.js';
+import {isAdministrator, mayEdit, mayEditAny, redraw} from './state.js';
 import {colourOf, empty, meter, Pager, table, teamLabel} from './widgets.js';
 
 const pager = new Pager(25, redraw);
@@ -62,7 +62,12 @@ function menuButton({name, revision}) {
 function row(team) {
   const {name} = team;
   const facts = [nodesCell(team), gpusCell(team), number(team.waiting), endCell(team)];
-  if (!mayEdit()) return {settings: {'data-key': name}, cells: [teamLabel(name), ...facts]};
+  if (!mayEdit(name)) {
+    return {
+      settings: {'data-key': name},
+      cells: [teamLabel(name), ...facts, ...(mayEditAny() ? [''] : [])]
+    };
+  }
   // The button is for the keyboard: its click reaches the row.
   const label = el('button.plain', {'aria-label': `Edit ${name}`}, teamLabel(name));
   return {
@@ -75,10 +80,12 @@ function row(team) {
 export function drawReservations(overview) {
   const teams = overview.teams.filter(team => team.reservations.length);
   const headings = ['Team', 'Nodes', 'GPUs in use', 'Jobs waiting', 'Ends'];
-  const advice = mayEdit() ? 'Choose Reserve nodes to give a team nodes of its own.' : '';
+  const advice = isAdministrator() ? 'Choose Reserve nodes to give a team nodes of its own.' : '';
   update(
       byId('reservations'),
-      teams.length ? table(mayEdit() ? [...headings, ''] : headings, pager.slice(teams).map(row)) :
-                     empty('No nodes are reserved', advice),
+      teams.length ?
+          table(mayEditAny() ? [...headings, ''] : headings, pager.slice(teams).map(row)) :
+          empty(
+              overview.hides_teams ? 'Your teams hold no nodes' : 'No nodes are reserved', advice),
       pager.controls(teams.length));
 }

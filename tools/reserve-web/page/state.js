@@ -13,7 +13,15 @@ export const state = {
   trouble: '',
 };
 
-export const mayEdit = () => state.session?.role === 'administrator';
+export const isAdministrator = () => state.session?.role === 'administrator';
+
+/**
+ * Only for what to offer: the server decides.
+ * @param {string} team
+ */
+export const mayEdit = team => isAdministrator() || Boolean(state.overview?.leads.includes(team));
+
+export const mayEditAny = () => isAdministrator() || Boolean(state.overview?.leads.length);
 
 /** @param {string} name */
 export const findTeam = name => state.overview?.teams.find(team => team.name === name);

@@ -19,12 +19,22 @@ function siteNotices({slurm_trouble, slurm_last_seen, policy_trouble, mode, poli
   ];
 }
 
+/** @param {Overview} overview */
+function privacyNotice({is_limited, hides_teams, hides_nodes}) {
+  const hidden =
+      [hides_teams && 'other teams', hides_nodes && 'the state of the nodes'].filter(Boolean);
+  const more = hidden.length ? ` PrivateData hides ${hidden.join(' and ')}.` : '';
+  return is_limited &&
+      el('p.muted', {},
+         `You see the reasons, members, usage and history of your own teams only.${more}`);
+}
+
 export function drawNotices() {
   const {overview, trouble} = state;
   const title = overview ? 'This page is out of date.' : 'This page cannot load.';
   update(
       byId('notices'), trouble && notice('bad', title, `${sentence(trouble)} Still trying`),
-      overview && siteNotices(overview));
+      overview && [...siteNotices(overview), privacyNotice(overview)]);
 }
 
 /** @param {Overview} overview */
@@ -57,10 +67,12 @@ function figure(title, part, whole) {
 
 /** @param {Overview} overview */
 export function drawSummary(overview) {
-  const {nodes, teams, slurm_trouble, waiting} = overview;
-  const used = slurm_trouble ? null : sum(nodes, node => node.gpusUsed);
+  const {nodes, teams, slurm_trouble, waiting, hides_teams, hides_nodes} = overview;
+  const used = slurm_trouble || hides_nodes ? null : sum(nodes, node => node.gpusUsed);
   update(
       byId('summary'), policyCard(overview),
-      figure('Nodes held', sum(teams, team => team.node_count), nodes.length),
+      figure(
+          hides_teams ? 'Nodes your teams hold' : 'Nodes held', sum(teams, team => team.node_count),
+          hides_nodes ? undefined : nodes.length),
       figure('GPUs in use', used, sum(nodes, node => node.gpus)), figure('Jobs waiting', waiting));
 }

@@ -2,7 +2,7 @@
 import {byId, el, update} from './dom.js';
 import {openEditor} from './editor.js';
 import {firstFew, shortened} from './format.js';
-import {mayEdit, redraw} from './state.js';
+import {mayEdit, mayEditAny, redraw} from './state.js';
 import {empty, Pager, table, teamLabel} from './widgets.js';
 
 const pager = new Pager(50, redraw);
@@ -11,7 +11,9 @@ const pager = new Pager(50, redraw);
  * @param {Team} team
  * @param {?string} teamsFrom
  */
-function membersCell({name, accounts, groups, users, members, member_count}, teamsFrom) {
+function membersCell(
+    {name, accounts, groups, users, leads, members, member_count, members_hidden}, teamsFrom) {
+  if (members_hidden) return el('span.muted', {}, 'Private');
   const listed = Object.entries({Accounts: accounts, Groups: groups, Users: users})
                      .filter(([, names]) => names.length)
                      .map(([kind, names]) => `${kind}: ${firstFew(names)}`);
@@ -19,6 +21,7 @@ function membersCell({name, accounts, groups, users, members, member_count}, tea
   return [
     member_count ? firstFew(members, member_count) : el('span.muted', {}, 'No users found'),
     el('small', {}, listed.join(' · ') || `${kind ?? 'Account or group'} ${name}`),
+    leads.length > 0 && el('small', {}, `Leads: ${firstFew(leads)}`),
   ];
 }
 
@@ -47,13 +50,14 @@ export function drawTeams({teams, teams_from}) {
       nodes ? el('code', {}, shortened(nodes)) : el('span.muted', {}, 'None'),
       settingsCell(team),
     ];
-    const manage = el('button.small', {onclick: () => openEditor(name)}, 'Manage nodes');
-    return {settings: {'data-key': name}, cells: mayEdit() ? [...cells, manage] : cells};
+    const manage =
+        mayEdit(name) && el('button.small', {onclick: () => openEditor(name)}, 'Manage nodes');
+    return {settings: {'data-key': name}, cells: mayEditAny() ? [...cells, manage] : cells};
   });
   const headings = ['Team', 'Members', 'Nodes', 'Settings'];
   update(
       byId('teams'),
-      teams.length ? table(mayEdit() ? [...headings, ''] : headings, rows) :
+      teams.length ? table(mayEditAny() ? [...headings, ''] : headings, rows) :
                      empty('No teams yet', 'Any Slurm account or Unix group can be given nodes.'),
       pager.controls(teams.length));
 }

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Session
- * @property {'none'|'reader'|'administrator'} role
+ * @property {'none'|'user'|'reader'|'administrator'} role
  * @property {?string} user
  * @property {boolean} by_proxy
  * @property {boolean} takes_tokens
@@ -58,6 +58,8 @@
  * @property {string[]} users
  * @property {string[]} members The first few.
  * @property {number} member_count
+ * @property {boolean} members_hidden
+ * @property {string[]} leads Those that are listed.
  * @property {boolean} overflow
  * @property {string} node_access
  * @property {string} manifest
@@ -74,6 +76,10 @@
  * @property {?string} slurm_last_seen
  * @property {?string} teams_from
  * @property {?number} waiting
+ * @property {boolean} is_limited To the viewer's own teams.
+ * @property {boolean} hides_teams By PrivateData, as is the next.
+ * @property {boolean} hides_nodes
+ * @property {string[]} leads The teams that the viewer leads.
  * @property {number} last_change
  * @property {string} new_team_revision
  * @property {Team[]} teams
@@ -87,6 +93,8 @@
  * @property {{job: string, cause: string}[]} jobs_with_nowhere_to_run
  * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean,
  * requeued_then: boolean}[]} running_jobs_of_other_teams
+ * @property {number} unseen_jobs_with_nowhere_to_run
+ * @property {number} unseen_running_jobs
  */
 
 /**
@@ -107,6 +115,7 @@
  * @property {?string} via
  * @property {string} command
  * @property {?string} reason
+ * @property {string[]} teams
  * @property {string[]} changes
  */
 

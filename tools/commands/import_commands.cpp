@@ -9,9 +9,9 @@
 namespace reserve::cli {
 namespace {
 
-Exit print_import(const Import& import) {
-    print_text(write_manifest(import.manifest));
-    for (const auto& warning : import.warnings) warn(warning);
+Exit print_import(Session& session, const Import& import) {
+    session.out.text(write_manifest(import.manifest));
+    for (const auto& warning : import.warnings) session.out.warn(warning);
     return Exit::done;
 }
 
@@ -20,18 +20,20 @@ Names skipped_names(const Arguments& arguments) {
 }
 
 Exit run_import_partitions(Session& session, const Arguments& arguments) {
-    return print_import(import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
+    return print_import(session,
+                        import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
                                                skipped_names(arguments)));
 }
 
 Exit run_import_reservations(Session& session, const Arguments& arguments) {
-    return print_import(import_site_reservations(session.site(), skipped_names(arguments)));
+    return print_import(session,
+                        import_site_reservations(session.site(), skipped_names(arguments)));
 }
 
 Exit run_import_coldfront(Session& session, const Arguments& arguments) {
-    return print_import(import_site_coldfront(session.site(), arguments.get("DUMP"),
-                                              arguments.find("--cluster"),
-                                              skipped_names(arguments)));
+    return print_import(
+        session, import_site_coldfront(session.site(), arguments.get("DUMP"),
+                                       arguments.find("--cluster"), skipped_names(arguments)));
 }
 
 }  // namespace

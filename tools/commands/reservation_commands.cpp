@@ -52,8 +52,9 @@ Exit run_release(Session& session, const Arguments& arguments) {
 }
 
 Exit run_list(Session& session, const Arguments& arguments) {
-    const KnownState known = read_known_state(session.site());
-    if (known.source == KnownState::Source::nowhere) throw Error(*known.trouble);
+    const KnownState& known = session.known();
+    if (known.source == KnownState::Source::nowhere)
+        throw out_of_reach(session.site(), *known.trouble);
     ReservationList::Filter filter;
     if (const auto team = arguments.find("TEAM")) filter.team = known.team(session.site(), *team);
     if (const auto within = arguments.find("--ending-within")) {
@@ -66,9 +67,10 @@ Exit run_list(Session& session, const Arguments& arguments) {
     const BrokenNodes broken = read_broken_nodes(session.site(), known);
     const ReservationList list(session.site(), known, broken, filter);
     session.show(list.table(arguments.has("--parsable2")), [&] { return list.json(); });
-    if (session.is_for_people()) print_lines(list.footer());
-    if (const auto caveat = known.caveat()) warn(*caveat);
-    if (!broken) warn("cannot tell which nodes are out of service: slurmctld does not say");
+    if (session.is_for_people()) session.out.lines(list.footer());
+    if (const auto caveat = known.caveat()) session.out.warn(*caveat);
+    if (!broken && !session.site().viewer().hidden.nodes)
+        session.out.warn("cannot tell which nodes are out of service: slurmctld does not say");
     return Exit::done;
 }
 

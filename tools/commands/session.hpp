@@ -1,22 +1,36 @@
 #pragma once
 
-#include "command.hpp"
+#include "command_line.hpp"
+#include "ops/show/known_state.hpp"
 #include "ops/write/write.hpp"
-#include "output/table.hpp"
-#include "terminal.hpp"
+#include "output/printer.hpp"
 
 namespace reserve::cli {
 
 /// What a command works with, each part made when first needed, and how it answers.
 class Session {
 public:
-    Session(const Arguments& arguments, std::string command_line);
+    /// What reserve-web has ready, when it runs a command for someone.
+    struct Served {
+        Site& site;
+        const KnownState& known;
+        std::string file;             ///< the text of the one that the command names
+        std::int64_t last_event = 0;  ///< that `events --follow` has printed
+    };
 
-    Cluster& cluster() { return *cluster_; }
+    /// Without `served`, it works on this machine's files with this process's rights.
+    Session(const Invocation& invocation, Actor actor, Printer& printer, Served* served = nullptr);
+
+    /// Runs the command, and prints its error if there is one.
+    Exit run();
+
     Site& site();
-
+    const KnownState& known();
+    /// For history, events and reports, which Slurm cannot stand in for.
+    Store open_store();
     /// For commands that must work with a broken policy file: call before site().
     void use_policy(Policy policy);
+    Served* served() { return served_; }
 
     bool wants_json() const { return arguments_.has("--json"); }
     bool dry_run() const { return arguments_.has("--dry-run"); }
@@ -27,9 +41,9 @@ public:
     /// A read's answer, in the form that was asked for. The document is made only if it is wanted.
     void show(const Table& table, const std::function<Json::Object()>& document) const;
 
-    static void print_json(Json::Object fields);
+    void print_json(Json::Object fields) const;
 
-    Actor actor() const;
+    const Actor& actor() const { return actor_; }
     /// With these, people are told what was saved before the sync begins.
     WriteOptions write_options();
     /// Prints a write's result, or what is left to say of it.
@@ -37,14 +51,22 @@ public:
     /// Makes the edit, with --reason for the history, and reports it.
     Exit write(Edit edit);
 
+    Printer& out;
+
 private:
     void print_change(const WriteResult& result);
 
+    const Invocation& invocation_;
     const Arguments& arguments_;
-    std::string command_line_;
+    Actor actor_;
+    Served* served_;
     std::unique_ptr<Cluster> cluster_;
     std::optional<Site> site_;
+    std::optional<KnownState> known_;
     bool change_is_printed_ = false;
 };
+
+/// Prints it as a command's last word, and gives the exit code.
+Exit report_error(Printer& out, const Error& error, bool was_a_write);
 
 }  // namespace reserve::cli

@@ -1,17 +1,10 @@
 #include "base/choice.hpp"
-#include "ops/show/known_state.hpp"
+#include "ops/show/team_list.hpp"
+#include "ops/write/asked.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
 namespace {
-
-std::optional<NodeAccess> parse_team_access(const std::string& word) {
-    Names words = spellings(NodeAccess{});
-    words.emplace_back("default");
-    const auto position = choose(word, words, "node access policy");
-    if (position + 1 == words.size()) return std::nullopt;
-    return static_cast<NodeAccess>(position);
-}
 
 Exit run_team_set(Session& session, const Arguments& arguments) {
     const auto members = [&](const std::string& option) {
@@ -19,6 +12,7 @@ Exit run_team_set(Session& session, const Arguments& arguments) {
     };
     edits::SetTeam changes{arguments.get("TEAM"), members("--accounts"), members("--groups"),
                            members("--users")};
+    changes.leads = members("--leads");
     if (const auto overflow = arguments.find("--overflow")) {
         changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
     }
@@ -42,12 +36,13 @@ Exit run_team_remove(Session& session, const Arguments& arguments) {
 }
 
 Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
-    Site& site = session.site();
-    State state = site.open_store(Connection::Use::read).state();
-    state.drop_expired(site.now());
-    session.show(team_table(site.policy(), state, site.now()), [&] {
-        return Json::Object{{"teams", teams_json(site.policy(), state, site.now())}};
-    });
+    const KnownState& known = session.known();
+    if (known.source == KnownState::Source::nowhere)
+        throw out_of_reach(session.site(), *known.trouble);
+    const TeamList list(session.site(), known);
+    session.show(list.table(), [&] { return list.json(); });
+    if (session.is_for_people()) session.out.lines(list.footer());
+    if (const auto caveat = known.caveat()) session.out.warn(*caveat);
     return Exit::done;
 }
 
@@ -65,13 +60,15 @@ Commands team_commands() {
          {accounts,
           groups,
           users,
+          {"--leads", "LIST",
+           "Users who may lend and release its nodes, as its accounts' coordinators may"},
           {"--overflow", "yes|no", "Whether it may use the unreserved nodes too"},
           {"--node-access", "MODE", "shared, single_user, single_job or default"}},
          "A team with no members listed is the account or group of its name. A list replaces the\n"
          "earlier one, and '' clears it. What is not given stays as it is. To keep the members\n"
          "that it has, use team add.",
          {"team set beta --accounts optics,geo --overflow yes",
-          "team set vision --node-access single_user"},
+          "team set vision --node-access single_user", "team set vision --leads alice"},
          run_team_set},
         {"team add",
          Command::Kind::write,

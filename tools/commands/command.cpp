@@ -32,6 +32,15 @@ void Arguments::require_one_of(std::string_view first, std::string_view second) 
     if (!has(first) && !has(second)) throw bad_input(fmt::format("give {} or {}", first, second));
 }
 
+bool Command::is_served() const {
+    static const Names served{"list",     "nodes",     "why",         "history",        "events",
+                              "report",   "export",    "team list",   "reserve",        "loan",
+                              "replace",  "update",    "release",     "undo",           "apply",
+                              "weight",   "retire",    "feature add", "feature remove", "team set",
+                              "team add", "team drop", "team remove"};
+    return contains(served, name);
+}
+
 const Commands& all_commands() {
     static const Commands commands = [] {
         Commands all;

@@ -1,4 +1,5 @@
 #include "base/choice.hpp"
+#include "base/text_file.hpp"
 #include "config/manifest_writer.hpp"
 #include "ops/show/node_lines.hpp"
 #include "session.hpp"
@@ -10,18 +11,24 @@ Exit run_apply(Session& session, const Arguments& arguments) {
     if (!arguments.has("--file")) {
         throw bad_input("name the manifest with -f FILE", "-f - reads standard input.");
     }
-    return session.write({edits::Apply{read_manifest(arguments.get("--file")),
-                                       {arguments.has("--prune"), arguments.has("--adopt")}}});
+    const std::string& path = arguments.get("--file");
+    const Session::Served* served = session.served();
+    Manifest manifest =
+        served != nullptr ? parse_manifest(served->file, input_name(path)) : read_manifest(path);
+    return session.write(
+        {edits::Apply{std::move(manifest), {arguments.has("--prune"), arguments.has("--adopt")}}});
 }
 
 Exit run_export(Session& session, const Arguments& arguments) {
     const auto format = arguments.find("--format").value_or("yaml");
     Site& site = session.site();
+    // A part of the database, applied with --prune, would remove the rest.
+    if (site.viewer().is_limited) throw site.not_an_administrator();
     if (choose(format, {"yaml", "slurm.conf"}, "format") == 1) {
-        print_text(node_lines(site));
+        session.out.text(node_lines(site));
     } else {
-        const State state = site.open_store(Connection::Use::read).state();
-        print_text(write_manifest(manifest_of(state, site.now())));
+        const State state = session.open_store().state();
+        session.out.text(write_manifest(manifest_of(state, site.now())));
     }
     return Exit::done;
 }

@@ -10,16 +10,17 @@
 #include "config/policy_file.hpp"
 #include "ops/check/check.hpp"
 #include "ops/sync/watcher.hpp"
+#include "remote/check_server.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
 namespace {
 
-void log_watch_line(const std::string& line, bool is_trouble) {
-    if (is_trouble) return warn(line);
+void log_watch_line(Session& session, const std::string& line, bool is_trouble) {
+    if (is_trouble) return session.out.warn(line);
     const bool journal_adds_time = std::getenv("JOURNAL_STREAM") != nullptr;
-    print_line(journal_adds_time ? line : format_local(current_time()) + " " + line);
-    std::fflush(stdout);
+    session.out.line(journal_adds_time ? line : format_local(current_time()) + " " + line);
+    session.out.flush();
 }
 
 volatile std::sig_atomic_t told_to_stop = 0;
@@ -34,9 +35,12 @@ void stop_soon(int /*signal*/) {
 [[noreturn]] void watch(Session& session) {
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop_soon);
     std::signal(SIGALRM, [](int) { _exit(0); });
-    Watcher watcher(session.cluster(), session.site().policy(), session.site().slurm_conf_path(),
-                    log_watch_line);
-    log_watch_line("following " + session.site().policy().database, false);
+    const auto log = [&](const std::string& line, bool is_trouble) {
+        log_watch_line(session, line, is_trouble);
+    };
+    Watcher watcher(session.site().cluster(), session.site().policy(),
+                    session.site().slurm_conf_path(), log);
+    log("following " + session.site().policy().database, false);
     while (told_to_stop == 0) {
         const int rest = watcher.tick();
         if (told_to_stop == 0) watcher.rest(rest);
@@ -56,33 +60,36 @@ Exit run_sync(Session& session, const Arguments& arguments) {
     if (session.wants_json()) {
         Json::Object fields{{"changed", report.changed()}, {"change", Json()}};
         std::ranges::move(report.json(), std::back_inserter(fields));
-        Session::print_json(std::move(fields));
+        session.print_json(std::move(fields));
     } else {
-        print_lines(report.actions());
-        if (!report.changed() && report.in_step()) print_line("Slurm is in step. Nothing to do.");
+        session.out.lines(report.actions());
+        if (!report.changed() && report.in_step())
+            session.out.line("Slurm is in step. Nothing to do.");
     }
-    for (const auto& warning : report.warnings()) warn(warning);
+    for (const auto& warning : report.warnings()) session.out.warn(warning);
     return report.in_step() ? Exit::done : Exit::out_of_step;
 }
 
-void print_findings(const Findings& findings, Finding::Severity severity, const char* title) {
-    if (findings.count(severity) > 0) print_line(title);
+void print_findings(Session& session, const Findings& findings, Finding::Severity severity,
+                    const char* title) {
+    if (findings.count(severity) > 0) session.out.line(title);
     for (const Finding& finding : findings.all) {
         if (finding.severity != severity) continue;
-        print_line("  - " + finding.message);
-        print_line("    Fix: " + finding.fix);
+        session.out.line("  - " + finding.message);
+        session.out.line("    Fix: " + finding.fix);
     }
 }
 
 Exit run_check(Session& session, const Arguments& /*arguments*/) {
     session.use_policy(salvage_policy(policy_path(slurm_conf_path())));
     session.site().require_administrator();
-    const Findings findings = check(session.site());
+    Findings findings = check(session.site());
+    check_server(session.site(), findings);
     const auto problems = findings.count(Finding::Severity::problem);
     if (session.is_for_people()) {
-        print_findings(findings, Finding::Severity::problem, "Problems:");
-        if (problems == 0) print_line("No problems.");
-        print_findings(findings, Finding::Severity::advice, "Advice:");
+        print_findings(session, findings, Finding::Severity::problem, "Problems:");
+        if (problems == 0) session.out.line("No problems.");
+        print_findings(session, findings, Finding::Severity::advice, "Advice:");
     } else {
         session.show(findings.table(), [&] { return findings.json(); });
     }

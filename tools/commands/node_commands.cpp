@@ -15,7 +15,7 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
     if (const auto list = arguments.find("HOSTLIST")) query.nodes = parse_nodes(*list);
     query.fill_order = choose(arguments.find("--sort").value_or("name"), {"name", "weight"},
                               "value for --sort") == 1;
-    const KnownState known = read_known_state(site);
+    const KnownState& known = session.known();
     if (const auto team = arguments.find("--team")) query.team = known.team(site, *team);
 
     const NodeList list(site, known, query);
@@ -25,9 +25,9 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
                                                    arguments.has("--parsable2")),
                  [&] { return list.json(); });
     if (known.source == KnownState::Source::nowhere || long_form || query.fill_order) {
-        if (const auto caveat = known.caveat()) warn(*caveat);
+        if (const auto caveat = known.caveat()) session.out.warn(*caveat);
     }
-    if (const auto caveat = list.site_reservations().caveat()) warn(*caveat);
+    if (const auto caveat = list.site_reservations().caveat()) session.out.warn(*caveat);
     return Exit::done;
 }
 

@@ -11,19 +11,19 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
     const SetupResult result = set_up(site, session.dry_run());
     if (session.wants_json()) {
-        Session::print_json({{"changed", result.created || result.migrated},
-                             {"change", Json()},
-                             {"database", site.policy().database},
-                             {"lines", result.lines}});
+        session.print_json({{"changed", result.created || result.migrated},
+                            {"change", Json()},
+                            {"database", site.policy().database},
+                            {"lines", result.lines}});
         return Exit::done;
     }
     // The whole output can be appended to slurm.conf.
-    print_line(fmt::format("# {} {}, for user {}.",
-                           !result.created     ? "Kept"
-                           : session.dry_run() ? "Would create"
-                                               : "Created",
-                           site.policy().database, site.name_of(site.slurm_user().uid)));
-    print_lines(result.lines);
+    session.out.line(fmt::format("# {} {}, for user {}.",
+                                 !result.created     ? "Kept"
+                                 : session.dry_run() ? "Would create"
+                                                     : "Created",
+                                 site.policy().database, site.name_of(site.slurm_user().uid)));
+    session.out.lines(result.lines);
     return Exit::done;
 }
 
@@ -32,9 +32,9 @@ Exit run_backup(Session& session, const Arguments& arguments) {
     const std::string &database = session.site().policy().database, &file = arguments.get("FILE");
     back_up_database(database, file);
     if (session.wants_json()) {
-        Session::print_json({{"database", database}, {"backup", file}});
+        session.print_json({{"database", database}, {"backup", file}});
     } else {
-        print_line(fmt::format("Copied {} to {}.", database, file));
+        session.out.line(fmt::format("Copied {} to {}.", database, file));
     }
     return Exit::done;
 }

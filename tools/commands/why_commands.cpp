@@ -6,16 +6,16 @@ namespace {
 
 Exit run_why(Session& session, const Arguments& arguments) {
     arguments.require_one_of("JOBID", "--user");
-    const KnownState known = read_known_state(session.site());
+    const KnownState& known = session.known();
     const Answer answer = arguments.has("JOBID")
                               ? explain_job(session.site(), known, arguments.get("JOBID"))
                               : explain_user(session.site(), known, arguments.get("--user"));
     if (session.is_for_people()) {
-        print_lines(answer.lines());
+        session.out.lines(answer.lines());
         return Exit::done;
     }
     session.show(answer.table(), [&] { return answer.json(); });
-    for (const auto& caveat : answer.caveats) warn(caveat);
+    for (const auto& caveat : answer.caveats) session.out.warn(caveat);
     return Exit::done;
 }
 

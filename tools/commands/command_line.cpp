@@ -14,19 +14,19 @@ namespace reserve::cli {
 namespace {
 
 /// Lists the commands whose names start with `group`.
-void print_overview(const std::string& group) {
-    fmt::print("Give teams their own Slurm nodes.\n\nUsage: reservectl COMMAND [OPTIONS]\n\n");
+void print_overview(const std::string& group, Printer& out) {
+    out.text("Give teams their own Slurm nodes.\n\nUsage: reservectl COMMAND [OPTIONS]\n\n");
     for (const Command& command : all_commands()) {
         if (command.name.starts_with(group))
-            fmt::print("  {:<21}{}\n", command.name, command.summary);
+            out.line(fmt::format("  {:<21}{}", command.name, command.summary));
     }
-    fmt::print(
+    out.text(
         "\nExamples:\n  reservectl reserve vision 'gpu[1-2]'\n  reservectl nodes --free\n"
         "  reservectl why 812\n\nFor one command: reservectl COMMAND --help\n");
 }
 
 /// Takes the command's name out of the words. Null if they only ask for the overview.
-const Command* take_command(Names& words, bool wants_help) {
+const Command* take_command(Names& words, bool wants_help, Printer& out) {
     std::string name;
     for (;;) {
         const std::string group = name.empty() ? "" : name + " ";
@@ -39,7 +39,7 @@ const Command* take_command(Names& words, bool wants_help) {
         const auto word =
             std::ranges::find_if(words, [](const auto& each) { return !each.starts_with('-'); });
         if (word == words.end() && wants_help) {
-            print_overview(group);
+            print_overview(group, out);
             return nullptr;
         }
         const std::string listing = fmt::format("See: reservectl {}--help", group);
@@ -108,45 +108,6 @@ void refuse_leftovers(const Names& leftovers, const Declared& declared, const st
     }
 }
 
-}  // namespace
-
-std::optional<Invocation> parse_command_line(Names words) {
-    if (words == Names{"--version"} || words == Names{"-V"}) {
-        fmt::print("reservectl {} (Slurm {})\n", RESERVE_VERSION, built_for_release());
-        return std::nullopt;
-    }
-    if (!words.empty() && words.front() == "help") words.front() = "--help";
-    const Command* command =
-        take_command(words, contains(words, "--help") || contains(words, "-h"));
-    if (command == nullptr) return std::nullopt;
-
-    CLI::App app(command->summary, "reservectl " + command->name);
-    app.allow_extras();
-    const Declared declared = declare(app, *command);
-    const std::string help = fmt::format("See: reservectl {} --help", command->name);
-    words = with_empty_values_apart(words);
-    std::ranges::reverse(words);
-    try {
-        app.parse(std::move(words));
-    } catch (const CLI::CallForHelp&) {
-        // Not as CLI11's footer: its newer releases would wrap an example in the middle.
-        fmt::print("{}\n\n{}\n", trim(app.help()), footer_of(*command));
-        return std::nullopt;
-    } catch (const CLI::ParseError& error) {
-        throw bad_input(error.what(), help);
-    }
-    refuse_leftovers(app.remaining(), declared, help);
-
-    Invocation invocation{command};
-    for (const auto& [name, option] : declared) {
-        if (option->count() > 1 && option->get_expected_max() == 1) {
-            throw bad_input(name + " is given more than once", help);
-        }
-        if (option->count() > 0) invocation.arguments.values[name] = option->results();
-    }
-    return invocation;
-}
-
 std::string shell_line(const Names& words) {
     Names quoted;
     for (const auto& word : words) {
@@ -159,6 +120,46 @@ std::string shell_line(const Names& words) {
         quoted.push_back(plain ? word : "'" + escaped + "'");
     }
     return join(quoted, " ");
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_command_line(Names words, Printer& out) {
+    std::string line = shell_line(words);
+    if (words == Names{"--version"} || words == Names{"-V"}) {
+        out.line(fmt::format("reservectl {} (Slurm {})", RESERVE_VERSION, built_for_release()));
+        return std::nullopt;
+    }
+    if (!words.empty() && words.front() == "help") words.front() = "--help";
+    const Command* command =
+        take_command(words, contains(words, "--help") || contains(words, "-h"), out);
+    if (command == nullptr) return std::nullopt;
+
+    CLI::App app(command->summary, "reservectl " + command->name);
+    app.allow_extras();
+    const Declared declared = declare(app, *command);
+    const std::string help = fmt::format("See: reservectl {} --help", command->name);
+    words = with_empty_values_apart(words);
+    std::ranges::reverse(words);
+    try {
+        app.parse(std::move(words));
+    } catch (const CLI::CallForHelp&) {
+        // Not as CLI11's footer: its newer releases would wrap an example in the middle.
+        out.text(fmt::format("{}\n\n{}\n", trim(app.help()), footer_of(*command)));
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        throw bad_input(error.what(), help);
+    }
+    refuse_leftovers(app.remaining(), declared, help);
+
+    Invocation invocation{command, std::move(line)};
+    for (const auto& [name, option] : declared) {
+        if (option->count() > 1 && option->get_expected_max() == 1) {
+            throw bad_input(name + " is given more than once", help);
+        }
+        if (option->count() > 0) invocation.arguments.values[name] = option->results();
+    }
+    return invocation;
 }
 
 }  // namespace reserve::cli

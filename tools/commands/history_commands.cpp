@@ -30,14 +30,22 @@ std::string author_of(const HistoryEntry& entry) {
     return entry.via.empty() ? entry.user : fmt::format("{} ({})", entry.user, entry.via);
 }
 
-void print_history(const std::vector<HistoryRecord>& records) {
-    if (records.empty()) print_line("No changes.");
+/// Before an answer that has only a user's own teams in it.
+void say_scope(Session& session) {
+    const Viewer& viewer = session.site().viewer();
+    if (viewer.is_limited && session.is_for_people())
+        session.out.line(fmt::format("Only the teams of {} are shown.", viewer.identity.user));
+}
+
+void print_history(Session& session, const std::vector<HistoryRecord>& records) {
+    if (records.empty()) session.out.line("No changes.");
     for (const auto& record : records) {
         const HistoryEntry& entry = record.entry;
-        print_line(fmt::format("change {}  {}  {}  {}", entry.id, format_local(entry.time),
-                               author_of(entry), entry.command));
-        if (!entry.reason.empty()) print_line("    Reason: " + entry.reason);
-        print_lines(record.changes, "    ");
+        session.out.line(fmt::format("change {}  {}  {}  {}", entry.id, format_local(entry.time),
+                                     author_of(entry), entry.command));
+        if (!entry.reason.empty() && entry.command != "?")
+            session.out.line("    Reason: " + entry.reason);
+        session.out.lines(record.changes, "    ");
     }
 }
 
@@ -51,11 +59,11 @@ Exit run_history(Session& session, const Arguments& arguments) {
     if (const auto last = arguments.find("--last")) {
         filter.limit = positive_number(*last, "a number of changes");
     }
-    const Store store = session.site().open_store(Connection::Use::read);
-    const auto records = find_history(store, filter);
+    const auto records = find_history(session.open_store(), filter, session.site().viewer());
     if (records.empty()) check_past_names(session.site(), filter.team, filter.nodes);
     if (session.is_for_people()) {
-        print_history(records);
+        say_scope(session);
+        print_history(session, records);
         return Exit::done;
     }
     Table table{{"CHANGE", "TIME", "USER", "COMMAND", "REASON", "CHANGES"}};
@@ -70,34 +78,46 @@ Exit run_history(Session& session, const Arguments& arguments) {
     return Exit::done;
 }
 
-[[noreturn]] void follow_events(Session& session, const Arguments& arguments, EventFilter filter) {
-    TableStyle style{!arguments.has("--noheader"), arguments.has("--parsable2")};
+/// Returns the id of the last that has been printed.
+std::int64_t print_new_events(Session& session, const Arguments& arguments,
+                              const EventFilter& filter) {
+    const Events events = find_events(session.open_store(), filter, session.site().viewer());
+    if (events.empty()) return filter.after;
+    if (session.wants_json()) {
+        for (const Event& event : events) session.out.text(event_line(event));
+    } else {
+        session.out.text(events_table(events).str(
+            {filter.after == 0 && !arguments.has("--noheader"), arguments.has("--parsable2")}));
+    }
+    return events.back().id;
+}
+
+Exit follow_events(Session& session, const Arguments& arguments, EventFilter filter) {
+    if (Session::Served* served = session.served()) {  // its caller asks again
+        served->last_event = print_new_events(session, arguments, filter);
+        return Exit::done;
+    }
     for (;; session.site().machine().pause(std::chrono::seconds(1))) {
-        const Events events = session.site().open_store(Connection::Use::read).events(filter);
-        if (events.empty()) continue;
-        filter.after = events.back().id;
-        if (session.wants_json()) {
-            for (const Event& event : events) print_text(event_line(event));
-        } else {
-            print_text(events_table(events).str(style));
-        }
-        style.header = false;
-        if (std::fflush(stdout) != 0)
-            throw failure("cannot write to standard output: " + system_error_text());
+        filter.after = print_new_events(session, arguments, filter);
+        if (!session.out.flush()) return Exit::failed;
     }
 }
 
 Exit run_events(Session& session, const Arguments& arguments) {
     Site& site = session.site();
-    const EventFilter filter{.since = past_time(arguments, "--since", site.now()).value_or(0),
-                             .team = arguments.find("--team").value_or("")};
-    const Events events = site.open_store(Connection::Use::read).events(filter);
-    if (events.empty()) check_past_names(site, filter.team, {});
+    const EventFilter filter{
+        .after = session.served() != nullptr ? session.served()->last_event : 0,
+        .since = past_time(arguments, "--since", site.now()).value_or(0),
+        .team = arguments.find("--team").value_or("")};
+    const Events events = find_events(session.open_store(), filter, site.viewer());
+    if (events.empty() && filter.after == 0) check_past_names(site, filter.team, {});
     if (!LockFile::is_taken(site.policy().database, steward_lock_suffix))
-        warn("most events are recorded by the watcher under mode: enforce, and none is at work");
-    if (arguments.has("--follow")) follow_events(session, arguments, filter);
+        session.out.warn(
+            "most events are recorded by the watcher under mode: enforce, and none is at work");
+    if (arguments.has("--follow")) return follow_events(session, arguments, filter);
+    say_scope(session);
     if (events.empty() && session.is_for_people()) {
-        print_line("No events.");
+        session.out.line("No events.");
     } else {
         session.show(events_table(events), [&] { return events_json(events); });
     }
@@ -120,18 +140,21 @@ Exit run_report(Session& session, const Arguments& arguments) {
         query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
         query.by_month = query.step == 0;
     }
+    query.among = site.viewer().scope(query.team);
+    session.open_store();  // for its error
     const UsageReport report = usage_report(site.policy(), query, site.now());
     if (report.rows.empty()) {
         check_past_names(session.site(), query.team, {});
     }
     if (arguments.has("--csv")) {
-        print_text(to_csv(report.wide_table(), !arguments.has("--noheader")));
+        session.out.text(to_csv(report.wide_table(), !arguments.has("--noheader")));
         return Exit::done;
     }
     if (session.is_for_people()) {
-        print_line(fmt::format("From {} to {}{}", format_local(report.period.start),
-                               format_local(report.period.end),
-                               report.rows.empty() ? " no nodes were held." : ":"));
+        say_scope(session);
+        session.out.line(fmt::format("From {} to {}{}", format_local(report.period.start),
+                                     format_local(report.period.end),
+                                     report.rows.empty() ? " no nodes were held." : ":"));
         if (report.rows.empty()) return Exit::done;
     }
     session.show(report.table(), [&] { return report.json(); });
@@ -139,7 +162,7 @@ Exit run_report(Session& session, const Arguments& arguments) {
         return row.hours.nodes.unobserved > row.hours.nodes.held() / 10;
     };
     if (session.is_for_people() && std::ranges::any_of(report.rows, is_mostly_unseen)) {
-        print_line("Time is observed while reservectl sync --watch runs.");
+        session.out.line("Time is observed while reservectl sync --watch runs.");
     }
     return Exit::done;
 }

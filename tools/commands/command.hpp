@@ -46,7 +46,7 @@ struct Arguments {
 struct Command {
     enum class Kind {
         read,   ///< takes --json, --noheader and --parsable2
-        write,  ///< takes --json and --dry-run, and is for administrators only
+        write,  ///< takes --json and --dry-run, and changes something
         other,
     };
 
@@ -58,6 +58,9 @@ struct Command {
     std::string details;
     Names examples;  ///< without the program's name
     Exit (*run)(Session&, const Arguments&);
+
+    /// Whether reserve-web runs it for others. The rest work on this machine's files or daemons.
+    bool is_served() const;
 };
 
 using Commands = std::vector<Command>;

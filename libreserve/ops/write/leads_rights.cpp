@@ -1,0 +1,197 @@
+#include "ops/write/leads_rights.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace reserve {
+namespace {
+
+/// Empty unless it is a loan.
+std::string lender_in(const State& state, const Booking& booking) {
+    return booking.basis == Basis::loan
+               ? state.reservations.at(booking.reservation).origin.taken_from
+               : "";
+}
+
+}  // namespace
+
+LeadsRights::LeadsRights(Site& site, const State& before, Time now)
+    : site_(site), viewer_(site.viewer()), before_(before), now_(now) {
+    viewer_.find_teams(before);
+    if (!viewer_.leads.empty()) return;
+    const std::string& user = viewer_.identity.user;
+    if (const auto& doubt = viewer_.doubt) {
+        throw Error(doubt->kind(),
+                    fmt::format("cannot tell whether {} leads a team: {}", user, doubt->what()),
+                    doubt->hint());
+    }
+    throw Error(
+        ErrorKind::not_permitted,
+        fmt::format("only administrators and a team's leads make changes, and {} leads no team",
+                    user),
+        "A lead is a coordinator of the team's account, or is listed in: reservectl team list");
+}
+
+Error LeadsRights::refusal(const std::string& what) const {
+    return {ErrorKind::not_permitted, what,
+            fmt::format("As lead of {}, {} may lend and release its nodes, end a reservation "
+                        "earlier, and set --lend or --no-lend. For more, ask an administrator.",
+                        first_few(viewer_.leads), viewer_.identity.user)};
+}
+
+void LeadsRights::check_team(const std::string& typed) const {
+    if (std::ranges::none_of(viewer_.leads,
+                             [&](const auto& each) { return equal_ignoring_case(each, typed); }))
+        throw refusal(fmt::format("{} does not lead {}", viewer_.identity.user, quote(typed)));
+}
+
+void LeadsRights::check_reservation(ReservationId id, bool lender_may) const {
+    const auto found = before_.reservations.find(id);
+    if (found == before_.reservations.end() || leads(found->second.team)) return;
+    const Reservation& other = found->second;
+    if (other.basis != Basis::loan || !leads(other.origin.taken_from))
+        throw refusal(fmt::format("reservation {} is another team's", id));
+    if (!lender_may)
+        throw refusal(
+            fmt::format("reservation {} is a loan to {}, and a lender cannot take a loan back", id,
+                        other.team));
+}
+
+void LeadsRights::check_lender(const BookingRequest& loan) const {
+    const Time start = std::max(loan.start.value_or(now_), now_);
+    for (const auto& node : loan.nodes) {
+        const Booking* held = before_.booking_at(node, start);
+        if (held != nullptr && (leads(held->team) || leads(lender_in(before_, *held)))) continue;
+        throw refusal(fmt::format("no team that {} leads holds {}{}", viewer_.identity.user,
+                                  printable(node),
+                                  start > now_ ? " at " + format_local(start) : ""));
+    }
+}
+
+void LeadsRights::check_undo(ChangeId id) const {
+    const Store store = site_.open_store(Connection::Use::read);
+    if (id > store.last_change()) return;
+    const ChangeSet change = store.change(id);
+    const Names teams = followed_by(change.removed.team_names(), change.added.team_names());
+    if (std::ranges::none_of(teams, [&](const auto& team) { return leads(team); }))
+        throw refusal(fmt::format("change {} is no change to a team that {} leads", id,
+                                  viewer_.identity.user));
+    // Else whether it can still be undone would tell of other teams' settings.
+    for (const State* half : {&change.removed, &change.added}) {
+        if (!half->teams.empty() || !half->settings.empty())
+            throw refusal(fmt::format("change {} sets teams or nodes up", id));
+    }
+}
+
+void LeadsRights::check_request(const Edit& edit) const {
+    if (edit.requeue_intruders) throw refusal("only an administrator requeues jobs");
+    if (edit.only_if_still) check_team(edit.only_if_still->team);
+    const auto* action = &edit.action;
+    if (const auto* loan = std::get_if<edits::Loan>(action)) return check_lender(loan->request);
+    if (const auto* update = std::get_if<edits::Update>(action))
+        return check_reservation(update->id, true);
+    if (const auto* one = std::get_if<edits::ReleaseReservation>(action))
+        return check_reservation(one->id, false);
+    if (const auto* some = std::get_if<edits::ReleaseNodes>(action)) return check_team(some->team);
+    if (const auto* kept = std::get_if<edits::SetTeamNodes>(action)) return check_team(kept->team);
+    if (const auto* undo = std::get_if<edits::Undo>(action)) return check_undo(undo->change);
+    throw refusal("only an administrator may do this");
+}
+
+void LeadsRights::check_terms(const State& after, const Booking& was, const Booking& is) const {
+    if (!leads(was.team)) {
+        if (terms_of(was) == terms_of(is) && lender_in(before_, was) == lender_in(after, is))
+            return;
+        throw refusal("this would change the terms of another team's reservation");
+    }
+    // Time that one reservation gives up may go to another of the team's, on that one's terms.
+    const auto home = before_.reservations.find(is.reservation);
+    const bool moves = home != before_.reservations.end() && is.reservation != was.reservation;
+    if (is.care != (moves ? home->second.care : was.care) ||
+        is.source != (moves ? home->second.source : was.source))
+        throw refusal("only an administrator sets draining, requeuing and stand-ins");
+}
+
+void LeadsRights::check_node(const State& after, const std::string& node, Time moment) const {
+    const Booking *was = before_.booking_at(node, moment), *is = after.booking_at(node, moment);
+    if (was == nullptr && is == nullptr) return;
+    const auto when = [&] { return moment > now_ ? " from " + format_local(moment) : ""; };
+    if (was != nullptr && is != nullptr && was->team == is->team && was->basis == is->basis)
+        return check_terms(after, *was, *is);
+    if (was != nullptr && !leads(was->team)) {
+        throw refusal(
+            leads(lender_in(before_, *was))
+                ? fmt::format("{} is on loan to {}{}, and a lender cannot take a loan back", node,
+                              was->team, when())
+                : fmt::format("this would take {} from another team", node));
+    }
+    if (is == nullptr) return;
+    if (was != nullptr) {
+        const bool is_lent = was->basis == Basis::own && lender_in(after, *is) == was->team;
+        const bool is_returned = is->basis == Basis::own && lender_in(before_, *was) == is->team;
+        if (is_lent && (is->care.requeue || is->care.replace_down))
+            throw refusal(
+                "only an administrator makes a loan that requeues jobs or gets stand-ins");
+        if (is_lent || is_returned) return;
+    }
+    throw refusal(fmt::format("this would give {} {}{}, which only an administrator may do",
+                              viewer_.sees_holder(is->team) ? is->team : "another team", node,
+                              when()));
+}
+
+void LeadsRights::check_reservations(const State& after, const State& added) const {
+    for (const auto& [id, is] : added.reservations) {
+        const auto was = before_.reservations.find(id);
+        if (was != before_.reservations.end() && is.basis != Basis::loan &&
+            is.window.end > was->second.window.end)
+            throw refusal(fmt::format("only an administrator extends reservation {}", id));
+        if (was != before_.reservations.end() || is.basis != Basis::loan) continue;
+        const std::string& lender = is.origin.taken_from;
+        const std::size_t loans = std::ranges::count_if(after.reservations, [&](const auto& each) {
+            return each.second.basis == Basis::loan && each.second.origin.taken_from == lender;
+        });
+        if (loans > most_loans_by_a_lead)
+            throw refusal(fmt::format("{} has {} out or to come, the most that a lead may make",
+                                      lender, count_of(most_loans_by_a_lead, "loan")));
+    }
+}
+
+void LeadsRights::check_outcome(const State& after) const {
+    if (after.teams != before_.teams || after.settings != before_.settings)
+        throw refusal("only an administrator sets teams or nodes up");
+    const ChangeSet change = ChangeSet::between(before_, after);
+    for (const auto& node : change.removed.booked_nodes() | change.added.booked_nodes()) {
+        std::set<Time> moments;
+        for (const State* half : {&change.removed, &change.added}) {
+            for (const Booking& each : half->bookings_of(node))
+                moments.insert(
+                    {std::max(each.window.start, now_), std::max(each.window.end, now_)});
+        }
+        for (const Time moment : moments) check_node(after, node, moment);
+    }
+    check_reservations(after, change.added);
+}
+
+Error LeadsRights::conflict_for(const Edit& edit) const {
+    if (const auto* undo = std::get_if<edits::Undo>(&edit.action)) {
+        return {ErrorKind::conflict,
+                fmt::format("cannot undo change {}: its nodes have changed since", undo->change),
+                "See: reservectl history"};
+    }
+    if (std::holds_alternative<edits::Loan>(edit.action)) {
+        return {ErrorKind::conflict,
+                "some of the nodes are on loan, or another team's, for part of that time",
+                "See: reservectl list"};
+    }
+    return refusal("this needs nodes or time that another team has");
+}
+
+std::string LeadsRights::title_in(const State& after) const {
+    const ChangeSet change = ChangeSet::between(before_, after);
+    Names teams = followed_by(change.removed.team_names(), change.added.team_names());
+    std::erase_if(teams, [&](const std::string& team) { return !leads(team); });
+    return std::string(HistoryEntry::by_lead) + join(sorted_unique(std::move(teams)));
+}
+
+}  // namespace reserve

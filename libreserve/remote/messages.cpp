@@ -1,0 +1,102 @@
+#include "remote/messages.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/choice.hpp"
+#include "base/error.hpp"
+
+namespace reserve::remote {
+namespace {
+
+using Library = nlohmann::json;
+
+/// Also tells our credentials from those that were made for any other program.
+constexpr const char* request_format = "reservectl command 1";
+
+const Names& printout_kinds() {
+    static const Names kinds{"text", "change", "warning", "error", "hint"};
+    return kinds;
+}
+
+Library parse_message(const std::string& text) {
+    constexpr int deepest = 3;
+    return Library::parse(text, [](int depth, Library::parse_event_t, const Library&) {
+        if (depth > deepest) throw bad_input("the message is nested too deeply");
+        return true;
+    });
+}
+
+std::string printable_lines(std::string_view text) {
+    std::string result;
+    for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+        result.append(printable(text.substr(0, end))).push_back('\n');
+        text.remove_prefix(end + 1);
+    }
+    return result + printable(text);
+}
+
+}  // namespace
+
+std::string encode(const Request& request) try {
+    std::string text = Library{{"format", request_format},           {"ticket", request.ticket},
+                               {"cluster", request.cluster},         {"words", request.words},
+                               {"behind_sudo", request.behind_sudo}, {"file", request.file},
+                               {"last_event", request.last_event},   {"zone", request.zone}}
+                           .dump();
+    if (text.size() <= max_request_bytes) return text;
+    throw bad_input(
+        fmt::format("the server takes commands of up to {} KiB", max_request_bytes >> 10),
+        "Run it on the controller.");
+} catch (const Library::exception&) {
+    throw bad_input("the command line is not UTF-8 text");
+}
+
+Request decode_request(const std::string& text) try {
+    const Library message = parse_message(text);
+    if (message.at("format") != request_format) {
+        throw bad_input("the credential is not for this release of reserve-web",
+                        "Install the same release of reservectl on both machines.");
+    }
+    return {message.at("words").get<Names>(), message.at("behind_sudo"), message.at("file"),
+            message.at("last_event"),         message.at("ticket"),      message.at("cluster"),
+            message.at("zone").get<Zone>()};
+} catch (const Library::exception&) {
+    throw bad_input("the credential does not carry a command of reservectl");
+}
+
+std::string encode(const Answer& answer) {
+    Library printed = Library::array();
+    for (const auto& [kind, text] : answer.printed)
+        printed.push_back(
+            Library::array({printout_kinds().at(static_cast<std::size_t>(kind)), text}));
+    return Library{{"version", 1},
+                   {"exit", answer.exit},
+                   {"printed", std::move(printed)},
+                   {"last_event", answer.last_event}}
+        .dump(-1, ' ', false, Library::error_handler_t::replace);
+}
+
+Answer decode_answer(const std::string& text) try {
+    const Library message = parse_message(text);
+    Answer answer{.exit = message.at("exit"), .last_event = message.at("last_event")};
+    for (const Library& each : message.at("printed")) {
+        const auto kind = static_cast<Printout::Kind>(
+            choose(each.at(0).get<std::string>(), printout_kinds(), "kind of output"));
+        const std::string words = each.at(1);
+        answer.printed.push_back(
+            {kind, kind == Printout::Kind::text ? printable_lines(words) : printable(words)});
+    }
+    return answer;
+} catch (const Library::exception&) {
+    throw bad_input("the answer is not one of reserve-web's");
+}
+
+std::string text_field(const std::string& document, const std::string& name) {
+    const Library fields = Library::parse(document, nullptr, false);
+    return fields.contains(name) && fields.at(name).is_string() ? fields.at(name).get<std::string>()
+                                                                : "";
+}
+
+}  // namespace reserve::remote

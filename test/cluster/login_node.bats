@@ -1,0 +1,208 @@
+#!/usr/bin/env bats
+# Users and leads on a login node, through reserve-web --munge.
+# shellcheck disable=SC2034,SC2154 # variables shared with the helpers
+
+load login_helpers
+
+setup_file() {
+  configure_cluster
+  configure_accounting
+  configure_login_node
+  add_to_slurm_conf 'PartitionName=short Nodes=gpu[1-4] MaxTime=60'
+  start_reserving_cluster
+  start_login_node
+  sacctmgr -i add coordinator account=vision names=alice
+}
+setup() {
+  serve
+  reservectl reserve vision 'gpu[1-2]' --time 10-0 --reason secret-of-vision
+  reservectl team set beta --accounts speech --leads carol
+  reservectl reserve beta gpu3 --end 2099-07-01T12:00:00Z --reason secret-of-beta
+}
+teardown() { finish_web_test; }
+
+# outcome COMMAND...: its output, its errors and its exit code.
+outcome() {
+  local code=0
+  "$@" 2>"$lab/errors" || code=$?
+  printf 'errors: %s\nexit %s\n' "$(<"$lab/errors")" "$code"
+}
+
+@test "root gets the same output, errors and exit codes as on the controller" {
+  run ! on_login test -e "$database"
+  job=$(submit carol -H)
+  printf 'version: 1\nreservations: [{team: guests, nodes: cpu1}]\n' >"$lab/good.yaml"
+  printf 'version: 1\nreservation: []\n' >"$lab/bad.yaml"
+  while read -ra words; do
+    same "$(TZ=Asia/Tokyo outcome on_login reservectl "${words[@]}")" "$(TZ=Asia/Tokyo outcome reservectl "${words[@]}")"
+  done <<COMMANDS
+list
+list --json
+list beta -nP
+list vison
+nodes -l
+nodes --json
+team list
+why $job
+why --user erin --json
+why 99999
+history
+events --json
+report --start 2001-01-01 --end 2001-02-01 --csv
+export
+reserve guests gpu1
+reserve guests cpu1 --start 2098-07-01T09:00 --time 60 --dry-run --json
+weight cpu1 5 --dry-run
+apply -f $lab/good.yaml --dry-run
+apply -f $lab/bad.yaml
+COMMANDS
+  has "$(TZ=Asia/Tokyo on_login reservectl list)" 2099-07-01T21:00
+  SUDO_USER=dave on_login reservectl apply -f - <"$lab/good.yaml"
+  same "$(last_change '"\(.user) \(.via)"')" "dave sudo"
+}
+
+@test "a member sees the team's reasons, history and report, and a stranger only holders and times" {
+  run -0 login carol reservectl list
+  has "$output" secret-of-beta
+  lacks "$output" secret-of-vision
+  has "$(login carol reservectl why --user carol)" "Team beta holds nodes, so it runs only there."
+  prints 2099-07-01T12:00:00Z jq -r '.reservations[0].end' <<<"$(login dave reservectl list beta --json)"
+  has_a_report() { login "$1" reservectl report --json | jq -e '[.usage[].team] | unique == ["vision"]'; }
+  eventually has_a_report bob
+  has "$(login bob reservectl history)" secret-of-vision
+  for command in list 'team list' history events report 'why --user carol'; do
+    # shellcheck disable=SC2086 # words
+    run -0 login dave reservectl $command --json
+    for private in secret speech '"carol"'; do lacks "$output" "$private"; done
+  done
+  run -4 login dave reservectl report --team vision
+  run -4 login alice reservectl export
+  # On the controller too, where the database is there but closed to users.
+  has "$(as bob reservectl list)" secret-of-vision
+}
+
+@test "a lead lends a node, the borrower's job runs there, and only the borrower's lead can end that" {
+  same "$(reach carol -p short)" gpu3
+  login alice reservectl loan gpu1 --to beta --time 1-0 --reason for-the-deadline
+  same "$(last_change '"\(.user), \(.via)"')" "alice, lead of vision"
+  same "$(reach carol -p short)" 'gpu[1,3]'
+  loan=$(reservectl list --json | jq '.reservations[] | select(.kind == "loan").id')
+  run -4 login alice reservectl release --id "$loan"
+  has "$output" "a lender cannot take a loan back"
+  run -4 login alice reservectl undo "$(last_change .change)"
+  login carol reservectl release --id "$loan"
+  same "$(reach bob)" 'gpu[1-2]'
+}
+
+@test "every command that writes is refused to members and strangers, and most to leads" {
+  id=$(id_of vision)
+  change=$(last_change .change)
+  reservectl export >"$lab/site.yaml"
+  tried=()
+  while read -r lead_gets words; do
+    read -ra words <<<"$words"
+    tried+=("${words[*]}")
+    for user in bob carol dave; do run -4 login "$user" reservectl "${words[@]}"; done
+    run "-$lead_gets" login alice reservectl "${words[@]}" --dry-run
+  done <<COMMANDS
+0 loan gpu1 --to guests --time 60
+0 update $id --end -1-0
+0 update $id --no-lend
+0 release vision gpu2
+0 undo $((change - 2))
+4 update $id --end +1-0
+4 reserve vision cpu1
+4 replace gpu1 --with gpu4
+4 apply -f $lab/site.yaml
+4 team set vision --leads bob
+4 team add vision --users dave
+4 team drop beta --accounts speech
+4 team remove beta
+4 weight gpu1 5
+4 feature add gpu1 fast
+4 feature remove gpu1 fast
+4 retire cpu2
+4 sync
+4 setup
+4 restore $lab/site.yaml
+COMMANDS
+  same "$(last_change .change)" "$change"
+  while read -r command; do
+    # shellcheck disable=SC2086 # one word or two
+    [[ $(reservectl $command --help) != *'change nothing'* ]] || has "$(printf '|%s' "${tried[@]}")" "|$command"
+  done < <(reservectl --help | grep -oP '^  \K[a-z]+( [a-z]+)?(?=  )')
+}
+
+@test "a coordinator leads for as long as slurmdbd says so" {
+  lend() { login bob reservectl update "$(id_of vision)" --no-lend --dry-run; }
+  is_refused() { [[ $(lend 2>&1) == *"bob leads no team"* ]]; }
+  is_refused
+  sacctmgr -i add coordinator account=vision names=bob
+  eventually lend
+  sacctmgr -i remove coordinator account=vision names=bob
+  eventually is_refused
+}
+
+@test "nothing in the environment changes who is calling" {
+  printf '%s\n' "server: $web" 'exempt: {users: [dave]}' "database: $lab/nowhere" >"$lab/home/own.yaml"
+  sed 's/^SlurmUser=.*/SlurmUser=dave/' "$slurm_conf" >"$lab/home/own.conf"
+  pose=(login dave USER=root LOGNAME=root SUDO_USER=alice SUDO_UID=0 http_proxy=http://127.0.0.1:9
+    RESERVE_CONF="$lab/home/own.yaml" SLURM_CONF="$lab/home/own.conf")
+  run -4 "${pose[@]}" reservectl release vision --all
+  has "$output" "dave leads no team"
+  never_prints secret "${pose[@]}" reservectl list
+  login alice SUDO_USER=bob reservectl release vision gpu2
+  same "$(last_change .user)" alice
+}
+
+@test "the lead's own time zone counts for what she types" {
+  login carol TZ=America/New_York reservectl update "$(id_of beta)" --end 2098-07-01T09:00
+  prints 2098-07-01T13:00:00Z jq -r '.reservations[0].end' <<<"$(reservectl list beta --json)"
+}
+
+@test "events --follow gives a member each new event once, across a restart of the server" {
+  start_watcher
+  logbook_has_begun() { sqlite3 -readonly "$database" 'select * from logbook' | grep .; }
+  eventually logbook_has_begun
+  # shellcheck disable=SC2016 # for the inner shell
+  detached --fork nsenter -t "$(<"$lab/login.pid")" --net --mount bash -c 'echo $$ >"$0/follow.pid"
+    exec setpriv --reuid bob reservectl events --follow --json --since now >"$0/follow" 2>&1' "$lab"
+  reservectl reserve beta cpu2
+  reservectl reserve vision cpu1
+  eventually grep 'now holds cpu1' "$lab/follow"
+  stop_web
+  eventually grep 'still trying' "$lab/follow"
+  reservectl release vision cpu1
+  start_server
+  eventually grep 'no longer holds cpu1' "$lab/follow"
+  kill "$(<"$lab/follow.pid")"
+  prints 2 grep -c cpu1 "$lab/follow"
+  never_prints beta cat "$lab/follow"
+}
+
+@test "PrivateData holds through the server" {
+  bobs=$(submit bob -H)
+  scontrol create reservation ReservationName=class Nodes=cpu2 Accounts=speech StartTime=now Duration=60
+  has "$(login erin reservectl why "$bobs")" "Team vision"
+  run -4 login carol reservectl why "$bobs"
+  add_to_slurm_conf PrivateData=jobs,reservations,usage,users,accounts
+  restart_controller
+  hides_teams() { login dave reservectl list --json | jq -e .other_teams_hidden; }
+  eventually hides_teams
+  for command in list nodes 'nodes -l' 'team list'; do
+    # shellcheck disable=SC2086 # words
+    run -0 login dave reservectl $command
+    for private in vision beta class; do lacks "$output" "$private"; done
+  done
+  has "$(login carol reservectl nodes)" class
+  has "$(login carol reservectl why --user carol)" "Team beta holds nodes"
+  # The server shows a job to whoever Slurm shows it to.
+  for user in alice bob; do
+    prints "$bobs" login "$user" squeue -h -o %i
+    login "$user" reservectl why "$bobs"
+  done
+  prints "" login erin squeue -h
+  run -2 login erin reservectl why "$bobs"
+  login alice reservectl release vision gpu2
+  scontrol delete ReservationName=class
+}

@@ -1,0 +1,75 @@
+#include "config/paths.hpp"
+#include "config/policy_file.hpp"
+#include "remote/messages.hpp"
+#include "support/catch.hpp"
+#include "unit/zone_support.hpp"
+
+namespace reserve::remote {
+
+TEST_CASE("a zone that is taken over shows and reads times as libc does in it") {
+    const std::string name =
+        GENERATE("Europe/Berlin", "Australia/Lord_Howe", "Africa/Casablanca", "Asia/Kolkata");
+    constexpr Time now = 1'800'000'000, year = 31'536'000;
+    Zone zone;
+    std::map<Time, std::string> shown;
+    {
+        const InZone there(name);
+        zone = local_zone(now);
+        for (Time moment = now - 2 * year; moment < now + 70 * year; moment += 2'000'003)
+            shown[moment] = format_local(moment);
+        for (const auto& [change, offset] : zone) {
+            for (const Time moment : {change - 1, change}) shown[moment] = format_local(moment);
+        }
+    }
+    const InZone here("America/Chicago");
+    const std::string own = format_local(now);
+    {
+        const ThreadZone borrowed(decode_request(encode(Request{.zone = zone})).zone);
+        const auto differs = [](const auto& each) {
+            return format_local(each.first) != each.second ||
+                   parse_time(each.second, now) != each.first;
+        };
+        CHECK(std::ranges::count_if(shown, differs) == 0);
+        CHECK(format_local(now) != own);
+    }
+    CHECK(format_local(now) == own);
+    CHECK_THROWS_WITH(ThreadZone(Zone{{0, forever}}), mentions("not a time zone"));
+    CHECK_THROWS_WITH(ThreadZone(Zone{}), mentions("not a time zone"));
+}
+
+TEST_CASE("a request comes through whole, and what is none is refused") {
+    const Names words{"loan", "", "it's \"é\"\n"};
+    CHECK(decode_request(encode(Request{.words = words})).words == words);
+    CHECK_THROWS_WITH(encode(Request{.words = {"\xe9"}}), mentions("not UTF-8"));
+    CHECK_THROWS_WITH(encode(Request{.file = std::string(max_request_bytes, 'x')}),
+                      mentions("up to 700 KiB"));
+    for (const std::string text :
+         {"", "[]", "{}", R"({"format": "reservectl command 1", "words": 5})"})
+        CHECK_THROWS_WITH(decode_request(text), mentions("does not carry a command"));
+    CHECK_THROWS_WITH(decode_request(R"({"format": "reservectl command 2"})"), mentions("release"));
+    CHECK_THROWS_WITH(decode_request(std::string(500'000, '[')), mentions("nested"));
+}
+
+TEST_CASE("no answer can drive a terminal") {
+    const Answer answer = decode_answer(encode(
+        Answer{3, {{Printout::Kind::text, "a\n\n\033[2J é\n"}, {Printout::Kind::error, "b\nc"}}}));
+    CHECK(answer.exit == 3);
+    CHECK(answer.printed.at(0).text == "a\n\n\\x1b[2J é\n");
+    CHECK(answer.printed.at(1).text == "b\\x0ac");
+    CHECK_THROWS_WITH(decode_answer("<html>"), mentions("not one of reserve-web's"));
+}
+
+TEST_CASE("server is an HTTP address, or nothing") {
+    CHECK(parse_policy("server: HTTP://ctl:8642/\r\n", "f").server == "HTTP://ctl:8642");
+    CHECK(parse_policy("server:\n", "f").server.empty());
+    for (const std::string text :
+         {"ctl:8642", "file:///etc/passwd", "http://", "http://a b", "http://me:pw@ctl"})
+        CHECK_THROWS_WITH(parse_policy("server: '" + text + "'\n", "f"),
+                          mentions("f:1: server must be http://HOST:PORT"));
+}
+
+TEST_CASE("a configless login node has its policy where slurm.conf would be") {
+    CHECK(policy_path("/run/slurm/conf/slurm.conf") == policy_path(default_slurm_conf_path()));
+}
+
+}  // namespace reserve::remote

@@ -1,0 +1,132 @@
+#include "session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "config/paths.hpp"
+#include "config/policy_file.hpp"
+
+namespace reserve::cli {
+
+Exit report_error(Printer& out, const Error& error, bool was_a_write) {
+    const std::string message = error.what();
+    const char* stop = message.ends_with('?') ? "" : ".";
+    out.error(was_a_write ? message + stop + " Nothing changed." : message, error.hint());
+    switch (error.kind()) {
+        case ErrorKind::bad_input: return Exit::bad_usage;
+        case ErrorKind::conflict: return Exit::conflict;
+        case ErrorKind::not_permitted: return Exit::not_permitted;
+        default: return Exit::failed;
+    }
+}
+
+Session::Session(const Invocation& invocation, Actor actor, Printer& printer, Served* served)
+    : out(printer),
+      invocation_(invocation),
+      arguments_(invocation.arguments),
+      actor_(std::move(actor)),
+      served_(served) {}
+
+Exit Session::run() try {
+    // Leads write through the server, since only SlurmUser's process can save and sync.
+    if (served_ == nullptr && invocation_.writes()) site().require_administrator();
+    if (const auto& doubt = served_ != nullptr ? site().viewer().doubt : std::nullopt)
+        out.warn(
+            fmt::format("cannot tell which teams you are in by your accounts: {}", doubt->what()));
+    return invocation_.command->run(*this, arguments_);
+} catch (const Error& error) {
+    return report_error(out, error, invocation_.writes());
+}
+
+void Session::use_policy(Policy policy) {
+    cluster_ = connect_to_slurm();
+    site_.emplace(*cluster_, std::move(policy), slurm_conf_path());
+}
+
+Site& Session::site() {
+    if (served_ != nullptr) return served_->site;
+    if (!site_) use_policy(read_policy(policy_path(slurm_conf_path())));
+    return *site_;
+}
+
+const KnownState& Session::known() {
+    if (served_ != nullptr) return served_->known;
+    if (!known_) known_ = read_known_state(site());
+    return *known_;
+}
+
+Store Session::open_store() try {
+    return site().open_store(Connection::Use::read);
+} catch (const Error& error) {
+    if (served_ != nullptr) throw;
+    throw out_of_reach(site(), error);
+}
+
+bool Session::is_for_people() const {
+    return !wants_json() && !arguments_.has("--noheader") && !arguments_.has("--parsable2");
+}
+
+void Session::show(const Table& table, const std::function<Json::Object()>& document) const {
+    if (wants_json()) {
+        print_json(document());
+    } else {
+        out.text(table.str({!arguments_.has("--noheader"), arguments_.has("--parsable2")}));
+    }
+}
+
+void Session::print_json(Json::Object fields) const {
+    out.text(Json::document(std::move(fields)).str() + "\n");
+}
+
+WriteOptions Session::write_options() {
+    return {invocation_.line, dry_run(), out.progress_bar("steering queued jobs"),
+            [this](const WriteResult& result) {
+                // A reader that has seen enough, such as head, must not stop the sync.
+                std::signal(SIGPIPE, SIG_IGN);
+                print_change(result);
+                out.flush();
+            }};
+}
+
+void Session::print_change(const WriteResult& result) {
+    if (wants_json() || std::exchange(change_is_printed_, true)) return;
+    out.lines(result.remarks);
+    out.changes(result.changes);
+    out.lines(result.impact.lines(site().now()), "  ");
+    if (result.id != 0) {
+        Names ids;
+        for (const auto id : result.new_reservations()) ids.push_back(std::to_string(id));
+        if (!ids.empty())
+            out.line(
+                fmt::format("New reservation{}: {}.", ids.size() == 1 ? "" : "s", first_few(ids)));
+        out.line(fmt::format("Saved as change {}.", result.id));
+    } else if (result.change.empty()) {
+        const bool requeues =
+            std::ranges::any_of(result.impact.intruders, &Impact::Intruder::requeued);
+        out.line(requeues ? "The reservations stay as they are." : "Already so. Nothing changed.");
+    }
+}
+
+Exit Session::report(const WriteResult& result) {
+    print_change(result);
+    if (wants_json()) {
+        print_json(result.json());
+    } else if (result.weights) {
+        for (const auto& group : *result.weights) out.line("  " + group.line());
+    }
+    for (const auto& warning : result.warnings) out.warn(warning);
+    if (result.in_step) return Exit::done;
+    out.error("saved, but Slurm is not yet in step",
+              "Once the cause above is mended, reservectl sync finishes it.");
+    return Exit::out_of_step;
+}
+
+Exit Session::write(Edit edit) {
+    edit.reason = arguments_.find("--reason");
+    return report(reserve::write(site(), edit, actor(), write_options()));
+}
+
+}  // namespace reserve::cli

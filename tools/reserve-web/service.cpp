@@ -1,0 +1,22 @@
+#include "service.hpp"
+
+#include "config/paths.hpp"
+
+namespace reserve::web {
+namespace {
+
+Directory with_groups_from(UserCache& users) {
+    return {.groups_of = [&users](const UnixUser& user) {
+        return users.get(user.uid, true).groups.value_or(Names{});
+    }};
+}
+
+}  // namespace
+
+Reading::Reading(Service& service)
+    : stored(service.views.stored()),
+      cluster_(service.slurm.cluster(stored->policy.database)),
+      site(*cluster_, stored->policy, slurm_conf_path(),
+           {.users = with_groups_from(service.users)}) {}
+
+}  // namespace reserve::web

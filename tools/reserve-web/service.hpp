@@ -1,0 +1,59 @@
+#pragma once
+
+#include "access.hpp"
+#include "rate_limit.hpp"
+#include "remote/munge.hpp"
+#include "shared_answers.hpp"
+#include "tickets.hpp"
+#include "view.hpp"
+#include "writer.hpp"
+
+namespace reserve::web {
+
+/// What the routes work with. Each part is safe in threads.
+struct Service {
+    /// What --munge adds.
+    struct ForCommands {
+        /// The site must have a slurm.conf.
+        explicit ForCommands(Site& site)
+            : munge(site.slurm_conf()),
+              cluster(lower(site.slurm_conf()->value("ClusterName"))),
+              slurm_user(site.slurm_user().uid) {}
+
+        remote::Munge munge;
+        std::string cluster;  ///< its name, in lower case
+        uid_t slurm_user;
+        Tickets tickets;
+        std::mutex decoding;  ///< munged has two threads, and slurmctld needs it too
+    };
+
+    Access access;
+    Views views;
+    SharedAnswers slurm;
+    Writer writer;
+    RateLimit rate_limit;
+    UserCache users;
+    std::optional<ForCommands> commands;
+};
+
+/// What one read works with: the shared answers, and whom they are for.
+class Reading {
+public:
+    /// It shows everything, until `limit_to` is called.
+    explicit Reading(Service& service);
+
+    /// For an actor who is no administrator.
+    void limit_to(const Actor& actor) {
+        site.answer(limited_viewer(site, actor, stored->known.state));
+    }
+
+    const std::shared_ptr<const View> stored;  ///< its part from Slurm may be of any age
+
+private:
+    const std::unique_ptr<Cluster> cluster_;
+
+public:
+    Site site;
+};
+
+}  // namespace reserve::web

@@ -1,0 +1,74 @@
+#include "through_server.hpp"
+
+#include <set>
+
+#include "base/text_file.hpp"
+#include "config/paths.hpp"
+#include "config/policy_file.hpp"
+#include "remote/client.hpp"
+
+namespace reserve::cli {
+namespace {
+
+Exit print_answer(const remote::Answer& answer, Printer& out) {
+    for (const Printout& each : answer.printed) out.put(each);
+    return static_cast<Exit>(answer.exit);
+}
+
+/// Outlasts a restart of the server, and says each thing on standard error once.
+Exit keep_following(remote::Client& client, remote::Request request, const remote::Answer& first,
+                    Printer& out) {
+    std::set<std::string> said;
+    for (const Printout& each : first.printed) said.insert(each.text);
+    request.last_event = first.last_event;
+    while (out.flush()) {
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        try {
+            remote::Answer answer = client.ask(request);
+            std::erase_if(answer.printed, [&](const Printout& each) {
+                return each.kind == Printout::Kind::warning && !said.insert(each.text).second;
+            });
+            if (const Exit exit = print_answer(answer, out); exit != Exit::done) return exit;
+            request.last_event = answer.last_event;
+        } catch (const Error& error) {
+            if (said.insert(error.what()).second)
+                out.warn(std::string(error.what()) + "; still trying");
+        }
+    }
+    return Exit::failed;
+}
+
+}  // namespace
+
+std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
+                                       const Actor& actor, Printer& out) {
+    if (!invocation.command->is_served()) return std::nullopt;
+    const Policy policy = read_policy(policy_path(slurm_conf_path()));
+    if (policy.server.empty() ||
+        access(policy.database.c_str(), invocation.writes() ? R_OK | W_OK : R_OK) == 0)
+        return std::nullopt;
+
+    remote::Request request{.words = words, .behind_sudo = actor.via == "sudo" ? actor.user : ""};
+    if (const auto path = invocation.arguments.find("--file"))
+        request.file = read_text_input(*path, remote::max_request_bytes);
+    remote::Client client(policy.server, slurm_conf_path());
+    try {
+        const remote::Answer answer = client.ask(request, invocation.writes());
+        const Exit exit = print_answer(answer, out);
+        return exit == Exit::done && invocation.arguments.has("--follow")
+                   ? keep_following(client, request, answer, out)
+                   : exit;
+    } catch (const Error& error) {
+        const bool saves = invocation.writes() && !invocation.arguments.has("--dry-run");
+        if (saves && dynamic_cast<const remote::AnswerLost*>(&error) != nullptr) {
+            out.error(std::string(error.what()) + ". Cannot tell whether the change was made.",
+                      "See: reservectl history --last 1");
+            return Exit::failed;
+        }
+        if (invocation.writes() || error.kind() != ErrorKind::unreachable) throw;
+        out.warn(error.what());
+    }
+    return std::nullopt;
+}
+
+}  // namespace reserve::cli
