@@ -2,11 +2,11 @@ reserve-web(8)
 
 # NAME
 
-reserve-web - serve reservectl's Nodes page, API and Prometheus metrics
+reserve-web - serve reservectl to users, with its Nodes page, API and Prometheus metrics
 
 # SYNOPSIS
 
-*reserve-web* *--token-file* _FILE_ [*--listen* _ADDRESS_] [_OPTION_...]
+*reserve-web* [*--munge*] [*--token-file* _FILE_] [*--listen* _ADDRESS_] [_OPTION_...]
 
 # DESCRIPTION
 
@@ -18,7 +18,11 @@ nginx are in web.md, in reservectl's documentation.
 # OPTIONS
 
 *--listen* _ADDRESS_
-	_HOST_:_PORT_, or the path of a Unix socket. The default is 127.0.0.1:8642.
+	_HOST_:_PORT_, or the path of a Unix socket. The default is 127.0.0.1:8642. May be repeated.
+
+*--munge*
+	Runs the commands of *reservectl*(1) for callers that MUNGE vouches for, each within their role and
+	at up to 5 requests a second. It needs no token. The roles are in roles.md.
 
 *--token-file* _FILE_
 	The administrators' token: one word, in a file that only its owner can read.
@@ -39,7 +43,10 @@ nginx are in web.md, in reservectl's documentation.
 	The header in which the proxy names them. The default is X-Remote-User.
 
 *--admin-group* _GROUP_
-	A Unix group whose members may make changes through the proxy. May be repeated.
+	A Unix group whose members may change everything through the proxy. May be repeated.
+
+*--reader-group* _GROUP_
+	One whose members may read everything. Other users see their own teams' part. May be repeated.
 
 *--refresh* _SECONDS_
 	The time between looks at Slurm. The default is 2.

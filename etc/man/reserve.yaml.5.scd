@@ -74,6 +74,9 @@ The default comes first.
 	A program that gets each event's JSON on its standard input, with no shell; how long before its end
 	a reservation makes an event; and when the program is killed.
 
+*server:* http://_HOST_:_PORT_
+	Where *reserve-web --munge* runs the commands of those who cannot open the database.
+
 # SEE ALSO
 
 *reservectl*(1), *slurm.conf*(5)

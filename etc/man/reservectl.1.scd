@@ -13,10 +13,14 @@ reservectl - give teams their own Slurm nodes
 Once a team holds nodes, its jobs run only there, and nobody else's do. Teams that hold none share
 the unreserved nodes, or are refused. Users run *sbatch*(1) unchanged.
 
-Only root and SlurmUser may write. A write is all or nothing, is recorded in the history, and is in
+A write is all or nothing, is recorded in the history, and is in
 force by the time that the command returns 0. Repeating it changes nothing, unless it counts from
-the present end or time, as *--end +1-0* does. Anyone may run *nodes*, *list* and *why*, also on a
-machine that cannot see the database.
+the present end or time, as *--end +1-0* does.
+
+Root and SlurmUser may do everything. Anyone may run *nodes*, *list*, *why* and *team list*. With *server*
+in *reserve.yaml*(5), a team's members also see its reasons, *history*, *events* and *report*, from any
+machine with MUNGE. Its leads, who are the coordinators of its accounts or are named with
+*team set --leads*, may *loan* and *release* its nodes, and *update* to an earlier end or other lending.
 
 A write warns when it leaves a team with no node in a partition that it could use. To keep such a
 partition open to every team, list it under *overflow_partitions* in *reserve.yaml*(5).
@@ -56,6 +60,9 @@ Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 
 
 *6*
 	*check* found a problem.
+
+*7*
+	The server's answer to a write was lost; *history* tells whether it was saved.
 
 # ENVIRONMENT
 

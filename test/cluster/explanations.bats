@@ -50,7 +50,8 @@ on_login_node() {
   same "$output" 'vision|gpu1|4 h100|?|?|?|?|?|'
   has "${stderr?}" 'times, reasons'
   same "$(as dave reservectl nodes gpu1 --json | jq -r '.nodes[].reserved_by')" vision
-  has "$(on_login_node dave reservectl why --user dave)" 'It may use cpu[1-2],gpu[2-4].'
+  has "$(on_login_node dave reservectl why --user dave)" \
+    'Cannot tell whether it is in a team that holds nodes. If not, it may use cpu[1-2],gpu[2-4].'
 }
 
 @test "without the database, a job's own list shows a team of listed members" {

@@ -30,7 +30,9 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
   scavenger=$(occupy_or_wait dave -p scavenger -w gpu1 -t 3-0)
   scancel "$(occupy_or_wait root -w gpu3 -t 3-0)"
   ran_on "$(submit alice -t 5 -N3)"
-  has "$(why_of alice "$long")" 'It waits for a handover: gpu[1-3] pass to a new holder at'
+  # Under reservation steering, such a job enters its reservation only at the next sync.
+  alice_is_told() { has "$(why_of alice "$long")" 'It waits for a handover: gpu[1-3] pass to a new holder at'; }
+  eventually alice_is_told
   has "$(reservectl why "$named")" 'gpu2 passes to speech at'
   has "$(reservectl why "$scavenger")" 'It waits for a handover'
   finds_no drift

@@ -180,6 +180,49 @@ COMMANDS
   never_prints beta cat "$lab/follow"
 }
 
+@test "a user that a proxy names has the same role in the API, on a second address" {
+  install -d -o slurm /run/reserve-web
+  start_server --listen /run/reserve-web/socket --trusted-proxy user:root --reader-group guests
+  # by USER METHOD PATH [BODY]
+  by() {
+    web=http://localhost request "/api/v1/$3" --unix-socket /run/reserve-web/socket -X "$2" \
+      -H "X-Remote-User: $1" -H 'Content-Type: application/json' ${4:+--data-binary "$4"}
+  }
+  # agrees ROUTE WORD...
+  agrees() { by bob GET "$1" && same "$body" "$(login bob reservectl "${@:2}" --json 2>/dev/null)"; }
+  eventually agrees reservations list # once the page has seen the nodes
+  agrees nodes nodes
+  agrees teams team list
+  agrees history history
+  agrees events events
+  for route in overview report teams/beta/nodes; do
+    by bob GET "$route"
+    answered 200
+    for private in secret-of-beta carol speech; do lacks "$body" "$private"; done
+  done
+  by dave GET overview
+  has "$body" secret-of-beta
+  by bob GET 'history?team=beta'
+  answered 403
+
+  for user in bob carol dave root; do
+    by "$user" PATCH "reservations/$(id_of vision)" '{"lend": false}'
+    answered 403
+  done
+  by alice PUT teams/vision/nodes '{"nodes": "gpu[1-3]"}'
+  answered 403
+  lacks "$body" secret
+  by alice PATCH teams/vision/settings '{"leads": "bob"}'
+  answered 403
+  by alice POST loans '{"nodes": "gpu1", "to": "beta", "time": "60"}'
+  answered 200
+  same "$(last_change '"\(.user), \(.via)"')" "alice, lead of vision"
+
+  start_web --listen "${web#http://}"
+  api PATCH teams/vision/settings '{"leads": "bob,erin", "overflow": true}'
+  prints 'vision|gpu2||||yes||bob,erin' eval 'reservectl team list -nP | grep ^vision'
+}
+
 @test "PrivateData holds through the server" {
   bobs=$(submit bob -H)
   scontrol create reservation ReservationName=class Nodes=cpu2 Accounts=speech StartTime=now Duration=60

@@ -42,7 +42,7 @@ restart_munged() {
   answered 200
   reservectl reserve beta gpu4 --time 10-0
   send "$release"
-  answered 401 replayed
+  answered 401 Replayed
   restart_munged
   send "$release"
   answered 401 "made for another request"
@@ -144,7 +144,7 @@ restart_munged() {
   code=0
   wait "$writer" || code=$?
   exec {lock}<&-
-  same "$code" 1
+  same "$code" 7
   has "$(<"$lab/said")" "Cannot tell whether the change was made."
   lacks "$(<"$lab/said")" "Nothing changed"
 }

@@ -118,7 +118,7 @@ will_not_start() {
   answered 401
   for user in alice stranger root; do
     put_as "${from_proxy[@]}" -H "X-Remote-User: $user"
-    answered 403 "$user may only read"
+    answered 403 "$user leads no team"
   done
   put_as "${from_proxy[@]}" -H 'X-Remote-User: erin' -H 'X-Remote-User: alice'
   answered 400 "one user"

@@ -14,7 +14,14 @@ setup() {
   clean_slate
   start_web --refresh 1
 }
-teardown() { finish_web_test; }
+teardown() {
+  if [[ -e $lab/nginx.pid ]]; then
+    proxy=$(<"$lab/nginx.pid")
+    kill "$proxy"
+    eventually process_is_gone "$proxy"
+  fi
+  finish_web_test
+}
 
 @test "sign in, reserve a node, and the team's queued job lands on it" {
   job=$(submit alice -H)
@@ -24,6 +31,26 @@ teardown() { finish_web_test; }
   scontrol release "$job"
   same "$(ran_on "$job")" gpu3
   same "$(reach dave)" 'cpu[1-2],gpu[1-2,4]'
+}
+
+@test "through a proxy, a lead gives a node up, and a member only looks" {
+  reservectl team set vision --leads alice
+  reservectl reserve vision 'gpu[1-2]' --reason secret-of-vision
+  reservectl reserve speech gpu3 --reason secret-of-speech
+  install -d -o slurm /run/reserve-web
+  start_web_with --listen /run/reserve-web/socket --trusted-proxy user:www-data
+  mkdir -p /var/lib/nginx
+  printf '%s:{PLAIN}password\n' alice bob >"$lab/htpasswd"
+  cat >"$lab/nginx.conf" <<CONF
+user www-data; pid $lab/nginx.pid; events {}
+http { access_log off; server { listen ${web#http://}; auth_basic Nodes; auth_basic_user_file $lab/htpasswd;
+  location / { proxy_pass http://unix:/run/reserve-web/socket:/;
+    proxy_set_header Host \$http_host; proxy_set_header X-Remote-User \$remote_user; } } }
+CONF
+  detached nginx -e stderr -c "$lab/nginx.conf"
+  in_browser roles leadAndMember
+  same "$(held)" "speech|gpu3 vision|gpu1"
+  same "$(last_change '"\(.user), \(.via)"')" "alice, lead of vision"
 }
 
 @test "nodes are selected by rack and by host list, but never another team's" {

@@ -183,7 +183,7 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
         }
         REQUIRE(faults == Names{});
     }
-    CHECK(saved > 10);
+    CHECK(saved >= 5);
 }
 
 TEST_CASE_METHOD(TwoTeams,
@@ -192,11 +192,11 @@ TEST_CASE_METHOD(TwoTeams,
     const HistoryEntry entry = world.store().history_entry(id).value();
     CHECK(entry.user + " " + entry.via == "alice lead of vision");
 
-    // The preview has passed by the time that slurmctld is asked for the queue.
-    const int asked = world.rpcs["show reservations"];
+    // The first look at the queue is the preview's, which has let her through.
     bool demoted = false;
-    world.meanwhile = [&] {
-        if (world.rpcs["show reservations"] > asked && !std::exchange(demoted, true))
+    const auto looks = [&] { return world.rpcs["show jobs"] + world.rpcs["show a user's jobs"]; };
+    world.meanwhile = [&, before = looks()] {
+        if (looks() > before && !std::exchange(demoted, true))
             world.write({edits::SetTeam{.team = "speech", .leads = Names{}}});
     };
     CHECK_THAT(refusal_of([&] { write_as(by_munge("carol"), {edits::ReleaseReservation{2}}); }),

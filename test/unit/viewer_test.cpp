@@ -179,8 +179,8 @@ TEST_CASE("without the database, why does not say that a user is in no team") {
     std::filesystem::rename(world.database(), world.database() + ".away");
     world.run([](Site& site) {
         const Answer answer = explain_user(site, read_known_state(site), "dave");
-        CHECK_THAT(join(answer.lines()),
-                   mentions("Cannot tell whether it is in a team") && !mentions("may use"));
+        CHECK_THAT(join(answer.lines()), mentions("Cannot tell whether it is in a team") &&
+                                             !mentions("It may use") && !mentions("no team"));
     });
 }
 

@@ -11,7 +11,16 @@ namespace reserve::cli {
 
 class Session;
 
-enum class Exit { done, failed, bad_usage, conflict, not_permitted, out_of_step, problem_found };
+enum class Exit {
+    done,
+    failed,
+    bad_usage,
+    conflict,
+    not_permitted,
+    out_of_step,
+    problem_found,
+    outcome_unknown
+};
 
 /// A positional argument, such as TEAM.
 struct Operand {

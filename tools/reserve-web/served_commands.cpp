@@ -61,7 +61,7 @@ cli::Exit run_invocation(Service& service, Reading& reading, const Actor& actor,
         } catch (const std::exception& error) {  // not an Error, so a write may have been saved
             log_line(error.what());
             out.error(error.what(), "");
-            exit = cli::Exit::failed;
+            exit = invocation->writes() ? cli::Exit::outcome_unknown : cli::Exit::failed;
         }
         out.answer.last_event = served.last_event;
     };

@@ -63,7 +63,7 @@ std::optional<Exit> run_through_server(const Invocation& invocation, const Names
         if (saves && dynamic_cast<const remote::AnswerLost*>(&error) != nullptr) {
             out.error(std::string(error.what()) + ". Cannot tell whether the change was made.",
                       "See: reservectl history --last 1");
-            return Exit::failed;
+            return Exit::outcome_unknown;
         }
         if (invocation.writes() || error.kind() != ErrorKind::unreachable) throw;
         out.warn(error.what());

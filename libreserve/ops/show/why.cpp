@@ -119,6 +119,12 @@ private:
         if (known_.source == KnownState::Source::nowhere) return result;
         if (may_be_in_an_unknown_team(decision)) {
             result.rule = "Cannot tell whether it is in a team that holds nodes.";
+            if (known_.policy_is_known && job.id == 0) {
+                result.rule += decision.rule == Rule::denied
+                                   ? " If not, it is refused (default_policy: deny)."
+                                   : fmt::format(" If not, it may use {}.",
+                                                 rules_.placement(job)->allowed.brief());
+            }
             return result;
         }
         result.teams = decision.grant.teams;
