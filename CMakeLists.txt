@@ -29,7 +29,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
-find_package(CURL REQUIRED)
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_path(MUNGE_INCLUDE_DIR munge.h REQUIRED)
 find_library(MUNGE_LIBRARY munge REQUIRED)
 

@@ -11,8 +11,8 @@ reserve_library(gpu PUBLIC reserve_config)
 reserve_library(store PUBLIC reserve_model PRIVATE SQLite::SQLite3)
 reserve_library(output PUBLIC reserve_base PRIVATE nlohmann_json::nlohmann_json)
 reserve_library(ops PUBLIC reserve_cluster reserve_steering reserve_config reserve_store reserve_output)
-reserve_library(remote PUBLIC reserve_ops PRIVATE nlohmann_json::nlohmann_json CURL::libcurl ${MUNGE_LIBRARY})
-target_include_directories(reserve_remote SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR})
+reserve_library(remote PUBLIC reserve_ops PRIVATE nlohmann_json::nlohmann_json ${MUNGE_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(reserve_remote SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
 
 # The interface is apart from libslurm, so that ops can be tested with no Slurm behind it.
 add_library(reserve_cluster STATIC cluster/cluster.cpp cluster/limits.cpp)

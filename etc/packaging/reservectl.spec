@@ -13,6 +13,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc-c++ >= 12, libstdc++-static, cmake >= 3.20, make, scdoc, slurm-devel
 BuildRequires:  sqlite-devel, yaml-cpp-devel, fmt-devel, cli11-devel, json-devel, libmicrohttpd-devel
 BuildRequires:  libcurl-devel, munge-devel
+Requires:       libcurl
 
 %description
 Once a team holds nodes, its jobs run only there and nobody else's do, while users run sbatch

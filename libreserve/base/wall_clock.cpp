@@ -28,7 +28,7 @@ std::tm wall_clock(Time moment) {
 }
 
 Zone local_zone(Time now) {
-    constexpr Time day = 86'400, year = 365 * day, step = 14 * day;
+    constexpr Time year = Time{365} * 86'400, step = Time{14} * 86'400;
     const auto offset_at = [](Time moment) { return Time{wall_clock(moment).tm_gmtoff}; };
     const Time first = now - 20 * year;
     Zone zone{{first, offset_at(first)}};

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <chrono>
-#include <memory>
-
 #include "base/error.hpp"
+#include "remote/http_connection.hpp"
 #include "remote/messages.hpp"
 #include "remote/munge.hpp"
 
@@ -22,22 +20,14 @@ public:
 
     /// Fills in the ticket, the cluster and the zone. Throws `unreachable` if there is no answer to
     /// be had, within two seconds if the server is down or hangs; `failed` past the rate limit.
-    Answer ask(Request request, bool may_take_long = false);
+    Answer ask(Request request, bool may_take_long = false) const;
 
 private:
-    struct Reply {
-        long status = 0;
-        std::string body;
-        std::string trouble;  ///< why there is none
-    };
-
     Client(std::string server, const std::optional<SlurmConf>& conf);
-    Reply exchange(const std::string* body, std::chrono::milliseconds limit);
-    Error refusal(const Reply& reply) const;
+    Error refusal(const HttpReply& reply) const;
 
     std::string server_, cluster_;
     Munge munge_;
-    std::unique_ptr<void, void (*)(void*)> connection_;
 };
 
 }  // namespace reserve::remote

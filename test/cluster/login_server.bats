@@ -20,8 +20,8 @@ teardown() { finish_web_test; }
 
 # credential USER WORD...: what reservectl would send.
 credential() {
-  jq -nc --arg ticket "$(curl -sf "$web/api/v1/command" | jq -r .ticket)" --arg cluster "${cluster:-lab}" \
-    '{format: "reservectl command 1", $ticket, $cluster, words: $ARGS.positional, behind_sudo: "",
+  jq -nc --arg ticket "$(curl -sf "$web/api/v1/command" | jq -r .ticket)" \
+    '{format: "reservectl command 1", $ticket, cluster: "lab", words: $ARGS.positional, behind_sudo: "",
       file: "", last_event: 0, zone: [[0, 0]]}' --args -- "${@:2}" | login "$1" munge
 }
 
@@ -35,7 +35,7 @@ restart_munged() {
   start_munged
 }
 
-@test "a credential works once, for its own command, server and cluster" {
+@test "a credential works once, for its own command and server" {
   release=$(credential carol release beta gpu4)
   unused=$(credential carol release beta gpu3)
   send "$release"
@@ -52,13 +52,24 @@ restart_munged() {
   start_server
   send "$unused"
   answered 401 "made for another request"
-  send "$(cluster=other credential carol release beta gpu3)"
-  answered 400 "serves the cluster lab"
   send "$(login root munge -n)"
   answered 400 "does not carry a command"
   send ''
   answered 401
   prints 'beta|gpu[3-4]' eval "reservectl team list -nP | cut -d'|' -f1,2"
+}
+
+@test "munged is found where slurm.conf says, and a login node of another cluster is not served" {
+  ask_with() {
+    { cat "$slurm_conf" && echo "$1"; } >"$lab/home/slurm.conf"
+    login carol SLURM_CONF="$lab/home/slurm.conf" RESERVE_CONF=/etc/slurm/reserve.yaml reservectl release beta gpu4 --dry-run
+  }
+  run -1 ask_with AuthInfo=cred_expire=5,socket=/run/munge/other
+  has "$output" 'cannot use MUNGE: Failed to access "/run/munge/other"'
+  on_login ln /run/munge/munge.socket.2 /run/munge/other
+  ask_with AuthInfo=cred_expire=5,socket=/run/munge/other
+  run -1 ask_with ClusterName=other
+  has "$output" 'it serves the cluster lab, not "other". Nothing changed.'
 }
 
 @test "the server runs nothing that works on its own files, even for root" {

@@ -48,7 +48,8 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
          {}},
         {"lengthen a loan", lab.update({{"id", "3"}, {"end", "+1-0"}}), {"alice"}},
         {"shorten a loan", lab.update({{"id", "3"}, {"end", "-1:00:00"}}), {"carol"}},
-        {"put a loan off", lab.update({{"id", "3"}, {"start", "now+1hour"}}), {"carol"}},
+        {"put a loan off", lab.update({{"id", "3"}, {"start", "now+1hour"}}), {}},
+        {"start later", lab.update({{"id", "2"}, {"start", "now+1hour"}}), {}},
         {"keep scavengers off a loan", lab.update({{"id", "3"}}, {{"lend", false}}), {"carol"}},
         {"give a loan back", {edits::ReleaseReservation{3}}, {"carol"}},
         {"give a loan back by name", {edits::ReleaseNodes{"speech", listed("n2")}}, {"carol"}},
@@ -181,7 +182,8 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
                     faults.push_back(fmt::format("step {}: {}: {} to {}", step, node, was, is));
             }
         }
-        REQUIRE(faults == Names{});
+        CAPTURE(faults);
+        REQUIRE(faults.empty());
     }
     CHECK(saved >= 5);
 }

@@ -12,21 +12,15 @@ async function signIn(page, user) {
   await sees(row(page, 'vision'), 'secret-of-vision');
 }
 
-async function picture(page, name) {
-  if (process.env.PICTURES) await page.screenshot({path: `${process.env.PICTURES}/${name}.png`});
-}
-
 export async function leadAndMember(page) {
   await signIn(page, 'alice');
   await sees(page, 'Lead of vision');
   assert(await button(page, 'Reserve nodes').isHidden());
   assert.equal(await button(page, 'Edit speech').count(), 0);
-  await picture(page, 'lead');
   await button(page, 'Edit vision').click();
   assert(await box(page, 'gpu4').isDisabled());
   await box(page, 'gpu2').uncheck();
   await sees(editor(page), '- vision gpu2');
-  await picture(page, 'editor');
   await steps.saveChanges(page);
 
   await signIn(page, 'bob');
@@ -36,9 +30,7 @@ export async function leadAndMember(page) {
   await showTab(page, 'Teams');
   await sees(row(page, 'speech'), 'Private');
   await sees(row(page, 'vision'), 'Leads: alice');
-  await picture(page, 'teams');
   await showTab(page, 'History');
   await sees(row(page, 'alice'), 'lead of vision');
   assert.doesNotMatch(await page.locator('body').innerText(), /speech|Undo/);
-  await picture(page, 'history');
 }

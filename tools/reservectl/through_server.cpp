@@ -16,8 +16,8 @@ Exit print_answer(const remote::Answer& answer, Printer& out) {
 }
 
 /// Outlasts a restart of the server, and says each thing on standard error once.
-Exit keep_following(remote::Client& client, remote::Request request, const remote::Answer& first,
-                    Printer& out) {
+Exit keep_following(const remote::Client& client, remote::Request request,
+                    const remote::Answer& first, Printer& out) {
     std::set<std::string> said;
     for (const Printout& each : first.printed) said.insert(each.text);
     request.last_event = first.last_event;
@@ -51,7 +51,7 @@ std::optional<Exit> run_through_server(const Invocation& invocation, const Names
     remote::Request request{.words = words, .behind_sudo = actor.via == "sudo" ? actor.user : ""};
     if (const auto path = invocation.arguments.find("--file"))
         request.file = read_text_input(*path, remote::max_request_bytes);
-    remote::Client client(policy.server, slurm_conf_path());
+    const remote::Client client(policy.server, slurm_conf_path());
     try {
         const remote::Answer answer = client.ask(request, invocation.writes());
         const Exit exit = print_answer(answer, out);

@@ -116,10 +116,11 @@ Names describe_for(const Viewer& viewer, const ChangeSet& change, const Inventor
 
 GpuCounts gpus_of(const NodeSet& nodes, const Inventory& inventory) {
     GpuCounts counts;
+    NodeCursor traits(inventory);
     for (const auto& node : nodes) {
-        const auto found = inventory.find(node);
-        if (found == inventory.end()) continue;
-        for (const auto& [type, count] : found->second.gpus) counts[type] += count;
+        const NodeTraits* found = traits.find(node);
+        if (found == nullptr) continue;
+        for (const auto& [type, count] : found->gpus) counts[type] += count;
     }
     return counts;
 }

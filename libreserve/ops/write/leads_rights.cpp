@@ -142,11 +142,16 @@ void LeadsRights::check_node(const State& after, const std::string& node, Time m
 
 void LeadsRights::check_reservations(const State& after, const State& added) const {
     for (const auto& [id, is] : added.reservations) {
-        const auto was = before_.reservations.find(id);
-        if (was != before_.reservations.end() && is.basis != Basis::loan &&
-            is.window.end > was->second.window.end)
-            throw refusal(fmt::format("only an administrator extends reservation {}", id));
-        if (was != before_.reservations.end() || is.basis != Basis::loan) continue;
+        if (const auto found = before_.reservations.find(id); found != before_.reservations.end()) {
+            const Window& was = found->second.window;
+            if (is.basis != Basis::loan && is.window.end > was.end)
+                throw refusal(fmt::format("only an administrator extends reservation {}", id));
+            // A new start would drain the nodes again, and may requeue whoever has come meanwhile.
+            if (is.window.start > std::max(was.start, now_))
+                throw refusal(fmt::format("only an administrator puts reservation {} off", id));
+            continue;
+        }
+        if (is.basis != Basis::loan) continue;
         const std::string& lender = is.origin.taken_from;
         const std::size_t loans = std::ranges::count_if(after.reservations, [&](const auto& each) {
             return each.second.basis == Basis::loan && each.second.origin.taken_from == lender;

@@ -20,13 +20,11 @@ function siteNotices({slurm_trouble, slurm_last_seen, policy_trouble, mode, poli
 }
 
 /** @param {Overview} overview */
-function privacyNotice({is_limited, hides_teams, hides_nodes}) {
+function scopeNote({is_limited, hides_teams, hides_nodes}) {
   const hidden =
       [hides_teams && 'other teams', hides_nodes && 'the state of the nodes'].filter(Boolean);
   const more = hidden.length ? ` PrivateData hides ${hidden.join(' and ')}.` : '';
-  return is_limited &&
-      el('p.muted', {},
-         `You see the reasons, members, usage and history of your own teams only.${more}`);
+  return is_limited && `You see only your own teams' reasons, members, usage and history.${more}`;
 }
 
 export function drawNotices() {
@@ -34,7 +32,7 @@ export function drawNotices() {
   const title = overview ? 'This page is out of date.' : 'This page cannot load.';
   update(
       byId('notices'), trouble && notice('bad', title, `${sentence(trouble)} Still trying`),
-      overview && [...siteNotices(overview), privacyNotice(overview)]);
+      overview && siteNotices(overview));
 }
 
 /** @param {Overview} overview */
@@ -69,6 +67,7 @@ function figure(title, part, whole) {
 export function drawSummary(overview) {
   const {nodes, teams, slurm_trouble, waiting, hides_teams, hides_nodes} = overview;
   const used = slurm_trouble || hides_nodes ? null : sum(nodes, node => node.gpusUsed);
+  update(byId('scope'), scopeNote(overview));
   update(
       byId('summary'), policyCard(overview),
       figure(
