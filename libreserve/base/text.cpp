@@ -105,6 +105,10 @@ Names followed_by(Names names, const Names& more) {
     return names;
 }
 
+bool share_a_name(const Names& some, const Names& others) {
+    return std::ranges::any_of(some, [&](const auto& name) { return contains(others, name); });
+}
+
 Names sorted_unique(Names names) {
     std::ranges::sort(names);
     names.erase(std::unique(names.begin(), names.end()), names.end());

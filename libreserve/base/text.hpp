@@ -31,6 +31,7 @@ std::string_view trim(std::string_view text);
 Names split(std::string_view text, std::string_view separators = ",");
 std::string join(const Names& names, std::string_view separator = ",");
 bool contains(const Names& names, std::string_view name);
+bool share_a_name(const Names& some, const Names& others);
 Names sorted_unique(Names names);
 
 /// `names`, then those of `more` that it lacks.

@@ -6,7 +6,7 @@ namespace reserve::remote {
 namespace {
 
 /// A ticket costs the server nothing, so its absence means that the server is down, not busy.
-constexpr std::chrono::milliseconds ticket_limit{1250};
+constexpr std::chrono::milliseconds ticket_limit{1500};
 constexpr std::chrono::minutes read_limit{1}, write_limit{15};
 
 constexpr long http_ok = 200, http_unauthorised = 401, http_too_many = 429;

@@ -10,10 +10,6 @@
 namespace reserve {
 namespace {
 
-bool share_a_name(const Names& some, const Names& others) {
-    return std::ranges::any_of(some, [&](const auto& name) { return contains(others, name); });
-}
-
 Viewer::Hidden hidden_by_slurm(Site& site) {
     if (site.controller_answers() || site.slurm_conf() == nullptr) {
         const Controller& settings = site.controller();

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "rules/holders.hpp"
+
 namespace reserve {
 namespace {
 
@@ -74,7 +76,7 @@ void LeadsRights::check_undo(ChangeId id) const {
     if (id > store.last_change()) return;
     const ChangeSet change = store.change(id);
     const Names teams = followed_by(change.removed.team_names(), change.added.team_names());
-    if (std::ranges::none_of(teams, [&](const auto& team) { return leads(team); }))
+    if (!share_a_name(teams, viewer_.leads))
         throw refusal(fmt::format("change {} is no change to a team that {} leads", id,
                                   viewer_.identity.user));
     // Else whether it can still be undone would tell of other teams' settings.
@@ -113,6 +115,31 @@ void LeadsRights::check_terms(const State& after, const Booking& was, const Book
         throw refusal("only an administrator sets draining, requeuing and stand-ins");
 }
 
+/// Through an account above or below, a name on both lists, or a group of the lead's.
+bool LeadsRights::share_members(const std::string& lender, const std::string& borrower) const {
+    const Members one = members_of(lender, before_.team(lender), viewer_.teams_are_accounts),
+                  other = members_of(borrower, before_.team(borrower), viewer_.teams_are_accounts);
+    const auto any_below = [&](const Names& accounts, const Names& above) {
+        return !above.empty() && std::ranges::any_of(accounts, [&](const std::string& account) {
+            return share_a_name(site_.accounts().with_ancestors(account), above);
+        });
+    };
+    return share_a_name(other.groups, followed_by(one.groups, viewer_.identity.groups)) ||
+           share_a_name(other.users, followed_by(one.users, {viewer_.identity.user})) ||
+           any_below(one.accounts, other.accounts) || any_below(other.accounts, one.accounts);
+}
+
+void LeadsRights::check_loan(const std::string& lender, const Booking& loan) const {
+    if (loan.care.requeue || loan.care.replace_down)
+        throw refusal("only an administrator makes a loan that requeues jobs or gets stand-ins");
+    // A loan confines nobody. So a team that lent to itself would have its nodes and the pool too.
+    if (share_members(lender, loan.team)) {
+        throw refusal(fmt::format(
+            "{} and {} have members in common, so only an administrator lends between them", lender,
+            loan.team));
+    }
+}
+
 void LeadsRights::check_node(const State& after, const std::string& node, Time moment) const {
     const Booking *was = before_.booking_at(node, moment), *is = after.booking_at(node, moment);
     if (was == nullptr && is == nullptr) return;
@@ -130,10 +157,8 @@ void LeadsRights::check_node(const State& after, const std::string& node, Time m
     if (was != nullptr) {
         const bool is_lent = was->basis == Basis::own && lender_in(after, *is) == was->team;
         const bool is_returned = is->basis == Basis::own && lender_in(before_, *was) == is->team;
-        if (is_lent && (is->care.requeue || is->care.replace_down))
-            throw refusal(
-                "only an administrator makes a loan that requeues jobs or gets stand-ins");
-        if (is_lent || is_returned) return;
+        if (is_lent) return check_loan(was->team, *is);
+        if (is_returned) return;
     }
     throw refusal(fmt::format("this would give {} {}{}, which only an administrator may do",
                               viewer_.sees_holder(is->team) ? is->team : "another team", node,
