@@ -183,6 +183,8 @@ restart_munged() {
   request /api/v1/overview
   answered 401
 
+  policy 'server: http://lab:9000'
+  has "$(reservectl setup)" '"--munge --listen 0.0.0.0:9000"'
   chmod o-r /etc/slurm/reserve.yaml
   has "$(finds server)" "users cannot read"
   policy

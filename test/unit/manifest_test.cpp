@@ -12,10 +12,10 @@ TEST_CASE("the example manifest applies") {
         R"({team: vision, nodes: "gpu[1-2]", start: "2037-01-01T08:00:00Z", )"
         R"(end: "2037-01-15T08:00:00Z", lend: false, running: requeue, )"
         R"(replace_down: true, reason: INC-2231})";
-    CHECK(entries_of(state) ==
-          Names{"{name: beta, accounts: [geo, optics], overflow: true, node_access: single_user}",
-                R"({team: beta, nodes: "gpu[3-4]"})", vision,
-                R"({nodes: "cpu[1-2]", weight: 10, features: [fast]})"});
+    CHECK(entries_of(state) == Names{"{name: beta, accounts: [geo, optics], leads: [alice], "
+                                     "overflow: true, node_access: single_user}",
+                                     R"({team: beta, nodes: "gpu[3-4]"})", vision,
+                                     R"({nodes: "cpu[1-2]", weight: 10, features: [fast]})"});
 }
 
 TEST_CASE("a manifest reads the same however it was saved") {

@@ -148,8 +148,9 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
     const std::string backup = lab.scratch.path("backup.db");
     back_up_database(lab.policy.database, backup);
     for (const char* sql :
-         {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '')", "UPDATE teams SET overflow = 1",
-          "DELETE FROM teams", "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
+         {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '', '')",
+          "UPDATE teams SET overflow = 1", "DELETE FROM teams",
+          "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
           "UPDATE node_settings SET retired = 1", "DELETE FROM node_settings",
           "UPDATE bookings SET team = 'a'", "DELETE FROM bookings",
           "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '', 1, 0)"}) {

@@ -17,7 +17,7 @@ Examples:
   (umask 077; head -c 24 /dev/urandom | base64 >token)
   reserve-web --token-file token
   reserve-web --token-file token --listen 127.0.0.1:9000 --public-read
-  reserve-web --munge --listen ctl.cluster:8642
+  reserve-web --munge --listen 0.0.0.0:8642
   reserve-web --listen /run/reserve-web/socket --allow-host nodes.example.org \
       --trusted-proxy user:www-data --admin-group hpc-admins)";
 

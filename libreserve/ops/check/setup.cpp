@@ -66,6 +66,18 @@ void add_scavenging_lines(Names& lines, const Policy::Scavenge& scavenge) {
     }
 }
 
+/// Empty for an address that must be a proxy's.
+std::string listen_option(const std::string& server) {
+    const Names parts = split(lower(server), "/");
+    if (parts.size() != 2 || parts.front() != "http:") return "";
+    const std::string& authority = parts.back();
+    const auto colon = authority.rfind(':');
+    if (colon == std::string::npos || !parse_count(authority.substr(colon + 1))) return "";
+    // On the controller itself, its name often stands for a loopback address.
+    const bool is_name = is_letter(authority.front()) && !authority.starts_with("localhost:");
+    return " --listen " + (is_name ? "0.0.0.0" + authority.substr(colon) : authority);
+}
+
 void add_server_lines(Names& lines, const Site& site) {
     const std::string& server = site.policy().server;
     if (server.empty()) {
@@ -74,16 +86,10 @@ void add_server_lines(Names& lines, const Site& site) {
             site.policy_path()));
         return;
     }
-    const std::string authority = split(server, "/").at(1);
-    const bool is_behind_proxy =
-        lower(server).starts_with("https:") || split(server, "/").size() > 2;
-    const bool has_port = parse_count(authority.substr(authority.rfind(':') + 1)).has_value();
     lines.emplace_back(
         "# For users and team leads, add these options to any that are in "
         "/etc/default/reservectl:");
-    lines.push_back(
-        fmt::format("#   RESERVE_WEB_OPTIONS=\"--munge{}\"",
-                    is_behind_proxy ? "" : " --listen " + authority + (has_port ? "" : ":80")));
+    lines.push_back(fmt::format("#   RESERVE_WEB_OPTIONS=\"--munge{}\"", listen_option(server)));
     lines.push_back(
         fmt::format("# Run systemctl enable --now reserve-web, and copy {} to the login nodes.",
                     site.policy_path()));
