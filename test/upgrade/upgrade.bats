@@ -6,8 +6,9 @@ source "$BATS_TEST_DIRNAME/../cluster/reservation_helpers.bash"
 
 # Without the fields that are new.
 everything() {
-  reservectl list --json | jq '.reservations[] |= {team, nodes, start, "end": .["end"], reason, lend, active, gpus}'
-  reservectl team list --json
+  reservectl list --json | jq 'del(.other_teams_hidden) |
+    .reservations[] |= {team, nodes, start, "end": .["end"], reason, lend, active, gpus}'
+  reservectl team list --json | jq 'del(.other_teams_hidden, .teams[].leads)'
   reservectl history --json
   reservectl export
 }
