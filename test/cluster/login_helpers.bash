@@ -29,12 +29,13 @@ start_login_node() {
   on_login mount --bind "$login_etc" /etc/slurm
   on_login mount -t tmpfs -o mode=755 tmpfs /run/munge
   on_login mount -t tmpfs -o mode=755 tmpfs "${database%/*}"
-  detached nsenter -t "$(<"$lab/login.pid")" --net --mount munged --force --key-file="$lab/munge.key" \
+  detached nsenter -t "$(<"$lab/login.pid")" --net --mount --root --wd munged --force --key-file="$lab/munge.key" \
     --log-file="$lab/login-munged.log" --seed-file="$lab/login-munge.seed"
   eventually on_login sinfo
 }
 
-on_login() { nsenter -t "$(<"$lab/login.pid")" --net --mount "$@"; }
+# With --root, since the tests may be running in a chroot.
+on_login() { nsenter -t "$(<"$lab/login.pid")" --net --mount --root --wd "$@"; }
 
 # login USER COMMAND...
 login() {

@@ -165,7 +165,7 @@ COMMANDS
   logbook_has_begun() { sqlite3 -readonly "$database" 'select * from logbook' | grep .; }
   eventually logbook_has_begun
   # shellcheck disable=SC2016 # for the inner shell
-  detached --fork nsenter -t "$(<"$lab/login.pid")" --net --mount bash -c 'echo $$ >"$0/follow.pid"
+  detached --fork nsenter -t "$(<"$lab/login.pid")" --net --mount --root --wd bash -c 'echo $$ >"$0/follow.pid"
     exec setpriv --reuid bob reservectl events --follow --json --since now >"$0/follow" 2>&1' "$lab"
   reservectl reserve beta cpu2
   reservectl reserve vision cpu1
