@@ -40,11 +40,17 @@ std::string printable_lines(std::string_view text) {
 }  // namespace
 
 std::string encode(const Request& request) try {
-    std::string text = Library{{"format", request_format},           {"ticket", request.ticket},
-                               {"cluster", request.cluster},         {"words", request.words},
-                               {"behind_sudo", request.behind_sudo}, {"file", request.file},
-                               {"last_event", request.last_event},   {"zone", request.zone}}
-                           .dump();
+    std::string text = Library{
+        {"format", request_format},
+        {"ticket", request.ticket},
+        {"cluster", request.cluster},
+        {"words", request.words},
+        {"behind_sudo", request.behind_sudo},
+        {"file", request.file},
+        {"last_event", request.last_event},
+        {"events_since", request.events_since},
+        {"zone",
+         request.zone}}.dump();
     if (text.size() <= max_request_bytes) return text;
     throw bad_input(
         fmt::format("the server takes commands of up to {} KiB", max_request_bytes >> 10),
@@ -61,7 +67,7 @@ Request decode_request(const std::string& text) try {
     }
     return {message.at("words").get<Names>(), message.at("behind_sudo"), message.at("file"),
             message.at("last_event"),         message.at("ticket"),      message.at("cluster"),
-            message.at("zone").get<Zone>()};
+            message.at("zone").get<Zone>(),   message.at("events_since")};
 } catch (const Library::exception&) {
     throw bad_input("the credential does not carry a command of reservectl");
 }
@@ -74,13 +80,16 @@ std::string encode(const Answer& answer) {
     return Library{{"version", 1},
                    {"exit", answer.exit},
                    {"printed", std::move(printed)},
-                   {"last_event", answer.last_event}}
+                   {"last_event", answer.last_event},
+                   {"events_since", answer.events_since}}
         .dump(-1, ' ', false, Library::error_handler_t::replace);
 }
 
 Answer decode_answer(const std::string& text) try {
     const Library message = parse_message(text);
-    Answer answer{.exit = message.at("exit"), .last_event = message.at("last_event")};
+    Answer answer{.exit = message.at("exit"),
+                  .last_event = message.at("last_event"),
+                  .events_since = message.at("events_since")};
     for (const Library& each : message.at("printed")) {
         const auto kind = static_cast<Printout::Kind>(
             choose(each.at(0).get<std::string>(), printout_kinds(), "kind of output"));

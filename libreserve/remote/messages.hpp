@@ -19,12 +19,15 @@ struct Request {
     std::int64_t last_event = 0;
     std::string ticket, cluster;
     Zone zone;  ///< in which times are typed and shown
+    Time events_since = 0;
 };
 
 struct Answer {
     int exit = 0;
     std::vector<Printout> printed;
+    // These two go into the next request of `events --follow`.
     std::int64_t last_event = 0;
+    Time events_since = 0;
 };
 
 // These throw bad_input.

@@ -161,18 +161,24 @@ COMMANDS
 }
 
 @test "events --follow gives a member each new event once, across a restart of the server" {
-  start_watcher
-  logbook_has_begun() { sqlite3 -readonly "$database" 'select * from logbook' | grep .; }
-  eventually logbook_has_begun
   # shellcheck disable=SC2016 # for the inner shell
   detached --fork nsenter -t "$(<"$lab/login.pid")" --net --mount --root --wd bash -c 'echo $$ >"$0/follow.pid"
     exec setpriv --reuid bob reservectl events --follow --json --since now >"$0/follow" 2>&1' "$lab"
+  eventually grep 'none is at work' "$lab/follow"
+  start_watcher
+  logbook_has_begun() { sqlite3 -readonly "$database" 'select * from logbook' | grep .; }
+  eventually logbook_has_begun
   reservectl reserve beta cpu2
   reservectl reserve vision cpu1
   eventually grep 'now holds cpu1' "$lab/follow"
   stop_web
   eventually grep 'still trying' "$lab/follow"
   reservectl release vision cpu1
+  # The event must be older than the next request, which says --since now.
+  eventually has_event ended vision cpu1
+  ended=$(date +%s)
+  clock_has_moved() { (($(date +%s) > ended)); }
+  eventually clock_has_moved
   start_server
   eventually grep 'no longer holds cpu1' "$lab/follow"
   kill "$(<"$lab/follow.pid")"

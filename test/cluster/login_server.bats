@@ -22,7 +22,7 @@ teardown() { finish_web_test; }
 credential() {
   jq -nc --arg ticket "$(curl -sf "$web/api/v1/command" | jq -r .ticket)" \
     '{format: "reservectl command 1", $ticket, cluster: "lab", words: $ARGS.positional, behind_sudo: "",
-      file: "", last_event: 0, zone: [[0, 0]]}' --args -- "${@:2}" | login "$1" munge
+      file: "", last_event: 0, events_since: 0, zone: [[0, 0]]}' --args -- "${@:2}" | login "$1" munge
 }
 
 send() { request /api/v1/command --data-binary "$1"; }

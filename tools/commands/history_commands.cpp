@@ -94,6 +94,8 @@ std::int64_t print_new_events(Session& session, const Arguments& arguments,
 
 Exit follow_events(Session& session, const Arguments& arguments, EventFilter filter) {
     if (Session::Served* served = session.served()) {  // its caller asks again
+        if (served->events_since == 0) served->events_since = filter.since;
+        filter.since = served->events_since;
         served->last_event = print_new_events(session, arguments, filter);
         return Exit::done;
     }

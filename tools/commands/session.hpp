@@ -16,6 +16,8 @@ public:
         const KnownState& known;
         std::string file;             ///< the text of the one that the command names
         std::int64_t last_event = 0;  ///< that `events --follow` has printed
+        Time events_since =
+            0;  ///< its --since as first read, or `now` would move with each request
     };
 
     /// Without `served`, it works on this machine's files with this process's rights.

@@ -55,7 +55,7 @@ cli::Exit run_invocation(Service& service, Reading& reading, const Actor& actor,
     cli::Exit exit{};
     const auto run_on = [&](Site& site) {
         cli::Session::Served served{site, reading.stored->known, std::move(request.file),
-                                    request.last_event};
+                                    request.last_event, request.events_since};
         try {
             exit = cli::Session(*invocation, actor, out, &served).run();
         } catch (const std::exception& error) {  // not an Error, so a write may have been saved
@@ -64,6 +64,7 @@ cli::Exit run_invocation(Service& service, Reading& reading, const Actor& actor,
             exit = invocation->writes() ? cli::Exit::outcome_unknown : cli::Exit::failed;
         }
         out.answer.last_event = served.last_event;
+        out.answer.events_since = served.events_since;
     };
     if (invocation->writes()) {
         service.writer.take_turn(is_administrators, invocation->arguments.has("--dry-run"), run_on);

@@ -21,6 +21,7 @@ Exit keep_following(const remote::Client& client, remote::Request request,
     std::set<std::string> said;
     for (const Printout& each : first.printed) said.insert(each.text);
     request.last_event = first.last_event;
+    request.events_since = first.events_since;
     while (out.flush()) {
         std::this_thread::sleep_for(std::chrono::seconds(1));
         try {
