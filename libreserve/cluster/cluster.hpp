@@ -71,6 +71,9 @@ struct Node {
     std::string release;  ///< its slurmd's, if that has registered
     /// Down, drained or failing, and neither for a reboot nor in a maintenance reservation.
     bool is_broken = false;
+    /// It would be in service, but slurmctld has just started and has yet to hear from it. That
+    /// ends when it registers, or fails to answer.
+    bool is_awaited = false;
 
     /// Either a suspended job has them, or Slurm has lost count: see docs/operations.md.
     bool uses_gpus_while_empty() const { return gpus_used > 0 && cpus_used == 0 && !completing; }

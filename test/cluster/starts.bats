@@ -8,7 +8,7 @@ setup_file() {
   use_default_timings
   configure_accounting
   add_to_slurm_conf PriorityType=priority/multifactor PriorityWeightAssoc=10000 PriorityWeightAge=1000 \
-    AccountingStorageEnforce=limits,qos
+    AccountingStorageEnforce=limits,qos "SchedulerParameters=$no_full_pass"
   policy 'scavenge: {partitions: [scavenger]}'
   start_reserving_cluster
   sacctmgr -i modify account vision,guests set Priority=1
@@ -83,6 +83,32 @@ teardown() {
   ran_on "$third"
   started_in_order "$first" "$second" "$third"
   lacks "$(ran_on "$second")" gpu1
+}
+
+@test "a team with overflow waits for its own node to register after a restart, but not for a dead one" {
+  # slurmctld gives up on a slurmd that is gone at once, and on one that is stopped after a while.
+  restart_without_gpu1() {
+    stop_watcher
+    job=$(submit alice)
+    kill "-$1" "$(<"$lab/slurmd-gpu1.pid")"
+    restart_controller
+    eventually nodes_are_idle 'cpu[1-2],gpu[3-4]'
+    start_watcher
+  }
+  reservectl team set vision --overflow yes
+  add_to_slurm_conf MessageTimeout=60
+  restart_without_gpu1 STOP
+  ran_on "$(submit dave)" # so the usher has seen both
+  kill -CONT "$(<"$lab/slurmd-gpu1.pid")"
+  same "$(ran_on "$job")" gpu1
+
+  add_to_slurm_conf MessageTimeout=5
+  eventually nodes_are_idle gpu1
+  restart_without_gpu1 KILL
+  elsewhere=$(ran_on "$job")
+  start_node gpu1
+  eventually nodes_are_idle gpu1
+  lacks "$elsewhere" gpu1
 }
 
 @test "priority order holds within a team, and small jobs do not starve a large one" {

@@ -4,8 +4,12 @@
 # shellcheck source=reservation_helpers.bash
 source "${BASH_SOURCE[0]%/*}/reservation_helpers.bash"
 
-# Fills speech's gpu2, and queues more jobs for it than either of Slurm's schedulers looks at. From
-# then on Slurm starts nobody else's job by itself, so no test has to measure time.
+# For SchedulerParameters. By default the main scheduler looks at the whole queue once a minute.
+# shellcheck disable=SC2034 # for those who source this file
+no_full_pass=sched_interval=3600
+
+# Fills speech's gpu2, and queues more jobs for it than either of Slurm's schedulers looks at. With
+# no_full_pass, Slurm then starts nobody else's job by itself, so no test has to measure time.
 block_the_queue() {
   occupy carol -c 8 -w gpu2 -t 60 >"$lab/blocker"
   as carol bash -c 'for _ in {1..600}; do sbatch -Q -o /dev/null -t 4 -c 8 -w gpu2 --wrap true; done'

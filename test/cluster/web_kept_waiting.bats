@@ -10,7 +10,7 @@ teardown() { finish_web_test; }
   configure_cluster
   policy
   configure_reservectl
-  add_to_slurm_conf SchedulerParameters=ignore_prefer_validation
+  add_to_slurm_conf "SchedulerParameters=ignore_prefer_validation,$no_full_pass"
   start_cluster
   reservectl reserve vision gpu1
   reservectl reserve speech gpu2

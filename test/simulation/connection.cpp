@@ -10,7 +10,7 @@ namespace {
 
 bool looks_the_same(const Node& a, const Node& b) {
     return a.traits == b.traits && a.weight == b.weight && a.cpus_used == b.cpus_used &&
-           a.in_service == b.in_service;
+           a.in_service == b.in_service && a.is_awaited == b.is_awaited;
 }
 
 bool stands_the_same(const Job& a, const Job& b) {

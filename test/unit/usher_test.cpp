@@ -182,6 +182,29 @@ TEST_CASE("a team that overflows fills its own nodes first") {
     CHECK(site.nodes_of(jobs[2]) == "n1");
 }
 
+TEST_CASE("a team that overflows waits for its own node to register, unless that is dead or full") {
+    BlockedSite site(GENERATE(false, true));
+    site.let_vision_overflow();
+    Node& own = site.slurm.nodes.visible.front();
+    own.in_service = false;
+    own.is_awaited = true;
+    site.watching = false;
+    const std::array jobs{site.submit({"alice"}), site.submit({"alice"}), site.submit({"alice"})};
+    const JobId pool = site.submit({"dave"});
+    site.watching = true;
+    site.tick(20);
+    CHECK(site.nodes_of(jobs[0]).empty());
+    CHECK(site.nodes_of(jobs[1]).empty());
+    CHECK(site.nodes_of(jobs[2]) == "n3");
+    CHECK(site.nodes_of(pool) == "n3");
+
+    own.is_awaited = false;
+    own.in_service = GENERATE(true, false);
+    site.tick(2);
+    CHECK(site.nodes_of(jobs[0]) == (own.in_service ? "n1" : "n4"));
+    CHECK(site.nodes_of(jobs[1]) == site.nodes_of(jobs[0]));
+}
+
 TEST_CASE("a job that needs held and unheld nodes has both in reach whenever backfill comes") {
     BlockedSite site(true);
     site.let_vision_overflow();

@@ -76,8 +76,9 @@ Node to_node(const node_info_t& info) {
         base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE || (state & NODE_STATE_DRAIN) != 0;
     // Slurm allocates a node that is powering up, though it does not respond yet.
     const std::uint32_t excused = (state & NODE_STATE_POWERING_UP) != 0 ? NODE_STATE_NO_RESPOND : 0;
-    node.in_service = !node.withdrawn && (state & blocking_flags & ~excused) == 0 &&
-                      (base != NODE_STATE_UNKNOWN || node.asleep);
+    const bool is_unhindered = !node.withdrawn && (state & blocking_flags & ~excused) == 0;
+    node.in_service = is_unhindered && (base != NODE_STATE_UNKNOWN || node.asleep);
+    node.is_awaited = is_unhindered && !node.in_service;
     constexpr std::uint32_t planned =
         NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED;
     node.is_broken = (node.withdrawn || (state & NODE_STATE_FAIL) != 0) && (state & planned) == 0;

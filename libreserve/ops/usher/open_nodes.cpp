@@ -37,7 +37,7 @@ NodeSet OpenNodes::suitable(const Job& job, const NodeSet& nodes) const {
     Names names = suitable_nodes(inventory_, nodes, job.needs).names();
     std::erase_if(names, [&](const std::string& name) {
         const Node* node = nodes_.find(name);
-        return node != nullptr && !node->in_service;
+        return node != nullptr && !node->in_service && !node->is_awaited;
     });
     if (names.empty()) return {};
     const auto parts = ExcludeList::split(job.exclude);

@@ -16,8 +16,8 @@ public:
     void keep_for(const Job& job, const NodeSet& nodes);
     const ByNode<const Job*>& kept() const { return kept_; }
 
-    /// Those in service that meet the job's own requests, with no barrier and none of the site's
-    /// reservations in its way.
+    /// Those in service, or awaited, that meet the job's own requests, with no barrier and none of
+    /// the site's reservations in its way.
     NodeSet suitable(const Job& job, const NodeSet& nodes) const;
     /// A barrier, or one of the site's.
     bool has_reservation_ahead(const NodeSet& nodes) const;

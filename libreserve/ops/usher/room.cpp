@@ -51,7 +51,7 @@ int divided_up(int amount, std::size_t parts) {
 
 Room::Room(const Nodes& nodes, bool counts_memory) : counts_memory_(counts_memory) {
     for (const Node& node : nodes.visible) {
-        if (!node.in_service || node.completing) continue;
+        if (!(node.in_service || node.is_awaited) || node.completing) continue;
         const Share free{node.traits.cpus - node.cpus_used,
                          node.traits.memory_mb - node.memory_kept_mb - node.memory_used_mb,
                          free_gpus(node)};

@@ -21,7 +21,7 @@ public:
     Room(const Nodes& nodes, bool counts_memory);
     void note_running(const Job& job, bool preemptable);
 
-    /// Those in service on which anything is free or can be preempted.
+    /// Those in service, or awaited, on which anything is free or can be preempted.
     NodeSet nodes_with_room() const;
     /// `nodes` must be such, and suit the job.
     std::optional<Fit> fit(const Job& job, const NodeSet& nodes, Taking taking) const;

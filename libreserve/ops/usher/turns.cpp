@@ -39,6 +39,14 @@ std::size_t shape_of(const Queued& queued) {
            hash_of(job.exclude) * 31 ^ queued.review.placement->sum;
 }
 
+NodeSet awaited_nodes(const Nodes& nodes) {
+    Names names;
+    for (const Node& node : nodes.visible) {
+        if (node.is_awaited) names.push_back(node.name);
+    }
+    return NodeSet(std::move(names));
+}
+
 /// Goes through the queue once, in Slurm's order.
 class Walk {
 public:
@@ -48,6 +56,7 @@ public:
           turns_(turns),
           now_(reviewer.now()),
           nodes_(site.cluster().nodes()),
+          awaited_(awaited_nodes(*nodes_)),
           room_(*nodes_, site.controller().counts_memory),
           slurm_(site.cluster().partitions()),
           queue_(read_queue()),
@@ -125,7 +134,8 @@ private:
             running_of_[job.account] + running_of_[std::to_string(job.uid)];
         if (auto found = is_next && !has_no_room(trial, situation)
                              ? find_room(queued, tasks_of(job).front())
-                             : std::nullopt) {
+                             : std::nullopt;
+            found && !is_on_awaited_nodes(found->first)) {
             Turn& turn = turns_.due.emplace_back(std::move(found->first));
             turn.limited = true;
             turn.trial = trial;
@@ -147,6 +157,10 @@ private:
                 return wait(queued);
             }
             room_.take(job, found->second);
+            if (is_on_awaited_nodes(found->first)) {
+                slurm_.note_waiting(job, true);
+                return Offer::own_nodes;
+            }
             ++running_tasks_[job.array.id];
             turns_.due.push_back(std::move(found->first));
         }
@@ -181,12 +195,19 @@ private:
     std::optional<std::pair<Turn, Room::Fit>> find_room(const Queued& queued,
                                                         std::optional<std::uint32_t> task) {
         const Job& job = *queued.job;
-        const NodeSet all = open_for(queued);
+        NodeSet all = open_for(queued);
+        const NodeSet awaited = all & awaited_;
+        if (!awaited.empty()) all = all - awaited;
         std::vector<std::pair<Offer, NodeSet>> choices{{Offer::usual, all}};
         if (overflows(queued.review.decision.grant)) {
             const NodeSet own = all & own_nodes(queued)->allowed;
             choices = {{Offer::own_nodes, own}, {Offer::usual, all - own}, {Offer::all_nodes, all}};
-            if (notes_.setbacks.contains(unfit_for_own_nodes(job))) choices.erase(choices.begin());
+            // Nodes register in any order, and that is no reason to overflow.
+            if (const NodeSet soon = awaited & own_nodes(queued)->allowed; !soon.empty())
+                choices.emplace(choices.begin() + 1, Offer::own_nodes, own | soon);
+            if (notes_.setbacks.contains(unfit_for_own_nodes(job)))
+                std::erase_if(choices,
+                              [](const auto& each) { return each.first == Offer::own_nodes; });
         }
         for (const auto& [offer, nodes] : choices) {
             Turn turn{.job = &job, .task = task, .review = queued.review, .offer = offer};
@@ -223,6 +244,9 @@ private:
             turn.offer = Offer::unheld_nodes;
         }
     }
+
+    /// Such a turn is not due yet.
+    bool is_on_awaited_nodes(const Turn& turn) const { return !(turn.nodes & awaited_).empty(); }
 
     bool are_unheld(const NodeSet& nodes) const {
         return std::ranges::none_of(nodes, [&](const std::string& node) {
@@ -277,6 +301,7 @@ private:
     Turns& turns_;
     Time now_;
     std::shared_ptr<const Nodes> nodes_;
+    NodeSet awaited_;
     Room room_;
     SlurmsView slurm_;
     std::unordered_map<JobId, std::uint32_t> running_tasks_;   ///< by array
