@@ -20,6 +20,8 @@ reaches() { (($(seconds "${@:2}") >= $1)); }
 
 between() { (($2 <= $1 && $1 <= $3)) || same "$1" "between $2 and $3"; }
 
+has_passed() { ((EPOCHSECONDS > $1)); }
+
 job_time() { SLURM_TIME_FORMAT=%s job_field "$1" "$2"; }
 
 busy_gpus_in_sample() {
@@ -35,7 +37,7 @@ busy_gpus_in_sample() {
   own=$(occupy alice -w gpu1 --gres=gpu:2)
   eventually prints 3 busy_gpus_in_sample
   seen=$EPOCHSECONDS
-  eventually reaches 16 vision gpu used_by_team
+  eventually has_passed $((seen + 8))
   scancel "$own" "$guest"
   eventually prints 0 busy_gpus_in_sample
   gone=$EPOCHSECONDS
@@ -69,6 +71,22 @@ busy_gpus_in_sample() {
   eventually reaches $((unobserved + 8)) speech gpu unobserved
   reservectl sync
   same "$(seconds speech gpu idle)" "$idle"
+}
+
+@test "what a stalled watcher misses is never counted as used" {
+  reservectl team set audio --users carol
+  reservectl reserve audio gpu2
+  start_watcher
+  job=$(occupy carol --gres=gpu:4)
+  eventually reaches 1 audio gpu used_by_team
+  kill -STOP "$(<"$lab/watcher.pid")"
+  stalled=$EPOCHSECONDS
+  scancel "$job"
+  eventually has_passed $((stalled + 12))
+  meanwhile=$(seconds audio gpu used_by_team)
+  kill -CONT "$(<"$lab/watcher.pid")"
+  eventually prints 0 busy_gpus_in_sample
+  between "$(seconds audio gpu used_by_team)" "$meanwhile" $((4 * (stalled - $(job_time "$job" StartTime))))
 }
 
 @test "single syncs take samples too, but call no node idle that ran a job in between" {

@@ -31,6 +31,7 @@ struct Meter {
     Policy policy{.database = scratch.path("db")};
     Store store{policy.database, Connection::Use::create};
     Inventory inventory{{"gpu1", {.gpus = {{"h100", 4}}}}, {"cpu1", {}}};
+    bool stalled = false;  ///< whether the watcher has not looked since its last sample
 
     Meter() {
         store.connection().execute("PRAGMA synchronous = OFF");
@@ -49,7 +50,8 @@ struct Meter {
         if (busy > 0) node.jobs.push_back({true});
         count_node(seen.sample.counts, "vision", node);
         if (calm) seen.settled = seen.sample.counts;
-        record_usage(store, seen, watched_since);
+        const Watch watch{.since = watched_since, .seen_at = stalled ? 0 : today + after - 1};
+        record_usage(store, seen, watched_since ? &watch : nullptr);
     }
     Figures gpu_seconds(Time after, const ReportQuery& query = {.start = 0}) const {
         const auto rows = usage_report(policy, query, today + after).rows;
@@ -100,12 +102,14 @@ TEST_CASE_METHOD(Meter, "time that nobody watched is unobserved, never idle") {
     look(0, 0);
     SECTION("after the last sample") {}
     SECTION("while the watcher was stopped") {
+        stalled = true;
         look(30, 0, today + 30);
     }
     SECTION("after the watcher, until a single sync") {
         look(30, 0, std::nullopt);
     }
     SECTION("while the watcher hung") {
+        stalled = true;
         look(longest_watched_gap + 1, 0);
     }
     CHECK(gpu_seconds(1000) == Figures{0, 0, 0, 0, 4000});
@@ -132,6 +136,7 @@ TEST_CASE_METHOD(Meter, "what was held between two samples comes from the histor
     look(0, 0);
     hold(100, "[{team: speech, nodes: 'gpu1,cpu1', end: '2027-01-15T08:05Z'}]");
     hold(500, "[{team: vision, nodes: gpu1, start: '2027-01-15T08:10Z'}]");
+    stalled = true;
     if (GENERATE(false, true)) look(1000, 0);
     const UsageReport report = usage_report(policy, {}, today + 1000);
     REQUIRE(report.rows.size() == 3);
@@ -145,11 +150,14 @@ TEST_CASE_METHOD(Meter, "sums stay exact and rows stay few over the years") {
     const auto rows = [&] { return store.connection().integer("SELECT count(*) FROM usage"); };
     Time at = 0;
     for (int round = 0; round < 40; ++round, at += 80 * a_day + 4321) {
+        stalled = true;
         look(at, 2);
+        stalled = false;
         look(at + 100, 2);
         CHECK(rows() <= static_cast<Time>(max_usage_rows));
     }
     CHECK(gpu_seconds(at) == Figures{8000, 0, 0, 8000, 4 * at - 16'000});
+    stalled = true;
     look(at += 20 * 365 * a_day, 0);
     CHECK(rows() <= static_cast<Time>(max_usage_rows));
     CHECK(gpu_seconds(at, {.start = today + at - 3650 * a_day}).back() == 4 * 3650 * a_day);

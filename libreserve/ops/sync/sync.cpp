@@ -156,7 +156,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
         if (const auto turn = take_turn(site, report))
             update_spare(*site.kept_store(Connection::Use::read));
     });
-    attempt_part(report, [&] { sample_usage(site, state, options.watched_since); });
+    attempt_part(report, [&] { sample_usage(site, state, options.watch); });
 }
 
 }  // namespace

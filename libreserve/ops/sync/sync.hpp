@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/sync/sync_report.hpp"
+#include "ops/usage/watch.hpp"
 
 namespace reserve {
 
@@ -9,7 +10,7 @@ constexpr std::chrono::seconds sync_patience(60);
 struct SyncOptions {
     bool dry_run = false;
     Progress progress;
-    std::optional<Time> watched_since;  ///< for sample_usage
+    Watch* watch = nullptr;  ///< for sample_usage
 };
 
 /// Makes Slurm agree with the database. Safe to repeat, to interrupt, and to run twice at once.

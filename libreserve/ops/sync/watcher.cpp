@@ -50,7 +50,7 @@ int Watcher::tick() {
         answered = error.kind() != ErrorKind::unreachable;
         troubles.push_back(answered ? error.what() : "cannot reach slurmctld; still trying");
         signs_.reset();
-        watched_since_.reset();
+        watch_.note_break();
     }
     log_changes_in(std::move(troubles));
 
@@ -163,15 +163,16 @@ bool Watcher::sync_if_due(Site& site) {
                 site.recent().nodes(),
                 cluster_.jobs()};
     const Time now = site.now();
+    if (signs == signs_) watch_.note_no_change(now);
     if (signs == signs_ && now < due_) return false;
-    if (!watched_since_) watched_since_ = now;
+    if (!watch_.since) watch_.since = now;
+    watch_.is_up_to_date = false;
     const auto began = machine_.stopwatch();
     // Steering a long queue again takes a while, and jobs must start meanwhile.
     const auto keep_ushering = [&](std::size_t, std::size_t) {
         if (usher_.is_on_duty() && machine_.clock() >= usher_due_) usher_if_due();
     };
-    const SyncReport report =
-        sync(site, queue_, {.progress = keep_ushering, .watched_since = watched_since_});
+    const SyncReport report = sync(site, queue_, {.progress = keep_ushering, .watch = &watch_});
     const Names actions = report.actions();
     if (report.applied || actions != audit_lines_) {
         for (const auto& line : actions) log_(report.applied ? line : "audit: " + line, false);

@@ -67,7 +67,7 @@ private:
     std::uint64_t presence_inode_ = 0;
     std::optional<Signs> signs_;
     Time due_ = 0;
-    std::optional<Time> watched_since_;  ///< the end of the last break
+    Watch watch_;
     Names troubles_, sync_warnings_, audit_lines_;
 };
 

@@ -10,14 +10,8 @@
 namespace reserve {
 namespace {
 
-bool is_being_watched(const Policy& policy, const Sample& last, Time now) try {
-    return last.watched && now - last.time <= longest_watched_gap &&
-           watcher_is_running(policy.database);
-} catch (const Error&) {
-    return false;  // this user may not look at the watcher's lock
-}
-
-/// The stored sums, and the time since the last sample.
+/// The stored sums, and the time since the last sample. That is unobserved even while a watcher
+/// runs: only its next sample tells whether it could still see.
 std::vector<UsageSpan> spans_during(const Policy& policy, const Window& period, Time now) {
     const Store store(policy.database, Connection::Use::read);
     const Inventory inventory = reservable_inventory(store.seen_nodes(), policy);
@@ -25,8 +19,7 @@ std::vector<UsageSpan> spans_during(const Policy& policy, const Window& period, 
     const Sample last = read_sample(store.connection());
     auto spans = read_usage(store.connection(), period);
     for (auto& span :
-         account_for(tenures_since_sample(store.connection()), inventory, {last.time, now},
-                     is_being_watched(policy, last, now) ? last.counts : UsageByKey{})) {
+         account_for(tenures_since_sample(store.connection()), inventory, {last.time, now}, {})) {
         spans.push_back(std::move(span));
     }
     return spans;

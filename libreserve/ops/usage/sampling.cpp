@@ -7,7 +7,10 @@
 namespace reserve {
 namespace {
 
-constexpr Time sample_heartbeat = 20;
+/// Reports end at the last sample, so after a change the next comes sooner.
+Time heartbeat(const Watch& watch, const Sample& last) {
+    return std::clamp<Time>(last.time - watch.changed_at, 5, 20);
+}
 
 /// A sample is a pass over every node and a write, so a large cluster takes fewer.
 Time least_sample_spacing(std::size_t nodes) {
@@ -61,15 +64,30 @@ UsageLook look_at_held_nodes(Site& site, const State& state, const Nodes& nodes,
             count_node(look.settled, holder->team, activity);
         }
     }
+    look.sample.time = site.now();  // an answer may have been long in coming
     return look;
 }
 
-UsageByKey seen_between(const Sample& last, const UsageLook& look,
-                        std::optional<Time> watched_since) {
-    const Time gap = look.sample.time - last.time;
-    if (!last.watched && gap <= longest_sampled_gap) return common_usage(last.counts, look.settled);
-    const bool unbroken = watched_since && *watched_since <= last.time;
-    return unbroken && gap <= longest_watched_gap ? last.counts : UsageByKey{};
+bool continues(const Watch* watch, const Sample& last) {
+    return watch != nullptr && watch->since && last.watched && *watch->since <= last.time;
+}
+
+/// Until when the last sample is known to have held.
+Time end_of(const Sample& last, const Watch* watch, Time now) {
+    return watch != nullptr && last.watched ? std::clamp(watch->seen_at, last.time, now)
+                                            : last.time;
+}
+
+bool is_a_blink(Time gap, const UsageLook& look) {
+    return gap <= longest_blink + least_sample_spacing(look.inventory.size());
+}
+
+/// For the `gap` from the end of the last sample to the look.
+UsageByKey seen_between(const Sample& last, const UsageLook& look, Time gap, const Watch* watch) {
+    if (continues(watch, last) && is_a_blink(gap, look)) return last.counts;
+    const bool are_close = last.watched ? continues(watch, last) && gap <= longest_watched_gap
+                                        : gap <= longest_sampled_gap;
+    return are_close ? common_usage(last.counts, look.settled) : UsageByKey{};
 }
 
 }  // namespace
@@ -83,33 +101,44 @@ UsageByKey present_usage(Site& site, const State& state, const Nodes& nodes) {
     return look_at_held_nodes(site, state, nodes, 0).sample.counts;
 }
 
-void record_usage(const Store& store, const UsageLook& look, std::optional<Time> watched_since) {
+void record_usage(const Store& store, const UsageLook& look, const Watch* watch) {
     const Connection& connection = store.connection();
     Transaction transaction(connection, Transaction::Kind::write);
     const Sample last = read_sample(connection);
     const Time now = look.sample.time;
     if (now < last.time) return;
-    add_usage(connection,
-              account_for(tenures_since_sample(connection), look.inventory, {last.time, now},
-                          seen_between(last, look, watched_since)),
-              now);
-    write_sample(connection, {now, watched_since.has_value(), look.sample.counts});
+    const Time end = end_of(last, watch, now);
+    const auto tenures = tenures_since_sample(connection);
+    auto spans = account_for(tenures, look.inventory, {last.time, end}, last.counts);
+    for (auto& span : account_for(tenures, look.inventory, {end, now},
+                                  seen_between(last, look, now - end, watch))) {
+        spans.push_back(std::move(span));
+    }
+    add_usage(connection, spans, now);
+    write_sample(connection, {now, watch != nullptr, look.sample.counts});
     transaction.commit();
     connection.checkpoint();
 }
 
-void sample_usage(Site& site, const State& state, std::optional<Time> watched_since) {
-    if (!watched_since && watcher_is_running(site.policy().database, site.machine())) return;
+void sample_usage(Site& site, const State& state, Watch* watch) {
+    if (watch == nullptr && watcher_is_running(site.policy().database, site.machine())) return;
     const Sample last = read_sample(site.kept_store(Connection::Use::read)->connection());
     if (state.bookings.empty() && last.counts.empty()) return;
     const auto nodes = site.recent().nodes();
-    const bool continues = watched_since && last.watched && *watched_since <= last.time;
-    const Time age = site.now() - last.time;
-    if (continues && age < least_sample_spacing(nodes->names.size())) return;
+    const bool goes_on = continues(watch, last);
+    if (goes_on && site.now() - last.time < least_sample_spacing(nodes->names.size())) return;
     const UsageLook look = look_at_held_nodes(site, state, *nodes, last.time);
-    const bool quiet = continues ? age < sample_heartbeat : age == 0 && !watched_since;
-    if (look.sample.counts == last.counts && (quiet || last.counts.empty())) return;
-    record_usage(*site.kept_store(Connection::Use::write), look, watched_since);
+    const Time now = look.sample.time, age = now - last.time;
+    const bool is_same = look.sample.counts == last.counts;
+    const bool quiet = goes_on ? age < heartbeat(*watch, last) &&
+                                     is_a_blink(now - std::max(last.time, watch->seen_at), look)
+                               : age == 0 && watch == nullptr;
+    if (!is_same || !(quiet || last.counts.empty()))
+        record_usage(*site.kept_store(Connection::Use::write), look, watch);
+    if (watch == nullptr) return;
+    if (!is_same || !goes_on) watch->changed_at = now;
+    watch->seen_at = now;
+    watch->is_up_to_date = true;
 }
 
 }  // namespace reserve

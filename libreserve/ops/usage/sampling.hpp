@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/site/site.hpp"
+#include "ops/usage/watch.hpp"
 #include "store/usage_rows.hpp"
 
 namespace reserve {
@@ -23,13 +24,13 @@ UsageByKey present_usage(Site& site, const State& state, const Nodes& nodes);
 
 /// Looks at the held nodes, and accounts for the time since the last sample.
 ///
-/// A watcher passes since when it has been looking without a break. It sees every change, so its
-/// last sample holds until the next. A single sync passes nothing: then only what the two samples
-/// have in common counts as observed. It leaves sampling to the watcher, if one is running.
-void sample_usage(Site& site, const State& state, std::optional<Time> watched_since);
+/// A watcher passes its Watch. Its last sample holds for as long as it went on looking. A single
+/// sync passes null: then, as when a watcher stalls, only what the two samples have in common
+/// counts as observed. A single sync leaves sampling to the watcher, if one is running.
+void sample_usage(Site& site, const State& state, Watch* watch);
 
 /// The second half of that. Does nothing if a later sample is there already.
-void record_usage(const Store& store, const UsageLook& look, std::optional<Time> watched_since);
+void record_usage(const Store& store, const UsageLook& look, const Watch* watch);
 
 /// Without the nodes that nobody can hold.
 Inventory reservable_inventory(Inventory inventory, const Policy& policy);
