@@ -31,7 +31,7 @@ lacks() {
 
 # output_of COMMAND...: fails if it does, or any part of a pipe in it.
 output_of() (
-  set -o pipefail
+  set -o pipefail +T # see untraced
   "$@" || {
     echo "exit $? from: $*" >&2
     exit 1

@@ -16,16 +16,24 @@ slurm_conf=/etc/slurm/slurm.conf
 controller_log=$lab/state/slurmctld.log
 database=/var/lib/reservectl/reserve.db
 
+# untraced COMMAND...: Bats notes the stack at every command, which triples the cost of a shell function.
+untraced() {
+  local -
+  set +T
+  "$@"
+}
+
 # eventually COMMAND...: polls until COMMAND succeeds, for $patience seconds (default 40).
+# A long wait polls less often, which leaves the CPU to the other clusters.
 eventually() {
-  local deadline=$((SECONDS + ${patience:-40}))
-  until "$@" >/dev/null 2>&1; do
+  local deadline=$((SECONDS + ${patience:-40})) tries=0
+  until untraced "$@" >/dev/null 2>&1; do
     if ((SECONDS > deadline)); then
       echo "gave up waiting for: $*" >&2
       "$@"
       return
     fi
-    sleep 0.1
+    sleep "0.$((++tries > 10 ? 3 : 1))"
   done
 }
 

@@ -111,14 +111,15 @@ unpacked_slurm_release() {
 
 # configure FOLDER [CMAKE_OPTION...]: a build against the unpacked Slurm, for the sandbox's /usr.
 configure() {
-  local folder=$1 launcher
+  local folder=$1 launcher options
   shift
+  read -ra options <<<"${RESERVE_CMAKE_OPTIONS:-}"
   launcher=$(command -v ccache || true)
   quietly cmake -S "$source_dir" -B "$folder" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
     -DCMAKE_BUILD_TYPE=Sandbox -DCMAKE_CXX_FLAGS_SANDBOX="-O1 -g1" -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
     -DSLURM_PREFIX="$build_dir/packages/usr" -DCMAKE_INSTALL_PREFIX=/usr \
     -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF \
-    -DRESERVE_PLUGIN_DIR="/usr/lib/$(g++ -print-multiarch)/slurm-wlm" ${RESERVE_CMAKE_OPTIONS:+"$RESERVE_CMAKE_OPTIONS"} "$@"
+    -DRESERVE_PLUGIN_DIR="/usr/lib/$(g++ -print-multiarch)/slurm-wlm" "${options[@]}" "$@"
 }
 
 # build_and_stage [CMAKE_OPTION...]: builds, and installs where the sandbox will look.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdlib>
+
 #include "base/choice.hpp"
+#include "base/text.hpp"
 #include "ops/write/asked.hpp"
 #include "simulation/world.hpp"
 #include "support/catch.hpp"
@@ -64,10 +67,14 @@ inline std::string refusal_of(const std::function<void()>& call) {
 }
 
 /// Calls `attempt` with each kind of fault at each step, until one no longer strikes. Returns how
-/// many steps there were.
+/// many steps there were. With RESERVE_TEST_FAULTS=some each step gets one kind, in turn.
 inline int at_every_step(const std::function<bool(const Fault&)>& attempt) {
+    static int calls = 0;
+    const int turn = calls++;
+    const bool tries_some = or_empty(std::getenv("RESERVE_TEST_FAULTS")) == "some";
     for (int step = 1;; ++step) {
         for (int kind = 0; kind < fault_kinds; ++kind) {
+            if (tries_some && kind != (step + turn) % fault_kinds) continue;
             CAPTURE(step, kind);
             if (!attempt({step, static_cast<FaultKind>(kind)})) return step - 1;
         }
