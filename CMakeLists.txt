@@ -18,6 +18,7 @@ option(RESERVE_BENCH "Build the programs of test/bench/run" OFF)
 option(RESERVE_WEB "Build reserve-web, which needs libmicrohttpd" ON)
 option(RESERVE_WERROR "Treat compiler warnings as errors" OFF)
 set(RESERVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(RESERVE_SANITIZE_EXCEPT "" CACHE STRING "Checks of those to leave out, such as null,vptr")
 
 include(GNUInstallDirs)
 include(Targets)

@@ -8,6 +8,9 @@ endif()
 if(RESERVE_SANITIZE)
   add_compile_options(-fsanitize=${RESERVE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${RESERVE_SANITIZE})
+  if(RESERVE_SANITIZE_EXCEPT)
+    add_compile_options(-fno-sanitize=${RESERVE_SANITIZE_EXCEPT})
+  endif()
 endif()
 
 # reserve_sources(VARIABLE FOLDER): every .cpp under FOLDER.
