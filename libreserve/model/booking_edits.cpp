@@ -142,8 +142,8 @@ private:
                     ? fmt::format("{} had no end, and {} now held until {}. To take that back: "
                                   "reservectl update {} --end never",
                                   nodes.brief(), one ? "is" : "are", format_local(asked.end), id)
-                    : fmt::format("{0} {1} held until {2}, and now {3} no end. reservectl update "
-                                  "changes only the terms that you give it. "
+                    : fmt::format("{0} {1} held until {2}, and now {3} no end. To change only "
+                                  "some terms: reservectl update. "
                                   "To have the end back: reservectl update {4} --end {2}",
                                   nodes.brief(), one ? "was" : "were", format_local(old_end),
                                   one ? "has" : "have", id));
@@ -172,7 +172,8 @@ bool makes_way(const State& state, const Booking& held, const BookingRequest& re
 std::string advice_to_move(const std::string& team, const std::string& holder,
                            const NodeSet& nodes) {
     if (holder == team)
-        return "To keep it, name the lender with --from. To change the loan, use update.";
+        return "Take it from the lender to keep it: --from LENDER. To change the loan: reservectl "
+               "update ID";
     const bool one = nodes.size() == 1;
     return fmt::format("Release {0} first, or move {0}: reservectl reserve {1} {2} --from {3}",
                        one ? "it" : "them", team, one ? nodes.str() : "'" + nodes.str() + "'",

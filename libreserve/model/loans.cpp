@@ -64,7 +64,7 @@ void check_can_lend(const State& state, const std::string& lender, const std::st
     throw bad_input(fmt::format("a loan must end before the lender's time does, and {} holds {} "
                                 "only until {}",
                                 lender, node, format_local(window.end)),
-                    "End it earlier, or move the node with: reservectl reserve --from " + lender);
+                    "End it earlier, or move the node: reservectl reserve --from " + lender);
 }
 
 void lend_out(State& state, const BookingRequest& request, Time now) {

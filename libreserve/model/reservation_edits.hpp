@@ -16,6 +16,9 @@ struct TermChanges {
     std::optional<bool> lend;
     std::optional<std::string> reason;
     CareChanges care;
+    /// All of them. One that joins gets the reservation's times, around its team's other ones.
+    std::optional<NodeSet> nodes;
+    std::optional<Time> until;  ///< the last start of a series
 
     /// Reads a time, +DURATION, -DURATION or never. Throws bad_input.
     void set_end(std::string_view text, Time now);

@@ -28,6 +28,11 @@ bool is_weekend(Time moment, int days_later) {
     return day == saturday || day == sunday;
 }
 
+/// A date alone includes that day.
+Time last_start(Time until) {
+    return until == start_of_day(until) ? start_of_day(until, 1) - 1 : until;
+}
+
 /// The team's series that the request names again.
 ReservationId same_series(const State& state, const BookingRequest& request,
                           const std::vector<Window>& windows) {
@@ -76,7 +81,7 @@ Occurrences occurrences_of(const Window& first, Repeat repeat, Time until) {
     if (first.empty())
         throw bad_input(
             fmt::format("the end, {}, is not after the start", format_local(first.end)));
-    if (until == start_of_day(until)) until = start_of_day(until, 1) - 1;
+    until = last_start(until);
     Occurrences result;
     for (int days = 0;; days += repeat == Repeat::weekly ? 7 : 1) {
         if (repeat == Repeat::weekdays && is_weekend(first.start, days)) continue;
@@ -111,6 +116,24 @@ Occurrences requested_occurrences(const BookingRequest& request, Time now) {
     check_ends_in_time(result.windows.back(), now);
     std::erase_if(result.windows, [&](const Window& each) { return each.end <= now; });
     result.windows.front() = result.windows.front().from(now);
+    return result;
+}
+
+Occurrences continued(const std::vector<Window>& held, Repeat repeat, Time until) {
+    if (until == forever) throw bad_input("a series needs a time until which it repeats");
+    Occurrences result{held};
+    const Time last = last_start(until);
+    std::erase_if(result.windows, [&](const Window& each) { return each.start > last; });
+    if (result.windows.empty()) throw bad_input("no occurrence starts by " + format_local(last));
+    if (result.windows.size() < held.size()) return result;
+    // The last one may have been cut short.
+    const auto length = [](const Window& each) { return each.end - each.start; };
+    const Window pattern =
+        std::ranges::max(held[held.size() > 1 ? held.size() - 2 : 0], held.back(), {}, length);
+    auto [windows, warnings] = occurrences_of(pattern, repeat, until);
+    std::ranges::copy_if(windows, std::back_inserter(result.windows),
+                         [&](const Window& each) { return each.start >= held.back().end; });
+    result.warnings = std::move(warnings);
     return result;
 }
 

@@ -20,6 +20,8 @@ struct Occurrences {
 Occurrences occurrences_of(const Window& first, Repeat repeat, Time until);
 /// Those of a request that have not ended; one, if it does not repeat.
 Occurrences requested_occurrences(const BookingRequest& request, Time now);
+/// The occurrences that a series has, cut short or carried on so that the last starts by `until`.
+Occurrences continued(const std::vector<Window>& held, Repeat repeat, Time until);
 void check_size_of_series(std::size_t occurrences, std::size_t nodes);
 
 /// Like `book`. If the team has a series of these nodes at these times already, that keeps its id

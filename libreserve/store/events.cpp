@@ -48,7 +48,8 @@ Events Store::events(const EventFilter& filter) const {
         "SELECT id, time, kind, team, nodes, reservation, text FROM events WHERE id > ?1 AND time "
         ">= ?2 "
         "AND (?3 = '' OR team = ?3 COLLATE NOCASE) AND (?5 = '' OR instr(?5, ',' || team || ',')) "
-        "ORDER BY id LIMIT ?4");
+        "ORDER BY id " +
+        std::string(filter.from_the_end ? "DESC" : "") + " LIMIT ?4");
     if (filter.among == Names{}) return result;
     const std::string among = filter.among ? "," + join(*filter.among) + "," : "";
     for (rows.with(filter.after, filter.since, filter.team, filter.first, among); rows.next();) {
@@ -56,6 +57,7 @@ Events Store::events(const EventFilter& filter) const {
                           parse_choice<EventKind>(rows.text(2), "kind of event"), rows.text(3),
                           NodeSet::parse(rows.text(4)), rows.integer(5), rows.text(6)});
     }
+    if (filter.from_the_end) std::ranges::reverse(result);
     return result;
 }
 

@@ -47,6 +47,7 @@ struct EventFilter {
     std::string team;            ///< in any letter case; empty for all
     std::int64_t first = -1;     ///< only so many; -1 for all
     std::optional<Names> among;  ///< only these teams', as they are stored
+    bool from_the_end = false;   ///< the last so many, in place of the first
 };
 
 /// The database. Every method is one transaction, and throws Error.

@@ -96,6 +96,13 @@ void Session::print_change(const WriteResult& result) {
     out.lines(result.remarks);
     out.changes(result.changes);
     out.lines(result.impact.lines(site().now()), "  ");
+    if (result.change.empty()) {
+        const bool requeues =
+            std::ranges::any_of(result.impact.intruders, &Impact::Intruder::requeued);
+        if (requeues || result.id == 0)
+            out.line(requeues ? "The reservations stay as they are."
+                              : "Already so. Nothing changed.");
+    }
     if (result.id != 0) {
         Names ids;
         for (const auto id : result.new_reservations()) ids.push_back(std::to_string(id));
@@ -103,10 +110,6 @@ void Session::print_change(const WriteResult& result) {
             out.line(
                 fmt::format("New reservation{}: {}.", ids.size() == 1 ? "" : "s", first_few(ids)));
         out.line(fmt::format("Saved as change {}.", result.id));
-    } else if (result.change.empty()) {
-        const bool requeues =
-            std::ranges::any_of(result.impact.intruders, &Impact::Intruder::requeued);
-        out.line(requeues ? "The reservations stay as they are." : "Already so. Nothing changed.");
     }
 }
 

@@ -39,6 +39,29 @@ bool requeues_at_start(const State& state, const Booking& booking, Time made_at)
            (home->second.repeats() || home->second.window.start == booking.window.start);
 }
 
+Names labels_of(const std::vector<const Job*>& jobs) {
+    Names labels;
+    labels.reserve(jobs.size());
+    for (const Job* job : jobs) labels.push_back(job->label);
+    return labels;
+}
+
+Subject subject_of_requeue(Site& site, const NodeSet& nodes, const std::vector<const Job*>& jobs) {
+    const auto snapshot = site.current_snapshot();
+    Subject subject;
+    for (const Job* job : jobs) {
+        subject.teams = followed_by(std::move(subject.teams),
+                                    snapshot->teams_of(site.request_of(*job, *snapshot).identity));
+        subject.nodes = subject.nodes | (NodeSet::parse(job->nodes) & nodes);
+    }
+    for (const auto& node : subject.nodes) {
+        if (const Booking* holder = snapshot->holder(node, site.now()))
+            subject.teams.push_back(holder->team);
+    }
+    subject.teams = sorted_unique(std::move(subject.teams));
+    return subject;
+}
+
 std::string describe_stay(const Job& job, const std::string& user, Time now) {
     return fmt::format(
         "{} ({}, {})", job.label, user,

@@ -24,6 +24,11 @@ private:
 /// gap, nor a booking that was made long after its start, as by `undo` or `replace`.
 bool requeues_at_start(const State& state, const Booking& booking, Time made_at);
 
+Names labels_of(const std::vector<const Job*>& jobs);
+
+/// For the history: those of `nodes` that the jobs leave, who holds them, and the jobs' teams.
+Subject subject_of_requeue(Site& site, const NodeSet& nodes, const std::vector<const Job*>& jobs);
+
 /// "790 (dave, ends by 18:40)"
 std::string describe_stay(const Job& job, const std::string& user, Time now);
 

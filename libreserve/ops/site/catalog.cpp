@@ -64,8 +64,27 @@ const Names& Catalog::accounts() const {
     return *accounts_;
 }
 
+void Catalog::check_means(const std::string& typed, const std::string& stored) const {
+    const auto& group_exists = site_.machine().users.group_exists;
+    if (typed == stored || !group_exists(typed) || !group_exists(stored) ||
+        site_.teams_are_accounts())
+        return;
+    throw bad_input(
+        fmt::format("{} is another group than {}, and team names cannot differ only in letter case",
+                    typed, stored),
+        fmt::format("Make {0} a team under another name: reservectl team set NAME --groups {0}",
+                    typed));
+}
+
+std::optional<std::string> Catalog::stored_team(const std::string& typed,
+                                                const State& state) const {
+    auto known = find_team(state, typed);
+    if (known) check_means(typed, *known);
+    return known;
+}
+
 std::string Catalog::team(const std::string& typed, const State& state) const {
-    if (auto known = find_team(state, typed)) return *known;
+    if (auto known = stored_team(typed, state)) return *known;
     check_team_name(typed);
     const bool by_account = site_.teams_are_accounts();
     const auto& group_exists = site_.machine().users.group_exists;
@@ -81,7 +100,7 @@ std::string Catalog::team(const std::string& typed, const State& state) const {
     known.insert(known.begin(), teams.begin(), teams.end());
     throw unknown_name(
         "team", typed, known,
-        fmt::format("A team is a {}, or is made with: reservectl team set {} --{} LIST",
+        fmt::format("A team is a {}, or has its members listed: reservectl team set {} --{} LIST",
                     by_account ? "Slurm account" : "Unix group", typed,
                     by_account ? "accounts" : "groups"));
 }
@@ -89,7 +108,7 @@ std::string Catalog::team(const std::string& typed, const State& state) const {
 std::string Catalog::account(const std::string& typed) const {
     if (!site_.accounting()) {
         throw bad_input("this cluster has no accounting, so Slurm lets anyone claim any account",
-                        "Use --groups or --users.");
+                        "Name groups or users instead.");
     }
     if (contains(accounts(), lower(typed))) return lower(typed);
     throw unknown_name("account", typed, accounts(), "List them with: sacctmgr show account");

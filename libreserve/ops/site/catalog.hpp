@@ -21,6 +21,10 @@ public:
 
     /// The team's name as it is stored: a known team, an account or a group.
     std::string team(const std::string& typed, const State& state) const;
+    /// The same for one that has settings or bookings.
+    std::optional<std::string> stored_team(const std::string& typed, const State& state) const;
+    /// A team may be typed in any letter case, unless that is the name of another Unix group.
+    void check_means(const std::string& typed, const std::string& stored) const;
 
     std::string account(const std::string& typed) const;
     static std::string group(const std::string& typed, const Directory& users = {});

@@ -11,7 +11,8 @@ NameChecks NameChecks::of(const Site& site, const Catalog& catalog) {
             [&site](const std::string& name) { return Catalog::user(name, site.machine().users); },
             [&catalog](const std::string& name) { return catalog.team(name, {}); },
             catalog.nodes(),
-            site.policy()};
+            site.policy(),
+            std::bind_front(&Catalog::check_means, &catalog)};
 }
 
 void NameChecks::check_new_nodes(const State& state, const NodeSet& wanted) const {

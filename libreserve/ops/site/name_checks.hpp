@@ -18,6 +18,9 @@ struct NameChecks {
     Check plain_team;  ///< one with no members listed, which must be an account or a group
     NodeSet nodes;
     Policy policy;
+    /// Catalog::check_means
+    std::function<void(const std::string& typed, const std::string& stored)> check_means =
+        [](auto&&...) {};
 
     /// Refers to the catalog, which must outlive it.
     static NameChecks of(const Site& site, const Catalog& catalog);

@@ -8,18 +8,22 @@
 namespace reserve {
 namespace {
 
+/// Whether the node is to be empty for that one of its bookings.
+bool is_handover(const std::vector<Booking>& bookings, const Booking& each) {
+    const Booking* last = &each == bookings.data() ? nullptr : &each - 1;
+    return each.care.drains() &&
+           (last == nullptr || last->team != each.team || last->window.end != each.window.start);
+}
+
 /// The first of a node's bookings after `moment` that wants it empty, of jobs that could start
 /// then.
 const Booking* next_handover(const std::vector<Booking>& bookings, Time moment) {
-    const Booking *holder = booking_in_force(&bookings, moment), *last = nullptr;
+    const Booking* holder = booking_in_force(&bookings, moment);
     for (const Booking& each : bookings) {
-        const bool carries_on =
-            last != nullptr && last->team == each.team && last->window.end == each.window.start;
         // A class must not be kept off its nodes for the sake of its own next occurrence.
-        if (each.window.start > moment && each.care.drains() && !carries_on &&
+        if (each.window.start > moment && is_handover(bookings, each) &&
             (holder == nullptr || holder->team != each.team))
             return &each;
-        last = &each;
     }
     return nullptr;
 }
@@ -36,12 +40,12 @@ NativeReservation as_reservation(const Barrier& barrier) {
 
 }  // namespace
 
-Time DrainTimes::of(const std::string& node) {
+Time drain_time(const Policy& policy, const std::vector<Partition>& partitions,
+                const std::string& node) {
     constexpr Time day = 24 * 3600, longest = 7 * day;
-    if (site_.policy().drain_ahead) return *site_.policy().drain_ahead;
-    if (!partitions_) partitions_ = site_.cluster().partitions();
+    if (policy.drain_ahead) return *policy.drain_ahead;
     Time ahead = 0;
-    for (const Partition& each : *partitions_) {
+    for (const Partition& each : partitions) {
         if (each.nodes.contains(node))
             ahead =
                 std::max(ahead, each.max_time == forever ? day : std::min(each.max_time, longest));
@@ -49,11 +53,26 @@ Time DrainTimes::of(const std::string& node) {
     return ahead;
 }
 
+std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booking>& bookings,
+                                                         Time ahead, Time now) {
+    std::map<std::string, std::vector<Window>> by_team;
+    for (const Booking& each : bookings) {
+        const Time start = each.window.start;
+        if (start > now && ahead > 0 && is_handover(bookings, each))
+            by_team[each.team].push_back({start - std::min(ahead, start), start});
+    }
+    for (auto& entry : by_team) merge(entry.second);
+    for (const Booking& each : bookings) {
+        if (by_team.contains(each.team)) subtract(by_team.at(each.team), each.window);
+    }
+    return by_team;
+}
+
 BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
     const Time now = site.now();
     if (snapshot.next_boundary(now) == forever || !site.controller().runs_our_plugin()) return {};
     BarrierPlan plan;
-    DrainTimes drain_times(site);
+    std::optional<std::vector<Partition>> partitions;  // asked for only if a node needs them
     std::map<Time, Names> nodes_by_time;
     for (const auto& [node, bookings] : snapshot.state().bookings) {
         if (bookings.back().window.start <= now || !snapshot.nodes().contains(node) ||
@@ -62,7 +81,11 @@ BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
         // Like a fence, it has to be there a moment before it applies.
         for (const Time moment : {now, now + fence_lead}) {
             const Booking* next = next_handover(bookings, moment);
-            const Time ahead = next != nullptr ? drain_times.of(node) : 0;
+            if (next == nullptr) continue;
+            if (!partitions)
+                partitions = site.policy().drain_ahead ? std::vector<Partition>{}
+                                                       : site.cluster().partitions();
+            const Time ahead = drain_time(site.policy(), *partitions, node);
             if (ahead == 0) continue;
             if (const Time drains_from = next->window.start - ahead; drains_from <= moment) {
                 nodes_by_time[next->window.start].push_back(node);

@@ -5,16 +5,13 @@
 /// Rule 10: the barriers that empty nodes for their next holder. See docs/handovers.md.
 namespace reserve {
 
-/// How long before a handover each node drains.
-class DrainTimes {
-public:
-    explicit DrainTimes(Site& site) : site_(site) {}
-    Time of(const std::string& node);
+/// How long before a handover the node drains.
+Time drain_time(const Policy& policy, const std::vector<Partition>& partitions,
+                const std::string& node);
 
-private:
-    Site& site_;
-    std::optional<std::vector<Partition>> partitions_;
-};
+/// When a node with these bookings drains for each team.
+std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booking>& bookings,
+                                                         Time ahead, Time now);
 
 struct BarrierPlan {
     std::vector<Barrier> barriers;

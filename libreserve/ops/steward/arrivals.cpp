@@ -6,30 +6,9 @@
 namespace reserve {
 namespace {
 
-Names labels_of(const std::vector<const Job*>& jobs) {
-    Names labels;
-    labels.reserve(jobs.size());
-    for (const Job* job : jobs) labels.push_back(job->label);
-    return labels;
-}
-
 Time made_at(Site& site, const Booking& booking) {
     const auto entry = site.kept_store(Connection::Use::read)->history_entry(booking.change);
     return entry ? entry->time : 0;
-}
-
-/// The new holder, the teams that lose jobs, and the nodes that those leave.
-Subject subject_of_requeue(Site& site, const Booking& booking, const NodeSet& nodes,
-                           const std::vector<const Job*>& jobs) {
-    const auto snapshot = site.current_snapshot();
-    Subject subject{{booking.team}, {}};
-    for (const Job* job : jobs) {
-        subject.teams = followed_by(std::move(subject.teams),
-                                    snapshot->teams_of(site.request_of(*job, *snapshot).identity));
-        subject.nodes = subject.nodes | (NodeSet::parse(job->nodes) & nodes);
-    }
-    subject.teams = sorted_unique(std::move(subject.teams));
-    return subject;
 }
 
 /// Returns those that Slurm has requeued. The history comes first, so that no crash can leave a
@@ -44,7 +23,7 @@ std::vector<const Job*> requeue(StewardsRound& round, const Booking& booking, co
         ->record({0, site.now(), actor.user, actor.via, "requeue " + join(labels_of(jobs)),
                   fmt::format("{} gets {}: reservation {} has started, with --running requeue",
                               booking.team, nodes.brief(), booking.reservation)},
-                 subject_of_requeue(site, booking, nodes, jobs));
+                 subject_of_requeue(site, nodes, jobs));
     std::vector<const Job*> requeued;
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
     for (const Job* job : jobs) {

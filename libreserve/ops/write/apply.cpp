@@ -94,8 +94,10 @@ private:
 
     const std::string& stored_name(const std::string& typed, bool lists_members) {
         const auto found = stored_names_.find(lower(typed));
-        if (found != stored_names_.end()) return found->second;
-        return stored_names_[lower(typed)] = lists_members ? typed : checks_.plain_team(typed);
+        if (found == stored_names_.end())
+            return stored_names_[lower(typed)] = lists_members ? typed : checks_.plain_team(typed);
+        checks_.check_means(typed, found->second);
+        return found->second;
     }
 
     void put_team(const Manifest::TeamEntry& entry) {

@@ -158,6 +158,9 @@ Edit update_edit(const Asked& asked, Time now) {
         {.lend = asked.flag("lend"), .reason = asked.text("reason"), .care = care_asked(asked)}};
     if (const auto start = asked.text("start")) update.changes.start = parse_time(*start, now);
     if (const auto end = asked.text("end")) update.changes.set_end(*end, now);
+    forbid_together(asked, "end", "until");
+    if (const auto until = asked.text("until")) update.changes.until = parse_time(*until, now);
+    if (const auto nodes = asked.text("nodes")) update.changes.nodes = parse_nodes(*nodes);
     return edit_asking(asked, std::move(update));
 }
 

@@ -140,9 +140,10 @@ struct Return {
 }  // namespace edits
 
 struct Edit {
-    /// What an editor saw of a team; see Revisions.
+    /// What an editor saw of a team, or else of one reservation; see Revisions.
     struct Seen {
         std::string team, revision;
+        ReservationId reservation = 0;
     };
 
     std::variant<edits::Reserve, edits::PickNodes, edits::SetTeamNodes, edits::Update,
@@ -153,7 +154,8 @@ struct Edit {
         action;
     std::optional<std::string> reason;  ///< for the history
     bool requeue_intruders = false;     ///< now, or when the reservation starts
-    std::optional<Seen> only_if_still;  ///< a conflict if the team has changed since
+    std::optional<Seen> only_if_still;  ///< a conflict if that has changed since
+    std::optional<Names> requeue_only;  ///< no other job is requeued now; as squeue names them
 };
 
 }  // namespace reserve

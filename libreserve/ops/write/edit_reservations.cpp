@@ -44,6 +44,7 @@ void carry_out(Editing& editing, const edits::Update& action) {
     const bool starts_later = changes.start.value_or(old.window.start) > editing.now;
     if (editing.edit.requeue_intruders && (starts_later || old.repeats()))
         changes.care.requeue = true;
+    if (changes.nodes) editing.catalog.check_nodes(*changes.nodes, old.nodes);
     UpdateEffects effects = update_reservation(editing.state, action.id, changes, editing.now);
     check_reservable(editing.site.policy(), editing.state, effects.lengthened);
 
@@ -55,10 +56,10 @@ void carry_out(Editing& editing, const edits::Update& action) {
     }
     editing.notes.claimed = NodeSet(std::move(held));
     editing.notes.warnings = std::move(effects.warnings);
-    if (!updated.source.empty() && updated.window != old.window) {
+    if (!updated.source.empty() && (updated.window != old.window || updated.nodes != old.nodes)) {
         editing.notes.warnings.push_back(
-            fmt::format("reservation {} comes from {}, whose next apply sets its times back",
-                        action.id, updated.source));
+            fmt::format("reservation {} comes from {}, whose next apply sets its {} back",
+                        action.id, updated.source, changes.nodes ? "nodes and times" : "times"));
     }
 }
 

@@ -47,11 +47,10 @@ void edit_members(
     }
     if (Members{team.accounts, team.groups, team.users} == before) return;
     if (!team.lists_members()) {
-        throw bad_input(
-            fmt::format("that would leave {} with no members", name),
-            fmt::format(
-                "Add another first, or: reservectl release {0} --all && reservectl team remove {0}",
-                name));
+        throw bad_input(fmt::format("that would leave {} with no members", name),
+                        fmt::format("Add another first, or remove the team: reservectl release {0} "
+                                    "--all && reservectl team remove {0}",
+                                    name));
     }
     if (!team.source.empty()) {
         editing.notes.warnings.push_back(fmt::format(
@@ -88,7 +87,7 @@ void carry_out(Editing& editing, const edits::SetTeam& action) {
     check_team_name(action.team);
     State& state = editing.state;
     const NameChecks checks = editing.checks();
-    const auto known = find_team(state, action.team);
+    const auto known = editing.catalog.stored_team(action.team, state);
     Team team = state.team(known.value_or(action.team));
     if (action.accounts)
         team.accounts = checked_members(*action.accounts, team.accounts, checks.account);
@@ -146,7 +145,7 @@ void carry_out(Editing& editing, const edits::DropMembers& action) {
 
 void carry_out(Editing& editing, const edits::RemoveTeam& action) {
     check_team_name(action.team);
-    const auto name = find_team(editing.state, action.team);
+    const auto name = editing.catalog.stored_team(action.team, editing.state);
     if (!name) return;
     if (const NodeSet held = editing.state.nodes_of(*name, {}); !held.empty()) {
         throw bad_input(fmt::format("{} still has {}", *name, held.brief()),

@@ -10,6 +10,7 @@ struct EditNotes {
     Names remarks, warnings;
     NodeSet claimed;  ///< nodes on which to look for other teams' running jobs, changed or not
     std::optional<NodeSet> picked;
+    std::optional<Window> picked_window;
 };
 
 /// One run of an edit on a state. It runs twice: for a preview, and on the latest state inside the

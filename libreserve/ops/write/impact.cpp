@@ -199,7 +199,8 @@ Json Impact::json() const {
                                           {"end", Json::time(job.end)},
                                           {"requeued", requeued},
                                           {"from", Json::time(from)},
-                                          {"requeued_then", requeued_then}});
+                                          {"requeued_then", requeued_then},
+                                          {"requeueable", job.requeueable}});
     }
     return Json::Object{{"teams", teams},
                         {"jobs_steered", steered},

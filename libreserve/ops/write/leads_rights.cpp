@@ -32,14 +32,16 @@ LeadsRights::LeadsRights(Site& site, const State& before, Time now)
         ErrorKind::not_permitted,
         fmt::format("only administrators and a team's leads make changes, and {} leads no team",
                     user),
-        "A lead is a coordinator of the team's account, or is listed in: reservectl team list");
+        "A lead is a coordinator of the team's account, or is listed among its leads: reservectl "
+        "team list");
 }
 
 Error LeadsRights::refusal(const std::string& what) const {
-    return {ErrorKind::not_permitted, what,
-            fmt::format("As lead of {}, {} may lend and release its nodes, end a reservation "
-                        "earlier, and set --lend or --no-lend. For more, ask an administrator.",
-                        first_few(viewer_.leads), viewer_.identity.user)};
+    return {
+        ErrorKind::not_permitted, what,
+        fmt::format("As lead of {}, {} may lend and release its nodes, end a reservation "
+                    "earlier, and open or close it to scavengers. For more, ask an administrator.",
+                    first_few(viewer_.leads), viewer_.identity.user)};
 }
 
 void LeadsRights::check_team(const std::string& typed) const {
@@ -88,7 +90,8 @@ void LeadsRights::check_undo(ChangeId id) const {
 
 void LeadsRights::check_request(const Edit& edit) const {
     if (edit.requeue_intruders) throw refusal("only an administrator requeues jobs");
-    if (edit.only_if_still) check_team(edit.only_if_still->team);
+    if (const auto& seen = edit.only_if_still; seen && seen->reservation == 0)
+        check_team(seen->team);
     const auto* action = &edit.action;
     if (const auto* loan = std::get_if<edits::Loan>(action)) return check_lender(loan->request);
     if (const auto* update = std::get_if<edits::Update>(action))

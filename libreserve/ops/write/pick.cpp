@@ -105,6 +105,7 @@ void find_nodes(Editing& editing, const edits::PickNodes& action, BookingRequest
     }
     if (const auto nodes = finder.find(windows)) {
         request.nodes = *nodes;
+        editing.notes.picked_window = windows.front();
         if (const auto& warning = finder.places().warning())
             editing.notes.warnings.push_back(*warning);
         return;

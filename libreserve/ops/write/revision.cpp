@@ -7,6 +7,18 @@
 #include "ops/show/history.hpp"
 
 namespace reserve {
+namespace {
+
+std::size_t digest_of_reservation(const Reservation& each) {
+    std::string facts = fmt::format("{} {} {} {:d}{:d}{:d}{:d}", each.nodes.str(),
+                                    each.window.start, each.window.end, each.lend,
+                                    each.care.drains(), each.care.requeue, each.care.replace_down);
+    for (const auto& [nodes, window] : each.gaps)
+        facts += fmt::format("\n{} {} {}", nodes.str(), window.start, window.end);
+    return std::hash<std::string>{}(facts + "\n" + each.reason);
+}
+
+}  // namespace
 
 Revisions::Revisions(const State& state, ChangeId last_change, Time now)
     : last_change_(last_change), now_(now) {
@@ -30,13 +42,32 @@ std::string Revisions::of(const std::string& team) const {
 
 void Revisions::require(const std::string& team, const std::string& seen, const Store& store,
                         const Viewer& viewer) const {
+    require_same(team, digest_of(team), seen, team, store, viewer);
+}
+
+std::string Revisions::of(const Reservation& reservation) const {
+    return fmt::format("{}.{:x}", last_change_, digest_of_reservation(reservation));
+}
+
+void Revisions::require(ReservationId id, const Reservation& reservation, const std::string& seen,
+                        const Store& store, const Viewer& viewer) const {
+    // The lender of a loan need not be in its team.
+    const std::string& team =
+        viewer.knows(reservation.team) ? reservation.team : reservation.origin.taken_from;
+    require_same(fmt::format("reservation {}", id), digest_of_reservation(reservation), seen, team,
+                 store, viewer);
+}
+
+void Revisions::require_same(const std::string& what, std::size_t digest, const std::string& seen,
+                             const std::string& team, const Store& store,
+                             const Viewer& viewer) const {
     const Names parts = split(seen, ".");
     const auto since = parts.size() == 2 ? parse_count(parts.front()) : std::nullopt;
     if (!since) {
         throw bad_input(quote(seen) + " is not a revision",
-                        "Take it from GET /api/v1/teams/" + team + "/nodes.");
+                        "Take a team's from GET /api/v1/teams/TEAM/nodes.");
     }
-    if (parts.back() == fmt::format("{:x}", digest_of(team))) return;
+    if (parts.back() == fmt::format("{:x}", digest)) return;
     Names causes;
     for (const auto& record : find_history(store, {.team = team, .limit = 5}, viewer)) {
         const HistoryEntry& entry = record.entry;
@@ -48,7 +79,7 @@ void Revisions::require(const std::string& team, const std::string& seen, const 
         causes.emplace_back("a reservation began or ended, or the database was restored");
     }
     throw Error(ErrorKind::conflict,
-                fmt::format("{} has changed meanwhile: {}", team, join(causes, "; ")));
+                fmt::format("{} has changed meanwhile: {}", what, join(causes, "; ")));
 }
 
 }  // namespace reserve

@@ -72,10 +72,14 @@ private:
 };
 
 std::string advice_to_undo(const std::vector<ChangeId>& steps) {
-    Names commands;
-    for (const ChangeId id : steps) commands.push_back(fmt::format("reservectl undo {}", id));
-    return (steps.size() == 1 ? "Undo that one first: " : "Undo these first, in this order: ") +
-           join(commands, " && ");
+    Names ids, commands;
+    for (const ChangeId id : steps) {
+        ids.push_back(std::to_string(id));
+        commands.push_back("reservectl undo " + ids.back());
+    }
+    return fmt::format("Undo {} first: {}",
+                       steps.size() == 1 ? "that one" : join(ids, " and then "),
+                       join(commands, " && "));
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "model/loans.hpp"
 #include "model/names.hpp"
@@ -11,6 +10,7 @@
 #include "ops/write/concerned_jobs.hpp"
 #include "ops/write/editing.hpp"
 #include "ops/write/leads_rights.hpp"
+#include "ops/write/requeuing.hpp"
 #include "ops/write/revision.hpp"
 #include "steering/markers.hpp"
 
@@ -25,19 +25,6 @@ void fence_jobs(Site& site, const Impact& impact, bool lift) {
             site.cluster().update_job(id, {.exclude = resteer_request(lift ? NodeSet{} : nodes)});
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::unreachable) return;  // else it has started or left
-        }
-    }
-}
-
-void requeue_intruders(Site& site, WriteResult& result) {
-    std::set<JobId> leaders;
-    for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
-        if (!requeued || (job.leader != 0 && !leaders.insert(job.leader).second)) continue;
-        try {
-            site.cluster().requeue(job, false);
-        } catch (const Error& error) {
-            requeued = requeued_then = false;
-            result.warnings.push_back(fmt::format("job {}: {}", job.label, error.what()));
         }
     }
 }
@@ -132,11 +119,14 @@ private:
     }
 
     void check_revision(const State& state, Time now) {
-        if (const auto& seen = edit_.only_if_still) {
-            Revisions(state, 0, now)
-                .require(catalog_.team(seen->team, state), seen->revision,
-                         site_.open_store(Connection::Use::read), site_.viewer());
-        }
+        if (!edit_.only_if_still) return;
+        const auto& [team, revision, id] = *edit_.only_if_still;
+        const Revisions revisions(state, 0, now);
+        const Store store = site_.open_store(Connection::Use::read);
+        if (id != 0)
+            return revisions.require(id, find_reservation(state, id), revision, store,
+                                     site_.viewer());
+        revisions.require(catalog_.team(team, state), revision, store, site_.viewer());
     }
 
     void carry_out_edit(State& state, Time now) {
@@ -153,6 +143,7 @@ private:
             describe_for(site_.viewer(), result_.change, catalog_.inventory(), site_.now());
         result_.remarks = notes_.remarks;
         result_.picked = notes_.picked;
+        result_.picked_window = notes_.picked_window;
         result_.warnings =
             followed_by(followed_by(notes_.warnings, loans_left_behind(before, after)),
                         result_.impact.warnings);
@@ -178,9 +169,11 @@ private:
                                        catalog_.inventory(), *jobs);
         for (auto& intruder : result_.impact.intruders) {
             intruder.requeued_then = intruder.requeued_then && enforcing_;
-            intruder.requeued = edit_.requeue_intruders && enforcing_ && intruder.from == 0 &&
-                                intruder.job.requeueable &&
-                                !(nodes_named_in(intruder.job.nodes) & notes_.claimed).empty();
+            intruder.requeued =
+                edit_.requeue_intruders && enforcing_ && intruder.from == 0 &&
+                intruder.job.requeueable &&
+                (!edit_.requeue_only || contains(*edit_.requeue_only, intruder.job.label)) &&
+                !(nodes_named_in(intruder.job.nodes) & notes_.claimed).empty();
         }
     }
 
@@ -230,6 +223,7 @@ private:
                 "the database now has this release's format. Restart slurmctld unless that was "
                 "done since reservectl was upgraded: an older plugin cannot read it");
         }
+        if (result_.id == 0) record_requeuing(site_, store_, commit.entry, notes_.claimed, result_);
         requeue_intruders(site_, result_);
     }
 

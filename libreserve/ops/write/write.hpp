@@ -23,6 +23,7 @@ struct WriteResult {
     Names remarks, warnings;
     bool in_step = true;
     std::optional<NodeSet> picked;                ///< for `reserve --count`
+    std::optional<Window> picked_window;          ///< the first, if it has picked anew
     std::optional<std::vector<Weights>> weights;  ///< for `weight`
 
     /// The reservations that it makes, or brings back.

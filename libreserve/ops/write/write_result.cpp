@@ -30,6 +30,10 @@ Json::Object WriteResult::json() const {
                         {"warnings", warnings},
                         {"new_reservations", Json::Array(made.begin(), made.end())}};
     if (picked) fields.emplace_back("nodes", picked->str());
+    if (picked_window) {
+        fields.emplace_back("start", Json::time(picked_window->start));
+        fields.emplace_back("end", Json::time(picked_window->end));
+    }
     if (!weights) return fields;
     Json::Array rows;
     for (const auto& [nodes, was, is] : *weights)

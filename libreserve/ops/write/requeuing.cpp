@@ -1,0 +1,39 @@
+#include "ops/write/requeuing.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "ops/queue/intruders.hpp"
+
+namespace reserve {
+
+void record_requeuing(Site& site, Store& store, HistoryEntry entry, const NodeSet& claimed,
+                      WriteResult& result) try {
+    std::vector<const Job*> jobs;
+    for (const auto& each : result.impact.intruders) {
+        if (each.requeued) jobs.push_back(&each.job);
+    }
+    if (jobs.empty()) return;
+    entry.reason = entry.reason.empty() ? entry.command : entry.command + ": " + entry.reason;
+    entry.command = "requeue " + join(labels_of(jobs));
+    result.id = store.record(entry, subject_of_requeue(site, claimed, jobs));
+} catch (const Error& error) {
+    for (auto& each : result.impact.intruders) each.requeued = false;
+    result.warnings.push_back(fmt::format("no job was requeued: {}", error.what()));
+}
+
+void requeue_intruders(Site& site, WriteResult& result) {
+    std::set<JobId> leaders;
+    for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
+        if (!requeued || (job.leader != 0 && !leaders.insert(job.leader).second)) continue;
+        try {
+            site.cluster().requeue(job, false);
+        } catch (const Error& error) {
+            requeued = requeued_then = false;
+            result.warnings.push_back(fmt::format("job {}: {}", job.label, error.what()));
+        }
+    }
+}
+
+}  // namespace reserve
