@@ -1,18 +1,20 @@
 #include "overview.hpp"
 
 #include "base/choice.hpp"
+#include "base/wall_clock.hpp"
 #include "config/rack_pattern.hpp"
-#include "ops/show/change_text.hpp"
 #include "ops/show/node_list.hpp"
+#include "ops/sync/last_sync.hpp"
 #include "ops/write/revision.hpp"
 #include "rules/holders.hpp"
+#include "timetable.hpp"
 
 namespace reserve::web {
 namespace {
 
 /// An array, not an object: with 10,000 nodes the keys would be most of the document.
 Json node_row(const View& view, const Viewer& viewer, const RackPattern& racks,
-              const SiteReservations& native, const Node& node) {
+              const SiteReservations& native, const Node& node, bool is_seen) {
     const State& state = view.known.state;
     Names types;
     for (const auto& entry : node.traits.gpus) {
@@ -24,41 +26,46 @@ Json node_row(const View& view, const Viewer& viewer, const RackPattern& racks,
     const Poll* seen = view.slurm.last.get();
     const Time seen_at = seen != nullptr ? seen->time : view.time;
     const Availability available = native.availability(node, seen_at);
+    const auto if_seen = [&](int count) { return is_seen ? Json(count) : Json(); };
     return Json::Array{node.name,
                        racks.rack_of(node.name, node.traits.features).value_or(""),
                        join(types, ", "),
                        total(node.traits.gpus),
-                       node.gpus_used,
-                       available.gpus_free,
+                       if_seen(node.gpus_used),
+                       if_seen(available.gpus_free),
                        node.traits.cpus,
-                       node.cpus_used,
+                       if_seen(node.cpus_used),
                        available.state,
                        node.reason,
                        holder_as_shown(viewer, booking),
                        barred,
-                       native.summary(node.name, seen_at)};
+                       node.is_broken};
+}
+
+/// Null where it is unknown or hidden.
+const Nodes* live_nodes(const View& view, const Viewer& viewer) {
+    return view.slurm.last && !viewer.hidden.nodes ? view.slurm.last->nodes.get() : nullptr;
 }
 
 /// Held nodes that Slurm does not show are here too, or the editor would release them unasked.
-Json node_rows(const View& view, const Site& site) {
-    const Viewer& viewer = site.viewer();
-    const SiteReservations native =
-        viewer.hidden.nodes ? SiteReservations{} : view.site_reservations(site);
+NodeSet nodes_to_show(const View& view, const Viewer& viewer) {
+    const State& state = view.known.state;
+    if (viewer.hidden.nodes) return viewer.own_part_of(state).booked_nodes();
+    if (const Nodes* live = live_nodes(view, viewer)) return live->names | state.booked_nodes();
+    Names remembered;
+    for (const auto& entry : view.known.inventory) remembered.push_back(entry.first);
+    return NodeSet(std::move(remembered)) | state.booked_nodes();
+}
+
+Json node_rows(const View& view, const Viewer& viewer, const SiteReservations& native,
+               const NodeSet& names) {
     const RackPattern racks(view.policy.rack_pattern);
     const Inventory& remembered = view.known.inventory;
-    const Nodes* live =
-        view.slurm.last && !viewer.hidden.nodes ? view.slurm.last->nodes.get() : nullptr;
-    Names known = live != nullptr ? live->names.names() : Names{};
-    if (live == nullptr) {
-        for (const auto& entry : remembered) known.push_back(entry.first);
-    }
+    const Nodes* live = live_nodes(view, viewer);
     Json::Array rows;
-    const State& state = view.known.state;
-    for (const auto& name : viewer.hidden.nodes
-                                ? viewer.own_part_of(state).booked_nodes()
-                                : NodeSet(std::move(known)) | state.booked_nodes()) {
+    for (const auto& name : names) {
         if (const Node* node = live != nullptr ? live->find(name) : nullptr) {
-            rows.push_back(node_row(view, viewer, racks, native, *node));
+            rows.push_back(node_row(view, viewer, racks, native, *node, true));
             continue;
         }
         Node unseen;
@@ -67,7 +74,7 @@ Json node_rows(const View& view, const Site& site) {
                        : live->names.contains(name) ? "hidden"
                                                     : "removed";
         if (remembered.contains(name)) unseen.traits = remembered.at(name);
-        rows.push_back(node_row(view, viewer, racks, native, unseen));
+        rows.push_back(node_row(view, viewer, racks, native, unseen, false));
     }
     return rows;
 }
@@ -75,23 +82,6 @@ Json node_rows(const View& view, const Site& site) {
 template <class Value>
 Value value_for(const std::map<std::string, Value>& by_team, const std::string& team) {
     return by_team.contains(team) ? by_team.at(team) : Value{};
-}
-
-std::map<std::string, Json::Array> reservations_by_team(const View& view, const Viewer& viewer) {
-    std::map<std::string, Json::Array> result;
-    for (const FoldedGroup& group :
-         fold_bookings(view.known.state, view.time, Grouping::by_terms)) {
-        const Booking& terms = group.terms;
-        result[terms.team].emplace_back(
-            Json::Object{{"nodes", group.nodes.str()},
-                         {"start", Json::time(terms.window.start)},
-                         {"end", Json::time(terms.window.end)},
-                         {"active", terms.window.contains(view.time)},
-                         {"lend", terms.lend},
-                         {"reason", viewer.knows(terms.team) ? terms.reason : ""},
-                         {"notes", describe_extras(group)}});
-    }
-    return result;
 }
 
 /// With the accounts or groups that could be given nodes.
@@ -107,7 +97,6 @@ Json team_rows(const View& view, const Viewer& viewer, const Revisions& revision
         }
     }
     std::erase_if(teams, [&](const auto& entry) { return !viewer.sees_holder(entry.first); });
-    const auto reservations = reservations_by_team(view, viewer);
     Json::Array rows;
     for (const auto& [name, held] : teams) {
         const Team& settings = state.team(name);
@@ -132,16 +121,16 @@ Json team_rows(const View& view, const Viewer& viewer, const Revisions& revision
             {"gpus_used", shows_use ? Json(gpus.team) : Json()},
             {"gpus_used_by_others", gpus.others},
             {"waiting", shows_use ? Json(value_for(present->activity.waiting, name)) : Json()},
-            {"reservations", value_for(reservations, name)},
             {"accounts", team.accounts},
             {"groups", team.groups},
             {"users", team.users},
             {"members", members},
-            {"member_count", member_count},
+            {"member_count", seen != nullptr ? Json(member_count) : Json()},
             {"members_hidden", !shows_roster},
             {"leads", team.leads},
             {"overflow", team.overflow},
-            {"node_access", spelling(team.node_access.value_or(view.policy.node_access))},
+            {"node_access", team.node_access ? spelling(*team.node_access) : "default"},
+            {"has_settings", state.teams.contains(name)},
             {"manifest", team.source}});
     }
     return rows;
@@ -168,9 +157,16 @@ Json::Object overview(const View& view, const Site& site) {
         {"hides_nodes", viewer.hidden.nodes},
         {"leads", viewer.leads},
         {"last_change", view.last_change},
+        {"last_sync", last_sync(view.policy.database).changed_seconds},
+        {"node_access", spelling(view.policy.node_access)},
+        {"server_offset", wall_clock(view.time).tm_gmtoff},
         {"new_team_revision", revisions.of("")}};
     fields.emplace_back("teams", team_rows(view, viewer, revisions));
-    fields.emplace_back("nodes", node_rows(view, site));
+    const NodeSet nodes = nodes_to_show(view, viewer);
+    const SiteReservations native =
+        viewer.hidden.nodes ? SiteReservations{} : view.site_reservations(site);
+    fields.emplace_back("nodes", node_rows(view, viewer, native, nodes));
+    for (auto& field : timetable(view, viewer, native, nodes)) fields.push_back(std::move(field));
     return fields;
 }
 

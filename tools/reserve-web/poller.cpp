@@ -27,11 +27,13 @@ Poll Poller::look(const Policy& policy) {
     if (Clock::now() >= rosters_due_) {
         site.renew_accounts();
         rosters_ = std::make_shared<const Rosters>(Rosters::read(site.accounts()));
+        partitions_ = std::make_shared<const std::vector<Partition>>(cluster_->partitions());
         rosters_due_ = Clock::now() + 30s;
     }
     Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
     poll.activity = read_team_activity(site, *poll.nodes);
     poll.kept_waiting = waiting_.look(site);
+    poll.partitions = partitions_;
     return poll;
 }
 

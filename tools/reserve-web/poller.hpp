@@ -19,6 +19,7 @@ struct Poll {
     bool teams_are_accounts = false;
     TeamActivity activity;
     std::vector<KeptWaiting> kept_waiting;
+    std::shared_ptr<const std::vector<Partition>> partitions;
 };
 
 /// Looks at Slurm for all readers, in a thread of its own and only while someone is reading.
@@ -55,7 +56,8 @@ private:
     std::unique_ptr<Cluster> cluster_;
     AccountCache accounts_;
     std::shared_ptr<const Rosters> rosters_;
-    Clock::time_point rosters_due_;
+    std::shared_ptr<const std::vector<Partition>> partitions_;
+    Clock::time_point rosters_due_;  ///< and the partitions, which change as seldom
     WaitingWatch waiting_;
 
     mutable std::mutex mutex_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assets.hpp"
+#include "base/wall_clock.hpp"
 #include "body.hpp"
 #include "metrics.hpp"
 #include "model/names.hpp"
@@ -47,6 +48,22 @@ struct Call {
     }
 };
 
+/// The page sends its time zone as "MOMENT=OFFSET,…", in seconds. Times in the answer's text, and
+/// the occurrences of a series, then follow the clock that the user sees.
+std::optional<ThreadZone> zone_of_browser(const HttpRequest& request) {
+    Zone zone;
+    for (const auto& entry : split(request.header("Time-Zone-Offsets"))) {
+        const Names parts = split(entry, "=");
+        const bool is_west = parts.size() == 2 && parts[1].starts_with('-');
+        const auto moment = parts.size() == 2 ? parse_count(parts[0]) : std::nullopt;
+        const auto offset = moment ? parse_count(parts[1].substr(is_west ? 1 : 0)) : std::nullopt;
+        if (!offset) throw bad_input(quote(entry) + " in Time-Zone-Offsets is not MOMENT=OFFSET");
+        zone[*moment] = is_west ? -*offset : *offset;
+    }
+    if (zone.empty()) return std::nullopt;
+    return std::optional<ThreadZone>(std::in_place, std::move(zone));
+}
+
 template <Views::Document Wanted>
 Response get_document(const Call& call) {
     Response response = json_response(call.service.views.text(Wanted, call.viewer()));
@@ -83,6 +100,7 @@ Response get_team_nodes(const Call& call) {
 }
 
 Response get_history(const Call& call) {
+    const auto zone = zone_of_browser(call.request);
     const HistoryFilter filter{.team = call.parameter("team"),
                                .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
     const Store store(call.service.views.policy().database, Connection::Use::read);
@@ -99,9 +117,11 @@ Response get_events(const Call& call) {
     if (!after)
         throw bad_input("after needs the id of an event, not " + quote(call.parameter("after")));
     const Store store(call.service.views.policy().database, Connection::Use::read);
-    return json_response(json_text(events_json(
-        find_events(store, {.after = *after, .team = call.parameter("team"), .first = most_events},
-                    call.viewer()))));
+    const EventFilter filter{.after = *after,
+                             .team = call.parameter("team"),
+                             .first = call.number("last", most_events, most_events),
+                             .from_the_end = call.request.query.contains("last")};
+    return json_response(json_text(events_json(find_events(store, filter, call.viewer()))));
 }
 
 Response get_report(const Call& call) {
@@ -115,10 +135,6 @@ Response get_report(const Call& call) {
 /// So that the page needs no reader of host lists, which might disagree with ours.
 Response expand_hosts(const Call& call) {
     const NodeSet nodes = parse_nodes(Body(call.request.body, {"nodes"}).required_text("nodes"));
-    const auto view = call.service.views.view(no_wait);
-    if (const auto& seen = view->slurm.last) {
-        check_known_nodes(nodes - view->known.state.booked_nodes(), seen->nodes->names);
-    }
     return json_response(json_text({{"names", nodes.names()}}, false));
 }
 
@@ -138,6 +154,7 @@ Response get_metrics(const Call& call) {
 
 template <auto Read>
 Response change(const Call& call) {
+    const auto zone = zone_of_browser(call.request);
     return call.service.writer.run(Read(call.name, call.request.body), call.caller);
 }
 
@@ -158,13 +175,14 @@ const std::vector<Endpoint>& all_endpoints() {
         {"GET", "/api/v1/teams", user, get_document<teams>},
         {"GET", "/api/v1/overview", user, get_document<overview>},
         {"GET", "/api/v1/history", user, get_history, {"last", "team"}},
-        {"GET", "/api/v1/events", user, get_events, {"after", "team"}},
+        {"GET", "/api/v1/events", user, get_events, {"after", "last", "team"}},
         {"GET", "/api/v1/report", user, get_report, {"days", "team"}},
         {"POST", "/api/v1/hostlist", user, expand_hosts},
         {"GET", "/api/v1/teams/*/nodes", user, get_team_nodes},
         {"PUT", "/api/v1/teams/*/nodes", administrator, change<read_set_nodes>},
         {"DELETE", "/api/v1/teams/*/nodes", administrator, change<read_clear_nodes>},
         {"PATCH", "/api/v1/teams/*/settings", administrator, change<read_set_team>},
+        {"DELETE", "/api/v1/teams/*/settings", administrator, change<read_remove_team>},
         {"POST", "/api/v1/teams/*/members", administrator, change<read_add_members>},
         {"DELETE", "/api/v1/teams/*/members", administrator, change<read_drop_members>},
         {"POST", "/api/v1/reservations", administrator, change<read_reserve>},

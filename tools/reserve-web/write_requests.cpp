@@ -33,6 +33,7 @@ public:
     CommandInBody(const std::string& text, const Names& fields)
         : body_(text, followed_by(fields, {"reason", "dry_run"})) {
         for (const auto& name : followed_by(fields, {"reason"})) {
+            if (name == "revision" || name == "requeue_only") continue;  // no options
             if (contains({"lend", "drain", "replace_down", "more"}, name)) {
                 if (const auto flag = body_.flag(name)) asked.flags[name] = *flag;
             } else if (const auto value = contains({"count", "gpus", "switches"}, name)
@@ -47,6 +48,11 @@ public:
 
     /// The history gets it as a command: the verb, then these operands, then the options.
     WriteRequest request(Edit edit, std::string command, const Names& operands) const {
+        if (const auto jobs = body_.text("requeue_only")) edit.requeue_only = split(*jobs);
+        if (const auto revision = body_.text("revision")) {
+            edit.only_if_still = {asked.text("team").value_or(""), *revision,
+                                  asked.has("id") ? parse_reservation_id(asked.required("id")) : 0};
+        }
         for (const auto& name : operands)
             command += asked.has(name) ? " " + asked.required(name) : "";
         const auto dashed = [](std::string name) {
@@ -121,6 +127,11 @@ WriteRequest read_set_team(const std::string& team, const std::string& text) {
     return request_for({std::move(changes)}, body, std::move(command), team);
 }
 
+WriteRequest read_remove_team(const std::string& team, const std::string& text) {
+    return request_for({edits::RemoveTeam{team}}, Body(text, {"reason", "revision", "dry_run"}),
+                       "team remove " + team, team);
+}
+
 WriteRequest read_add_members(const std::string& team, const std::string& text) {
     return read_members<edits::AddMembers>("add", team, text);
 }
@@ -131,33 +142,36 @@ WriteRequest read_drop_members(const std::string& team, const std::string& text)
 
 WriteRequest read_reserve(const std::string& /*name*/, const std::string& text) {
     const CommandInBody command(
-        text, {"team",     "nodes", "start",     "end",        "time",         "repeat", "until",
-               "from",     "lend",  "running",   "drain",      "replace_down", "count",  "gpus",
-               "gpu_type", "rack",  "partition", "constraint", "switches",     "more"});
+        text, {"team",     "nodes", "start",    "end",         "time",      "repeat",
+               "until",    "from",  "lend",     "running",     "drain",     "replace_down",
+               "count",    "gpus",  "gpu_type", "rack",        "partition", "constraint",
+               "switches", "more",  "revision", "requeue_only"});
     return command.request(reserve_edit(command.asked, current_time()), "reserve",
                            {"team", "nodes"});
 }
 
 WriteRequest read_loan(const std::string& /*name*/, const std::string& text) {
-    const CommandInBody command(text, {"nodes", "to", "start", "end", "time", "running", "drain"});
+    const CommandInBody command(
+        text, {"nodes", "to", "start", "end", "time", "running", "drain", "requeue_only"});
     return command.request(loan_edit(command.asked, current_time()), "loan", {"nodes"});
 }
 
 WriteRequest read_replace(const std::string& node, const std::string& text) {
-    CommandInBody command(text, {"with", "running"});
+    CommandInBody command(text, {"with", "running", "requeue_only"});
     command.asked.texts["node"] = node;
     return command.request(replace_edit(command.asked), "replace", {"node"});
 }
 
 WriteRequest read_update(const std::string& id, const std::string& text) {
-    CommandInBody command(text, {"start", "end", "lend", "running", "drain", "replace_down"});
+    CommandInBody command(text, {"start", "end", "until", "nodes", "lend", "running", "drain",
+                                 "replace_down", "revision", "requeue_only"});
     command.asked.texts["id"] = id;
     if (command.has("end")) command.asked.texts.try_emplace("end", "never");
     return command.request(update_edit(command.asked, current_time()), "update", {"id"});
 }
 
 WriteRequest read_release(const std::string& id, const std::string& text) {
-    CommandInBody command(text, {"on"});
+    CommandInBody command(text, {"on", "revision"});
     command.asked.texts["id"] = id;
     return command.request(release_by_id_edit(command.asked, current_time()), "release", {});
 }

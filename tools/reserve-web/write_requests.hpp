@@ -14,6 +14,7 @@ struct WriteRequest {
 WriteRequest read_set_nodes(const std::string& team, const std::string& text);
 WriteRequest read_clear_nodes(const std::string& team, const std::string& text);
 WriteRequest read_set_team(const std::string& team, const std::string& text);
+WriteRequest read_remove_team(const std::string& team, const std::string& text);
 WriteRequest read_add_members(const std::string& team, const std::string& text);
 WriteRequest read_drop_members(const std::string& team, const std::string& text);
 WriteRequest read_reserve(const std::string& name, const std::string& text);

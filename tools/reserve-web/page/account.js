@@ -2,7 +2,7 @@
 import {get, messageOf, statusOf, useToken} from './api.js';
 import {button, byId, el, input, update} from './dom.js';
 import {firstFew} from './format.js';
-import {isAdministrator, redraw, refresh, state} from './state.js';
+import {isAdministrator, redraw, refresh, signOut, state} from './state.js';
 
 const form = byId('sign-in');
 const field = input('token');
@@ -10,14 +10,21 @@ let asked = false;
 
 export const isSigningIn = () => asked || state.session?.role === 'none';
 
-/** @param {?string} token */
+/**
+ * @param {string} token
+ * @return {Promise<boolean>} Whether it was taken.
+ */
 async function signIn(token) {
   const error = byId('sign-in-error');
   const wrong = 'That token is not valid.';
-  if (token !== null && !/^[!-~]+$/.test(token)) return update(error, wrong);
-  useToken(token);
+  asked = true;
   try {
-    state.session = await get('session');
+    if (!/^[!-~]+$/.test(token)) throw new Error(wrong);
+    useToken(token);
+    const session = await get('session');
+    signOut();  // whoever was here before
+    useToken(token);
+    state.session = session;
     asked = false;
     field.value = error.textContent = '';
   } catch (failure) {
@@ -26,6 +33,7 @@ async function signIn(token) {
   }
   await refresh();
   redraw();
+  return !asked;
 }
 
 /** A link may bring the token in its fragment, which no server or log ever sees. */
@@ -34,7 +42,17 @@ export async function takeTokenFromAddress() {
   if (!location.hash.startsWith(prefix)) return;
   const token = location.hash.slice(prefix.length);
   history.replaceState(null, '', location.pathname);
-  await signIn(token);
+  // A token may have a % of its own. Its + is never a space.
+  const decoded =
+      new URLSearchParams(`token=${token.replace(/[+&]/g, encodeURIComponent)}`).get('token');
+  if (!await signIn(decoded ?? token) && decoded !== token) await signIn(token);
+}
+
+async function leave() {
+  signOut();
+  await refresh();
+  // With no server there is no session to say that a token is needed.
+  if (!state.session) ask(true);
 }
 
 /** @param {boolean} wanted */
@@ -54,9 +72,9 @@ export function drawAccount() {
   const appears = form.hidden && isSigningIn();
   form.hidden = !isSigningIn();
   if (appears) field.focus();
-  button('sign-in-cancel').hidden = !asked;
+  button('sign-in-cancel').hidden = !state.overview;
   if (!session || isSigningIn()) return update(byId('account'));
-  const action = session.user ? el('button.link', {onclick: () => signIn(null)}, 'Sign out') :
+  const action = session.user ? el('button.link', {onclick: leave}, 'Sign out') :
                                 el('button.link', {onclick: () => ask(true)}, 'Sign in');
   update(
       byId('account'), session.by_proxy && session.user, el('span.badge', {}, roleName()),

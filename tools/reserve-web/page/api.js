@@ -1,13 +1,17 @@
-/** @import {NodeRow, Overview, Write, WriteResult} from './types.js' */
+/** @import {Overview, Write, WriteResult} from './types.js' */
+import {followServerClock, zoneOffsets} from './clock.js';
+import {sentence} from './format.js';
+import {readOverview} from './timetable.js';
+import {advice, withLocalTimes} from './wording.js';
 
 export class ApiError extends Error {
   /**
-   * @param {number} status 0 if there was no answer.
+   * @param {number} status 0 unless reserve-web itself has answered, and in full.
    * @param {string} message
    * @param {?string} hint
    */
   constructor(status, message, hint = null) {
-    super(hint ? `${message}. ${hint}` : message);
+    super(`${sentence(withLocalTimes(message))} ${advice(hint ?? '')}`.trim());
     this.status = status;
   }
 }
@@ -28,68 +32,88 @@ export function useToken(token) {
   } else {
     sessionStorage.setItem(tokenKey, token);
   }
-  overviewTag = '';
 }
+
+/** When the last write was answered, by the server's clock. */
+export let answeredAt = 0;
 
 /**
  * @param {string} method
  * @param {string} path Relative, so that a proxy may serve the page under any prefix.
  * @param {object} [body]
  * @param {Record<string, string>} headers
+ * @param {boolean} isPatient Waits as long as it takes.
  */
-async function send(method, path, body, headers = {}) {
+async function send(
+    method, path, body, headers = {
+      'Time-Zone-Offsets': zoneOffsets
+    },
+    isPatient = false) {
   const token = sessionStorage.getItem(tokenKey);
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body) headers['Content-Type'] = 'application/json';
-  const signal = method === 'GET' ? AbortSignal.timeout(15000) : null;
+  const signal = isPatient ? null : AbortSignal.timeout(body ? 60000 : 15000);
   const response =
       await fetch(`api/v1/${path}`, {method, headers, signal, body: JSON.stringify(body)})
           .catch(() => null);
   if (!response) throw new ApiError(0, 'reserve-web does not answer');
-  if (response.ok || response.status === 304) return response;
-  const {error, hint} = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, error ?? `the server answered ${response.status}`, hint);
+  followServerClock(response.headers.get('Date') ?? '');
+  const answer = response.status === 304 ? null : await response.json().catch(() => undefined);
+  if (answer?.error) throw new ApiError(response.status, answer.error, answer.hint);
+  if (answer === null || (response.ok && answer)) return {answer, headers: response.headers};
+  // A proxy's refusal is one. After its failure, reserve-web may still have got the request.
+  const isRefusal = response.status >= 400 && response.status < 500;
+  throw new ApiError(
+      isRefusal ? response.status : 0,
+      response.ok ? 'the answer broke off' : `the server answered ${response.status}`);
 }
 
 /** @param {string} path */
-export const get = async path => (await send('GET', path)).json();
+export const get = async path => (await send('GET', path)).answer;
 
-let overviewTag = '';
+/** @type {WeakMap<Overview, string>} */
+const tags = new WeakMap();
 
-/** @return {Promise<?Overview>} Null if it is the same as last time. */
-export async function newOverview() {
-  const response =
-      await send('GET', 'overview', undefined, overviewTag ? {'If-None-Match': overviewTag} : {});
-  if (response.status === 304) return null;
-  const overview = await response.json();
-  overviewTag = response.headers.get('ETag') ?? '';
-  return {...overview, nodes: overview.nodes.map(toNode)};
-}
-
-/** @param {NodeRow} row */
-function toNode(row) {
-  const [name, rack, gpuType, gpus, gpusUsed, gpusFree, cpus, cpusUsed, ...rest] = row;
-  const [state, reason, holder, barred, slurmReservation] = rest;
-  const load = {gpus, gpusUsed, gpusFree, cpus, cpusUsed};
-  return {name, rack, gpuType, ...load, state, reason, holder, barred, slurmReservation};
+/**
+ * @param {?Overview} last
+ * @return {Promise<Overview>} The same object if nothing has changed.
+ */
+export async function getOverview(last) {
+  const tag = last && tags.get(last);
+  const {answer, headers} =
+      await send('GET', 'overview', undefined, tag ? {'If-None-Match': tag} : {});
+  if (last && !answer) return last;
+  const overview = readOverview(answer);
+  tags.set(overview, headers.get('ETag') ?? '');
+  return overview;
 }
 
 /**
  * @param {string} hostList
  * @return {Promise<string[]>}
  */
-export async function expand(hostList) {
-  return (await (await send('POST', 'hostlist', {nodes: hostList})).json()).names;
-}
+export const expand = async hostList =>
+    (await send('POST', 'hostlist', {nodes: hostList}, {})).answer.names;
 
-/** @param {string} team */
-export const nodesPath = team => `teams/${encodeURIComponent(team)}/nodes`;
+/**
+ * @param {string} team
+ * @param {string} part
+ */
+export const teamPath = (team, part) => `teams/${encodeURIComponent(team)}/${part}`;
 
 /**
  * @param {Write} write
  * @return {Promise<WriteResult>}
  */
-export const save = async ({method, path, body}) => (await send(method, path, body)).json();
+export async function save({method, path, body}) {
+  const {answer, headers} = await send(method, path, body, undefined, true);
+  answeredAt = Date.parse(headers.get('Date') ?? '') / 1000;
+  return answer;
+}
 
-/** @param {Write} write */
-export const preview = write => save({...write, body: {...write.body, dry_run: true}});
+/**
+ * @param {Write} write
+ * @return {Promise<WriteResult>}
+ */
+export const preview = async ({method, path, body}) =>
+    (await send(method, path, {...body, dry_run: true})).answer;

@@ -1,63 +1,53 @@
-/** @import {Write} from './types.js' */
-import {messageOf, nodesPath, preview, save} from './api.js';
-import {button, byId, dialog, el, update} from './dom.js';
-import {announce, describeImpact} from './outcome.js';
-import {refresh} from './state.js';
-import {notice} from './widgets.js';
+// The dialog for a change that needs little more than a yes.
+/** @import {Write, WriteResult} from './types.js' */
+import {byId, dialog, el, input} from './dom.js';
+import {countOf} from './format.js';
+import {Proposal} from './proposal.js';
 
 const box = dialog('confirmation');
-const text = byId('confirmation-text');
-const yes = button('confirm');
-let questions = 0;
-
-button('confirmation-cancel').onclick = () => box.close();
+const proposal = new Proposal(box);
+const reason = input('confirmation-reason');
 
 /**
  * Shows what a write would do, and makes it if the user agrees.
  * @param {{title: string, action: string, done: string}} words
- * @param {Write} write
- * @param {{onSaved?: () => void, onError?: (error: unknown) => void}} caller
+ * @param {() => Write} makeWrite
+ * @param {{fields?: HTMLElement[], onSaved?: (result: WriteResult, write: Write) => void}} more
  */
-export async function confirmWrite({title, action, done}, write, {onSaved, onError} = {}) {
-  const question = ++questions;
-  const isCurrent = () => question === questions && box.open;
-  /** @param {unknown} error */
-  const fail = error => {
-    if (!onError) return update(text, notice('bad', 'Not done.', messageOf(error)));
-    box.close();
-    onError(error);
-  };
+export function confirmWrite({title, action, done}, makeWrite, {fields = [], onSaved} = {}) {
+  if (proposal.saving) return box.showModal();
   byId('confirmation-title').textContent = title;
-  update(text, el('p.muted', {}, 'Working out the impact…'));
-  yes.textContent = action;
-  yes.disabled = true;
-  yes.onclick = async () => {
-    yes.disabled = true;
-    try {
-      const result = await save(write);
-      await refresh();
-      if (isCurrent()) box.close();
-      onSaved?.();
-      announce(done, result);
-    } catch (error) {
-      if (!box.open) box.showModal();  // a failure must not go unseen
-      fail(error);
-    }
+  byId('confirmation-fields').replaceChildren(...fields);
+  reason.value = '';
+  const write = () => {
+    const {body, ...rest} = makeWrite();
+    return {...rest, body: {...body, reason: reason.value || body.reason}};
   };
-  box.showModal();
-  try {
-    const result = await preview(write);
-    if (!isCurrent()) return;
-    update(text, describeImpact(result));
-    yes.disabled = !result.changed;
-  } catch (error) {
-    if (isCurrent()) fail(error);
-  }
+  // In an update, a reason would replace the reservation's own.
+  byId('confirmation-reason-field').hidden = 'running' in makeWrite().body && !fields.length;
+  proposal.open({write, words: () => ({action, done, isDangerous: true}), onSaved});
 }
 
 /**
- * @param {string} team
- * @param {Record<string, unknown>} body
- * @return {Write}
+ * A save requeues only the jobs that were shown. This asks about those that had started since.
+ * @param {WriteResult} result
+ * @param {number|undefined} id Of the reservation.
  */
-export const release = (team, body) => ({method: 'DELETE', path: nodesPath(team), body});
+export function askAboutLateJobs(result, id) {
+  const late = result.impact.running_jobs_of_other_teams.filter(
+      job => job.requeueable && !job.requeued && !job.requeued_then && !job.from);
+  if (!late.length || id === undefined) return;
+  const words = {
+    title: `Requeue ${countOf(late.length, 'more job')}?`,
+    action: 'Requeue',
+    done: 'Jobs requeued'
+  };
+  confirmWrite(
+      words, () => ({method: 'PATCH', path: `reservations/${id}`, body: {running: 'requeue'}}));
+  byId('confirmation-fields')
+      .append(
+          el('p', {},
+             'The change is saved. It has left these running, since you had not been shown them.'));
+}
+
+box.oninput = () => proposal.edited();

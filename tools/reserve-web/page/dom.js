@@ -40,6 +40,26 @@ function nodesOf(children) {
  * @param {...(Child|Child[])} children
  */
 export function update(parent, ...children) {
+  const hadFocus = parent.contains(document.activeElement);
+  replaceContent(parent, children);
+  if (hadFocus) keepFocusNear(parent);
+}
+
+/**
+ * If the focus has gone with its element, the next Tab goes on from here and not from the top.
+ * @param {Element} element
+ */
+export function keepFocusNear(element) {
+  if (document.activeElement !== document.body || !(element instanceof HTMLElement)) return;
+  if (!element.hasAttribute('tabindex')) element.tabIndex = -1;
+  element.focus({preventScroll: true});
+}
+
+/**
+ * @param {Element} parent
+ * @param {(Child|Child[])[]} children
+ */
+function replaceContent(parent, children) {
   const old = [...parent.childNodes];
   /** @param {Node} node */
   const keyOf = node => node instanceof HTMLElement ? node.dataset.key : undefined;
@@ -85,7 +105,7 @@ function merge(old, fresh) {
   for (const key of properties) {
     if (key in fresh) Reflect.set(old, key, Reflect.get(fresh, key));
   }
-  update(old, [...fresh.childNodes]);
+  replaceContent(old, [...fresh.childNodes]);
   return old;
 }
 
@@ -98,6 +118,16 @@ function find(id, type) {
   const element = document.getElementById(id);
   if (element instanceof type) return element;
   throw new Error(`index.html has no ${type.name} #${id}`);
+}
+
+/**
+ * @param {Element} parent
+ * @param {string} selector
+ */
+export function part(parent, selector) {
+  const element = parent.querySelector(selector);
+  if (element instanceof HTMLElement) return element;
+  throw new Error(`index.html has no ${selector} in #${parent.id}`);
 }
 
 export const byId = (/** @type {string} */ id) => find(id, HTMLElement);

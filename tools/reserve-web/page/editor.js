@@ -1,161 +1,246 @@
-// The Reserve nodes dialog.
-/** @import {Write} from './types.js' */
-import {messageOf, nodesPath, save, statusOf} from './api.js';
-import {confirmWrite, release} from './confirm.js';
-import {button, byId, dialog, el, input, select, update} from './dom.js';
+// The dialog that makes a reservation or a loan, or changes one.
+/** @import {Reservation, Span, Write, WriteResult} from './types.js' */
+import {release, skipOccurrence} from './actions.js';
+import {zoneName} from './clock.js';
+import {askAboutLateJobs} from './confirm.js';
+import {button, byId, dialog, input, select} from './dom.js';
 import {firstFew} from './format.js';
-import {announce} from './outcome.js';
+import {obstaclesTo} from './obstacles.js';
 import {Picker} from './picker.js';
-import {showImpactOf} from './previews.js';
-import {findTeam, isAdministrator, mayEdit, mayEditAny, onChange, refresh, state} from './state.js';
-import {changedTerms, forgetChangedTerms, onTermsChange, showTermsOf, termsAreComplete} from './terms.js';
-import {notice, setOptions} from './widgets.js';
+import {Proposal} from './proposal.js';
+import {findSlot} from './slot_finder.js';
+import * as site from './state.js';
+import {TeamChoice} from './team_choice.js';
+import * as terms from './terms.js';
+import {repeats} from './timetable.js';
+import {setOptions, smallButton} from './widgets.js';
 
+const {fields} = terms;
 const box = dialog('editor');
-const teamList = select('team');
-const otherTeam = input('other-team');
-const requeue = input('requeue');
-const saveButton = button('save');
-const picker = new Picker(() => {
-  failure = null;
-  edited();
-});
-const anotherTeam = '*';
+const proposal = new Proposal(box);
+const picker = new Picker(() => proposal.edited());
+const teamChoice = new TeamChoice('team');
+const giver = select('giver');
 
-/** The team as the user saw it. The server refuses the save if it has changed since. */
-let seen = {revision: '', hadNodes: false};
-let saving = false;
+/** @type {?Reservation} As the user saw it. The server refuses the save if it has changed since. */
+let edited = null;
+/** Whose nodes a loan is made of. */
+let lender = '';
+/** @type {number|undefined} The start of the occurrence that was clicked. */
+let occurrence;
 
-/** @type {unknown} */
-let failure = null;
+/** @param {Reservation} reservation */
+const namesIn = reservation => reservation.nodes.map(node => node.name);
 
-const releasesAll = () => seen.hadNodes && !picker.selected.size;
-
-/** @return {Write} */
+/** @return {Write|string} */
 function wantedWrite() {
-  const {team, selected} = picker;
-  const {revision} = seen;
-  const terms = changedTerms();
-  if (releasesAll()) return release(team, {revision, reason: terms.reason});
-  const running = requeue.checked ? 'requeue' : 'leave';
-  const body = {nodes: [...selected].join(','), ...terms, running, revision};
-  return {method: 'PUT', path: nodesPath(team), body};
+  const {team} = teamChoice;
+  const nodes = [...picker.selected].join(',');
+  const running =
+      fields.isChanged('requeue') && {running: fields.get('requeue') ? 'requeue' : 'leave'};
+  const rest = {...fields.changed(['reason', 'lend', 'drain', 'replace_down']), ...running};
+  if (!team) return 'Choose a team.';
+  if (!nodes) return edited ? 'Select a node, or release the reservation.' : 'Select nodes.';
+  if (terms.flaw()) return terms.flaw();
+  if (edited) {
+    const isSame = edited.nodes.length === picker.selected.size &&
+        namesIn(edited).every(name => picker.selected.has(name));
+    const changes = {...(!isSame && {nodes}), ...terms.changedTimes(), ...rest};
+    // With no term to change, this tells which jobs of other teams are there.
+    const body = Object.keys(changes).length ? changes : {lend: edited.lend};
+    return {
+      method: 'PATCH',
+      path: `reservations/${edited.id}`,
+      body: {...body, revision: edited.revision}
+    };
+  }
+  const body = {nodes, ...terms.timesForServer(), ...rest};
+  if (lender)
+    return terms.span().end === Infinity ?
+        'Give the loan an end.' :
+        {method: 'POST', path: 'loans', body: {to: team, ...body}};
+  // The server would put these terms in place of the team's own there.
+  const own = picker.lost().filter(
+      node => picker.obstacle(node).startsWith(`Held by ${site.findTeam(team)?.name} `));
+  if (own.length)
+    return `${team} has ${
+        firstFew(own.map(
+            node =>
+                node.name))} for some of that time already. Deselect, change the times, or take the nodes from ${
+        team}.`;
+  const from = giver.value && giver.value !== site.findTeam(team)?.name ? giver.value : undefined;
+  return {method: 'POST', path: 'reservations', body: {team, ...body, from}};
 }
 
-function acceptPresentTeam() {
-  const team = findTeam(picker.team);
-  const revision = team?.revision ?? state.overview?.new_team_revision ?? '';
-  seen = {revision, hadNodes: Boolean(team?.node_count)};
-  showTermsOf(team);
+/**
+ * Goes on from the reservation as it is now.
+ * @param {Reservation} present
+ * @param {boolean} keepsChanges The user's are made to it.
+ */
+function rebase(present, keepsChanges) {
+  const before = new Set(edited && keepsChanges ? namesIn(edited) : picker.selected);
+  const added = [...picker.selected].filter(name => !before.has(name));
+  const kept = namesIn(present).filter(name => picker.selected.has(name) || !before.has(name));
+  picker.selected = new Set([...kept, ...added]);
+  edited = present;
+  terms.showTerms(present, keepsChanges);
+  proposal.edited();
 }
 
 /** The ways on from a conflict. Each is the user's choice: nothing is overwritten unasked. */
 function remedies() {
-  const lost = picker.lost();
-  const digest = (/** @type {string} */ revision) => revision.split('.')[1];
-  const present = findTeam(picker.team)?.revision ?? state.overview?.new_team_revision ?? '';
-  const stale = digest(present) !== digest(seen.revision);
-  /** @type {(label: string, act: () => void) => HTMLElement} */
-  const remedy = (label, act) => {
-    const onclick = () => {
-      failure = null;
-      act();
-      saveButton.focus();
-    };
-    return el('button.small', {onclick}, label);
-  };
-  const keep = () => {
-    acceptPresentTeam();
-    edited();
-  };
-  return el(
-      'div', {},
-      lost.length > 0 &&
-          remedy(`Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
-      stale && [remedy('Keep my selection', keep), remedy('Start from their change', chooseTeam)]);
+  const lost = picker.lost().map(node => node.name);
+  const present = edited && site.findReservation(edited.id);
+  const isStale = edited && present && !site.isSameRevision(present.revision, edited.revision);
+  return [
+    lost.length > 0 &&
+        smallButton(`Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
+    isStale && smallButton('Keep my changes', () => rebase(present, true)),
+    isStale && smallButton('Start from their change', () => rebase(present, false)),
+  ];
 }
 
 function draw() {
+  const times = edited && repeats(edited) ? edited.times : terms.occurrences();
+  picker.obstacle = obstaclesTo({times, edited, lender, giver: giver.value});
   picker.draw();
-  byId('picker').toggleAttribute('disabled', !picker.team);
-  byId('other-team-field').hidden = teamList.value !== anotherTeam;
-  saveButton.textContent = saving ? 'Saving…' :
-      releasesAll()               ? 'Release all nodes' :
-                                    'Save changes';
-  saveButton.className = releasesAll() ? 'danger' : 'primary';
-  saveButton.disabled = !picker.team || !(picker.selected.size || seen.hadNodes);
-  const status = statusOf(failure);
-  const title = status === 0 || status === 504 ? 'It may not have been saved.' : 'Not saved.';
-  update(
-      byId('editor-error'),
-      failure !== null && notice('bad', title, messageOf(failure), status === 409 && remedies()));
+  byId('until-field').hidden = !terms.isSeries();
+  byId('extend').hidden = terms.isSeries();
+  const startsLater =
+      terms.isSeries() || terms.span().start > (edited?.span.start ?? 0) && input('start').value;
+  const hasJobs = proposal.result?.impact.running_jobs_of_other_teams.length;
+  byId('requeue-field').hidden = !site.isAdministrator() ||
+      !(hasJobs || startsLater || fields.get('requeue') || fields.isChanged('requeue'));
 }
 
-function edited() {
-  draw();
-  const advice = picker.team ? 'Select nodes to see the impact on jobs.' : 'Choose a team first.';
-  showImpactOf(saveButton.disabled ? advice : wantedWrite());
+/** Shows the controls that fit what is edited, and who edits it. */
+function arrange() {
+  const isAdministrator = site.isAdministrator();
+  const isSeries = Boolean(edited && repeats(edited));
+  const isNew = !edited && !lender;
+  const isOwn = Boolean(edited && site.mayEdit(edited.team));
+  const shown = {
+    'repeat-field': isNew || isSeries,
+    'giver-field': isNew,
+    'pick-for-me': isNew,
+    'lend-field': Boolean(edited) || isNew,
+    'replace-down-field': Boolean(edited) || isNew,
+    'editor-release': isOwn,
+    'editor-skip': isOwn && isSeries,
+    'editor-lend': isOwn && edited?.kind === 'reservation',
+  };
+  const enabled = {
+    'team': !edited,
+    'start': !isSeries && (isAdministrator || !edited),
+    'end': !isSeries,
+    'repeat': !edited,
+    'reason': isOwn || !edited,
+    'lend': isOwn || !edited,
+    'drain': isAdministrator || !edited,
+    'replace-down': isAdministrator,
+  };
+  Object.entries(shown).forEach(([id, is]) => byId(id).hidden = !is);
+  Object.entries(enabled).forEach(([id, is]) => byId(id).toggleAttribute('disabled', !is));
+  byId('team-label').textContent = lender ? 'Borrower' : 'Team';
+  byId('end-note').textContent = isSeries ? '(next occurrence)' : lender ? '' : '(empty for never)';
+  byId('start-note').textContent = edited ? '' : '(empty for now)';
+  byId('editor-zone').textContent = `Times are in ${zoneName}`;
 }
 
-function chooseTeam() {
-  const typed = teamList.value === anotherTeam ? otherTeam.value.trim() : teamList.value;
-  const known = state.overview?.teams.find(team => team.name.toLowerCase() === typed.toLowerCase());
-  picker.start(known?.name ?? typed);
-  acceptPresentTeam();
-  requeue.checked = false;
-  failure = null;
-  edited();
+/**
+ * @param {WriteResult} result
+ * @param {Write} write
+ */
+function onSaved(result, write) {
+  const isIt = (/** @type {Reservation} */ each) =>
+      each.nodes.some(node => picker.selected.has(node.name) && node.holder === each.team);
+  const id =
+      edited?.id ?? site.reservationsOf(site.findTeam(teamChoice.team)?.name ?? '').find(isIt)?.id;
+  if (write.body.running === 'requeue') askAboutLateJobs(result, id);
+}
+
+/**
+ * @param {object} what
+ * @param {string} what.title
+ * @param {string} what.done
+ * @param {string} what.team
+ * @param {string[]} what.nodes
+ * @param {Span} [what.span]
+ * @param {string} [what.note]
+ */
+function open({title, done, team, nodes, span, note = ''}) {
+  const holders = new Set(site.state.overview?.reservations.map(each => each.team));
+  setOptions(giver, [['', 'No team'], ...[...holders].map(name => [name, name])]);
+  giver.value = '';
+  teamChoice.offer(team, edited ? '' : lender);
+  terms.showTerms(edited);
+  if (span) terms.setSpan(span);
+  picker.start(nodes);
+  byId('editor-title').textContent = title;
+  byId('editor-note').textContent = note;
+  arrange();
+  proposal.open({
+    write: wantedWrite,
+    words: () =>
+        ({action: edited ? 'Save changes' :
+              lender     ? 'Lend' :
+                           'Reserve',
+          done}),
+    pending: () => picker.hasTypedHostList ? () => picker.addHostList() : null,
+    // So that nothing of the team's is replaced that the picker has not shown.
+    guards: () => edited || lender ? {} : {revision: site.revisionOf(teamChoice.team)},
+    ...{remedies, draw, onSaved},
+  });
   picker.reveal();
 }
 
-/** @param {unknown} error */
-async function fail(error) {
-  await refresh();
-  failure = error;
-  if (!box.open) box.showModal();  // a failure must not go unseen
-  edited();
+/** @param {{team?: string, nodes?: string[], span?: Span, note?: string}} preset */
+export function reserveNodes(preset = {}) {
+  if (proposal.saving) return box.showModal();
+  [edited, lender] = [null, ''];
+  open({title: 'Reserve nodes', done: 'Nodes reserved', team: '', nodes: [], ...preset});
 }
 
-async function submit() {
-  if (saving || !termsAreComplete()) return;
-  if (releasesAll()) {
-    const title = `Release all nodes of ${picker.team}?`;
-    const words = {title, action: 'Release all nodes', done: 'Nodes updated'};
-    return confirmWrite(words, wantedWrite(), {onSaved: () => box.close(), onError: fail});
-  }
-  saving = true;
-  failure = null;
-  draw();
-  try {
-    const result = await save(wantedWrite());
-    await refresh();
-    box.close();
-    announce('Nodes updated', result);
-  } catch (error) {
-    await fail(error);
-  }
-  saving = false;
-  draw();
+/** @param {Reservation} reservation Of the lender's. */
+export function lendNodes(reservation) {
+  if (proposal.saving) return box.showModal();
+  [edited, lender] = [null, reservation.team];
+  const span = {start: reservation.span.start, end: Infinity};
+  const nodes = reservation.nodes.length === 1 ? namesIn(reservation) : [];
+  open({title: `Lend nodes of ${lender}`, done: 'Nodes lent', team: '', nodes, span});
 }
 
-/** @param {string} team Empty to let the user choose. */
-export function openEditor(team = '') {
-  if (saving) return box.showModal();
-  const names = state.overview?.teams.map(({name}) => name).filter(mayEdit) ?? [];
-  const another = isAdministrator() ? [[anotherTeam, 'Another team…']] : [];
-  setOptions(teamList, [['', 'Choose a team'], ...names.map(name => [name, name]), ...another]);
-  requeue.disabled = !isAdministrator();
-  teamList.value = team;
-  otherTeam.value = '';
-  forgetChangedTerms();
-  chooseTeam();
-  box.showModal();
-  picker.reveal();
+/**
+ * @param {Reservation} reservation
+ * @param {number} [start] Of the occurrence that is meant.
+ */
+export function editReservation(reservation, start) {
+  if (proposal.saving) return box.showModal();
+  const {id, team, kind, manifest} = reservation;
+  [edited, lender, occurrence] = [reservation, reservation.lender, start];
+  open({
+    title: kind === 'loan' ? `Loan ${id}, from ${lender}` : `Reservation ${id}`,
+    done: kind === 'loan' ? 'Loan changed' : 'Reservation changed',
+    note: manifest && `The manifest ${manifest} looks after it, and its next apply sets it back.`,
+    ...{team, nodes: namesIn(reservation)},
+  });
 }
 
-teamList.onchange = otherTeam.oninput = chooseTeam;
-requeue.onchange = edited;
-saveButton.onclick = submit;
-button('editor-cancel').onclick = () => box.close();
-onTermsChange(edited);
-onChange(() => box.open && (mayEditAny() ? draw() : box.close()));
+const close = () => box.close();
+byId('terms').oninput = byId('requeue').oninput = byId('host-list').oninput = () =>
+    proposal.edited();
+button('editor-release').onclick = () => edited && release(edited, close);
+button('editor-skip').onclick = () => edited && skipOccurrence(edited, occurrence, close);
+button('editor-lend').onclick = () => {
+  const reservation = edited;
+  close();
+  if (reservation) lendNodes(reservation);
+};
+button('pick-for-me').onclick = () => findSlot(
+    {team: teamChoice.team, times: terms.flaw() ? {} : terms.timesForServer()}, ({team, nodes}) => {
+      teamChoice.offer(team);
+      picker.start(nodes);
+      proposal.edited();
+      picker.reveal();
+    });
+site.onChange(() => box.open && (site.mayEditAny() ? proposal.draw() : close()));

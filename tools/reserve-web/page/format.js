@@ -1,7 +1,6 @@
 /** @import {ClusterNode} from './types.js' */
 
 const numbers = new Intl.NumberFormat();
-const moments = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeStyle: 'short'});
 
 /** Puts gpu2 before gpu10. */
 export const naturally = new Intl.Collator('en', {numeric: true}).compare;
@@ -15,8 +14,8 @@ export const number = value => value === null ? '–' : numbers.format(value);
  */
 export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-/** @param {string} time */
-export const moment = time => moments.format(new Date(time));
+/** @param {string} text */
+export const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 /**
  * @param {string[]} items
@@ -53,10 +52,8 @@ export const isOutOfService = node =>
     !workingStates.includes(node.state) && !restingStates.includes(node.state);
 
 /** @param {ClusterNode} node */
-export function stateName(node) {
-  const name = isUnreachable(node) ? 'unreachable' : node.state.replace('_', ' ');
-  return name[0].toUpperCase() + name.slice(1);
-}
+export const stateName = node =>
+    capitalised(isUnreachable(node) ? 'unreachable' : node.state.replace('_', ' '));
 
 /** @param {ClusterNode} node */
 export const hardware = node => node.gpus ? `${node.gpus} × ${node.gpuType}` :
@@ -68,27 +65,16 @@ export const rackName = node => node.rack || 'No rack';
 
 /**
  * @param {ClusterNode[]} nodes
- * @return {[string, ClusterNode[]][]} In the order of the racks' names.
+ * @param {(node: ClusterNode) => string} nameOf
+ * @return {[string, ClusterNode[]][]} In the order of the groups' names.
  */
-export function byRack(nodes) {
+export function grouped(nodes, nameOf = rackName) {
   /** @type {Map<string, ClusterNode[]>} */
-  const racks = new Map();
+  const groups = new Map();
   for (const node of nodes) {
-    const rack = racks.get(rackName(node)) ?? [];
-    rack.push(node);
-    racks.set(rackName(node), rack);
+    const group = groups.get(nameOf(node)) ?? [];
+    group.push(node);
+    groups.set(nameOf(node), group);
   }
-  return [...racks].sort(([a], [b]) => naturally(a, b));
-}
-
-/**
- * @param {string} search
- * @return {(node: ClusterNode) => boolean} Whether a node has every word that was typed.
- */
-export function matcher(search) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return node => words.every(word => {
-    const texts = [node.name, node.rack, node.gpuType, node.holder, stateName(node), node.reason];
-    return texts.some(text => text.toLowerCase().includes(word));
-  });
+  return [...groups].sort(([a], [b]) => naturally(a, b));
 }

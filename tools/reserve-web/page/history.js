@@ -1,10 +1,11 @@
 /** @import {Change, Overview} from './types.js' */
 import {get, messageOf} from './api.js';
+import {moment, timeOf} from './clock.js';
 import {confirmWrite} from './confirm.js';
 import {byId, el, update} from './dom.js';
-import {moment, number, shortened} from './format.js';
+import {number, shortened} from './format.js';
 import {changeList} from './outcome.js';
-import {isAdministrator, mayEdit, mayEditAny} from './state.js';
+import {isAdministrator, mayEdit, mayEditAny, onSignOut, signOuts} from './state.js';
 import {empty, notice, Pager, table} from './widgets.js';
 
 const longest = 200;
@@ -18,19 +19,21 @@ let loadedUpTo = -1;
 function undoButton(change) {
   const words = {title: `Undo change ${change}?`, action: 'Undo', done: `Change ${change} undone`};
   const write = {method: 'POST', path: `history/${change}/undo`, body: {}};
-  const onclick = () => confirmWrite(words, write);
+  const onclick = () => confirmWrite(words, () => write);
   return el('button.small', {'aria-label': `Undo change ${change}`, onclick}, 'Undo');
 }
 
 /** @param {Change} entry */
 function row({change, time, user, via, command, reason, teams, changes}) {
   const given = reason ? `Reason: ${reason}` : shortened(command);
+  // One that changed no reservation, such as a requeue, has only its command to show.
+  const what = changes.length ? changeList(changes) : reason && el('code', {}, shortened(command));
   const cause = command === '?' ? 'It concerns other teams too.' : given;
   const cells = [
     el('b', {}, `#${change}`),
-    moment(time),
+    moment(timeOf(time)),
     [user, via && el('small', {}, via.startsWith('lead of ') ? via : `via ${via}`)],
-    [changeList(changes), el('small', {}, cause)],
+    [what, el('small', {}, cause)],
   ];
   const undo =
       changes.length > 0 && (isAdministrator() || teams.some(mayEdit)) && undoButton(change);
@@ -40,7 +43,7 @@ function row({change, time, user, via, command, reason, teams, changes}) {
 function draw() {
   const headings = ['Change', 'When', 'Who', 'What'];
   const rows = pager.slice(history).map(row);
-  const more = `These are the latest ${number(longest)}. reservectl history has them all.`;
+  const more = `These are the latest ${number(longest)}.`;
   update(
       byId('history'),
       rows.length ? table(mayEditAny() ? [...headings, ''] : headings, rows) :
@@ -51,8 +54,11 @@ function draw() {
 /** @param {Overview} overview */
 export async function drawHistory({last_change}) {
   if (loadedUpTo === last_change) return draw();
+  const turn = signOuts;
   try {
-    history = (await get(`history?last=${longest}`)).history.reverse();
+    const answer = await get(`history?last=${longest}`);
+    if (turn !== signOuts) return;
+    history = answer.history.reverse();
     // A user's latest change may be older than the site's.
     loadedUpTo = Math.max(last_change, history[0]?.change ?? 0);
     draw();
@@ -60,3 +66,5 @@ export async function drawHistory({last_change}) {
     update(byId('history'), notice('bad', 'No history.', messageOf(error)));
   }
 }
+
+onSignOut(() => [history, loadedUpTo] = [[], -1]);

@@ -1,16 +1,18 @@
 /** @import {ClusterNode, Overview} from './types.js' */
 import {byId, el, input, select, update} from './dom.js';
-import {isOutOfService, isUnreachable, matcher, naturally, stateName} from './format.js';
+import {capitalised, isOutOfService, isUnreachable, naturally, stateName} from './format.js';
+import {Search} from './search.js';
 import {redraw} from './state.js';
 import {showTab} from './tabs.js';
-import {empty, Pager, setOptions, table, teamLabel} from './widgets.js';
+import {describePart, nextPart, outlook} from './timetable.js';
+import {empty, muted, Pager, setOptions, table, teamLabel} from './widgets.js';
 
 /** @type {Record<string, (node: ClusterNode) => string|number>} */
 const columns = {
   'Node': node => node.name,
   'Rack': node => node.rack,
   'GPU type': node => node.gpuType,
-  'Free GPUs': node => node.gpus ? node.gpusFree : -1,
+  'Free GPUs': node => node.gpus ? node.gpusFree ?? -1 : -1,
   'State': stateName,
   'Reserved by': node => node.holder,
 };
@@ -23,26 +25,27 @@ const filters = [
 ];
 
 const anything = '*';
-const search = input('search');
 const onlyFree = input('only-free');
 const pager = new Pager(100, redraw);
 let order = {column: 'Node', descending: false};
 
-byId('filters').oninput = () => {
+function filter() {
   pager.page = 0;
   redraw();
-};
+}
+
+const search = new Search(input('search'), filter);
+for (const control of [onlyFree, ...filters.map(each => each.list)]) control.oninput = filter;
 
 /** @param {{search?: string, rack?: string}} wanted */
 export function showInInventory(wanted) {
   showTab('inventory');
-  search.value = wanted.search ?? '';
+  search.field.value = wanted.search ?? '';
   onlyFree.checked = false;
   for (const {list} of filters) list.value = anything;
   filters[0].list.value = wanted.rack ?? anything;
-  pager.page = 0;
-  redraw();
-  search.focus();
+  filter();
+  search.field.focus();
 }
 
 /** @param {ClusterNode[]} nodes */
@@ -56,8 +59,7 @@ function offerFilters(nodes) {
 
 /** @param {ClusterNode[]} nodes In the order of their names. */
 function chosen(nodes) {
-  const matches = matcher(search.value);
-  let shown = nodes.filter(node => matches(node) && (!onlyFree.checked || node.gpusFree > 0));
+  let shown = search.filter(nodes).filter(node => !onlyFree.checked || node.gpusFree);
   for (const {list: {value}, column} of filters) {
     if (value !== anything) shown = shown.filter(node => columns[column](node) === value);
   }
@@ -89,20 +91,26 @@ function toneOf(node) {
 
 /** @param {ClusterNode} node */
 function row(node) {
-  const none = (text = '–') => el('span.muted', {}, text);
-  const unheld = node.barred ? node.barred[0].toUpperCase() + node.barred.slice(1) : 'Unreserved';
+  const none = () => muted('–');
   const state = el(`span.badge${toneOf(node)}`, {}, stateName(node));
-  const reserved = node.slurmReservation && `Slurm reservation ${node.slurmReservation}`;
-  const note = [node.reason, reserved].filter(Boolean).join('; ');
+  const inSlurm = nextPart(node, part => part.inSlurm);
+  const note =
+      [node.reason, inSlurm && describePart(inSlurm.part, inSlurm.span)].filter(Boolean).join('; ');
   return {
     settings: {'data-key': node.name},
     cells: [
       el('span.team', {}, node.name),
       node.rack || none(),
       node.gpuType || none(),
-      node.gpus && node.state !== 'unknown' ? `${node.gpusFree} of ${node.gpus}` : none(),
+      node.gpus && node.gpusFree !== null && node.state !== 'unknown' ?
+          `${node.gpusFree} of ${node.gpus}` :
+          none(),
       [state, note && el('small', {}, note)],
-      node.holder && !node.barred ? teamLabel(node.holder) : none(unheld),
+      [
+        node.holder && !node.barred ? teamLabel(node.holder) :
+                                      muted(capitalised(node.barred || 'unreserved')),
+        el('small', {}, outlook(node))
+      ],
     ],
   };
 }

@@ -16,7 +16,7 @@ function close() {
  * @param {HTMLElement} anchor
  * @param {Record<string, () => void>} actions By their labels.
  */
-export function toggleMenu(anchor, actions) {
+function toggleMenu(anchor, actions) {
   if (opener === anchor) return close();
   const items = Object.entries(actions).map(([label, act]) => {
     const onclick = () => {
@@ -32,6 +32,20 @@ export function toggleMenu(anchor, actions) {
   menu.style.top = `${bottom + scrollY + 4}px`;
   menu.style.right = `${document.documentElement.clientWidth - right - scrollX}px`;
   items[0].focus();
+}
+
+/**
+ * @param {string} label
+ * @param {Record<string, () => void>} actions By their labels. With none there is no button.
+ */
+export function menuButton(label, actions) {
+  /** @param {Event} event */
+  const onclick = event => {
+    event.stopPropagation();
+    if (event.currentTarget instanceof HTMLElement) toggleMenu(event.currentTarget, actions);
+  };
+  const settings = {'aria-label': label, 'aria-haspopup': 'menu', onclick};
+  return Object.keys(actions).length > 0 && el('button.small.more', settings, '···');
 }
 
 menu.addEventListener('keydown', event => {

@@ -1,76 +1,118 @@
-// How a change is told: what it would do, and that it is done.
-/** @import {Impact, WriteResult} from './types.js' */
-import {byId, el} from './dom.js';
-import {countOf, firstFew, moment, sentence} from './format.js';
+// How a change is told: what it would do, and what it has done.
+/** @import {RunningJob, WriteResult} from './types.js' */
+import {moment, timeOf} from './clock.js';
+import {el} from './dom.js';
+import {countOf, sentence} from './format.js';
 import {notice} from './widgets.js';
+import {advice, withLocalTimes} from './wording.js';
+
+/**
+ * @param {HTMLElement[]} items
+ * @param {number} most
+ * @param {string} noun
+ */
+function list(items, most, noun) {
+  const more = items.length - most;
+  return el(
+      'ul', {}, items.slice(0, most),
+      more > 0 && el('li.muted', {}, `and ${countOf(more, `more ${noun}`)}`));
+}
 
 /** @param {string[]} lines Each starts with +, - or ~. */
 export function changeList(lines) {
   const tag = (/** @type {string} */ line) => ({'+': 'li.added', '-': 'li.removed'}[line[0]]);
-  const items = lines.slice(0, 12).map(line => el(tag(line) ?? 'li', {}, el('code', {}, line)));
-  const more = lines.length - items.length;
-  return el('ul', {}, items, more > 0 && el('li.muted', {}, `and ${countOf(more, 'more line')}`));
+  return list(
+      lines.map(line => el(tag(line) ?? 'li', {}, el('code', {}, withLocalTimes(line)))), 12,
+      'line');
 }
 
 /**
- * @param {Impact['running_jobs_of_other_teams']} jobs
- * @param {string} fate
+ * @param {'warn'|'busy'} tone
+ * @param {string} title
+ * @param {string[]} lines One for each job.
  */
-function runningJobs(jobs, fate) {
-  const labels = jobs.map(({job, user, end, requeued}) => {
-    const ends = end ? `ends by ${moment(end)}` : 'no time limit';
-    return `${job} (${requeued ? user : `${user}, ${ends}`})`;
-  });
-  const whose = jobs.length === 1 ? 'another team' : 'other teams';
-  return jobs.length > 0 &&
-      `${countOf(jobs.length, 'running job')} of ${whose} will ${fate}: ${firstFew(labels)}`;
+const jobList = (tone, title, lines) => lines.length > 0 &&
+    el(`div.notice.${tone}`, {}, el('strong', {}, title),
+       list(lines.map(line => el('li', {}, line)), 200, 'job'));
+
+/**
+ * @param {RunningJob} job
+ * @param {boolean} isDone
+ */
+function fateOf({requeued, requeued_then, from}, isDone) {
+  if (requeued) return isDone ? 'requeued' : 'will be requeued';
+  const then = from ? ` at ${moment(timeOf(from))}` : '';
+  if (requeued_then) return `will be requeued${then}`;
+  if (from) return `may still be running there${then}`;
+  return isDone ? 'still running there' : 'will keep running there';
 }
+
+/** @param {RunningJob} job */
+function describeJob({job, nodes, user, end, requeued, requeued_then, requeueable}) {
+  const ends = end ? `ends by ${moment(timeOf(end))}` : 'no time limit';
+  const facts = requeued || requeued_then ?
+      [user] :
+      [user, ends, ...(requeueable ? [] : ['cannot be requeued'])];
+  return `${job} on ${nodes} (${facts.join(', ')})`;
+}
+
+/**
+ * Everything that needs a second look. It comes first, where it is always in view.
+ * @param {WriteResult} result
+ * @param {boolean} isDone
+ */
+export function warningsOf({impact, warnings}, isDone) {
+  /** @type {Map<string, RunningJob[]>} */
+  const byFate = new Map();
+  for (const job of impact.running_jobs_of_other_teams) {
+    const fate = fateOf(job, isDone);
+    if (!byFate.has(fate)) byFate.set(fate, []);
+    byFate.get(fate)?.push(job);
+  }
+  const running = [...byFate].map(([fate, jobs]) => {
+    const title = `${countOf(jobs.length, 'job')} of ${
+        jobs.length === 1 ? 'another team' : 'other teams'} ${fate}`;
+    return jobList(fate.includes('requeued') ? 'warn' : 'busy', title, jobs.map(describeJob));
+  });
+  const stranded =
+      impact.jobs_with_nowhere_to_run.map(({job, cause}) => `${job} (${withLocalTimes(cause)})`);
+  const nowhere = isDone ? 'left with nowhere to run' : 'will have nowhere to run';
+  /** @type {(count: number, noun: string, fate: string) => false|HTMLElement} */
+  const unseen = (count, noun, fate) =>
+      count > 0 && notice('warn', '', `${countOf(count, noun)} that you may not see ${fate}`);
+  return [
+    jobList('warn', `${countOf(stranded.length, 'job')} ${nowhere}`, stranded),
+    unseen(impact.unseen_jobs_with_nowhere_to_run, 'queued job', nowhere),
+    ...warnings.map(text => notice('warn', 'Note:', advice(text))),
+    ...running,
+    unseen(
+        impact.unseen_running_jobs, 'running job',
+        'may still be there when the nodes change hands'),
+  ].flatMap(each => each || []);
+}
+
+/** @param {WriteResult} result */
+export const requeuedJobs = result =>
+    result.impact.running_jobs_of_other_teams.filter(job => job.requeued);
 
 /** @param {WriteResult} result Of a dry run. */
-export function describeImpact({changed, changes, impact, warnings}) {
-  const running = impact.running_jobs_of_other_teams.map(
-      job => ({...job, requeued: job.requeued || job.requeued_then}));
-  const stranded = impact.jobs_with_nowhere_to_run.map(({job, cause}) => `${job} (${cause})`);
+export const doesAnything = result => result.changed || requeuedJobs(result).length > 0;
+
+/** @param {WriteResult} result Of a dry run. */
+export function describeImpact(result) {
+  const {changed, changes, impact} = result;
+  const warnings = warningsOf(result, false);
   const effects = [
-    ...impact.teams,
+    ...impact.teams.map(withLocalTimes),
     impact.jobs_steered > 0 &&
         `${countOf(impact.jobs_steered, 'queued job')} will be steered again`,
-    runningJobs(running.filter(job => !job.requeued), 'keep running there'),
-    runningJobs(running.filter(job => job.requeued), 'be requeued'),
-    impact.unseen_running_jobs > 0 &&
-        `${
-            countOf(
-                impact.unseen_running_jobs,
-                'running job')} that you may not see will keep running there`,
-    impact.unseen_jobs_with_nowhere_to_run > 0 &&
-        `${
-            countOf(
-                impact.unseen_jobs_with_nowhere_to_run,
-                'queued job')} that you may not see will have nowhere to run`,
-    changed && !impact.jobs_steered && !running.length && !impact.unseen_running_jobs &&
-        !warnings.length && 'No queued or running job is affected',
+    changed && !impact.jobs_steered && !warnings.length && 'No queued or running job is affected',
   ].flatMap(text => text ? [el('li', {}, sentence(text))] : []);
-  const nowhere = `${countOf(stranded.length, 'job')} will have nowhere to run:`;
+  const unchanged =
+      doesAnything(result) ? 'The reservations stay as they are.' : 'Nothing would change.';
   return [
-    changed ? changeList(changes) : el('p.muted', {}, 'Nothing would change.'),
+    ...warnings,
+    changed ? changeList(changes) : el('p.muted', {}, unchanged),
     effects.length > 0 && el('ul.effects', {}, effects),
-    stranded.length > 0 && notice('warn', nowhere, firstFew(stranded)),
-    ...warnings.map(text => notice('warn', 'Note:', text)),
   ];
-}
-
-/**
- * One that has warnings stays until it is dismissed.
- * @param {string} title
- * @param {WriteResult} result
- */
-export function announce(title, {changed, in_step, warnings}) {
-  const heading = !in_step ? 'Saved, but Slurm is not yet in step' : changed ? title : 'Already so';
-  const lines = in_step ? warnings : [...warnings, 'reservectl sync will finish it'];
-  const toast =
-      el('div', {},
-         el('div', {}, el('strong', {}, heading), lines.map(text => el('p', {}, sentence(text)))),
-         el('button.plain', {'aria-label': 'Dismiss', onclick: () => toast.remove()}, '×'));
-  byId('toast').replaceChildren(toast);
-  if (!lines.length) setTimeout(() => toast.remove(), 8000);
 }

@@ -3,20 +3,20 @@
 import {expand, messageOf} from './api.js';
 import {button, byId, el, input, update} from './dom.js';
 import * as format from './format.js';
-import {isAdministrator, state} from './state.js';
+import {Search} from './search.js';
+import {allNodes} from './state.js';
+import {outlook} from './timetable.js';
 import {Pager} from './widgets.js';
 
-const search = input('picker-search');
 const onlySelected = input('only-selected');
 const hostList = input('host-list');
 const hostListError = byId('host-list-error');
 
-const allNodes = () => state.overview?.nodes ?? [];
-
 export class Picker {
   /** @type {Set<string>} */
   selected = new Set();
-  team = '';
+  /** @type {(node: ClusterNode) => string} Why it cannot be had; empty if it can. */
+  obstacle = () => '';
   pager = new Pager(200, () => {
     this.draw();
     byId('picker-racks').scrollTop = 0;
@@ -25,24 +25,25 @@ export class Picker {
   /** @param {() => void} onChange */
   constructor(onChange) {
     this.onChange = onChange;
-    search.oninput = onlySelected.onchange = () => {
+    const filter = () => {
       this.pager.page = 0;
       this.draw();
     };
+    this.search = new Search(input('picker-search'), filter);
+    onlySelected.onchange = filter;
     button('clear-selection').onclick = () => this.set([...this.selected], false);
     button('add-hosts').onclick = () => this.addHostList();
     hostList.onkeydown = event => void (event.key === 'Enter' && this.addHostList());
   }
 
-  /** @param {string} team Whose present nodes become the selection. */
-  start(team) {
-    this.team = team;
-    const held = allNodes().filter(node => team && node.holder === team);
-    this.selected = new Set(held.map(node => node.name));
-    search.value = hostList.value = hostListError.textContent = '';
+  /** @param {string[]} names */
+  start(names) {
+    this.selected = new Set(names);
+    this.search.field.value = hostList.value = hostListError.textContent = '';
     onlySelected.checked = false;
-    const inOrder = format.byRack(allNodes()).flatMap(([, nodes]) => nodes);
-    this.pager.page = Math.floor(Math.max(0, inOrder.indexOf(held[0])) / this.pager.size);
+    const inOrder = format.grouped(allNodes()).flatMap(([, nodes]) => nodes);
+    const first = inOrder.findIndex(node => this.selected.has(node.name));
+    this.pager.page = Math.floor(Math.max(0, first) / this.pager.size);
   }
 
   /** Brings the first selected node into view, if there is one on this page. */
@@ -52,23 +53,8 @@ export class Picker {
     list.scrollTop = rack instanceof HTMLElement ? rack.offsetTop - 14 : 0;
   }
 
-  /**
-   * @param {ClusterNode} node
-   * @return {string} Why the team cannot have it; empty if it can.
-   */
-  obstacle({holder, barred}) {
-    if (holder && holder === this.team) return '';
-    if (barred) return `Cannot be reserved: ${barred}`;
-    if (holder) return `Held by ${holder}`;
-    return isAdministrator() ? '' : 'Ask an administrator';
-  }
-
-  /** The selected nodes that someone has taken since. */
-  lost() {
-    const isLost = (/** @type {ClusterNode} */ node) =>
-        this.selected.has(node.name) && this.obstacle(node);
-    return allNodes().filter(isLost).map(node => node.name);
-  }
+  /** The selected nodes that cannot be had. */
+  lost() { return allNodes().filter(node => this.selected.has(node.name) && this.obstacle(node)); }
 
   /**
    * @param {string[]} names
@@ -80,16 +66,26 @@ export class Picker {
     this.onChange();
   }
 
+  get hasTypedHostList() { return Boolean(hostList.value.trim()); }
+
+  /** @return {Promise<boolean>} Whether it could. */
   async addHostList() {
     try {
-      const names = new Set(await expand(hostList.value));
-      const refused = allNodes().filter(node => names.has(node.name) && this.obstacle(node));
-      const causes = refused.map(node => `${node.name} (${this.obstacle(node)})`);
-      if (refused.length) throw new Error(format.firstFew(causes, causes.length, 4));
+      const names = await expand(hostList.value);
+      const nodes = new Map(allNodes().map(node => [node.name, node]));
+      const causes = names.flatMap(name => {
+        const node = nodes.get(name);
+        const cause = node ? this.obstacle(node) : 'No such node';
+        return cause ? [`${name} (${cause})`] : [];
+      });
+      if (causes.length) throw new Error(format.firstFew(causes, causes.length, 4));
       hostList.value = '';
-      this.set([...names], true);
+      this.set(names, true);
+      return true;
     } catch (error) {
       hostListError.textContent = `Nothing added: ${format.sentence(messageOf(error))}`;
+      hostListError.scrollIntoView({block: 'nearest'});
+      return false;
     }
   }
 
@@ -100,11 +96,15 @@ export class Picker {
     const checked = this.selected.has(name);
     const onchange = () => this.set([name], !checked);
     const out = format.isOutOfService(node);
-    const status = node.gpus && !out ? `${node.gpusFree} free` : format.stateName(node);
+    const status = node.gpus && node.gpusFree !== null && !out ? `${node.gpusFree} free` :
+                                                                 format.stateName(node);
+    const held = node.holder ? `${node.holder} ${outlook(node)}` : outlook(node);
     const box = {type: 'checkbox', checked, disabled: !!obstacle && !checked, onchange};
     const notes = [
       el('small', {}, ` ${format.hardware(node)}`),
-      el((obstacle ? checked : out) ? 'small.error' : 'small', {}, ` ${obstacle || status}`),
+      el((obstacle ? checked : out) ? 'small.line.error' : 'small.line', {},
+         ` ${obstacle || status}`),
+      !obstacle && held && el('small.line', {}, ` ${held}`),
     ];
     return el(
         obstacle ? 'label.tile.taken' : 'label.tile', {'data-key': name}, el('input', box),
@@ -139,10 +139,9 @@ export class Picker {
     const gpus = format.countOf(format.sum(selected, node => node.gpus), 'GPU');
     update(
         byId('selection-size'), `${format.countOf(this.selected.size, 'node')} selected, ${gpus}`);
-    const shown =
-        (onlySelected.checked ? selected : allNodes()).filter(format.matcher(search.value));
-    const racks = new Map(format.byRack(shown));
-    const page = format.byRack(this.pager.slice([...racks.values()].flat()));
+    const shown = this.search.filter(onlySelected.checked ? selected : allNodes());
+    const racks = new Map(format.grouped(shown));
+    const page = format.grouped(this.pager.slice([...racks.values()].flat()));
     update(
         byId('picker-racks'),
         page.map(([name, nodes]) => this.rack(name, nodes, racks.get(name) ?? [])),

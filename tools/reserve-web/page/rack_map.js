@@ -1,8 +1,10 @@
 // The racks as a picture: colour is the holder, and the filled part is the load.
 /** @import {ClusterNode, Overview} from './types.js' */
 import {byId, el, update} from './dom.js';
-import {byRack, countOf, isOutOfService, number, stateName, sum} from './format.js';
+import {countOf, grouped, isOutOfService, number, stateName, sum} from './format.js';
 import {showInInventory} from './inventory.js';
+import {onSignOut} from './state.js';
+import {outlook} from './timetable.js';
 import {colourOf, percent} from './widgets.js';
 
 /** Up to this many, nodes are drawn with their names. */
@@ -16,21 +18,33 @@ let boxes = new Map();
 const loadOf = node => node.gpus ? {used: node.gpusUsed, all: node.gpus, unit: 'GPUs'} :
                                    {used: node.cpusUsed, all: node.cpus, unit: 'CPUs'};
 
+/** @param {ClusterNode} node */
+function loadText(node) {
+  const {used, all, unit} = loadOf(node);
+  return isOutOfService(node) ? stateName(node) :
+      used === null           ? 'Load unknown' :
+                                `${used} of ${all} ${unit}`;
+}
+
+/** @param {ClusterNode} node */
+const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node), outlook(node)]
+                            .filter(Boolean)
+                            .join(' · ');
+
 /**
  * @param {ClusterNode} node
  * @param {boolean} roomy
  */
 function cell(node, roomy) {
-  const {used, all, unit} = loadOf(node);
-  const out = isOutOfService(node);
-  const load = out ? stateName(node) : `${used} of ${all} ${unit}`;
+  const {used, all} = loadOf(node);
   const settings = {
     'data-node': node.name,
-    title: `${node.name} · ${node.holder || 'unreserved'} · ${load}`,
-    style: `${colourOf(node.holder)} --load: ${percent(used, all)}`,
+    title: titleOf(node),
+    style: `${colourOf(node.holder)} --load: ${percent(used ?? 0, all)}`,
   };
-  return el(
-      out ? 'span.cell.out' : 'span.cell', settings, roomy && [node.name, el('small', {}, load)]);
+  const marks =
+      `${isOutOfService(node) ? '.out' : ''}${!node.holder && outlook(node) ? '.booked' : ''}`;
+  return el(`span.cell${marks}`, settings, roomy && [node.name, el('small', {}, loadText(node))]);
 }
 
 /** A rack, or part of a large one. It redraws only the nodes that have changed. */
@@ -50,7 +64,7 @@ class Box {
    * @param {boolean} roomy
    */
   draw(rack, nodes, roomy) {
-    const facts = nodes.map(node => `${roomy} ${Object.values(node)}`);
+    const facts = nodes.map(node => `${roomy} ${titleOf(node)} ${node.gpusUsed}`);
     const changed = [...facts.keys()].filter(index => facts[index] !== this.drawn[index]);
     if (facts.length !== this.drawn.length) {
       this.cells.replaceChildren(...nodes.map(node => cell(node, roomy)));
@@ -62,8 +76,10 @@ class Box {
     this.drawn = facts;
     const gpus = sum(nodes, node => node.gpus);
     const size = countOf(nodes.length, 'node');
-    const load =
-        gpus ? `${number(sum(nodes, node => node.gpusUsed))} of ${number(gpus)} GPUs` : size;
+    const isKnown = gpus && nodes.every(node => !node.gpus || node.gpusUsed !== null);
+    const load = isKnown ?
+        `${number(sum(nodes, node => node.gpusUsed ?? 0))} of ${number(gpus)} GPUs` :
+        size;
     const name = el('button.plain', {onclick: () => showInInventory({rack: nodes[0].rack})}, rack);
     update(this.heading, name, el('small.muted', {}, load));
     const holders = new Set(nodes.map(node => node.holder || 'unreserved'));
@@ -79,7 +95,7 @@ function legend({teams}) {
   return el(
       'ul.legend', {}, named.map(name => el('li', {}, el('i.dot', {style: colourOf(name)}), name)),
       others > 0 && el('li', {}, `and ${countOf(others, 'more team')}`),
-      el('li', {}, el('i.dot'), 'Unreserved'),
+      el('li', {}, el('i.dot'), 'Unreserved'), el('li', {}, el('i.cell.booked'), 'Reserved later'),
       el('li', {}, el('i.cell', {style: '--load: 50%'}), 'Filled part in use'),
       el('li', {}, el('i.cell.out'), 'Out of service, or reserved in Slurm'));
 }
@@ -89,7 +105,7 @@ export function drawRackMap(overview) {
   const roomy = overview.nodes.length <= roomyNodes;
   const earlier = boxes;
   boxes = new Map();
-  for (const [rack, all] of byRack(overview.nodes)) {
+  for (const [rack, all] of grouped(overview.nodes)) {
     for (let first = 0; first < all.length; first += nodesInBox) {
       const key = `${rack} ${first}`;
       const box = earlier.get(key) ?? new Box(key);
@@ -102,9 +118,9 @@ export function drawRackMap(overview) {
   update(racks, [...boxes.values()].map(each => each.element));
 }
 
-const heading = el('div.heading');
-const racks = el('div.racks');
-byId('rack-map').append(heading, racks);
+const heading = byId('rack-heading');
+const racks = byId('racks');
+onSignOut(() => boxes.clear());
 racks.addEventListener('click', ({target}) => {
   const name = target instanceof Element && target.closest('.cell')?.getAttribute('data-node');
   if (name) showInInventory({search: name});

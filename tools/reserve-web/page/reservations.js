@@ -1,91 +1,87 @@
-/** @import {Overview, Team} from './types.js' */
-import {confirmWrite, release} from './confirm.js';
+// The list of reservations, by team.
+/** @import {Overview, Reservation, Team} from './types.js' */
+import {release, releaseAll, skipOccurrence} from './actions.js';
+import {endCell, nodesCell, openReservation, startCell, termBadges} from './details.js';
 import {byId, el, update} from './dom.js';
-import {openEditor} from './editor.js';
-import {countOf, moment, number, shortened} from './format.js';
-import {toggleMenu} from './menu.js';
-import {isAdministrator, mayEdit, mayEditAny, redraw} from './state.js';
+import {editReservation, lendNodes} from './editor.js';
+import {countOf, number} from './format.js';
+import {menuButton} from './menu.js';
+import {findTeam, isAdministrator, mayChange, mayEdit, mayEditAny, redraw} from './state.js';
+import {repeats} from './timetable.js';
 import {colourOf, empty, meter, Pager, table, teamLabel} from './widgets.js';
 
 const pager = new Pager(25, redraw);
 
 /** @param {Team} team */
-function nodesCell({nodes, node_count, reservations}) {
-  const reasons = new Set(reservations.flatMap(each => each.active && each.reason || []));
-  const later = reservations.filter(each => !each.active).slice(0, 3);
+function activity({name, gpus, gpus_used, gpus_used_by_others: others, waiting}) {
+  const isKnown = gpus > 0 && gpus_used !== null;
+  const facts = [
+    isKnown && `${number(gpus_used)} of ${number(gpus)} GPUs in use`,
+    others > 0 && `${number(others)} by others`,
+    waiting && `${countOf(waiting, 'job')} waiting`,
+  ];
   return [
-    nodes ? el('code', {}, shortened(nodes)) : el('span.muted', {}, 'None yet'),
-    nodes && el('small', {}, shortened([countOf(node_count, 'node'), ...reasons].join(' · '))),
-    ...later.map(each => el('small', {}, `${shortened(each.nodes)} from ${moment(each.start)}`)),
+    el('small', {}, facts.filter(Boolean).join(' · ')),
+    isKnown && meter(gpus_used, gpus, colourOf(name))
   ];
 }
 
-/** @param {Team} team */
-function gpusCell({name, gpus, gpus_used, gpus_used_by_others: others}) {
-  if (!gpus) return el('span.muted', {}, 'No GPUs');
-  return [
-    `${number(gpus_used)} of ${number(gpus)}`,
-    others > 0 && el('span.muted', {}, ` + ${number(others)} by others`),
-    meter(gpus_used ?? 0, gpus, colourOf(name)),
-  ];
-}
-
-/** @param {Team} team */
-function endCell({reservations}) {
-  const ends = [...new Set(reservations.map(each => each.end))];
-  const first = ends.flatMap(end => end ?? []).sort()[0];
-  if (!first) return el('span.muted', {}, 'No end');
-  return [moment(first), ends.length > 1 && el('small', {}, 'Some nodes stay longer')];
-}
-
-/** @param {Team} team */
-function menuButton({name, revision}) {
-  const words = {
-    title: `Clear the reservation of ${name}?`,
-    action: 'Clear reservation',
-    done: 'Reservation cleared',
-  };
-  const actions = {
-    'Edit nodes': () => openEditor(name),
-    'Clear reservation': () => confirmWrite(words, release(name, {revision})),
-  };
-  /** @param {Event} event */
-  const onclick = event => {
-    event.stopPropagation();
-    if (event.currentTarget instanceof HTMLElement) toggleMenu(event.currentTarget, actions);
-  };
-  const settings = {'aria-label': `Actions for ${name}`, 'aria-haspopup': 'menu', onclick};
-  return el('button.small.more', settings, '···');
-}
-
-/** @param {Team} team */
-function row(team) {
-  const {name} = team;
-  const facts = [nodesCell(team), gpusCell(team), number(team.waiting), endCell(team)];
-  if (!mayEdit(name)) {
-    return {
-      settings: {'data-key': name},
-      cells: [teamLabel(name), ...facts, ...(mayEditAny() ? [''] : [])]
-    };
-  }
-  // The button is for the keyboard: its click reaches the row.
-  const label = el('button.plain', {'aria-label': `Edit ${name}`}, teamLabel(name));
+/**
+ * @param {Reservation} reservation
+ * @param {Team} [team]
+ */
+function actionsFor(reservation, team) {
+  const {kind} = reservation;
+  const isOwn = mayEdit(reservation.team);
   return {
-    settings: {'data-key': name, class: 'clickable', onclick: () => openEditor(name)},
-    cells: [label, ...facts, menuButton(team)],
+    ...(mayChange(reservation) && {'Change…': () => editReservation(reservation)}),
+    ...(isOwn && kind === 'reservation' && {'Lend nodes…': () => lendNodes(reservation)}),
+    ...(isOwn && repeats(reservation) &&
+        {'Skip an occurrence…': () => skipOccurrence(reservation)}),
+    ...(isOwn && {[kind === 'loan' ? 'Give back…' : 'Release…']: () => release(reservation)}),
+    ...(isOwn && team && {[`Release all of ${team.name}…`]: () => releaseAll(team)}),
+  };
+}
+
+/**
+ * @param {Reservation} reservation
+ * @param {number} index
+ * @param {Reservation[]} page
+ */
+function row(reservation, index, page) {
+  const {id} = reservation;
+  const team = findTeam(reservation.team);
+  const isFirst = page[index - 1]?.team !== reservation.team;
+  // The button is for the keyboard: its click reaches the row.
+  const label =
+      el('button.plain', {'aria-label': `Open reservation ${id} of ${reservation.team}`},
+         teamLabel(reservation.team));
+  const cells = [
+    [label, ...(isFirst && team ? activity(team) : [])],
+    nodesCell(reservation),
+    startCell(reservation),
+    endCell(reservation),
+    termBadges(reservation),
+  ];
+  const menu = menuButton(`Actions for reservation ${id}`, actionsFor(reservation, team));
+  return {
+    settings: {
+      'data-key': id,
+      class: isFirst ? 'clickable' : 'clickable further',
+      onclick: () => openReservation(reservation)
+    },
+    cells: mayEditAny() ? [...cells, menu] : cells,
   };
 }
 
 /** @param {Overview} overview */
-export function drawReservations(overview) {
-  const teams = overview.teams.filter(team => team.reservations.length);
-  const headings = ['Team', 'Nodes', 'GPUs in use', 'Jobs waiting', 'Ends'];
+export function drawReservations({reservations, hides_teams}) {
+  const headings = ['Team', 'Nodes', 'Starts', 'Ends', 'Terms'];
   const advice = isAdministrator() ? 'Choose Reserve nodes to give a team nodes of its own.' : '';
   update(
       byId('reservations'),
-      teams.length ?
-          table(mayEditAny() ? [...headings, ''] : headings, pager.slice(teams).map(row)) :
-          empty(
-              overview.hides_teams ? 'Your teams hold no nodes' : 'No nodes are reserved', advice),
-      pager.controls(teams.length));
+      reservations.length ?
+          table(mayEditAny() ? [...headings, ''] : headings, pager.slice(reservations).map(row)) :
+          empty(hides_teams ? 'Your teams hold no nodes' : 'No nodes are reserved', advice),
+      pager.controls(reservations.length));
 }

@@ -1,6 +1,6 @@
 // What the page knows, and the polling that keeps it fresh.
-/** @import {Overview, Session} from './types.js' */
-import {get, messageOf, newOverview, statusOf, useToken} from './api.js';
+/** @import {Overview, Reservation, Session} from './types.js' */
+import {get, getOverview, messageOf, statusOf, useToken} from './api.js';
 
 const pollMilliseconds = 2000;
 
@@ -21,10 +21,41 @@ export const isAdministrator = () => state.session?.role === 'administrator';
  */
 export const mayEdit = team => isAdministrator() || Boolean(state.overview?.leads.includes(team));
 
+/**
+ * A lender's lead may lengthen a loan.
+ * @param {Reservation} reservation
+ */
+export const mayChange = ({kind, team, lender}) =>
+    kind !== 'stand_in' && (mayEdit(team) || (kind === 'loan' && mayEdit(lender)));
+
 export const mayEditAny = () => isAdministrator() || Boolean(state.overview?.leads.length);
 
+/** @param {string} name In another letter case only if no team has it in this one. */
+export function findTeam(name) {
+  const teams = state.overview?.teams ?? [];
+  return teams.find(team => team.name === name) ??
+      teams.find(team => team.name.toLowerCase() === name.toLowerCase());
+}
+
 /** @param {string} name */
-export const findTeam = name => state.overview?.teams.find(team => team.name === name);
+export const revisionOf = name =>
+    findTeam(name)?.revision ?? state.overview?.new_team_revision ?? '';
+
+/**
+ * The first half of a revision only says where to look for the cause.
+ * @param {string} one
+ * @param {string} other
+ */
+export const isSameRevision = (one, other) => one.split('.')[1] === other.split('.')[1];
+
+/** @param {number} id */
+export const findReservation = id => state.overview?.reservations.find(each => each.id === id);
+
+/** @param {string} team */
+export const reservationsOf = team =>
+    state.overview?.reservations.filter(each => each.team === team) ?? [];
+
+export const allNodes = () => state.overview?.nodes ?? [];
 
 /** @type {(() => void)[]} */
 const listeners = [];
@@ -34,23 +65,44 @@ export const onChange = listener => listeners.push(listener);
 
 export const redraw = () => listeners.forEach(listener => listener());
 
+/** @type {(() => void)[]} */
+const forgetters = [];
+
+/** @param {() => void} forget Drops what was loaded for the last user. */
+export const onSignOut = forget => forgetters.push(forget);
+
+/** Answers to the last user's questions may still be on their way. */
+export let signOuts = 0;
+
+/** Needs no server. */
+export function signOut() {
+  ++signOuts;
+  useToken(null);
+  Object.assign(state, {session: null, overview: null, trouble: ''});
+  forgetters.forEach(forget => forget());
+  redraw();
+}
+
 async function load() {
-  const before = {...state};
+  const turn = signOuts;
+  let {session, overview} = state;
+  let trouble = '';
   try {
-    state.session ??= await get('session');
-    const mayRead = state.session?.role !== 'none';
-    state.overview = mayRead ? await newOverview() ?? state.overview : null;
-    state.trouble = '';
+    session ??= await get('session');
+    overview = session?.role === 'none' ? null : await getOverview(overview);
   } catch (error) {
-    if (statusOf(error) === 401) {
-      useToken(null);
+    if (statusOf(error) === 401 && turn === signOuts) {
+      signOut();
       state.session = await get('session').catch(() => null);
-      state.overview = null;
-    } else {
-      state.trouble = messageOf(error);
+      return redraw();
     }
+    trouble = messageOf(error);
   }
-  if (Object.entries(before).some(([key, value]) => Reflect.get(state, key) !== value)) redraw();
+  const isSame =
+      session === state.session && overview === state.overview && trouble === state.trouble;
+  if (turn !== signOuts || isSame) return;
+  Object.assign(state, {session, overview, trouble});
+  redraw();
 }
 
 let lastLoad = Promise.resolve();

@@ -1,13 +1,15 @@
 // The notices and the cards above the tabs.
 /** @import {Overview} from './types.js' */
+import {moment, timeOf, zoneName} from './clock.js';
 import {byId, el, update} from './dom.js';
-import {moment, number, sentence, shortened, sum} from './format.js';
+import {number, sentence, shortened, sum} from './format.js';
 import {state} from './state.js';
 import {meter, notice} from './widgets.js';
 
 /** @param {Overview} overview */
 function siteNotices({slurm_trouble, slurm_last_seen, policy_trouble, mode, policy_file}) {
-  const asOf = slurm_last_seen ? `Node states are as of ${moment(slurm_last_seen)}. ` : '';
+  const asOf = slurm_last_seen ? `Node states are as of ${moment(timeOf(slurm_last_seen))}. ` :
+                                 'Node states are unknown. ';
   const meanwhile = `${asOf}Changes are saved, and reach Slurm at the next sync.`;
   const lastGood = `${sentence(policy_trouble)} This shows the last good one, and cannot save.`;
   return [
@@ -36,11 +38,16 @@ export function drawNotices() {
 }
 
 /** @param {Overview} overview */
-function policyCard({default_policy, always_shared, policy_file}) {
+function policyCard({default_policy, always_shared, policy_file, mode}) {
   const shared = default_policy === 'shared';
-  const badge = shared ? el('span.badge.good', {}, 'Shared') : el('span.badge.warn', {}, 'Blocked');
-  const meaning = shared ? 'Teams that have no reservation share these nodes.' :
-                           'Teams that have no reservation cannot run jobs, except as scavengers.';
+  const rule = shared ? 'share these nodes' : 'cannot run jobs, except as scavengers';
+  const wouldBe = shared ? 'would share these nodes' : 'could run jobs only as scavengers';
+  const badge = mode !== 'enforce' ? el('span.badge', {}, 'Not enforced') :
+      shared                       ? el('span.badge.good', {}, 'Shared') :
+                                     el('span.badge.warn', {}, 'Blocked');
+  const meaning = mode === 'enforce' ?
+      `Teams that have no reservation ${rule}.` :
+      `Reservations keep no job off any node. Once enforced, teams that have none ${wouldBe}.`;
   const source = ['Set by ', el('code', {}, 'default_policy'), ' in ', el('code', {}, policy_file)];
   return el(
       'section.card.policy', {'aria-label': 'Unreserved nodes'},
@@ -53,25 +60,29 @@ function policyCard({default_policy, always_shared, policy_file}) {
  * @param {string} title
  * @param {?number} part
  * @param {number} [whole]
+ * @param {string} link To the details.
  */
-function figure(title, part, whole) {
+function figure(title, part, whole, link = '') {
   const hasWhole = whole !== undefined && part !== null;
   return el(
       'section.card.figure', {'aria-label': title}, el('h2', {}, title),
       el('strong', {}, number(part),
          hasWhole && [' ', el('span.muted', {}, `of ${number(whole)}`)]),
-      hasWhole && meter(part, whole));
+      hasWhole && meter(part, whole), link && el('a', {href: link}, 'See which'));
 }
 
 /** @param {Overview} overview */
 export function drawSummary(overview) {
   const {nodes, teams, slurm_trouble, waiting, hides_teams, hides_nodes} = overview;
-  const used = slurm_trouble || hides_nodes ? null : sum(nodes, node => node.gpusUsed);
-  update(byId('scope'), scopeNote(overview));
+  const isKnown = !slurm_trouble && !hides_nodes;
+  const used = isKnown ? sum(nodes, node => node.gpusUsed ?? 0) : null;
+  const failed = isKnown ? nodes.filter(node => node.failed).length : null;
+  update(byId('scope'), `Times are in ${zoneName}. `, scopeNote(overview));
   update(
       byId('summary'), policyCard(overview),
       figure(
           hides_teams ? 'Nodes your teams hold' : 'Nodes held', sum(teams, team => team.node_count),
           hides_nodes ? undefined : nodes.length),
-      figure('GPUs in use', used, sum(nodes, node => node.gpus)), figure('Jobs waiting', waiting));
+      figure('GPUs in use', used, sum(nodes, node => node.gpus)), figure('Jobs waiting', waiting),
+      figure('Failed nodes', failed, undefined, failed ? '#events' : ''));
 }

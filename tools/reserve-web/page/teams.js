@@ -1,9 +1,12 @@
 /** @import {Overview, Team} from './types.js' */
-import {byId, el, update} from './dom.js';
-import {openEditor} from './editor.js';
-import {firstFew, shortened} from './format.js';
-import {mayEdit, mayEditAny, redraw} from './state.js';
-import {empty, Pager, table, teamLabel} from './widgets.js';
+import {releaseAll} from './actions.js';
+import {button, byId, el, update} from './dom.js';
+import {reserveNodes} from './editor.js';
+import {countOf, firstFew, shortened} from './format.js';
+import {menuButton} from './menu.js';
+import {isAdministrator, mayEdit, mayEditAny, redraw, reservationsOf} from './state.js';
+import {accessNames, editTeam} from './team_editor.js';
+import {badges, empty, muted, Pager, table, teamLabel} from './widgets.js';
 
 const pager = new Pager(50, redraw);
 
@@ -13,51 +16,88 @@ const pager = new Pager(50, redraw);
  */
 function membersCell(
     {name, accounts, groups, users, leads, members, member_count, members_hidden}, teamsFrom) {
-  if (members_hidden) return el('span.muted', {}, 'Private');
+  if (members_hidden) return muted('Private');
   const listed = Object.entries({Accounts: accounts, Groups: groups, Users: users})
                      .filter(([, names]) => names.length)
                      .map(([kind, names]) => `${kind}: ${firstFew(names)}`);
   const kind = {account: 'Slurm account', group: 'Unix group'}[teamsFrom ?? ''];
+  const nobody = member_count === null ? 'Unknown until Slurm answers' : 'No users found';
   return [
-    member_count ? firstFew(members, member_count) : el('span.muted', {}, 'No users found'),
+    member_count ? firstFew(members, member_count) : muted(nobody),
     el('small', {}, listed.join(' · ') || `${kind ?? 'Account or group'} ${name}`),
     leads.length > 0 && el('small', {}, `Leads: ${firstFew(leads)}`),
   ];
 }
 
 /** @param {Team} team */
-function settingsCell({overflow, node_access, reservations, manifest}) {
-  const access = {single_user: 'One user a node', single_job: 'One job a node'}[node_access];
-  const settings = [
-    overflow && 'Overflows to unreserved nodes',
-    access,
-    reservations.some(each => !each.lend) && 'Not lent to scavengers',
-    ...new Set(reservations.flatMap(each => each.notes.map(note => `${each.nodes}: ${note}`))),
-  ].flatMap(text => text ? [el('span.badge', {}, text)] : []);
+function nodesCell({name, nodes}) {
+  const count = reservationsOf(name).length;
   return [
-    ...(settings.length ? settings : [el('span.muted', {}, 'Defaults')]),
-    manifest && el('small', {}, `From the manifest ${manifest}`),
+    nodes ? el('code', {}, shortened(nodes)) : muted(count ? 'None now' : 'None'),
+    count > 0 && el('small', {}, countOf(count, 'reservation')),
   ];
 }
 
+/** @param {Team} team */
+function settingsCell({overflow, node_access, manifest}) {
+  const settings = badges([
+    overflow && 'Overflows to unreserved nodes', accessNames[node_access],
+    manifest && `From ${manifest}`
+  ]);
+  return settings.length ? settings : muted('Defaults');
+}
+
+/**
+ * Team names cannot differ only in letter case, though Unix groups can.
+ * @param {Team} team
+ * @param {Team[]} stored
+ */
+const twinOf = ({name}, stored) =>
+    stored.find(other => other.name !== name && other.name.toLowerCase() === name.toLowerCase());
+
+/**
+ * @param {Team} team
+ * @param {boolean} needsName
+ * @return {Record<string, () => void>}
+ */
+function actionsFor(team, needsName) {
+  const {name} = team;
+  if (needsName) return isAdministrator() ? {'Make it a team…': () => editTeam(null, name)} : {};
+  return {
+    ...(isAdministrator() && {
+      'Reserve nodes…': () => reserveNodes({team: name}),
+      'Members and settings…': () => editTeam(team)
+    }),
+    ...(mayEdit(name) && reservationsOf(name).length &&
+        {'Release all nodes…': () => releaseAll(team)}),
+  };
+}
+
 /** @param {Overview} overview */
-export function drawTeams({teams, teams_from}) {
+export function drawTeams({teams, teams_from, reservations}) {
+  const holders = new Set(reservations.map(each => each.team));
+  const stored = teams.filter(team => team.has_settings || holders.has(team.name));
   const rows = pager.slice(teams).map(team => {
-    const {name, nodes} = team;
+    const twin = twinOf(team, stored);
     const cells = [
-      teamLabel(name),
+      [teamLabel(team.name), twin && el('small', {}, `Needs another name than ${twin.name} has`)],
       membersCell(team, teams_from),
-      nodes ? el('code', {}, shortened(nodes)) : el('span.muted', {}, 'None'),
+      nodesCell(team),
       settingsCell(team),
     ];
-    const manage =
-        mayEdit(name) && el('button.small', {onclick: () => openEditor(name)}, 'Manage nodes');
-    return {settings: {'data-key': name}, cells: mayEditAny() ? [...cells, manage] : cells};
+    const menu = menuButton(`Actions for ${team.name}`, actionsFor(team, Boolean(twin)));
+    return {settings: {'data-key': team.name}, cells: mayEditAny() ? [...cells, menu] : cells};
   });
   const headings = ['Team', 'Members', 'Nodes', 'Settings'];
+  const none = teams_from ?
+      empty('No teams yet', 'Any Slurm account or Unix group can be given nodes.') :
+      empty(
+          'No team has nodes or settings',
+          'The accounts and groups are unknown until Slurm answers.');
+  byId('teams-toolbar').hidden = !isAdministrator();
   update(
-      byId('teams'),
-      teams.length ? table(mayEditAny() ? [...headings, ''] : headings, rows) :
-                     empty('No teams yet', 'Any Slurm account or Unix group can be given nodes.'),
+      byId('teams'), teams.length ? table(mayEditAny() ? [...headings, ''] : headings, rows) : none,
       pager.controls(teams.length));
 }
+
+button('new-team').onclick = () => editTeam(null);

@@ -1,52 +1,138 @@
-// The editor's end and reason. Only what the user has changed is sent, so the rest stays as it is.
-/** @import {Team} from './types.js' */
-import {byId, input} from './dom.js';
+// The editor's times and terms.
+/** @import {Reservation, Span} from './types.js' */
+import {dateOf, daysLater, forField, forServer, now, timeOf} from './clock.js';
+import {button, input, select} from './dom.js';
+import {Fields} from './fields.js';
+import {repeats} from './timetable.js';
 
+const start = input('start');
 const end = input('end');
-const reason = input('reason');
-let initial = {end: '', reason: ''};
+const until = input('until');
+const repeat = select('repeat');
 
-/** @param {string} time */
-function asLocalInput(time) {
-  const date = new Date(time);
-  return new Date(+date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+export const fields = new Fields({
+  start,
+  end,
+  until,
+  repeat,
+  reason: input('reason'),
+  lend: input('lend'),
+  drain: input('drain'),
+  replace_down: input('replace-down'),
+  requeue: input('requeue'),
+});
+
+/** @type {Map<HTMLInputElement, number>} The fields have no seconds, but a free slot may. */
+const exactly = new Map();
+
+/** @param {Span} span */
+export function setSpan(span) {
+  for (const [field, time] of /** @type {const} */ (
+           [[start, span.start > now() ? span.start : Infinity], [end, span.end]])) {
+    field.value = forField(time);
+    exactly.set(field, time);
+  }
 }
 
 /**
- * Leaves what the user has typed.
- * @param {Team} [team]
+ * @param {HTMLInputElement} field
+ * @param {number} ifEmpty
  */
-export function showTermsOf(team) {
-  const active = team?.reservations.filter(each => each.active) ?? [];
-  const ends = [...new Set(active.map(each => each.end))];
-  const reasons = [...new Set(active.map(each => each.reason))];
-  const present = {
-    end: ends.length === 1 && ends[0] ? asLocalInput(ends[0]) : '',
-    reason: reasons.length === 1 ? reasons[0].replace(/[\r\n]/g, ' ') : '',  // as a field holds it
-  };
-  if (end.value === initial.end) end.value = present.end;
-  if (reason.value === initial.reason) reason.value = present.reason;
-  byId('end-note').textContent = ends.length > 1 ? '(differs by node)' : '(empty for never)';
-  reason.placeholder = reasons.length > 1 ? 'Differs by node' : 'Optional, for the history';
-  initial = present;
+function timeIn(field, ifEmpty) {
+  const exact = exactly.get(field) ?? Infinity;
+  return !field.value ? ifEmpty : field.value === forField(exact) ? exact : timeOf(field.value);
 }
 
-export function forgetChangedTerms() {
-  end.value = initial.end;
-  reason.value = initial.reason;
+export const span = () => ({start: timeIn(start, now()), end: timeIn(end, Infinity)});
+
+export const isSeries = () => repeat.value !== 'never';
+
+/**
+ * @param {?Reservation} reservation Null for a new one.
+ * @param {boolean} keepsChanges
+ */
+export function showTerms(reservation, keepsChanges = false) {
+  if (!reservation) {
+    exactly.clear();
+    return fields.show({
+      start: '',
+      end: '',
+      until: '',
+      repeat: 'never',
+      reason: '',
+      lend: true,
+      drain: true,
+      replace_down: false,
+      requeue: false
+    });
+  }
+  const {times, repeat, reason, lend, drain, replace_down} = reservation;
+  const shown = repeats(reservation) ? times[0] : reservation.span;
+  exactly.set(start, shown.start).set(end, shown.end);
+  fields.show(
+      {
+        start: forField(shown.start),
+        end: forField(shown.end),
+        until: forField(times[times.length - 1].start).slice(0, 10),
+        requeue: reservation.requeue && reservation.span.start > now(),
+        ...{repeat, reason, lend, drain, replace_down},
+      },
+      keepsChanges);
 }
 
-/** @return {{end?: ?string, reason?: string}} */
-export function changedTerms() {
-  const utc = end.value ? `${new Date(end.value).toISOString().slice(0, 19)}Z` : null;
+/** What is wrong with the times, if anything. */
+export function flaw() {
+  for (const [field, name] of /** @type {const} */ ([[start, 'start'], [end, 'end']])) {
+    // A date without its time reads as empty, which would mean now or never.
+    if (!field.validity.valid) return `Complete the ${name}.`;
+    if (field.value && forField(timeOf(field.value)) !== field.value)
+      return `The clocks skip the time of the ${name}. Choose another.`;
+  }
+  return isSeries() && !(start.value && end.value && until.value && until.validity.valid) ?
+      'Give the start and end of the first occurrence, and the day of the last.' :
+      '';
+}
+
+/** @return {Record<string, unknown>} The fields of a request for these times. */
+export function timesForServer() {
+  const {start: from, end: to} = span();
   return {
-    ...(end.value !== initial.end && {end: utc}),
-    ...(reason.value !== initial.reason && {reason: reason.value}),
+    start: start.value ? forServer(from) : undefined,
+    end: end.value ? forServer(to) : undefined,
+    ...(isSeries() && {repeat: repeat.value, until: until.value}),
   };
 }
 
-/** A date without its time reads as empty, which would mean never. Tells the user if so. */
-export const termsAreComplete = () => end.reportValidity();
+/** The same for those that have been changed. */
+export function changedTimes() {
+  const all = timesForServer();
+  return {
+    ...(fields.isChanged('start') && {start: all.start ?? 'now'}),
+    ...(fields.isChanged('end') && {end: all.end ?? null}),
+    ...fields.changed(['until']),
+  };
+}
 
-/** @param {() => void} listener */
-export function onTermsChange(listener) { end.oninput = reason.oninput = listener; }
+/** When the nodes are needed. Only for showing which are free: the server works it out itself. */
+export function occurrences() {
+  const first = span();
+  if (!isSeries() || flaw()) return [{start: Math.max(first.start, now()), end: first.end}];
+  const last = daysLater(timeOf(`${until.value}T00:00`), 1);
+  /** @type {Span[]} */
+  const all = [];
+  for (let days = 0; all.length < 1000; days += repeat.value === 'weekly' ? 7 : 1) {
+    const each = {start: daysLater(first.start, days), end: daysLater(first.end, days)};
+    if (each.start >= last) break;
+    if (repeat.value !== 'weekdays' || dateOf(each.start).getDay() % 6) all.push(each);
+  }
+  return all;
+}
+
+for (const [id, days] of Object.entries({'add-day': 1, 'add-week': 7})) {
+  button(id).onclick = () => {
+    const time = daysLater(timeIn(end, span().start), days);
+    exactly.set(end, time);
+    end.value = forField(time);
+    end.dispatchEvent(new Event('input', {bubbles: true}));
+  };
+}

@@ -14,32 +14,67 @@
  * @property {string} rack Empty, like the other texts, where there is none.
  * @property {string} gpuType
  * @property {number} gpus
- * @property {number} gpusUsed
- * @property {number} gpusFree
+ * @property {?number} gpusUsed Null, like the other loads, where it is unknown.
+ * @property {?number} gpusFree
  * @property {number} cpus
- * @property {number} cpusUsed
+ * @property {?number} cpusUsed
  * @property {string} state
  * @property {string} reason
  * @property {string} holder
  * @property {string} barred Why no team can be given it.
- * @property {string} slurmReservation The site's own that has it now, or next.
+ * @property {boolean} failed
+ * @property {Part[]} parts All that concern it.
  */
 
 /**
- * A ClusterNode as it is sent: its values, in that order.
- * @typedef {[string, string, string, number, number, number, number, number, string, string,
- *     string, string, string]} NodeRow
+ * A ClusterNode as it is sent: its values up to `failed`, in that order.
+ * @typedef {[string, string, string, number, ?number, ?number, number, ?number, string, string,
+ *     string, string, boolean]} NodeRow
  */
+
+/** @typedef {{start: number, end: number}} Span In seconds. No end is Infinity. */
+
+/**
+ * Nodes that have the same times in one reservation or drain, which is one of the last three.
+ * @typedef {object} Part
+ * @property {string} hostList
+ * @property {ClusterNode[]} nodes
+ * @property {Span[]} times In order.
+ * @property {Reservation} [reservation]
+ * @property {SlurmReservation} [inSlurm]
+ * @property {string} [drainsFor] A team.
+ */
+
+/** @typedef {{host_list: string, rows: number[][], times: [number, ?number][]}} SentPart */
 
 /**
  * @typedef {object} Reservation
- * @property {string} nodes
- * @property {string} start
- * @property {?string} end
- * @property {boolean} active
+ * @property {number} id
+ * @property {string} team
+ * @property {'reservation'|'loan'|'stand_in'} kind
+ * @property {string} lender
+ * @property {string} stands_in_for
+ * @property {'never'|'daily'|'weekdays'|'weekly'} repeat
  * @property {boolean} lend
+ * @property {boolean} drain
+ * @property {boolean} requeue
+ * @property {boolean} replace_down
  * @property {string} reason
- * @property {string[]} notes
+ * @property {string} manifest
+ * @property {string} revision
+ * @property {string} host_list
+ * @property {Part[]} parts
+ * @property {ClusterNode[]} nodes
+ * @property {Span[]} times At which it holds any node.
+ * @property {Span} span From the first start to the last end.
+ */
+
+/**
+ * @typedef {object} SlurmReservation
+ * @property {string} name Empty for those that PrivateData hides.
+ * @property {boolean} maintenance
+ * @property {boolean} whole_nodes
+ * @property {boolean} repeats_further Than its times go.
  */
 
 /**
@@ -52,16 +87,16 @@
  * @property {?number} gpus_used Null while Slurm does not answer.
  * @property {number} gpus_used_by_others
  * @property {?number} waiting
- * @property {Reservation[]} reservations
  * @property {string[]} accounts
  * @property {string[]} groups
  * @property {string[]} users
  * @property {string[]} members The first few.
- * @property {number} member_count
+ * @property {?number} member_count Null until Slurm has answered.
  * @property {boolean} members_hidden
  * @property {string[]} leads Those that are listed.
  * @property {boolean} overflow
  * @property {string} node_access
+ * @property {boolean} has_settings
  * @property {string} manifest
  */
 
@@ -81,9 +116,25 @@
  * @property {boolean} hides_nodes
  * @property {string[]} leads The teams that the viewer leads.
  * @property {number} last_change
+ * @property {number} last_sync When Slurm was last in step.
+ * @property {string} node_access For teams that have the default.
+ * @property {number} server_offset From UTC, in seconds.
  * @property {string} new_team_revision
+ * @property {Reservation[]} reservations By team, then start.
  * @property {Team[]} teams
  * @property {ClusterNode[]} nodes
+ */
+
+/**
+ * @typedef {object} RunningJob
+ * @property {string} job
+ * @property {string} user
+ * @property {string} nodes
+ * @property {?string} end
+ * @property {?string} from When its node passes to the team, if that is later.
+ * @property {boolean} requeueable
+ * @property {boolean} requeued
+ * @property {boolean} requeued_then
  */
 
 /**
@@ -91,8 +142,7 @@
  * @property {string[]} teams
  * @property {number} jobs_steered
  * @property {{job: string, cause: string}[]} jobs_with_nowhere_to_run
- * @property {{job: string, user: string, nodes: string, end: ?string, requeued: boolean,
- * requeued_then: boolean}[]} running_jobs_of_other_teams
+ * @property {RunningJob[]} running_jobs_of_other_teams
  * @property {number} unseen_jobs_with_nowhere_to_run
  * @property {number} unseen_running_jobs
  */
@@ -105,6 +155,18 @@
  * @property {string[]} changes
  * @property {Impact} impact
  * @property {string[]} warnings
+ * @property {string} [nodes] Those that the server has picked, and for when.
+ * @property {string} [start]
+ * @property {?string} [end]
+ */
+
+/**
+ * @typedef {object} SiteEvent
+ * @property {number} id
+ * @property {string} time
+ * @property {string} kind
+ * @property {?string} team
+ * @property {string} text
  */
 
 /**
@@ -119,6 +181,11 @@
  * @property {string[]} changes
  */
 
-/** @typedef {{method: string, path: string, body: Record<string, unknown>}} Write */
+/**
+ * @typedef {object} Write
+ * @property {string} method
+ * @property {string} path
+ * @property {Record<string, unknown>} body
+ */
 
 export {};

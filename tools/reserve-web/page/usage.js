@@ -2,7 +2,8 @@
 import {get, messageOf} from './api.js';
 import {byId, el, select, update} from './dom.js';
 import {sum} from './format.js';
-import {empty, notice, percent, teamLabel} from './widgets.js';
+import {signOuts} from './state.js';
+import {empty, notice, percent, table, teamLabel} from './widgets.js';
 
 /** @typedef {Record<string, number>} Hours */
 
@@ -27,17 +28,14 @@ const hoursText = value => (value >= 10 ? large : small).format(value);
  * @param {number} most
  */
 function row(team, hours, most) {
-  const labels = shares.map(([key, label]) => `${label}: ${hoursText(hours[key])}`);
-  const parts = shares.map(([key], index) => {
-    const style = `width: ${percent(hours[key], hours.held)}`;
-    return el(`i.${key}`, {style, title: labels[index]});
-  });
-  const style = `width: ${percent(hours.held, most)}`;
-  const bar = el('div.bar', {role: 'img', 'aria-label': labels.join(', '), style}, parts);
-  const held = el('span.muted', {}, ` used of ${hoursText(hours.held)} held`);
-  return el(
-      'div.usage-row', {}, teamLabel(team), bar,
-      el('span', {}, el('b', {}, hoursText(hours.used_by_team)), held));
+  const parts =
+      shares.map(([key]) => el(`i.${key}`, {style: `width: ${percent(hours[key], hours.held)}`}));
+  const bar = el('div.bar', {style: `width: ${percent(hours.held, most)}`}, parts);
+  const cells = [
+    [teamLabel(team), bar], el('b', {}, hoursText(hours.held)),
+    ...shares.map(([key]) => hoursText(hours[key]))
+  ];
+  return {settings: {'data-key': team}, cells};
 }
 
 /** @param {{team: string, gpu_hours: Hours}[]} usage A row for each team and GPU type. */
@@ -53,20 +51,22 @@ function chart(usage) {
   if (!teams.length) return [empty('No GPUs were held in this period', '')];
   const total = (/** @type {string} */ key) => sum(teams, ([, hours]) => hours[key]);
   return [
-    ...teams.map(([team, hours]) => row(team, hours, teams[0][1].held)),
+    table(
+        ['Team', 'Held', ...shares.map(([, label]) => label)],
+        teams.map(([team, hours]) => row(team, hours, teams[0][1].held))),
     el('ul.legend', {}, shares.map(([key, label]) => el('li', {}, el(`i.dot.${key}`), label))),
     total('unobserved') > total('held') / 10 &&
-        el('small', {}, 'Time is observed while reservectl sync --watch runs.'),
+        el('p.pager', {}, 'Time is observed only while the watcher runs and Slurm answers.'),
   ];
 }
 
 export async function loadUsage() {
-  const days = period.value;
+  const [days, turn] = [period.value, signOuts];
   const content = await get(`report?days=${days}`)
                       .then(
                           report => chart(report.usage),
                           error => [notice('bad', 'No report.', messageOf(error))]);
-  if (days === period.value) update(byId('usage'), content);
+  if (days === period.value && turn === signOuts) update(byId('usage'), content);
 }
 
 period.onchange = loadUsage;

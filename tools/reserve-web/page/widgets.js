@@ -16,6 +16,20 @@ export function colourOf(team) {
 /** @param {string} team */
 export const teamLabel = team => el('span.team', {}, el('i.dot', {style: colourOf(team)}), team);
 
+/** @param {string} text */
+export const muted = text => el('span.muted', {}, text);
+
+/** @param {(string|false)[]} texts */
+export const badges = texts => texts.flatMap(text => text ? [el('span.badge', {}, text)] : []);
+
+/**
+ * @param {string} text
+ * @param {() => unknown} onclick
+ * @param {string} [label] Where the text alone does not say what it is for.
+ */
+export const smallButton = (text, onclick, label) =>
+    el('button.small', {onclick, 'aria-label': label}, text);
+
 /**
  * @param {number} part
  * @param {number} whole
@@ -96,10 +110,12 @@ export class Pager {
     /** @type {(text: string, step: number, disabled: boolean) => HTMLElement} */
     const turn = (text, step, disabled) => {
       const onclick = () => {
+        if (disabled) return;
         this.page += step;
         this.redraw();
       };
-      return el('button.small', {disabled, onclick}, text);
+      // Not `disabled`, which would drop the focus on the last page.
+      return el('button.small', {'aria-disabled': String(disabled), onclick}, text);
     };
     return el(
         'div.pager', {'data-key': 'pager'},

@@ -1,0 +1,103 @@
+// The failed nodes, and what has happened lately.
+/** @import {ClusterNode, Overview, SiteEvent} from './types.js' */
+import {replaceNode} from './actions.js';
+import {get, messageOf} from './api.js';
+import {moment, now, offsetAt, timeOf} from './clock.js';
+import {byId, el, update} from './dom.js';
+import {capitalised, number, stateName} from './format.js';
+import {isAdministrator, onSignOut, redraw, signOuts} from './state.js';
+import {nextPart, outlook} from './timetable.js';
+import {empty, muted, notice, Pager, smallButton, table, teamLabel} from './widgets.js';
+
+const longest = 200;
+const nodePager = new Pager(10, redraw);
+const eventPager = new Pager(25, redraw);
+const troubles =
+    ['node_down', 'no_stand_in', 'not_empty', 'requeued', 'gate_refused', 'team_kept_waiting'];
+
+/** @type {?SiteEvent[]} Latest first. */
+let events = null;
+let trouble = '';
+
+/**
+ * @param {ClusterNode} node
+ * @param {Overview} overview
+ */
+function nodeRow(node, {reservations}) {
+  const held = nextPart(node, part => part.reservation)?.part.reservation;
+  const standIn = reservations.find(each => each.stands_in_for === node.name);
+  const none = !node.holder ? '–' : held?.replace_down ? 'None yet' : 'Not asked for';
+  const cells = [
+    el('span.team', {}, node.name),
+    [el('span.badge.bad', {}, stateName(node)), el('small', {}, node.reason)],
+    [node.holder ? teamLabel(node.holder) : muted('Unreserved'), el('small', {}, outlook(node))],
+    standIn ? el('code', {}, standIn.host_list) : muted(none),
+  ];
+  const replace = held && held.kind !== 'stand_in' &&
+      smallButton('Replace…', () => replaceNode(node.name), `Replace ${node.name}`);
+  return {
+    settings: {'data-key': node.name},
+    cells: isAdministrator() ? [...cells, replace] : cells
+  };
+}
+
+/** @param {Overview} overview */
+function drawFailedNodes(overview) {
+  const failed = overview.nodes.filter(node => node.failed).sort((a, b) => +!a.holder - +!b.holder);
+  const headings = ['Node', 'State', 'Reserved by', 'Stand-in', ...(isAdministrator() ? [''] : [])];
+  const none = overview.hides_nodes ? 'PrivateData hides the state of the nodes' :
+      overview.slurm_trouble        ? 'Unknown while Slurm is unreachable' :
+                                      'No node has failed';
+  update(
+      byId('failed-nodes'),
+      failed.length ?
+          table(headings, nodePager.slice(failed).map(node => nodeRow(node, overview))) :
+          empty(none, ''),
+      nodePager.controls(failed.length));
+}
+
+/** @param {SiteEvent} event */
+const eventRow = ({id, time, kind, team, text}) => ({
+  settings: {'data-key': id},
+  cells: [
+    el(troubles.includes(kind) ? 'span.badge.warn' : 'span.badge', {},
+       capitalised(kind.replace(/_/g, ' ').replace('stand in', 'stand-in'))),
+    moment(timeOf(time)),
+    team ? teamLabel(team) : muted('–'),
+    text,
+  ],
+});
+
+/** @param {number} offset From UTC, in seconds. */
+const utcName = offset =>
+    `UTC${offset < 0 ? '−' : '+'}${new Date(Math.abs(offset) * 1000).toISOString().slice(11, 16)}`;
+
+/** @param {Overview} overview */
+export function drawEvents(overview) {
+  drawFailedNodes(overview);
+  const offset = overview.server_offset;
+  const notes = [
+    events?.length === longest && `These are the latest ${number(longest)}.`,
+    events?.length && offset !== offsetAt(now()) &&
+        `Times within an event's text are the controller's, now ${utcName(offset)}.`,
+  ].filter(Boolean).join(' ');
+  update(
+      byId('events'),
+      trouble && notice('bad', events ? 'These may be out of date.' : 'No events.', trouble),
+      events &&
+          (events.length ?
+               table(['Event', 'When', 'Team', 'What'], eventPager.slice(events).map(eventRow)) :
+               empty('No events yet', 'They are noted while the watcher runs.')),
+      eventPager.controls(events?.length ?? 0), notes && el('p.pager', {}, notes));
+}
+
+export async function loadEvents() {
+  const turn = signOuts;
+  const answer = await get(`events?last=${longest}`).catch(messageOf);
+  if (turn !== signOuts) return;
+  trouble = typeof answer === 'string' ? answer : '';
+  if (!trouble) events = answer.events.reverse();
+  redraw();
+}
+
+onSignOut(() => events = null);

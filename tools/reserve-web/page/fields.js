@@ -1,0 +1,41 @@
+// A dialog's fields. It tells what the user has changed, so that the rest is not sent and stays.
+
+/** @typedef {Record<string, string|boolean>} Values */
+
+export class Fields {
+  /** @type {Values} */
+  initial = {};
+
+  /** @param {Record<string, HTMLInputElement|HTMLSelectElement>} controls */
+  constructor(controls) { this.controls = controls; }
+
+  /** @param {string} name */
+  get(name) {
+    const control = this.controls[name];
+    return control instanceof HTMLInputElement && control.type === 'checkbox' ? control.checked :
+                                                                                control.value;
+  }
+
+  /** @param {string} name */
+  isChanged(name) { return this.get(name) !== this.initial[name]; }
+
+  /** @param {string[]} names */
+  changed(names) {
+    return Object.fromEntries(
+        names.filter(name => this.isChanged(name)).map(name => [name, this.get(name)]));
+  }
+
+  /**
+   * @param {Values} values
+   * @param {boolean} keepsChanges What the user has typed stays.
+   */
+  show(values, keepsChanges = false) {
+    for (const [name, value] of Object.entries(values)) {
+      const key = typeof value === 'boolean' ? 'checked' : 'value';
+      const typed = keepsChanges && this.isChanged(name) ? this.get(name) : null;
+      Reflect.set(this.controls[name], key, value);
+      this.initial[name] = this.get(name);  // as the field holds it, say with no line breaks
+      if (typed !== null) Reflect.set(this.controls[name], key, typed);
+    }
+  }
+}

@@ -1,0 +1,240 @@
+// What every dialog that makes a change shares: the impact, kept up to date, and the save.
+/** @import {Child} from './dom.js' */
+/** @import {Change, Write, WriteResult} from './types.js' */
+import {get, messageOf, preview, save, statusOf} from './api.js';
+import {moment, timeOf} from './clock.js';
+import {byId, el, keepFocusNear, part, update} from './dom.js';
+import {Noticed} from './noticed.js';
+import {describeImpact, doesAnything} from './outcome.js';
+import {refresh, signOuts, state} from './state.js';
+import {announce, showToast} from './toast.js';
+import {notice} from './widgets.js';
+
+/**
+ * @typedef {object} Plan
+ * @property {() => Write|string} write Or what is missing.
+ * @property {() => {action: string, done: string, isDangerous?: boolean}} words
+ * @property {() => ?(() => Promise<boolean>)} [pending] A step that the user has begun, which a
+ * save finishes first. It tells whether it could.
+ * @property {() => Record<string, unknown>} [guards] Further fields, for the save alone.
+ * @property {() => Child[]} [remedies] For a refusal.
+ * @property {() => void} [draw]
+ * @property {(result: WriteResult, write: Write) => void} [onSaved]
+ */
+
+/** @return {Promise<Change[]>} Empty if they cannot be had. */
+const latestChanges = () => get('history?last=20').then(answer => answer.history, () => []);
+
+/** @param {unknown} error A conflict gives the number of a change, and people want its author. */
+async function explain(error) {
+  const text = messageOf(error);
+  const id = statusOf(error) === 409 && text.match(/\(change (\d+)/)?.[1];
+  const entry = id && (await latestChanges()).find(each => each.change === +id);
+  return entry ?
+      `${text} Change ${id} was made by ${entry.user} at ${moment(timeOf(entry.time))}.` :
+      text;
+}
+
+export class Proposal {
+  /** @type {Plan} */
+  plan = {write: () => '', words: () => ({action: '', done: ''})};
+  /** @type {?WriteResult} The last preview. */
+  result = null;
+  /** Which write that, or the last refusal, was for. */
+  previewed = '';
+  /**
+   * @type {?{tone: 'warn'|'bad', title: string, text: string}} One with a title stays until an
+   *     edit.
+   */
+  problem = null;
+  /** @type {?{after: number, changes: string}} A save that got no answer. */
+  unanswered = null;
+  noticed = new Noticed();
+  saving = false;
+  asking = false;
+  timer = 0;
+
+  /** @param {HTMLDialogElement} box */
+  constructor(box) {
+    this.box = box;
+    this.saveButton = part(box, '.save');
+    this.saveButton.onclick = () => this.submit();
+    part(box, '.cancel').onclick = () => box.close();
+    box.oncancel = event => void (this.saving && event.preventDefault());
+    box.addEventListener('close', () => keepFocusNear(byId('page')));
+  }
+
+  /** @param {Plan} plan */
+  open(plan) {
+    Object.assign(
+        this, {plan, result: null, previewed: '', unanswered: null, noticed: new Noticed()});
+    this.edited();
+    this.box.showModal();
+  }
+
+  /** The impact is asked for after a pause in the clicking. */
+  edited() {
+    this.problem = null;
+    this.askIn(200);
+    this.draw();
+  }
+
+  /** @param {number} milliseconds */
+  askIn(milliseconds) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.ask(), milliseconds);
+  }
+
+  /**
+   * The queue moves, so this goes on while the dialog is open. Each time costs slurmctld a look.
+   */
+  async ask() {
+    if (!this.box.open || this.asking) return;
+    const write = this.plan.write();
+    const began = performance.now();
+    if (typeof write !== 'string' && !this.saving && !document.hidden) {
+      this.asking = true;
+      await this.lookForUnansweredSave();
+      const outcome = await this.tryOut(write);
+      this.asking = false;
+      if (JSON.stringify(write) !== JSON.stringify(this.plan.write())) return this.askIn(0);
+      if (!this.saving) this.show(write, outcome);
+    }
+    this.askIn(Math.max(2000, 5 * (performance.now() - began)));
+  }
+
+  /**
+   * @param {Write} write
+   * @return {Promise<WriteResult|string>} Or why it would be refused.
+   */
+  tryOut = write => preview(write).catch(explain);
+
+  /**
+   * @param {Write} write
+   * @param {WriteResult|string} outcome
+   */
+  show(write, outcome) {
+    const isAnswerToEdit = this.previewed !== JSON.stringify(write);
+    this.previewed = JSON.stringify(write);
+    this.result = typeof outcome === 'string' ? null : outcome;
+    if (this.result) this.noticed.display(this.result, isAnswerToEdit);
+    if (!this.problem?.title)
+      this.problem = typeof outcome === 'string' ? {tone: 'bad', title: '', text: outcome} : null;
+    this.draw();
+  }
+
+  draw() {
+    const {box, plan, problem, result, saveButton, saving} = this;
+    plan.draw?.();
+    const write = plan.write();
+    const isFresh = this.previewed === JSON.stringify(write);
+    const panel = part(box, '.impact');
+    const waiting = isFresh ? 'The impact cannot be worked out.' : 'Working out the impact…';
+    panel.ariaBusy = String(typeof write !== 'string' && !isFresh);
+    update(
+        panel,
+        typeof write === 'string' ? el('p.muted', {}, write) :
+            result                ? describeImpact(result) :
+                                    el('p.muted', {}, waiting));
+    const remedies = problem?.tone === 'bad' && el('div', {}, plan.remedies?.());
+    update(
+        part(box, '.problem'),
+        problem && notice(problem.tone, problem.title, problem.text, remedies));
+
+    const {action, isDangerous} = plan.words();
+    const isPointless = typeof write === 'string' || (isFresh && result && !doesAnything(result));
+    saveButton.textContent = saving ? 'Saving…' : action;
+    saveButton.className = `save ${isDangerous ? 'danger' : 'primary'}`;
+    // Not `disabled`, which would drop the focus.
+    saveButton.ariaDisabled = String(Boolean(saving || (isPointless && !plan.pending?.())));
+    box.querySelectorAll(':scope > fieldset, .actions > :not(.save)')
+        .forEach(each => each.toggleAttribute('disabled', saving));
+  }
+
+  async submit() {
+    if (this.saveButton.ariaDisabled === 'true') return;
+    if (![...this.box.querySelectorAll('input')].every(field => field.reportValidity())) return;
+    const turn = signOuts;
+    this.saveButton.focus();
+    this.saving = true;
+    this.problem = null;
+    this.draw();
+    try {
+      const write = (await this.plan.pending?.()?.() ?? true) && this.plan.write();
+      if (write && typeof write !== 'string' && await this.isAsShown(write)) await this.save(write);
+    } finally {
+      this.saving = false;
+    }
+    if (turn !== signOuts) return;
+    if (this.problem && !this.box.open) this.box.showModal();  // a failure must not go unseen
+    if (this.box.open) this.draw();
+    if (this.problem) part(this.box, '.problem').scrollIntoView({block: 'nearest'});
+  }
+
+  /**
+   * Works the impact out once more, and stops if it has news.
+   * @param {Write} write
+   */
+  async isAsShown(write) {
+    if (this.noticed.wasJustAsked(write)) return true;
+    const outcome = await this.tryOut(write);
+    if (typeof outcome === 'string') {
+      await refresh();
+      this.problem = {tone: 'bad', title: 'Not saved.', text: outcome};
+      this.show(write, outcome);
+      return false;
+    }
+    const shown = this.previewed === JSON.stringify(write) ? this.result : null;
+    const hasNews =
+        this.noticed.hasNews(outcome) || (shown && `${shown.changes}` !== `${outcome.changes}`);
+    if (hasNews) {
+      this.problem = {
+        tone: 'warn',
+        title: 'Not saved yet.',
+        text: 'The impact has more in it than was shown. Check it, and save again'
+      };
+      this.noticed.askAgain(write, outcome);
+    }
+    this.show(write, outcome);
+    return !hasNews;
+  }
+
+  /** @param {Write} write */
+  async save(write) {
+    const {plan} = this;
+    const {done} = plan.words();
+    const only =
+        write.body.running === 'requeue' && {requeue_only: this.noticed.jobsToRequeue().join(',')};
+    const attempt = {after: state.overview?.last_change ?? 0, changes: `${this.result?.changes}`};
+    try {
+      const result = await save({...write, body: {...write.body, ...only, ...plan.guards?.()}});
+      await refresh();
+      this.box.close();
+      announce(done, result);
+      // This dialog may be the one that it opens.
+      setTimeout(() => plan.onSaved?.(result, write));
+    } catch (error) {
+      await refresh();
+      const text = await explain(error);
+      this.problem = statusOf(error) ?
+          {tone: 'bad', title: 'Not saved.', text} :
+          {tone: 'warn', title: 'It may have been saved.', text: `${text} The history will tell`};
+      if (!statusOf(error)) this.unanswered = attempt;
+      await this.lookForUnansweredSave(done);
+    }
+  }
+
+  async lookForUnansweredSave(done = this.plan.words().done) {
+    const {unanswered} = this;
+    const entry = unanswered &&
+        (await latestChanges())
+            .find(
+                ({change, user, changes}) => change > unanswered.after &&
+                    user === state.session?.user && `${changes}` === unanswered.changes);
+    if (!entry || unanswered !== this.unanswered) return;
+    this.problem = this.unanswered = null;
+    this.box.close();
+    const unknown = 'The answer was lost, so what became of jobs is unknown.';
+    showToast(done, [el('p', {}, `The history has it as change ${entry.change}. ${unknown}`)]);
+  }
+}

@@ -1,0 +1,119 @@
+// The dialog that finds free nodes, and the first time at which there are enough. It books nothing.
+/** @import {Span, WriteResult} from './types.js' */
+import {expand, messageOf, preview} from './api.js';
+import {during, now, timeOf, zoneName} from './clock.js';
+import {button, byId, dialog, el, input, keepFocusNear, select, update} from './dom.js';
+import {countOf, naturally, shortened, sum} from './format.js';
+import {warningsOf} from './outcome.js';
+import {allNodes} from './state.js';
+import {TeamChoice} from './team_choice.js';
+import {notice, setOptions} from './widgets.js';
+
+/** @typedef {{team: string, nodes: string[], span: Span}} Slot */
+
+const box = dialog('finder');
+const teamChoice = new TeamChoice('finder-team');
+const answer = byId('finder-answer');
+const take = button('finder-take');
+
+/** @type {Record<string, unknown>|undefined} The editor's, if it has opened this. */
+let fixedTimes;
+/** @type {?() => void} */
+let takeSlot = null;
+/** @type {(slot: Slot) => void} */
+let onFound = () => {};
+let timer = 0;
+
+function request() {
+  const text = (/** @type {string} */ id) => input(id).value.trim() || undefined;
+  const length = input('finder-length').valueAsNumber * +select('finder-unit').value;
+  return {
+    team: teamChoice.team,
+    [select('finder-what').value]: input('finder-amount').valueAsNumber,
+    gpu_type: select('finder-gpu').value || undefined,
+    rack: select('finder-rack').value || undefined,
+    partition: text('finder-partition'),
+    constraint: text('finder-constraint'),
+    switches: input('finder-switches').valueAsNumber || undefined,
+    ...(fixedTimes ?? {start: 'earliest', time: length ? String(Math.round(length)) : undefined}),
+    more: true,
+  };
+}
+
+/**
+ * @param {WriteResult} result
+ * @param {string[]} names
+ */
+function offer(result, names) {
+  const chosen = new Set(names);
+  const gpus = sum(allNodes().filter(node => chosen.has(node.name)), node => node.gpus);
+  const span = {start: timeOf(result.start ?? ''), end: result.end ? timeOf(result.end) : Infinity};
+  const size = [countOf(names.length, 'node'), ...(gpus ? [countOf(gpus, 'GPU')] : [])].join(', ');
+  const slot = {team: teamChoice.team, nodes: names, span};
+  takeSlot = () => onFound(slot);
+  return [
+    el('div.notice.good', {}, el('strong', {}, shortened(result.nodes ?? '')), ` (${size})`,
+       el('p', {}, `Free ${span.start > now() ? '' : 'now, '}${during(span)}`)),
+    ...warningsOf(result, false),
+  ];
+}
+
+async function look() {
+  const body = request();
+  const isCurrent = () => box.open && JSON.stringify(body) === JSON.stringify(request());
+  try {
+    const result = await preview({method: 'POST', path: 'reservations', body});
+    const names = await expand(result.nodes ?? '');
+    if (isCurrent()) update(answer, offer(result, names));
+  } catch (error) {
+    if (isCurrent()) update(answer, notice('bad', 'No slot.', messageOf(error)));
+  }
+  take.disabled = !takeSlot;
+}
+
+function edited() {
+  clearTimeout(timer);
+  takeSlot = null;
+  take.disabled = true;
+  const invalid = [...box.querySelectorAll('input')].find(field => !field.validity.valid);
+  const missing = !teamChoice.team ?
+      'Choose a team.' :
+      invalid && `${invalid.labels?.[0].firstChild?.textContent}: ${invalid.validationMessage}`;
+  update(answer, el('p.muted', {}, missing || 'Looking…'));
+  if (!missing) timer = setTimeout(look, 250);
+}
+
+/**
+ * @param {{team?: string, times?: Record<string, unknown>}} given With times, only nodes are looked
+ *     for.
+ * @param {(slot: Slot) => void} found
+ */
+export function findSlot({team = '', times}, found) {
+  [fixedTimes, onFound] = [times, found];
+  /** @type {(values: string[]) => string[][]} */
+  const choices = values => [
+      ['', 'Any'],
+      ...[...new Set(values)].filter(Boolean).sort(naturally).map(each => [each, each])];
+  setOptions(
+      select('finder-gpu'),
+      choices(allNodes().flatMap(node => node.gpuType.split(', ')).filter(type => type !== 'gpu')));
+  setOptions(select('finder-rack'), choices(allNodes().map(node => node.rack)));
+  // All start afresh, since some are folded away.
+  for (const field of box.querySelectorAll('input')) field.value = field.defaultValue;
+  for (const list of box.querySelectorAll('select')) list.selectedIndex = 0;
+  teamChoice.offer(team);
+  byId('finder-title').textContent = times ? 'Pick nodes' : 'Find a slot';
+  byId('finder-zone').textContent = `Times are in ${zoneName}`;
+  byId('finder-length-field').hidden = Boolean(times);
+  take.textContent = times ? 'Select these' : 'Book this…';
+  edited();
+  box.showModal();
+}
+
+box.oninput = edited;
+box.onclose = () => keepFocusNear(byId('page'));
+button('finder-cancel').onclick = () => box.close();
+take.onclick = () => {
+  box.close();
+  takeSlot?.();
+};
