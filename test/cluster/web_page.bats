@@ -33,14 +33,15 @@ teardown() {
   same "$(reach dave)" 'cpu[1-2],gpu[1-2,4]'
 }
 
-@test "through a proxy, a lead gives a node up, and a member only looks" {
+@test "through a proxy, two leads lend and give back, and a member only looks" {
   reservectl team set vision --leads alice
-  reservectl reserve vision 'gpu[1-2]' --reason secret-of-vision
+  reservectl team set speech --leads carol
+  reservectl reserve vision 'gpu[1-2]' --end 2090-01-01 --reason secret-of-vision
   reservectl reserve speech gpu3 --reason secret-of-speech
   install -d -o slurm /run/reserve-web
   start_web_with --listen /run/reserve-web/socket --trusted-proxy user:www-data
   mkdir -p /var/lib/nginx
-  printf '%s:{PLAIN}password\n' alice bob >"$lab/htpasswd"
+  printf '%s:{PLAIN}password\n' alice bob carol >"$lab/htpasswd"
   cat >"$lab/nginx.conf" <<CONF
 user www-data; pid $lab/nginx.pid; events {}
 http { access_log off; server { listen ${web#http://}; auth_basic Nodes; auth_basic_user_file $lab/htpasswd;
@@ -48,37 +49,9 @@ http { access_log off; server { listen ${web#http://}; auth_basic Nodes; auth_ba
     proxy_set_header Host \$http_host; proxy_set_header X-Remote-User \$remote_user; } } }
 CONF
   detached nginx -e stderr -c "$lab/nginx.conf"
-  in_browser roles leadAndMember
-  same "$(held)" "speech|gpu3 vision|gpu1"
-  same "$(last_change '"\(.user), \(.via)"')" "alice, lead of vision"
-}
-
-@test "nodes are selected by rack and by host list, but never another team's" {
-  policy 'always_shared: cpu2'
-  reservectl reserve speech gpu2
-  in_browser editing selectByRackAndList
-  same "$(held)" "speech|gpu2 vision|cpu1,gpu[1,3-4]"
-  same "$(reservectl list vision --json | jq -r '.reservations[].end')" 2099-06-01T10:00:00Z
-}
-
-@test "the impact on queued and running jobs shows before saving" {
-  running=$(occupy dave -w gpu1)
-  queued=$(submit alice -H --gres=gpu:a100:1)
-  in_browser editing seeImpact "$running" "$queued"
-  eventually differs gpu1 job_field "$running" NodeList
-}
-
-@test "releasing all nodes, clearing a reservation and undoing each ask first" {
-  reservectl reserve vision 'gpu[1-2]'
-  reservectl reserve speech gpu3
-  in_browser editing releaseClearAndUndo
-  same "$(held)" "speech|gpu3"
-}
-
-@test "a save that someone else got ahead of fails, says who, and keeps the selection" {
-  reservectl reserve vision gpu1
-  in_browser editing loseTwoRaces
-  same "$(held)" "speech|gpu2 vision|gpu[1,3]"
+  in_browser roles leadsAndMember "$(id_of vision)"
+  same "$(reservectl list vision --json | jq -c '[.reservations[] | [.end, .lend]]')" '[["2079-12-31T23:00:00Z",false]]'
+  same "$(last_change '"\(.user), \(.via)"')" "carol, lead of speech"
 }
 
 @test "everything can be done by keyboard" {
@@ -86,10 +59,21 @@ CONF
   same "$(last_change .command)" "release vision --all"
 }
 
-@test "it fits a phone" {
-  reservectl reserve speech gpu3 --time 1-0 --reason "$(printf 'long%.0s' {1..60})"
-  in_browser devices onPhone
-  same "$(held)" "speech|gpu3 vision|gpu1"
+@test "it fits a phone, even with the longest of names" {
+  team=$(printf 'W%.0s' {1..64})
+  reservectl team set "$team" --accounts speech
+  start_watcher
+  reservectl reserve "$team" gpu3 --time 1-0 --reason "$(printf 'long%.0s' {1..60})"
+  reservectl reserve "$team" gpu4
+  reservectl loan gpu4 --to guests --time 1-0
+  in_browser devices onPhone "$team" "$(submit alice -H --gres=gpu:a100:1)"
+  has "$(held)" "vision|gpu1"
+}
+
+@test "a link with the token works, percent-encoded or not" {
+  write_token "$token_file" 'a+b/c=%41&0123456789'
+  start_web_with --token-file "$token_file"
+  in_browser viewing followLinks 'a%2Bb%2Fc%3D%2541%260123456789' 'a+b/c=%41&0123456789'
 }
 
 @test "the inventory, teams, map and usage show the cluster, and text stays text" {

@@ -2,9 +2,7 @@ import assert from 'node:assert/strict';
 
 import * as steps from './steps.js';
 
-const {box, button, confirmation, editor, eventually, held, sees} = steps;
-
-const hasFocus = target => target.evaluate(element => element === document.activeElement);
+const {box, button, confirmation, editor, eventually, hasFocus, held, sees} = steps;
 
 async function tabTo(page, target) {
   for (let presses = 0; !await hasFocus(target); ++presses) {
@@ -32,42 +30,61 @@ export async function byKeyboard(page) {
   steps.reservectl('reserve speech gpu4');
   await sees(editor(page), 'Held by speech');
   assert(await hasFocus(box(page, 'gpu1')), 'a refresh took the focus');
-  await press(button(page, 'Save changes'), 'Enter');
-  await sees(page, 'Nodes updated');
+  await press(button(editor(page), 'Reserve'), 'Enter');
+  await sees(page, 'Nodes reserved');
+  await eventually(() => hasFocus(button(page, 'Reserve nodes')), true);
   assert.equal(held(), 'speech gpu4; vision gpu1');
 
   await press(page.getByRole('tab', {name: 'Reservations'}), 'ArrowRight');
-  await page.getByRole('tabpanel', {name: 'Inventory'}).waitFor();
+  await page.getByRole('tabpanel', {name: 'Calendar'}).waitFor();
   await keyboard.press('Home');
-  await press(button(page, 'Actions for vision'), 'Enter');
-  await keyboard.press('ArrowDown');
+  await press(steps.row(page, 'vision').getByRole('button', {name: 'Actions'}), 'Enter');
+  await keyboard.press('ArrowUp');
   await keyboard.press('Enter');
   await sees(confirmation(page), '- vision gpu1');
   assert(await hasFocus(button(confirmation(page), 'Cancel')));
-  await press(button(confirmation(page), 'Clear reservation'), 'Enter');
-  await sees(page, 'Reservation cleared');
+  await press(button(confirmation(page), 'Release all'), 'Enter');
+  await sees(page, 'Nodes released');
 }
 
-/** What sticks out of the screen sideways, or is cut off there. */
-const overflowing = page => page.evaluate(
-    () => [...document.querySelectorAll('body *')]
-              .filter(element => element.getBoundingClientRect().right > screen.width + 1)
-              .map(element => element.outerHTML.slice(0, 80)));
+/** What sticks out of the screen or its card sideways, or is cut off there. */
+const overflowing = page => page.evaluate(() => {
+  const right = element => element?.getBoundingClientRect().right ?? Infinity;
+  return [...document.querySelectorAll('body *:not(.block *)')]
+      .filter(
+          element => right(element) >
+              Math.min(innerWidth, screen.width, right(element.closest('.card, dialog'))) + 1)
+      .map(element => element.outerHTML.slice(0, 80));
+});
 
-export async function onPhone(page) {
+async function checkEveryTab(page, team) {
   await steps.openAsAdministrator(page);
-  const tabs =
-      {Inventory: 'cpu1', Teams: 'carol', Usage: 'held', History: 'Undo', Reservations: 'gpu3'};
-  for (const [tab, text] of Object.entries(tabs)) {
-    await page.getByRole('tab', {name: tab}).tap();
-    await sees(page.getByRole('tabpanel'), text);
-    assert.deepEqual(await overflowing(page), []);
+  for (const tab
+           of ['Inventory', 'Teams', 'Usage', 'Events', 'History', 'Reservations', 'Calendar']) {
+    await steps.showTab(page, tab);
+    await sees(page.getByRole('tabpanel'), team);
+    assert.deepEqual(await overflowing(page), [], tab);
   }
-  await steps.startReserving(page, 'vision');
-  await box(page, 'gpu1').tap();
-  await sees(editor(page), '+ vision gpu1');
+}
+
+export async function onPhone(page, team, job) {
+  const wide = await steps.anotherPage(page);
+  await wide.setViewportSize({width: 900, height: 700});
+  await checkEveryTab(wide, team);
+  await wide.close();
+
+  await checkEveryTab(page, team);
+  await page.touchscreen.tap(...await steps.inCalendar(page, 'gpu1', 0.5));
+  await editor(page).getByLabel('Team', {exact: true}).selectOption('vision');
+  await steps.field(editor(page), 'Starts').clear();
+  const warning = editor(page).getByText(`${job} (needs a100)`);
+  await warning.waitFor();
   assert.deepEqual(await overflowing(page), []);
-  await steps.saveChanges(page);
+  const top = async target => (await target.boundingBox()).y;
+  assert(
+      await top(warning) < await top(button(editor(page), 'Reserve')),
+      'Save comes before the warning');
+  await steps.save(editor(page), 'Reserve');
 }
 
 const phone = {

@@ -1,8 +1,28 @@
+// Making and changing reservations and teams.
 import assert from 'node:assert/strict';
 
 import * as steps from './steps.js';
 
-const {box, button, confirmation, editor, eventually, held, reservectl, row, sees} = steps;
+const {
+  box,
+  button,
+  confirmation,
+  editor,
+  eventually,
+  field,
+  held,
+  listed,
+  reservectl,
+  row,
+  save,
+  sees,
+  toast
+} = steps;
+
+const termsOf = team =>
+    listed().filter(each => each.team === team).map(({nodes,
+                                                      end,
+                                                      reason}) => `${nodes} ${end} ${reason}`);
 
 export async function signInAndReserve(page) {
   await page.goto(steps.url);
@@ -14,13 +34,13 @@ export async function signInAndReserve(page) {
   await button(page, 'Sign in').click();
   await sees(page, 'No nodes are reserved');
 
-  await steps.startReserving(page, 'speech');
-  await editor(page).getByLabel('Reason').fill('INC-7');
-  await editor(page).getByLabel('Team', {exact: true}).selectOption('vision');
-  assert(await button(page, 'Save changes').isDisabled());
+  await steps.startReserving(page, 'vision');
+  await field(editor(page), 'Reason').fill('INC-7');
+  assert(await button(editor(page), 'Reserve').isDisabled());
   await box(page, 'gpu3').check();
   await sees(editor(page), '+ vision gpu3 (4 a100)');
-  await steps.saveChanges(page);
+  await save(editor(page), 'Reserve');
+  await sees(toast(page), 'Nodes reserved');
   await sees(row(page, 'vision'), 'gpu3');
 
   await page.reload();
@@ -40,89 +60,170 @@ export async function selectByRackAndList(page) {
   await button(editor(page), 'Cancel').click();
 
   await steps.showTab(page, 'Teams');
-  await button(row(page, 'vision'), 'Manage nodes').click();
+  await steps.chooseFromMenu(page, 'vision', 'Reserve nodes');
   await sees(editor(page), 'Held by speech');
   assert(await box(page, 'gpu2').isDisabled());
   assert(await box(page, 'cpu2').isDisabled());
   await box(page, 'rack-1').check();
   await sees(editor(page), '1 node selected, 4 GPUs');
   await steps.addHostList(page, 'gpu[2-3]');
-  await sees(editor(page), 'Nothing added: gpu2 (Held by speech)');
-  await steps.addHostList(page, 'gpu[3-5]');
-  await sees(editor(page), 'Nothing added: unknown node gpu5');
-  await steps.addHostList(page, 'cpu1, gpu[3-4]');
-  await sees(editor(page), '4 nodes selected, 12 GPUs');
+  await sees(editor(page), 'Nothing added: gpu2 (Held by speech');
+  await steps.addHostList(page, 'gpu[3-4]');
+  await sees(editor(page), '3 nodes selected, 12 GPUs');
   assert(await box(page, 'rack-2').isChecked());
-  await editor(page).getByLabel('Ends').fill('2099-06-01T12:00');
-  await steps.saveChanges(page);
+  await field(editor(page), 'Ends').fill('2099-06-01T12:00');
+
+  // Typed, but not added.
+  await editor(page).getByLabel('Host list').fill('cpu1, gpu5');
+  await button(editor(page), 'Reserve').click();
+  await sees(editor(page), 'Nothing added: gpu5 (No such node)');
+  assert.equal(held(), 'speech gpu2');
+  await editor(page).getByLabel('Host list').fill('cpu1');
+  await save(editor(page), 'Reserve');
   await steps.showTab(page, 'Reservations');
   await sees(row(page, 'vision'), '1 Jun 2099, 12:00');
 }
 
-export async function seeImpact(page, running, queued) {
+/** vision has gpu1 until 2090, gpu2 with no end, and gpu3 from 2080 until 2081. */
+export async function keepTerms(page, first, second) {
+  const before = termsOf('vision');
   await steps.openAsAdministrator(page);
+  await sees(row(page, 'gpu1'), '1 Jan 2090, 01:00');
+  await sees(row(page, 'gpu2'), 'No end');
+  await sees(row(page, 'gpu3'), '1 Jan 2080, 01:00');
+  await page.getByTitle(/^gpu3 · unreserved.*vision from 1 Jan 2080/).waitFor();
+
   await steps.startReserving(page, 'vision');
-  await box(page, 'gpu1').check();
-  await sees(editor(page), '1 queued job will be steered again');
-  await sees(editor(page), `1 job will have nowhere to run: ${queued} (needs a100)`);
-  await sees(
-      editor(page), `1 running job of another team will keep running there: ${running} (dave`);
-  await editor(page).getByLabel('Requeue').check();
-  await sees(editor(page), `will be requeued: ${running} (dave)`);
-  assert.equal(held(), '');
-  await steps.saveChanges(page);
+  await sees(editor(page), 'Held by vision from 1 Jan 2080, 01:00 until 1 Jan 2081');
+  assert(await box(page, 'gpu3').isDisabled());
+  await field(editor(page), 'Ends').fill('2079-01-01T01:00');
+  await box(page, 'gpu3').check();
+  await field(editor(page), 'Ends').clear();
+  await sees(editor(page), 'vision has gpu3 for some of that time already');
+  assert(await button(editor(page), 'Reserve').isDisabled());
+  await field(editor(page), 'Ends').fill('2079-03-26T02:30');
+  await sees(editor(page), 'The clocks skip');
+  await field(editor(page), 'Reason').fill('dropped');
+  await button(editor(page), 'Cancel').click();
+
+  await steps.openReservation(page, second);
+  assert.equal(await field(editor(page), 'Ends').inputValue(), '');
+  assert.equal(await field(editor(page), 'Reason').inputValue(), 'two');
+  await button(editor(page), 'Cancel').click();
+
+  await steps.openReservation(page, first);
+  await box(page, 'gpu4').check();
+  await field(editor(page), 'Reason').fill('new');
+  await sees(editor(page), '+ vision gpu[1,4] (4 a100, 4 h100) until 1 Jan 2090, 01:00, "new"');
+  await sees(editor(page), 'Times are in Europe/Berlin');
+  await save(editor(page), 'Save changes');
+  assert.deepEqual(termsOf('vision'), ['gpu[1,4] 2090-01-01T00:00:00Z new', ...before.slice(1)]);
 }
 
-export async function releaseClearAndUndo(page) {
+export async function loseRaces(page, id) {
+  const selection = () => Promise.all([1, 2, 3, 4].map(n => box(page, `gpu${n}`).isChecked()));
+  const problem = editor(page).locator('.problem');
   await steps.openAsAdministrator(page);
-  await row(page, 'vision').getByText('gpu[1-2]').click();
-  await box(page, 'gpu1').uncheck();
-  await button(page, 'Save changes').waitFor();
-  await box(page, 'gpu2').uncheck();
-  await button(editor(page), 'Release all nodes').click();
+  await steps.openReservation(page, id);
+  await box(page, 'gpu2').check();
+  await box(page, 'gpu3').check();
+  await field(editor(page), 'Ends').fill('2099-06-01T12:00');
+  await field(editor(page), 'Reason').fill('mine');
+
+  reservectl('reserve speech gpu2', 'carol');
+  await button(page, 'Save changes').click();
+  await sees(problem, /Not saved.*gpu2 is held by speech.*by carol/);
+  assert.doesNotMatch(await problem.innerText(), /reservectl|--/);
+  await eventually(selection, [true, true, true, false]);
+  await button(problem, 'Deselect gpu2').click();
+
+  reservectl(`update ${id} --nodes gpu[1,4] --no-lend`, 'bob');
+  await button(page, 'Save changes').click();
+  await sees(problem, /Not saved.*has changed meanwhile: bob made change/);
+  await eventually(selection, [true, false, true, false]);
+  await button(problem, 'Keep my changes').click();
+  await eventually(selection, [true, false, true, true]);
+  assert(!await field(editor(page), 'scavengers').isChecked());
+  await save(editor(page), 'Save changes');
+  assert.deepEqual(termsOf('vision'), ['gpu[1,3-4] 2099-06-01T10:00:00Z mine']);
+}
+
+export async function releaseAndUndo(page, id) {
+  await steps.openAsAdministrator(page);
+  await row(page, 'gpu[1-2]').getByText('gpu[1-2]').click();
+  await button(editor(page), 'Release…').click();
   await sees(confirmation(page), '- vision gpu[1-2]');
   await button(confirmation(page), 'Cancel').click();
-  assert.equal(held(), 'speech gpu3; vision gpu[1-2]');
-  await button(editor(page), 'Release all nodes').click();
-  await button(confirmation(page), 'Release all nodes').click();
-  await sees(page, 'Nodes updated');
-  assert.equal(held(), 'speech gpu3');
+  assert.equal(held(), 'speech gpu3; speech gpu4; vision gpu[1-2]');
+  await button(editor(page), 'Release…').click();
+  await save(confirmation(page), 'Release');
+  await editor(page).waitFor({state: 'hidden'});
+  await sees(toast(page), 'Reservation released');
+  await eventually(() => steps.hasFocus(page.getByRole('tabpanel')), true);
 
-  await button(page, 'Actions for speech').click();
-  await page.getByRole('menuitem', {name: 'Clear reservation'}).click();
-  await sees(confirmation(page), '- speech gpu3');
-  assert.equal(held(), 'speech gpu3');
-  await button(confirmation(page), 'Clear reservation').click();
+  await steps.chooseFromMenu(page, `reservation ${id}`, 'Release all of speech');
+  await sees(confirmation(page), '- speech gpu4');
+  await save(confirmation(page), 'Release all');
   await sees(page, 'No nodes are reserved');
 
   await steps.showTab(page, 'History');
   await row(page, '- speech gpu3').first().getByRole('button', {name: 'Undo'}).click();
   await sees(confirmation(page), '+ speech gpu3');
   assert.equal(held(), '');
-  await button(confirmation(page), 'Undo').click();
+  await save(confirmation(page), 'Undo');
   await sees(page, 'undo of change');
 }
 
-export async function loseTwoRaces(page) {
-  const selection = () => Promise.all([1, 2, 3, 4].map(n => box(page, `gpu${n}`).isChecked()));
-  const refusal = editor(page).getByRole('alert').filter({hasText: 'Not saved'});
+export async function manageTeams(page) {
+  const dialog = page.locator('#team-editor');
+  const team = name =>
+      JSON.parse(reservectl('team list --json')).teams.find(each => each.name === name);
   await steps.openAsAdministrator(page);
-  await button(page, 'Edit vision').click();
+  await steps.showTab(page, 'Teams');
+  await steps.chooseFromMenu(page, 'vision', 'Members and settings');
+  await dialog.getByLabel('Users').fill('dave, ');
+  await dialog.getByLabel('Leads').fill('alice');
+  await dialog.getByLabel('overflow').check();
+  await dialog.getByLabel('Node access').selectOption('One user a node');
+  await save(dialog, 'Save changes');
+  await sees(row(page, 'vision'), 'alice, bob, dave, erin');
+  const {groups, users, leads, overflow, node_access} = team('vision');
+  assert.deepEqual(
+      [groups, users, leads, overflow, node_access],
+      [['vision'], ['dave'], ['alice'], true, 'single_user']);
+
+  await steps.chooseFromMenu(page, 'vision', 'Members and settings');
+  await button(dialog, 'Remove team…').click();
+  await save(confirmation(page), 'Remove');
+  await dialog.waitFor({state: 'hidden'});
+  assert.equal(team('vision'), undefined);
+
+  await steps.startReserving(page, 'nlp');
   await box(page, 'gpu2').check();
-  await box(page, 'gpu3').check();
+  await sees(editor(page), 'nlp is another group than NLP');
+  assert.doesNotMatch(await editor(page).innerText(), /reservectl|--/);
+  await button(editor(page), 'Cancel').click();
+  await steps.chooseFromMenu(page, 'nlp', 'Make it a team');
+  await dialog.getByLabel('Name').fill('nlp-2');
+  await save(dialog, 'Make team');
+  await steps.chooseFromMenu(page, 'nlp-2', 'Reserve nodes');
+  await box(page, 'gpu2').check();
+  await save(editor(page), 'Reserve');
+}
 
-  reservectl('reserve speech gpu2', 'carol');
-  await button(page, 'Save changes').click();
-  await sees(refusal, /gpu2 is held by speech.*by carol/);
-  await eventually(selection, [true, true, true, false]);
-  await button(refusal, 'Deselect gpu2').click();
+export async function replaceFailedNode(page) {
+  await steps.openAsAdministrator(page);
+  await sees(row(page, 'gpu1'), 'gpu1 is down');
+  await row(page, 'Stands in for gpu1').getByText('gpu2', {exact: true}).click();
+  await button(page, 'Keep it in place of gpu1…').click();
+  await sees(confirmation(page), '- vision gpu1');
+  await button(confirmation(page), 'Cancel').click();
 
-  reservectl('reserve vision gpu4', 'bob');
-  await button(page, 'Save changes').click();
-  await sees(refusal, /vision has changed meanwhile: bob made change \d+ .*\+ vision gpu4/);
-  await eventually(selection, [true, false, true, false]);
-  assert.equal(held(), 'speech gpu2; vision gpu1; vision gpu4');
-  await button(refusal, 'Keep my selection').click();
-  await sees(editor(page), '- vision gpu4');
-  await steps.saveChanges(page);
+  await page.getByRole('link', {name: 'See which'}).click();
+  await sees(page, `gpu2 stands in for vision's gpu1`);
+  await sees(row(page, 'bad fan').first(), 'gpu2');
+  await button(page, 'Replace gpu1').click();
+  await confirmation(page).getByLabel('With').fill('gpu3');
+  await sees(confirmation(page), 'gpu3 has');
+  await save(confirmation(page), 'Replace');
 }

@@ -1,37 +1,75 @@
 import * as steps from './steps.js';
 
+const {button, confirmation, editor, finder, sees, showTab} = steps;
+
+async function takeDialogs(page, take) {
+  await showTab(page, 'Reservations');
+  await steps.openReservation(page, 1);
+  await steps.box(page, 'gpu9').check();
+  await steps.field(editor(page), 'Requeue').check();
+  await sees(editor(page), 'will be requeued');
+  await take('editor');
+  steps.reservectl('update 1 --end -1:00:00', 'bob');
+  await sees(editor(page), 'Keep my changes');
+  await editor(page).locator('.actions').scrollIntoViewIfNeeded();
+  await take('editor-conflict');
+  await button(editor(page), 'Start from their change').click();
+  await button(editor(page), 'Release…').click();
+  await sees(confirmation(page), '- vision');
+  await take('release');
+  await button(confirmation(page), 'Cancel').click();
+  await button(editor(page), 'Cancel').click();
+
+  await button(page, 'Find a slot').click();
+  await finder(page).getByLabel('Team', {exact: true}).selectOption('guests');
+  await finder(page).getByLabel('How many').fill('3');
+  await sees(finder(page), 'Can be had');
+  await take('find-a-slot');
+  await button(finder(page), 'Book this…').click();
+  await sees(editor(page), '+ guests');
+  await take('editor-new');
+  await button(editor(page), 'Cancel').click();
+
+  await showTab(page, 'Teams');
+  await steps.chooseFromMenu(page, 'speech', 'Members and settings');
+  await page.getByLabel('Leads').fill('carol');
+  await sees(page, '~ team speech');
+  await take('team');
+  await page.keyboard.press('Escape');
+}
+
 export async function takeAll(page, folder) {
-  const take = name =>
-      page.screenshot({path: `${folder}/${name}.png`, fullPage: !/edit/.test(name)});
-  const tabs =
-      {Reservations: 'gpu1', Inventory: 'gpu1', Teams: 'alice', Usage: 'Idle', History: '#1'};
+  const tabs = {
+    Reservations: 'gpu1',
+    Calendar: 'vision',
+    Inventory: 'gpu1',
+    Teams: 'alice',
+    Usage: 'Idle',
+    Events: 'Node down',
+    History: '#1',
+  };
   await page.goto(steps.url);
   await page.getByLabel('Token').waitFor();
-  await take('sign-in');
+  await page.screenshot({path: `${folder}/sign-in.png`});
   await steps.openAsAdministrator(page);
   for (const [prefix, width, colorScheme] of [['', 1280, 'light'], ['phone-', 375, 'dark']]) {
-    await page.setViewportSize({width, height: 800});
+    const take = (name, fullPage) =>
+        page.screenshot({path: `${folder}/${prefix}${name}.png`, fullPage});
+    await page.setViewportSize({width, height: prefix ? 800 : 1000});
     await page.emulateMedia({colorScheme});
     await page.reload();
     for (const [tab, text] of Object.entries(tabs)) {
-      await steps.showTab(page, tab);
-      await steps.sees(page.getByRole('tabpanel'), text);
-      await take(prefix + tab.toLowerCase());
+      await showTab(page, tab);
+      await (
+          prefix && tab === 'Usage' ? page.locator('#usage .bar').first().waitFor() :
+                                      sees(page.getByRole('tabpanel'), text));
+      await take(tab.toLowerCase(), true);
     }
-    await steps.startReserving(page, 'guests');
-    await steps.box(page, 'gpu9').check();
-    await steps.sees(steps.editor(page), '+ guests');
-    await take(`${prefix}editor`);
-    steps.reservectl('reserve vision gpu9', 'bob');
-    await steps.button(page, 'Save changes').click();
-    await steps.sees(page, 'Not saved');
-    await take(`${prefix}editor-conflict`);
-    steps.reservectl('release vision gpu9');
-    await steps.button(page, 'Clear selection').click();
-    await steps.button(page, 'Release all nodes').click();
-    await steps.sees(steps.confirmation(page), '- guests');
-    await take(`${prefix}editor-release`);
-    await steps.button(steps.confirmation(page), 'Cancel').click();
-    await steps.button(steps.editor(page), 'Cancel').click();
+    await showTab(page, 'Calendar');
+    for (const length of ['Day', 'Week', 'Half year']) {
+      await page.getByLabel('Time shown').selectOption(length);
+      await take(`calendar-${length.toLowerCase().replace(' ', '-')}`, true);
+    }
+    await takeDialogs(page, take);
   }
 }

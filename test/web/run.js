@@ -4,26 +4,14 @@ import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
 import {chromium} from 'playwright-core';
 
+import {faults, newPage} from './steps.js';
+
 const [file, name, ...args] = process.argv.slice(2);
 const steps = (await import(`./${file}.js`))[name];
 const executablePath =
     process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
 const browser = await chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
-const page = await browser.newPage({
-  viewport: {width: 1280, height: 860},
-  locale: 'en-GB',
-  timezoneId: 'Europe/Berlin',
-  ...steps.device,
-});
-page.setDefaultTimeout(40000);
-
-const faults = [];
-page.on('pageerror', error => faults.push(error.stack));
-page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`));
-page.on('console', message => {
-  const refusedRequest = message.text().startsWith('Failed to load resource');
-  if (message.type() === 'error' && !refusedRequest) faults.push(message.text());
-});
+const page = await newPage(browser, steps.device);
 
 try {
   await steps(page, ...args);

@@ -5,17 +5,22 @@ import {setTimeout as pause} from 'node:timers/promises';
 
 export const {WEB_URL: url, WEB_TOKEN: token} = process.env;
 
+export const run = (program, ...words) => execFileSync(program, words).toString().trim();
+
 export function reservectl(words, user = '') {
   const env = {...process.env, SUDO_USER: user};
   return execFileSync('reservectl', words.split(' '), {env}).toString();
 }
 
-export const held = () => JSON.parse(reservectl('list --json'))
-                              .reservations.map(({team, nodes}) => `${team} ${nodes}`)
-                              .join('; ');
+export const listed = () => JSON.parse(reservectl('list --json')).reservations;
+
+export const held = () => listed().map(({team, nodes}) => `${team} ${nodes}`).join('; ');
 
 export const button = (within, name) => within.getByRole('button', {name, exact: true});
-export const editor = page => page.getByRole('dialog', {name: 'Reserve nodes'});
+export const editor = page => page.locator('#editor');
+export const finder = page => page.locator('#finder');
+export const toast = page => page.getByRole('status');
+export const field = (within, name) => within.getByLabel(name).filter({visible: true});
 export const confirmation = page => page.getByRole('alertdialog');
 export const row = (page, text) => page.getByRole('row').filter({hasText: text});
 export const showTab = (page, name) => page.getByRole('tab', {name}).click();
@@ -53,8 +58,58 @@ export async function addHostList(page, hostList) {
   await button(editor(page), 'Add').click();
 }
 
-export async function saveChanges(page) {
-  await button(page, 'Save changes').click();
-  await editor(page).waitFor({state: 'hidden'});
-  await sees(page.getByRole('status'), 'Nodes updated');
+export const openReservation = (page, id) =>
+    page.getByRole('button', {name: `Open reservation ${id} `}).click();
+
+export async function chooseFromMenu(page, subject, action) {
+  await button(page, `Actions for ${subject}`).click();
+  await page.getByRole('menuitem', {name: action}).click();
 }
+
+/** Saves once the impact shows, as it would for a person. */
+export async function save(dialog, action) {
+  await dialog.locator('.impact[aria-busy=false]').waitFor();
+  await button(dialog, action).click();
+  await dialog.waitFor({state: 'hidden'});
+}
+
+export const hasFocus = target => target.evaluate(element => element === document.activeElement);
+
+/** A place in the calendar: on that node's row, so far across. */
+export async function inCalendar(page, node, fraction) {
+  const name = page.locator('#calendar-names').getByTitle(`${node} ·`);
+  await name.scrollIntoViewIfNeeded();
+  const [lanes, line] =
+      [await page.locator('#calendar-lanes').boundingBox(), await name.boundingBox()];
+  return [lanes.x + fraction * lanes.width, line.y + line.height / 2];
+}
+
+export async function drag(page, from, to) {
+  await page.mouse.move(...await inCalendar(page, ...from));
+  await page.mouse.down();
+  await page.mouse.move(...await inCalendar(page, ...to), {steps: 3});
+  await page.mouse.up();
+}
+
+/** What goes wrong in any page. run.js fails if there is any. */
+export const faults = [];
+
+export async function newPage(browser, device = {}) {
+  const page = await browser.newPage({
+    viewport: {width: 1280, height: 860},
+    locale: 'en-GB',
+    timezoneId: 'Europe/Berlin',
+    ...device
+  });
+  page.setDefaultTimeout(40000);
+  page.on('pageerror', error => faults.push(error.stack));
+  page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`));
+  page.on('console', message => {
+    const refusedRequest = message.text().startsWith('Failed to load resource');
+    if (message.type() === 'error' && !refusedRequest) faults.push(message.text());
+  });
+  return page;
+}
+
+/** As in another person's browser. */
+export const anotherPage = page => newPage(page.context().browser());

@@ -20,10 +20,14 @@ async function checkInventory(page) {
   await shows(['gpu3', 'gpu4']);
   await page.getByLabel('With free GPUs').check();
   await shows(['gpu3']);
+  await page.getByLabel('With free GPUs').uncheck();
+  await page.getByLabel('Search nodes').fill('gpu[2-3,9]');
+  await shows(['gpu2', 'gpu3']);
+  await page.getByLabel('Search nodes').fill('unreserved');
+  await shows(['cpu1', 'cpu2', 'gpu3', 'gpu4']);
   await page.getByLabel('Search nodes').fill('nothing');
   await sees(page, 'No node matches');
   await page.getByLabel('Search nodes').clear();
-  await page.getByLabel('With free GPUs').uncheck();
   for (const [filter, choice, names] of [
            ['Reserved by', 'vision', ['gpu1', 'gpu2']], ['Rack', 'rack-2', ['gpu3', 'gpu4']],
            ['GPU type', 'No GPU', ['cpu1', 'cpu2']], ['State', 'Unreachable', ['gpu4']]]) {
@@ -56,10 +60,9 @@ export async function lookAround(page, markup) {
   await sees(row(page, 'beta'), 'Overflows');
 
   await showTab(page, 'Usage');
-  const vision = page.locator('.usage-row', {hasText: 'vision'});
   await eventually(async () => {
     await page.getByLabel('Period').selectOption('1');
-    const [, used, held] = (await vision.innerText()).match(/([\d.]+) used of ([\d.]+) held/);
+    const [, held, used] = await row(page, 'vision').getByRole('cell').allInnerTexts();
     return 0 < +used && +used < +held;
   }, true);
 
@@ -80,7 +83,11 @@ export async function followChanges(page, controller, server) {
   await sees(row(page, 'vision'), '0 of 4');
   await page.getByTitle('gpu1 · vision').waitFor();
   await sees(page, 'Read only');
-  assert.equal(await page.getByRole('button', {name: /Reserve nodes|Edit|Actions/}).count(), 0);
+  assert.equal(
+      await page.getByRole('button', {name: /Reserve nodes|Find a slot|Actions/}).count(), 0);
+  writeFileSync('/etc/slurm/reserve.yaml', 'default_policy: deny\nmode: audit\n');
+  await sees(card, /^Not enforced$/);
+  assert.doesNotMatch(await card.innerText(), /cannot run/);
 
   process.kill(+controller, 'SIGSTOP');
   try {
@@ -100,10 +107,13 @@ export async function turnPages(page) {
   const editor = steps.editor(page);
   await steps.openAsAdministrator(page);
   await eventually(() => page.getByTitle(/ · unreserved · /).count(), 256);
-  await showTab(page, 'Inventory');
+  await page.getByTitle(/^n1 · /).click();
+  await eventually(() => page.locator('#inventory td:first-child').allInnerTexts(), ['n1']);
+  await page.getByLabel('Search nodes').clear();
   await button(page, 'Next').click();
   await button(page, 'Next').click();
   await sees(page, '201–256 of 256');
+  assert(await steps.hasFocus(button(page, 'Next')));
   await sees(row(page, 'n250'), 'Future');
   await page.getByLabel('Search nodes').fill('gpu');
   await sees(row(page, 'gpu1'), 'h100');
@@ -113,5 +123,19 @@ export async function turnPages(page) {
   await sees(editor, '250 nodes selected');
   await button(editor, 'Next').click();
   await steps.box(page, 'n250').uncheck();
-  await steps.saveChanges(page);
+  await steps.save(editor, 'Reserve');
+
+  await showTab(page, 'Calendar');
+  await page.getByRole('application').press('End');
+  await sees(page.locator('#calendar-status'), /^n250, .*Unreserved/);
+  await page.getByRole('application').getByRole('button', {name: /^vision/}).waitFor();
+  assert(await page.locator('#calendar-names .name').count() < 100);
+}
+
+export async function followLinks(page, ...tokens) {
+  for (const token of tokens) {
+    await page.goto(`${steps.url}/#token=${token}`);
+    await button(page, 'Sign out').click();
+    await page.getByLabel('Token').waitFor();
+  }
 }

@@ -83,8 +83,12 @@ export class Scale {
     const step = Math.ceil(this.view.room * times.length / Math.max(1, width));
     const text = this.view === views.month && step > 1 ? dayAndMonth : this.view.text;
     const stride = text === this.view.text ? step : 7;
-    return times.filter((_, index) => index % stride === 0)
-        .map((start, index, all) => ({start, end: all[index + 1] ?? this.end, text: text(start)}));
+    const all = times.map((start, index) => {
+      const end = times[index + stride] ?? this.end;
+      const hasRoom = index + 0.7 * stride <= times.length;
+      return {start, end, text: hasRoom ? text(start) : ''};
+    });
+    return all.filter((_, index) => index % stride === 0);
   }
 
   /** @return {Span[]} */

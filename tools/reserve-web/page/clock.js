@@ -9,10 +9,10 @@ let skew = 0;
 
 export const now = () => Date.now() / 1000 + skew;
 
-/** @param {string} date An answer's Date header, which is up to a second behind. */
+/** @param {string} date An answer's Date header. It is a little behind, and never ahead. */
 export function followServerClock(date) {
   const ahead = (Date.parse(date) - Date.now()) / 1000;
-  if (Math.abs(ahead - skew) > 5) skew = ahead;
+  if (ahead > skew || ahead < skew - 5) skew = ahead;
 }
 
 /** @param {number} time */

@@ -12,19 +12,22 @@ const reason = input('confirmation-reason');
  * Shows what a write would do, and makes it if the user agrees.
  * @param {{title: string, action: string, done: string}} words
  * @param {() => Write} makeWrite
- * @param {{fields?: HTMLElement[], onSaved?: (result: WriteResult, write: Write) => void}} more
+ * @param {object} more
+ * @param {HTMLElement[]} [more.fields]
+ * @param {boolean} [more.takesReason]
+ * @param {(result: WriteResult) => void} [more.onSaved]
  */
-export function confirmWrite({title, action, done}, makeWrite, {fields = [], onSaved} = {}) {
+export function confirmWrite(
+    {title, action, done}, makeWrite, {fields = [], takesReason = true, onSaved} = {}) {
   if (proposal.saving) return box.showModal();
   byId('confirmation-title').textContent = title;
   byId('confirmation-fields').replaceChildren(...fields);
   reason.value = '';
   const write = () => {
     const {body, ...rest} = makeWrite();
-    return {...rest, body: {...body, reason: reason.value || body.reason}};
+    return {...rest, body: {...body, reason: reason.value || undefined}};
   };
-  // In an update, a reason would replace the reservation's own.
-  byId('confirmation-reason-field').hidden = 'running' in makeWrite().body && !fields.length;
+  byId('confirmation-reason-field').hidden = !takesReason;
   proposal.open({write, words: () => ({action, done, isDangerous: true}), onSaved});
 }
 
@@ -42,12 +45,11 @@ export function askAboutLateJobs(result, id) {
     action: 'Requeue',
     done: 'Jobs requeued'
   };
+  const why = 'The change is saved. It has left these running, since you had not been shown them.';
+  // A reason would replace the reservation's own.
   confirmWrite(
-      words, () => ({method: 'PATCH', path: `reservations/${id}`, body: {running: 'requeue'}}));
-  byId('confirmation-fields')
-      .append(
-          el('p', {},
-             'The change is saved. It has left these running, since you had not been shown them.'));
+      words, () => ({method: 'PATCH', path: `reservations/${id}`, body: {running: 'requeue'}}),
+      {fields: [el('p', {}, why)], takesReason: false});
 }
 
 box.oninput = () => proposal.edited();

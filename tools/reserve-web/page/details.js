@@ -6,7 +6,7 @@ import {button, byId, dialog, el, update} from './dom.js';
 import {editReservation} from './editor.js';
 import {capitalised, countOf, firstFew, shortened, stateName, sum} from './format.js';
 import {isAdministrator, mayChange} from './state.js';
-import {kindOf, repeats, when} from './timetable.js';
+import {hasStartToCome, kindOf, repeats, when} from './timetable.js';
 import {badges, muted, smallButton} from './widgets.js';
 
 const box = dialog('details');
@@ -61,8 +61,7 @@ export const termBadges = reservation => badges([
   capitalised(kindOf(reservation)),
   !reservation.lend && 'Not lent to scavengers',
   !reservation.drain && reservation.times[reservation.times.length - 1].start > now() && 'No drain',
-  reservation.requeue && reservation.times[reservation.times.length - 1].start > now() &&
-      'Requeues at its start',
+  reservation.requeue && hasStartToCome(reservation) && 'Requeues at its start',
   reservation.replace_down && 'Gets stand-ins',
   reservation.manifest && `From ${reservation.manifest}`,
 ]);

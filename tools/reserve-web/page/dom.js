@@ -50,10 +50,14 @@ export function update(parent, ...children) {
  * @param {Element} element
  */
 export function keepFocusNear(element) {
-  if (document.activeElement !== document.body || !(element instanceof HTMLElement)) return;
+  const isLost = document.activeElement?.matches('body, dialog:not([open]) *');
+  if (!isLost || !(element instanceof HTMLElement)) return;
   if (!element.hasAttribute('tabindex')) element.tabIndex = -1;
   element.focus({preventScroll: true});
 }
+
+export const keepFocusInTab = () =>
+    document.querySelectorAll('[role=tabpanel]:not([hidden])').forEach(keepFocusNear);
 
 /**
  * @param {Element} parent

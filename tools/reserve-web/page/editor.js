@@ -1,11 +1,11 @@
 // The dialog that makes a reservation or a loan, or changes one.
-/** @import {Reservation, Span, Write, WriteResult} from './types.js' */
+/** @import {ClusterNode, Reservation, Span, Write, WriteResult} from './types.js' */
 import {release, skipOccurrence} from './actions.js';
 import {zoneName} from './clock.js';
 import {askAboutLateJobs} from './confirm.js';
-import {button, byId, dialog, input, select} from './dom.js';
+import {button, byId, dialog, select} from './dom.js';
 import {firstFew} from './format.js';
-import {obstaclesTo} from './obstacles.js';
+import {firstClash, obstaclesTo} from './obstacles.js';
 import {Picker} from './picker.js';
 import {Proposal} from './proposal.js';
 import {findSlot} from './slot_finder.js';
@@ -31,6 +31,17 @@ let occurrence;
 
 /** @param {Reservation} reservation */
 const namesIn = reservation => reservation.nodes.map(node => node.name);
+
+/**
+ * @param {ClusterNode[]} nodes
+ * @param {string} [team]
+ */
+function ownNodesAmong(nodes, team) {
+  const times = terms.occurrences();
+  return nodes.filter(
+      node => node.parts.some(
+          part => part.reservation && part.reservation.team === team && firstClash(part, times)));
+}
 
 /** @return {Write|string} */
 function wantedWrite() {
@@ -60,8 +71,7 @@ function wantedWrite() {
         'Give the loan an end.' :
         {method: 'POST', path: 'loans', body: {to: team, ...body}};
   // The server would put these terms in place of the team's own there.
-  const own = picker.lost().filter(
-      node => picker.obstacle(node).startsWith(`Held by ${site.findTeam(team)?.name} `));
+  const own = ownNodesAmong(picker.lost(), site.findTeam(team)?.name);
   if (own.length)
     return `${team} has ${
         firstFew(own.map(
@@ -105,12 +115,13 @@ function draw() {
   picker.obstacle = obstaclesTo({times, edited, lender, giver: giver.value});
   picker.draw();
   byId('until-field').hidden = !terms.isSeries();
-  byId('extend').hidden = terms.isSeries();
-  const startsLater =
-      terms.isSeries() || terms.span().start > (edited?.span.start ?? 0) && input('start').value;
+  byId('extend').hidden =
+      terms.isSeries() || !site.mayEdit(lender);  // with no lender: an administrator
+  byId('requeue-text').textContent =
+      `Requeue the jobs of other teams${terms.startsLater() ? ' at the start' : ''}`;
   const hasJobs = proposal.result?.impact.running_jobs_of_other_teams.length;
   byId('requeue-field').hidden = !site.isAdministrator() ||
-      !(hasJobs || startsLater || fields.get('requeue') || fields.isChanged('requeue'));
+      !(hasJobs || terms.startsLater() || fields.get('requeue') || fields.isChanged('requeue'));
 }
 
 /** Shows the controls that fit what is edited, and who edits it. */
@@ -175,7 +186,7 @@ function open({title, done, team, nodes, span, note = ''}) {
   teamChoice.offer(team, edited ? '' : lender);
   terms.showTerms(edited);
   if (span) terms.setSpan(span);
-  picker.start(nodes);
+  picker.start(nodes, lender);
   byId('editor-title').textContent = title;
   byId('editor-note').textContent = note;
   arrange();

@@ -76,11 +76,9 @@ const utcName = offset =>
 export function drawEvents(overview) {
   drawFailedNodes(overview);
   const offset = overview.server_offset;
-  const notes = [
-    events?.length === longest && `These are the latest ${number(longest)}.`,
-    events?.length && offset !== offsetAt(now()) &&
-        `Times within an event's text are the controller's, now ${utcName(offset)}.`,
-  ].filter(Boolean).join(' ');
+  const isElsewhere = events?.length && offset !== offsetAt(now());
+  byId('events-zone').textContent =
+      isElsewhere ? `Times under What are the controller's, now ${utcName(offset)}` : '';
   update(
       byId('events'),
       trouble && notice('bad', events ? 'These may be out of date.' : 'No events.', trouble),
@@ -88,7 +86,8 @@ export function drawEvents(overview) {
           (events.length ?
                table(['Event', 'When', 'Team', 'What'], eventPager.slice(events).map(eventRow)) :
                empty('No events yet', 'They are noted while the watcher runs.')),
-      eventPager.controls(events?.length ?? 0), notes && el('p.pager', {}, notes));
+      eventPager.controls(events?.length ?? 0),
+      events?.length === longest && el('p.pager', {}, `These are the latest ${number(longest)}.`));
 }
 
 export async function loadEvents() {

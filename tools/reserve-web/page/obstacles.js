@@ -4,6 +4,13 @@ import {isAdministrator} from './state.js';
 import {overlap, when} from './timetable.js';
 
 /**
+ * @param {Part} part
+ * @param {Span[]} times
+ */
+export const firstClash = (part, times) =>
+    part.times.find(held => times.some(each => overlap(held, each)));
+
+/**
  * @param {object} wish
  * @param {Span[]} wish.times In order.
  * @param {?Reservation} wish.edited
@@ -16,8 +23,7 @@ export function obstaclesTo({times, edited, lender, giver}) {
   const clashes = new Map();
   /** @param {Part} part */
   const clash = part => {
-    if (!clashes.has(part))
-      clashes.set(part, part.times.find(held => times.some(each => overlap(held, each))));
+    if (!clashes.has(part)) clashes.set(part, firstClash(part, times));
     return clashes.get(part);
   };
   /** @param {Reservation} held */

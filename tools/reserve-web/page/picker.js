@@ -36,12 +36,16 @@ export class Picker {
     hostList.onkeydown = event => void (event.key === 'Enter' && this.addHostList());
   }
 
-  /** @param {string[]} names */
-  start(names) {
+  /**
+   * @param {string[]} names
+   * @param {string} filter
+   */
+  start(names, filter = '') {
     this.selected = new Set(names);
-    this.search.field.value = hostList.value = hostListError.textContent = '';
+    this.search.field.value = filter;
+    hostList.value = hostListError.textContent = '';
     onlySelected.checked = false;
-    const inOrder = format.grouped(allNodes()).flatMap(([, nodes]) => nodes);
+    const inOrder = format.grouped(this.search.filter(allNodes())).flatMap(([, nodes]) => nodes);
     const first = inOrder.findIndex(node => this.selected.has(node.name));
     this.pager.page = Math.floor(Math.max(0, first) / this.pager.size);
   }

@@ -3,7 +3,7 @@
 /** @import {Change, Write, WriteResult} from './types.js' */
 import {get, messageOf, preview, save, statusOf} from './api.js';
 import {moment, timeOf} from './clock.js';
-import {byId, el, keepFocusNear, part, update} from './dom.js';
+import {el, keepFocusInTab, part, update} from './dom.js';
 import {Noticed} from './noticed.js';
 import {describeImpact, doesAnything} from './outcome.js';
 import {refresh, signOuts, state} from './state.js';
@@ -61,7 +61,7 @@ export class Proposal {
     this.saveButton.onclick = () => this.submit();
     part(box, '.cancel').onclick = () => box.close();
     box.oncancel = event => void (this.saving && event.preventDefault());
-    box.addEventListener('close', () => keepFocusNear(byId('page')));
+    box.onclose = keepFocusInTab;
   }
 
   /** @param {Plan} plan */
@@ -147,7 +147,7 @@ export class Proposal {
     saveButton.className = `save ${isDangerous ? 'danger' : 'primary'}`;
     // Not `disabled`, which would drop the focus.
     saveButton.ariaDisabled = String(Boolean(saving || (isPointless && !plan.pending?.())));
-    box.querySelectorAll(':scope > fieldset, .actions > :not(.save)')
+    box.querySelectorAll(':scope > fieldset, .actions button:not(.save)')
         .forEach(each => each.toggleAttribute('disabled', saving));
   }
 
@@ -161,7 +161,9 @@ export class Proposal {
     this.draw();
     try {
       const write = (await this.plan.pending?.()?.() ?? true) && this.plan.write();
-      if (write && typeof write !== 'string' && await this.isAsShown(write)) await this.save(write);
+      const guards = this.plan.guards?.();
+      if (write && typeof write !== 'string' && await this.isAsShown(write))
+        await this.save(write, guards);
     } finally {
       this.saving = false;
     }
@@ -180,7 +182,7 @@ export class Proposal {
     const outcome = await this.tryOut(write);
     if (typeof outcome === 'string') {
       await refresh();
-      this.problem = {tone: 'bad', title: 'Not saved.', text: outcome};
+      this.fail(outcome);
       this.show(write, outcome);
       return false;
     }
@@ -199,15 +201,18 @@ export class Proposal {
     return !hasNews;
   }
 
-  /** @param {Write} write */
-  async save(write) {
+  /**
+   * @param {Write} write
+   * @param {Record<string, unknown>} [guards]
+   */
+  async save(write, guards) {
     const {plan} = this;
     const {done} = plan.words();
     const only =
         write.body.running === 'requeue' && {requeue_only: this.noticed.jobsToRequeue().join(',')};
     const attempt = {after: state.overview?.last_change ?? 0, changes: `${this.result?.changes}`};
     try {
-      const result = await save({...write, body: {...write.body, ...only, ...plan.guards?.()}});
+      const result = await save({...write, body: {...write.body, ...only, ...guards}});
       await refresh();
       this.box.close();
       announce(done, result);
@@ -215,13 +220,17 @@ export class Proposal {
       setTimeout(() => plan.onSaved?.(result, write));
     } catch (error) {
       await refresh();
-      const text = await explain(error);
-      this.problem = statusOf(error) ?
-          {tone: 'bad', title: 'Not saved.', text} :
-          {tone: 'warn', title: 'It may have been saved.', text: `${text} The history will tell`};
       if (!statusOf(error)) this.unanswered = attempt;
+      this.fail(await explain(error));
       await this.lookForUnansweredSave(done);
     }
+  }
+
+  /** @param {string} text */
+  fail(text) {
+    this.problem = this.unanswered ?
+        {tone: 'warn', title: 'It may have been saved.', text: `${text} The history will tell`} :
+        {tone: 'bad', title: 'Not saved.', text};
   }
 
   async lookForUnansweredSave(done = this.plan.words().done) {

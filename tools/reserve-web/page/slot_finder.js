@@ -2,7 +2,7 @@
 /** @import {Span, WriteResult} from './types.js' */
 import {expand, messageOf, preview} from './api.js';
 import {during, now, timeOf, zoneName} from './clock.js';
-import {button, byId, dialog, el, input, keepFocusNear, select, update} from './dom.js';
+import {button, byId, dialog, el, input, keepFocusInTab, select, update} from './dom.js';
 import {countOf, naturally, shortened, sum} from './format.js';
 import {warningsOf} from './outcome.js';
 import {allNodes} from './state.js';
@@ -53,7 +53,7 @@ function offer(result, names) {
   takeSlot = () => onFound(slot);
   return [
     el('div.notice.good', {}, el('strong', {}, shortened(result.nodes ?? '')), ` (${size})`,
-       el('p', {}, `Free ${span.start > now() ? '' : 'now, '}${during(span)}`)),
+       el('p', {}, `Can be had ${span.start > now() ? '' : 'from now '}${during(span)}`)),
     ...warningsOf(result, false),
   ];
 }
@@ -111,7 +111,7 @@ export function findSlot({team = '', times}, found) {
 }
 
 box.oninput = edited;
-box.onclose = () => keepFocusNear(byId('page'));
+box.onclose = keepFocusInTab;
 button('finder-cancel').onclick = () => box.close();
 take.onclick = () => {
   box.close();

@@ -3,7 +3,7 @@
 import {dateOf, daysLater, forField, forServer, now, timeOf} from './clock.js';
 import {button, input, select} from './dom.js';
 import {Fields} from './fields.js';
-import {repeats} from './timetable.js';
+import {hasStartToCome, repeats} from './timetable.js';
 
 const start = input('start');
 const end = input('end');
@@ -47,6 +47,8 @@ export const span = () => ({start: timeIn(start, now()), end: timeIn(end, Infini
 
 export const isSeries = () => repeat.value !== 'never';
 
+export const startsLater = () => isSeries() || timeIn(start, 0) > now();
+
 /**
  * @param {?Reservation} reservation Null for a new one.
  * @param {boolean} keepsChanges
@@ -74,7 +76,7 @@ export function showTerms(reservation, keepsChanges = false) {
         start: forField(shown.start),
         end: forField(shown.end),
         until: forField(times[times.length - 1].start).slice(0, 10),
-        requeue: reservation.requeue && reservation.span.start > now(),
+        requeue: reservation.requeue && hasStartToCome(reservation),
         ...{repeat, reason, lend, drain, replace_down},
       },
       keepsChanges);

@@ -164,3 +164,7 @@ export function kindOf({kind, lender, stands_in_for, repeat}) {
 
 /** @param {Reservation} reservation */
 export const repeats = reservation => reservation.repeat !== 'never';
+
+/** @param {Reservation} reservation Whether its holder is yet to arrive, or to arrive again. */
+export const hasStartToCome = reservation =>
+    reservation.span.start > now() || (repeats(reservation) && reservation.times.length > 1);

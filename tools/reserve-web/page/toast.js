@@ -2,7 +2,7 @@
 /** @import {Child} from './dom.js' */
 /** @import {WriteResult} from './types.js' */
 import {answeredAt} from './api.js';
-import {byId, el, keepFocusNear, update} from './dom.js';
+import {byId, el, keepFocusInTab, update} from './dom.js';
 import {requeuedJobs, warningsOf} from './outcome.js';
 import {onChange, state} from './state.js';
 
@@ -16,7 +16,7 @@ function dismiss() {
   const hadFocus = place.contains(document.activeElement);
   waiting = null;
   place.replaceChildren();
-  if (hadFocus) keepFocusNear(byId('page'));
+  if (hadFocus) keepFocusInTab();
 }
 
 /**
