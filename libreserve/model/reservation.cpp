@@ -43,14 +43,6 @@ Reservation reservation_like(const Booking& booking) {
             .basis = booking.basis};
 }
 
-NodeSet nodes_to_come(const Reservation& reservation, Time now) {
-    Names names;
-    for (const auto& [node, windows] : reservation.times()) {
-        if (!windows.empty() && windows.back().end > now) names.push_back(node);
-    }
-    return NodeSet(std::move(names));
-}
-
 Window span_of(const NodeTimes& times) {
     Window span{forever, 0};
     for (const auto& entry : times) {

@@ -128,9 +128,6 @@ using Terms = std::tuple<std::string, bool, std::string, std::string, Care, Basi
 /// A reservation with the booking's terms and window, and no nodes yet.
 Reservation reservation_like(const Booking& booking);
 
-/// Those that it holds now or later.
-NodeSet nodes_to_come(const Reservation& reservation, Time now);
-
 /// From the first start to the last end; empty if there are no times.
 Window span_of(const NodeTimes& times);
 

@@ -66,7 +66,8 @@ public:
           old_(find_reservation(state, id)),
           nodes_(changes.nodes ? *changes.nodes : old_.nodes),
           edit_(state, now),
-          span_(span_of(edit_.times(id))),
+          old_times_(edit_.times(id)),
+          span_(span_of(old_times_)),
           new_span_(changed_span(id, span_, changes, now)) {}
 
     UpdateEffects run() {
@@ -103,7 +104,7 @@ private:
 
     void move_times() {
         const GivingUp give_up(state_, edit_, id_);
-        for (const auto& [node, windows] : NodeTimes(edit_.times(id_))) {
+        for (const auto& [node, windows] : old_times_) {
             const bool stays = nodes_.contains(node);
             for (const Window& was : windows) {
                 const Window is = stays ? moved(was, span_, new_span_, now_) : Window{0, 0};
@@ -125,7 +126,8 @@ private:
                 windows.push_back(part);
         }
         check_size_of_series(windows.size(), nodes_.size());
-        for (const auto& node : nodes_ - nodes_to_come(old_, now_)) {
+        for (const auto& node : nodes_) {
+            if (old_times_.contains(node) && !old_times_.at(node).empty()) continue;
             for (const Window& each : windows) gain(node, each, true);
         }
     }
@@ -192,6 +194,7 @@ private:
     const Reservation old_;
     const NodeSet nodes_;
     Rebooking edit_;
+    const NodeTimes old_times_;  ///< without what is over
     const Window span_;
     Window new_span_;
     std::vector<Window> further_;  ///< the occurrences that a series gains

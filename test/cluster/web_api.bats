@@ -33,8 +33,8 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   eventually agrees_with_cli nodes nodes
   overview=$(fetch /api/v1/overview)
   scontrol delete ReservationName=class
-  same "$(jq -c '.nodes[] | select(.[0] == "gpu4") | [.[5], .[8], .[12][:11]]' <<<"$overview")" \
-    '[0,"slurm_reserved","class until"]'
+  same "$(jq -c '.nodes[] | select(.[0] == "gpu4") | [.[5], .[8]]' <<<"$overview")" '[0,"slurm_reserved"]'
+  same "$(jq -c '.slurm_reservations[] | [.name, .parts[].host_list]' <<<"$overview")" '["class","gpu4"]'
 }
 
 @test "PUT replaces a team's nodes, is recorded, and steers its jobs" {
@@ -178,6 +178,14 @@ CASES
   same "$(last_change .command)" "update $id --end +1-0 --no-lend"
   api PATCH "reservations/$id" '{"end": null, "dry_run": true}'
   same "$(jq -c '[.changed, .change]' <<<"$body")" '[true,null]'
+  api PATCH "reservations/$id" '{"nodes": "gpu4,gpu3", "dry_run": true}' -H 'Time-Zone-Offsets: 0=-18000'
+  has "$body" '+ vision gpu3 (4 a100) until 2099-01-16T03:00'
+  for offsets in 0 0=x 0=90000; do
+    api PATCH "reservations/$id" '{"lend": true}' -H "Time-Zone-Offsets: $offsets"
+    answered 400
+  done
+  api PATCH "reservations/$id" '{"nodes": "gpu[4-5]"}'
+  answered 400 'unknown node gpu5'
   api PATCH reservations/999 '{"lend": true}'
   answered 400 'there is no reservation 999'
   request "/api/v1/reservations/$id" -X PATCH -d '{"lend": true}'

@@ -66,7 +66,7 @@ CONF
   reservectl reserve "$team" gpu3 --time 1-0 --reason "$(printf 'long%.0s' {1..60})"
   reservectl reserve "$team" gpu4
   reservectl loan gpu4 --to guests --time 1-0
-  in_browser devices onPhone "$team" "$(submit alice -H --gres=gpu:a100:1)"
+  in_browser devices onPhone "$team" "$(submit alice -H -N2 --gres=gpu:h100:1)"
   has "$(held)" "vision|gpu1"
 }
 

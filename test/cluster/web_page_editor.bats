@@ -51,6 +51,14 @@ teardown() { finish_web_test; }
   in_browser editing manageTeams
   same "$(held)" "NLP|gpu1 nlp-2|gpu2"
   same "$(reach carol)" gpu2
+  for words in 'release nlp --all' 'team set nlp --overflow yes' 'team remove nlp' 'list nlp' \
+    "apply -f $lab/nlp.yaml"; do
+    printf 'version: 1\nreservations: [{team: nlp, nodes: gpu3}]\n' >"$lab/nlp.yaml"
+    # shellcheck disable=SC2086 # several words
+    run -2 reservectl $words
+    has "$output" 'nlp is another group than NLP'
+  done
+  has "$(reservectl list Nlp)" gpu1
 }
 
 @test "the impact follows the queue, and no job is requeued that was not shown" {

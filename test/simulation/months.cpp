@@ -205,6 +205,10 @@ private:
                 return {edits::Update{any_reservation(),
                                       {.end = world_.now + any_length(), .lend = any_choice()}}};
             case 3:
+                if (one_in(2)) return {edits::Update{any_reservation(), {.nodes = any_nodes()}}};
+                if (one_in(2))
+                    return {edits::Update{any_reservation(),
+                                          {.until = world_.now + 10 * any_length()}}};
                 return {
                     edits::Update{any_reservation(), {.start = world_.now + any_length() - 10}}};
             case 4: return {edits::SetTeam{.team = any_team(), .overflow = one_in(2)}};

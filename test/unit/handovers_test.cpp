@@ -142,6 +142,43 @@ TEST_CASE("whatever strikes the watcher at a start, the job is requeued and the 
     });
 }
 
+TEST_CASE_METHOD(Handover, "the calendar shows a drain just when Slurm has a barrier") {
+    write({edits::Loan{{.team = "guests",
+                        .nodes = NodeSet({"n1"}),
+                        .start = now + 30 * an_hour,
+                        .duration = 5 * an_hour}}});
+    hand_over(now + 4 * a_day);
+    const auto shown = drain_windows(store().state().bookings_of("n1"), a_day, now);
+    CHECK(shown.size() == 3);
+    for (pass(an_hour / 2); now < beginning + 5 * a_day; pass(an_hour)) {
+        const bool is_shown = std::ranges::any_of(shown, [&](const auto& entry) {
+            return std::ranges::any_of(entry.second,
+                                       [&](const Window& each) { return each.contains(now); });
+        });
+        CAPTURE((now - beginning) / an_hour);
+        CHECK(is_shown == std::ranges::any_of(barriers(), [](const Barrier& each) {
+                  return each.nodes.contains("n1");
+              }));
+    }
+}
+
+TEST_CASE_METHOD(Handover,
+                 "a write that only requeues is in the history, and can be held to some jobs") {
+    const JobId first = run_job(long_job), second = run_job(long_job);
+    hand_over(now);
+    Edit again{.action = edits::Update{2}, .requeue_intruders = true, .requeue_only = Names{}};
+    CHECK(write(again).id == 0);
+    again.requeue_only = Names{std::to_string(second)};
+    const ChangeId recorded = write(again, {"update 2 --running requeue"}).id;
+    CHECK(runs(first));
+    CHECK_FALSE(runs(second));
+    const auto record = find_history(store(), {.team = "speech"}).back();
+    CHECK(record.entry.id == recorded);
+    CHECK(record.entry.command == "requeue 2");
+    CHECK(record.entry.reason == "update 2 --running requeue");
+    CHECK(record.nodes.size() == 1);
+}
+
 TEST_CASE_METHOD(Handover, "a return from a loan requeues nothing, though the start did") {
     hand_over(now + 10, true);
     pass(20);

@@ -41,7 +41,7 @@ struct Ledger {
         try {
             undo(id);
         } catch (const Error& error) {
-            for (const auto& word : split(error.hint(), " ")) {
+            for (const auto& word : split(split(error.hint(), ":").back(), " ")) {
                 if (const auto number = parse_count(word)) ids.push_back(*number);
             }
         }

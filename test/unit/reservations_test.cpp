@@ -232,6 +232,21 @@ TEST_CASE_METHOD(Booked, "update takes no time from another team, and says what 
     CHECK(state.nodes_of("vision", {noon + 10, forever}).str() == "gpu2");
 }
 
+TEST_CASE_METHOD(Booked,
+                 "a node that joins a reservation gets its times and terms, and no others change") {
+    update(1, {.end = noon + 30, .reason = "why"});
+    reserve({.team = "vision", .nodes = nodes("gpu3"), .start = noon + 10, .end = noon + 20});
+    reserve({.team = "speech", .nodes = nodes("gpu4"), .start = noon + 25});
+    CHECK_THROWS_WITH(update(1, {.nodes = nodes("gpu[1,4]")}), mentions("gpu4 is held by speech"));
+
+    const auto effects = update(1, {.end = noon + 25, .nodes = nodes("gpu[3-4]")});
+    CHECK(effects.lengthened.str() == "gpu[3-4]");
+    CHECK_THAT(join(effects.warnings), mentions("added time on gpu3, which"));
+    CHECK(sorted_unique(lines()) == Names{"1 vision gpu3 0..10 why", "1 vision gpu3 20..25 why",
+                                          "1 vision gpu4 0..25 why", "2 vision gpu3 10..20",
+                                          "3 speech gpu4 25.."});
+}
+
 TEST_CASE_METHOD(Booked, "releasing by id can be repeated, but the id must have existed") {
     release_reservation(state, 1, noon);
     release_reservation(state, 1, noon);

@@ -80,11 +80,43 @@ TEST_CASE_METHOD(ClassInBerlin, "one occurrence can be released, and that undone
     CHECK_THAT(refusal_of([&] {
                    world.write({edits::Update{1, {.end = forever}}});
                }),
-               mentions("later --until"));
+               mentions("update 1 --until"));
     world.write({edits::Update{1, {.end = at("2027-03-29")}}});
     CHECK(times().size() == 2);
     world.write({edits::ReleaseReservation{1}});
     CHECK(world.store().state().empty());
+}
+
+TEST_CASE_METHOD(ClassInBerlin,
+                 "update extends and shortens a series, and what was skipped stays out") {
+    const auto update = [&](std::map<std::string, std::string> texts) {
+        texts["id"] = "1";
+        return world.write(update_edit({std::move(texts)}, world.now));
+    };
+    options["until"] = "2027-03-30";
+    reserve_by(world, options);
+    world.write({edits::ReleaseReservation{1, at("2027-03-23")}});
+    const ChangeId longer = update({{"until", "2027-04-13"}, {"nodes", "n[6-7]"}}).id;
+    CHECK(times() == Names{"03-16T09:00", "03-30T08:00", "04-06T08:00", "04-13T08:00"});
+    CHECK(world.store().state().bookings_of("n6") == world.store().state().bookings_of("n7"));
+    CHECK(world.store().state().bookings_of("n8").empty());
+    CHECK(update({{"until", "2027-04-19"}}).change.empty());
+    world.write({edits::Undo{longer}});
+    CHECK(times() == Names{"03-16T09:00", "03-30T08:00"});
+
+    update({{"until", "2027-03-29"}});
+    CHECK(times() == Names{"03-16T09:00"});
+    reserve_by(world, {{"team", "vision"}, {"nodes", "n7"}, {"start", "2027-04-01"}});
+    const auto refusal = [&](const char* until) {
+        return refusal_of([&] { update({{"until", until}}); });
+    };
+    CHECK_THAT(refusal("2027-04-06"), mentions("n7 is held by vision"));
+    CHECK_THAT(refusal("2027-03-15"), mentions("no occurrence starts by"));
+    CHECK_THAT(refusal("2099-01-01"), mentions("at most 1000 occurrences"));
+    CHECK_THAT(refusal_of([&] {
+                   world.write({edits::Update{2, {.until = forever - 1}}});
+               }),
+               mentions("does not repeat"));
 }
 
 TEST_CASE_METHOD(ClassInBerlin, "an occurrence that the clocks touch is named") {

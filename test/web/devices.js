@@ -76,8 +76,8 @@ export async function onPhone(page, team, job) {
   await checkEveryTab(page, team);
   await page.touchscreen.tap(...await steps.inCalendar(page, 'gpu1', 0.5));
   await editor(page).getByLabel('Team', {exact: true}).selectOption('vision');
-  await steps.field(editor(page), 'Starts').clear();
-  const warning = editor(page).getByText(`${job} (needs a100)`);
+  for (const name of ['Starts', 'Ends']) await steps.field(editor(page), name).clear();
+  const warning = editor(page).getByText(`${job} (needs`);
   await warning.waitFor();
   assert.deepEqual(await overflowing(page), []);
   const top = async target => (await target.boundingBox()).y;

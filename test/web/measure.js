@@ -59,6 +59,31 @@ async function measureViewers() {
   console.log(`Looks at Slurm meanwhile: ${await looks() - before}`);
 }
 
+async function measureCalendar(page) {
+  await time('Open the calendar', async () => {
+    await steps.showTab(page, 'History');
+    return untilPainted(page, '#tab-calendar');
+  });
+  await page.getByLabel('Time shown').selectOption('Half year');
+  await time('Scroll half a year of it to other racks', round => page.evaluate(async round => {
+    const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    const began = performance.now();
+    document.querySelector('#calendar-scroller').scrollTop = 140000 + 4000 * round;
+    await frame();
+    return performance.now() - began;
+  }, round));
+  await page.getByRole('button', {name: /\(daily\)/}).first().waitFor();
+  await time('Filter it', round => untilPainted(page, '#calendar-search', `team${round + 1}`));
+  await button(page, 'Find a slot').click();
+  await steps.finder(page).getByLabel('Team', {exact: true}).selectOption('team1');
+  await time(
+      'Find a slot', round => elapsed(async () => {
+                       await steps.finder(page).getByLabel('How many').fill(`${100 + round}`);
+                       await sees(steps.finder(page), `${100 + round} nodes`);
+                     }));
+  await button(steps.finder(page), 'Cancel').click();
+}
+
 export async function everything(page) {
   await steps.openAsAdministrator(page);
   await sees(page, 'of 10,000');
@@ -80,7 +105,8 @@ export async function everything(page) {
   await steps.showTab(page, 'Inventory');
   await time('Search the inventory', round => untilPainted(page, '#search', `n${round + 1}`));
   await untilPainted(page, '#search', '');
-  await time('Sort it by holder', () => untilPainted(page, '#inventory th:last-child button'));
+  await time('Sort it by holder', () => untilPainted(page, '#inventory th:nth-child(6) button'));
+  await measureCalendar(page);
   await time('Open the editor', async () => {
     const took = await untilPainted(page, '#reserve');
     await button(editor(page), 'Cancel').click();
@@ -89,9 +115,11 @@ export async function everything(page) {
   await steps.startReserving(page, 'team1');
   await time('Select a rack', () => untilPainted(page, '.pick-rack input'));
   await box(page, 'rack-0').uncheck();
-  await steps.addHostList(page, 'n[5001-6000]');
-  await sees(editor(page), 'n[5001-6000] (8000 h100)');
-  report('Save 1,000 more nodes, and sync', [await elapsed(() => steps.saveChanges(page))]);
+  await steps.addHostList(page, 'n[8001-9000]');
+  await sees(editor(page), 'n[8001-9000] (8000 h100)');
+  report(
+      'Reserve 1,000 more nodes, and sync',
+      [await elapsed(() => steps.save(editor(page), 'Reserve'))]);
   await page.goto('about:blank');
   await measureViewers();
 }

@@ -10,7 +10,7 @@ async function checkInventory(page) {
   const shows = names => eventually(() => rows.locator('td:first-child').allInnerTexts(), names);
   await eventually(
       () => row(page, 'gpu1').getByRole('cell').allInnerTexts(),
-      ['gpu1', 'rack-1', 'h100', '1 of 4', 'Mixed', 'vision']);
+      ['gpu1', 'rack-1', 'h100', '1 of 4', 'Mixed', 'vision', 'Replace…']);
   await sees(row(page, 'gpu4'), 'Unreachable');
   await button(page, 'Free GPUs').click();
   await button(page, 'Free GPUs').click();

@@ -35,7 +35,12 @@ public:
         const Revisions revisions({}, view_.last_change, view_.time);
         Json::Array items;
         for (const auto& [id, times] : held) {
+            if (!view_.known.state.reservations.contains(id))
+                throw failure(
+                    "the database is damaged: its bookings are not those of its reservations");
             const Reservation& each = view_.known.state.reservations.at(id);
+            Names names;
+            for (const auto& entry : times) names.push_back(entry.first);
             const bool is_known = viewer_.knows(each.team), is_loan = each.basis == Basis::loan;
             const bool is_party = is_known || (is_loan && viewer_.knows(each.origin.taken_from));
             items.emplace_back(Json::Object{{"id", id},
@@ -51,7 +56,7 @@ public:
                                             {"reason", is_known ? each.reason : ""},
                                             {"manifest", is_known ? each.source : ""},
                                             {"revision", is_party ? revisions.of(each) : ""},
-                                            {"host_list", nodes_to_come(each, view_.time).str()},
+                                            {"host_list", NodeSet(std::move(names)).str()},
                                             {"parts", parts(times)}});
         }
         return items;

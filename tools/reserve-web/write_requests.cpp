@@ -22,7 +22,8 @@ WriteRequest request_for(Edit edit, const Body& body, std::string command,
 std::string as_options(const Body& body, const Names& fields) {
     std::string text;
     for (const auto& field : fields) {
-        if (const auto value = body.text(field)) text += fmt::format(" --{} {}", field, *value);
+        if (const auto value = body.text(field))
+            text += fmt::format(" --{} {}", field, value->empty() ? "''" : *value);
     }
     return text;
 }
@@ -53,13 +54,15 @@ public:
             edit.only_if_still = {asked.text("team").value_or(""), *revision,
                                   asked.has("id") ? parse_reservation_id(asked.required("id")) : 0};
         }
-        for (const auto& name : operands)
-            command += asked.has(name) ? " " + asked.required(name) : "";
+        auto texts = asked.texts;
+        // The page names each node.
+        if (asked.has("nodes")) texts["nodes"] = NodeSet::parse(texts["nodes"]).str();
+        for (const auto& name : operands) command += asked.has(name) ? " " + texts.at(name) : "";
         const auto dashed = [](std::string name) {
             std::ranges::replace(name, '_', '-');
             return name;
         };
-        for (const auto& [name, value] : asked.texts) {
+        for (const auto& [name, value] : texts) {
             if (name != "reason" && !contains(operands, name))
                 command += fmt::format(" --{} {}", dashed(name), value);
         }

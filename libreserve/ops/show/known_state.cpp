@@ -68,7 +68,10 @@ std::optional<std::string> KnownState::caveat() const {
 
 std::string KnownState::team(Site& site, const std::string& typed) const {
     if (site.viewer().hidden.reservations) return site.viewer().own_team(typed);
-    if (auto known = find_team(state, typed)) return *known;
+    // In another letter case it may name another group, which the catalog can tell.
+    if (const auto known = find_team(state, typed);
+        known == typed || (known && source != Source::database))
+        return *known;
     if (source == Source::nowhere) throw out_of_reach(site, *trouble);
     return source == Source::database ? Catalog(site).team(typed, state) : typed;
 }

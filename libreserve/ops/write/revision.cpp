@@ -72,8 +72,11 @@ void Revisions::require_same(const std::string& what, std::size_t digest, const 
     for (const auto& record : find_history(store, {.team = team, .limit = 5}, viewer)) {
         const HistoryEntry& entry = record.entry;
         if (entry.id <= *since || record.changes.empty()) continue;
-        causes.push_back(fmt::format("{} made change {} at {} ({})", entry.user, entry.id,
-                                     format_clock(entry.time, now_), first_few(record.changes)));
+        // An edit has a line for how things were and one for how they are, for each set of nodes.
+        const Names& lines = record.changes;
+        causes.push_back(fmt::format(
+            "{} made change {} at {} ({})", entry.user, entry.id, format_clock(entry.time, now_),
+            lines.size() <= 2 ? join(lines, ", ") : lines.back() + ", and more"));
     }
     if (causes.empty()) {
         causes.emplace_back("a reservation began or ended, or the database was restored");

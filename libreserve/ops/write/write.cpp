@@ -126,7 +126,9 @@ private:
         if (id != 0)
             return revisions.require(id, find_reservation(state, id), revision, store,
                                      site_.viewer());
-        revisions.require(catalog_.team(team, state), revision, store, site_.viewer());
+        // A team that is about to be made has the revision of none.
+        revisions.require(catalog_.stored_team(team, state).value_or(team), revision, store,
+                          site_.viewer());
     }
 
     void carry_out_edit(State& state, Time now) {

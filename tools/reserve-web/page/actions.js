@@ -1,11 +1,12 @@
 // The changes to reservations that need no editor.
-/** @import {Reservation, Team} from './types.js' */
+/** @import {ClusterNode, Reservation, Team} from './types.js' */
 import {teamPath} from './api.js';
 import {forServer, moment} from './clock.js';
 import {askAboutLateJobs, confirmWrite} from './confirm.js';
 import {el} from './dom.js';
 import {allNodes} from './state.js';
 import {nextPart} from './timetable.js';
+import {smallButton} from './widgets.js';
 
 /**
  * @param {Reservation} reservation
@@ -83,3 +84,8 @@ export function replaceNode(name, substitute = '') {
         },
       });
 }
+
+/** @param {ClusterNode} node */
+export const replaceButton = ({name, parts}) =>
+    parts.some(part => part.reservation && part.reservation.kind !== 'stand_in') &&
+    smallButton('Replace…', () => replaceNode(name), `Replace ${name}`);

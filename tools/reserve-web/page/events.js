@@ -1,13 +1,13 @@
 // The failed nodes, and what has happened lately.
 /** @import {ClusterNode, Overview, SiteEvent} from './types.js' */
-import {replaceNode} from './actions.js';
+import {replaceButton} from './actions.js';
 import {get, messageOf} from './api.js';
 import {moment, now, offsetAt, timeOf} from './clock.js';
 import {byId, el, update} from './dom.js';
 import {capitalised, number, stateName} from './format.js';
 import {isAdministrator, onSignOut, redraw, signOuts} from './state.js';
 import {nextPart, outlook} from './timetable.js';
-import {empty, muted, notice, Pager, smallButton, table, teamLabel} from './widgets.js';
+import {empty, muted, notice, Pager, table, teamLabel} from './widgets.js';
 
 const longest = 200;
 const nodePager = new Pager(10, redraw);
@@ -33,11 +33,9 @@ function nodeRow(node, {reservations}) {
     [node.holder ? teamLabel(node.holder) : muted('Unreserved'), el('small', {}, outlook(node))],
     standIn ? el('code', {}, standIn.host_list) : muted(none),
   ];
-  const replace = held && held.kind !== 'stand_in' &&
-      smallButton('Replace…', () => replaceNode(node.name), `Replace ${node.name}`);
   return {
     settings: {'data-key': node.name},
-    cells: isAdministrator() ? [...cells, replace] : cells
+    cells: isAdministrator() ? [...cells, replaceButton(node)] : cells
   };
 }
 

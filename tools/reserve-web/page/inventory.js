@@ -1,8 +1,9 @@
 /** @import {ClusterNode, Overview} from './types.js' */
+import {replaceButton} from './actions.js';
 import {byId, el, input, select, update} from './dom.js';
 import {capitalised, isOutOfService, isUnreachable, naturally, stateName} from './format.js';
 import {Search} from './search.js';
-import {redraw} from './state.js';
+import {isAdministrator, redraw} from './state.js';
 import {showTab} from './tabs.js';
 import {describePart, nextPart, outlook} from './timetable.js';
 import {empty, muted, Pager, setOptions, table, teamLabel} from './widgets.js';
@@ -111,6 +112,7 @@ function row(node) {
                                       muted(capitalised(node.barred || 'unreserved')),
         el('small', {}, outlook(node))
       ],
+      ...(isAdministrator() ? [replaceButton(node)] : []),
     ],
   };
 }
@@ -120,7 +122,10 @@ export function drawInventory({nodes}) {
   offerFilters(nodes);
   const shown = chosen(nodes);
   update(
-      byId('inventory'), table(Object.keys(columns), pager.slice(shown).map(row), heading),
+      byId('inventory'),
+      table(
+          [...Object.keys(columns), ...(isAdministrator() ? [''] : [])],
+          pager.slice(shown).map(row), heading),
       !shown.length && empty('No node matches', 'Change the search or the filters.'),
       pager.controls(shown.length));
 }
