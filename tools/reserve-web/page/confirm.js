@@ -28,7 +28,7 @@ export function confirmWrite(
     return {...rest, body: {...body, reason: reason.value || undefined}};
   };
   byId('confirmation-reason-field').hidden = !takesReason;
-  proposal.open({write, words: () => ({action, done, isDangerous: true}), onSaved});
+  proposal.open({write, words: {action, done, isDangerous: true}, onSaved});
 }
 
 /**

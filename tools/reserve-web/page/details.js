@@ -20,11 +20,10 @@ function exceptions({parts, times, span, repeat}) {
       held.length === 1 && held[0].end === span.end &&
           held[0].start <= Math.max(span.start, now()) :
       held.length === times.length;
-  return parts.filter(part => !hasAll(part.times))
-      .map(
-          ({hostList, times}) => `${shortened(hostList)}: ${
-              firstFew(times.slice(0, 2).map(when), times.length)
-                  .replace(', from', ', and from')}`);
+  return parts.filter(part => !hasAll(part.times)).map(({hostList, times}) => {
+    const more = times.length > 2 ? `, and ${countOf(times.length - 2, 'more time')}` : '';
+    return `${shortened(hostList)}: ${times.slice(0, 2).map(when).join(', and ')}${more}`;
+  });
 }
 
 /** @param {Reservation} reservation */

@@ -1,5 +1,5 @@
 // The dialog that makes a reservation or a loan, or changes one.
-/** @import {ClusterNode, Reservation, Span, Write, WriteResult} from './types.js' */
+/** @import {ClusterNode, Part, Reservation, Span, Write, WriteResult} from './types.js' */
 import {release, skipOccurrence} from './actions.js';
 import {zoneName} from './clock.js';
 import {askAboutLateJobs} from './confirm.js';
@@ -38,9 +38,9 @@ const namesIn = reservation => reservation.nodes.map(node => node.name);
  */
 function ownNodesAmong(nodes, team) {
   const times = terms.occurrences();
-  return nodes.filter(
-      node => node.parts.some(
-          part => part.reservation && part.reservation.team === team && firstClash(part, times)));
+  const isOwn = (/** @type {Part} */ part) =>
+      part.reservation && part.reservation.team === team && firstClash(part, times);
+  return nodes.filter(node => node.parts.some(isOwn)).map(node => node.name);
 }
 
 /** @return {Write|string} */
@@ -66,18 +66,12 @@ function wantedWrite() {
     };
   }
   const body = {nodes, ...terms.timesForServer(), ...rest};
-  if (lender)
-    return terms.span().end === Infinity ?
-        'Give the loan an end.' :
-        {method: 'POST', path: 'loans', body: {to: team, ...body}};
+  if (lender && terms.span().end === Infinity) return 'Give the loan an end.';
+  if (lender) return {method: 'POST', path: 'loans', body: {to: team, ...body}};
   // The server would put these terms in place of the team's own there.
-  const own = ownNodesAmong(picker.lost(), site.findTeam(team)?.name);
-  if (own.length)
-    return `${team} has ${
-        firstFew(own.map(
-            node =>
-                node.name))} for some of that time already. Deselect, change the times, or take the nodes from ${
-        team}.`;
+  const own = firstFew(ownNodesAmong(picker.lost(), site.findTeam(team)?.name));
+  const waysOn = `Deselect, change the times, or take the nodes from ${team}.`;
+  if (own) return `${team} has ${own} for some of that time already. ${waysOn}`;
   const from = giver.value && giver.value !== site.findTeam(team)?.name ? giver.value : undefined;
   return {method: 'POST', path: 'reservations', body: {team, ...body, from}};
 }
@@ -115,8 +109,7 @@ function draw() {
   picker.obstacle = obstaclesTo({times, edited, lender, giver: giver.value});
   picker.draw();
   byId('until-field').hidden = !terms.isSeries();
-  byId('extend').hidden =
-      terms.isSeries() || !site.mayEdit(lender);  // with no lender: an administrator
+  byId('extend').hidden = terms.isSeries() || !(site.isAdministrator() || site.mayEdit(lender));
   byId('requeue-text').textContent =
       `Requeue the jobs of other teams${terms.startsLater() ? ' at the start' : ''}`;
   const hasJobs = proposal.result?.impact.running_jobs_of_other_teams.length;
@@ -142,6 +135,7 @@ function arrange() {
   };
   const enabled = {
     'team': !edited,
+    'other-team': !edited,
     'start': !isSeries && (isAdministrator || !edited),
     'end': !isSeries,
     'repeat': !edited,
@@ -173,13 +167,14 @@ function onSaved(result, write) {
 /**
  * @param {object} what
  * @param {string} what.title
+ * @param {string} what.action
  * @param {string} what.done
  * @param {string} what.team
  * @param {string[]} what.nodes
  * @param {Span} [what.span]
  * @param {string} [what.note]
  */
-function open({title, done, team, nodes, span, note = ''}) {
+function open({title, action, done, team, nodes, span, note = ''}) {
   const holders = new Set(site.state.overview?.reservations.map(each => each.team));
   setOptions(giver, [['', 'No team'], ...[...holders].map(name => [name, name])]);
   giver.value = '';
@@ -192,11 +187,7 @@ function open({title, done, team, nodes, span, note = ''}) {
   arrange();
   proposal.open({
     write: wantedWrite,
-    words: () =>
-        ({action: edited ? 'Save changes' :
-              lender     ? 'Lend' :
-                           'Reserve',
-          done}),
+    words: {action, done},
     pending: () => picker.hasTypedHostList ? () => picker.addHostList() : null,
     // So that nothing of the team's is replaced that the picker has not shown.
     guards: () => edited || lender ? {} : {revision: site.revisionOf(teamChoice.team)},
@@ -209,7 +200,14 @@ function open({title, done, team, nodes, span, note = ''}) {
 export function reserveNodes(preset = {}) {
   if (proposal.saving) return box.showModal();
   [edited, lender] = [null, ''];
-  open({title: 'Reserve nodes', done: 'Nodes reserved', team: '', nodes: [], ...preset});
+  open({
+    title: 'Reserve nodes',
+    action: 'Reserve',
+    done: 'Nodes reserved',
+    team: '',
+    nodes: [],
+    ...preset
+  });
 }
 
 /** @param {Reservation} reservation Of the lender's. */
@@ -218,7 +216,14 @@ export function lendNodes(reservation) {
   [edited, lender] = [null, reservation.team];
   const span = {start: reservation.span.start, end: Infinity};
   const nodes = reservation.nodes.length === 1 ? namesIn(reservation) : [];
-  open({title: `Lend nodes of ${lender}`, done: 'Nodes lent', team: '', nodes, span});
+  open({
+    title: `Lend nodes of ${lender}`,
+    action: 'Lend',
+    done: 'Nodes lent',
+    team: '',
+    nodes,
+    span
+  });
 }
 
 /**
@@ -231,6 +236,7 @@ export function editReservation(reservation, start) {
   [edited, lender, occurrence] = [reservation, reservation.lender, start];
   open({
     title: kind === 'loan' ? `Loan ${id}, from ${lender}` : `Reservation ${id}`,
+    action: 'Save changes',
     done: kind === 'loan' ? 'Loan changed' : 'Reservation changed',
     note: manifest && `The manifest ${manifest} looks after it, and its next apply sets it back.`,
     ...{team, nodes: namesIn(reservation)},

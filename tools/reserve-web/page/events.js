@@ -79,7 +79,10 @@ export function drawEvents(overview) {
       isElsewhere ? `Times under What are the controller's, now ${utcName(offset)}` : '';
   update(
       byId('events'),
-      trouble && notice('bad', events ? 'These may be out of date.' : 'No events.', trouble),
+      trouble &&
+          notice(
+              'bad', events ? 'These may be out of date.' : 'The events cannot be loaded.',
+              trouble),
       events &&
           (events.length ?
                table(['Event', 'When', 'Team', 'What'], eventPager.slice(events).map(eventRow)) :

@@ -63,7 +63,7 @@ export async function drawHistory({last_change}) {
     loadedUpTo = Math.max(last_change, history[0]?.change ?? 0);
     draw();
   } catch (error) {
-    update(byId('history'), notice('bad', 'No history.', messageOf(error)));
+    update(byId('history'), notice('bad', 'The history cannot be loaded.', messageOf(error)));
   }
 }
 

@@ -70,8 +70,8 @@ export function warningsOf({impact, warnings}, isDone) {
     byFate.get(fate)?.push(job);
   }
   const running = [...byFate].map(([fate, jobs]) => {
-    const title = `${countOf(jobs.length, 'job')} of ${
-        jobs.length === 1 ? 'another team' : 'other teams'} ${fate}`;
+    const whose = jobs.length === 1 ? 'another team' : 'other teams';
+    const title = `${countOf(jobs.length, 'job')} of ${whose} ${fate}`;
     return jobList(fate.includes('requeued') ? 'warn' : 'busy', title, jobs.map(describeJob));
   });
   const stranded =

@@ -102,7 +102,9 @@ export class Picker {
     const out = format.isOutOfService(node);
     const status = node.gpus && node.gpusFree !== null && !out ? `${node.gpusFree} free` :
                                                                  format.stateName(node);
-    const held = node.holder ? `${node.holder} ${outlook(node)}` : outlook(node);
+    const standsIn = node.parts.find(part => part.reservation?.stands_in_for)?.reservation;
+    const held = standsIn ? `Stands in for ${standsIn.stands_in_for}, and makes way` :
+                            `${node.holder} ${outlook(node)}`.trim();
     const box = {type: 'checkbox', checked, disabled: !!obstacle && !checked, onchange};
     const notes = [
       el('small', {}, ` ${format.hardware(node)}`),

@@ -13,14 +13,15 @@ import {notice} from './widgets.js';
 /**
  * @typedef {object} Plan
  * @property {() => Write|string} write Or what is missing.
- * @property {() => {action: string, done: string, isDangerous?: boolean}} words
- * @property {() => ?(() => Promise<boolean>)} [pending] A step that the user has begun, which a
- * save finishes first. It tells whether it could.
+ * @property {{action: string, done: string, isDangerous?: boolean}} words
+ * @property {() => ?(() => Promise<boolean>)} [pending] A step for a save to finish first.
  * @property {() => Record<string, unknown>} [guards] Further fields, for the save alone.
  * @property {() => Child[]} [remedies] For a refusal.
  * @property {() => void} [draw]
  * @property {(result: WriteResult, write: Write) => void} [onSaved]
  */
+
+/** @typedef {{tone: 'warn'|'bad', title: string, text: string}} Problem */
 
 /** @return {Promise<Change[]>} Empty if they cannot be had. */
 const latestChanges = () => get('history?last=20').then(answer => answer.history, () => []);
@@ -37,28 +38,29 @@ async function explain(error) {
 
 export class Proposal {
   /** @type {Plan} */
-  plan = {write: () => '', words: () => ({action: '', done: ''})};
+  plan = {write: () => '', words: {action: '', done: ''}};
   /** @type {?WriteResult} The last preview. */
   result = null;
   /** Which write that, or the last refusal, was for. */
   previewed = '';
-  /**
-   * @type {?{tone: 'warn'|'bad', title: string, text: string}} One with a title stays until an
-   *     edit.
-   */
+  /** @type {?Problem} One with a title stays until an edit. */
   problem = null;
   /** @type {?{after: number, changes: string}} A save that got no answer. */
   unanswered = null;
   noticed = new Noticed();
   saving = false;
   asking = false;
+  /** How many previews were asked for. */
+  questions = 0;
+  editedAt = 0;
   timer = 0;
 
   /** @param {HTMLDialogElement} box */
   constructor(box) {
     this.box = box;
     this.saveButton = part(box, '.save');
-    this.saveButton.onclick = () => this.submit();
+    // The second half of a double click must not answer a question that the first has raised.
+    this.saveButton.onclick = event => event.detail > 1 || this.submit();
     part(box, '.cancel').onclick = () => box.close();
     box.oncancel = event => void (this.saving && event.preventDefault());
     box.onclose = keepFocusInTab;
@@ -74,6 +76,7 @@ export class Proposal {
 
   /** The impact is asked for after a pause in the clicking. */
   edited() {
+    this.editedAt = performance.now();
     this.problem = null;
     this.askIn(200);
     this.draw();
@@ -85,9 +88,7 @@ export class Proposal {
     this.timer = setTimeout(() => this.ask(), milliseconds);
   }
 
-  /**
-   * The queue moves, so this goes on while the dialog is open. Each time costs slurmctld a look.
-   */
+  /** The queue moves, so this goes on while the dialog is open. */
   async ask() {
     if (!this.box.open || this.asking) return;
     const write = this.plan.write();
@@ -95,19 +96,24 @@ export class Proposal {
     if (typeof write !== 'string' && !this.saving && !document.hidden) {
       this.asking = true;
       await this.lookForUnansweredSave();
+      const question = this.questions + 1;
       const outcome = await this.tryOut(write);
       this.asking = false;
       if (JSON.stringify(write) !== JSON.stringify(this.plan.write())) return this.askIn(0);
-      if (!this.saving) this.show(write, outcome);
+      if (!this.saving && question === this.questions) this.show(write, outcome);
     }
-    this.askIn(Math.max(2000, 5 * (performance.now() - began)));
+    // Each costs slurmctld a look, so less often where that is slow, or the dialog is left alone.
+    this.askIn(Math.max(2000, 5 * (performance.now() - began), (began - this.editedAt) / 60));
   }
 
   /**
    * @param {Write} write
    * @return {Promise<WriteResult|string>} Or why it would be refused.
    */
-  tryOut = write => preview(write).catch(explain);
+  tryOut(write) {
+    ++this.questions;
+    return preview(write).catch(explain);
+  }
 
   /**
    * @param {Write} write
@@ -141,7 +147,7 @@ export class Proposal {
         part(box, '.problem'),
         problem && notice(problem.tone, problem.title, problem.text, remedies));
 
-    const {action, isDangerous} = plan.words();
+    const {action, isDangerous} = plan.words;
     const isPointless = typeof write === 'string' || (isFresh && result && !doesAnything(result));
     saveButton.textContent = saving ? 'Saving…' : action;
     saveButton.className = `save ${isDangerous ? 'danger' : 'primary'}`;
@@ -160,7 +166,8 @@ export class Proposal {
     this.problem = null;
     this.draw();
     try {
-      const write = (await this.plan.pending?.()?.() ?? true) && this.plan.write();
+      const finish = this.plan.pending?.();
+      const write = (!finish || await finish()) && this.plan.write();
       const guards = this.plan.guards?.();
       if (write && typeof write !== 'string' && await this.isAsShown(write))
         await this.save(write, guards);
@@ -207,7 +214,7 @@ export class Proposal {
    */
   async save(write, guards) {
     const {plan} = this;
-    const {done} = plan.words();
+
     const only =
         write.body.running === 'requeue' && {requeue_only: this.noticed.jobsToRequeue().join(',')};
     const attempt = {after: state.overview?.last_change ?? 0, changes: `${this.result?.changes}`};
@@ -215,14 +222,14 @@ export class Proposal {
       const result = await save({...write, body: {...write.body, ...only, ...guards}});
       await refresh();
       this.box.close();
-      announce(done, result);
+      announce(plan.words.done, result);
       // This dialog may be the one that it opens.
       setTimeout(() => plan.onSaved?.(result, write));
     } catch (error) {
       await refresh();
       if (!statusOf(error)) this.unanswered = attempt;
       this.fail(await explain(error));
-      await this.lookForUnansweredSave(done);
+      await this.lookForUnansweredSave();
     }
   }
 
@@ -233,7 +240,7 @@ export class Proposal {
         {tone: 'bad', title: 'Not saved.', text};
   }
 
-  async lookForUnansweredSave(done = this.plan.words().done) {
+  async lookForUnansweredSave() {
     const {unanswered} = this;
     const entry = unanswered &&
         (await latestChanges())
@@ -244,6 +251,8 @@ export class Proposal {
     this.problem = this.unanswered = null;
     this.box.close();
     const unknown = 'The answer was lost, so what became of jobs is unknown.';
-    showToast(done, [el('p', {}, `The history has it as change ${entry.change}. ${unknown}`)]);
+    showToast(
+        this.plan.words.done,
+        [el('p', {}, `The history has it as change ${entry.change}. ${unknown}`)]);
   }
 }

@@ -117,8 +117,8 @@ export function editTeam(team, group = '') {
   byId('team-remove').hidden = !team?.has_settings;
   proposal.open({
     write: wantedWrite,
-    words: () => team ? {action: 'Save changes', done: 'Team changed'} :
-                        {action: 'Make team', done: 'Team made'},
+    words: team ? {action: 'Save changes', done: 'Team changed'} :
+                  {action: 'Make team', done: 'Team made'},
     guards: () => edited ? {} : {revision: revisionOf(name.value.trim())},
     remedies,
   });

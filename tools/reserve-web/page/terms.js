@@ -132,7 +132,7 @@ export function occurrences() {
 
 for (const [id, days] of Object.entries({'add-day': 1, 'add-week': 7})) {
   button(id).onclick = () => {
-    const time = daysLater(timeIn(end, span().start), days);
+    const time = daysLater(timeIn(end, Math.max(span().start, now())), days);
     exactly.set(end, time);
     end.value = forField(time);
     end.dispatchEvent(new Event('input', {bubbles: true}));

@@ -140,8 +140,8 @@ export function outlook(node) {
 /** @param {SlurmReservation} reservation */
 export function slurmName({name, maintenance, whole_nodes}) {
   if (!name) return 'A Slurm reservation that PrivateData hides';
-  return `Slurm ${maintenance ? 'maintenance' : 'reservation'} ${name}${
-      whole_nodes ? '' : ' (in part)'}`;
+  const kind = maintenance ? 'maintenance' : 'reservation';
+  return `Slurm ${kind} ${name}${whole_nodes ? '' : ' (in part)'}`;
 }
 
 /**

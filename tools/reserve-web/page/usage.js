@@ -62,10 +62,11 @@ function chart(usage) {
 
 export async function loadUsage() {
   const [days, turn] = [period.value, signOuts];
-  const content = await get(`report?days=${days}`)
-                      .then(
-                          report => chart(report.usage),
-                          error => [notice('bad', 'No report.', messageOf(error))]);
+  const content =
+      await get(`report?days=${days}`)
+          .then(
+              report => chart(report.usage),
+              error => [notice('bad', 'The report cannot be loaded.', messageOf(error))]);
   if (days === period.value && turn === signOuts) update(byId('usage'), content);
 }
 
