@@ -4,8 +4,9 @@ import {release, skipOccurrence} from './actions.js';
 import {zoneName} from './clock.js';
 import {askAboutLateJobs} from './confirm.js';
 import {button, byId, dialog, select} from './dom.js';
-import {firstFew} from './format.js';
+import {countOf, firstFew} from './format.js';
 import {firstClash, obstaclesTo} from './obstacles.js';
+import {warningsOf} from './outcome.js';
 import {Picker} from './picker.js';
 import {Proposal} from './proposal.js';
 import {findSlot} from './slot_finder.js';
@@ -112,6 +113,9 @@ function draw() {
   byId('extend').hidden = terms.isSeries() || !(site.isAdministrator() || site.mayEdit(lender));
   byId('requeue-text').textContent =
       `Requeue the jobs of other teams${terms.startsLater() ? ' at the start' : ''}`;
+  // The impact scrolls by itself, so not all of them need be in view.
+  const warnings = proposal.result ? warningsOf(proposal.result, false).length : 0;
+  byId('editor-warnings').textContent = warnings > 1 ? countOf(warnings, 'warning') : '';
   const hasJobs = proposal.result?.impact.running_jobs_of_other_teams.length;
   byId('requeue-field').hidden = !site.isAdministrator() ||
       !(hasJobs || terms.startsLater() || fields.get('requeue') || fields.isChanged('requeue'));

@@ -64,17 +64,24 @@ export const hardware = node => node.gpus ? `${node.gpus} × ${node.gpuType}` :
 export const rackName = node => node.rack || 'No rack';
 
 /**
- * @param {ClusterNode[]} nodes
- * @param {(node: ClusterNode) => string} nameOf
- * @return {[string, ClusterNode[]][]} In the order of the groups' names.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
  */
-export function grouped(nodes, nameOf = rackName) {
-  /** @type {Map<string, ClusterNode[]>} */
+export function groupBy(items, keyOf) {
+  /** @type {Map<string, T[]>} */
   const groups = new Map();
-  for (const node of nodes) {
-    const group = groups.get(nameOf(node)) ?? [];
-    group.push(node);
-    groups.set(nameOf(node), group);
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
   }
-  return [...groups].sort(([a], [b]) => naturally(a, b));
+  return groups;
 }
+
+/**
+ * In the order of the groups' names.
+ * @param {ClusterNode[]} nodes
+ */
+export const grouped =
+    (nodes, nameOf = rackName) => [...groupBy(nodes, nameOf)].sort(([a], [b]) => naturally(a, b));

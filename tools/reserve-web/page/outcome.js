@@ -2,7 +2,7 @@
 /** @import {RunningJob, WriteResult} from './types.js' */
 import {moment, timeOf} from './clock.js';
 import {el} from './dom.js';
-import {countOf, sentence} from './format.js';
+import {countOf, firstFew, groupBy, sentence} from './format.js';
 import {notice} from './widgets.js';
 import {advice, withLocalTimes} from './wording.js';
 
@@ -62,29 +62,24 @@ function describeJob({job, nodes, user, end, requeued, requeued_then, requeueabl
  * @param {boolean} isDone
  */
 export function warningsOf({impact, warnings}, isDone) {
-  /** @type {Map<string, RunningJob[]>} */
-  const byFate = new Map();
-  for (const job of impact.running_jobs_of_other_teams) {
-    const fate = fateOf(job, isDone);
-    if (!byFate.has(fate)) byFate.set(fate, []);
-    byFate.get(fate)?.push(job);
-  }
+  const byFate = groupBy(impact.running_jobs_of_other_teams, job => fateOf(job, isDone));
   const running = [...byFate].map(([fate, jobs]) => {
     const whose = jobs.length === 1 ? 'another team' : 'other teams';
     const title = `${countOf(jobs.length, 'job')} of ${whose} ${fate}`;
     return jobList(fate.includes('requeued') ? 'warn' : 'busy', title, jobs.map(describeJob));
   });
-  const stranded =
-      impact.jobs_with_nowhere_to_run.map(({job, cause}) => `${job} (${withLocalTimes(cause)})`);
+  const stranded = impact.jobs_with_nowhere_to_run;
+  const causes = [...groupBy(stranded, each => each.cause)].map(
+      ([cause, jobs]) => `${firstFew(jobs.map(each => each.job))} (${withLocalTimes(cause)})`);
   const nowhere = isDone ? 'left with nowhere to run' : 'will have nowhere to run';
   /** @type {(count: number, noun: string, fate: string) => false|HTMLElement} */
   const unseen = (count, noun, fate) =>
       count > 0 && notice('warn', '', `${countOf(count, noun)} that you may not see ${fate}`);
   return [
-    jobList('warn', `${countOf(stranded.length, 'job')} ${nowhere}`, stranded),
+    ...running,
+    jobList('warn', `${countOf(stranded.length, 'job')} ${nowhere}`, causes),
     unseen(impact.unseen_jobs_with_nowhere_to_run, 'queued job', nowhere),
     ...warnings.map(text => notice('warn', 'Note:', advice(text))),
-    ...running,
     unseen(
         impact.unseen_running_jobs, 'running job',
         'may still be there when the nodes change hands'),

@@ -83,6 +83,12 @@ export function readOverview(sent) {
                 reservation, {parts, times, span, nodes: parts.flatMap(part => part.nodes)});
           })
           .filter(each => each.parts.length);
+  // PrivateData hides a borrower's name on the node, but not on the lender's own loan.
+  for (const node of sent.hides_teams ? nodes : []) {
+    const next = nextPart(node, part => part.reservation);
+    if (node.holder && next && next.span.start <= now())
+      node.holder = next.part.reservation?.team ?? '';
+  }
   sent.drains.forEach(each => link(each.parts, {drainsFor: each.team}));
   sent.slurm_reservations.forEach(each => link(each.parts, {inSlurm: each}));
   reservations.sort((a, b) => naturally(a.team, b.team) || a.span.start - b.span.start);
