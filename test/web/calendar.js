@@ -1,20 +1,22 @@
-// The Calendar tab, in the browser's Europe/Berlin while the server is on UTC.
+// The Calendar tab, in a browser that is not on the server's UTC.
 import assert from 'node:assert/strict';
 
 import * as steps from './steps.js';
 
 const {box, button, confirmation, editor, eventually, field, finder, listed, save, sees} = steps;
 
+/** One in which no test runs over midnight, when the calendar moves on. */
+const timezoneId = new Date().getUTCHours() < 18 ? 'Europe/Berlin' : 'America/Chicago';
+
 const calendar = page => page.getByRole('application', {name: 'Calendar'});
 const block = (page, name) => calendar(page).getByRole('button', {name});
 const status = page => page.locator('#calendar-status');
-const inBerlin = time =>
-    new Date(time).toLocaleString('sv', {timeZone: 'Europe/Berlin'}).slice(0, 16);
+const onTheClock = time => new Date(time).toLocaleString('sv', {timeZone: timezoneId}).slice(0, 16);
 const of = team => listed().filter(each => each.team === team);
 
 /** As the fields have it. */
 function dayAhead(days) {
-  const date = new Date(`${inBerlin(Date.now()).slice(0, 10)}T12:00Z`);
+  const date = new Date(`${onTheClock(Date.now()).slice(0, 10)}T12:00Z`);
   date.setUTCDate(date.getUTCDate() + days);
   return date.toISOString().slice(0, 10);
 }
@@ -69,7 +71,7 @@ export async function dragExtendAndFind(page) {
   await editor(page).getByLabel('Team', {exact: true}).selectOption('vision');
   await save(editor(page), 'Reserve');
   const times = team =>
-      of(team).map(({nodes, start, end}) => [nodes, inBerlin(start), inBerlin(end)]);
+      of(team).map(({nodes, start, end}) => [nodes, onTheClock(start), onTheClock(end)]);
   assert.deepEqual(times('vision'), [['gpu[2,4]', `${dayAhead(3)} 00:00`, `${dayAhead(6)} 00:00`]]);
 
   await block(page, /^vision/).first().click();
@@ -143,9 +145,11 @@ export async function byKeyboard(page) {
   await button(editor(page), 'Reserve').press('Enter');
   await editor(page).waitFor({state: 'hidden'});
   assert.deepEqual(
-      of('vision').map(({start, end}) => [inBerlin(start), inBerlin(end)]),
+      of('vision').map(({start, end}) => [onTheClock(start), onTheClock(end)]),
       [[`${dayAhead(1)} 00:00`, `${dayAhead(3)} 00:00`]]);
   assert(await steps.hasFocus(calendar(page)));
   await press('Escape', 'Enter');
   await sees(editor(page), `Reservation ${of('vision')[0].id}`);
 }
+
+for (const test of [showEverything, dragExtendAndFind, byKeyboard]) test.device = {timezoneId};
