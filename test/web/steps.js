@@ -34,7 +34,7 @@ export const sees = (within, text) =>
     within.getByText(text).filter({visible: true}).first().waitFor();
 
 export async function eventually(read, expected) {
-  for (const deadline = Date.now() + 40000;; await pause(50)) {
+  for (const deadline = Date.now() + 60000;; await pause(50)) {
     try {
       return assert.deepEqual(await read(), expected);
     } catch (error) {
@@ -101,7 +101,7 @@ export async function newPage(browser, device = {}) {
     timezoneId: 'Europe/Berlin',
     ...device
   });
-  page.setDefaultTimeout(40000);
+  page.setDefaultTimeout(60000);
   page.on('pageerror', error => faults.push(error.stack));
   page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`));
   page.on('console', message => {

@@ -1,4 +1,4 @@
-// Setting all of a team's present nodes at once, as the Nodes page does.
+// Setting all of a team's present nodes at once, for PUT /teams/TEAM/nodes.
 #include <fmt/core.h>
 
 #include "ops/write/editing.hpp"

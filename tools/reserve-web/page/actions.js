@@ -76,11 +76,10 @@ export function replaceNode(name, substitute = '') {
           el('label.field', {}, 'With', field),
           el('label.check', {}, requeue, 'Requeue the jobs of other teams there')
         ],
-        onSaved: result => {
+        onSaved: (result, sent) => {
           const node = allNodes().find(each => each.name === result.nodes);
-          if (requeue.checked && node)
-            askAboutLateJobs(
-                result, nextPart(node, part => part.reservation)?.part.reservation?.id);
+          const held = node && nextPart(node, part => part.reservation);
+          askAboutLateJobs(result, sent, held?.part.reservation?.id);
         },
       });
 }

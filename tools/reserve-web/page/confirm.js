@@ -3,6 +3,7 @@
 import {byId, dialog, el, input} from './dom.js';
 import {countOf} from './format.js';
 import {Proposal} from './proposal.js';
+import {state} from './state.js';
 
 const box = dialog('confirmation');
 const proposal = new Proposal(box);
@@ -15,7 +16,7 @@ const reason = input('confirmation-reason');
  * @param {object} more
  * @param {HTMLElement[]} [more.fields]
  * @param {boolean} [more.takesReason]
- * @param {(result: WriteResult) => void} [more.onSaved]
+ * @param {(result: WriteResult, sent: Write) => void} [more.onSaved]
  */
 export function confirmWrite(
     {title, action, done}, makeWrite, {fields = [], takesReason = true, onSaved} = {}) {
@@ -34,11 +35,14 @@ export function confirmWrite(
 /**
  * A save requeues only the jobs that were shown. This asks about those that had started since.
  * @param {WriteResult} result
+ * @param {Write} sent
  * @param {number|undefined} id Of the reservation.
  */
-export function askAboutLateJobs(result, id) {
+export function askAboutLateJobs(result, {body}, id) {
+  if (body.running !== 'requeue' || state.overview?.mode !== 'enforce') return;
+  const shown = new Set(String(body.requeue_only).split(','));
   const late = result.impact.running_jobs_of_other_teams.filter(
-      job => job.requeueable && !job.requeued && !job.requeued_then && !job.from);
+      job => job.requeueable && !shown.has(job.job) && !job.requeued_then && !job.from);
   if (!late.length || id === undefined) return;
   const words = {
     title: `Requeue ${countOf(late.length, 'more job')}?`,

@@ -28,9 +28,9 @@ function exceptions({parts, times, span, repeat}) {
 
 /** @param {Reservation} reservation */
 export function nodesCell(reservation) {
-  const {host_list, nodes, reason} = reservation;
+  const {id, host_list, nodes, reason} = reservation;
   const gpus = sum(nodes, node => node.gpus);
-  const size = [countOf(nodes.length, 'node'), gpus && countOf(gpus, 'GPU'), reason];
+  const size = [`ID ${id}`, countOf(nodes.length, 'node'), gpus && countOf(gpus, 'GPU'), reason];
   const failed = nodes.filter(node => node.failed)
                      .map(node => `${node.name} is ${stateName(node).toLowerCase()}`);
   const odd = exceptions(reservation);

@@ -165,7 +165,7 @@ function onSaved(result, write) {
       each.nodes.some(node => picker.selected.has(node.name) && node.holder === each.team);
   const id =
       edited?.id ?? site.reservationsOf(site.findTeam(teamChoice.team)?.name ?? '').find(isIt)?.id;
-  if (write.body.running === 'requeue') askAboutLateJobs(result, id);
+  askAboutLateJobs(result, write, id);
 }
 
 /**

@@ -9,10 +9,13 @@ const millisecondsToAnswer = 10000;
 
 /** @param {WriteResult} result */
 function harmsOf(result) {
+  const running = result.impact.running_jobs_of_other_teams;
   const {jobs_with_nowhere_to_run: stranded, unseen_jobs_with_nowhere_to_run: unseen} =
       result.impact;
   return [
     ...requeuedJobs(result).map(({job}) => `requeue ${job}`),
+    // A stored requeue whose start is brought forward to now is the watcher's to carry out.
+    ...running.filter(job => job.requeued_then && !job.from).map(({job}) => `watcher ${job}`),
     ...stranded.map(({job}) => `strand ${job}`),
     ...(unseen ? [`strand ${unseen} unseen`] : []),
     ...result.warnings.map(text => `warn ${text}`),

@@ -219,12 +219,13 @@ export class Proposal {
         write.body.running === 'requeue' && {requeue_only: this.noticed.jobsToRequeue().join(',')};
     const attempt = {after: state.overview?.last_change ?? 0, changes: `${this.result?.changes}`};
     try {
-      const result = await save({...write, body: {...write.body, ...only, ...guards}});
+      const sent = {...write, body: {...write.body, ...only, ...guards}};
+      const result = await save(sent);
       await refresh();
       this.box.close();
       announce(plan.words.done, result);
       // This dialog may be the one that it opens.
-      setTimeout(() => plan.onSaved?.(result, write));
+      setTimeout(() => plan.onSaved?.(result, sent));
     } catch (error) {
       await refresh();
       if (!statusOf(error)) this.unanswered = attempt;

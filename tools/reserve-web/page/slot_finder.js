@@ -1,6 +1,6 @@
 // The dialog that finds free nodes, and the first time at which there are enough. It books nothing.
 /** @import {Span, WriteResult} from './types.js' */
-import {expand, messageOf, preview, statusOf} from './api.js';
+import {expand, messageOf, preview} from './api.js';
 import {during, now, timeOf, zoneName} from './clock.js';
 import {button, byId, dialog, el, input, keepFocusInTab, select, update} from './dom.js';
 import {countOf, naturally, shortened, sum} from './format.js';
@@ -66,8 +66,7 @@ async function look() {
     const names = await expand(result.nodes ?? '');
     if (isCurrent()) update(answer, offer(result, names));
   } catch (error) {
-    if (isCurrent())
-      update(answer, notice('bad', statusOf(error) === 409 ? 'No slot.' : '', messageOf(error)));
+    if (isCurrent()) update(answer, notice('bad', '', messageOf(error)));
   }
   take.disabled = !takeSlot;
 }

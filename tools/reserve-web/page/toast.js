@@ -4,7 +4,7 @@
 import {answeredAt} from './api.js';
 import {byId, el, keepFocusInTab, update} from './dom.js';
 import {requeuedJobs, warningsOf} from './outcome.js';
-import {onChange, state} from './state.js';
+import {onChange, onSignOut, state} from './state.js';
 
 const place = byId('toast');
 let timer = 0;
@@ -51,3 +51,4 @@ export function announce(done, result) {
 }
 
 onChange(() => waiting && (state.overview?.last_sync ?? 0) >= waiting.since && waiting.onSync());
+onSignOut(dismiss);
