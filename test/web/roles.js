@@ -24,7 +24,7 @@ export async function leadsAndMember(alice, id) {
   assert(await box(alice, 'gpu4').isDisabled());
   assert(await field(editor(alice), 'stand-in').isDisabled());
   await field(editor(alice), 'Ends').fill('2091-01-01T00:00');
-  await sees(editor(alice), 'ask an administrator');
+  await sees(editor(alice), 'only an administrator');
   assert.doesNotMatch(await editor(alice).innerText(), /reservectl|--/);
   await field(editor(alice), 'Ends').fill('2080-01-01T00:00');
   await field(editor(alice), 'scavengers').uncheck();

@@ -29,7 +29,9 @@ const latestChanges = () => get('history?last=20').then(answer => answer.history
 /** @param {unknown} error A conflict gives the number of a change, and people want its author. */
 async function explain(error) {
   const text = messageOf(error);
-  const id = statusOf(error) === 409 && text.match(/\(change (\d+)/)?.[1];
+  if (statusOf(error) !== 409) return text;
+  await refresh();  // the ways on from here start from what the other change has left
+  const id = text.match(/\(change (\d+)/)?.[1];
   const entry = id && (await latestChanges()).find(each => each.change === +id);
   return entry ?
       `${text} Change ${id} was made by ${entry.user} at ${moment(timeOf(entry.time))}.` :
@@ -188,7 +190,6 @@ export class Proposal {
     if (this.noticed.wasJustAsked(write)) return true;
     const outcome = await this.tryOut(write);
     if (typeof outcome === 'string') {
-      await refresh();
       this.fail(outcome);
       this.show(write, outcome);
       return false;
