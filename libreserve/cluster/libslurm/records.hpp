@@ -3,6 +3,12 @@
 #include "cluster/cluster.hpp"
 #include "slurm/versions.hpp"
 
+// libslurm exports these, but its headers do not declare them.
+extern "C" {
+std::int64_t slurm_bit_size(bitstr_t* bitmap);
+int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
+}
+
 /// From libslurm's replies to our own types.
 namespace reserve::slurm {
 
@@ -18,6 +24,8 @@ std::vector<const Record*> records_in(List list) {
     slurm_list_iterator_destroy(iterator);
     return records;
 }
+
+bool frees_nodes(std::uint16_t preempt_mode);
 
 Controller to_controller(const slurm_conf_t& conf);
 

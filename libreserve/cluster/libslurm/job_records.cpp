@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "cluster/libslurm/records.hpp"
+#include "slurm/job_fields.hpp"
+
+namespace reserve::slurm {
+namespace {
+
+std::string label_of(const job_info_t& job) {
+    if (job.het_job_id != 0) return fmt::format("{}+{}", job.het_job_id, job.het_job_offset);
+    if (job.array_task_str != nullptr) {
+        return fmt::format("{}_[{}]", job.array_job_id, job.array_task_str);
+    }
+    if (job.array_task_id != NO_VAL)
+        return fmt::format("{}_{}", job.array_job_id, job.array_task_id);
+    return std::to_string(job.job_id);
+}
+
+Job::Stage stage_of(const job_info_t& job) {
+    switch (job.job_state & JOB_STATE_BASE) {
+        case JOB_PENDING: return Job::Stage::queued;
+        case JOB_RUNNING:
+        case JOB_SUSPENDED: return Job::Stage::running;
+        default: return Job::Stage::over;
+    }
+}
+
+ArrayPart array_part_of(const job_info_t& info) {
+    ArrayPart part{.id = info.array_job_id, .most_running = info.array_max_tasks};
+    if (part.id == 0) return part;
+    if (info.array_task_id != NO_VAL) part.tasks.push_back(info.array_task_id);
+    bitstr_t* waiting = info.array_bitmap;
+    const std::int64_t size = waiting != nullptr ? slurm_bit_size(waiting) : 0;
+    for (std::uint32_t task = 0; task < size && part.tasks.size() < ArrayPart::most_tasks_named;
+         ++task) {
+        if (slurm_bit_test(waiting, task) != 0) part.tasks.push_back(task);
+    }
+    return part;
+}
+
+Job to_job(const job_info_t& info) {
+    Job job{.id = info.job_id,
+            .leader = info.het_job_id,
+            .label = label_of(info),
+            .stage = stage_of(info),
+            .uid = info.user_id,
+            .account = std::string(or_empty(info.account)),
+            .qos = split(or_empty(info.qos)),
+            .reservations = split(or_empty(info.resv_name)),
+            .needs = needs_of(info),
+            .sharing = sharing_of(info),
+            .exclude = std::string(or_empty(info.exc_nodes)),
+            .nodelist = std::string(or_empty(info.req_nodes)),
+            .nodes = std::string(or_empty(info.nodes)),
+            .reason = reason_name(info.state_reason),
+            .batch = info.batch_flag != 0,
+            .requeueable = info.batch_flag != 0 && info.requeue != 0,
+            .cron = (info.bitflags & CRON_JOB) != 0,
+            .on_hold = info.priority == 0,
+            .cleaning_up = (info.job_state & JOB_COMPLETING) != 0,
+            .submitted = info.submit_time,
+            .start = info.start_time,
+            .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
+    job.needs.nodes = count_or(info.num_nodes, 1);
+    job.needs.cpus = count_or(info.num_cpus, 1);
+    job.eligible = info.eligible_time;
+    if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
+        job.least_time = Time{minutes} * 60;
+    job.can_be_shortened = count_or(info.time_min, 0) != 0 && info.time_min < info.time_limit;
+    job.most_nodes = std::max(job.needs.nodes, count_or(info.max_nodes, job.most_nodes));
+    job.priority = info.priority;
+    job.nice = std::int64_t{info.nice} - NICE_OFFSET;
+    if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
+        job.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
+    job.gpus_of_tasks = parse_gpus(or_empty(info.tres_per_task));
+    constexpr int most_tasks = 1 << 15;  // so that the product fits
+    for (auto& entry : job.gpus_of_tasks) {
+        entry.second =
+            std::min(entry.second, most_tasks) * std::min(count_or(info.num_tasks, 1), most_tasks);
+    }
+    job.array = array_part_of(info);
+    job.licences = or_empty(info.licenses);
+    return job;
+}
+
+}  // namespace
+
+Jobs to_jobs(const job_info_msg_t& message, bool with_finished) {
+    Jobs jobs;
+    for (const auto& info : std::span(message.job_array, message.record_count)) {
+        if (with_finished || stage_of(info) != Job::Stage::over) jobs.push_back(to_job(info));
+    }
+    return jobs;
+}
+
+}  // namespace reserve::slurm
