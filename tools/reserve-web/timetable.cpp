@@ -32,7 +32,6 @@ public:
             for (const Booking& each : bookings)
                 held[each.reservation][node].push_back(each.window);
         }
-        const Revisions revisions({}, view_.last_change, view_.time);
         Json::Array items;
         for (const auto& [id, times] : held) {
             if (!view_.known.state.reservations.contains(id))
@@ -43,21 +42,22 @@ public:
             for (const auto& entry : times) names.push_back(entry.first);
             const bool is_known = viewer_.knows(each.team), is_loan = each.basis == Basis::loan;
             const bool is_party = is_known || (is_loan && viewer_.knows(each.origin.taken_from));
-            items.emplace_back(Json::Object{{"id", id},
-                                            {"team", each.team},
-                                            {"kind", spelling(each.basis)},
-                                            {"lender", is_loan ? each.origin.taken_from : ""},
-                                            {"stands_in_for", each.origin.stands_in_for},
-                                            {"repeat", spelling(each.origin.repeat)},
-                                            {"lend", each.lend},
-                                            {"drain", each.care.drains()},
-                                            {"requeue", each.care.requeue},
-                                            {"replace_down", each.care.replace_down},
-                                            {"reason", is_known ? each.reason : ""},
-                                            {"manifest", is_known ? each.source : ""},
-                                            {"revision", is_party ? revisions.of(each) : ""},
-                                            {"host_list", NodeSet(std::move(names)).str()},
-                                            {"parts", parts(times)}});
+            items.emplace_back(
+                Json::Object{{"id", id},
+                             {"team", each.team},
+                             {"kind", spelling(each.basis)},
+                             {"lender", is_loan ? each.origin.taken_from : ""},
+                             {"stands_in_for", each.origin.stands_in_for},
+                             {"repeat", spelling(each.origin.repeat)},
+                             {"lend", each.lend},
+                             {"drain", each.care.drains()},
+                             {"requeue", each.care.requeue},
+                             {"replace_down", each.care.replace_down},
+                             {"reason", is_known ? each.reason : ""},
+                             {"manifest", is_known ? each.source : ""},
+                             {"revision", is_party ? revision_of(each, view_.last_change) : ""},
+                             {"host_list", NodeSet(std::move(names)).str()},
+                             {"parts", parts(times)}});
         }
         return items;
     }

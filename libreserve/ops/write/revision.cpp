@@ -18,6 +18,37 @@ std::size_t digest_of_reservation(const Reservation& each) {
     return std::hash<std::string>{}(facts + "\n" + each.reason);
 }
 
+std::string revision_text(ChangeId last_change, std::size_t digest) {
+    return fmt::format("{}.{:x}", last_change, digest);
+}
+
+/// `what` has `digest` now. The causes are looked for in the team's history.
+void require_same(const std::string& what, std::size_t digest, const std::string& seen,
+                  const std::string& team, const Store& store, const Viewer& viewer, Time now) {
+    const Names parts = split(seen, ".");
+    const auto since = parts.size() == 2 ? parse_count(parts.front()) : std::nullopt;
+    if (!since) {
+        throw bad_input(quote(seen) + " is not a revision",
+                        "Take a team's from GET /api/v1/teams/TEAM/nodes.");
+    }
+    if (parts.back() == fmt::format("{:x}", digest)) return;
+    Names causes;
+    for (const auto& record : find_history(store, {.team = team, .limit = 5}, viewer)) {
+        const HistoryEntry& entry = record.entry;
+        if (entry.id <= *since || record.changes.empty()) continue;
+        // An edit has a line for how things were and one for how they are, for each set of nodes.
+        const Names& lines = record.changes;
+        causes.push_back(fmt::format(
+            "{} made change {} at {} ({})", entry.user, entry.id, format_clock(entry.time, now),
+            lines.size() <= 2 ? join(lines, ", ") : lines.back() + ", and more"));
+    }
+    if (causes.empty()) {
+        causes.emplace_back("a reservation began or ended, or the database was restored");
+    }
+    throw Error(ErrorKind::conflict,
+                fmt::format("{} has changed meanwhile: {}", what, join(causes, "; ")));
+}
+
 }  // namespace
 
 Revisions::Revisions(const State& state, ChangeId last_change, Time now)
@@ -37,52 +68,25 @@ std::size_t Revisions::digest_of(const std::string& team) const {
 }
 
 std::string Revisions::of(const std::string& team) const {
-    return fmt::format("{}.{:x}", last_change_, digest_of(team));
+    return revision_text(last_change_, digest_of(team));
 }
 
 void Revisions::require(const std::string& team, const std::string& seen, const Store& store,
                         const Viewer& viewer) const {
-    require_same(team, digest_of(team), seen, team, store, viewer);
+    require_same(team, digest_of(team), seen, team, store, viewer, now_);
 }
 
-std::string Revisions::of(const Reservation& reservation) const {
-    return fmt::format("{}.{:x}", last_change_, digest_of_reservation(reservation));
+std::string revision_of(const Reservation& reservation, ChangeId last_change) {
+    return revision_text(last_change, digest_of_reservation(reservation));
 }
 
-void Revisions::require(ReservationId id, const Reservation& reservation, const std::string& seen,
-                        const Store& store, const Viewer& viewer) const {
+void require_revision(ReservationId id, const Reservation& reservation, const std::string& seen,
+                      const Store& store, const Viewer& viewer, Time now) {
     // The lender of a loan need not be in its team.
     const std::string& team =
         viewer.knows(reservation.team) ? reservation.team : reservation.origin.taken_from;
     require_same(fmt::format("reservation {}", id), digest_of_reservation(reservation), seen, team,
-                 store, viewer);
-}
-
-void Revisions::require_same(const std::string& what, std::size_t digest, const std::string& seen,
-                             const std::string& team, const Store& store,
-                             const Viewer& viewer) const {
-    const Names parts = split(seen, ".");
-    const auto since = parts.size() == 2 ? parse_count(parts.front()) : std::nullopt;
-    if (!since) {
-        throw bad_input(quote(seen) + " is not a revision",
-                        "Take a team's from GET /api/v1/teams/TEAM/nodes.");
-    }
-    if (parts.back() == fmt::format("{:x}", digest)) return;
-    Names causes;
-    for (const auto& record : find_history(store, {.team = team, .limit = 5}, viewer)) {
-        const HistoryEntry& entry = record.entry;
-        if (entry.id <= *since || record.changes.empty()) continue;
-        // An edit has a line for how things were and one for how they are, for each set of nodes.
-        const Names& lines = record.changes;
-        causes.push_back(fmt::format(
-            "{} made change {} at {} ({})", entry.user, entry.id, format_clock(entry.time, now_),
-            lines.size() <= 2 ? join(lines, ", ") : lines.back() + ", and more"));
-    }
-    if (causes.empty()) {
-        causes.emplace_back("a reservation began or ended, or the database was restored");
-    }
-    throw Error(ErrorKind::conflict,
-                fmt::format("{} has changed meanwhile: {}", what, join(causes, "; ")));
+                 store, viewer, now);
 }
 
 }  // namespace reserve

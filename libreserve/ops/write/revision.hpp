@@ -17,20 +17,17 @@ public:
     void require(const std::string& team, const std::string& seen, const Store& store,
                  const Viewer& viewer) const;
 
-    /// The same for one reservation. Time that passes does not change its revision.
-    std::string of(const Reservation& reservation) const;
-    void require(ReservationId id, const Reservation& reservation, const std::string& seen,
-                 const Store& store, const Viewer& viewer) const;
-
 private:
     std::size_t digest_of(const std::string& team) const;
-    /// `what` has `digest` now. The causes are looked for in the team's history.
-    void require_same(const std::string& what, std::size_t digest, const std::string& seen,
-                      const std::string& team, const Store& store, const Viewer& viewer) const;
 
     ChangeId last_change_;
     Time now_;
     std::map<std::string, std::size_t> digests_;
 };
+
+/// The same for one reservation. Time that passes does not change its revision.
+std::string revision_of(const Reservation& reservation, ChangeId last_change);
+void require_revision(ReservationId id, const Reservation& reservation, const std::string& seen,
+                      const Store& store, const Viewer& viewer, Time now);
 
 }  // namespace reserve

@@ -121,14 +121,14 @@ private:
     void check_revision(const State& state, Time now) {
         if (!edit_.only_if_still) return;
         const auto& [team, revision, id] = *edit_.only_if_still;
-        const Revisions revisions(state, 0, now);
         const Store store = site_.open_store(Connection::Use::read);
         if (id != 0)
-            return revisions.require(id, find_reservation(state, id), revision, store,
-                                     site_.viewer());
+            return require_revision(id, find_reservation(state, id), revision, store,
+                                    site_.viewer(), now);
         // A team that is about to be made has the revision of none.
-        revisions.require(catalog_.stored_team(team, state).value_or(team), revision, store,
-                          site_.viewer());
+        Revisions(state, 0, now)
+            .require(catalog_.stored_team(team, state).value_or(team), revision, store,
+                     site_.viewer());
     }
 
     void carry_out_edit(State& state, Time now) {
