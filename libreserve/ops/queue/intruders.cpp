@@ -50,8 +50,7 @@ Subject subject_of_requeue(Site& site, const NodeSet& nodes, const std::vector<c
     const auto snapshot = site.current_snapshot();
     Subject subject;
     for (const Job* job : jobs) {
-        subject.teams = followed_by(std::move(subject.teams),
-                                    snapshot->teams_of(site.request_of(*job, *snapshot).identity));
+        subject.teams = followed_by(std::move(subject.teams), site.teams_of(*job, *snapshot));
         subject.nodes = subject.nodes | (NodeSet::parse(job->nodes) & nodes);
     }
     for (const auto& node : subject.nodes) {

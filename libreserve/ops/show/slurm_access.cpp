@@ -88,8 +88,7 @@ std::optional<NodeSet> nodes_of_partitions(const std::vector<Partition>& partiti
 Names other_accounts(Site& site, const Snapshot& snapshot, const std::vector<Partition>& partitions,
                      const Job& job) {
     Names names;
-    if (!snapshot.accounting())
-        names = snapshot.teams_of(site.request_of({.uid = job.uid}, snapshot).identity);
+    if (!snapshot.accounting()) names = site.teams_of({.uid = job.uid}, snapshot);
     const auto [first, last] = site.accounts().of_user.equal_range(job.uid);
     for (auto each = first; each != last; ++each) {
         const auto& [account, partition, is_default] = each->second;

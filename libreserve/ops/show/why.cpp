@@ -100,9 +100,7 @@ public:
     Answer answer;
 
 private:
-    Names teams_of(const Job& job) {
-        return rules_.snapshot().teams_of(site_.request_of(job, rules_.snapshot()).identity);
-    }
+    Names teams_of(const Job& job) { return site_.teams_of(job, rules_.snapshot()); }
 
     /// The nodes' features name the holders, but not who is in their teams.
     bool may_be_in_an_unknown_team(const Decision& decision) const {

@@ -60,8 +60,7 @@ Owner Site::slurm_user() {
 
 bool Site::shows(const Job& job, const Snapshot& snapshot) {
     if (!viewer_.is_limited || job.uid == viewer_.uid) return true;
-    return viewer_.slurm_shows(job) &&
-           viewer_.knows_all(snapshot.teams_of(request_of(job, snapshot).identity));
+    return viewer_.slurm_shows(job) && viewer_.knows_all(teams_of(job, snapshot));
 }
 
 bool Site::is_administrator() {
@@ -158,6 +157,10 @@ Layout Site::partition_layout() {
             layout.partitions[partition.name] = std::move(partition.nodes);
     }
     return layout;
+}
+
+Names Site::teams_of(const Job& job, const Snapshot& snapshot) {
+    return snapshot.teams_of(request_of(job, snapshot).identity);
 }
 
 Request Site::request_of(const Job& job, const Snapshot& snapshot) {

@@ -76,6 +76,7 @@ public:
     Layout partition_layout();
 
     Request request_of(const Job& job, const Snapshot& snapshot);
+    Names teams_of(const Job& job, const Snapshot& snapshot);
     std::string name_of(uid_t uid) { return users_.get(uid, false).name; }
 
 private:

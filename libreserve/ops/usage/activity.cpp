@@ -18,8 +18,7 @@ TeamActivity read_team_activity(Site& site, const Nodes& nodes) {
     for (const Job& job : *jobs) {
         if (job.stage != Job::Stage::queued) continue;
         ++activity.all_waiting;
-        for (const auto& team : snapshot.teams_of(site.request_of(job, snapshot).identity))
-            ++activity.waiting[team];
+        for (const auto& team : site.teams_of(job, snapshot)) ++activity.waiting[team];
     }
     return activity;
 }

@@ -37,7 +37,7 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(Site& site,
         for (const auto& node : nodes) {
             const Booking* holder = snapshot.holder(node, now);
             if (holder == nullptr) continue;
-            if (!teams) teams = snapshot.teams_of(site.request_of(job, snapshot).identity);
+            if (!teams) teams = site.teams_of(job, snapshot);
             tenants[node].push_back(
                 {contains(*teams, holder->team), gpus_asked_on_each_node(job, nodes.size())});
         }
