@@ -8,7 +8,7 @@ import {countOf, firstFew} from './format.js';
 import {firstClash, obstaclesTo} from './obstacles.js';
 import {warningsOf} from './outcome.js';
 import {Picker} from './picker.js';
-import {Proposal} from './proposal.js';
+import {Proposal, rebaseButtons} from './proposal.js';
 import {findSlot} from './slot_finder.js';
 import * as site from './state.js';
 import {TeamChoice} from './team_choice.js';
@@ -100,8 +100,7 @@ function remedies() {
   return [
     lost.length > 0 &&
         smallButton(`Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
-    isStale && smallButton('Keep my changes', () => rebase(present, true)),
-    isStale && smallButton('Start from their change', () => rebase(present, false)),
+    ...(isStale ? rebaseButtons(keepsChanges => rebase(present, keepsChanges)) : []),
   ];
 }
 

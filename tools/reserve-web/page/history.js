@@ -6,7 +6,7 @@ import {byId, el, update} from './dom.js';
 import {number, shortened} from './format.js';
 import {changeList} from './outcome.js';
 import {isAdministrator, mayEdit, mayEditAny, onSignOut, signOuts} from './state.js';
-import {empty, notice, Pager, table} from './widgets.js';
+import {empty, notice, Pager, smallButton, table} from './widgets.js';
 
 const longest = 200;
 const pager = new Pager(25, draw);
@@ -19,8 +19,7 @@ let loadedUpTo = -1;
 function undoButton(change) {
   const words = {title: `Undo change ${change}?`, action: 'Undo', done: `Change ${change} undone`};
   const write = {method: 'POST', path: `history/${change}/undo`, body: {}};
-  const onclick = () => confirmWrite(words, () => write);
-  return el('button.small', {'aria-label': `Undo change ${change}`, onclick}, 'Undo');
+  return smallButton('Undo', () => confirmWrite(words, () => write), `Undo change ${change}`);
 }
 
 /** @param {Change} entry */

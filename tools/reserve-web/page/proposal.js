@@ -8,7 +8,7 @@ import {Noticed} from './noticed.js';
 import {describeImpact, doesAnything} from './outcome.js';
 import {refresh, signOuts, state} from './state.js';
 import {announce, showToast} from './toast.js';
-import {notice} from './widgets.js';
+import {notice, smallButton} from './widgets.js';
 
 /**
  * @typedef {object} Plan
@@ -36,6 +36,17 @@ async function explain(error) {
   return entry ?
       `${text} Change ${id} was made by ${entry.user} at ${moment(timeOf(entry.time))}.` :
       text;
+}
+
+/**
+ * The two ways on when someone else has changed what is being edited.
+ * @param {(keepsChanges: boolean) => void} rebase
+ */
+export function rebaseButtons(rebase) {
+  return [
+    smallButton('Keep my changes', () => rebase(true)),
+    smallButton('Start from their change', () => rebase(false)),
+  ];
 }
 
 export class Proposal {

@@ -4,9 +4,9 @@ import {teamPath} from './api.js';
 import {confirmWrite} from './confirm.js';
 import {button, byId, dialog, input, select} from './dom.js';
 import {Fields} from './fields.js';
-import {Proposal} from './proposal.js';
+import {Proposal, rebaseButtons} from './proposal.js';
 import {findTeam, isSameRevision, onChange, reservationsOf, revisionOf, state} from './state.js';
-import {setOptions, smallButton} from './widgets.js';
+import {setOptions} from './widgets.js';
 
 /** @type {Record<string, string>} */
 export const accessNames = {
@@ -87,12 +87,10 @@ function show(team, keepsChanges) {
 function remedies() {
   const present = edited && findTeam(edited.name);
   if (!edited || !present || isSameRevision(present.revision, edited.revision)) return [];
-  /** @type {(text: string, keepsChanges: boolean) => HTMLElement} */
-  const remedy = (text, keepsChanges) => smallButton(text, () => {
+  return rebaseButtons(keepsChanges => {
     show(present, keepsChanges);
     proposal.edited();
   });
-  return [remedy('Keep my changes', true), remedy('Start from their change', false)];
 }
 
 /**
