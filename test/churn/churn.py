@@ -68,17 +68,19 @@ def main():
     counts.update({"batch jobs": len(users.tasks), "starts": len(starts)})
     print("#", ", ".join(f"{count} {what}" for what, count in sorted(counts.items())))
     unchecked = collections.Counter(re.findall(r" unchecked: (.*)", gate_text))
-    unchecked.update(f"job {start.job} passed no gate" for start in oracle.unchecked_starts(starts, controller_log))
+    ungated = oracle.unchecked_starts(starts, controller_log)
+    unchecked.update(f"job {start.job} passed no gate" for start in ungated)
+    for fault in wrong[:10] + lost[:10] + ungated[:10]:
+        job = fault.split("_")[0] if fault in lost else fault.job
+        print(*re.findall(rf".*JobId={job}[^\d].*", controller_log)[-20:], sep="\n")
+        print(*re.findall(rf".*(?:[Jj]ob |\[|JobId=){job}\b.*", node_logs)[-10:], sep="\n")
+        print("#", fault)
+    for fault in lookout.faults[:3]:
+        print(fault)
     for cause, count in unchecked.most_common():
         print(f"# {count} unchecked: {cause}")
     print(f"# {len(wrong)} wrong-node starts, {len(lost)} lost jobs, {len(lookout.faults)} jobs kept waiting,",
           f"{len(refused)} gate refusals, {sum(unchecked.values())} unchecked starts")
-    for fault in wrong[:10] + lost[:10]:
-        print("#", fault)
-        job = fault.job if fault in wrong else fault.split("_")[0]
-        print(*re.findall(rf".*JobId={job}\b.*", controller_log)[-20:], sep="\n")
-        print(*re.findall(rf".*(?:[Jj]ob |\[){job}\b.*", node_logs)[-20:], sep="\n")
-    print(*lookout.faults[:3], sep="\n", end="")
     return 1 if wrong or lost or unchecked or lookout.faults or not counts["waits checked"] else 0
 
 
