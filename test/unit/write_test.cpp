@@ -1,5 +1,6 @@
 #include "ops/show/reservation_list.hpp"
 #include "ops/show/team_list.hpp"
+#include "ops/write/requeuing.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -192,6 +193,16 @@ TEST_CASE("nobody holds a node that was put in always_shared") {
         CHECK_THAT(join(ReservationList(site, known, {}, {}).footer()),
                    mentions("nobody holds n2"));
     });
+}
+
+TEST_CASE("no part of a heterogeneous job that Slurm would not requeue is reported as requeued") {
+    World world;
+    WriteResult result;
+    for (const JobId id : {901, 902})
+        result.impact.intruders.push_back({.job = {.id = id, .leader = 901}, .requeued = true});
+    world.take_controller_down(60);
+    world.run([&](Site& site) { requeue_intruders(site, result); });
+    CHECK(std::ranges::count(result.impact.intruders, true, &Impact::Intruder::requeued) == 0);
 }
 
 }  // namespace reserve::sim

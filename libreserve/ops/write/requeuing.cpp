@@ -24,11 +24,12 @@ void record_requeuing(Site& site, Store& store, HistoryEntry entry, const NodeSe
 }
 
 void requeue_intruders(Site& site, WriteResult& result) {
-    std::set<JobId> leaders;
+    std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
     for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
-        if (!requeued || (job.leader != 0 && !leaders.insert(job.leader).second)) continue;
+        if (!requeued || leaders.contains(job.leader)) continue;
         try {
             site.cluster().requeue(job, false);
+            if (job.leader != 0) leaders.insert(job.leader);
         } catch (const Error& error) {
             requeued = requeued_then = false;
             result.warnings.push_back(fmt::format("job {}: {}", job.label, error.what()));
