@@ -23,8 +23,7 @@ class Hurdles {
 public:
     explicit Hurdles(const Needs& needs)
         : needs_(needs), partitions_(needs.partitions.begin(), needs.partitions.end()) {
-        // Only plain "a&b" and "a|b" are judged.
-        if (needs.constraint.find_first_of("[(*!") != std::string::npos) return;
+        if (!is_plain_constraint(needs.constraint)) return;
         for (auto& feature : split(needs.constraint, "&|,")) features_.insert(std::move(feature));
         const bool any_will_do = needs.constraint.find('|') != std::string::npos;
         features_needed_ =
@@ -80,6 +79,13 @@ std::string describe_hurdle(Hurdle hurdle, const Needs& needs) {
 
 }  // namespace
 
+bool is_plain_constraint(std::string_view constraint) {
+    const auto has = [&](const char* signs) {
+        return constraint.find_first_of(signs) != std::string_view::npos;
+    };
+    return !has("[(*!") && !(has("|") && has("&,"));
+}
+
 std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& nodes,
                                       const Needs& needs, const NodeFilter& is_left_out) {
     if (nodes.empty()) return "has no node left";
@@ -96,7 +102,7 @@ std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet&
         furthest = std::max(furthest, hurdle);
         if (hurdle != Hurdle::cleared) continue;
         --nodes_short;
-        cpus_short -= node->cpus;
+        cpus_short -= node->cpus - node->cpus % needs.cpus_per_task;
         for (auto& [type, count] : gpus_short) {
             count = std::max(0, count - gpus_of_type(*node, type));
         }

@@ -27,7 +27,11 @@ struct Needs {
     GpuCounts gpus_per_node, gpus_per_job;
     int nodes = 1, cpus_per_node = 1, cpus = 1;
     std::int64_t memory_mb_per_node = 0;
+    int cpus_per_task = 1;
 };
+
+/// "a&b" or "a|b". Only those are judged.
+bool is_plain_constraint(std::string_view constraint);
 
 using NodeFilter = std::function<bool(const std::string&)>;
 

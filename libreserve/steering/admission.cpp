@@ -29,15 +29,6 @@ NodeSet excluded_by_user(const Snapshot& snapshot, std::string_view list) {
                     (named - snapshot.cluster_nodes()).brief());
 }
 
-/// What we cannot read we leave to Slurm: a node list only narrows.
-NodeSet required_nodes(std::string_view nodelist) {
-    try {
-        return NodeSet::parse(nodelist);
-    } catch (const Error&) {
-        return {};
-    }
-}
-
 /// A job, what was decided about it and what to tell its user.
 struct JudgedJob {
     JudgedJob(const Steering& rules, const Request& job, Time moment)
@@ -197,7 +188,7 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     } catch (const Error& error) {
         return unreadable_exclude(error);
     }
-    const NodeSet required = required_nodes(submission.nodelist);
+    const NodeSet required = nodes_if_readable(submission.nodelist);
     if (const NodeSet forbidden = job.forbidden(required); !forbidden.empty()) {
         const auto usable = required.size() - forbidden.size();
         if (usable < submission.nodelist_picks.value_or(required.size())) {
@@ -254,7 +245,7 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     JudgedJob after(steering, edit.after, now);
     const Snapshot& snapshot = steering.snapshot();
     // Slurm lets a running job only shrink, which it may even on nodes that its team has lost.
-    const NodeSet forbidden = after.forbidden(required_nodes(edit.new_nodelist));
+    const NodeSet forbidden = after.forbidden(nodes_if_readable(edit.new_nodelist));
     if (edit.is_queued && !forbidden.empty())
         return refusal(after.holders_and_allowance(forbidden));
 

@@ -35,6 +35,9 @@ public:
         return changes_partitions;
     }
     bool jobs_follow_their_team() const override { return false; }
+    bool needs_no_list(const Grant& /*grant*/, const Request& /*request*/) const override {
+        return false;
+    }
 
 private:
     const NodeSet& all_;

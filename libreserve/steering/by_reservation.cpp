@@ -55,6 +55,10 @@ public:
         return sets_reservation;
     }
     bool jobs_follow_their_team() const override { return true; }
+    bool needs_no_list(const Grant& grant, const Request& request) const override {
+        return grant.unreserved && grant.borrowing == Borrowing::none &&
+               !reach_of(grant, request, Offer::usual).unconfined;
+    }
 
 private:
     Reach reach_for(const Grant& grant, Offer offer) const {

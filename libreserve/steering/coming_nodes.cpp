@@ -6,16 +6,12 @@
 #include "steering/site_obstacles.hpp"
 
 namespace reserve {
-namespace {
 
-/// A list that we cannot read is refused, or left to Slurm, further on.
 NodeSet nodes_if_readable(std::string_view list) try {
     return NodeSet::parse(list);
 } catch (const Error&) {
     return {};
 }
-
-}  // namespace
 
 std::optional<Time> first_arrival_that_fits(const Steering& steering, const Request& request,
                                             const std::function<bool(const NodeSet&)>& fits,

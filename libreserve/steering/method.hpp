@@ -36,6 +36,9 @@ public:
     /// Whether a queued job gains and loses its team's nodes with no update. If so, it mostly has
     /// no list of ours, and must have none that is longer than it needs.
     virtual bool jobs_follow_their_team() const = 0;
+    /// Whether, with the watcher running, only the teams' native reservations keep such a job off
+    /// their nodes. Slurm then queues one that needs those, where for a list it would reject it.
+    virtual bool needs_no_list(const Grant& grant, const Request& request) const = 0;
 };
 
 /// Whether Slurm still has a reservation of the layout; a job that names a missing one is rejected.

@@ -1,22 +1,49 @@
-#include <fmt/core.h>
+#include <algorithm>
+#include <climits>
 
 #include "base/error.hpp"
-#include "common/log.hpp"
+#include "job_submit/audit.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
+#include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve {
 namespace {
 
+/// The least that it asks for. Slurm has yet to work out what follows from its tasks.
+Needs needs_of_new_job(const job_desc_msg_t& job) {
+    Needs needs = slurm::needs_of(job);
+    const int tasks = slurm::count_or(job.num_tasks, 1);
+    needs.nodes = std::max(slurm::count_or(job.min_nodes, 1),
+                           (tasks - 1) / slurm::count_or(job.ntasks_per_node, tasks) + 1);
+    needs.cpus = slurm::count_or(job.min_cpus, 1);
+    needs.cpus_per_task = slurm::count_or(job.cpus_per_task, 1);
+    for (const auto& [type, count] : parse_gpus(or_empty(job.tres_per_task))) {
+        const auto all = std::min<std::int64_t>(std::int64_t{count} * tasks, INT_MAX);
+        needs.gpus_per_job.emplace(type, static_cast<int>(all));
+    }
+    if (job.max_nodes == 1) {
+        needs.cpus_per_node = std::max(needs.cpus_per_node, needs.cpus);
+        for (const auto& [type, count] : needs.gpus_per_job)
+            needs.gpus_per_node[type] = std::max(needs.gpus_per_node[type], count);
+    }
+    if (slurm::counts_memory(slurm_conf) && job.pn_min_memory != NO_VAL64 &&
+        (job.pn_min_memory & MEM_PER_CPU) != 0) {
+        const auto each = std::min<std::uint64_t>(job.pn_min_memory & ~MEM_PER_CPU, INT_MAX);
+        needs.memory_mb_per_node = static_cast<std::int64_t>(each) * needs.cpus_per_node;
+    }
+    return needs;
+}
+
 Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
     Submission submission{
         resolve_request(snapshot, {job.user_id, or_empty(job.account), or_empty(job.partition),
                                    or_empty(job.qos), or_empty(job.reservation), job.shared}),
-        slurm::needs_of(job), or_empty(job.exc_nodes), or_empty(job.req_nodes)};
+        needs_of_new_job(job), or_empty(job.exc_nodes), or_empty(job.req_nodes)};
     submission.request.is_new = true;
     submission.request.in_our_reservation = false;
     submission.names_our_reservation =
@@ -32,25 +59,10 @@ Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
     if (const int minutes = slurm::count_or(job.time_limit, 0))
         submission.time_limit = Time{minutes} * 60;
     submission.needs.partitions = submission.request.partitions;
-    submission.needs.nodes = slurm::count_or(job.min_nodes, 1);
-    submission.needs.cpus = slurm::count_or(job.min_cpus, 1);
     if (slurm::picks_among_nodelist && job.min_nodes != NO_VAL) {
-        submission.nodelist_picks = submission.needs.nodes;
+        submission.nodelist_picks = slurm::count_or(job.min_nodes, 1);
     }
     return submission;
-}
-
-void log_audit(const Steering& steering, const Submission& submission, const Outcome& outcome) {
-    const auto& user = submission.request.identity.user;
-    if (outcome.refuse) {
-        log_info(fmt::format("audit: would reject a job of {}: {}", user, outcome.message));
-        return;
-    }
-    const Snapshot& snapshot = steering.snapshot();
-    const Time now = outcome.awaits_nodes_at.value_or(current_time());
-    const auto placement = steering.place(decide(snapshot, submission.request, now).grant, now);
-    if (placement->allowed.size() == snapshot.nodes().size()) return;
-    log_info(fmt::format("audit: would keep a job of {} to {}", user, placement->allowed.brief()));
 }
 
 }  // namespace
@@ -75,11 +87,11 @@ int on_submit(job_desc_msg_t& job, char** message) {
         tell_user(message, unreadable_rules_message);
         return ESLURM_ACCESS_DENIED;
     }
-    const Outcome outcome = admit(*rules.steering, *rules.inventory, submission, current_time());
     if (policy.mode == Mode::audit) {
-        log_audit(*rules.steering, submission, outcome);
+        audit_job(rules, submission, job);
         return SLURM_SUCCESS;
     }
+    const Outcome outcome = admit(*rules.steering, *rules.inventory, submission, current_time());
     apply_outcome(job, outcome, message);
     if (outcome.reservation == "") replace_string(job.reservation, nullptr);
     return outcome.refuse ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;

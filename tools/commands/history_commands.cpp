@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/choice.hpp"
+#include "ops/show/audit_summary.hpp"
 #include "ops/show/events.hpp"
 #include "ops/show/history.hpp"
 #include "ops/site/catalog.hpp"
@@ -169,6 +170,24 @@ Exit run_report(Session& session, const Arguments& arguments) {
     return Exit::done;
 }
 
+Exit run_audit(Session& session, const Arguments& arguments) {
+    Site& site = session.site();
+    site.require_administrator();
+    const auto summary =
+        AuditSummary::read(site, past_time(arguments, "--since", site.now()).value_or(0));
+    if (session.is_for_people()) session.out.lines(summary.heading());
+    if (!session.is_for_people() || !summary.rows.empty())
+        session.show(summary.table(), [&] { return summary.json(); });
+    if (summary.lost > 0) {
+        session.out.warn(fmt::format("{} more could not be recorded in {}", summary.lost,
+                                     audit_log_path(site.policy().database)));
+    }
+    if (site.policy().mode != Mode::audit)
+        session.out.warn(
+            fmt::format("the mode is {}, so no job is added", spelling(site.policy().mode)));
+    return Exit::done;
+}
+
 }  // namespace
 
 Commands history_commands() {
@@ -219,6 +238,15 @@ Commands history_commands() {
          "time that it did not see is shown as unobserved.",
          {"report", "report --start 2026-07-01 --end 2026-10-01 --by week --csv"},
          run_report},
+        {"audit",
+         Command::Kind::read,
+         "Sum up what enforcing would have changed",
+         {},
+         {{"--since", "TIME", "Only jobs from this time on"}},
+         "For the jobs that were submitted under mode: audit, by account and partition. Each was\n"
+         "judged by the reservations of its time. Run it on the controller.",
+         {"audit", "audit --since now-7days"},
+         run_audit},
     };
 }
 
