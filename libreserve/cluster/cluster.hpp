@@ -37,6 +37,9 @@ struct Controller {
     bool has_topology = false;                      ///< TopologyPlugin is tree or block
     bool hides_nodes = false, hides_usage = false;  ///< PrivateData
     bool hides_by_label = false;                    ///< MCSParameters=privatedata
+    bool enforces_qos = false;
+    /// Whether AllowAccounts covers child accounts, and needs associations to be enforced.
+    bool allows_account_trees = true;
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
@@ -107,6 +110,7 @@ struct Partition {
     bool takes_users_jobs = true;     ///< not RootOnly, drained or inactive
     bool gives_whole_blocks = false;  ///< ExclusiveTopo
     Time max_time = forever;
+    bool is_root_only = false;
 };
 
 struct Qos {

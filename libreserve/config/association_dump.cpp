@@ -19,6 +19,7 @@ struct DumpLine {
     Title title;
     std::string name;
     QosRule qos;
+    std::string partition;
 };
 
 /// Takes a name or a value, up to the colon after it. Neither writer escapes quotes, so one closes
@@ -88,6 +89,7 @@ DumpLine parse_dump_line(std::string_view rest) {
         const char sign = key.ends_with('+') || key.ends_with('-') ? key.back() : '=';
         if (sign != '=') key = trim(key.substr(0, key.size() - 1));
         if (key == "qos" || key == "qoslevel") add_dump_qos(line.qos, sign, value);
+        if (key == "partition") line.partition = value;
     }
     return line;
 }
@@ -112,8 +114,8 @@ public:
             case DumpLine::Title::parent: parent_ = *opened_.insert(line.name).first; break;
             case DumpLine::Title::account: add_account(line); break;
             case DumpLine::Title::user:
-                if (!line.qos.only && line.qos.added.empty()) break;
-                associations.users.push_back({line.name, parent_, std::move(line.qos)});
+                associations.users.push_back(
+                    {line.name, parent_, std::move(line.qos), line.partition});
                 break;
             case DumpLine::Title::qos: break;
         }

@@ -47,6 +47,15 @@ std::optional<UnixUser> find_user(const std::string& name) {
     return look_up(getpwnam_r, name.c_str(), to_unix_user);
 }
 
+std::optional<UnixGroup> find_group(const std::string& name) {
+    return look_up(getgrnam_r, name.c_str(), [](const group& record) {
+        UnixGroup found{record.gr_gid};
+        for (char** member = record.gr_mem; *member != nullptr; ++member)
+            found.members.emplace_back(*member);
+        return found;
+    });
+}
+
 bool group_exists(const std::string& name) {
     return look_up(getgrnam_r, name.c_str(), to_group_name).has_value();
 }
@@ -80,6 +89,16 @@ Names listed_groups() {
     while (const group* record = getgrent()) names.emplace_back(record->gr_name);
     endgrent();
     return names;
+}
+
+std::vector<UnixUser> listed_users() {
+    static std::mutex mutex;  // as for getgrent
+    const std::lock_guard lock(mutex);
+    std::vector<UnixUser> users;
+    setpwent();
+    while (const passwd* record = getpwent()) users.push_back(to_unix_user(*record));
+    endpwent();
+    return users;
 }
 
 UserCache::LocalFiles UserCache::local_files() {

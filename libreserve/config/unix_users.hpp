@@ -21,8 +21,14 @@ struct UnixUser {
     gid_t gid = 0;
 };
 
+struct UnixGroup {
+    gid_t gid = 0;
+    Names members;  ///< without those whose primary group it is
+};
+
 std::optional<UnixUser> find_user(uid_t uid);
 std::optional<UnixUser> find_user(const std::string& name);
+std::optional<UnixGroup> find_group(const std::string& name);
 bool group_exists(const std::string& name);
 
 /// The user's name, or the number if there is none.
@@ -32,6 +38,8 @@ Names groups_of(const UnixUser& user);
 
 /// For suggestions only: a directory may refuse to list its groups.
 Names listed_groups();
+/// Nor need it list its users.
+std::vector<UnixUser> listed_users();
 
 /// The same look-ups, for code that also runs among simulated users.
 struct Directory {
@@ -40,6 +48,8 @@ struct Directory {
         [](const std::string& name) { return find_user(name); };
     std::function<Names(const UnixUser&)> groups_of = reserve::groups_of;
     std::function<bool(const std::string&)> group_exists = reserve::group_exists;
+    std::function<std::optional<UnixGroup>(const std::string&)> find_group = reserve::find_group;
+    std::function<std::vector<UnixUser>()> listed_users = reserve::listed_users;
 };
 
 /// Trusts each answer for a thousand times as long as it took, up to ten minutes: local files are

@@ -21,6 +21,12 @@ std::optional<bool> QosRule::grants(std::string_view qos) const {
     return only ? std::optional(contains(*only, qos)) : std::nullopt;
 }
 
+Names QosRule::applied_to(Names inherited) const {
+    Names qos = only ? *only : std::move(inherited);
+    std::erase_if(qos, [&](const std::string& name) { return contains(removed, name); });
+    return followed_by(std::move(qos), added);
+}
+
 std::vector<std::string_view> Associations::chain(std::string_view account) const {
     std::vector<std::string_view> names{account};
     while (names.back() != "root" && names.size() <= max_account_depth) {
@@ -32,12 +38,17 @@ std::vector<std::string_view> Associations::chain(std::string_view account) cons
 }
 
 bool Associations::holds(std::string_view account, std::string_view qos) const {
-    for (const auto name : chain(account)) {
-        const auto found = accounts.find(name);
-        if (found == accounts.end()) continue;
-        if (const auto granted = found->second.qos.grants(qos)) return *granted;
+    return contains(qos_of(account), qos);
+}
+
+Names Associations::qos_of(std::string_view account) const {
+    Names qos{"normal"};  // what slurmdbd gives a new cluster
+    const auto names = chain(account);
+    for (auto name = names.rbegin(); name != names.rend(); ++name) {
+        if (const auto found = accounts.find(*name); found != accounts.end())
+            qos = found->second.qos.applied_to(std::move(qos));
     }
-    return qos == "normal";  // what slurmdbd gives a new cluster
+    return qos;
 }
 
 bool Associations::is_under(std::string_view account, std::string_view ancestor) const {
@@ -53,9 +64,16 @@ Names Associations::accounts_given(const Names& qos) const {
 }
 
 Names Associations::users_given(const Names& qos) const {
+    const Names holders = accounts_given(qos);
     Names names;
     for (const auto& user : users) {
-        if (is_given(*this, user.qos, user.account, qos)) names.push_back(user.name);
+        // Until it restarts, slurmctld may show a parent's QOS on a user and not on the account.
+        const auto is_above = [&](auto account) {
+            return std::ranges::binary_search(holders, account);
+        };
+        if (is_given(*this, user.qos, user.account, qos) &&
+            std::ranges::none_of(chain(user.account), is_above))
+            names.push_back(user.name);
     }
     return sorted_unique(std::move(names));
 }

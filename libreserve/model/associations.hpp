@@ -16,6 +16,7 @@ struct QosRule {
 
     /// Nothing if the parent decides.
     std::optional<bool> grants(std::string_view qos) const;
+    Names applied_to(Names inherited) const;
 };
 
 /// Who may use which QOS on one cluster. Accounts and QOS are in lower case.
@@ -27,6 +28,7 @@ struct Associations {
     struct User {
         std::string name, account;
         QosRule qos;
+        std::string partition;  ///< the only one that this association is good for, if any
     };
 
     std::map<std::string, Account, std::less<>> accounts;
@@ -34,6 +36,7 @@ struct Associations {
 
     /// An unknown account counts as a child of root.
     bool holds(std::string_view account, std::string_view qos) const;
+    Names qos_of(std::string_view account) const;
 
     /// Whether `account` is `ancestor` or lies below it.
     bool is_under(std::string_view account, std::string_view ancestor) const;

@@ -38,6 +38,10 @@ public:
     void changes(const Names& lines) {
         for (const auto& each : lines) put({Printout::Kind::change, printable(each)});
     }
+    /// Lines that a pipe must not hide: they go where warnings do.
+    void aside(const Names& lines) {
+        for (const auto& each : lines) put({Printout::Kind::hint, printable(each)});
+    }
     void warn(const std::string& message) { put({Printout::Kind::warning, printable(message)}); }
     void error(const std::string& message, const std::string& hint) {
         put({Printout::Kind::error, printable(message)});

@@ -34,6 +34,10 @@ namespace reserve::slurm {
 /// Any update of a job whose list names a removed node fails, and drops the whole list as it does.
 constexpr bool removed_nodes_break_updates = SLURM_AT_LEAST(23, 2);
 
+/// AllowAccounts and DenyAccounts cover child accounts, and count only if associations are
+/// enforced.
+constexpr bool allows_account_trees = SLURM_AT_LEAST(23, 2);
+
 /// -N1 -w a,b means "a or b".
 constexpr bool picks_among_nodelist = SLURM_AT_LEAST(23, 2);
 

@@ -39,7 +39,8 @@ allocations='{name: basalt, accounts: [geo], overflow: true}
   run -0 --separate-stderr reservectl import coldfront "$dump"
   same "$(entries <<<"$output")" "$allocations"
   # shellcheck disable=SC2154 # set by run
-  same "$stderr" ""
+  has "$stderr" 'Nodes that each can reach:'
+  lacks "$stderr" warning
   sacctmgr dump lab file=slurmdbd.cfg
   same "$(reservectl import coldfront slurmdbd.cfg | entries)" "$allocations"
   same "$(reservectl import partitions | entries)" "$allocations"
@@ -78,7 +79,8 @@ allocations='{name: basalt, accounts: [geo], overflow: true}
   has "$(reservectl export)" '{name: beta, accounts: [optics], overflow: true, source: coldfront}'
   run -0 cron "$dump"
   has "$output" '+ basalt gpu[3-4] (8 a100)'
-  same "$(cron "$dump" --json | jq .changed)" false
+  same "$(cron "$dump" --json 2>mail | jq .changed)" false
+  prints "" cat mail
   run -0 cron without-geo.cfg
   has "$output" '- team basalt'
   same "$(reach dave -A intro101)" 'cpu[1-2],gpu[2-4]'

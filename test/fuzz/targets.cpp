@@ -74,7 +74,7 @@ void fuzz_slurm_conf(const std::string& text) {
     for (const auto& partition : *partitions) {
         if (partition.nodes.size() > most_fuzzed_nodes) return;
     }
-    const Manifest manifest = read_back(import_partitions(*partitions, nullptr, {}, {}).manifest);
+    const Manifest manifest = read_back(import_partitions({*partitions}, {}, {}).manifest);
     NodeSet given = manifest.contested;
     must(manifest.reservations.has_value(), "an import lists its reservations");
     if (!manifest.reservations) return;
@@ -90,7 +90,8 @@ void fuzz_dump(const std::string& text) {
     const std::vector<Partition> partitions{
         {"beta", NodeSet::parse("n[1-2]"), {}, {}, {"beta"}},
         {"basalt", NodeSet::parse("n[2-3]"), {"geo"}, {}, {"basalt", "scavenger"}}};
-    read_back(import_coldfront(partitions, *dump, {}, {}).manifest);
+    read_back(
+        import_partitions({partitions, dump, true, submitters_in(*dump, {})}, {}, {}).manifest);
 }
 
 void fuzz_manifest(const std::string& text) {

@@ -14,6 +14,15 @@ std::optional<UnixUser> user_where(Test test) {
     return found == people().end() ? std::nullopt : std::optional(found->user);
 }
 
+/// It is nobody's primary group.
+std::optional<UnixGroup> group_named(const std::string& name) {
+    UnixGroup group{.gid = 1};
+    for (const Person& each : people()) {
+        if (contains(each.groups, name)) group.members.push_back(each.user.name);
+    }
+    return group.members.empty() ? std::nullopt : std::optional(group);
+}
+
 }  // namespace
 
 const std::vector<Person>& people() {
@@ -45,6 +54,12 @@ Directory directory_of_people() {
         },
         [](const std::string& name) {
             return contains({"vision", "speech", "guests"}, name);
+        },
+        group_named,
+        [] {
+            std::vector<UnixUser> users;
+            for (const Person& each : people()) users.push_back(each.user);
+            return users;
         }};
 }
 

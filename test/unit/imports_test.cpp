@@ -18,20 +18,21 @@ std::vector<Partition> partitions_of_file(const std::string& path) {
 }
 
 Import imported_partitions(const std::string& text, const Names& skipped = {}) {
-    return import_partitions(partitions_from(text), nullptr, {}, skipped);
+    return import_partitions({partitions_from(text)}, {}, {skipped});
 }
 
-Associations lab_dump() {
-    return read_association_dump(FIXTURES "/condo/coldfront.cfg", "lab");
+Import imported_with_dump(const std::vector<Partition>& partitions, const Policy& policy = {}) {
+    const Associations dump = read_association_dump(FIXTURES "/condo/coldfront.cfg", "lab");
+    return import_partitions({partitions, dump, true, submitters_in(dump, policy)}, policy, {});
 }
 
 }  // namespace
 
 TEST_CASE("ColdFront's accounts become teams named after their partitions") {
-    const Import import =
-        import_coldfront(partitions_of_file(FIXTURES "/condo/slurm.conf"), lab_dump(), {}, {});
+    const Import import = imported_with_dump(partitions_of_file(FIXTURES "/condo/slurm.conf"));
     CHECK(import.manifest.source == "coldfront");
-    CHECK(import.warnings.empty());
+    REQUIRE(import.warnings.size() == 1);
+    CHECK_THAT(import.warnings.front(), mentions("scavenge: {partitions: [scavenger]}"));
     CHECK(entries_of(import.manifest) ==
           Names{"{name: basalt, accounts: [geo], overflow: true}",
                 "{name: beta, accounts: [geo, optics], overflow: true}",
@@ -40,15 +41,14 @@ TEST_CASE("ColdFront's accounts become teams named after their partitions") {
 }
 
 TEST_CASE("a QOS that no partition allows is noted") {
-    const Import import =
-        import_coldfront(partitions_from("PartitionName=p AllowQOS=beta"), lab_dump(), {}, {});
+    const Import import = imported_with_dump(partitions_from("PartitionName=p AllowQOS=beta"));
     CHECK(import.manifest.comments ==
           Names{"no partition's AllowQOS names QOS basalt, so that gives no nodes"});
 }
 
 TEST_CASE("restricted partitions become teams, and open ones do not") {
     const Import import =
-        import_partitions(partitions_of_file(FIXTURES "/condo/slurm.conf"), nullptr, {}, {});
+        import_partitions({partitions_of_file(FIXTURES "/condo/slurm.conf")}, {}, {});
     CHECK(entries_of(import.manifest) ==
           Names{"{name: basalt, overflow: true}", "{name: beta, overflow: true}",
                 "{name: talk, groups: [speech], overflow: true}",
@@ -56,7 +56,6 @@ TEST_CASE("restricted partitions become teams, and open ones do not") {
                 R"({team: beta, nodes: "cpn-p25-[04-19],cpn-p27-11-01"})",
                 R"({team: talk, nodes: "gpu4"})"});
     CHECK_THAT(join(import.warnings), mentions("no account is known to have QOS beta"));
-    CHECK_THAT(join(import.manifest.comments), mentions("partition scavenger is open to all"));
 }
 
 TEST_CASE("a partition reads the same however a site writes it") {
@@ -64,7 +63,7 @@ TEST_CASE("a partition reads the same however a site writes it") {
         "PartitionName=p Nodes=n[1,3] AllowAccounts=geo",
         "\xef\xbb\xbfPARTITIONNAME=p\tnodes=\"n1, n3\"\t\\\r\n allowaccounts=\"GEO,root\" # x\r\n",
         "PartitionName=DEFAULT AllowAccounts=geo\nPartitionName=default Nodes=n[1,3]\n"
-        "PartitionName=p\nPartitionName=open AllowAccounts=all\n",
+        "PartitionName=p\nPartitionName=open Nodes=n[1-3] AllowAccounts=all\n",
         "Include more.conf\n", "NodeName=n[1,3]\nPartitionName=p Nodes=all AllowAccounts=geo\n",
         "PartitionName=p Nodes=set1,n3 AllowAccounts=geo\nNodeSet=set1 Nodes=n1\n",
         "NodeName=n[1,3] Features=a,b\nNodeName=n2\nPartitionName=p Nodes=feature{b} "
@@ -72,7 +71,7 @@ TEST_CASE("a partition reads the same however a site writes it") {
     const Scratch scratch;
     scratch.write("more.conf", "PartitionName=p Nodes=n1,n3 AllowAccounts=geo\n");
     const auto partitions = partitions_of_file(scratch.write("slurm.conf", text));
-    CHECK(entries_of(import_partitions(partitions, nullptr, {}, {}).manifest) ==
+    CHECK(entries_of(import_partitions({partitions}, {}, {}).manifest) ==
           Names{"{name: p, accounts: [geo], overflow: true}", R"({team: p, nodes: "n[1,3]"})"});
 }
 
@@ -97,7 +96,7 @@ TEST_CASE("nodes with two owners are reported and given to neither") {
     CHECK(contains(entries_of(import.manifest), R"({team: b, nodes: "n4"})"));
     CHECK(entries_of(imported_partitions(text, {"b"}).manifest).back() ==
           R"({team: a, nodes: "n[1-3]"})");
-    CHECK_THROWS_WITH(imported_partitions(text, {"c"}), mentions("no partition \"c\" to skip"));
+    CHECK_THROWS_WITH(imported_partitions(text, {"c"}), mentions("no partition \"c\""));
 }
 
 TEST_CASE("one owner's two partitions do not contest a node") {
@@ -105,7 +104,7 @@ TEST_CASE("one owner's two partitions do not contest a node") {
         "PartitionName=a-debug Nodes=n1 AllowAccounts=x\n"
         "PartitionName=big Nodes=n[1-3] AllowAccounts=X\n");
     CHECK(import.warnings.empty());
-    CHECK(entries_of(import.manifest).size() == 3);
+    CHECK(entries_of(import.manifest).size() == 2);
     CHECK(entries_of(import.manifest).back() == R"({team: big, nodes: "n[1-3]"})");
 }
 
@@ -124,10 +123,10 @@ TEST_CASE("scavenging and always-shared nodes are not ownership") {
         "PartitionName=spare Nodes=n[1-9] AllowQOS=basalt\n");
     const Policy policy{.always_shared = NodeSet::parse("n2"),
                         .scavenge = {{"spare"}, {"scavenger"}}};
-    CHECK(entries_of(import_coldfront(partitions, lab_dump(), policy, {}).manifest) ==
+    CHECK(entries_of(imported_with_dump(partitions, policy).manifest) ==
           Names{"{name: beta, accounts: [optics-students], overflow: true}",
                 R"({team: beta, nodes: "n1"})"});
-    CHECK_THAT(join(import_coldfront(partitions, lab_dump(), {}, {}).manifest.comments),
+    CHECK_THAT(join(imported_with_dump(partitions).manifest.comments),
                mentions("allows QOS scavenger, which everyone has"));
 }
 

@@ -11,43 +11,51 @@ namespace {
 
 Exit print_import(Session& session, const Import& import) {
     session.out.text(write_manifest(import.manifest));
+    if (import.usable_nodes) session.out.aside(import.usable_nodes->lines(session.site().now()));
     for (const auto& warning : import.warnings) session.out.warn(warning);
     return Exit::done;
 }
 
-Names skipped_names(const Arguments& arguments) {
-    return arguments.has("--skip") ? split(join(arguments.all("--skip"))) : Names{};
+ImportChoices choices_in(const Arguments& arguments) {
+    const auto names = [&](const std::string& option) {
+        return arguments.has(option) ? split(join(arguments.all(option))) : Names{};
+    };
+    return {names("--skip"), names("--owner")};
 }
 
 Exit run_import_partitions(Session& session, const Arguments& arguments) {
     return print_import(session,
                         import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
-                                               skipped_names(arguments)));
+                                               choices_in(arguments)));
 }
 
 Exit run_import_reservations(Session& session, const Arguments& arguments) {
     return print_import(session,
-                        import_site_reservations(session.site(), skipped_names(arguments)));
+                        import_site_reservations(session.site(), choices_in(arguments).skipped));
 }
 
 Exit run_import_coldfront(Session& session, const Arguments& arguments) {
-    return print_import(
-        session, import_site_coldfront(session.site(), arguments.get("DUMP"),
-                                       arguments.find("--cluster"), skipped_names(arguments)));
+    return print_import(session,
+                        import_site_coldfront(session.site(), arguments.get("DUMP"),
+                                              arguments.find("--cluster"), choices_in(arguments)));
 }
 
 }  // namespace
 
 Commands import_commands() {
-    const Option skip_partitions{"--skip", "LIST", "Partitions to leave out"};
+    const Option skip_partitions{"--skip", "LIST", "Partitions that own nothing"};
+    const Option owners{"--owner", "LIST",
+                        "Partitions that own their nodes, whatever overlaps them"};
     return {
         {"import partitions",
          Command::Kind::other,
-         "Print a manifest with a team for each restricted partition",
+         "Print a manifest with a team for each owner's partition",
          {{"SLURM_CONF", "A file to read in place of the live cluster", Operand::Count::optional}},
-         {skip_partitions},
-         "AllowAccounts, AllowGroups or AllowQOS make a partition a team with overflow. Nodes\n"
-         "that two owners claim are reported and left out. Nothing changes until you apply it.",
+         {skip_partitions, owners},
+         "A partition that only some may use becomes a team with overflow, unless it lies over\n"
+         "other partitions' nodes. Who can reach how many nodes, before and after, goes to "
+         "standard\n"
+         "error. Nothing changes until you apply it.",
          {"import partitions > condos.yaml", "import partitions old/slurm.conf --skip admin"},
          run_import_partitions},
         {"import reservations",
@@ -62,7 +70,9 @@ Commands import_commands() {
          Command::Kind::other,
          "Print a manifest of ColdFront's allocations",
          {{"DUMP", "From coldfront slurm_dump or sacctmgr dump; - is standard input"}},
-         {skip_partitions, {"--cluster", "NAME", "The dump's cluster, if not this one's name"}},
+         {skip_partitions,
+          owners,
+          {"--cluster", "NAME", "The dump's cluster, if not this one's name"}},
          "Each live partition becomes a team of the accounts that have a QOS which it allows.\n"
          "With apply --prune, expired allocations go, and teams made by hand stay as they are.",
          {"import coldfront hpc.cfg | reservectl apply -f - --prune"},

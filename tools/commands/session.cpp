@@ -120,6 +120,7 @@ Exit Session::report(const WriteResult& result) {
     } else if (result.weights) {
         for (const auto& group : *result.weights) out.line("  " + group.line());
     }
+    if (const auto& usable = result.impact.usable_nodes) out.aside(usable->lines(site().now()));
     for (const auto& warning : result.warnings) out.warn(warning);
     if (result.in_step) return Exit::done;
     out.error("saved, but Slurm is not yet in step",

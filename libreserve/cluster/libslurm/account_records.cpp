@@ -40,7 +40,7 @@ Associations to_associations(const assoc_mgr_info_msg_t& reply) {
         if (user.empty()) {
             all.accounts[account] = {std::string(or_empty(record->parent_acct)), {qos}};
         } else {
-            all.users.push_back({user, account, {qos}});
+            all.users.push_back({user, account, {qos}, std::string(or_empty(record->partition))});
         }
     }
     return all;

@@ -28,7 +28,8 @@ constexpr std::array<std::pair<std::uint64_t, const char*>, 15> reservation_flag
     {RESERVE_FLAG_PURGE_COMP, "PURGE_COMP"},
 }};
 
-constexpr std::uint16_t enforce_associations = 1, enforce_limits = 2;  // not in the public headers
+// These are not in the public headers.
+constexpr std::uint16_t enforce_associations = 1, enforce_limits = 2, enforce_qos = 8;
 
 /// How many there are in "0-3,6".
 int numbers_in(std::string_view ranges) {
@@ -93,7 +94,9 @@ Controller to_controller(const slurm_conf_t& conf) {
                 or_empty(conf.topology_plugin).ends_with("block"),
             (conf.private_data & PRIVATE_DATA_NODES) != 0,
             (conf.private_data & PRIVATE_DATA_USAGE) != 0,
-            lower(or_empty(conf.mcs_plugin_params)).find("privatedata") != std::string::npos};
+            lower(or_empty(conf.mcs_plugin_params)).find("privatedata") != std::string::npos,
+            (conf.accounting_storage_enforce & enforce_qos) != 0,
+            allows_account_trees};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -114,7 +117,8 @@ Partition to_partition(const partition_info_t& info) {
             (info.flags & PART_FLAG_DEFAULT) != 0,
             (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0,
             gives_whole_blocks(info),
-            info.max_time == INFINITE ? forever : Time{info.max_time} * 60};
+            info.max_time == INFINITE ? forever : Time{info.max_time} * 60,
+            (info.flags & PART_FLAG_ROOT_ONLY) != 0};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

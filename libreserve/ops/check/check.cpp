@@ -138,6 +138,7 @@ Findings check(Site& site) {
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "node-down", [&] { check_failed_nodes(site, *state, findings); });
     check_part(findings, "not-empty", [&] { check_handovers(site, *state, findings); });
+    check_part(findings, "locked-out", [&] { check_lockouts(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
     check_part(findings, "slurm-reservation",
                [&] { check_site_reservations(site, *state, findings); });

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "ops/people/usable_nodes.hpp"
+
 namespace reserve {
 
 void check_partitions(Site& site, Findings& findings) {
@@ -27,6 +31,34 @@ void check_partitions(Site& site, Findings& findings) {
             fmt::format("{} in {}",
                         guess.empty() ? "Correct or remove it" : "Change it to " + guess,
                         site.policy_path()));
+    }
+}
+
+void check_lockouts(Site& site, const State& state, Findings& findings) {
+    if (site.policy().mode == Mode::off || state.bookings.empty()) return;
+    const NodeSet nodes = site.cluster().nodes()->names;
+    const Snapshot without_us({.mode = Mode::off}, {}, nodes, site.accounting());
+    UsableNodes usable =
+        count_usable_nodes(SlurmsSetup::of(site, site.cluster().partitions(), {}, state),
+                           without_us, site.snapshot(state, nodes), site.now());
+    for (auto& partition : usable.partitions) {
+        std::erase_if(partition.rows, [](const auto& row) { return row.is_denied; });
+        const std::string who = partition.who_is_locked_out();
+        if (who.empty()) continue;
+        // Keeping some out of some partitions may be just what the site wants.
+        const bool is_dead =
+            !partition.has_unreserved && std::ranges::all_of(partition.rows, [](const auto& row) {
+                return row.after.most == 0;
+            });
+        findings.all.push_back(
+            {partition.is_default || is_dead ? Finding::Severity::problem
+                                             : Finding::Severity::advice,
+             "locked-out",
+             fmt::format(
+                 "{} has no node for {}, whom Slurm lets in, so their jobs there are rejected",
+                 partition.title(), who),
+             partition.remedy(site.policy_path()) +
+                 ". If they are meant to stay out, say so on the partition's line in slurm.conf"});
     }
 }
 

@@ -8,4 +8,7 @@ namespace reserve {
 /// ExclusiveTopo. Needs slurmctld.
 void check_partitions(Site& site, Findings& findings);
 
+/// Reports each partition in which the rules leave no node to some whom Slurm lets in.
+void check_lockouts(Site& site, const State& state, Findings& findings);
+
 }  // namespace reserve

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.hpp"
 #include "model/names.hpp"
 
 namespace reserve {
@@ -31,9 +32,38 @@ bool covers_time_of(const Claim& a, const Claim& b) {
     return a.window.start <= b.window.start && b.window.end <= a.window.end;
 }
 
+std::string noun_for(ClaimKind kind) {
+    return kind == ClaimKind::partition ? "partition" : "reservation";
+}
+
+/// Claims that contest nodes with each other, directly or through a third.
+struct Dispute {
+    Names rivals;  ///< sorted
+    NodeSet nodes;
+};
+
+void add_dispute(std::vector<Dispute>& disputes, Dispute added) {
+    std::erase_if(disputes, [&](const Dispute& each) {
+        if (!share_a_name(each.rivals, added.rivals)) return false;
+        added = {sorted_unique(followed_by(each.rivals, added.rivals)), each.nodes | added.nodes};
+        return true;
+    });
+    disputes.push_back(std::move(added));
+}
+
+std::string question_about(const Dispute& dispute, ClaimKind kind) {
+    const Names& rivals = dispute.rivals;
+    const char* option = kind == ClaimKind::partition ? "--owner" : "--skip";
+    const bool are_two = rivals.size() == 2;
+    return fmt::format(
+        "{}s {} overlap on {}, which is left out. Whose is it? Settle it with {}", noun_for(kind),
+        are_two ? join(rivals, " and ") : first_few(rivals), dispute.nodes.brief(),
+        are_two ? fmt::format("{0} {1} or {0} {2}", option, rivals.front(), rivals.back())
+                : fmt::format("{} and some of their names", option));
+}
+
 /// The nodes that each claim loses to the others.
-std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claims,
-                                 std::string_view kind) {
+std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claims, ClaimKind kind) {
     ByNode<std::vector<std::size_t>> claimants;
     for (std::size_t i = 0; i < claims.size(); ++i) {
         for (const auto& node : claims[i].nodes) claimants[node].push_back(i);
@@ -43,12 +73,15 @@ std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claim
         if (all.size() > 1) shared[all].push_back(node);
     }
     std::vector<Names> lost(claims.size());
+    std::vector<Dispute> disputes;
     for (const auto& [all, nodes] : shared) {
+        const bool one_wins = std::ranges::any_of(all, [&](auto i) { return claims[i].wins; });
         Names rivals;
         for (const std::size_t i : all) {
-            bool contested = false, covered = false;
+            bool contested = false, covered = one_wins && !claims[i].wins;
             for (const std::size_t other : all) {
                 if (other == i || !claims[i].window.overlaps(claims[other].window)) continue;
+                if (one_wins && !(claims[i].wins && claims[other].wins)) continue;
                 const Claim &first = claims[std::min(i, other)], &last = claims[std::max(i, other)];
                 contested = !have_same_owners(first, last) || !covers_time_of(first, last);
                 covered |= other < i;
@@ -57,12 +90,11 @@ std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claim
             if (contested) rivals.push_back(claims[i].name);
             if (contested || covered) lost[i].insert(lost[i].end(), nodes.begin(), nodes.end());
         }
-        if (rivals.empty()) continue;
-        const NodeSet contested(nodes);
-        import.manifest.contested = import.manifest.contested | contested;
-        import.warn(
-            fmt::format("{}s {} overlap on {}, which is left out: choose an owner with --skip NAME",
-                        kind, join(sorted_unique(rivals), " and "), contested.brief()));
+        if (!rivals.empty()) add_dispute(disputes, {sorted_unique(rivals), NodeSet(nodes)});
+    }
+    for (const Dispute& dispute : disputes) {
+        import.manifest.contested = import.manifest.contested | dispute.nodes;
+        import.warn(question_about(dispute, kind));
     }
     return lost;
 }
@@ -70,15 +102,15 @@ std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claim
 }  // namespace
 
 void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& always_shared,
-                   std::string_view kind) {
+                   ClaimKind kind) {
     for (auto& claim : claims) {
         const NodeSet shared = claim.nodes & always_shared;
         if (shared.empty()) continue;
         claim.nodes = claim.nodes - shared;
-        import.remark(fmt::format("{} {}: {} is left out, as always_shared", kind, claim.name,
-                                  shared.brief()));
+        import.remark(fmt::format("{} {}: {} is left out, as always_shared", noun_for(kind),
+                                  claim.name, shared.brief()));
     }
-    // Where the same people have a node twice, as with beta and beta-debug, the first gets it.
+    // Where the same people have a node twice, the first gets it.
     std::ranges::sort(claims, {}, [](const Claim& claim) {
         return std::tuple(claim.window.start, -claim.window.end, ~claim.nodes.size(), claim.name);
     });
@@ -94,12 +126,20 @@ void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& alw
     for (auto& claim : claims) {
         const std::string team = team_name_for(claim.name, taken);
         if (team != claim.name) {
-            import.remark(fmt::format("{} {} becomes team {}", kind, claim.name, team));
+            import.remark(fmt::format("{} {} becomes team {}", noun_for(kind), claim.name, team));
         }
         claim.owners.overflow = true;
         teams.push_back({team, std::move(claim.owners)});
         if (claim.nodes.empty()) continue;
         reservations.push_back({team, std::move(claim.nodes), claim.window, claim.lend});
+    }
+}
+
+void check_chosen(const Names& chosen, const Names& known, std::string_view kind) {
+    for (const auto& name : chosen) {
+        if (contains(known, name)) continue;
+        throw bad_input(fmt::format("there is no {} {}", kind, quote(name)),
+                        did_you_mean(name, known));
     }
 }
 

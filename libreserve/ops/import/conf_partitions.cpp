@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
+#include "ops/write/apply.hpp"
 
 namespace reserve {
 namespace {
@@ -20,19 +22,58 @@ Names node_expressions(std::string_view list) {
     return split(text, "\n");
 }
 
+Error no_node_lines() {
+    return bad_input("the nodes depend on NodeName lines, and the file has none",
+                     "Give the whole slurm.conf, or run this on that cluster.");
+}
+
+bool is_yes(const std::string& value) {
+    return contains({"yes", "up", "true", "1"}, lower(value));
+}
+
+Names listed_names(const std::string& list) {
+    Names names = equal_ignoring_case(list, "ALL") ? Names{} : split(list);
+    for (const auto& each : names) {
+        if (printable(each) != each) throw bad_input(quote(each) + " is not a name");
+    }
+    return names;
+}
+
+/// All but its name and nodes, and whether it is the default.
+Partition partition_with(std::map<std::string, std::string>& settings) {
+    constexpr std::int64_t highest_tier = 65'533;
+    Partition partition{.allow_accounts = listed_names(lower(settings["AllowAccounts"])),
+                        .allow_groups = listed_names(settings["AllowGroups"]),
+                        .allow_qos = listed_names(lower(settings["AllowQOS"])),
+                        .priority_tier = static_cast<int>(std::min(
+                            parse_count(settings["PriorityTier"]).value_or(1), highest_tier)),
+                        .requires_reservation = is_yes(settings["ReqResv"]),
+                        .deny_accounts = listed_names(lower(settings["DenyAccounts"])),
+                        .deny_qos = listed_names(lower(settings["DenyQOS"])),
+                        .is_root_only = is_yes(settings["RootOnly"])};
+    if (const auto& mode = settings["PreemptMode"]; !mode.empty())
+        partition.preemptable = frees_nodes(mode);
+    partition.takes_users_jobs =
+        !partition.is_root_only && !contains({"drain", "inactive"}, lower(settings["State"]));
+    return partition;
+}
+
 class PartitionReader {
 public:
-    explicit PartitionReader(const SlurmConf& conf) : conf_(conf) {
-        for (const auto& line : conf.lines()) {
-            if (line.is("NodeSet")) node_sets_[line.settings.front().value] = &line;
-        }
+    PartitionReader(const SlurmConf& conf, const KnownNodes& known) : conf_(conf), known_(known) {
+        if (conf.node_lines().empty() && known.conf != nullptr) add_node_sets(*known.conf);
+        add_node_sets(conf);
     }
 
     void read(const ConfLine& line) {
         auto settings = defaults_;
-        for (const char* key : {"Nodes", "AllowAccounts", "AllowGroups", "AllowQOS"}) {
+        for (const char* key :
+             {"Nodes", "AllowAccounts", "AllowGroups", "AllowQOS", "DenyAccounts", "DenyQOS",
+              "PriorityTier", "PreemptMode", "RootOnly", "ReqResv", "State"}) {
             if (auto value = line.find(key)) settings[key] = std::move(*value);
         }
+        if (const auto both = line.find("Priority"); both && !line.find("PriorityTier"))
+            settings["PriorityTier"] = *both;
         const std::string& name = line.settings.front().value;
         if (equal_ignoring_case(name, "DEFAULT")) {
             defaults_ = std::move(settings);
@@ -45,23 +86,32 @@ public:
         if (names_.size() > max_conf_partitions) {
             throw bad_input("over " + count_of(max_conf_partitions, "partition"));
         }
-        const auto allowed = [](const std::string& list) {
-            Names names = equal_ignoring_case(list, "ALL") ? Names{} : split(list);
-            for (const auto& each : names) {
-                if (printable(each) != each) throw bad_input(quote(each) + " is not a name");
-            }
-            return names;
-        };
+        Partition partition = partition_with(settings);
+        partition.name = name;
+        partition.is_default = is_yes(line.find("Default").value_or(""));
+        if (partition.is_default) {  // the last one counts
+            for (Partition& earlier : partitions) earlier.is_default = false;
+        }
         Names nodes;
         add_nodes(nodes, settings["Nodes"], true);
-        partitions.push_back(
-            {name, NodeSet(std::move(nodes)), allowed(lower(settings["AllowAccounts"])),
-             allowed(settings["AllowGroups"]), allowed(lower(settings["AllowQOS"]))});
+        partition.nodes = NodeSet(std::move(nodes));
+        partitions.push_back(std::move(partition));
+    }
+
+    /// A file from another cluster must not be filled up with this one's nodes.
+    void check_known_nodes_apply() const {
+        if (uses_known_nodes_ && names_unknown_node_ && !names_known_node_) throw no_node_lines();
     }
 
     std::vector<Partition> partitions;
 
 private:
+    void add_node_sets(const SlurmConf& conf) {
+        for (const auto& line : conf.lines()) {
+            if (line.is("NodeSet")) node_sets_[line.settings.front().value] = &line;
+        }
+    }
+
     void add(Names& nodes, const Names& more) {
         if ((places_ += more.size()) > max_partition_places) {
             throw bad_input(fmt::format("the partitions name over {} nodes", max_partition_places));
@@ -72,8 +122,12 @@ private:
     /// All of them if `feature` is absent.
     void add_defined_nodes(Names& nodes, const std::optional<std::string>& feature) {
         if (conf_.node_lines().empty()) {
-            throw bad_input("the nodes depend on NodeName lines, and the file has none",
-                            "Give the whole slurm.conf, or no file to ask the live cluster.");
+            if (known_.names.empty()) throw no_node_lines();
+            uses_known_nodes_ = true;
+            if (!feature) return add(nodes, known_.names.names());
+            for (const auto& [name, traits] : known_.inventory) {
+                if (contains(traits.features, *feature)) add(nodes, {name});
+            }
         }
         for (const auto& line : conf_.node_lines()) {
             if (!feature || contains(line.features(), *feature)) add(nodes, line.names);
@@ -90,6 +144,7 @@ private:
             for (const auto& name : expand_host_list(item)) {
                 const auto set = with_sets ? node_sets_.find(name) : node_sets_.end();
                 if (set == node_sets_.end()) {
+                    (known_.names.contains(name) ? names_known_node_ : names_unknown_node_) = true;
                     add(nodes, {name});
                     continue;
                 }
@@ -101,6 +156,8 @@ private:
     }
 
     const SlurmConf& conf_;
+    const KnownNodes& known_;
+    bool uses_known_nodes_ = false, names_known_node_ = false, names_unknown_node_ = false;
     std::map<std::string, const ConfLine*> node_sets_;
     std::map<std::string, std::string> defaults_;
     std::set<std::string> names_;
@@ -109,16 +166,17 @@ private:
 
 }  // namespace
 
-std::vector<Partition> partitions_in(const SlurmConf& conf) {
-    PartitionReader reader(conf);
+std::vector<Partition> partitions_in(const SlurmConf& conf, const KnownNodes& known) {
+    PartitionReader reader(conf, known);
     for (const auto& line : conf.lines()) {
-        try {
-            if (line.is("PartitionName")) reader.read(line);
-        } catch (const Error& error) {
-            throw bad_input(line.place + ": " + error.what(), error.hint());
-        }
+        if (line.is("PartitionName")) at_place(line.place, [&] { reader.read(line); });
     }
+    reader.check_known_nodes_apply();
     return std::move(reader.partitions);
+}
+
+bool frees_nodes(const std::string& preempt_mode) {
+    return share_a_name(split(lower(preempt_mode)), {"cancel", "requeue", "suspend"});
 }
 
 }  // namespace reserve

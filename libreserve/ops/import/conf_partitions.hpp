@@ -8,8 +8,18 @@ namespace reserve {
 constexpr std::size_t max_conf_partitions = 10'000;
 constexpr std::size_t max_partition_places = 4'000'000;  ///< nodes, once for each partition
 
-/// The partitions' names, nodes and Allow lists, as slurmctld would read them: with DEFAULT lines,
-/// NodeSets, ALL and feature{NAME}. Throws bad_input with the file and line.
-std::vector<Partition> partitions_in(const SlurmConf& conf);
+/// The cluster that a file with no NodeName lines may be a part of.
+struct KnownNodes {
+    NodeSet names;
+    Inventory inventory;
+    const SlurmConf* conf = nullptr;  ///< for its NodeSets
+};
+
+/// The partitions' nodes, who may use them and how they preempt, as slurmctld would read them: with
+/// DEFAULT lines, NodeSets, ALL and feature{NAME}. Throws bad_input with the file and line.
+std::vector<Partition> partitions_in(const SlurmConf& conf, const KnownNodes& known = {});
+
+/// Whether a PreemptMode takes a job off its nodes.
+bool frees_nodes(const std::string& preempt_mode);
 
 }  // namespace reserve

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "cluster/cluster.hpp"
-#include "model/associations.hpp"
 #include "ops/import/claims.hpp"
+#include "ops/import/partition_users.hpp"
 
-/// Manifests made from how a site gives out nodes today; docs/condos.md has the rules. Each leaves
-/// out the partitions or reservations in `skipped`, and throws bad_input if one of those is
-/// unknown.
+/// Manifests made from how a site gives out nodes today; docs/condos.md has the rules. Each throws
+/// bad_input if it is told of a partition or reservation that is unknown.
 namespace reserve {
 
-/// A team for each restricted partition. `associations` says who holds a QOS, and may be null.
-Import import_partitions(const std::vector<Partition>& partitions, const Associations* associations,
-                         const Policy& policy, const Names& skipped);
+/// What the administrator has settled about some partitions.
+struct ImportChoices {
+    Names skipped;  ///< these own nothing
+    Names owners;   ///< these own their nodes, whatever they look like
+};
 
-/// A team for each partition that allows a QOS which the dump gives to someone.
-Import import_coldfront(const std::vector<Partition>& partitions, const Associations& dump,
-                        const Policy& policy, const Names& skipped);
+/// A team for each partition that shows who owns its nodes.
+Import import_partitions(const PartitionedSite& site, const Policy& policy,
+                         const ImportChoices& choices);
 
 /// A team for each reservation that gives whole nodes to named people, once.
 Import import_reservations(const std::vector<NativeReservation>& reservations, const Policy& policy,

@@ -16,10 +16,8 @@ namespace {
 
 using ReservationEntry = Manifest::ReservationEntry;
 
-void check_new_members(Names& members, const Names& known, const NameChecks::Check& check) {
-    for (auto& name : members) name = contains(known, name) ? name : check(name);
-    members = sorted_unique(std::move(members));
-}
+/// Each costs a search for a near name.
+constexpr std::size_t most_unknown_members = 50;
 
 class ManifestApplier {
 public:
@@ -46,6 +44,7 @@ public:
             for (const auto& entry : *manifest_.teams) {
                 at_place(entry.place, [&] { put_team(entry); });
             }
+            refuse_unknown_members();
         }
         if (manifest_.reservations) put_reservations(*manifest_.reservations);
         if (manifest_.teams && options_.prune) prune_teams();
@@ -100,16 +99,39 @@ private:
         return found->second;
     }
 
+    /// Notes those that are unknown, so that one run names them all.
+    void check_new_members(Names& members, const Names& known, const NameChecks::Check& check,
+                           const std::string& place) {
+        for (auto& name : members) {
+            if (unknown_members_.size() == most_unknown_members) return;
+            try {
+                if (!contains(known, name)) name = check(name);
+            } catch (const Error& error) {
+                if (error.kind() != ErrorKind::bad_input) throw;
+                unknown_members_.push_back(bad_input(place + ": " + error.what(), error.hint()));
+            }
+        }
+        members = sorted_unique(std::move(members));
+    }
+
+    void refuse_unknown_members() const {
+        if (unknown_members_.empty()) return;
+        Names messages;
+        for (const Error& each : unknown_members_) messages.emplace_back(each.what());
+        if (messages.size() == most_unknown_members) messages.emplace_back("there may be more");
+        throw bad_input(join(messages, "; "), unknown_members_.front().hint());
+    }
+
     void put_team(const Manifest::TeamEntry& entry) {
         Team team = entry.settings;
         const std::string& name = stored_name(entry.name, team.lists_members());
         listed_.insert(name);
         if (!may_edit(name)) return;
         const Team old = state_.team(name);
-        check_new_members(team.accounts, old.accounts, checks_.account);
-        check_new_members(team.groups, old.groups, checks_.group);
-        check_new_members(team.users, old.users, checks_.user);
-        check_new_members(team.leads, old.leads, checks_.user);
+        check_new_members(team.accounts, old.accounts, checks_.account, entry.place);
+        check_new_members(team.groups, old.groups, checks_.group, entry.place);
+        check_new_members(team.users, old.users, checks_.user, entry.place);
+        check_new_members(team.leads, old.leads, checks_.user, entry.place);
         if (old.lists_members() && !team.lists_members()) checks_.plain_team(name);
         if (!manifest_.source.empty() && !team.node_access) team.node_access = old.node_access;
         if (!manifest_.source.empty() && team.leads.empty()) team.leads = old.leads;
@@ -336,6 +358,7 @@ private:
     std::map<std::pair<std::string, std::string>, std::vector<Window>>
         lent_;  ///< by node and lender
     Names warnings_;
+    std::vector<Error> unknown_members_;
 };
 
 }  // namespace

@@ -66,7 +66,7 @@ public:
         }
     }
 
-    GainsAndLosses run() {
+    GainsAndLosses run(Time spoken_for) {
         const auto first = std::ranges::min_element(handovers_, {}, &Handover::window);
         result_.first_moment =
             first == handovers_.end() || !edited_teams_.empty() ? now_ : first->window.start;
@@ -105,7 +105,7 @@ public:
         }
         assess_pool(partitions);
         assess_scavengers();
-        result_.warnings = followed_by(result_.warnings, partitions.warnings());
+        result_.warnings = followed_by(result_.warnings, partitions.warnings(spoken_for));
         return std::move(result_);
     }
 
@@ -341,9 +341,9 @@ private:
 }  // namespace
 
 GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, const Inventory& inventory,
-                                     Time now) {
-    return Assessor(site, before, after, change, inventory, now).run();
+                                     const ChangeSet& change, const Inventory& inventory, Time now,
+                                     Time spoken_for) {
+    return Assessor(site, before, after, change, inventory, now).run(spoken_for);
 }
 
 }  // namespace reserve

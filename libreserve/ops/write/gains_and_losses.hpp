@@ -11,7 +11,9 @@ struct GainsAndLosses {
     Time first_moment = 0;  ///< when the holders first differ; now, for any other change
 };
 
+/// The caller warns of the partitions that are lost at `spoken_for`, unless that is 0.
 GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, const Inventory& inventory, Time now);
+                                     const ChangeSet& change, const Inventory& inventory, Time now,
+                                     Time spoken_for);
 
 }  // namespace reserve

@@ -55,6 +55,20 @@ std::optional<std::string> why_stranded(Site& site, const Job& job, QueueReviewe
     return is_new ? wait : std::nullopt;
 }
 
+void add_usable_nodes(Impact& impact, Site& site, const Snapshot& before,
+                      const Snapshot& after) try {
+    const auto moment = first_difference(before.state(), after.state(), site.now());
+    if (!moment || site.policy().mode == Mode::off) return;
+    site.controller();
+    impact.usable_nodes = count_usable_nodes(
+        SlurmsSetup::of(site, site.cluster().partitions(), before.state(), after.state()), before,
+        after, *moment);
+    impact.warnings = impact.usable_nodes->warnings(site.policy_path());
+} catch (const Error& error) {
+    impact.warnings.push_back(
+        fmt::format("cannot tell who can reach which nodes: {}", error.what()));
+}
+
 /// Finds the running jobs that are in the way of a change.
 class IntruderSearch {
 public:
@@ -109,12 +123,18 @@ private:
 }  // namespace
 
 Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
-                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs) {
+                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
+                     bool counts_usable_nodes) {
     const auto change = ChangeSet::between(before, after);
     const Time now = site.now();
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
-    auto [lines, warnings, moment] = find_gains_and_losses(site, was, is, change, inventory, now);
-    Impact impact{std::move(lines), std::move(warnings)};
+    Impact impact;
+    if (counts_usable_nodes) add_usable_nodes(impact, site, was, is);
+    auto [lines, warnings, moment] =
+        find_gains_and_losses(site, was, is, change, inventory, now,
+                              impact.usable_nodes ? impact.usable_nodes->moment : 0);
+    impact.teams = std::move(lines);
+    impact.warnings = followed_by(std::move(warnings), impact.warnings);
     const bool matters = !change.empty() && site.policy().mode != Mode::off;
     SiteReservations native =
         matters && site.controller_answers() ? SiteReservations::read(site) : SiteReservations{};
@@ -207,7 +227,8 @@ Json Impact::json() const {
                         {"jobs_with_nowhere_to_run", std::move(nowhere)},
                         {"running_jobs_of_other_teams", std::move(running)},
                         {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
-                        {"unseen_running_jobs", intruders_unseen}};
+                        {"unseen_running_jobs", intruders_unseen},
+                        {"usable_nodes", usable_nodes ? usable_nodes->json() : Json()}};
 }
 
 }  // namespace reserve

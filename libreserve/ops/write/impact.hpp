@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/people/usable_nodes.hpp"
 #include "ops/queue/queue_review.hpp"
 #include "output/json.hpp"
 
@@ -20,6 +21,7 @@ struct Impact {
 
     Names teams;  ///< who gains or loses nodes, a line each
     Names warnings;
+    std::optional<UsableNodes> usable_nodes;  ///< for a manifest
     std::size_t steered = 0;
     std::vector<Stranded> stranded;
     std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
@@ -33,8 +35,9 @@ struct Impact {
 };
 
 /// `claimed` are nodes on which to look for intruders even if the change does not touch them.
-/// `jobs` is empty while slurmctld is down.
+/// `jobs` is empty while slurmctld is down. Counting usable nodes looks up every user.
 Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
-                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs);
+                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
+                     bool counts_usable_nodes);
 
 }  // namespace reserve

@@ -169,9 +169,10 @@ std::string LostPartitions::describe_partitions(const Places& places) const {
     return (places.size() == 1 ? "partition " : "partitions ") + first_few(names);
 }
 
-Names LostPartitions::warnings() const {
+Names LostPartitions::warnings(Time except_at) const {
     Names lines;
     for (const auto& [loss, subjects] : losers_) {
+        if (loss.moment == except_at) continue;
         Names listed = after_.policy().overflow_partitions;
         for (const std::size_t place : loss.partitions) listed.push_back(partitions_[place].name);
         lines.push_back(fmt::format(
@@ -186,6 +187,7 @@ Names LostPartitions::warnings() const {
     }
     std::map<Time, Places> by_moment;
     for (const auto& [place, moment] : leaving_pool_) by_moment[moment].insert(place);
+    by_moment.erase(except_at);
     for (const auto& [moment, places] : by_moment) {
         lines.push_back(fmt::format(
             "{} will have no unreserved node{}, so only teams that hold nodes there can use {}",

@@ -22,7 +22,8 @@ public:
     /// Everyone who uses the unreserved nodes, at a moment when some are taken.
     void consider_pool(Time moment);
 
-    Names warnings() const;
+    /// Without those for one moment.
+    Names warnings(Time except_at) const;
 
 private:
     using Places = std::set<std::size_t>;  ///< in partitions_

@@ -159,6 +159,10 @@ private:
         });
     }
 
+    bool is_administrators_manifest() const {
+        return std::holds_alternative<edits::Apply>(edit_.action) && !site_.viewer().is_limited;
+    }
+
     void assess(const State& before, const State& after) {
         // Slurm cannot be asked for the jobs on a node.
         if (concerned_ &&
@@ -168,7 +172,7 @@ private:
                           : live_    ? site_.cluster().jobs()
                                      : std::make_shared<const Jobs>();
         result_.impact = assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
-                                       catalog_.inventory(), *jobs);
+                                       catalog_.inventory(), *jobs, is_administrators_manifest());
         for (auto& intruder : result_.impact.intruders) {
             intruder.requeued_then = intruder.requeued_then && enforcing_;
             intruder.requeued =

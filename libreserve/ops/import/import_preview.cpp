@@ -1,0 +1,71 @@
+#include "ops/import/import_preview.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "config/manifest_writer.hpp"
+#include "ops/write/apply.hpp"
+
+namespace reserve {
+namespace {
+
+NodeSet nodes_of_all(const std::vector<Partition>& partitions) {
+    Names names;
+    for (const Partition& each : partitions)
+        names.insert(names.end(), each.nodes.begin(), each.nodes.end());
+    return NodeSet(std::move(names));
+}
+
+/// The names are for apply to check: a dump may not be loaded yet.
+State after_applying(State state, const Import& import, const NodeSet& nodes, const Site& site) {
+    const auto any = [](const std::string& name) { return name; };
+    // Read back, so that an error has its line.
+    apply_manifest(state, parse_manifest(write_manifest(import.manifest), "the manifest"),
+                   {.prune = true}, {any, any, any, any, nodes, site.policy()}, site.now());
+    return state;
+}
+
+void preview(Import& import, Site& site, const State& before, const NodeSet& nodes, bool accounting,
+             const std::function<SlurmsSetup(const State& after)>& setup) {
+    const State after = after_applying(before, import, nodes, site);
+    const auto moment = first_difference(before, after, site.now());
+    if (!moment) return;
+    Policy policy = site.policy();
+    policy.mode = Mode::enforce;
+    import.usable_nodes = count_usable_nodes(setup(after), {policy, before, nodes, accounting},
+                                             {policy, after, nodes, accounting}, *moment);
+    import.warnings =
+        followed_by(import.warnings, import.usable_nodes->warnings(site.policy_path()));
+}
+
+void cannot_tell(Import& import, const Error& error) {
+    import.warnings.push_back(
+        fmt::format("cannot tell who can reach which nodes: {}", error.what()));
+}
+
+}  // namespace
+
+void preview_here(Import& import, Site& site, std::vector<Partition> partitions) try {
+    State before;
+    if (access(site.policy().database.c_str(), F_OK) == 0 || errno != ENOENT)
+        before = site.open_store(Connection::Use::read).state();
+    before.drop_expired(site.now());
+    const NodeSet nodes = site.cluster().nodes()->names | nodes_of_all(partitions);
+    preview(import, site, before, nodes, site.accounting(), [&](const State& after) {
+        return SlurmsSetup::of(site, std::move(partitions), before, after);
+    });
+} catch (const Error& error) {
+    cannot_tell(import, error);
+}
+
+void preview_elsewhere(Import& import, Site& site, std::vector<Partition> partitions) try {
+    preview(import, site, {}, nodes_of_all(partitions), true, [&](const State& /*after*/) {
+        return SlurmsSetup{partitions, {}, imagined_submitters(partitions)};
+    });
+} catch (const Error& error) {
+    cannot_tell(import, error);
+}
+
+}  // namespace reserve

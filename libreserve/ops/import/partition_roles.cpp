@@ -1,0 +1,243 @@
+#include "ops/import/partition_roles.hpp"
+
+#include <algorithm>
+
+namespace reserve {
+namespace {
+
+using Role = PartitionRole::Kind;
+using Places = std::vector<std::size_t>;  ///< in the list of partitions
+
+Names words_of(const std::string& name) {
+    return split(lower(name), "-_.0123456789");
+}
+
+bool is_named_for_scavengers(const std::string& name) {
+    static const Names words{"scavenge",    "scavenger",   "scav",    "preempt",
+                             "preemptable", "preemptible", "requeue", "killable",
+                             "guest",       "ckpt",        "backfill"};
+    return share_a_name(words_of(name), words);
+}
+
+/// smith-priority may be all that Smith's lab has, but gpu-priority is nobody's.
+bool is_named_for_a_purpose(const std::string& name) {
+    static const Names operators{"admin", "admins",      "sysadmin", "sysadm",    "staff",
+                                 "maint", "maintenance", "operator", "operators", "systems"};
+    static const Names purposes{"priority", "prio", "high", "urgent", "debug", "test", "long"};
+    Names words = words_of(name);
+    std::erase_if(words, [](const auto& each) { return each == "cpu" || each == "gpu"; });
+    return share_a_name(words, operators) ||
+           (!words.empty() &&
+            std::ranges::all_of(words, [](const auto& each) { return contains(purposes, each); }));
+}
+
+bool is_listed(const Partition& partition, const Policy& policy) {
+    const auto scavenges = [&](const auto& qos) {
+        return contains(policy.scavenge.qos, lower(qos));
+    };
+    return contains(policy.scavenge.partitions, partition.name) ||
+           contains(policy.exempt.partitions, partition.name) ||
+           (!partition.allow_qos.empty() && std::ranges::all_of(partition.allow_qos, scavenges));
+}
+
+/// The nodes, in sets that are each in the very same partitions. There are few of those.
+class Overlaps {
+public:
+    explicit Overlaps(const std::vector<Partition>& partitions) : sets_of_(partitions.size()) {
+        ByNode<Places> places;
+        for (std::size_t i = 0; i < partitions.size(); ++i) {
+            for (const auto& node : partitions[i].nodes) places[node].push_back(i);
+        }
+        all_nodes = places.size();
+        for (const auto& entry : places) ++sets_[entry.second];
+        for (const auto& set : sets_) {
+            for (const std::size_t place : set.first) sets_of_[place].push_back(&set);
+        }
+    }
+
+    /// How many nodes it has in common with each other partition, where it has any.
+    std::map<std::size_t, std::size_t> neighbours_of(std::size_t place) const {
+        std::map<std::size_t, std::size_t> common;
+        for (const auto* set : sets_of_[place]) {
+            for (const std::size_t other : set->first) common[other] += set->second;
+        }
+        common.erase(place);
+        return common;
+    }
+
+    /// How many of its nodes are in any of `others`, which is sorted.
+    std::size_t covered(std::size_t place, const Places& others) const {
+        std::size_t count = 0;
+        for (const auto* set : sets_of_[place]) {
+            const auto covers = [&](std::size_t each) {
+                return std::ranges::binary_search(others, each);
+            };
+            if (std::ranges::any_of(set->first, covers)) count += set->second;
+        }
+        return count;
+    }
+
+    std::size_t all_nodes = 0;
+
+private:
+    using Sets = std::map<Places, std::size_t>;
+
+    Sets sets_;
+    std::vector<std::vector<const Sets::value_type*>> sets_of_;
+};
+
+class RoleFinder {
+public:
+    RoleFinder(const std::vector<Partition>& partitions, const std::vector<PartitionUsers>& users)
+        : roles(partitions.size()), partitions_(partitions), users_(users), overlaps_(partitions) {}
+
+    void run(const Policy& policy, const Names& owners) {
+        Places undecided;
+        for (std::size_t i = 0; i < roles.size(); ++i) {
+            const auto who = users_[i].kind;
+            roles[i].kind = is_listed(partitions_[i], policy)       ? Role::listed
+                            : who == PartitionUsers::Kind::everyone ? Role::open
+                            : who == PartitionUsers::Kind::root     ? Role::operators
+                                                                    : Role::owner;
+            if (roles[i].kind == Role::owner && !contains(owners, partitions_[i].name))
+                undecided.push_back(i);
+        }
+        // An overlay is no evidence against what lies beneath it, so the widest go first.
+        std::ranges::stable_sort(undecided, std::greater{}, [&](auto i) { return size_of(i); });
+        for (const auto step :
+             {&RoleFinder::go_by_name, &RoleFinder::find_overlay, &RoleFinder::find_lesser_role}) {
+            for (const std::size_t place : undecided) {
+                if (roles[place].kind == Role::owner) (this->*step)(place);
+            }
+        }
+        for (std::size_t i = 0; i < roles.size(); ++i)
+            roles[i].is_scavenger = roles[i].kind != Role::owner && makes_way_for_owners(i);
+    }
+
+    std::vector<PartitionRole> roles;
+
+private:
+    std::size_t size_of(std::size_t place) const { return partitions_[place].nodes.size(); }
+
+    bool makes_way(std::size_t place, std::size_t other) const {
+        const Partition& partition = partitions_[place];
+        return is_named_for_scavengers(partition.name) ||
+               (partition.preemptable.value_or(false) &&
+                partition.priority_tier < partitions_[other].priority_tier);
+    }
+
+    /// For every owner that it overlaps, of which there is one at least.
+    bool makes_way_for_owners(std::size_t place) const {
+        const Places owners = neighbours(place, Role::owner);
+        return !owners.empty() &&
+               std::ranges::all_of(owners, [&](auto owner) { return makes_way(place, owner); });
+    }
+
+    Places neighbours(std::size_t place, Role role) const {
+        Places found;
+        for (const auto& entry : overlaps_.neighbours_of(place)) {
+            if (roles[entry.first].kind == role) found.push_back(entry.first);
+        }
+        return found;
+    }
+
+    Places owners_and_open_beside(std::size_t place) const {
+        Places both;
+        std::ranges::merge(neighbours(place, Role::owner), neighbours(place, Role::open),
+                           std::back_inserter(both));
+        return both;
+    }
+
+    void decide(std::size_t place, Role role, const Places& beneath) {
+        roles[place].kind = role;
+        for (const std::size_t other : beneath)
+            roles[place].beneath.push_back(partitions_[other].name);
+    }
+
+    bool have_different_users(const Places& places) const {
+        return std::ranges::any_of(places, [&](std::size_t each) {
+            const PartitionUsers &first = users_[places.front()], &other = users_[each];
+            return each != places.front() && !(first.are_among(other) && other.are_among(first));
+        });
+    }
+
+    void go_by_name(std::size_t place) {
+        const auto is_telling = [&](std::size_t each) {
+            const std::string& name = partitions_[each].name;
+            return is_named_for_a_purpose(name) || is_named_for_scavengers(name);
+        };
+        if (!is_telling(place)) return;
+        Places others = owners_and_open_beside(place);
+        std::erase_if(others, is_telling);
+        // smith-guest is for scavengers on Smith's nodes, but guests may own nodes of their own.
+        const bool is_plain = is_named_for_a_purpose(partitions_[place].name) ||
+                              !neighbours(place, Role::owner).empty();
+        if (is_plain && 2 * overlaps_.covered(place, others) > size_of(place))
+            decide(place, Role::overlay, others);
+    }
+
+    /// An owner's nodes are often in a wider partition too, so only narrower ones count.
+    void find_overlay(std::size_t place) {
+        const std::size_t size = size_of(place);
+        Places beneath, owners, strangers;
+        bool swallows_open = false, swallows_owner = false;
+        for (const auto& [other, common] : overlaps_.neighbours_of(place)) {
+            const Role role = roles[other].kind;
+            if (role != Role::open && role != Role::owner) continue;
+            if (role == Role::open || !users_[other].are_among(users_[place]))
+                strangers.push_back(other);
+            const bool swallows = 10 * common >= 9 * size_of(other);
+            if (role == Role::open) {
+                if (common == size && !swallows) continue;
+                if (makes_way(other, place) && !partitions_[other].is_default) continue;
+                swallows_open = swallows_open || swallows;
+            } else {
+                if (common == size) continue;
+                owners.push_back(other);
+                swallows_owner = swallows_owner || swallows;
+            }
+            beneath.push_back(other);
+        }
+        if (size == overlaps_.all_nodes && !strangers.empty())
+            return decide(place, Role::overlay, strangers);
+        const bool spans_owners = have_different_users(owners) &&
+                                  (swallows_owner || overlaps_.covered(place, owners) == size);
+        if ((swallows_open || spans_owners) && 2 * overlaps_.covered(place, beneath) > size)
+            decide(place, Role::overlay, beneath);
+    }
+
+    void find_lesser_role(std::size_t place) {
+        const std::size_t size = size_of(place);
+        for (const std::size_t owner : neighbours(place, Role::owner)) {
+            if (overlaps_.covered(place, {owner}) < size || !users_[place].are_among(users_[owner]))
+                continue;
+            // Of two that are alike in everything, the first in the file stays.
+            if (size < size_of(owner) || owner < place || !users_[owner].are_among(users_[place]))
+                return decide(place, Role::part, {owner});
+        }
+        if (users_[place].kind == PartitionUsers::Kind::some_by_preference &&
+            overlaps_.covered(place, owners_and_open_beside(place)) < size)
+            return decide(place, Role::doubtful, {});
+        for (const std::size_t open : neighbours(place, Role::open)) {
+            if (partitions_[open].is_default && 2 * overlaps_.covered(place, {open}) > size &&
+                partitions_[open].priority_tier > partitions_[place].priority_tier)
+                return decide(place, Role::doubtful, {open});
+        }
+    }
+
+    const std::vector<Partition>& partitions_;
+    const std::vector<PartitionUsers>& users_;
+    Overlaps overlaps_;
+};
+
+}  // namespace
+
+std::vector<PartitionRole> roles_of_partitions(const std::vector<Partition>& partitions,
+                                               const std::vector<PartitionUsers>& users,
+                                               const Policy& policy, const Names& owners) {
+    RoleFinder finder(partitions, users);
+    finder.run(policy, owners);
+    return std::move(finder.roles);
+}
+
+}  // namespace reserve
