@@ -1,71 +1,76 @@
 #include "config/conf_lines.hpp"
 
 #include <fmt/core.h>
-#include <glob.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "config/paths.hpp"
 
 namespace reserve {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view blanks = " \t\r\v\f";
 
-/// As in Slurm, # starts a comment even inside quotes, unless a backslash escapes it.
-std::string without_comment(std::string_view line) {
-    std::string kept;
-    for (std::size_t i = 0; i < line.size() && line[i] != '#'; ++i) {
-        if (line.substr(i).starts_with("\\#")) ++i;
-        kept += line[i];
-    }
-    return kept;
+std::string_view after_blanks(std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
 }
 
-std::string take_conf_value(std::string_view& rest, const std::string& place) {
-    if (rest.starts_with('"')) {
-        const auto close = rest.find('"', 1);
-        if (close == std::string_view::npos) throw bad_input(place + ": a quote is not closed");
-        std::string value(rest.substr(1, close - 1));
-        rest.remove_prefix(close + 1);
-        return value;
+/// Adds one line of the file to `joined`, without its comment and escapes. Returns whether the next
+/// line continues it. As in Slurm, quotes protect neither a # nor a backslash.
+bool add_unescaped(std::string& joined, std::string_view line) {
+    for (std::size_t i = 0; i < line.size() && line[i] != '#'; ++i) {
+        if (line[i] == '\\') {
+            const auto escaped = line.substr(++i), next = after_blanks(escaped);
+            if (next.empty() || (next.starts_with('#') && next != escaped)) return true;
+        }
+        joined += line[i];
     }
-    std::string value(rest.substr(0, rest.find_first_of(blanks)));
-    rest.remove_prefix(value.size());
-    return value;
+    return false;
+}
+
+/// Quotes count only around a whole value. Slurm takes any other as a character of it.
+std::string take_conf_value(std::string_view& rest) {
+    const auto close = rest.starts_with('"') ? rest.find('"', 1) : std::string_view::npos;
+    const bool is_quoted =
+        close != std::string_view::npos &&
+        (close + 1 == rest.size() || blanks.find(rest[close + 1]) != std::string_view::npos);
+    const auto written = rest.substr(0, is_quoted ? close + 1 : rest.find_first_of(blanks));
+    rest.remove_prefix(written.size());
+    return std::string(is_quoted ? written.substr(1, close - 1) : written);
 }
 
 std::vector<ConfSetting> parse_conf_settings(std::string_view rest, const std::string& place) {
+    // In slurm.conf, Key+=Value and the like mean Key=Value.
+    constexpr std::string_view operators = "+-*/";
     std::vector<ConfSetting> settings;
-    for (rest = trim(rest); !rest.empty(); rest = trim(rest)) {
-        std::string key(rest.substr(0, rest.find_first_of("= \t")));
-        rest = trim(rest.substr(key.size()));
+    for (rest = after_blanks(rest); !rest.empty(); rest = after_blanks(rest)) {
+        const auto word = rest.substr(0, rest.find_first_of(blanks));
+        std::string key(word.substr(0, std::min(word.find('='), word.find_first_of(operators))));
+        rest = after_blanks(rest.substr(key.size()));
+        if (rest.size() > 1 && rest[1] == '=' && operators.find(rest[0]) != std::string_view::npos)
+            rest.remove_prefix(1);
         if (rest.starts_with('=') && !key.empty()) {
-            rest = trim(rest.substr(1));
-        } else if (!settings.empty() || !equal_ignoring_case(key, "Include")) {
-            throw bad_input(fmt::format("{}: expected Key=Value, found {}", place, quote(key)));
+            rest = after_blanks(rest.substr(1));
+        } else if (!settings.empty() || !equal_ignoring_case(word, "Include")) {
+            const bool follows_a_quote =
+                !settings.empty() && settings.back().value.starts_with('"');
+            throw bad_input(fmt::format("{}: expected Key=Value, found {}", place, quote(word)),
+                            follows_a_quote ? "A quote is not closed. A # starts a comment even "
+                                              "inside quotes: write \\# to keep it."
+                                            : "");
         }
-        settings.push_back({std::move(key), take_conf_value(rest, place)});
+        settings.push_back({std::move(key), take_conf_value(rest)});
     }
     return settings;
 }
 
-Names matching_files(const std::string& pattern) {
-    if (pattern.find('*') == std::string::npos) return {pattern};
-    glob_t found{};
-    Names paths;
-    if (glob(pattern.c_str(), 0, nullptr, &found) == 0) {
-        paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    }
-    globfree(&found);
-    return paths;
-}
-
 class IncludeFollower {
 public:
-    /// Slurm finds every relative Include beside the main file, however deep it is nested.
     explicit IncludeFollower(const std::string& main_path)
         : folder_(main_path.substr(0, main_path.rfind('/') + 1)) {}
 
@@ -73,7 +78,7 @@ public:
         for (auto& line : parse_conf_lines(text, path)) {
             if (auto name = line.find("ClusterName")) cluster_name_ = lower(*name);
             if (line.is("Include")) {
-                follow(line, depth + 1);
+                follow(line, path, depth + 1);
             } else {
                 lines.push_back(std::move(line));
             }
@@ -83,13 +88,22 @@ public:
     std::vector<ConfLine> lines;
 
 private:
-    void follow(const ConfLine& line, int depth) {
-        std::string pattern = line.settings.front().value;
-        if (const auto at = pattern.find("%c"); at != std::string::npos) {
-            pattern.replace(at, 2, cluster_name_);
+    /// Slurm finds a relative Include beside the main file, but 22.05 beside the one that names it.
+    Names files_named(std::string name, const std::string& includer) const {
+        for (auto at = name.find("%c"); at != std::string::npos;
+             at = name.find("%c", at + cluster_name_.size())) {
+            name.replace(at, 2, cluster_name_);
         }
-        if (!pattern.starts_with('/')) pattern.insert(0, folder_);
-        for (const auto& path : matching_files(pattern)) {
+        const std::string path = name.starts_with('/') ? name : folder_ + name;
+        if (path.find('*') != std::string::npos) return matching_files(path);
+        const std::string beside_includer = folder_of(includer) + "/" + name;
+        const bool is_only_there = !name.starts_with('/') && access(path.c_str(), F_OK) != 0 &&
+                                   access(beside_includer.c_str(), F_OK) == 0;
+        return {is_only_there ? beside_includer : path};
+    }
+
+    void follow(const ConfLine& line, const std::string& includer, int depth) {
+        for (const auto& path : files_named(line.settings.front().value, includer)) {
             if (depth > max_conf_include_depth || ++files_ > max_conf_files) {
                 throw bad_input(fmt::format("{}: Include goes over {} levels or {} files",
                                             line.place, max_conf_include_depth, max_conf_files),
@@ -124,19 +138,51 @@ std::optional<std::string> ConfLine::find(std::string_view key) const {
     return found;
 }
 
+std::string ConfLine::text() const {
+    Names written;
+    for (const auto& [key, value] : settings) {
+        std::string escaped;
+        for (const char c : value) {
+            if (c == '#' || c == '\\') escaped += '\\';
+            escaped += c;
+        }
+        const bool needs_quotes = value.empty() || value.find_first_of(blanks) != std::string::npos;
+        written.push_back(fmt::format("{0}={1}{2}{1}", key, needs_quotes ? "\"" : "", escaped));
+    }
+    std::string line = join(written, " ");
+    // Slurm has no escape for a quote, so one that was never closed may pair up with a later one.
+    const auto reads_back = [&] {
+        try {
+            return parse_conf_lines(line, place).front().settings == settings;
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    if (line.find('"') == std::string::npos || reads_back()) return line;
+    throw bad_input(place + ": a quote is not closed, so this line cannot be written again",
+                    "A # starts a comment even inside quotes: write \\# to keep it.");
+}
+
+std::optional<std::uint32_t> parse_conf_number(const std::string& value) {
+    if (equal_ignoring_case(value, "INFINITE") || equal_ignoring_case(value, "UNLIMITED"))
+        return conf_infinite;
+    char* end = nullptr;
+    const std::uint64_t number = std::strtoull(value.c_str(), &end, 0);
+    const std::uint64_t unit = equal_ignoring_case(end, "k") ? 1024 : 1;
+    if ((unit == 1 && *end != '\0') || value.starts_with('-') || number > conf_infinite / unit)
+        return std::nullopt;
+    return static_cast<std::uint32_t>(number * unit);
+}
+
 std::vector<ConfLine> parse_conf_lines(std::string_view text, const std::string& file_name) {
     std::vector<ConfLine> lines;
     std::string pending;
     for (int number = 1, first = 1; !text.empty(); ++number) {
         const auto end = std::min(text.find('\n'), text.size());
-        pending += without_comment(text.substr(0, end));
+        const bool is_continued = add_unescaped(pending, text.substr(0, end));
         text.remove_prefix(std::min(end + 1, text.size()));
-        pending.erase(pending.find_last_not_of(blanks) + 1);
-        if (pending.ends_with('\\')) {
-            pending.pop_back();
-            if (!text.empty()) continue;
-        }
-        if (!trim(pending).empty()) {
+        if (is_continued && !text.empty()) continue;
+        if (!after_blanks(pending).empty()) {
             const auto place = fmt::format("{}:{}", printable(file_name), first);
             lines.push_back({place, parse_conf_settings(pending, place)});
         }

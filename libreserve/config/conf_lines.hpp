@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@ constexpr int max_conf_files = 4096;
 
 struct ConfSetting {
     std::string key;    ///< as written; compare ignoring case
-    std::string value;  ///< without quotes
+    std::string value;  ///< without quotes and escapes
     bool operator==(const ConfSetting&) const = default;
 };
 
@@ -27,10 +28,18 @@ struct ConfLine {
     bool is(std::string_view key) const;
     /// The last value given for `key`.
     std::optional<std::string> find(std::string_view key) const;
+    /// As Slurm would read it back. Throws bad_input if no text would do.
+    std::string text() const;
 };
 
-/// Splits text into lines, handling comments, quotes and continuation. An Include line comes back
-/// as the setting Include. Throws bad_input with the file and line.
+/// What Slurm makes of INFINITE and UNLIMITED.
+constexpr std::uint32_t conf_infinite = 0xffff'ffff;
+
+/// A number as Slurm reads it, which may also be 0x1f, 017 (octal) or 2k.
+std::optional<std::uint32_t> parse_conf_number(const std::string& value);
+
+/// Splits text into lines, handling comments, quotes, escapes and continuation. An Include line
+/// comes back as the setting Include. Throws bad_input with the file and line.
 std::vector<ConfLine> parse_conf_lines(std::string_view text, const std::string& file_name);
 
 /// The lines of `text`, which was read from `path`, with those of the files that it includes.

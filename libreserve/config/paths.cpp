@@ -1,5 +1,6 @@
 #include "config/paths.hpp"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -47,6 +48,16 @@ std::string gate_path() {
 std::string folder_of(const std::string& path) {
     const auto slash = path.rfind('/');
     return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+Names matching_files(const std::string& pattern) {
+    glob_t found{};
+    Names paths;
+    if (glob(pattern.c_str(), 0, nullptr, &found) == 0) {
+        paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    }
+    globfree(&found);
+    return paths;
 }
 
 }  // namespace reserve

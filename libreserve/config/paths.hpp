@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/text.hpp"
+
 namespace reserve {
 
 /// Where Slurm's own commands look without $SLURM_CONF.
@@ -19,5 +21,8 @@ std::string gate_path();
 
 /// The path without its last part.
 std::string folder_of(const std::string& path);
+
+/// The paths that a shell pattern matches, in order.
+Names matching_files(const std::string& pattern);
 
 }  // namespace reserve

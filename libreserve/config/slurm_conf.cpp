@@ -1,27 +1,38 @@
 #include "config/slurm_conf.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.hpp"
+#include "model/weights.hpp"
 
 namespace reserve {
 namespace {
 
-bool same_conf_key(std::string_view a, std::string_view b) {
-    const auto is_features = [](std::string_view key) {
-        return equal_ignoring_case(key, "Feature") || equal_ignoring_case(key, "Features");
-    };
-    return equal_ignoring_case(a, b) || (is_features(a) && is_features(b));
+bool is_features_key(std::string_view key) {
+    return equal_ignoring_case(key, "Feature") || equal_ignoring_case(key, "Features");
+}
+
+/// A DEFAULT line adds to those before it.
+void add_defaults(std::vector<ConfSetting>& defaults, const ConfLine& line) {
+    for (const auto& setting : std::span(line.settings).subspan(1)) {
+        std::erase_if(defaults,
+                      [&](const auto& old) { return equal_ignoring_case(old.key, setting.key); });
+        defaults.push_back(setting);
+    }
 }
 
 ConfLine with_defaults(ConfLine line, const std::vector<ConfSetting>& defaults) {
+    const bool has_features = line.find("Feature") || line.find("Features");
     for (const auto& fallback : defaults) {
-        const auto overrides = [&](const auto& each) {
-            return same_conf_key(each.key, fallback.key);
-        };
-        if (std::ranges::none_of(line.settings, overrides)) line.settings.push_back(fallback);
+        if (!line.find(fallback.key) && !(has_features && is_features_key(fallback.key)))
+            line.settings.push_back(fallback);
     }
     return line;
+}
+
+bool gives_defaults(const ConfLine& line) {
+    return equal_ignoring_case(line.settings.front().value, "DEFAULT");
 }
 
 bool describes_one_thing(const ConfLine& line) {
@@ -32,22 +43,25 @@ bool describes_one_thing(const ConfLine& line) {
 }  // namespace
 
 std::uint32_t SlurmConf::NodeLine::weight() const {
-    return static_cast<std::uint32_t>(parse_count(line.find("Weight").value_or("")).value_or(1));
+    const std::string written = line.find("Weight").value_or("1");
+    const auto weight = parse_conf_number(written);
+    if (!weight) throw bad_input(line.place + ": " + quote(written) + " is not a weight");
+    return std::min(*weight, infinite_weight);
 }
 
 Names SlurmConf::NodeLine::features() const {
-    return split(line.find("Features").value_or(line.find("Feature").value_or("")));
+    return split(line.find("Feature").value_or(line.find("Features").value_or("")));
 }
 
 SlurmConf::SlurmConf(std::vector<ConfLine> lines) : lines_(std::move(lines)) {
     std::vector<ConfSetting> defaults;
     for (const auto& line : lines_) {
         if (!line.is("NodeName")) continue;
-        const std::string& names = line.settings.front().value;
-        if (equal_ignoring_case(names, "DEFAULT")) {
-            defaults = with_defaults(line, defaults).settings;
+        if (gives_defaults(line)) {
+            add_defaults(defaults, line);
             continue;
         }
+        const std::string& names = line.settings.front().value;
         try {
             node_lines_.push_back({expand_host_list(names), with_defaults(line, defaults)});
         } catch (const Error& error) {
@@ -82,6 +96,25 @@ Names SlurmConf::values(std::string_view key) const {
 std::string SlurmConf::value(std::string_view key) const {
     const Names found = values(key);
     return found.empty() ? "" : found.back();
+}
+
+std::optional<std::string> SlurmConf::PartitionLine::find(std::string_view key) const {
+    const auto own = line.find(key);
+    return own ? own : defaults.find(key);
+}
+
+std::vector<SlurmConf::PartitionLine> SlurmConf::partition_lines() const {
+    std::vector<PartitionLine> partitions;
+    ConfLine defaults{.settings = {{"PartitionName", "DEFAULT"}}};
+    for (const auto& line : lines_) {
+        if (!line.is("PartitionName")) continue;
+        if (gives_defaults(line)) {
+            add_defaults(defaults.settings, line);
+        } else {
+            partitions.push_back({line, defaults});
+        }
+    }
+    return partitions;
 }
 
 const SlurmConf::NodeLine* SlurmConf::find_node(std::string_view name) const {

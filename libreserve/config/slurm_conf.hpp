@@ -14,8 +14,18 @@ public:
         Names names;  ///< as written, since NodeAddr and Port lists pair up with them
         ConfLine line;
 
+        /// Throws bad_input for one that Slurm would refuse.
         std::uint32_t weight() const;
         Names features() const;
+    };
+
+    /// A PartitionName line as written, and what the DEFAULT lines above it give.
+    struct PartitionLine {
+        ConfLine line, defaults;
+
+        const std::string& name() const { return line.settings.front().value; }
+        /// Its own value, else the default.
+        std::optional<std::string> find(std::string_view key) const;
     };
 
     explicit SlurmConf(std::vector<ConfLine> lines);
@@ -31,6 +41,7 @@ public:
 
     const std::vector<ConfLine>& lines() const { return lines_; }
     const std::vector<NodeLine>& node_lines() const { return node_lines_; }
+    std::vector<PartitionLine> partition_lines() const;
     const NodeLine* find_node(std::string_view name) const;
     NodeSet nodes() const;
 
