@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -35,6 +36,29 @@ std::string from_utf16(std::string bytes, const std::string& path) {
     return text;
 }
 
+/// ``` or ~~~, perhaps with the name of a language.
+bool is_markdown_fence(std::string_view line) {
+    if (!line.starts_with("```") && !line.starts_with("~~~")) return false;
+    const auto language = trim(line.substr(std::min(line.find_first_not_of(line[0]), line.size())));
+    return language.find_first_of(" `~=:") == std::string_view::npos;
+}
+
+/// Their lines stay, empty, so that an error gives the right number. A fence that is indented
+/// further than the file's first line is part of a value.
+std::string without_markdown_fences(std::string_view rest) {
+    std::string text;
+    auto margin = std::string_view::npos;
+    while (!rest.empty()) {
+        const auto line = rest.substr(0, rest.find('\n'));
+        const auto indent = line.find_first_not_of(" \t");
+        if (margin == std::string_view::npos) margin = indent;
+        if (indent > margin || !is_markdown_fence(trim(line))) text += line;
+        if (line.size() < rest.size()) text += '\n';
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    }
+    return text;
+}
+
 std::string plain_text(std::string bytes, const std::string& path) {
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
         bytes = from_utf16(std::move(bytes), path);
@@ -50,7 +74,7 @@ std::string plain_text(std::string bytes, const std::string& path) {
         text += no_break_space ? ' ' : rest.front() == '\r' ? '\n' : rest.front();
         rest.remove_prefix(no_break_space || rest.starts_with("\r\n") ? 2 : 1);
     }
-    return text;
+    return without_markdown_fences(text);
 }
 
 std::string read_all(int descriptor, const std::string& path, std::size_t max_bytes) {
