@@ -20,13 +20,16 @@ public:
     const Policy& policy() const { return policy_; }
     /// What is wrong with the file, if anything is.
     const std::optional<std::string>& trouble() const { return trouble_; }
+    /// That the defaults are in force by what may be an accident: the file is empty, or has gone.
+    /// It is about the last file that could be read, so it counts only while there is no trouble.
+    const std::optional<std::string>& notice() const { return notice_; }
     bool has_been_good() const { return has_been_good_; }
 
 private:
     Policy policy_;
-    bool has_been_good_ = false;
+    bool has_been_good_ = false, has_existed_ = false;
     std::optional<FileStamp> stamp_;
-    std::optional<std::string> trouble_;
+    std::optional<std::string> trouble_, notice_;
 };
 
 }  // namespace reserve

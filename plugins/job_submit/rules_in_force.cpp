@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "common/log.hpp"
 #include "config/paths.hpp"
+#include "config/policy_file.hpp"
 #include "config/policy_follower.hpp"
 #include "job_submit/live_nodes.hpp"
 #include "job_submit/live_reservations.hpp"
@@ -59,6 +60,7 @@ public:
                                  : policy.rejects_on_error()    ? "jobs are rejected (on_error)"
                                                              : "jobs may run anywhere (on_error)";
         policy_log_.report(policy_.trouble(), consequence);
+        if (!policy_.trouble()) defaults_log_.report(policy_.notice(), defaults_remedy);
         database_log_.report(database_trouble, consequence);
         rebuild_if_changed(readable ? database_.content() : StateCache::Content{});
         return rules_;
@@ -112,6 +114,7 @@ private:
     PolicyFollower policy_;
     StateCache database_;
     TroubleLog policy_log_{"the policy file is valid again"};
+    TroubleLog defaults_log_{"the policy file is back"};
     TroubleLog database_log_{"the database is readable again"};
 
     // What rules_ was built from.

@@ -1,4 +1,6 @@
 // The policy file, times, GRES strings and slurm.conf.
+#include "base/text_file.hpp"
+#include "config/policy_follower.hpp"
 #include "config/slurm_conf.hpp"
 #include "model/gres.hpp"
 #include "model/weights.hpp"
@@ -24,6 +26,40 @@ TEST_CASE("a policy file reads the same however it was saved") {
                       "Default_Policy: DENY \r\n\r\nexempt:\r\n  users: root, ops\r\n");
     CHECK(read_policy(path) ==
           Policy{.default_policy = DefaultPolicy::deny, .exempt = {{"root", "ops"}}});
+}
+
+TEST_CASE("a file in a Markdown fence reads like the clean one, with its own line numbers") {
+    const Scratch scratch;
+    const auto [before, after] = GENERATE(table<std::string, std::string>(
+        {{"```yaml\n", "\n```\n"}, {"\r\n~~~\r\n", "\r\n~~~"}, {"  ``` yml\n  ", "\n  ```\n"}}));
+    CHECK(read_policy(scratch.write("a.yaml", before + "mode: off" + after)).mode == Mode::off);
+    CHECK(read_conf_file(scratch.write("s.conf", before + "A=b" + after))->size() == 1);
+    CHECK_THROWS_WITH(read_policy(scratch.write("a.yaml", "```\nmode: of\n```")),
+                      mentions("a.yaml:2"));
+    const std::string in_a_value = "reason: |\n  ```\n  make\n  ```\n";
+    CHECK(read_text_input(scratch.write("m.yaml", in_a_value), 100) == in_a_value);
+}
+
+TEST_CASE(
+    "a policy file that turns blank or goes is noticed, and one that was never there is not") {
+    const Scratch scratch;
+    const auto path = scratch.path("reserve.yaml");
+    PolicyFollower follower;
+    const auto notice_after = [&](const std::optional<std::string>& text) {
+        std::filesystem::remove(path);
+        if (text) scratch.write("reserve.yaml", *text);
+        follower.refresh(path);
+        return follower.notice().value_or("");
+    };
+    CHECK(notice_after(std::nullopt).empty());
+    CHECK(notice_after("# The defaults will do.\n").empty());
+    CHECK_THAT(notice_after(""), mentions("is empty"));
+    CHECK_THAT(notice_after(" \r\n\t\n"), mentions("is empty"));
+    CHECK_THAT(notice_after(std::nullopt), mentions("is gone"));
+    CHECK(notice_after("default_policy: deny").empty());
+    notice_after(std::string(64, '\0'));
+    CHECK(follower.trouble().has_value());
+    CHECK(follower.policy().default_policy == DefaultPolicy::deny);
 }
 
 TEST_CASE("a mistake in the policy file gives the line and the nearest word") {

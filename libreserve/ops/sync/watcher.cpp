@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "config/paths.hpp"
+#include "config/policy_file.hpp"
 
 namespace reserve {
 namespace {
@@ -34,8 +35,11 @@ int Watcher::tick() {
     Names troubles;
     bool answered = true;
     policy_.refresh(policy_path(slurm_conf_path_));
-    if (const auto& trouble = policy_.trouble())
+    if (const auto& trouble = policy_.trouble()) {
         troubles.push_back(*trouble + "; the last good policy stays in force");
+    } else if (const auto& notice = policy_.notice()) {
+        troubles.push_back(*notice + "; " + std::string(defaults_remedy));
+    }
     deliver_events();
     if (courier_trouble_) troubles.push_back(*courier_trouble_);
     try {
