@@ -93,7 +93,14 @@ struct Nodes {
 
     const Node* find(std::string_view name) const;
     Inventory inventory() const;
+    NodeSet hidden() const;
 };
+
+/// Slurm 22.05 shows a powered-down cloud node only when asked for it by name, which takes an RPC
+/// each. So no more than this many are asked for.
+constexpr std::size_t most_hidden_nodes_asked = 256;
+constexpr std::string_view hidden_nodes_remedy =
+    "Add cloud to PrivateData in slurm.conf, which shows them, and run scontrol reconfigure";
 
 struct Partition {
     std::string name;
@@ -220,6 +227,9 @@ public:
 
     virtual Controller controller() = 0;
     virtual std::shared_ptr<const Nodes> nodes() = 0;
+    /// Some that nodes() hides, by name. Answers may be a minute old, unless forgotten.
+    virtual std::vector<Node> hidden_nodes(const NodeSet& /*names*/) { return {}; }
+    virtual void forget_hidden_nodes() {}
 
     virtual std::vector<Partition> partitions() = 0;
     /// The nodes of each leaf switch, or of each block. Only with Controller::has_topology.
@@ -270,5 +280,9 @@ public:
     virtual void put_reservation(const NativeReservation& reservation, bool is_new) = 0;
     virtual void delete_reservation(const std::string& name) = 0;
 };
+
+/// `nodes` with those of `wanted` that it hides, as far as most_hidden_nodes_asked allows.
+std::shared_ptr<const Nodes> with_hidden_nodes(Cluster& cluster, std::shared_ptr<const Nodes> nodes,
+                                               const Names& wanted);
 
 }  // namespace reserve

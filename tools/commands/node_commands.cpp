@@ -27,6 +27,7 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
     if (known.source == KnownState::Source::nowhere || long_form || query.fill_order) {
         if (const auto caveat = known.caveat()) session.out.warn(*caveat);
     }
+    if (const auto caveat = list.caveat()) session.out.warn(*caveat);
     if (const auto caveat = list.site_reservations().caveat()) session.out.warn(*caveat);
     return Exit::done;
 }

@@ -18,6 +18,18 @@ public:
     std::shared_ptr<const Nodes> nodes() override {
         return *ask("nodes", Pace::present, [](Cluster& slurm) { return slurm.nodes(); });
     }
+    std::vector<Node> hidden_nodes(const NodeSet& names) override {
+        const auto all = *ask("hidden nodes", Pace::slow, [](Cluster& slurm) {
+            const auto shown = slurm.nodes();
+            slurm.forget_hidden_nodes();
+            return with_hidden_nodes(slurm, shown, shown->names.names());
+        });
+        std::vector<Node> found;
+        for (const auto& name : names) {
+            if (const Node* node = all->find(name)) found.push_back(*node);
+        }
+        return found;
+    }
     std::vector<Partition> partitions() override {
         return *ask("partitions", Pace::present, [](Cluster& slurm) { return slurm.partitions(); });
     }

@@ -109,6 +109,25 @@ public:
         return nodes_;
     }
 
+    std::vector<Node> hidden_nodes(const NodeSet& names) override {
+        constexpr Time kept_for = 60;
+        if (current_time() - hidden_since_ >= kept_for) hidden_.clear();
+        if (hidden_.empty()) hidden_since_ = current_time();
+        std::optional<std::vector<Partition>> all_partitions;
+        std::vector<Node> found;
+        for (const auto& name : names) {
+            if (!hidden_.contains(name)) {
+                if (!all_partitions) all_partitions = partitions();
+                load_hidden_node(name, *all_partitions);
+            }
+            if (const auto known = hidden_.find(name); known != hidden_.end())
+                found.push_back(known->second);
+        }
+        return found;
+    }
+
+    void forget_hidden_nodes() override { hidden_.clear(); }
+
     std::shared_ptr<const Jobs> jobs() override {
         start();
         job_info_msg_t* message = nullptr;
@@ -271,6 +290,7 @@ public:
         message.features = c_string_or_null(available);
         message.features_act = c_string_or_null(active);
         nodes_time_ = 0;
+        std::erase_if(hidden_, [&](const auto& entry) { return nodes.contains(entry.first); });
         check_rpc(slurm_update_node(&message), "update " + nodes.brief());
     }
 
@@ -331,6 +351,23 @@ private:
         return {message, slurm_free_assoc_mgr_info_msg};
     }
 
+    void load_hidden_node(std::string name, const std::vector<Partition>& all_partitions) {
+        start();
+        node_info_msg_t* message = nullptr;
+        const int result = slurm_load_node_single(&message, name.data(), SHOW_ALL | SHOW_DETAIL);
+        if (error_code(result) == ESLURM_INVALID_NODE_NAME) return;  // it has just been deleted
+        check_rpc(result, "show the node " + name);
+        const Reply<node_info_msg_t> reply(message, slurm_free_node_info_msg);
+        Nodes loaded = slurm::to_nodes(*reply, nullptr);
+        for (Node& node : loaded.visible) {
+            for (const Partition& partition : all_partitions) {
+                if (partition.nodes.contains(name))
+                    node.traits.partitions.push_back(partition.name);
+            }
+            hidden_[name] = std::move(node);
+        }
+    }
+
     void refresh_partitions() {
         partition_info_msg_t* message = nullptr;
         const int code = error_code(slurm_load_partitions(partitions_time_, &message, SHOW_ALL));
@@ -338,12 +375,15 @@ private:
         check_rpc(code, "show the partitions");
         partitions_.reset(message);
         partitions_time_ = message->last_update;
+        hidden_.clear();  // a reconfigure, a restart, or a node that has woken or gone to sleep
         nodes_time_ = 0;
     }
 
     Controller controller_;
     Reply<partition_info_msg_t> partitions_{nullptr, slurm_free_partition_info_msg};
     std::shared_ptr<const Nodes> nodes_;
+    ByNode<Node> hidden_;
+    Time hidden_since_ = 0;
     std::shared_ptr<const Jobs> jobs_;
     std::time_t boot_time_ = 0, controller_time_ = 0, nodes_time_ = 0, partitions_time_ = 0,
                 jobs_time_ = 0;

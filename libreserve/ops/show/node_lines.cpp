@@ -1,20 +1,11 @@
 #include "ops/show/node_lines.hpp"
 
-#include <fmt/core.h>
-
 #include "model/names.hpp"
+#include "model/weights.hpp"
 #include "ops/sync/node_plan.hpp"
 
 namespace reserve {
 namespace {
-
-std::string conf_setting(const std::string& key, const std::string& value) {
-    std::string text;
-    for (const char c : value)
-        text += c == '#' || c == '\\' ? std::string{'\\', c} : std::string{c};
-    const bool quoted = text.empty() || text.find_first_of(" \t") != std::string::npos;
-    return fmt::format(" {0}={1}{2}{1}", key, quoted ? "\"" : "", text);
-}
 
 /// Some keys list one value for each node of the line, in its order.
 std::string value_for(const ConfSetting& setting, const SlurmConf::NodeLine& line,
@@ -38,7 +29,8 @@ std::string value_for(const ConfSetting& setting, const SlurmConf::NodeLine& lin
 std::string node_lines(Site& site) {
     const SlurmConf* conf = site.slurm_conf();
     if (conf == nullptr) throw failure("there is no " + printable(site.slurm_conf_path()));
-    const auto nodes = site.cluster().nodes();
+    const auto shown = site.cluster().nodes();
+    const auto nodes = with_hidden_nodes(site.cluster(), shown, shown->names.names());
     const Snapshot snapshot =
         site.snapshot(site.open_store(Connection::Use::read).state(), nodes->names);
     const NodeWishes wishes(snapshot, *nodes, site.now());
@@ -59,13 +51,16 @@ std::string node_lines(Site& site) {
             runs.back().second.push_back(i);
         }
         for (const auto& [wish, members] : runs) {
-            std::string settings;
+            ConfLine written{line.line.place};
             for (const auto& setting : line.line.settings) {
                 if (contains({"weight", "feature", "features"}, lower(setting.key))) continue;
-                settings += conf_setting(setting.key, value_for(setting, line, members));
+                written.settings.push_back({setting.key, value_for(setting, line, members)});
             }
-            text += fmt::format("{} Weight={}{}\n", trim(settings), wish.first,
-                                conf_setting("Features", join(wish.second)));
+            const auto& [weight, features] = wish;
+            written.settings.push_back(
+                {"Weight", weight == infinite_weight ? "INFINITE" : std::to_string(weight)});
+            written.settings.push_back({"Features", join(features)});
+            text += written.text() + "\n";
         }
     }
     return text;

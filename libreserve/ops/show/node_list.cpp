@@ -44,6 +44,25 @@ Names features_shown(const NodeList::Row& row) {
     return features;
 }
 
+NodeSet hidden_but_asked_for(const Site& site, const Nodes& nodes, const KnownState& known,
+                             const NodeQuery& query) {
+    Names names;
+    for (const auto& name : nodes.hidden()) {
+        if (query.nodes && !query.nodes->contains(name)) continue;
+        const Booking* booking = holder_of(site.policy(), known.state, name, site.now());
+        if (query.team.empty() || holder_as_shown(site.viewer(), booking) == query.team)
+            names.push_back(name);
+    }
+    return NodeSet(std::move(names));
+}
+
+std::shared_ptr<const Nodes> nodes_asked_for(Site& site, const KnownState& known,
+                                             const NodeQuery& query) {
+    const auto nodes = site.cluster().nodes();
+    return with_hidden_nodes(site.cluster(), nodes,
+                             hidden_but_asked_for(site, *nodes, known, query).names());
+}
+
 }  // namespace
 
 std::string holder_as_shown(const Viewer& viewer, const Booking* booking) {
@@ -52,7 +71,8 @@ std::string holder_as_shown(const Viewer& viewer, const Booking* booking) {
 }
 
 NodeList::NodeList(Site& site, const KnownState& known, const NodeQuery& query)
-    : NodeList(site, site.cluster().nodes(), SiteReservations::read(site, known), known, query) {}
+    : NodeList(site, nodes_asked_for(site, known, query), SiteReservations::read(site, known),
+               known, query) {}
 
 NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
                    SiteReservations reservations, const KnownState& known, const NodeQuery& query)
@@ -62,6 +82,7 @@ NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
       holders_known_(known.source != KnownState::Source::nowhere) {
     site.viewer().require_nodes();
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
+    left_out_ = hidden_but_asked_for(site, *nodes_, known, query);
     const Policy& policy = site.policy();
     const RackPattern racks(policy.rack_pattern);
     for (const Node& node : nodes_->visible) {
@@ -80,6 +101,12 @@ NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
     if (!query.fill_order) return;
     std::ranges::stable_sort(
         rows_, {}, [](const Row& row) { return std::pair(row.node->asleep, row.node->weight); });
+}
+
+std::optional<std::string> NodeList::caveat() const {
+    if (left_out_.empty()) return std::nullopt;
+    return fmt::format("this leaves out {}, of the powered-down cloud nodes that Slurm hides. {}",
+                       left_out_.brief(), hidden_nodes_remedy);
 }
 
 Table NodeList::table(bool with_weight_source, bool with_features, bool for_scripts) const {
@@ -132,6 +159,7 @@ Json::Object NodeList::json() const {
     }
     return {{"holders_known", holders_known_},
             {"slurm_reservations_known", !reservations_.may_hide_some()},
+            {"left_out", Json::text_or_null(left_out_.str())},
             {"nodes", std::move(nodes)}};
 }
 

@@ -38,6 +38,8 @@ public:
 
     const std::vector<Row>& rows() const { return rows_; }
     const SiteReservations& site_reservations() const { return reservations_; }
+    /// Names the nodes that were asked for and have no row, if there are any.
+    std::optional<std::string> caveat() const;
     /// People get the column of Slurm's reservations only where it has something to say.
     Table table(bool with_weight_source, bool with_features, bool for_scripts) const;
     Json::Object json() const;
@@ -48,6 +50,7 @@ private:
     Time now_;
     bool holders_known_;
     std::vector<Row> rows_;
+    NodeSet left_out_;
 };
 
 }  // namespace reserve

@@ -55,6 +55,26 @@ Names NodeWishes::features(const std::string& node, const Names& site_features) 
     return ours;
 }
 
+NodeSet nodes_with_settings(const State& state) {
+    Names names;
+    for (const auto& [name, setting] : state.settings) {
+        if (setting.weight || !setting.features.empty()) names.push_back(name);
+    }
+    return NodeSet(std::move(names));
+}
+
+std::shared_ptr<const Nodes> nodes_to_plan_for(Site& site, const State& state,
+                                               const NodeMarks& marks) {
+    const auto nodes = site.recent().nodes();
+    const NodeSet hidden = nodes->hidden();
+    if (hidden.size() <= most_hidden_nodes_asked)
+        return with_hidden_nodes(site.cluster(), nodes, hidden.names());
+    Names wanted = nodes_with_settings(state).names();
+    for (const auto& entry : marks) wanted.push_back(entry.first);
+    for (const auto& name : state.booked_nodes()) wanted.push_back(name);
+    return with_hidden_nodes(site.cluster(), nodes, wanted);
+}
+
 NodePlan plan_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
                     const NodeMarks& marks) {
     const bool backing_out = snapshot.policy().mode == Mode::off;
@@ -78,6 +98,8 @@ NodePlan plan_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
             mark.original_weight = old.original_weight.value_or(node.weight);
         } else if (old.original_weight) {
             weight = line != nullptr ? line->weight() : *old.original_weight;
+            // No update can give that one back, so the next lower stands in until a reconfigure.
+            if (weight == infinite_weight && node.weight != infinite_weight) --*weight;
         }
         if (weight && *weight != node.weight) by_weight[*weight].push_back(node.name);
 

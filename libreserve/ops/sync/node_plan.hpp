@@ -31,6 +31,15 @@ private:
     ByNode<std::uint32_t> automatic_;
 };
 
+/// Slurm's nodes, with those that it hides. Of more than can be asked for, only those that carry
+/// something of ours: a weight or feature set by hand first, then what sync has left, then a
+/// holder.
+std::shared_ptr<const Nodes> nodes_to_plan_for(Site& site, const State& state,
+                                               const NodeMarks& marks);
+
+/// Those with a weight or feature that was set by hand.
+NodeSet nodes_with_settings(const State& state);
+
 /// The updates that would bring Slurm's nodes into line, one for each group of like nodes.
 struct NodePlan {
     std::vector<std::pair<NodeSet, NodeUpdate>> updates;

@@ -1,6 +1,9 @@
 #include "ops/sync/sync.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
@@ -80,14 +83,34 @@ bool remove_surplus_reservations(Site& site, SyncReport& report) {
     return report.reservations_removed.size() > before;
 }
 
+bool updates_any(const NodePlan& plan, const NodeSet& nodes) {
+    return std::ranges::any_of(plan.updates,
+                               [&](const auto& update) { return !(update.first & nodes).empty(); });
+}
+
 void sync_nodes(Site& site, SyncReport& report) {
     const auto store =
         site.kept_store(report.applied ? Connection::Use::write : Connection::Use::read);
     const auto turn = take_turn(site, report);
+    NodeSet unreached;
     const auto make_plan = [&] {
-        return plan_nodes(site, *site.current_snapshot(), *site.recent().nodes(), store->marks());
+        const auto snapshot = site.current_snapshot();
+        const NodeMarks marks = store->marks();
+        const auto nodes = nodes_to_plan_for(site, snapshot->state(), marks);
+        unreached = nodes->hidden() & nodes_with_settings(snapshot->state());
+        return plan_nodes(site, *snapshot, *nodes, marks);
     };
-    const NodePlan plan = make_plan();
+    NodePlan plan = make_plan();
+    if (report.applied && updates_any(plan, site.recent().nodes()->hidden())) {
+        site.cluster().forget_hidden_nodes();  // a list is replaced whole, so it must be fresh
+        plan = make_plan();
+    }
+    if (!unreached.empty()) {
+        report.problems.push_back(fmt::format(
+            "Slurm hides too many powered-down cloud nodes, so the weights and features of {} wait "
+            "until they wake. {}",
+            unreached.brief(), hidden_nodes_remedy));
+    }
     if (report.applied) store->save_marks(plan.marks_during);
     const auto problems_before = report.problems.size();
     for (const auto& update : plan.updates) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "config/partition_features.hpp"
 #include "model/names.hpp"
 #include "ops/write/editing.hpp"
 
@@ -22,9 +23,11 @@ void edit_settings(Editing& editing, const NodeSet& nodes,
 
 void require_withdrawn(Editing& editing, const NodeSet& nodes) {
     editing.site.controller();  // only it can say whether they are drained
+    const auto live =
+        with_hidden_nodes(editing.site.cluster(), editing.site.recent().nodes(), nodes.names());
     Names working;
     for (const auto& name : nodes) {
-        const Node* node = editing.catalog.live_nodes()->find(name);
+        const Node* node = live->find(name);
         if (node != nullptr && !node->withdrawn) working.push_back(name);
     }
     if (const NodeSet unsafe(working); !unsafe.empty()) {
@@ -33,6 +36,16 @@ void require_withdrawn(Editing& editing, const NodeSet& nodes) {
                 " still in service: once no job's list names a node, any job can land on it",
             fmt::format("Drain first: scontrol update NodeName='{}' State=DRAIN Reason=retiring",
                         unsafe.str()));
+    }
+}
+
+void warn_of_partitions(Editing& editing, const edits::AddFeatures& action) {
+    const SlurmConf* conf = editing.site.slurm_conf();
+    if (conf == nullptr) return;
+    for (const auto& source : partition_features(*conf)) {
+        if (!contains(action.features, source.feature)) continue;
+        const NodeSet added = action.nodes - nodes_with_feature(*conf, source.feature);
+        if (!added.empty()) editing.notes.warnings.push_back(source.unsteady_with(added));
     }
 }
 
@@ -49,6 +62,7 @@ void carry_out(Editing& editing, const edits::AddFeatures& action) {
     edit_settings(editing, action.nodes, [&](const std::string&, NodeSetting& setting) {
         setting.features = sorted_unique(followed_by(setting.features, action.features));
     });
+    warn_of_partitions(editing, action);
 }
 
 void carry_out(Editing& editing, const edits::RemoveFeatures& action) {
