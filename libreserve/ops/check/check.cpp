@@ -25,6 +25,12 @@ void check_part(Findings& findings, const std::string& topic, const std::functio
     }
 }
 
+void check_policy_file(Site& site, Findings& findings) {
+    if (!read_policy_file(site.policy_path()).is_empty) return;
+    findings.problem("policy", defaults_notice(site.policy_path(), "empty"),
+                     fmt::format("It may have been lost to a full disk: {}", defaults_remedy));
+}
+
 void check_node_names(Site& site, const State& state, Findings& findings) {
     const auto nodes = site.cluster().nodes();
     const Policy& policy = site.policy();
@@ -112,7 +118,7 @@ const char* severity_name(Finding::Severity severity) {
 
 Findings check(Site& site) {
     Findings findings;
-    check_part(findings, "policy", [&] { read_policy(site.policy_path()); });
+    check_part(findings, "policy", [&] { check_policy_file(site, findings); });
     if (const Mode mode = site.policy().mode; mode != Mode::enforce) {
         findings.advise("mode",
                         fmt::format("the mode is {}, so nothing is enforced", spelling(mode)),
@@ -120,6 +126,7 @@ Findings check(Site& site) {
     }
     check_part(findings, "controller", [&] { site.controller(); });
     check_part(findings, "slurm-conf", [&] { check_slurm_settings(site, findings); });
+    check_part(findings, "spank", [&] { check_spank(site, findings); });
     std::optional<State> state;
     check_part(findings, "database", [&] {
         state = site.open_store(Connection::Use::read).state();
@@ -134,7 +141,9 @@ Findings check(Site& site) {
     check_part(findings, "scavenging", [&] { check_scavenging(site, findings); });
     check_part(findings, "partitions", [&] { check_partitions(site, findings); });
     check_part(findings, "lost-gpus", [&] { check_lost_gpus(site, findings); });
+    check_part(findings, "hidden-nodes", [&] { check_hidden_nodes(site, findings); });
     if (!state) return findings;
+    check_part(findings, "node-set", [&] { check_node_sets(site, findings); });
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "node-down", [&] { check_failed_nodes(site, *state, findings); });
     check_part(findings, "not-empty", [&] { check_handovers(site, *state, findings); });

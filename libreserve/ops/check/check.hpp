@@ -36,6 +36,10 @@ void check_disks(Site& site, Findings& findings);
 void check_database_access(Site& site, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_site_reservations(Site& site, const State& state, Findings& findings);
+void check_spank(Site& site, Findings& findings);
+// check_nodes.cpp
+void check_hidden_nodes(Site& site, Findings& findings);
+void check_node_sets(Site& site, Findings& findings);
 // check_holders.cpp
 void check_failed_nodes(Site& site, const State& state, Findings& findings);
 void check_lost_gpus(Site& site, Findings& findings);
@@ -47,6 +51,12 @@ constexpr std::string_view prefer_parameter = "ignore_prefer_validation";
 
 /// What slurmctld would start with.
 Controller settings_in(const SlurmConf& conf);
+
+/// The files of that name in PluginDir, in its order. An absolute path stands for itself.
+Names plugin_paths(const Controller& settings, const std::string& name);
+
+/// That of Slurm's plugins on disk, else the running one's. Empty if neither is known.
+std::string installed_release(const Controller& settings);
 
 /// Against the Slurm that is installed, which after an upgrade is not yet the one that runs.
 /// Returns the release that it was built for, if all is well.

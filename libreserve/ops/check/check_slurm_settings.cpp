@@ -8,14 +8,6 @@
 namespace reserve {
 namespace {
 
-std::optional<std::string> find_plugin(const Names& folders, const std::string& name) {
-    for (const auto& folder : folders.empty() ? Names{default_plugin_folder()} : folders) {
-        if (const auto path = fmt::format("{}/{}", folder, name); access(path.c_str(), F_OK) == 0)
-            return path;
-    }
-    return std::nullopt;
-}
-
 void check_plugin_order(Site& site, const Controller& settings, Findings& findings) {
     Names wanted = settings.submit_plugins;
     std::erase(wanted, "reserve");
@@ -45,25 +37,37 @@ Controller settings_in(const SlurmConf& conf) {
             .prep_plugins = plugin_names(conf.value("PrepPlugins"))};
 }
 
+Names plugin_paths(const Controller& settings, const std::string& name) {
+    const Names& folders = settings.plugin_folders;
+    Names paths;
+    for (const auto& folder : folders.empty() ? Names{default_plugin_folder()} : folders)
+        paths.push_back(name.starts_with('/') ? name : fmt::format("{}/{}", folder, name));
+    std::erase_if(paths, [](const auto& path) { return access(path.c_str(), F_OK) != 0; });
+    return paths;
+}
+
+std::string installed_release(const Controller& settings) {
+    const Names theirs = plugin_paths(settings, "select_cons_tres.so");
+    return theirs.empty() ? settings.release : release_name(plugin_version_of(theirs.front()));
+}
+
 std::optional<std::string> check_plugin_file(const Controller& settings, const std::string& name,
                                              Findings& findings) {
-    const auto ours = find_plugin(settings.plugin_folders, name);
-    if (!ours) {
+    const Names ours = plugin_paths(settings, name);
+    if (ours.empty()) {
         findings.problem(
             "plugin-file",
             name + " is not in Slurm's PluginDir, and slurmctld cannot start with it listed",
             "Install it there, or add its folder to PluginDir");
         return std::nullopt;
     }
-    const auto theirs = find_plugin(settings.plugin_folders, "select_cons_tres.so");
-    const std::string built = release_name(plugin_version_of(*ours));
-    const std::string installed =
-        theirs ? release_name(plugin_version_of(*theirs)) : settings.release;
+    const std::string built = release_name(plugin_version_of(ours.front()));
+    const std::string installed = installed_release(settings);
     if (installed.empty() || built == installed) return built;
     findings.problem(
         "plugin-release",
-        fmt::format("{} was built for Slurm {}, and slurmctld {} will not start with it", *ours,
-                    built, installed),
+        fmt::format("{} was built for Slurm {}, and slurmctld {} will not start with it",
+                    ours.front(), built, installed),
         "Rebuild reservectl against this Slurm before the next restart or reconfigure");
     return std::nullopt;
 }
