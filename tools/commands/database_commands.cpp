@@ -17,7 +17,7 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
                             {"lines", result.lines}});
         return Exit::done;
     }
-    // The whole output can be appended to slurm.conf.
+    // Whatever is not a line for slurm.conf is a comment.
     session.out.line(fmt::format("# {} {}, for user {}.",
                                  !result.created     ? "Kept"
                                  : session.dry_run() ? "Would create"

@@ -6,10 +6,24 @@
 #include <unistd.h>
 
 #include "ops/check/check.hpp"
+#include "ops/check/setup_scavenging.hpp"
 #include "ops/usher/scheduler_settings.hpp"
 
 namespace reserve {
 namespace {
+
+void add_cluster_line(Names& lines, const std::string& key, const Names& values) {
+    lines.push_back(ConfLine{key, {{key, join(values)}}}.text());
+}
+
+void add_plugin_lines(Names& lines, const Controller& settings) {
+    Names plugins = settings.submit_plugins;
+    if (!plugins.empty() && plugins.back() == "reserve") return;
+    if (std::erase(plugins, "reserve") > 0)
+        lines.emplace_back("# reserve moves to the end, so that no other plugin undoes its work.");
+    plugins.emplace_back("reserve");
+    add_cluster_line(lines, "JobSubmitPlugins", plugins);
+}
 
 void add_gate_lines(Names& lines, const Controller& settings) {
     if (!settings.runs_our_gate()) {
@@ -17,8 +31,8 @@ void add_gate_lines(Names& lines, const Controller& settings) {
             "# First install prep_reserve.so (the package reservectl-prep) on every node: with "
             "the");
         lines.emplace_back("# next line, a slurmd cannot start without it.");
+        lines.push_back(prep_plugins_line(settings.prep_plugins));
     }
-    lines.push_back(prep_plugins_line(settings.prep_plugins));
     for (const auto& prolog : settings.prologs) {
         if (!calls_the_gate(prolog)) continue;
         lines.push_back(
@@ -28,7 +42,8 @@ void add_gate_lines(Names& lines, const Controller& settings) {
     }
 }
 
-void add_scheduler_lines(Names& lines, Names parameters) {
+void add_scheduler_lines(Names& lines, const Names& theirs) {
+    Names parameters = theirs;
     if (!contains(split(lower(join(parameters))), prefer_parameter))
         parameters.emplace_back(prefer_parameter);
     if (!schedules_promptly(parameters)) {
@@ -44,26 +59,15 @@ void add_scheduler_lines(Names& lines, Names parameters) {
         std::erase_if(parameters, sets_delay);
         parameters.emplace_back(prompt_scheduling);
     }
-    lines.push_back("SchedulerParameters=" + join(parameters));
+    if (parameters != theirs) add_cluster_line(lines, "SchedulerParameters", parameters);
 }
 
-void add_scavenging_lines(Names& lines, const Policy::Scavenge& scavenge) {
-    if (!scavenge.qos.empty()) {
-        lines.insert(lines.end(), {"PreemptType=preempt/qos", "PreemptMode=REQUEUE"});
-        for (const auto& qos : scavenge.qos) {
-            lines.push_back(fmt::format("# Run: sacctmgr add qos {}", qos));
-        }
-        lines.push_back(fmt::format(
-            "# Run, for each QOS of the owners: sacctmgr modify qos normal set Preempt+={}",
-            join(scavenge.qos)));
-    } else if (!scavenge.partitions.empty()) {
-        lines.insert(lines.end(), {"PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE"});
-    }
-    for (const auto& partition : scavenge.partitions) {
-        lines.push_back(
-            fmt::format("PartitionName={} Nodes=ALL PriorityTier=0 PreemptMode=REQUEUE{}",
-                        partition, scavenge.qos.empty() ? "" : " AllowQOS=" + join(scavenge.qos)));
-    }
+std::string settings_heading(Site& site) {
+    return site.slurm_conf() != nullptr
+               ? fmt::format("# Put these in {}, in place of any lines with the same keys:",
+                             site.slurm_conf_path())
+               : fmt::format("# There is no {}, so add these to what your own lines say:",
+                             site.slurm_conf_path());
 }
 
 /// Empty for an address that must be a proxy's.
@@ -113,15 +117,17 @@ SetupResult set_up(Site& site, bool dry_run) {
             fmt::format("# It {} this release's format, which an older plugin cannot read.",
                         dry_run ? "would get" : "now has"));
     }
-    lines.push_back(fmt::format("# Put these in {}, in place of any lines with the same keys:",
-                                site.slurm_conf_path()));
-    Names plugins = plugin_names(conf.value("JobSubmitPlugins"));
-    std::erase(plugins, "reserve");
-    plugins.emplace_back("reserve");
-    lines.push_back("JobSubmitPlugins=" + join(plugins));
-    add_gate_lines(lines, settings_in(conf));
-    add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
-    add_scavenging_lines(lines, site.policy().scavenge);
+    Names settings;
+    add_plugin_lines(settings, settings_in(conf));
+    add_gate_lines(settings, settings_in(conf));
+    add_scheduler_lines(settings, split(conf.value("SchedulerParameters")));
+    const ScavengingSetup scavenging = set_up_scavenging(site, conf);
+    settings.insert(settings.end(), scavenging.settings.begin(), scavenging.settings.end());
+    if (!settings.empty()) lines.push_back(settings_heading(site));
+    for (const Names& part : {settings, scavenging.partitions, scavenging.remarks})
+        lines.insert(lines.end(), part.begin(), part.end());
+    if (settings.empty() && scavenging.partitions.empty() && scavenging.remarks.empty())
+        lines.push_back(fmt::format("# {} needs no change.", site.slurm_conf_path()));
     add_server_lines(lines, site);
     lines.emplace_back(
         "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "

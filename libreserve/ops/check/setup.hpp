@@ -9,8 +9,8 @@ struct SetupResult {
     Names lines;  ///< for slurm.conf; whatever is not a setting is a comment
 };
 
-/// Creates the database, or migrates an existing one and gives it back to SlurmUser. Asks slurmctld
-/// nothing.
+/// Creates the database, or migrates an existing one and gives it back to SlurmUser. Needs no
+/// slurmctld. The lines are only those that must change, each with all else that the site's has.
 SetupResult set_up(Site& site, bool dry_run);
 
 }  // namespace reserve
