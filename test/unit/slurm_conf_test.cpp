@@ -91,7 +91,7 @@ std::string exported(World& world, const std::string& conf_path) {
     return text;
 }
 
-/// rapidcheck's 100 cases would miss the rarer pairs of pieces.
+/// rapidcheck's usual number of cases would miss the rarer pairs of pieces.
 template <class Property>
 bool holds_often(int rounds, const Property& property) {
     return rc::check([&] {
