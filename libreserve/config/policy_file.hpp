@@ -14,8 +14,8 @@ Policy read_policy(const std::string& path);
 struct PolicyFile {
     Policy policy;
     bool exists = false;
-    bool is_empty =
-        false;  ///< it exists, with nothing but blanks: valid, but what a full disk leaves
+    /// It exists, with nothing but blanks: valid, but what a full disk leaves.
+    bool is_empty = false;
 };
 
 /// The same, with what became of the file.
