@@ -27,8 +27,8 @@ NodeSet plain_names_in(const std::string& node_list) {
 std::string PartitionFeature::unsteady_with(const NodeSet& nodes) const {
     return fmt::format(
         "partition {} takes its nodes by the feature {} ({}), and reservectl overrides "
-        "slurm.conf's "
-        "features for {}, so the partition can change whenever Slurm works it out again, as at a "
+        "slurm.conf's features for {}, so the partition can change whenever Slurm works it out "
+        "again, as at a "
         "reconfigure",
         partition, feature, place, nodes.brief());
 }

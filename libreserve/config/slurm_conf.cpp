@@ -103,6 +103,12 @@ std::optional<std::string> SlurmConf::PartitionLine::find(std::string_view key) 
     return own ? own : defaults.find(key);
 }
 
+/// Slurm lets the older Priority, even from a DEFAULT line, override PriorityTier.
+std::uint32_t SlurmConf::PartitionLine::tier() const {
+    return parse_conf_number(find("Priority").value_or(find("PriorityTier").value_or("1")))
+        .value_or(1);
+}
+
 std::vector<SlurmConf::PartitionLine> SlurmConf::partition_lines() const {
     std::vector<PartitionLine> partitions;
     ConfLine defaults{.settings = {{"PartitionName", "DEFAULT"}}};
@@ -126,6 +132,10 @@ NodeSet SlurmConf::nodes() const {
     Names names;
     for (const auto& entry : line_of_node_) names.push_back(entry.first);
     return NodeSet(std::move(names));
+}
+
+bool frees_nodes(std::string_view preempt_mode) {
+    return share_a_name(split(lower(preempt_mode)), {"requeue", "cancel", "suspend", "on"});
 }
 
 }  // namespace reserve

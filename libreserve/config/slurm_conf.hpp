@@ -26,6 +26,7 @@ public:
         const std::string& name() const { return line.settings.front().value; }
         /// Its own value, else the default.
         std::optional<std::string> find(std::string_view key) const;
+        std::uint32_t tier() const;
     };
 
     explicit SlurmConf(std::vector<ConfLine> lines);
@@ -50,5 +51,8 @@ private:
     std::vector<NodeLine> node_lines_;
     ByNode<std::size_t> line_of_node_;
 };
+
+/// Whether a PreemptMode takes a job off its nodes.
+bool frees_nodes(std::string_view preempt_mode);
 
 }  // namespace reserve

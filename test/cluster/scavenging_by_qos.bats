@@ -72,7 +72,7 @@ priority_of_spare() { scontrol -o show assoc_mgr flags=qos qos=spare | grep -oP 
 
 @test "check finds a QOS that nothing preempts" {
   finds_no scavenging
-  has "$(reservectl setup)" 'needs no change'
+  same "$(reservectl setup | grep -c 'Preempt\|sacctmgr')" 0
   sacctmgr -i modify qos normal set Preempt=
   eventually finds scavenging
   same "$(reservectl setup | grep -o 'sacctmgr.*')" 'sacctmgr modify qos normal set Preempt+=spare'

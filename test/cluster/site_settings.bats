@@ -33,7 +33,7 @@ slurm_hides_cloud_nodes() { (($(slurm_release) < 2302)); }
   run ! as dave sbatch --test-only -C ssd --wrap true
   reservectl feature add cloud2 ssd
   has "$(as dave sbatch --test-only -C 'ssd&far' --wrap true 2>&1)" 'on nodes cloud2 '
-  reservectl weight cloud2 77
+  has "$(reservectl weight cloud2 77)" 'Slurm had weight 5, and now has 77'
   reservectl reserve vision cloud2
   same "$(shown cloud2 '"\(.weight) \(.features | join(","))"')" '77 far,ssd,team-vision'
   same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
@@ -120,12 +120,12 @@ slurm_hides_cloud_nodes() { (($(slurm_release) < 2302)); }
   policy "$scavenge"
   finds scavenging
   before=$(settings_of_spare)
-  line=$(reservectl setup | grep -v '^#')
+  line=$(reservectl setup | grep ^PartitionName)
   sed -i "s/^PartitionName=spare .*/$line/" "$slurm_conf"
   restart_controller
   finds_no scavenging
   prints "$before" settings_of_spare
-  has "$(reservectl setup)" 'needs no change'
+  same "$(reservectl setup | grep -c 'Preempt\|Partition')" 0
 }
 
 @test "of more hidden nodes than can be asked for, none is passed over in silence" {

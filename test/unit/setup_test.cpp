@@ -16,7 +16,7 @@ struct Printed {
     std::string comments;
 };
 
-/// For a site that has reservectl enabled, and then `conf`.
+/// For a site that has reservectl enabled, and then `conf`. Without the lines that enable it.
 Printed printed_for(const std::string& conf, const std::string& scavenge = "partitions: [s]") {
     const Scratch scratch;
     Printed printed;
@@ -26,7 +26,7 @@ Printed printed_for(const std::string& conf, const std::string& scavenge = "part
         for (const auto& line : set_up(site, true).lines) {
             if (line.starts_with('#')) {
                 printed.comments += line + "\n";
-            } else {
+            } else if (!contains(split(enabled, "\n"), line)) {
                 printed.settings.push_back(line);
             }
         }
@@ -34,7 +34,7 @@ Printed printed_for(const std::string& conf, const std::string& scavenge = "part
     return printed;
 }
 
-TEST_CASE("setup prints no setting for a site that is sound") {
+TEST_CASE("setup changes no setting of a site that is sound") {
     const std::string conf = GENERATE(
         as<std::string>{},
         "PartitionName=s Nodes=n[1-2] AllowAccounts=a MaxTime=60 PreemptMode=CANCEL PriorityTier=0",
@@ -44,7 +44,6 @@ TEST_CASE("setup prints no setting for a site that is sound") {
     const Printed printed =
         printed_for(by_tier + std::string("PartitionName=main Nodes=n[1-2]\n") + conf);
     CHECK(printed.settings.empty());
-    CHECK_THAT(printed.comments, mentions("needs no change"));
 }
 
 TEST_CASE("setup changes only what it must of a scavenger partition's line, and says what") {

@@ -18,8 +18,8 @@ void add_cluster_line(Names& lines, const std::string& key, const Names& values)
 
 void add_plugin_lines(Names& lines, const Controller& settings) {
     Names plugins = settings.submit_plugins;
-    if (!plugins.empty() && plugins.back() == "reserve") return;
-    if (std::erase(plugins, "reserve") > 0)
+    const bool is_last = !plugins.empty() && plugins.back() == "reserve";
+    if (std::erase(plugins, "reserve") > 0 && !is_last)
         lines.emplace_back("# reserve moves to the end, so that no other plugin undoes its work.");
     plugins.emplace_back("reserve");
     add_cluster_line(lines, "JobSubmitPlugins", plugins);
@@ -31,8 +31,8 @@ void add_gate_lines(Names& lines, const Controller& settings) {
             "# First install prep_reserve.so (the package reservectl-prep) on every node: with "
             "the");
         lines.emplace_back("# next line, a slurmd cannot start without it.");
-        lines.push_back(prep_plugins_line(settings.prep_plugins));
     }
+    lines.push_back(prep_plugins_line(settings.prep_plugins));
     for (const auto& prolog : settings.prologs) {
         if (!calls_the_gate(prolog)) continue;
         lines.push_back(
@@ -42,8 +42,7 @@ void add_gate_lines(Names& lines, const Controller& settings) {
     }
 }
 
-void add_scheduler_lines(Names& lines, const Names& theirs) {
-    Names parameters = theirs;
+void add_scheduler_lines(Names& lines, Names parameters) {
     if (!contains(split(lower(join(parameters))), prefer_parameter))
         parameters.emplace_back(prefer_parameter);
     if (!schedules_promptly(parameters)) {
@@ -59,7 +58,7 @@ void add_scheduler_lines(Names& lines, const Names& theirs) {
         std::erase_if(parameters, sets_delay);
         parameters.emplace_back(prompt_scheduling);
     }
-    if (parameters != theirs) add_cluster_line(lines, "SchedulerParameters", parameters);
+    add_cluster_line(lines, "SchedulerParameters", parameters);
 }
 
 std::string settings_heading(Site& site) {
@@ -117,17 +116,13 @@ SetupResult set_up(Site& site, bool dry_run) {
             fmt::format("# It {} this release's format, which an older plugin cannot read.",
                         dry_run ? "would get" : "now has"));
     }
-    Names settings;
-    add_plugin_lines(settings, settings_in(conf));
-    add_gate_lines(settings, settings_in(conf));
-    add_scheduler_lines(settings, split(conf.value("SchedulerParameters")));
+    lines.push_back(settings_heading(site));
+    add_plugin_lines(lines, settings_in(conf));
+    add_gate_lines(lines, settings_in(conf));
+    add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
     const ScavengingSetup scavenging = set_up_scavenging(site, conf);
-    settings.insert(settings.end(), scavenging.settings.begin(), scavenging.settings.end());
-    if (!settings.empty()) lines.push_back(settings_heading(site));
-    for (const Names& part : {settings, scavenging.partitions, scavenging.remarks})
+    for (const Names& part : {scavenging.settings, scavenging.partitions, scavenging.remarks})
         lines.insert(lines.end(), part.begin(), part.end());
-    if (settings.empty() && scavenging.partitions.empty() && scavenging.remarks.empty())
-        lines.push_back(fmt::format("# {} needs no change.", site.slurm_conf_path()));
     add_server_lines(lines, site);
     lines.emplace_back(
         "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "

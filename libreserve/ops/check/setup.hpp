@@ -10,7 +10,7 @@ struct SetupResult {
 };
 
 /// Creates the database, or migrates an existing one and gives it back to SlurmUser. Needs no
-/// slurmctld. The lines are only those that must change, each with all else that the site's has.
+/// slurmctld. Each line keeps all else that the site's has.
 SetupResult set_up(Site& site, bool dry_run);
 
 }  // namespace reserve

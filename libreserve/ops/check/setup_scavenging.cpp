@@ -11,10 +11,6 @@ namespace {
 
 using PartitionLine = SlurmConf::PartitionLine;
 
-bool mode_frees_nodes(std::string_view preempt_mode) {
-    return share_a_name(split(lower(preempt_mode)), {"requeue", "cancel", "suspend", "on"});
-}
-
 /// Keeps what may stand beside a mode, such as GANG.
 std::string with_requeue(std::string_view preempt_mode) {
     Names words = split(preempt_mode);
@@ -22,12 +18,6 @@ std::string with_requeue(std::string_view preempt_mode) {
         return contains({"off", "cluster"}, lower(word));
     });
     return join(followed_by({"REQUEUE"}, words));
-}
-
-/// Slurm lets the older Priority, even from a DEFAULT line, override PriorityTier.
-std::uint32_t tier_of(const PartitionLine& partition) {
-    const auto tier = partition.find("PriorityTier").value_or("1");
-    return parse_conf_number(partition.find("Priority").value_or(tier)).value_or(1);
 }
 
 /// One of the site's partition lines, or a new one, with a note of each change to it.
@@ -106,7 +96,7 @@ private:
     void turn_preemption_on() {
         type_ = scavenge_.qos.empty() ? "partition_prio" : "qos";
         result_.settings.push_back("PreemptType=preempt/" + type_);
-        if (mode_frees_nodes(mode_)) return;
+        if (frees_nodes(mode_)) return;
         if (!mode_.empty())
             result_.settings.push_back(
                 fmt::format("# Your PreemptMode={} preempts nothing.", mode_));
@@ -153,10 +143,10 @@ private:
             admit_only_scavengers(edit);
         } else {
             const auto lowest = lowest_tier_around(name);
-            if (lowest && tier_of(*found) >= *lowest && tier_of(*found) > 0)
+            if (lowest && found->tier() >= *lowest && found->tier() > 0)
                 edit.set_tier(std::max(*lowest, 1U) - 1);
             const std::string mode = found->find("PreemptMode").value_or(mode_);
-            if (!mode_frees_nodes(mode)) edit.set("PreemptMode", "REQUEUE");
+            if (!frees_nodes(mode)) edit.set("PreemptMode", "REQUEUE");
         }
         edit.print_if_changed(result_.partitions, "so that owners can preempt its jobs");
     }
@@ -168,7 +158,7 @@ private:
         PartitionEdit edit(SlurmConf(std::move(lines)).partition_lines().back());
         const PartitionLine& partition = edit.partition;
         edit.set_tier(0);
-        if (was_off_ || !mode_frees_nodes(partition.find("PreemptMode").value_or(mode_)))
+        if (was_off_ || !frees_nodes(partition.find("PreemptMode").value_or(mode_)))
             edit.set("PreemptMode", "REQUEUE");
         if (partition.find("Default")) edit.set("Default", "NO");
         if (type_ == "qos") admit_only_scavengers(edit);
@@ -209,14 +199,14 @@ private:
     std::optional<std::uint32_t> lowest_tier_around(const std::string& name) {
         std::optional<std::uint32_t> lowest;
         for (const PartitionLine* other : others_around(name))
-            lowest = std::min(tier_of(*other), lowest.value_or(conf_infinite));
+            lowest = std::min(other->tier(), lowest.value_or(conf_infinite));
         return lowest;
     }
 
     /// Raising one would reorder the site's own partitions, so that is left to the site.
     void remark_on_lowest_tier(const std::string& name) {
         for (const PartitionLine* other : others_around(name)) {
-            if (tier_of(*other) > 0) continue;
+            if (other->tier() > 0) continue;
             result_.remarks.push_back(
                 fmt::format("# Partition {} ({}) is in tier 0, so its jobs cannot preempt those of "
                             "{}: raise it.",
@@ -230,7 +220,7 @@ private:
             if (contains(scavenge_.partitions, partition.name()) || partition.find("PreemptMode"))
                 continue;
             const auto is_higher = [&](const PartitionLine* other) {
-                return tier_of(*other) > tier_of(partition);
+                return other->tier() > partition.tier();
             };
             if (std::ranges::none_of(others_around(partition.name()), is_higher)) continue;
             PartitionEdit edit(partition);

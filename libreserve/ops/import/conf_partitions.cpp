@@ -39,22 +39,23 @@ Names listed_names(const std::string& list) {
     return names;
 }
 
-/// All but its name and nodes, and whether it is the default.
-Partition partition_with(std::map<std::string, std::string>& settings) {
-    constexpr std::int64_t highest_tier = 65'533;
-    Partition partition{.allow_accounts = listed_names(lower(settings["AllowAccounts"])),
-                        .allow_groups = listed_names(settings["AllowGroups"]),
-                        .allow_qos = listed_names(lower(settings["AllowQOS"])),
-                        .priority_tier = static_cast<int>(std::min(
-                            parse_count(settings["PriorityTier"]).value_or(1), highest_tier)),
-                        .requires_reservation = is_yes(settings["ReqResv"]),
-                        .deny_accounts = listed_names(lower(settings["DenyAccounts"])),
-                        .deny_qos = listed_names(lower(settings["DenyQOS"])),
-                        .is_root_only = is_yes(settings["RootOnly"])};
-    if (const auto& mode = settings["PreemptMode"]; !mode.empty())
-        partition.preemptable = frees_nodes(mode);
+/// All but its nodes.
+Partition partition_on(const SlurmConf::PartitionLine& line) {
+    constexpr std::uint32_t highest_tier = 65'533;
+    const auto value = [&](const char* key) { return line.find(key).value_or(""); };
+    Partition partition{.name = line.name(),
+                        .allow_accounts = listed_names(lower(value("AllowAccounts"))),
+                        .allow_groups = listed_names(value("AllowGroups")),
+                        .allow_qos = listed_names(lower(value("AllowQOS"))),
+                        .priority_tier = static_cast<int>(std::min(line.tier(), highest_tier)),
+                        .requires_reservation = is_yes(value("ReqResv")),
+                        .deny_accounts = listed_names(lower(value("DenyAccounts"))),
+                        .deny_qos = listed_names(lower(value("DenyQOS"))),
+                        .is_default = is_yes(value("Default")),
+                        .is_root_only = is_yes(value("RootOnly"))};
+    if (const auto mode = line.find("PreemptMode")) partition.preemptable = frees_nodes(*mode);
     partition.takes_users_jobs =
-        !partition.is_root_only && !contains({"drain", "inactive"}, lower(settings["State"]));
+        !partition.is_root_only && !contains({"drain", "inactive"}, lower(value("State")));
     return partition;
 }
 
@@ -65,20 +66,8 @@ public:
         add_node_sets(conf);
     }
 
-    void read(const ConfLine& line) {
-        auto settings = defaults_;
-        for (const char* key :
-             {"Nodes", "AllowAccounts", "AllowGroups", "AllowQOS", "DenyAccounts", "DenyQOS",
-              "PriorityTier", "PreemptMode", "RootOnly", "ReqResv", "State"}) {
-            if (auto value = line.find(key)) settings[key] = std::move(*value);
-        }
-        if (const auto both = line.find("Priority"); both && !line.find("PriorityTier"))
-            settings["PriorityTier"] = *both;
-        const std::string& name = line.settings.front().value;
-        if (equal_ignoring_case(name, "DEFAULT")) {
-            defaults_ = std::move(settings);
-            return;
-        }
+    void read(const SlurmConf::PartitionLine& line) {
+        const std::string& name = line.name();
         if (name.empty()) throw bad_input("the partition has no name");
         if (!names_.insert(name).second) {
             throw bad_input("partition " + quote(name) + " is defined twice");
@@ -86,14 +75,12 @@ public:
         if (names_.size() > max_conf_partitions) {
             throw bad_input("over " + count_of(max_conf_partitions, "partition"));
         }
-        Partition partition = partition_with(settings);
-        partition.name = name;
-        partition.is_default = is_yes(line.find("Default").value_or(""));
+        Partition partition = partition_on(line);
         if (partition.is_default) {  // the last one counts
             for (Partition& earlier : partitions) earlier.is_default = false;
         }
         Names nodes;
-        add_nodes(nodes, settings["Nodes"], true);
+        add_nodes(nodes, line.find("Nodes").value_or(""), true);
         partition.nodes = NodeSet(std::move(nodes));
         partitions.push_back(std::move(partition));
     }
@@ -159,7 +146,6 @@ private:
     const KnownNodes& known_;
     bool uses_known_nodes_ = false, names_known_node_ = false, names_unknown_node_ = false;
     std::map<std::string, const ConfLine*> node_sets_;
-    std::map<std::string, std::string> defaults_;
     std::set<std::string> names_;
     std::size_t places_ = 0;
 };
@@ -168,15 +154,10 @@ private:
 
 std::vector<Partition> partitions_in(const SlurmConf& conf, const KnownNodes& known) {
     PartitionReader reader(conf, known);
-    for (const auto& line : conf.lines()) {
-        if (line.is("PartitionName")) at_place(line.place, [&] { reader.read(line); });
-    }
+    for (const auto& each : conf.partition_lines())
+        at_place(each.line.place, [&] { reader.read(each); });
     reader.check_known_nodes_apply();
     return std::move(reader.partitions);
-}
-
-bool frees_nodes(const std::string& preempt_mode) {
-    return share_a_name(split(lower(preempt_mode)), {"cancel", "requeue", "suspend"});
 }
 
 }  // namespace reserve

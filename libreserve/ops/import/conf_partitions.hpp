@@ -19,7 +19,4 @@ struct KnownNodes {
 /// DEFAULT lines, NodeSets, ALL and feature{NAME}. Throws bad_input with the file and line.
 std::vector<Partition> partitions_in(const SlurmConf& conf, const KnownNodes& known = {});
 
-/// Whether a PreemptMode takes a job off its nodes.
-bool frees_nodes(const std::string& preempt_mode);
-
 }  // namespace reserve

@@ -32,7 +32,7 @@ void fence_jobs(Site& site, const Impact& impact, bool lift) {
 /// What Slurm had and has, read back from it.
 void read_back_weights(Site& site, const Nodes& before, const NodeSet& nodes,
                        WriteResult& result) try {
-    const auto after = site.cluster().nodes();
+    const auto after = with_hidden_nodes(site.cluster(), site.cluster().nodes(), nodes.names());
     std::map<std::pair<std::uint32_t, std::uint32_t>, Names> alike;
     for (const auto& name : nodes) {
         const Node *was = before.find(name), *is = after->find(name);
@@ -88,11 +88,14 @@ public:
         const auto* weight = std::get_if<edits::SetWeight>(&edit_.action);
         if (weight != nullptr) result_.weights.emplace();
         if (!options_.dry_run) {
+            const auto weighed = weight != nullptr && live_
+                                     ? with_hidden_nodes(site_.cluster(), site_.recent().nodes(),
+                                                         weight->nodes.names())
+                                     : nullptr;
             save(actor, before);
             if (options_.on_saved) options_.on_saved(result_);
             follow_in_slurm();
-            if (weight != nullptr && live_)
-                read_back_weights(site_, *catalog_.live_nodes(), weight->nodes, result_);
+            if (weighed) read_back_weights(site_, *weighed, weight->nodes, result_);
         }
         warn_of_what_is_not_done();
         return std::move(result_);
