@@ -49,6 +49,7 @@ unsure|1|guests|main|dave|to cpu1,gpu3, but cannot judge its --constraint
 keep|1|guests|gpu|dave|to gpu3'
   same "$(reservectl audit --json | jq -c .jobs)" '{"reject":4,"unsure":1,"wait":0,"keep":1,"unchanged":1,"unfit":1}'
   has "$(reservectl audit)" '4 would be rejected'
+  has "$(reservectl audit --since tomorrow)" 'No job is on record as submitted under mode: audit since '
   run -4 as alice reservectl audit
 }
 

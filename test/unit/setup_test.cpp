@@ -6,7 +6,7 @@
 namespace reserve::sim::site_settings {
 
 constexpr const char* enabled =
-    "JobSubmitPlugins=lua,reserve\nPrepPlugins=script,reserve\n"
+    "JobSubmitPlugins=reserve\nPrepPlugins=script,reserve\n"
     "SchedulerParameters=batch_sched_delay=0,ignore_prefer_validation\nNodeName=n[1-4]\n";
 constexpr const char* by_tier = "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n";
 constexpr const char* by_qos = "PreemptType=preempt/qos\nPreemptMode=SUSPEND,GANG\n";

@@ -29,7 +29,7 @@ AuditSummary AuditSummary::read(const Site& site, Time since) {
         std::set<std::string> users;
         Time last = 0;
     };
-    AuditSummary summary;
+    AuditSummary summary{.since = since};
     std::map<std::tuple<Forecast::Kind, std::string, std::string, std::string>, Tally> tallies;
     const auto unreadable = read_audit_records(site.policy().database, [&](const auto& record) {
         if (record.time < since) return;
@@ -60,7 +60,10 @@ AuditSummary AuditSummary::read(const Site& site, Time since) {
 }
 
 Names AuditSummary::heading() const {
-    if (jobs.empty()) return {"No job is on record as submitted under mode: audit."};
+    if (jobs.empty()) {
+        return {fmt::format("No job is on record as submitted under mode: audit{}.",
+                            since == 0 ? "" : " since " + format_local(since))};
+    }
     std::size_t all = 0;
     Names lines;
     for (const auto& [kind, count] : jobs) {

@@ -20,7 +20,7 @@ struct AuditSummary {
 
     std::vector<Row> rows;  ///< of those that would change; the worst first, then the most
     std::map<Forecast::Kind, std::size_t> jobs;
-    Time first = 0, last = 0;
+    Time since = 0, first = 0, last = 0;
     std::size_t lost = 0;  ///< jobs whose record could not be written or read
 
     static AuditSummary read(const Site& site, Time since);
