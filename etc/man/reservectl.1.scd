@@ -77,6 +77,9 @@ Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 
 
 # FILES
 
+_DATABASE_-audit.log
+	The jobs that were submitted under mode: audit, which *audit* sums up.
+
 _DATABASE_-boosts
 	The nice values that the watcher has set, so that they can be undone after a crash.
 

@@ -114,6 +114,10 @@ TEST_CASE("a true ambiguity is one question, and each of its options settles it"
     CHECK_THAT(import_of(low).warnings.front(), mentions("with --owner a or --skip a"));
     CHECK(owners_in(import_of(low)).empty());
     CHECK(owners_in(import_of(low, {.owners = {"a"}})) == "a n[1-2]");
+    const Import plain =
+        import_of({"standard Nodes=n1 AllowQOS=short", "smith Nodes=n2 AllowQOS=s"});
+    CHECK(owners_in(plain) == "smith n2");
+    CHECK_THAT(plain.warnings.front(), mentions("with --owner standard or --skip standard"));
     CHECK_THROWS_WITH(import_of(low, {.owners = {"main"}}), mentions("it is open to all"));
 }
 

@@ -56,13 +56,10 @@ private:
                             "Add its team and nodes to the manifest by hand.");
         }
         if (role.kind == Role::doubtful) {
-            return import_.warn(fmt::format(
-                "does partition {0} own {1}? It is for some, but {2}, so it is left out. Settle it "
-                "with --owner {0} or --skip {0}",
-                name, partition.nodes.brief(),
-                role.beneath.empty()
-                    ? "keeps nobody out"
-                    : "has a lower tier there than " + partitions_named(role.beneath)));
+            return import_.warn(
+                fmt::format("does partition {0} own {1}? {2}, so it is left out. Settle it with "
+                            "--owner {0} or --skip {0}",
+                            name, partition.nodes.brief(), doubt_about(users, role)));
         }
         if (role.kind == Role::open || role.kind == Role::owner) {
             for (const auto& remark : users.remarks) import_.remark(remark);
@@ -71,6 +68,15 @@ private:
         if (role.kind != Role::owner)
             return import_.remark(fmt::format("partition {} owns nothing: {}", name, cause(role)));
         claim(partition, users);
+    }
+
+    static std::string doubt_about(const PartitionUsers& users, const PartitionRole& role) {
+        if (!role.beneath.empty())
+            return "It has a lower tier there than " + partitions_named(role.beneath);
+        if (users.unresolved_qos.empty())
+            return "Some have associations for it, but it keeps nobody out";
+        return "Its name is no owner's, and everyone may have QOS " +
+               join(users.unresolved_qos, " or ");
     }
 
     static std::string cause(const PartitionRole& role) {

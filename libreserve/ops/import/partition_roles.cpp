@@ -31,6 +31,14 @@ bool is_named_for_a_purpose(const std::string& name) {
             std::ranges::all_of(words, [](const auto& each) { return contains(purposes, each); }));
 }
 
+bool is_named_for_all(const std::string& name) {
+    static const Names plain{"batch",   "bigmem", "compute", "cpu",    "general", "gpu",
+                             "highmem", "main",   "normal",  "public", "shared",  "standard"};
+    const Names words = words_of(name);
+    return !words.empty() &&
+           std::ranges::all_of(words, [](const auto& each) { return contains(plain, each); });
+}
+
 bool is_listed(const Partition& partition, const Policy& policy) {
     const auto scavenges = [&](const auto& qos) {
         return contains(policy.scavenge.qos, lower(qos));
@@ -215,6 +223,9 @@ private:
             if (size < size_of(owner) || owner < place || !users_[owner].are_among(users_[place]))
                 return decide(place, Role::part, {owner});
         }
+        if (users_[place].kind == PartitionUsers::Kind::some &&
+            !users_[place].unresolved_qos.empty() && is_named_for_all(partitions_[place].name))
+            return decide(place, Role::doubtful, {});
         if (users_[place].kind == PartitionUsers::Kind::some_by_preference &&
             overlaps_.covered(place, owners_and_open_beside(place)) < size)
             return decide(place, Role::doubtful, {});

@@ -12,7 +12,7 @@ struct PartitionRole {
         operators,  ///< for root alone
         overlay,    ///< another way onto other partitions' nodes, for operators or for priority
         part,       ///< some of an owner's nodes, for some of its people
-        doubtful,   ///< it is for some, but anyone may use it or go ahead of it
+        doubtful,   ///< it is for some, but shows a sign of being no owner
         owner
     };
 

@@ -34,8 +34,9 @@ public:
             has_unreserved = has_unreserved || (held == nullptr && !is_shared);
             const auto native = std::ranges::find_if(
                 natives, [&](const auto* each) { return each->nodes.contains(node); });
-            Kind& kind = kinds_[{native == natives.end() ? nullptr : *native, is_shared,
-                                 held != nullptr ? held->team : "", held != nullptr && held->lend}];
+            Kind& kind = by_holder_[held != nullptr ? held->team : ""]
+                                   [{native == natives.end() ? nullptr : *native, is_shared,
+                                     held != nullptr && held->lend}];
             kind.example = node;
             ++kind.count;
         }
@@ -44,10 +45,18 @@ public:
     std::size_t usable(const Grant& grant, const Natives& barred) {
         const auto [known, is_new] = counts_.try_emplace({grant, barred}, 0);
         if (!is_new) return known->second;
-        for (const auto& [key, kind] : kinds_) {
-            if (std::ranges::count(barred, std::get<0>(key)) == 0 &&
-                permits(snapshot_, grant, kind.example, moment_))
-                known->second += kind.count;
+        const auto add = [&, &count = known->second](const Kinds& kinds) {
+            for (const auto& [key, kind] : kinds) {
+                if (std::ranges::count(barred, std::get<0>(key)) == 0 &&
+                    permits(snapshot_, grant, kind.example, moment_))
+                    count += kind.count;
+            }
+        };
+        if (grant.everywhere || grant.borrowing != Borrowing::none) {
+            for (const auto& entry : by_holder_) add(entry.second);
+        } else {  // a pass over all teams for each would be quadratic
+            add(by_holder_[""]);
+            for (const auto& team : grant.teams) add(by_holder_[team]);
         }
         return known->second;
     }
@@ -60,9 +69,12 @@ private:
         std::size_t count = 0;
     };
 
+    /// By the native reservation that has them, and whether they are always shared and lent.
+    using Kinds = std::map<std::tuple<const NativeReservation*, bool, bool>, Kind>;
+
     const Snapshot& snapshot_;
     Time moment_;
-    std::map<std::tuple<const NativeReservation*, bool, std::string, bool>, Kind> kinds_;
+    std::map<std::string, Kinds> by_holder_;
     std::map<std::pair<Grant, Natives>, std::size_t> counts_;
 };
 
