@@ -22,9 +22,9 @@ std::optional<bool> QosRule::grants(std::string_view qos) const {
 }
 
 Names QosRule::applied_to(Names inherited) const {
-    Names qos = only ? *only : std::move(inherited);
-    std::erase_if(qos, [&](const std::string& name) { return contains(removed, name); });
-    return followed_by(std::move(qos), added);
+    if (only) inherited = *only;
+    std::erase_if(inherited, [&](const std::string& name) { return contains(removed, name); });
+    return followed_by(std::move(inherited), added);
 }
 
 std::vector<std::string_view> Associations::chain(std::string_view account) const {
@@ -43,9 +43,10 @@ bool Associations::holds(std::string_view account, std::string_view qos) const {
 
 Names Associations::qos_of(std::string_view account) const {
     Names qos{"normal"};  // what slurmdbd gives a new cluster
-    const auto names = chain(account);
-    for (auto name = names.rbegin(); name != names.rend(); ++name) {
-        if (const auto found = accounts.find(*name); found != accounts.end())
+    auto names = chain(account);
+    std::ranges::reverse(names);
+    for (const auto name : names) {
+        if (const auto found = accounts.find(name); found != accounts.end())
             qos = found->second.qos.applied_to(std::move(qos));
     }
     return qos;

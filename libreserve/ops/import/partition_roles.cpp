@@ -6,7 +6,7 @@ namespace reserve {
 namespace {
 
 using Role = PartitionRole::Kind;
-using Places = std::vector<std::size_t>;  ///< in the list of partitions
+using Indices = std::vector<std::size_t>;  ///< in the list of partitions
 
 Names words_of(const std::string& name) {
     return split(lower(name), "-_.0123456789");
@@ -52,7 +52,7 @@ bool is_listed(const Partition& partition, const Policy& policy) {
 class Overlaps {
 public:
     explicit Overlaps(const std::vector<Partition>& partitions) : sets_of_(partitions.size()) {
-        ByNode<Places> places;
+        ByNode<Indices> places;
         for (std::size_t i = 0; i < partitions.size(); ++i) {
             for (const auto& node : partitions[i].nodes) places[node].push_back(i);
         }
@@ -74,7 +74,7 @@ public:
     }
 
     /// How many of its nodes are in any of `others`, which is sorted.
-    std::size_t covered(std::size_t place, const Places& others) const {
+    std::size_t covered(std::size_t place, const Indices& others) const {
         std::size_t count = 0;
         for (const auto* set : sets_of_[place]) {
             const auto covers = [&](std::size_t each) {
@@ -88,7 +88,7 @@ public:
     std::size_t all_nodes = 0;
 
 private:
-    using Sets = std::map<Places, std::size_t>;
+    using Sets = std::map<Indices, std::size_t>;
 
     Sets sets_;
     std::vector<std::vector<const Sets::value_type*>> sets_of_;
@@ -100,7 +100,7 @@ public:
         : roles(partitions.size()), partitions_(partitions), users_(users), overlaps_(partitions) {}
 
     void run(const Policy& policy, const Names& owners) {
-        Places undecided;
+        Indices undecided;
         for (std::size_t i = 0; i < roles.size(); ++i) {
             const auto who = users_[i].kind;
             roles[i].kind = is_listed(partitions_[i], policy)       ? Role::listed
@@ -136,33 +136,33 @@ private:
 
     /// For every owner that it overlaps, of which there is one at least.
     bool makes_way_for_owners(std::size_t place) const {
-        const Places owners = neighbours(place, Role::owner);
+        const Indices owners = neighbours(place, Role::owner);
         return !owners.empty() &&
                std::ranges::all_of(owners, [&](auto owner) { return makes_way(place, owner); });
     }
 
-    Places neighbours(std::size_t place, Role role) const {
-        Places found;
+    Indices neighbours(std::size_t place, Role role) const {
+        Indices found;
         for (const auto& entry : overlaps_.neighbours_of(place)) {
             if (roles[entry.first].kind == role) found.push_back(entry.first);
         }
         return found;
     }
 
-    Places owners_and_open_beside(std::size_t place) const {
-        Places both;
+    Indices owners_and_open_beside(std::size_t place) const {
+        Indices both;
         std::ranges::merge(neighbours(place, Role::owner), neighbours(place, Role::open),
                            std::back_inserter(both));
         return both;
     }
 
-    void decide(std::size_t place, Role role, const Places& beneath) {
+    void decide(std::size_t place, Role role, const Indices& beneath) {
         roles[place].kind = role;
         for (const std::size_t other : beneath)
             roles[place].beneath.push_back(partitions_[other].name);
     }
 
-    bool have_different_users(const Places& places) const {
+    bool have_different_users(const Indices& places) const {
         return std::ranges::any_of(places, [&](std::size_t each) {
             const PartitionUsers &first = users_[places.front()], &other = users_[each];
             return each != places.front() && !(first.are_among(other) && other.are_among(first));
@@ -175,7 +175,7 @@ private:
             return is_named_for_a_purpose(name) || is_named_for_scavengers(name);
         };
         if (!is_telling(place)) return;
-        Places others = owners_and_open_beside(place);
+        Indices others = owners_and_open_beside(place);
         std::erase_if(others, is_telling);
         // smith-guest is for scavengers on Smith's nodes, but guests may own nodes of their own.
         const bool is_plain = is_named_for_a_purpose(partitions_[place].name) ||
@@ -187,7 +187,7 @@ private:
     /// An owner's nodes are often in a wider partition too, so only narrower ones count.
     void find_overlay(std::size_t place) {
         const std::size_t size = size_of(place);
-        Places beneath, owners, strangers;
+        Indices beneath, owners, strangers;
         bool swallows_open = false, swallows_owner = false;
         for (const auto& [other, common] : overlaps_.neighbours_of(place)) {
             const Role role = roles[other].kind;

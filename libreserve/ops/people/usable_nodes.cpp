@@ -121,7 +121,8 @@ public:
         }
         UsableNodes::OfPartition result{partition.name, partition.is_default, is.has_unreserved};
         for (auto& entry : rows) result.rows.push_back(std::move(entry.second));
-        if (rows.contains("")) std::ranges::rotate(result.rows, result.rows.begin() + 1);
+        if (rows.contains(""))  // those in no team come last
+            std::rotate(result.rows.begin(), result.rows.begin() + 1, result.rows.end());
         return result;
     }
 
@@ -202,7 +203,8 @@ UsableNodes count_usable_nodes(const SlurmsSetup& setup, const Snapshot& before,
         if (partition.takes_users_jobs && !partition.requires_reservation)
             usable.partitions.push_back(counter.count(partition));
     }
-    std::ranges::stable_partition(usable.partitions, &UsableNodes::OfPartition::is_default);
+    std::ranges::stable_sort(usable.partitions, std::greater(),
+                             &UsableNodes::OfPartition::is_default);
     return usable;
 }
 
