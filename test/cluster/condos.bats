@@ -14,11 +14,12 @@ setup_file() {
   add_to_slurm_conf EnforcePartLimits=ANY PreemptType=preempt/partition_prio PreemptMode=REQUEUE
   start_reserving_cluster
   sacctmgr -i add qos general,eyes
+  # Before bob is added: until it restarts, 24.11 would not pass this on to a sub-account's user.
+  sacctmgr -i modify account vision,speech,guests set QOS+=general
   sacctmgr -i add account lab parent=vision
   sacctmgr -i add user bob account=lab
   sacctmgr -i modify user bob set DefaultAccount=lab
   sacctmgr -i delete user bob account=vision
-  sacctmgr -i modify account vision,speech,guests set QOS+=general
   sacctmgr -i modify account vision set QOS+=eyes
 }
 setup() {
