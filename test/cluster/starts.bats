@@ -7,6 +7,7 @@ setup_file() {
   configure_cluster
   use_default_timings
   configure_accounting
+  sed -i '/^NodeName=gpu3/s/$/ TmpDisk=10/' "$slurm_conf"
   add_to_slurm_conf PriorityType=priority/multifactor PriorityWeightAssoc=10000 PriorityWeightAge=1000 \
     AccountingStorageEnforce=limits,qos "SchedulerParameters=$no_full_pass"
   policy 'scavenge: {partitions: [scavenger]}'
@@ -134,6 +135,17 @@ teardown() {
   scancel "$running"
   same "$(ran_on "$limited")" gpu1
   sacctmgr -i modify user bob set MaxJobs=-1
+}
+
+@test "jobs that Slurm finds unfit for all their nodes hold nobody up" {
+  unfit=()
+  for _ in 1 2; do unfit+=("$(submit dave --hold --tmp=10 --exclusive -x cpu2,gpu4)"); done
+  reservectl reserve vision gpu3
+  scontrol release "${unfit[0]},${unfit[1]}"
+  same "$(ran_on "$(submit dave -w cpu1)")" cpu1
+  has "$(reservectl why "${unfit[0]}")" 'Slurm found that it fits none of them'
+  reservectl release vision gpu3
+  for job in "${unfit[@]}"; do same "$(ran_on "$job")" gpu3; done
 }
 
 @test "why names a limit that Slurm no longer shows, and the job starts when it allows" {

@@ -106,7 +106,7 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (reservation) job.reservations = split(*reservation);
     if (partition) job.needs.partitions = {*partition};
     job.requeueable = update.requeueable.value_or(job.requeueable);
-    job.on_hold |= update.hold;
+    job.on_hold = update.hold || (job.on_hold && job.reason != "BadConstraints");
     if (stops_at_waiting_jobs) job.reason = "None";
     if (update.nice) set_nice(job, *update.nice);
     if (stops_awaiting) record.awaits_nodes = false;
@@ -226,6 +226,11 @@ std::vector<JobId> Slurm::schedule() {
         JobRecord& record = *ready;
         Job& job = record.job;
         if (left_to_backfill.contains(job.id)) continue;
+        if (unfit.contains(job.id)) {
+            job.on_hold = !given_up.includes(open_to(job));
+            if (job.on_hold) job.reason = "BadConstraints";
+            continue;
+        }
         if (at_their_limit.contains(job.uid)) {
             if (!given_up.includes(open_to(job))) job.reason = at_their_limit.at(job.uid);
             continue;

@@ -64,6 +64,7 @@ public:
     /// Like Slurm's main scheduler with no backfill: it goes by priority, jobs in reservations
     /// first, and gives up on a partition's nodes or a reservation at the first job that must wait.
     bool stops_at_waiting_jobs = false;
+    std::set<JobId> unfit;  ///< the scheduler holds these as BadConstraints, until an update
     std::set<JobId> left_to_backfill;  ///< the scheduler skips these, and gives no reason
     std::map<uid_t, std::string> at_their_limit;  ///< users who may start no job, and the reason
     Limits limits;                                ///< what it shows of that

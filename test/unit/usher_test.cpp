@@ -125,6 +125,34 @@ TEST_CASE("a job that Slurm turns down is seldom tried again, and holds nobody u
     CHECK(site.nodes_of(limited) == "n1");
 }
 
+TEST_CASE("jobs that Slurm finds unfit hold nobody up, even while they are tried again") {
+    BlockedSite site(GENERATE(false, true));
+    const bool overflows = GENERATE(false, true);
+    if (overflows) site.let_vision_overflow();
+    for (int i = 0; i < 10; ++i)
+        site.slurm.unfit.insert(site.submit({.user = overflows ? "alice" : "dave", .nodes = 6}));
+    site.tick(30);
+    int seconds_boosted = 0;
+    for (int i = 0; i < 40; ++i) {
+        const JobId job = site.submit({"dave"});
+        site.tick(2);
+        REQUIRE(site.nodes_of(job) == "n3");
+        site.slurm.finish(job, JobRecord::End::finished);
+        site.tick(3);
+    }
+    for (int i = 0; i < 240; ++i) {
+        site.next_second();
+        seconds_boosted += site.nice_values_are_the_users() ? 0 : 1;
+    }
+    CHECK(seconds_boosted <= 60);
+    CHECK(events_of(site, EventKind::team_kept_waiting).empty());
+    const JobId first = *std::exchange(site.slurm.unfit, {}).begin();
+    site.slurm.jobs.at(first).job.on_hold = false;  // as a change to a node does
+    site.slurm.jobs.at(first).job.reason = "None";
+    site.tick(125);
+    CHECK(site.record(first).job.start != 0);
+}
+
 TEST_CASE("a limit that plainly holds stays as the job's reason, and is seen to lift") {
     BlockedSite site(false);
     site.slurm.settings.enforces_limits = true;

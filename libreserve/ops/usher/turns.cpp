@@ -111,6 +111,7 @@ private:
             slurm_.note_waiting(job, queued.readiness == Readiness::ready);
             return Offer::usual;
         }
+        if (was_found_unfit(queued)) return try_unfit(queued);
         const std::size_t shape = shape_of(queued);
         // Slurm tells only the jobs that it gets to of a limit, but it holds for their like too.
         const std::size_t likeness =
@@ -143,6 +144,26 @@ private:
         }
         slurm_.note_waiting(job, false);
         return is_next && could_run_on_own_nodes(queued) ? Offer::own_nodes : Offer::usual;
+    }
+
+    bool was_found_unfit(const Queued& queued) const {
+        if (notes_.setbacks.empty()) return false;
+        const Offer widest =
+            overflows(queued.review.decision.grant) ? Offer::all_nodes : Offer::usual;
+        const auto found = notes_.setbacks.find(unfit_under(*queued.job, widest));
+        return found != notes_.setbacks.end() &&
+               found->second.situation == queued.review.placement->sum;
+    }
+
+    /// Such a job holds nobody up either, even while it is tried again.
+    Offer try_unfit(const Queued& queued) {
+        turns_.unfit.insert(queued.job->id);
+        if (auto found = find_room(queued, tasks_of(*queued.job).front());
+            found && !is_on_awaited_nodes(found->first)) {
+            turns_.due.push_back(std::move(found->first));
+        }
+        slurm_.note_waiting(*queued.job, false);
+        return Offer::usual;
     }
 
     Offer start_or_wait(const Queued& queued, std::size_t shape) {
@@ -213,7 +234,10 @@ private:
             Turn turn{.job = &job, .task = task, .review = queued.review, .offer = offer};
             turn.trial = fmt::format("{}/{}", turn.name(), static_cast<int>(offer));
             turn.situation = room_.fingerprint(nodes);
-            if (has_no_room(turn.trial, turn.situation)) continue;
+            if (has_no_room(turn.trial, turn.situation) ||
+                has_no_room(unfit_under(job, offer), queued.review.placement->sum)) {
+                continue;
+            }
             auto fit = room_.fit(job, nodes, Room::Taking::what_is_free);
             turn.preempts = !fit;
             if (!fit) fit = room_.fit(job, nodes, Room::Taking::by_preempting);
@@ -324,6 +348,12 @@ Turns Turns::work_out(Site& site, QueueReviewer& reviewer, std::shared_ptr<const
 
 std::string unfit_for_own_nodes(const Job& job) {
     return fmt::format("unfit-{}", job.array.id != 0 ? job.array.id : job.id);
+}
+
+std::string unfit_under(const Job& job, Offer offer) {
+    // unheld_nodes only stands in for the usual offer.
+    return fmt::format("{}/{}", unfit_for_own_nodes(job),
+                       static_cast<int>(offer == Offer::unheld_nodes ? Offer::usual : offer));
 }
 
 }  // namespace reserve

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "ops/queue/queue_review.hpp"
 #include "ops/usher/notes.hpp"
 
@@ -36,6 +38,7 @@ struct Turns {
     std::shared_ptr<const Jobs> jobs;
     std::vector<Turn> due;  ///< in Slurm's order
     std::vector<Misoffer> misoffers;
+    std::set<JobId> unfit;        ///< they seem to fit, but Slurm has said BadConstraints
     ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each
 
     /// It looks at the nodes after the jobs, so that a job that starts in between adds no room.
@@ -45,5 +48,7 @@ struct Turns {
 
 /// The name of the Setback which says that Slurm finds the job unfit for its teams' own nodes.
 std::string unfit_for_own_nodes(const Job& job);
+/// Likewise for the nodes of an offer that it was to start under. Its situation is its placement.
+std::string unfit_under(const Job& job, Offer offer);
 
 }  // namespace reserve

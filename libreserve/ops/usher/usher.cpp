@@ -45,6 +45,7 @@ public:
 
     void run() {
         forget_past_limits(notes_, *turns_.jobs);
+        note_unfit_jobs();
         boost(choose_leaders(review_boosts()));
         mend_offers();
         forget_past_boosts(notes_, *turns_.jobs, site_.controller(), now_);
@@ -55,6 +56,17 @@ public:
 
 private:
     static constexpr Time longest_rest = 120;
+
+    /// Our next update clears that verdict, and the job would seem to fit again.
+    void note_unfit_jobs() {
+        for (const Job& job : *turns_.jobs) {
+            if (job.reason != "BadConstraints") continue;
+            const auto attempt = earlier_attempts_.find(start_name(job));
+            if (attempt == earlier_attempts_.end()) continue;
+            note_setback(unfit_under(job, attempt->second.offer),
+                         reviewer_.review(job).placement->sum, Setback::Kind::no_room);
+        }
+    }
 
     /// Slurm stops at a job for which it preempts. If another job gets the room that was made,
     /// Slurm preempts for the first again only after KillWait. So while any job preempts, all that
@@ -83,7 +95,7 @@ private:
         if (!attempt.preempts || turn.preempts)
             return some_preempt && turn.job->reason != "Resources";
         // Its room has been made, so Slurm's verdict on it is yet to come.
-        attempt = {.since = now_};
+        attempt = {.since = now_, .offer = turn.offer};
         notes_.boosts.at(turn.name()).since = now_;
         return true;
     }
@@ -101,13 +113,14 @@ private:
             const Turn* turn = due.contains(name) ? due.at(name) : nullptr;
             const Time age = now_ - boost->since;
             // A node that is being cleared for the job has no room for a moment.
-            const bool preempts = earlier_attempts_.contains(name) &&
-                                  earlier_attempts_.at(name).preempts &&
-                                  job.stage == Job::Stage::queued && !job.on_hold;
+            const Attempt earlier =
+                earlier_attempts_.contains(name) ? earlier_attempts_.at(name) : Attempt{};
+            const bool preempts =
+                earlier.preempts && job.stage == Job::Stage::queued && !job.on_hold;
             if (turn != nullptr && has_failed(*turn, age, preempts)) {
                 failed.push_back(&job);
             } else if (age < longest_boost && (turn != nullptr || preempts)) {
-                usher_.attempts_[name] = {boost->since, preempts};
+                usher_.attempts_[name] = {boost->since, preempts, earlier.offer};
                 staying_.insert(name);
             } else {
                 done.push_back(&job);
@@ -131,11 +144,15 @@ private:
     }
 
     void note_setback(const Turn& turn, Setback::Kind kind) {
+        note_setback(turn.trial, turn.situation, kind);
+    }
+
+    void note_setback(const std::string& trial, std::size_t situation, Setback::Kind kind) {
         constexpr Time shortest_rest = 5;
-        Setback& setback = notes_.setbacks[turn.trial];
+        Setback& setback = notes_.setbacks[trial];
         if (setback.since == now_) return;  // jobs under one limit share it
-        const Time before = setback.situation == turn.situation ? setback.until - setback.since : 0;
-        setback = {kind, turn.situation, now_,
+        const Time before = setback.situation == situation ? setback.until - setback.since : 0;
+        setback = {kind, situation, now_,
                    now_ + std::clamp(2 * before, shortest_rest, longest_rest)};
     }
 
@@ -177,7 +194,7 @@ private:
         if (is_hidden && !is_worth_a_try(turn)) return false;
         const auto earlier = earlier_attempts_.find(name);
         const Time since = earlier != earlier_attempts_.end() ? earlier->second.since : now_;
-        usher_.attempts_[name] = {since, turn.preempts};
+        usher_.attempts_[name] = {since, turn.preempts, turn.offer};
         if (is_hidden) return true;
         if (now_ - since >= time_for_a_verdict) {
             if (turn.limited) note_setback(turn, Setback::Kind::no_room);

@@ -27,6 +27,7 @@ private:
     struct Attempt {
         Time since = 0;
         bool preempts = false;
+        Offer offer = Offer::usual;
     };
 
     std::vector<Event> record(Site& site, const std::vector<KeptWaiting>& kept);
