@@ -153,6 +153,21 @@ TEST_CASE("jobs that Slurm finds unfit hold nobody up, even while they are tried
     CHECK(site.record(first).job.start != 0);
 }
 
+TEST_CASE("a sync leaves Slurm's verdict on an offer for the usher to see") {
+    BlockedSite site(true);
+    site.let_vision_overflow();
+    const JobId job = site.submit({"alice"});
+    site.slurm.unfit = {job};
+    site.next_second();
+    site.slurm.schedule();
+    REQUIRE(site.record(job).job.reason == "BadConstraints");
+    site.sync();
+    CHECK(site.record(job).job.reason == "BadConstraints");
+    site.slurm.unfit.clear();
+    site.tick(3);
+    CHECK(site.nodes_of(job) == "n3");
+}
+
 TEST_CASE("a limit that plainly holds stays as the job's reason, and is seen to lift") {
     BlockedSite site(false);
     site.slurm.settings.enforces_limits = true;

@@ -83,7 +83,7 @@ public:
                 tasks.push_back({&job, std::move(review)});
             } else if (stale) {
                 stuck.push_back({job.label, failure_of(job)});
-            } else if (first && can_be_freed(job)) {
+            } else if (first && can_be_freed(job, review)) {
                 tasks.push_back({&job, std::move(review), true});
             }
         }
@@ -143,8 +143,11 @@ private:
 
     /// Slurm holds a job whose feature has vanished, and may not notice its return. So it does one
     /// that needs a node which its reservation lacks, or which is behind a barrier.
-    bool can_be_freed(const Job& job) {
+    bool can_be_freed(const Job& job, const Review& review) {
         if (!held_for_want_of_nodes(job)) return false;
+        // The usher has to see this verdict on its offer, and frees the job by taking that back.
+        if (review.offer != Offer::usual && can_be_ushered(job) && usher_is_running(site_.policy()))
+            return false;
         const bool is_in_ours = !ReservationNames(job.reservations).ours.empty();
         if (!held_for_a_feature(job) && !is_in_ours) return false;
         const auto freed = memory_.freed_at_.find(job.id);
