@@ -110,7 +110,9 @@ std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet&
     }
     if (furthest != Hurdle::cleared) return "needs " + describe_hurdle(furthest, needs);
     if (nodes_short > 0) return "needs " + count_of(needs.nodes, "node");
-    return "needs " + (cpus_short > 0 ? count_of(needs.cpus, "CPU") : describe(needs.gpus_per_job));
+    if (cpus_short <= 0) return "needs " + describe(needs.gpus_per_job);
+    if (needs.cpus_per_task == 1) return "needs " + count_of(needs.cpus, "CPU");
+    return fmt::format("needs {} CPUs in tasks of {}", needs.cpus, needs.cpus_per_task);
 }
 
 NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs,

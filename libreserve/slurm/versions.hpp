@@ -41,6 +41,10 @@ constexpr bool allows_account_trees = SLURM_AT_LEAST(23, 2);
 /// -N1 -w a,b means "a or b".
 constexpr bool picks_among_nodelist = SLURM_AT_LEAST(23, 2);
 
+/// Only whole tasks count on a node. Unless it counts memory for each CPU, 22.05 starts -n3 -c5 on
+/// two nodes of 8 CPUs, with 13 of them.
+constexpr bool keeps_tasks_whole = SLURM_AT_LEAST(23, 2);
+
 /// --qos=a,b is valid, and a plugin sees only one of a queued job's.
 constexpr bool takes_several_qos = SLURM_AT_LEAST(24, 11);
 

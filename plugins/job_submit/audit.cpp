@@ -6,7 +6,9 @@
 
 #include "base/work_queue.hpp"
 #include "common/log.hpp"
+#include "job_submit/job_message.hpp"
 #include "job_submit/slurmctld.hpp"
+#include "slurm/job_fields.hpp"
 #include "steering/foresight.hpp"
 #include "store/audit_log.hpp"
 
@@ -16,6 +18,10 @@ namespace {
 SlurmsDemands demands_on(const job_desc_msg_t& job) {
     SlurmsDemands demands{slurm_conf.enforce_part_limits == PARTITION_ENFORCE_ALL};
     if (job.pn_min_tmp_disk != NO_VAL && job.pn_min_tmp_disk != 0) demands.unjudged = "--tmp";
+    if (!surely_keeps_tasks_whole(job) && slurm::count_or(job.cpus_per_task, 1) > 1 &&
+        slurm::count_or(job.num_tasks, 1) > 1) {
+        demands.unjudged = "--cpus-per-task";
+    }
     if (job.contiguous == 1) demands.unjudged = "--contiguous";
     if (job.cpus_per_tres != nullptr) demands.unjudged = "--cpus-per-gpu";
     if (job.mem_per_tres != nullptr) demands.unjudged = "--mem-per-gpu";

@@ -66,6 +66,13 @@ std::string_view overlong_field(const job_desc_msg_t& job) {
     return {};
 }
 
+bool surely_keeps_tasks_whole(const job_desc_msg_t& job) {
+    const std::uint64_t memory =
+        job.pn_min_memory != NO_VAL64 ? job.pn_min_memory : slurm_conf.def_mem_per_cpu;
+    return slurm::keeps_tasks_whole ||
+           (slurm::counts_memory(slurm_conf) && (memory & MEM_PER_CPU) != 0);
+}
+
 void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message) {
     tell_user(message, outcome.message);  // first, since it alone can throw
     if (outcome.list) replace_string(job.exc_nodes, outcome.list->c_str());

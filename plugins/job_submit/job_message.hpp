@@ -23,6 +23,9 @@ void tell_user(char** message, const std::string& text);
 std::string_view overlong_field(const job_desc_msg_t& job);
 constexpr std::size_t longest_field = 1024;
 
+/// See slurm::keeps_tasks_whole. A partition's own default memory is not read.
+bool surely_keeps_tasks_whole(const job_desc_msg_t& job);
+
 void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message);
 
 using JobCopy = std::unique_ptr<job_desc_msg_t, void (*)(job_desc_msg_t*)>;

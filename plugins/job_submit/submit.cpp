@@ -21,7 +21,7 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
     needs.nodes = std::max(slurm::count_or(job.min_nodes, 1),
                            (tasks - 1) / slurm::count_or(job.ntasks_per_node, tasks) + 1);
     needs.cpus = slurm::count_or(job.min_cpus, 1);
-    needs.cpus_per_task = slurm::count_or(job.cpus_per_task, 1);
+    if (surely_keeps_tasks_whole(job)) needs.cpus_per_task = slurm::count_or(job.cpus_per_task, 1);
     for (const auto& [type, count] : parse_gpus(or_empty(job.tres_per_task))) {
         const auto all = std::min<std::int64_t>(std::int64_t{count} * tasks, INT_MAX);
         needs.gpus_per_job.emplace(type, static_cast<int>(all));

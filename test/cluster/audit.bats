@@ -82,7 +82,7 @@ random_jobs() {
     one_of '' '' '' -N2 -N3 -N1-4 -n12 -n20 '-N1 -n12' -c10 '-n3 -c5' '-n6 --ntasks-per-node=2' \
       '-w gpu1' '-w gpu[3-4]' '-x gpu[1-2]' '-x cpu1,gpu4' --gpus=6 '-N1 --gpus=4' '-n5 --gpus-per-task=1'
     [[ $job == *--gpus* ]] || one_of '' '' '' '' --gres=gpu:1 --gres=gpu:a100:2 --gres=gpu:h100:1
-    one_of '' '' '' '' '' '-C rack-0' '-C rack-1|rack-2' --mem=20G --mem-per-cpu=9G --exclusive
+    one_of '' '' '' '' --mem=1G '-C rack-0' '-C rack-1|rack-2' --mem=20G --mem-per-cpu=9G --exclusive
     echo "$job"
   done
 }
@@ -96,7 +96,9 @@ submit_all() {
 @test "audit and enforce agree on random jobs" {
   reservectl team set speech --overflow yes
   reservectl reserve guests gpu3 --start now+2days --no-drain
-  random_jobs >asked
+  # First some that are easily misjudged: by whole tasks, one partition at a time, and nodes of two sizes.
+  printf '%s\n' 'dave -n3 -c5 --mem=1G' 'dave -n3 -c5' 'carol -p cpu,gpu -N3' 'carol -p gpu -n20' >asked
+  random_jobs >>asked
   submit_all >in_audit
   eventually prints "$(wc -l <asked)" audited
   cancel_all_jobs
@@ -113,7 +115,8 @@ submit_all() {
   (($(paste foreseen in_audit | grep -cP '^reject\t\d') >= 10 && $(grep -c keep foreseen) >= 10))
   paste foreseen in_enforce <(cut -f5 "$audit_log") | grep ^keep | while read -r _ job _ nodes; do
     [[ $job != rejected ]] || continue
-    prints "" comm -23 <(scontrol show hostnames "$(ran_on "$job")" | sort) <(scontrol show hostnames "$nodes" | sort)
+    ran=$(ran_on "$job")
+    prints "" comm -23 <(scontrol show hostnames "$ran" | sort) <(scontrol show hostnames "$nodes" | sort)
   done
   paste foreseen in_enforce | grep -P '^(wait|unfit)\t\d' | while read -r _ job; do job_is "$job" PENDING; done
 }

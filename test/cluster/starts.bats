@@ -148,6 +148,18 @@ teardown() {
   for job in "${unfit[@]}"; do same "$(ran_on "$job")" gpu3; done
 }
 
+@test "a job whose tasks do not fit its nodes holds nobody up" {
+  by_cpus=$(submit dave --hold -n3 -c5 -x gpu4)
+  by_gpus=$(submit dave --hold -n5 --gpus-per-task=1)
+  reservectl reserve vision gpu3
+  scontrol release "$by_cpus,$by_gpus"
+  same "$(ran_on "$(submit dave -c8 -w cpu1)")" cpu1
+  same "$(ran_on "$(submit dave -c8 -w gpu4)")" gpu4
+  reservectl release vision gpu3
+  ran_on "$by_cpus"
+  same "$(ran_on "$by_gpus")" 'gpu[3-4]'
+}
+
 @test "why names a limit that Slurm no longer shows, and the job starts when it allows" {
   is_back_in_line() { grep -q "^limit $1 " "$database-boosts" && [[ $(squeue -h -j "$1" -o '%r %y') =~ ^(None|Priority)\ 0$ ]]; }
   sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=1

@@ -69,6 +69,18 @@ TEST_CASE("a job spreads over nodes as far as it may, and what it takes is gone"
     CHECK_FALSE(room.fit(asking([](Job&) {}), nodes.names, Room::Taking::what_is_free));
 }
 
+TEST_CASE("a task is not split between nodes") {
+    const Nodes nodes = half_busy_nodes();
+    const Room room(nodes, true);
+    const auto fits = [&](int tasks) {
+        Job job = asking([&](Job& each) { each.needs.cpus = 3 * tasks; });
+        job.needs.cpus_per_node = job.needs.cpus_per_task = 3;
+        return room.fit(job, nodes.names, Room::Taking::what_is_free).has_value();
+    };
+    CHECK(fits(3));
+    CHECK_FALSE(fits(4));
+}
+
 TEST_CASE("memory is no obstacle where Slurm does not count it") {
     const Nodes nodes = half_busy_nodes();
     CHECK(Room(nodes, false)

@@ -328,6 +328,12 @@ TEST_CASE("a boost that is being replaced is ours under either value") {
     CHECK(boost_on({.id = 2, .nice = 0}, notes) == nullptr);
 }
 
+TEST_CASE("a boost does not cost a job its place where Slurm lifts every priority to 1") {
+    const UsherNotes notes{.boosts = {{"1", {.own_nice = 0, .our_nice = -5'000}}}};
+    CHECK(own_priority({.id = 1, .priority = 5'000, .nice = -5'000}, notes) == 1);
+    CHECK(own_priority({.id = 1, .priority = 5'007, .nice = -5'000}, notes) == 7);
+}
+
 TEST_CASE("a boost never takes a priority past the highest, where it would wrap to a hold") {
     const std::uint32_t top = GENERATE(1'000U, 0xffff'0000U, 0xffff'fff0U);
     const Jobs queue{{.id = 1, .priority = top},

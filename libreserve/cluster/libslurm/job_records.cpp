@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "cluster/libslurm/records.hpp"
@@ -41,6 +42,29 @@ ArrayPart array_part_of(const job_info_t& info) {
     return part;
 }
 
+/// Whether it has an option that bears on how many nodes it needs, and that we do not count with.
+bool has_own_layout(const slurm_job_info_t& info) {
+    const std::array counts{info.ntasks_per_node, info.ntasks_per_socket, info.ntasks_per_core,
+                            info.ntasks_per_tres, info.sockets_per_node,  info.cores_per_socket,
+                            info.threads_per_core};
+    const std::array texts{info.req_nodes, info.cpus_per_tres, info.mem_per_tres};
+    return std::ranges::any_of(counts, [](auto each) { return count_or(each, 0) != 0; }) ||
+           std::ranges::any_of(texts, [](const char* each) { return !or_empty(each).empty(); });
+}
+
+/// A queued job's num_nodes is Slurm's last guess, and larger nodes may do with fewer.
+int least_nodes(const slurm_job_info_t& info) {
+    constexpr std::string_view key = "node=";
+    const int guess = count_or(info.num_nodes, 1);
+    if (guess == 1 || stage_of(info) != Job::Stage::queued || has_own_layout(info)) return guess;
+    for (const auto& item : split(or_empty(info.tres_req_str))) {
+        const auto asked =
+            item.starts_with(key) ? parse_count(item.substr(key.size())) : std::nullopt;
+        if (asked) return static_cast<int>(std::clamp<std::int64_t>(*asked, 1, guess));
+    }
+    return guess;
+}
+
 Job to_job(const job_info_t& info) {
     Job job{.id = info.job_id,
             .leader = info.het_job_id,
@@ -64,8 +88,13 @@ Job to_job(const job_info_t& info) {
             .submitted = info.submit_time,
             .start = info.start_time,
             .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
-    job.needs.nodes = count_or(info.num_nodes, 1);
+    job.needs.nodes = least_nodes(info);
     job.needs.cpus = count_or(info.num_cpus, 1);
+    // --mincpus and --overcommit give other counts, whose layout we leave to Slurm.
+    if (const int each = count_or(info.cpus_per_task, 1);
+        keeps_tasks_whole && std::int64_t{each} * count_or(info.num_tasks, 1) == job.needs.cpus) {
+        job.needs.cpus_per_task = each;
+    }
     job.eligible = info.eligible_time;
     if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
         job.least_time = Time{minutes} * 60;

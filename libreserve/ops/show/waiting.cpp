@@ -240,6 +240,7 @@ private:
         }
         if (const auto limit = explain_reached_limit(site_, job_)) return *limit;
         if (const auto reason = line_.erased_reason(job_)) {
+            if (*reason == "BadConstraints") return explain_unfit();
             Job as_slurm_saw_it = job_;
             as_slurm_saw_it.reason = *reason;
             return explain_reason(as_slurm_saw_it);

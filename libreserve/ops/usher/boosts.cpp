@@ -16,7 +16,9 @@ const Boost* boost_on(const Job& job, const UsherNotes& notes) {
 
 std::int64_t own_priority(const Job& job, const UsherNotes& notes) {
     const Boost* boost = boost_on(job, notes);
-    return job.priority - (boost != nullptr ? boost->own_nice - job.nice : 0);
+    if (boost == nullptr) return job.priority;
+    // Slurm gives at least 1, which every job has where no priority weights are set.
+    return std::max<std::int64_t>(1, job.priority - (boost->own_nice - job.nice));
 }
 
 std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<const Job*>& leaders,

@@ -58,7 +58,20 @@ bool OpenNodes::has_reservation_ahead(const NodeSet& nodes) const {
 }
 
 bool OpenNodes::are_enough(const Job& job, const NodeSet& nodes) const {
-    return !unmet_need(inventory_, nodes, job.needs);
+    Needs needs = job.needs;
+    if (!job.gpus_of_tasks.empty()) needs.gpus_per_job = job.gpus_of_tasks;
+    return std::ranges::any_of(by_partition(job, nodes), [&](const NodeSet& some) {
+        return !unmet_need(inventory_, some, needs);
+    });
+}
+
+std::vector<NodeSet> OpenNodes::by_partition(const Job& job, const NodeSet& nodes) const {
+    if (job.needs.partitions.size() < 2) return {nodes};
+    std::vector<NodeSet> parts;
+    parts.reserve(job.needs.partitions.size());
+    for (const auto& name : job.needs.partitions)
+        parts.push_back(suitable_nodes(inventory_, nodes, {.partitions = {name}}));
+    return parts;
 }
 
 }  // namespace reserve

@@ -23,6 +23,8 @@ public:
     bool has_reservation_ahead(const NodeSet& nodes) const;
     /// Whether the job could run on suitable nodes, if they were empty.
     bool are_enough(const Job& job, const NodeSet& nodes) const;
+    /// A job runs in only one of its partitions.
+    std::vector<NodeSet> by_partition(const Job& job, const NodeSet& nodes) const;
 
 private:
     struct Remembered {

@@ -8,13 +8,15 @@
 
 namespace reserve {
 
+std::string explain_unfit() {
+    return "Slurm found that it fits none of them (BadConstraints). Look at what else it asks for, "
+           "such as --tmp, a GRES or the layout of its tasks.";
+}
+
 std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
     if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
     if (!turns_) turns_ = Turns::work_out(site_, rules_, site_.cluster().jobs(), notes());
-    if (turns_->unfit.contains(job.id) || job.reason == "BadConstraints") {
-        return "Slurm found that it fits none of them (BadConstraints). Look at what else it asks "
-               "for, such as --tmp, a GRES or the layout of its tasks.";
-    }
+    if (turns_->unfit.contains(job.id) || job.reason == "BadConstraints") return explain_unfit();
     const auto is_this_job = [&](const Turn& turn) { return turn.job->id == job.id; };
     if (const auto due = std::ranges::find_if(turns_->due, is_this_job); due != turns_->due.end()) {
         // Without the database we may have taken it for another team's.

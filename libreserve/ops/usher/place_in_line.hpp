@@ -4,6 +4,9 @@
 
 namespace reserve {
 
+/// For a job that seems to fit the nodes that it may use.
+std::string explain_unfit();
+
 /// For `why`: what a job that has room waits behind. It reads the queue once, when first asked.
 class PlaceInLine {
 public:

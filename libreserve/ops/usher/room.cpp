@@ -145,12 +145,13 @@ std::optional<Room::Fit> Room::fit(const Job& job, const NodeSet& nodes, Taking 
     for (auto& [node, most] : able) {
         if (std::cmp_greater_equal(fit.size(), job.most_nodes)) break;
         Share& share = fit[node->name];
+        const int for_whole_tasks = most.cpus - most.cpus % job.needs.cpus_per_task;
         share.cpus = job.sharing == Sharing::nobody
                          ? most.cpus
-                         : std::clamp(cpus_short, job.needs.cpus_per_node, most.cpus);
+                         : std::max(job.needs.cpus_per_node, std::min(cpus_short, for_whole_tasks));
         share.memory_mb = memory_for(job, *node, share.cpus);
         share.gpus = job.needs.gpus_per_node;
-        cpus_short -= share.cpus;
+        cpus_short -= std::min(share.cpus, for_whole_tasks);
         for (auto& [type, count] : gpus_short)
             count -= share.gpus[type] = take_gpus(most.gpus, type, count);
         if (std::cmp_greater_equal(fit.size(), job.needs.nodes) && cpus_short <= 0 &&

@@ -30,12 +30,13 @@ struct Queued {
 std::size_t shape_of(const Queued& queued) {
     const Job& job = *queued.job;
     const Needs& needs = job.needs;
-    return hash_of(fmt::format(
-               "{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", join(needs.partitions),
-               needs.constraint, describe(needs.gpus_per_node), describe(needs.gpus_per_job),
-               describe(job.gpus_of_tasks), needs.nodes, job.most_nodes, needs.cpus,
-               needs.cpus_per_node, needs.memory_mb_per_node, job.memory_mb_per_cpu,
-               static_cast<int>(job.sharing), job.uid, job.least_time, job.nodelist)) ^
+    return hash_of(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}",
+                               join(needs.partitions), needs.constraint,
+                               describe(needs.gpus_per_node), describe(needs.gpus_per_job),
+                               describe(job.gpus_of_tasks), needs.nodes, job.most_nodes, needs.cpus,
+                               needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
+                               job.memory_mb_per_cpu, static_cast<int>(job.sharing), job.uid,
+                               job.least_time, job.nodelist)) ^
            hash_of(job.exclude) * 31 ^ queued.review.placement->sum;
 }
 
@@ -238,12 +239,20 @@ private:
                 has_no_room(unfit_under(job, offer), queued.review.placement->sum)) {
                 continue;
             }
-            auto fit = room_.fit(job, nodes, Room::Taking::what_is_free);
+            auto fit = fit_in_one_partition(job, nodes, Room::Taking::what_is_free);
             turn.preempts = !fit;
-            if (!fit) fit = room_.fit(job, nodes, Room::Taking::by_preempting);
+            if (!fit) fit = fit_in_one_partition(job, nodes, Room::Taking::by_preempting);
             if (!fit) continue;
             complete(turn, *fit);
             return std::pair(std::move(turn), std::move(*fit));
+        }
+        return std::nullopt;
+    }
+
+    std::optional<Room::Fit> fit_in_one_partition(const Job& job, const NodeSet& nodes,
+                                                  Room::Taking taking) const {
+        for (const NodeSet& some : open_.by_partition(job, nodes)) {
+            if (auto fit = room_.fit(job, some, taking)) return fit;
         }
         return std::nullopt;
     }
