@@ -69,6 +69,13 @@ TEST_CASE("a job spreads over nodes as far as it may, and what it takes is gone"
     CHECK_FALSE(room.fit(asking([](Job&) {}), nodes.names, Room::Taking::what_is_free));
 }
 
+TEST_CASE("a most number of nodes that could never hold the job's GPUs is only Slurm's guess") {
+    const Nodes nodes = half_busy_nodes();
+    Job job = asking([](Job& each) { each.gpus_of_tasks = {{"", 5}}; });
+    job.most_nodes = 1;
+    CHECK(Room(nodes, true).fit(job, nodes.names, Room::Taking::what_is_free));
+}
+
 TEST_CASE("a task is not split between nodes") {
     const Nodes nodes = half_busy_nodes();
     const Room room(nodes, true);

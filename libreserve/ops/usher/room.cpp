@@ -51,6 +51,7 @@ int divided_up(int amount, std::size_t parts) {
 
 Room::Room(const Nodes& nodes, bool counts_memory) : counts_memory_(counts_memory) {
     for (const Node& node : nodes.visible) {
+        most_gpus_on_a_node_ = std::max(most_gpus_on_a_node_, total(node.traits.gpus));
         if (!(node.in_service || node.is_awaited) || node.completing) continue;
         const Share free{node.traits.cpus - node.cpus_used,
                          node.traits.memory_mb - node.memory_kept_mb - node.memory_used_mb,
@@ -142,8 +143,10 @@ std::optional<Room::Fit> Room::fit(const Job& job, const NodeSet& nodes, Taking 
     Fit fit;
     int cpus_short = job.needs.cpus;
     GpuCounts gpus_short = gpus_in_all(job);
+    // For a job with no -N, Slurm may show as its most nodes a guess that leaves GPUs out.
+    const bool has_most = total(gpus_short) <= std::int64_t{job.most_nodes} * most_gpus_on_a_node_;
     for (auto& [node, most] : able) {
-        if (std::cmp_greater_equal(fit.size(), job.most_nodes)) break;
+        if (has_most && std::cmp_greater_equal(fit.size(), job.most_nodes)) break;
         Share& share = fit[node->name];
         const int for_whole_tasks = most.cpus - most.cpus % job.needs.cpus_per_task;
         share.cpus = job.sharing == Sharing::nobody

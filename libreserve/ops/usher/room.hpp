@@ -44,6 +44,7 @@ private:
 
     ByNode<Space> spaces_;
     bool counts_memory_;
+    int most_gpus_on_a_node_ = 0;
 };
 
 }  // namespace reserve
