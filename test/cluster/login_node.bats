@@ -234,6 +234,8 @@ COMMANDS
   scontrol create reservation ReservationName=class Nodes=cpu2 Accounts=speech StartTime=now Duration=60
   has "$(login erin reservectl why "$bobs")" "Team vision"
   run -4 login carol reservectl why "$bobs"
+  # 22.05 may refuse to update a job that it was still reporting to slurmdbd when it stopped.
+  eventually differs "" sacct -nX -j "$bobs"
   add_to_slurm_conf PrivateData=jobs,reservations,usage,users,accounts
   restart_controller
   hides_teams() { login dave reservectl list --json | jq -e .other_teams_hidden; }

@@ -201,12 +201,12 @@ CASES
 }
 
 @test "nodes are reserved, picked, lent and replaced, and the events can be read" {
-  start_watcher
   api POST reservations '{"team": "vision", "gpus": 8, "gpu_type": "h100", "replace_down": true}'
   answered 200
   same "$(last_change .command)" 'reserve vision --gpu-type h100 --gpus 8 --replace-down'
   api POST loans '{"nodes": "gpu2", "to": "guests", "time": "9-0"}'
   prints 'cpu[1-2],gpu[2-4]' reach dave
+  start_watcher # only now, or it would send that job to the team's own node
   api POST nodes/gpu1/replace '{"with": "gpu3"}'
   prints gpu3 reach alice
   api POST reservations '{"team": "speech", "nodes": "cpu1", "start": "2099-01-05T10:00", "end": "12:00",
