@@ -65,6 +65,12 @@ int least_nodes(const slurm_job_info_t& info) {
     return guess;
 }
 
+/// 1 where --mincpus or --overcommit gives another sum, whose layout we leave to Slurm.
+int cpus_of_each_task(const slurm_job_info_t& info) {
+    const int each = count_or(info.cpus_per_task, 1);
+    return std::int64_t{each} * count_or(info.num_tasks, 1) == info.num_cpus ? each : 1;
+}
+
 Job to_job(const job_info_t& info) {
     Job job{.id = info.job_id,
             .leader = info.het_job_id,
@@ -90,11 +96,7 @@ Job to_job(const job_info_t& info) {
             .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
     job.needs.nodes = least_nodes(info);
     job.needs.cpus = count_or(info.num_cpus, 1);
-    // --mincpus and --overcommit give other counts, whose layout we leave to Slurm.
-    if (const int each = count_or(info.cpus_per_task, 1);
-        keeps_tasks_whole && std::int64_t{each} * count_or(info.num_tasks, 1) == job.needs.cpus) {
-        job.needs.cpus_per_task = each;
-    }
+    if (keeps_tasks_whole) job.needs.cpus_per_task = cpus_of_each_task(info);
     job.eligible = info.eligible_time;
     if (const int minutes = count_or(info.time_min, count_or(info.time_limit, 0)); minutes != 0)
         job.least_time = Time{minutes} * 60;
