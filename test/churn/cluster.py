@@ -3,6 +3,7 @@
 import pathlib
 import re
 import subprocess
+import time
 
 import oracle
 
@@ -53,3 +54,11 @@ def jobs_in(states, columns="%i %u"):
     """The churning users' jobs."""
     listing = run("squeue", "-hr", "-u", ",".join(oracle.GROUPS), "-t", states, "-o", columns).stdout
     return [line.split() for line in listing.splitlines()]
+
+
+def jobs_delayed_by_a_requeue():
+    """Slurm gives a job that it requeues a begin time. Nobody asks for one here, so any other is ours."""
+    listing = run("env", "SLURM_TIME_FORMAT=%s", "squeue", "-hr", "-t", "pending",
+                  "-O", "JobArrayID:40,RestartCnt,EligibleTime").stdout
+    return {label for label, restarts, eligible in map(str.split, listing.splitlines())
+            if int(restarts) and eligible.isdigit() and int(eligible) >= time.time()}

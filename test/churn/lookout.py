@@ -3,7 +3,7 @@
 import time
 
 import oracle
-from cluster import DATABASE, NODES, jobs_in, nodes_that_lost_their_gpus, run
+from cluster import DATABASE, NODES, jobs_delayed_by_a_requeue, jobs_in, nodes_that_lost_their_gpus, run
 
 # Half of the time between two runs of backfill, which would hide a fault.
 PATIENCE = 15
@@ -17,9 +17,10 @@ class Lookout:
 
     def queue(self):
         """An srun's options are not known, so it counts as wanting no node."""
-        return [oracle.Waiting(label, user, int(nodes), self.unwanted.get(label.split("_")[0], NODES))
-                for label, user, nodes, partition, reason, *_ in jobs_in("pending", "%i %u %D %P %r")
-                if partition != "scavenger" and not reason.startswith(("JobH", "BeginTime", "launch", "job"))]
+        excused = jobs_delayed_by_a_requeue()
+        return [oracle.Waiting(label, user, int(priority), int(nodes), self.unwanted.get(label.split("_")[0], NODES))
+                for label, user, priority, nodes, partition, reason, *_ in jobs_in("pending", "%i %u %Q %D %P %r")
+                if partition != "scavenger" and label not in excused and not reason.startswith(("JobH", "launch", "job"))]
 
     def idle_nodes(self):
         taken = run("squeue", "-h", "-t", "running,configuring,completing", "-o", "%N").stdout.split()
@@ -33,7 +34,7 @@ class Lookout:
         era = oracle.read_history(DATABASE, writes)[-1]
 
         def look():
-            return oracle.kept_waiting(self.queue(), self.idle_nodes(), era, time.time())
+            return oracle.kept_waiting(self.queue(), NODES, self.idle_nodes(), era, time.time())
 
         pairs, deadline = look(), time.time() + PATIENCE
         self.counts["waits checked"] += len({job for job, _ in pairs})

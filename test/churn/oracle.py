@@ -15,7 +15,7 @@ BLOCKING_USER, BLOCKING_TEAM, FULL_NODE = "frank", "ops", "full"
 
 Booking = collections.namedtuple("Booking", "node team starts ends lend")
 Start = collections.namedtuple("Start", "task job given began user scavenger nodes")
-Waiting = collections.namedtuple("Waiting", "label user node_count unwanted")
+Waiting = collections.namedtuple("Waiting", "label user priority node_count unwanted")
 
 
 @dataclasses.dataclass
@@ -96,14 +96,22 @@ def wrong_starts(starts, eras):
     return [start for start in starts if not any(was_allowed(start, era) for era in eras)]
 
 
-def kept_waiting(queue, idle_nodes, era, moment):
+def kept_waiting(queue, nodes, idle_nodes, era, moment):
     """Rule 8, as (job, node) pairs. The queue has the jobs that wait only for nodes, scavengers aside.
 
-    A node may stay idle for a job that needs several, whose place in the queue is not ours to judge.
+    A node may stay idle for a job that needs several, but only if that job is no later in Slurm's
+    order and has enough nodes to start at all.
     """
+    allowed = {user: {node for node in nodes if may_run(Start("", "", 0, 0, user, False, [node]), era, moment)}
+               for user in GROUPS}
+    held = {each.node for each in era.bookings if each.starts <= moment < each.ends}
+    large_jobs = [job for job in queue if 1 < job.node_count <= len(allowed[job.user])]
     pairs = set()
-    for node in idle_nodes:
-        allowed = [job for job in queue if may_run(Start("", "", 0, 0, job.user, False, [node]), era, moment)]
-        if all(job.node_count == 1 for job in allowed):
-            pairs.update((job.label, node) for job in allowed if node not in job.unwanted)
+    for job in queue:
+        kept_for_others = [allowed[other.user] for other in large_jobs if other is not job and other.priority >= job.priority]
+        usable = (idle_nodes & allowed[job.user]).difference(job.unwanted, *kept_for_others)
+        # docs/starts.md: under steering: reservation, only backfill starts a job on held and other nodes together.
+        for group in (usable & held, usable - held):
+            if len(group) >= job.node_count:
+                pairs.update((job.label, node) for node in group)
     return pairs
