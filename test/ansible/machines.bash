@@ -19,7 +19,7 @@ on_each() {
 prepare_image() {
   local number
   mount -t tmpfs -o mode=755 tmpfs /run
-  mount -t cgroup2 cgroup2 /sys/fs/cgroup # with the cgroup that test/ansible/run made as its root
+  mount -t cgroup2 cgroup2 /sys/fs/cgroup # with the cgroup that test/run ansible made as its root
   mkdir -p "$top/shared/state" /root/.ssh /var/cache/ccache
   chown slurm "$top/shared/state"
   [[ -e /root/.ssh/id_ed25519 ]] || ssh-keygen -q -t ed25519 -N '' -f /root/.ssh/id_ed25519

@@ -1,4 +1,4 @@
-"""The benchmark inside the sandbox. Start it with test/bench/run."""
+"""The benchmark inside the sandbox. Start it with test/run bench."""
 import argparse
 import os
 import pathlib
@@ -27,7 +27,7 @@ PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": w
 
 
 def read_options():
-    parser = argparse.ArgumentParser(prog="test/bench/run")
+    parser = argparse.ArgumentParser(prog="test/run bench")
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--nodes", type=lambda text: sorted(map(int, text.split(","))),
                         default=[100, 1000, 10000])

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Teams from slurmdbd's associations.
+# bats file_tags=both_modes, default_timings
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

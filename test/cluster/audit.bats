@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What mode: audit foresees is what mode: enforce does.
+# bats file_tags=both_modes, slow, any_release:reservation
 
 # shellcheck source=reservation_helpers.bash
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"

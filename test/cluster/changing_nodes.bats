@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Nodes that come and go.
+# bats file_tags=both_modes, default_timings
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

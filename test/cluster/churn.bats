@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A short run of test/churn/churn.py. docs/contributing.md has the counts of a long one.
+# bats file_tags=both_modes
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

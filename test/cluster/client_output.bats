@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Programs read what Slurm's clients print. So for a job that will run as asked, that is what stock
 # Slurm prints, and `why` says the rest.
+# bats file_tags=both_modes
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A condo cluster whose accounts come from a ColdFront dump, loaded into slurmdbd.
+# bats file_tags=default_timings
 
 # shellcheck source=reservation_helpers.bash
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Imports of the layouts that sites have, judged by what Slurm lets each user reach before and after.
+# bats file_tags=default_timings
 
 # shellcheck source=reservation_helpers.bash
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # No scontrol update gets a job out, and harmless ones keep working.
+# bats file_tags=both_modes, default_timings
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

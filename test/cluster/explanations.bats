@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # why and check, and what an ordinary user can see.
+# bats file_tags=both_modes, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
@@ -44,7 +45,7 @@ on_login_node() {
   has "$(reservectl why "$dependent")" 'something other than nodes: Slurm says Dependency'
   scontrol update NodeName=gpu1 State=RESUME
   # Slurm counts a resumed node as not responding until it has pinged it, and check would say so.
-  eventually eval '! sinfo -h -n gpu1 -o %t | grep -F "*"'
+  eventually nodes_are_idle gpu1
 }
 
 @test "users see the holders from Slurm alone, and are told what cannot be known" {

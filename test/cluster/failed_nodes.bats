@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Nodes that fail: what shows, stand-ins, and replace.
+# bats file_tags=both_modes, default_timings, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

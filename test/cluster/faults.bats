@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Nothing that happens to our files stops slurmctld, or lets a job out.
+# bats file_tags=both_modes, default_timings, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

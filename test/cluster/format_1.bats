@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# A cluster that starts on the first release's database. test/upgrade/run starts from its programs.
+# A cluster that starts on the first release's database. test/run upgrade starts from its programs.
+# bats file_tags=both_modes, default_timings, any_release
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The last check, inside slurmctld.
+# bats file_tags=both_modes
 
 source "$BATS_TEST_DIRNAME/gate_helpers.bash"
 

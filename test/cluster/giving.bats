@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Rule 16: a team that lends its nodes gains nothing.
+# bats file_tags=both_modes, default_timings
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -2,6 +2,7 @@
 # Every valid job runs, and gets its own GPUs and no others.
 #
 # Links to this file run it under ConstrainDevices=yes (_constrained) and job_container/tmpfs (_tmpfs).
+# bats file_tags=any_release:tmpfs
 # shellcheck disable=SC2030,SC2031 # each test exports its own variables
 
 # shellcheck source=gpu_cgroup_helpers.bash

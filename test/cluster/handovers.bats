@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Rules 10 to 12, with accounting and on Slurm's default timings.
+# bats file_tags=both_modes, default_timings, slow
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Users and leads on a login node, through reserve-web --munge.
+# bats file_tags=default_timings
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load login_helpers

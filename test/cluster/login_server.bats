@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The service behind a login node: credentials, load, outages, setup and check. No accounting, so
 # teams are groups.
+# bats file_tags=default_timings, any_release
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load login_helpers

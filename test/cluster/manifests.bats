@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # apply, export, history, undo, and the imports that need no accounting.
+# bats file_tags=any_release
 
 # shellcheck source=reservation_helpers.bash
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"

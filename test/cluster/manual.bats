@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The manual, --help, completion and the example files.
+# bats file_tags=slow, any_release, needs:zsh, needs:sudo
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

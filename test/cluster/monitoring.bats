@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The alert rules and the dashboard, in a real Prometheus that scrapes reserve-web.
+# bats file_tags=any_release, needs:prometheus
 # shellcheck disable=SC2016,SC2034,SC2154 # Grafana's variables, and those shared with the helpers
 
 load web_helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# What is particular to steering: reservation. test/run repeats the other files in this mode too.
+# What is particular to steering: reservation. Files with the tag both_modes run in this mode too.
+# bats file_tags=default_timings
 
 export RESERVE_STEERING=reservation
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"

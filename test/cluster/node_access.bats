@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Two users of one team, on its one node.
+# bats file_tags=both_modes, default_timings, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Events, and the command that the watcher runs for each.
+# bats file_tags=any_release
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

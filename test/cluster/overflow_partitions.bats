@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A team that holds GPU nodes, on a cluster whose default partition has none of them.
+# bats file_tags=default_timings
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

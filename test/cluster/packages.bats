@@ -2,6 +2,7 @@
 # What apt, dnf and rpm do with our packages. These are built by the real recipes, but from empty
 # files, and empty packages stand in for Slurm's. The package databases are the sandbox's own, and
 # start empty. Each test goes on from where the last one ended.
+# bats file_tags=slow, any_release, needs:package_tools
 # shellcheck disable=SC2030,SC2031 # output comes from run
 
 source "$BATS_TEST_DIRNAME/helpers.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Where priority decides who preempts whom, we must give no job a higher one.
+# bats file_tags=default_timings
 
 source "$BATS_TEST_DIRNAME/starts_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Queued jobs follow every change, with no help from the gate.
+# bats file_tags=both_modes, default_timings, slow
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=both_modes, default_timings, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 source "$BATS_TEST_DIRNAME/scavenging_cases.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Nobody can update a scrontab job. Debian 12's packages have no scrontab.
+# bats file_tags=both_modes, slow
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The database is on a file system that denies root, as NFS does under root_squash, and that can hang.
+# bats file_tags=needs:bindfs
 
 source "$BATS_TEST_DIRNAME/gate_helpers.bash"
 

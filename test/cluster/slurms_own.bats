@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the site's own reservations and partitions leave of a team's nodes.
+# bats file_tags=default_timings, slow
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

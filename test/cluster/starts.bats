@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Rules 8 and 9, on Slurm's default timings and behind a long queue of another team.
+# bats file_tags=both_modes, slow
 
 source "$BATS_TEST_DIRNAME/starts_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What Slurm does by itself, shown with none of our plugins loaded.
+# bats file_tags=needs:libfaketime
 
 source "$BATS_TEST_DIRNAME/lost_gpus_helpers.bash"
 source "$BATS_TEST_DIRNAME/clock_helpers.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A backup slurmctld that shares the database.
+# bats file_tags=both_modes, default_timings, slow, any_release:reservation
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

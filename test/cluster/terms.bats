@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Changing one term of a reservation or one member of a team, and what a write says.
+# bats file_tags=both_modes, default_timings, any_release
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Who may use reserve-web, and what it refuses.
+# bats file_tags=any_release, needs:web_clients
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load web_helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # reserve-web's API and metrics.
+# bats file_tags=any_release, needs:web_clients
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load web_helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A site that has not added the scheduler setting that setup prints.
+# bats file_tags=needs:web_clients
 
 source "$BATS_TEST_DIRNAME/web_helpers.bash"
 source "$BATS_TEST_DIRNAME/starts_helpers.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The Nodes page in headless Chromium. The steps in the browser are in test/web.
+# bats file_tags=slow, any_release, needs:web_clients, needs:browser
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load web_helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The Nodes page's calendar, and failed nodes.
+# bats file_tags=slow, any_release, needs:web_clients, needs:browser
 # shellcheck disable=SC2034,SC2154 # variables shared with the helpers
 
 load web_helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Weights and features, on five CPU nodes and a GPU node that Slurm would fill first.
+# bats file_tags=slow
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 

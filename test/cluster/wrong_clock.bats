@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Our programs' clock is ahead for a while, and then steps back.
+# bats file_tags=default_timings, needs:libfaketime
 
 source "$BATS_TEST_DIRNAME/starts_helpers.bash"
 source "$BATS_TEST_DIRNAME/clock_helpers.bash"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2034 # for test/toolchains/run
+# shellcheck disable=SC2034 # for test/run toolchains
 
 # choose_set NAME: sets cmake, munge and from_conda to conda-forge's packages, and from_debian to those
 # that conda-forge has no old build of. docs/building.md compares them with the distributions' own.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A virtual machine under QEMU's software emulation. Its only link is ssh, from this machine's loopback.
-# shellcheck disable=SC2154 # vm_dir comes from test/vm/run
+# shellcheck disable=SC2154 # vm_dir comes from test/run vm
 
 # make_disk TREE: an image of it, which lets our key in.
 make_disk() {

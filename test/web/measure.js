@@ -1,4 +1,4 @@
-// For test/bench/nodes-page.
+// For test/run bench-page.
 import * as steps from './steps.js';
 
 const {box, button, editor, sees} = steps;
