@@ -20,10 +20,28 @@ function(reserve_sources variable folder)
 endfunction()
 
 # reserve_library(FOLDER [PUBLIC libraries...] [PRIVATE libraries...]) makes reserve_FOLDER.
+#
+# The folders depend one way, and the build sees to that. A folder can name only those that were made
+# before it. It can include only their headers, since its include path is not the folders' common
+# parent, but a directory with one link for each folder that it names.
 function(reserve_library folder)
+  foreach(library IN LISTS ARGN)
+    if(library MATCHES "^reserve_" AND NOT TARGET ${library})
+      message(FATAL_ERROR "reserve_${folder} uses ${library}, which must be made before it.")
+    endif()
+  endforeach()
+  set(headers ${CMAKE_CURRENT_BINARY_DIR}/include/${folder})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${headers}/${folder} SYMBOLIC)
+
   reserve_sources(sources ${folder})
-  add_library(reserve_${folder} STATIC ${sources})
-  target_include_directories(reserve_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  if(sources)
+    add_library(reserve_${folder} STATIC ${sources})
+    target_include_directories(reserve_${folder} PUBLIC ${headers})
+  else()
+    add_library(reserve_${folder} INTERFACE)
+    target_include_directories(reserve_${folder} INTERFACE ${headers})
+  endif()
   target_link_libraries(reserve_${folder} ${ARGN})
 endfunction()
 
@@ -33,7 +51,7 @@ function(reserve_plugin folder)
   set(name ${folder}_reserve)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
   reserve_sources(sources ${folder})
-  add_library(${name} MODULE ${sources})
+  add_library(${name} MODULE ${sources} common/no_assertions.cpp)
   set_target_properties(${name} PROPERTIES PREFIX "" LINK_DEPENDS ${exports})
   target_link_libraries(${name} PRIVATE reserve_plugin_common ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-namespace reserve {
+namespace reserve::inline base {
 
 BackgroundTask::BackgroundTask(std::function<void()> task, Clock::duration longest_wait,
                                std::optional<Clock::duration> period)
@@ -80,4 +80,4 @@ void BackgroundTask::work() {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -8,7 +8,7 @@
 
 #include "base/wait_budget.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// Runs one task again and again in a thread of its own, for callers that must go on even if the
 /// task hangs. Safe in threads. The thread never ends, so this must live as long as the process.
@@ -51,4 +51,4 @@ private:
     std::optional<Clock::time_point> last_began_;  ///< of a run that has ended
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -11,7 +11,7 @@
 #include "base/error.hpp"
 #include "base/process_keeper.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 
 ChildProcess::ChildProcess(Names command, const std::string& input, int output,
                            std::size_t most_output) {
@@ -110,4 +110,4 @@ std::string output_of(const Names& command, std::chrono::seconds limit) {
     return text;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

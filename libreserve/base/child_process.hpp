@@ -8,7 +8,7 @@
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// A program that runs beside this one, with no shell. It and whatever it has started are killed
 /// if they outlive this object, or this process.
@@ -40,4 +40,4 @@ private:
 /// over 64 MiB.
 std::string output_of(const Names& command, std::chrono::seconds limit);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -7,7 +7,7 @@
 
 /// Enumerations that people spell. Each has a function `Names spellings(Enum)` that lists its
 /// words in the order of its values.
-namespace reserve {
+namespace reserve::inline base {
 
 /// The position of `word`, in any letter case, among `words`. Throws, naming the nearest one.
 inline std::size_t choose(std::string_view word, const Names& words, std::string_view what) {
@@ -33,4 +33,4 @@ inline bool parse_yes_or_no(std::string_view word, std::string_view what) {
     return choose(word, {"no", "yes", "false", "true", "off", "on"}, what) % 2 == 1;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

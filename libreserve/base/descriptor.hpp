@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// What errno means. Unlike strerror, safe in threads.
 inline std::string system_error_text() {
@@ -34,4 +34,4 @@ private:
     int number_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

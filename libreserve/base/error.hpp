@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace reserve {
+namespace reserve::inline base {
 
 enum class ErrorKind { failed, bad_input, conflict, not_permitted, unreachable };
 
@@ -30,4 +30,4 @@ inline Error failure(const std::string& message, std::string hint = {}) {
     return {ErrorKind::failed, message, std::move(hint)};
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <string>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// Enough of stat() to notice that a file was edited, replaced, removed or had its owner changed.
 /// All zero for a file that cannot be reached.
@@ -33,4 +33,4 @@ struct FileStamp {
     bool operator==(const FileStamp&) const = default;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

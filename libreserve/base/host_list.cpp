@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 constexpr std::size_t max_number_length = 18;
@@ -219,4 +219,4 @@ bool naturally_before(std::string_view a, std::string_view b) {
     return a.substr(at) < b.substr(at);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -7,7 +7,7 @@
 
 /// Slurm's host list notation. Ours, because libslurm's parser can end the process, and differs
 /// between releases.
-namespace reserve {
+namespace reserve::inline base {
 
 constexpr std::size_t max_host_list_names = 262'144;
 constexpr std::size_t max_host_name_length = 255;
@@ -26,4 +26,4 @@ std::string fold_host_list(const Names& names);
 /// Orders runs of digits by length, then value: n2, n10, n001. No two different names tie.
 bool naturally_before(std::string_view a, std::string_view b);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

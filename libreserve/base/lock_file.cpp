@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 struct flock whole_file(LockFile::Kind kind) {
@@ -63,4 +63,4 @@ bool LockFile::is_taken(const std::string& database, std::string_view suffix) {
     return file && fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -4,7 +4,7 @@
 
 #include "base/descriptor.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// A lock on a file beside the database, which the kernel drops if we die. It is an fcntl() lock,
 /// since those hold across the machines of a shared file system, where flock() may be local to
@@ -30,4 +30,4 @@ private:
     Descriptor file_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 /// lower_bound that costs little when the answer is near `from`, so that walking one set through
@@ -109,4 +109,4 @@ NodeSet nodes_named_in(std::string_view list) try {
     return {};
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -7,7 +7,7 @@
 
 #include "base/host_list.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// Orders node names naturally in maps and sets.
 struct NodeOrder {
@@ -61,4 +61,4 @@ NodeSet keys_of(const ByNode<Value>& by_node) {
 /// A list from Slurm or from a job; empty if it has notation that we do not read.
 NodeSet nodes_named_in(std::string_view list);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -23,7 +23,7 @@
 
 #include "base/descriptor.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 /// Calls `visit` with each number in a folder of /proc, and with the folder's own descriptor.
@@ -192,4 +192,4 @@ void keep_process(const KeepersOrders& orders) noexcept {
     _exit(0);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

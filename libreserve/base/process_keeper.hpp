@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// What a keeper is given. It sends two ints down `line`: the errno of starting the program, or 0,
 /// and later the program's status as waitpid gives it.
@@ -21,4 +21,4 @@ struct KeepersOrders {
 /// when its owner is killed.
 [[noreturn]] void keep_process(const KeepersOrders& orders) noexcept;
 
-}  // namespace reserve
+}  // namespace reserve::inline base

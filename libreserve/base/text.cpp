@@ -6,7 +6,7 @@
 #include <charconv>
 #include <numeric>
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 constexpr std::size_t max_quoted_length = 80;
@@ -171,4 +171,4 @@ std::string did_you_mean(std::string_view word, const Names& candidates) {
     return fmt::format("Did you mean {}?", best);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace reserve {
+namespace reserve::inline base {
 
 using Names = std::vector<std::string>;
 
@@ -59,4 +59,4 @@ std::string nearest(std::string_view word, const Names& candidates);
 /// "Did you mean vision?", or nothing where no candidate is close enough to be a typo.
 std::string did_you_mean(std::string_view word, const Names& candidates);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -14,7 +14,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 Error unreadable(const std::string& path) {
@@ -43,8 +43,8 @@ bool is_markdown_fence(std::string_view line) {
     return language.find_first_of(" `~=:") == std::string_view::npos;
 }
 
-/// Their lines stay, empty, so that an error gives the right number. A fence that is indented
-/// further than the file's first line is part of a value.
+/// Their lines stay, empty, so that an error gives the right number. An early exclude that is
+/// indented further than the file's first line is part of a value.
 std::string without_markdown_fences(std::string_view rest) {
     std::string text;
     auto margin = std::string_view::npos;
@@ -113,4 +113,4 @@ std::string read_text_input(const std::string& path, std::size_t max_bytes) {
     return read_all(file.get(), path, max_bytes);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// A text file as UTF-8 with \n line ends, however it was saved: with a BOM, as UTF-16, with CRLF,
 /// with no-break spaces or in a Markdown fence. Nothing if it does not exist. Throws if it is
@@ -19,4 +19,4 @@ inline std::string input_name(const std::string& path) {
     return path == "-" ? "standard input" : path;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

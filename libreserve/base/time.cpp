@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "base/wall_clock.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 constexpr Time minute = 60, hour = 60 * minute, day = 24 * hour;
@@ -302,4 +302,4 @@ std::string describe(const Window& window, Time now) {
            (window.end != forever ? " until " + format_local(window.end) : "");
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// Seconds since the Unix epoch, or a number of seconds.
 using Time = std::int64_t;
@@ -70,4 +70,4 @@ std::string format_duration(Time length);
 /// " from A until B", leaving out a start that has passed and an end that never comes.
 std::string describe(const Window& window, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// How long callers that hold slurmctld's locks may wait for something slow: `longest_wait` at a
 /// time, and all of them together a fifth of the time. Not for several threads at once.
@@ -28,4 +28,4 @@ private:
     Clock::time_point paid_until_ = Clock::time_point::min();
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

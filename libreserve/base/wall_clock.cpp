@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline base {
 namespace {
 
 /// No zone is further from UTC, nor changes twice within twice as long.
@@ -92,4 +92,4 @@ Time start_of_month(Time moment, int months_later) {
     return moment_showing(fields);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

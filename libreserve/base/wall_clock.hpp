@@ -7,7 +7,7 @@
 #include "base/time.hpp"
 
 /// The clock on the wall, in this process's time zone. It skips some times, and shows some twice.
-namespace reserve {
+namespace reserve::inline base {
 
 std::tm wall_clock(Time moment);
 
@@ -40,4 +40,4 @@ Time moment_showing(const std::tm& fields);
 Time start_of_day(Time moment, int days_later = 0);
 Time start_of_month(Time moment, int months_later = 0);
 
-}  // namespace reserve
+}  // namespace reserve::inline base

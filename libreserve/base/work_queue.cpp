@@ -2,7 +2,7 @@
 
 #include <thread>
 
-namespace reserve {
+namespace reserve::inline base {
 
 void WorkQueue::add(Clock::duration delay, std::function<void()> task) {
     const std::lock_guard lock(mutex_);
@@ -41,4 +41,4 @@ void WorkQueue::work() {
     --threads_;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline base

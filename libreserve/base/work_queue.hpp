@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-namespace reserve {
+namespace reserve::inline base {
 
 /// Runs tasks in up to so many threads, which exist only while there is work. A task may hang, so
 /// nobody waits for them, and the queue must live as long as the process.
@@ -29,4 +29,4 @@ private:
     std::multimap<Clock::time_point, std::function<void()>> tasks_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline base

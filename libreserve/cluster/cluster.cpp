@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::inline cluster {
 
 Names plugin_names(std::string_view setting) {
     Names names = split(setting);
@@ -83,4 +83,4 @@ Names Accounts::names() const {
     return result;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline cluster

@@ -9,7 +9,7 @@
 #include "model/inventory.hpp"
 #include "rules/request.hpp"
 
-namespace reserve {
+namespace reserve::inline cluster {
 
 /// The running slurmctld's settings.
 struct Controller {
@@ -291,4 +291,4 @@ public:
 std::shared_ptr<const Nodes> with_hidden_nodes(Cluster& cluster, std::shared_ptr<const Nodes> nodes,
                                                const Names& wanted);
 
-}  // namespace reserve
+}  // namespace reserve::inline cluster

@@ -4,7 +4,7 @@
 
 #include "model/associations.hpp"
 
-namespace reserve {
+namespace reserve::inline cluster {
 
 Names Limits::qos_in_order(const std::string& own, const std::string& of_partition) const {
     const bool overrides = qos.contains(own) && qos.at(own).overrides_partition;
@@ -37,4 +37,4 @@ std::string describe_qos(const std::string& qos, const std::string& own,
     return "QOS " + qos + (qos == own ? "" : " of partition " + partition);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline cluster

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline cluster {
 
 /// A limit that is set on a QOS or an association.
 struct Limit {
@@ -42,4 +42,4 @@ struct Limits {
 std::string describe_qos(const std::string& qos, const std::string& own,
                          const std::string& partition);
 
-}  // namespace reserve
+}  // namespace reserve::inline cluster

@@ -9,7 +9,7 @@
 #include "base/choice.hpp"
 #include "base/text_file.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 /// title - name:key=value:key=value
@@ -265,4 +265,4 @@ AssociationDump read_association_dump(const std::string& path, const std::string
     return parse_association_dump(read_text_input(path, max_dump_bytes), input_name(path), cluster);
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

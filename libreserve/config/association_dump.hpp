@@ -5,7 +5,7 @@
 
 /// The flat file that `sacctmgr dump`, ColdFront's `slurm_dump` and ColdFront 2.0's Export Dump
 /// write.
-namespace reserve {
+namespace reserve::config {
 
 constexpr std::size_t max_dump_bytes = 64 << 20;
 constexpr std::size_t max_dump_line_bytes = 64 << 10;
@@ -29,4 +29,4 @@ AssociationDump parse_association_dump(std::string_view text, const std::string&
 /// "-" is standard input.
 AssociationDump read_association_dump(const std::string& path, const std::string& cluster);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -11,7 +11,7 @@
 #include "base/text_file.hpp"
 #include "config/paths.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\v\f";
@@ -204,4 +204,4 @@ std::optional<std::vector<ConfLine>> read_conf_file(const std::string& path) {
     return parse_conf_with_includes(*text, path);
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// The Key=Value syntax that slurm.conf and gres.conf share.
-namespace reserve {
+namespace reserve::config {
 
 constexpr std::size_t max_conf_bytes = 16 << 20;
 constexpr int max_conf_include_depth = 8;
@@ -48,4 +48,4 @@ std::vector<ConfLine> parse_conf_with_includes(std::string_view text, const std:
 /// Reads a file and those that it includes; nothing if it does not exist.
 std::optional<std::vector<ConfLine>> read_conf_file(const std::string& path);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -11,7 +11,7 @@
 #include "model/series.hpp"
 #include "model/weights.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 using ManifestField = Yaml::Fields::value_type;
@@ -196,12 +196,12 @@ private:
               }},
              parsed_field("loan_from", entry.loan_from, checked_team_name),
              flag_field("lend", entry.lend),
-             flag_field("drain", entry.care.drain),
-             parsed_field("running", entry.care.requeue,
+             flag_field("drain", entry.flags.drain),
+             parsed_field("running", entry.flags.requeue,
                           [](const std::string& word) {
                               return choose(word, {"leave", "requeue"}, "value for running") == 1;
                           }),
-             flag_field("replace_down", entry.care.replace_down),
+             flag_field("replace_down", entry.flags.replace_down),
              {"reason", [&](const Yaml& value) { entry.reason = value.scalar("reason"); }},
              parsed_field("source", entry.source, checked_source)});
         if (entry.team.empty()) item.refuse("this reservation has no team");
@@ -271,4 +271,4 @@ Manifest read_manifest(const std::string& path) {
     return parse_manifest(read_text_input(path, max_manifest_bytes), input_name(path));
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

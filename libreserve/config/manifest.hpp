@@ -2,7 +2,7 @@
 
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 constexpr std::size_t max_manifest_bytes = 4 << 20;
 constexpr std::size_t max_manifest_nodes = 2 * max_host_list_names;  ///< in all its host lists
@@ -27,7 +27,7 @@ struct Manifest {
         Window window;  ///< a start of 0 is "at once"
         std::optional<bool> lend;
         std::string reason, source, place;
-        CareChanges care;
+        FlagChanges flags;
         std::string loan_from;
         Repeat repeat = Repeat::never;
         std::vector<Window> occurrences;  ///< of a series, whose window spans them
@@ -61,4 +61,4 @@ Manifest parse_manifest(const std::string& text, const std::string& file_name);
 /// "-" is standard input.
 Manifest read_manifest(const std::string& path);
 
-}  // namespace reserve
+}  // namespace reserve::config

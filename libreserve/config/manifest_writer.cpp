@@ -9,7 +9,7 @@
 #include "base/choice.hpp"
 #include "config/yaml.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 /// Whether every YAML reader takes this for a string without quotes: no, 007 and 1e3 are not.
@@ -67,9 +67,9 @@ void emit_entry(YAML::Emitter& out, const Manifest::ReservationEntry& entry) {
     }
     emit_field(out, "loan_from", entry.loan_from);
     if (entry.lend) out << "lend" << *entry.lend;
-    if (entry.care.drain == false) out << "drain" << false;
-    if (entry.care.requeue == true) emit_field(out, "running", "requeue");
-    if (entry.care.replace_down == true) out << "replace_down" << true;
+    if (entry.flags.drain == false) out << "drain" << false;
+    if (entry.flags.requeue == true) emit_field(out, "running", "requeue");
+    if (entry.flags.replace_down == true) out << "replace_down" << true;
     emit_field(out, "reason", reason_as_written(entry.reason));
     emit_field(out, "source", entry.source);
 }
@@ -97,8 +97,8 @@ Manifest::ReservationEntry entry_like(const Booking& booking, const Origin& orig
         .team = booking.team,
         .reason = booking.reason,
         .source = booking.source,
-        .care = {booking.care.drain, booking.care.requeue, booking.care.replace_down},
-        .loan_from = booking.basis == Basis::loan ? origin.taken_from : "",
+        .flags = {booking.flags.drain, booking.flags.requeue, booking.flags.replace_down},
+        .loan_from = booking.kind == HoldingKind::loan ? origin.taken_from : "",
         .repeat = origin.repeat};
     if (!booking.lend) entry.lend = false;
     return entry;
@@ -111,7 +111,7 @@ std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, 
     const auto add = [&](const std::string& node, const Booking& booking, const Origin& origin,
                          const std::vector<Window>& windows) {
         Booking terms = booking;
-        terms.care.drain = booking.care.drain != false;  // as it is written
+        terms.flags.drain = booking.flags.drain != false;  // as it is written
         Manifest::ReservationEntry entry = entry_like(terms, origin);
         entry.window = windows.front() | windows.back();
         if (entry.repeat != Repeat::never) entry.occurrences = windows;
@@ -123,7 +123,7 @@ std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, 
         std::map<ReservationId, std::pair<const Booking*, std::vector<Window>>> series;
         for (const auto& each : list) {
             const auto [start, end] = each.window;
-            if (end <= now || each.basis == Basis::stand_in) continue;
+            if (end <= now || each.kind == HoldingKind::stand_in) continue;
             const auto home = state.reservations.find(each.reservation);
             const Origin origin = home != state.reservations.end() ? home->second.origin : Origin{};
             if (origin.repeat == Repeat::never) {
@@ -195,4 +195,4 @@ std::string reason_as_written(const std::string& reason) {
     return Yaml::parse((out << YAML::DoubleQuoted << text).c_str(), "reason").text;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

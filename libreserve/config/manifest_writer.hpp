@@ -2,7 +2,7 @@
 
 #include "config/manifest.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 /// The state as a manifest, sorted. A start that has passed is left out, so the result stays the
 /// same until the state changes or a reservation starts or ends.
@@ -14,4 +14,4 @@ std::string write_manifest(const Manifest& manifest);
 /// A reason as it reads back from a manifest: what is neither text, tab nor line break is escaped.
 std::string reason_as_written(const std::string& reason);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 Names features_in(const std::string& node_list) {
@@ -66,4 +66,4 @@ NodeSet nodes_with_feature(const SlurmConf& conf, std::string_view feature) {
     return NodeSet(std::move(names));
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -2,7 +2,7 @@
 
 #include "config/slurm_conf.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 /// A feature by which slurm.conf picks a partition's nodes, through a NodeSet or feature{NAME}.
 struct PartitionFeature {
@@ -18,4 +18,4 @@ std::vector<PartitionFeature> partition_features(const SlurmConf& conf);
 /// Those that have it on their NodeName line.
 NodeSet nodes_with_feature(const SlurmConf& conf, std::string_view feature);
 
-}  // namespace reserve
+}  // namespace reserve::config

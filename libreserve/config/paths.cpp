@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 /// What slurmd fetches from the controller, into a folder that a reboot empties.
@@ -60,4 +60,4 @@ Names matching_files(const std::string& pattern) {
     return paths;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 /// Where Slurm's own commands look without $SLURM_CONF.
 std::string default_slurm_conf_path();
@@ -25,4 +25,4 @@ std::string folder_of(const std::string& path);
 /// The paths that a shell pattern matches, in order.
 Names matching_files(const std::string& pattern);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 Error not_a_plugin(const std::string& path) {
@@ -56,4 +56,4 @@ std::uint32_t plugin_version_of(const std::string& path) {
     throw not_a_plugin(path);
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

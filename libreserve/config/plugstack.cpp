@@ -9,7 +9,7 @@
 #include "config/conf_lines.hpp"
 #include "config/paths.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 void add_spank_entries(std::vector<SpankEntry>& entries, const std::string& path, int depth) {
@@ -42,4 +42,4 @@ std::vector<SpankEntry> read_plugstack(const std::string& path) {
     return entries;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace reserve {
+namespace reserve::config {
 
 /// A line of plugstack.conf that loads a SPANK plugin.
 struct SpankEntry {
@@ -15,4 +15,4 @@ struct SpankEntry {
 /// With those of the files that it includes; none if it does not exist. Throws bad_input.
 std::vector<SpankEntry> read_plugstack(const std::string& path);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -5,7 +5,7 @@
 #include "config/rack_pattern.hpp"
 #include "config/yaml.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 using PolicyField = Yaml::Fields::value_type;
@@ -197,4 +197,4 @@ Policy salvage_policy(const std::string& path) {
     return policy;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -4,7 +4,7 @@
 
 #include "model/policy.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 constexpr std::size_t max_policy_bytes = 256 << 10;
 
@@ -18,4 +18,4 @@ bool has_no_keys(const std::string& text, const std::string& file_name);
 /// mistake in one key must not turn a site's `deny` into `shared`. Never throws an Error.
 Policy salvage_policy(const std::string& path);
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -12,7 +12,7 @@
 #include "config/paths.hpp"
 #include "config/policy_file.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 /// Nothing also where it cannot be read, as by an ordinary user.
@@ -110,4 +110,4 @@ void save_policy_copy(const std::string& path, const std::string& text) {
     throw failure(fmt::format("cannot write {}: {}", printable(path), cause));
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -7,7 +7,7 @@
 #include "base/file_stamp.hpp"
 #include "model/policy.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 /// Follows reserve.yaml. While the file is broken, empty or gone, the last good policy stays in
 /// force: a full disk or a slip must not turn `deny` into `shared`. A program that has not seen a
@@ -61,4 +61,4 @@ std::string policy_copy_for(const std::string& slurm_conf);
 /// Replaces the copy, atomically, unless it has this text already.
 void save_policy_copy(const std::string& path, const std::string& text);
 
-}  // namespace reserve
+}  // namespace reserve::config

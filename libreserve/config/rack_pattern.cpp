@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 struct RackPattern::Compiled {
     std::regex expression;
@@ -41,4 +41,4 @@ std::optional<std::string> RackPattern::rack_of(const std::string& node,
     return rack.starts_with("rack-") ? rack : "rack-" + rack;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

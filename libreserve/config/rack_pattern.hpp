@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 constexpr std::size_t max_rack_pattern_length = 200;
 
@@ -28,4 +28,4 @@ private:
     std::shared_ptr<const Compiled> compiled_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "config/conf_lines.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 constexpr const char* what_to_give =
@@ -148,4 +148,4 @@ std::string scontrol_output_as_conf(std::string_view text, const std::string& fi
     return ScontrolReader(text, file_name).as_conf();
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "model/weights.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 bool is_features_key(std::string_view key) {
@@ -136,4 +136,4 @@ bool frees_nodes(std::string_view preempt_mode) {
     return share_a_name(split(lower(preempt_mode)), {"requeue", "cancel", "suspend", "on"});
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -3,7 +3,7 @@
 #include "config/conf_lines.hpp"
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 /// What we need from slurm.conf itself: it can be read while slurmctld is down, and it holds the
 /// weights and features that a reconfigure would bring back.
@@ -55,4 +55,4 @@ private:
 /// Whether a PreemptMode takes a job off its nodes.
 bool frees_nodes(std::string_view preempt_mode);
 
-}  // namespace reserve
+}  // namespace reserve::config

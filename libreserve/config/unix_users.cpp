@@ -8,7 +8,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 /// Calls one of the getpw*_r and getgr*_r functions, and converts what it finds.
@@ -163,4 +163,4 @@ UserCache::Entry UserCache::get(uid_t uid, bool with_groups) {
     return *answer;
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -13,7 +13,7 @@
 
 /// The machine's users and groups. Lookups throw if the directory service fails, since "in no
 /// group" would be a wrong answer.
-namespace reserve {
+namespace reserve::config {
 
 struct UnixUser {
     std::string name;
@@ -46,10 +46,10 @@ struct Directory {
     std::function<std::optional<UnixUser>(uid_t)> by_uid = [](uid_t uid) { return find_user(uid); };
     std::function<std::optional<UnixUser>(const std::string&)> by_name =
         [](const std::string& name) { return find_user(name); };
-    std::function<Names(const UnixUser&)> groups_of = reserve::groups_of;
-    std::function<bool(const std::string&)> group_exists = reserve::group_exists;
-    std::function<std::optional<UnixGroup>(const std::string&)> find_group = reserve::find_group;
-    std::function<std::vector<UnixUser>()> listed_users = reserve::listed_users;
+    std::function<Names(const UnixUser&)> groups_of = config::groups_of;
+    std::function<bool(const std::string&)> group_exists = config::group_exists;
+    std::function<std::optional<UnixGroup>(const std::string&)> find_group = config::find_group;
+    std::function<std::vector<UnixUser>()> listed_users = config::listed_users;
 };
 
 /// Trusts each answer for a thousand times as long as it took, up to ten minutes: local files are
@@ -94,4 +94,4 @@ private:
     std::map<uid_t, Known> entries_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::config

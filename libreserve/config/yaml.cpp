@@ -11,7 +11,7 @@
 
 #include "base/choice.hpp"
 
-namespace reserve {
+namespace reserve::config {
 namespace {
 
 constexpr std::size_t max_yaml_text_bytes = 64 << 20;
@@ -194,4 +194,4 @@ void Yaml::read_fields(const Fields& fields) const {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::config {
 
 constexpr int max_yaml_depth = 16;
 constexpr std::size_t max_yaml_values = 1'000'000;  ///< with every alias written out
@@ -45,4 +45,4 @@ struct Yaml {
     void read_fields(const Fields& fields) const;
 };
 
-}  // namespace reserve
+}  // namespace reserve::config

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "gpu/devices.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 void apply_gpu_argument(std::string_view argument, GpuArguments& parsed) {
@@ -43,4 +43,4 @@ GpuArguments parse_gpu_arguments(const Names& arguments) {
     return parsed;
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 
 /// The arguments of spank_reserve.so in plugstack.conf.
 struct GpuArguments {
@@ -14,4 +14,4 @@ struct GpuArguments {
 /// Never refuses: a typing mistake in plugstack.conf must not stop every job.
 GpuArguments parse_gpu_arguments(const Names& arguments);
 
-}  // namespace reserve
+}  // namespace reserve::gpu

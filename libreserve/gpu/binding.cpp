@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 std::optional<std::size_t> gpu_position(const GpuIndexes& gpus, std::int64_t gpu) {
@@ -175,4 +175,4 @@ int first_gpu_to_hide(const TaskGpus& task) {
     return std::ranges::any_of(task.variables, keeps_numbers) ? task.allocated.back() : 0;
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

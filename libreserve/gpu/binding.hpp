@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 
 /// Compares the GPUs that Slurm allocated with those that a task names and can open.
-namespace reserve {
+namespace reserve::gpu {
 
 /// GPUs of one node by GRES index, ascending.
 using GpuIndexes = std::vector<int>;
@@ -70,4 +70,4 @@ GpuBinding compare_gpu_binding(const TaskGpus& task);
 /// must keep numbers, only the GPUs after its own may be hidden.
 int first_gpu_to_hide(const TaskGpus& task);
 
-}  // namespace reserve
+}  // namespace reserve::gpu

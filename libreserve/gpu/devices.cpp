@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 [[noreturn]] void refuse_device_paths(std::string_view expression, const std::string& cause) {
@@ -94,4 +94,4 @@ Names files_leading_to(int gpu, const GpuFiles& files, const GpuIndexes& allocat
     return paths;
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -9,7 +9,7 @@
 #include "gpu/binding.hpp"
 
 /// Which device files belong to which GPU.
-namespace reserve {
+namespace reserve::gpu {
 
 constexpr std::size_t max_gpu_files = 4096;
 
@@ -42,4 +42,4 @@ GpuFiles match_gpu_files(const std::vector<NumberedDevice>& table,
 /// are left out.
 Names files_leading_to(int gpu, const GpuFiles& files, const GpuIndexes& allocated);
 
-}  // namespace reserve
+}  // namespace reserve::gpu

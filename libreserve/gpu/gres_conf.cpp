@@ -6,11 +6,11 @@
 #include "base/host_list.hpp"
 #include "gpu/devices.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 /// Expands one of a line's values, naming the line if that fails.
-Names expand_gres_value(const ConfLine& line, Names (&expand)(std::string_view),
+Names expand_gres_value(const config::ConfLine& line, Names (&expand)(std::string_view),
                         std::string_view value) {
     try {
         return expand(value);
@@ -20,7 +20,7 @@ Names expand_gres_value(const ConfLine& line, Names (&expand)(std::string_view),
 }
 
 /// A line without NodeName is for every node.
-bool gres_line_is_for(const ConfLine& line, std::string_view node) {
+bool gres_line_is_for(const config::ConfLine& line, std::string_view node) {
     const auto nodes = line.find("NodeName");
     return !nodes || contains(expand_gres_value(line, expand_host_list, *nodes), node);
 }
@@ -33,7 +33,8 @@ bool names_no_consume_gpu(std::string_view gres) {
 
 }  // namespace
 
-Names gpu_files_in_gres_conf(const std::vector<ConfLine>& gres_conf, std::string_view node) {
+Names gpu_files_in_gres_conf(const std::vector<config::ConfLine>& gres_conf,
+                             std::string_view node) {
     Names paths;
     for (const auto& line : gres_conf) {
         if (lower(line.find("Name").value_or("")) != "gpu") continue;
@@ -47,7 +48,7 @@ Names gpu_files_in_gres_conf(const std::vector<ConfLine>& gres_conf, std::string
     return paths;
 }
 
-bool has_no_consume_gpus(const std::vector<ConfLine>& slurm_conf, std::string_view node) {
+bool has_no_consume_gpus(const std::vector<config::ConfLine>& slurm_conf, std::string_view node) {
     std::string default_gres;
     for (const auto& line : slurm_conf) {
         if (!line.is("NodeName")) continue;
@@ -61,4 +62,4 @@ bool has_no_consume_gpus(const std::vector<ConfLine>& slurm_conf, std::string_vi
     return false;
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 struct CpuRange {
@@ -41,4 +41,4 @@ bool far_from_gpus(std::string_view cpus, const std::vector<GpuPlace>& places) {
     return !own.empty() && !places.empty() && std::ranges::all_of(places, is_far);
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

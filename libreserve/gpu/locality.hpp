@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace reserve {
+namespace reserve::gpu {
 
 /// Where a GPU sits, as sysfs gives it.
 struct GpuPlace {
@@ -16,4 +16,4 @@ struct GpuPlace {
 /// cannot be near both, so one is enough. False when a place is not known.
 bool far_from_gpus(std::string_view cpus, const std::vector<GpuPlace>& places);
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::gpu {
 namespace {
 
 std::string describe_stray_variables(const GpuBinding& binding) {
@@ -44,4 +44,4 @@ std::string stray_variable_advice(const GpuFindings& findings) {
                        value);
 }
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -5,7 +5,7 @@
 #include "gpu/binding.hpp"
 
 /// How a task's GPU binding is put to administrators and to its user.
-namespace reserve {
+namespace reserve::gpu {
 
 struct GpuFindings {
     GpuBinding binding;
@@ -20,4 +20,4 @@ std::string gpu_verdict(const GpuFindings& findings);
 /// What the user can do about the stray variables, of which there must be one.
 std::string stray_variable_advice(const GpuFindings& findings);
 
-}  // namespace reserve
+}  // namespace reserve::gpu

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 bool is_given(const Associations& all, const QosRule& rule, std::string_view parent,
@@ -79,4 +79,4 @@ Names Associations::users_given(const Names& qos) const {
     return sorted_unique(std::move(names));
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

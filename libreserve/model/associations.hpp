@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 constexpr int max_account_depth = 64;
 
@@ -49,4 +49,4 @@ struct Associations {
     std::vector<std::string_view> chain(std::string_view account) const;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace reserve {
+namespace reserve::inline model {
 
 namespace {
 
@@ -21,7 +21,7 @@ Window window_for_node(const State& state, const std::string& node, const Bookin
 Booking on_terms_of(const BookingRequest& request, Booking booking) {
     booking.lend = request.lend.value_or(booking.lend);
     booking.reason = request.reason.value_or(booking.reason);
-    booking.care = request.care.applied_to(booking.care);
+    booking.flags = request.flags.applied_to(booking.flags);
     return booking;
 }
 
@@ -82,7 +82,7 @@ private:
         std::vector<const Booking*> own;
         for (const Booking& held : state_.bookings_of(node)) {
             if (!held.window.overlaps(window)) continue;
-            if (held.team == request_.team && held.basis == Basis::own) {
+            if (held.team == request_.team && held.kind == HoldingKind::own) {
                 own.push_back(&held);
             } else if (makes_way(state_, held, request_)) {
                 edit_.take(held.reservation, node, window);
@@ -100,7 +100,7 @@ private:
             !own.empty() && own.front()->window.from(now_).start == window.start;
         Booking fresh = on_terms_of(
             request_,
-            own.empty() ? Booking{.team = request_.team, .care = {.drain = true}} : *own.front());
+            own.empty() ? Booking{.team = request_.team, .flags = {.drain = true}} : *own.front());
         NodeTimeline timeline(window.end);
         const auto fill = [&](Time start, Time end) {
             fresh.window = {start, end};
@@ -163,9 +163,9 @@ private:
 }  // namespace
 
 bool makes_way(const State& state, const Booking& held, const BookingRequest& request) {
-    if (held.basis == Basis::stand_in || held.team == request.take_from) return true;
+    if (held.kind == HoldingKind::stand_in || held.team == request.take_from) return true;
     // The lender can give a node to its borrower for good.
-    return held.basis == Basis::loan && held.team == request.team &&
+    return held.kind == HoldingKind::loan && held.team == request.team &&
            state.reservations.at(held.reservation).origin.taken_from == request.take_from;
 }
 
@@ -192,8 +192,8 @@ void Conflicts::refuse(
     throw Error(ErrorKind::conflict,
                 fmt::format("{} {} {} {}{} (change {}{}){}", nodes.brief(),
                             nodes.size() == 1 ? "is" : "are",
-                            first_->basis == Basis::loan ? "on loan to" : "held by", first_->team,
-                            describe(first_->window, now), first_->change,
+                            first_->kind == HoldingKind::loan ? "on loan to" : "held by",
+                            first_->team, describe(first_->window, now), first_->change,
                             first_->reason.empty() ? "" : ", " + quote(first_->reason),
                             more.empty() ? "" : fmt::format("; also taken: {}", more.brief())),
                 hint(first_->team, nodes));
@@ -227,4 +227,4 @@ void release(State& state, std::string_view team, const NodeSet& nodes, Time now
     edit.finish();
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

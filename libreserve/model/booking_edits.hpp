@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "model/rebooking.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// Reserving and releasing by node. On an error the state is as it was.
 
@@ -18,7 +18,7 @@ struct BookingRequest {
     std::optional<bool> lend;      ///< absent: as the team has the node already, else yes
     std::optional<std::string> reason;
     std::string take_from;  ///< a team that gives the nodes up for the window, if it has them
-    CareChanges care;
+    FlagChanges flags;
     Repeat repeat = Repeat::never;  ///< see series.hpp
     Time until = forever;
 };
@@ -56,4 +56,4 @@ private:
     Names like_first_, others_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 template <class Map>
@@ -65,4 +65,4 @@ void ChangeSet::apply_to(State& state) const {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

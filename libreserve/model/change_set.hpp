@@ -4,7 +4,7 @@
 
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// The difference between two states. Something that was altered is in both halves.
 struct ChangeSet {
@@ -28,4 +28,4 @@ struct ChangeSet {
     bool operator==(const ChangeSet&) const = default;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

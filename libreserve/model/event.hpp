@@ -2,7 +2,7 @@
 
 #include "model/reservation.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 enum class EventKind {
     started,
@@ -48,4 +48,4 @@ struct Delivery {
     std::string last_failure;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// What `mode: enforce` would do with a job that is submitted under `mode: audit`.
 struct Forecast {
@@ -24,4 +24,4 @@ inline Names spellings(Forecast::Kind) {
     return {"reject", "unsure", "wait", "keep", "unchanged", "unfit"};
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -2,7 +2,7 @@
 
 #include "model/rebooking.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// Takes time from one reservation, for the others of its team that have a gap there.
 class GivingUp {
@@ -12,7 +12,7 @@ public:
         for (const auto& [other_id, other] : state.reservations) {
             // The gaps of a series were never its time.
             if (other_id != id && other.team == own.team && !other.gaps.empty() &&
-                !other.repeats() && own.basis == Basis::own && other.basis == Basis::own)
+                !other.repeats() && own.kind == HoldingKind::own && other.kind == HoldingKind::own)
                 others_[other_id] = &other;
         }
     }
@@ -36,4 +36,4 @@ private:
     std::map<ReservationId, const Reservation*, std::greater<>> others_;  ///< the innermost first
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 constexpr std::int64_t most_gpus = 1'000'000;
@@ -107,4 +107,4 @@ std::string describe(const GpuCounts& counts) {
     return join(parts, ", ");
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

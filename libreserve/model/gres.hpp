@@ -5,7 +5,7 @@
 #include <string_view>
 
 /// Slurm's GRES strings, as every supported release writes them. What makes no sense counts as 0.
-namespace reserve {
+namespace reserve::inline model {
 
 /// GPUs by type; "" is for those with no type.
 using GpuCounts = std::map<std::string, int>;
@@ -34,4 +34,4 @@ int gpus_held_by_sharing(std::string_view gres_used);
 /// "8 h100, 4 a100", or "4 GPUs" for those with no type.
 std::string describe(const GpuCounts& counts);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 /// In the order in which they are tested, so that the furthest one reached is the most telling.
@@ -123,4 +123,4 @@ NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const N
     return NodeSet(std::move(names));
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -6,7 +6,7 @@
 #include "model/gres.hpp"
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// What a node has to offer, busy or not.
 struct NodeTraits {
@@ -44,4 +44,4 @@ std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet&
 NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs,
                        const NodeFilter& is_left_out = {}, std::size_t most = SIZE_MAX);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

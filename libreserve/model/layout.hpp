@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// One of the site's own native reservations, as far as the plugin speaks of it.
 struct RecordedReservation {
@@ -86,4 +86,4 @@ inline NodeSet nodes_in_none_of(const NodeSet& nodes, const Layout::NodesByName&
     return nodes - largest->second - NodeSet(std::move(others));
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 bool is_lent_already(const State& state, const std::string& node, const BookingRequest& request,
                      const Window& window, Time now) {
     const Booking* held = state.booking_at(node, window.start);
-    if (held == nullptr || held->basis != Basis::loan || held->team != request.team) return false;
+    if (held == nullptr || held->kind != HoldingKind::loan || held->team != request.team)
+        return false;
     // Asking again for the same length of time must not creep the end forward.
     const bool counts_from_now = request.duration && !request.start;
     return held->window.from(now) == window ||
@@ -23,7 +24,7 @@ ReservationId reservation_around(const State& state, const Reservation& taken,
         // A manifest has the time after a loan as a reservation of its own.
         const bool is_around =
             giver.window.overlaps(time) || giver.window.start == taken.window.end;
-        if (giver.team == taken.origin.taken_from && giver.basis == Basis::own && is_around &&
+        if (giver.team == taken.origin.taken_from && giver.kind == HoldingKind::own && is_around &&
             giver.nodes.contains(node))
             innermost = id;
     }
@@ -35,7 +36,7 @@ std::string describe_unreturned(const Reservation& taken, const NodeSet& nodes, 
     const std::string fact = fmt::format("{} {} not go back to {}, and will be unreserved{}",
                                          nodes.brief(), nodes.size() == 1 ? "does" : "do",
                                          taken.origin.taken_from, describe(time, now));
-    if (taken.basis == Basis::loan) return fact + ": it no longer has a reservation there";
+    if (taken.kind == HoldingKind::loan) return fact + ": it no longer has a reservation there";
     return fmt::format(
         "{}. Only a loan goes back by itself. To give that time back: reservectl "
         "reserve {} '{}'{}{}",
@@ -51,7 +52,7 @@ void check_can_lend(const State& state, const std::string& lender, const std::st
     std::vector lacking{window};
     bool has_it_afterwards = false;
     for (const Booking& held : state.bookings_of(node)) {
-        if (held.team != lender || held.basis != Basis::own) continue;
+        if (held.team != lender || held.kind != HoldingKind::own) continue;
         subtract(lacking, held.window);
         has_it_afterwards = has_it_afterwards || held.window.end > window.end;
     }
@@ -77,17 +78,18 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
     for (const auto& node : request.nodes) {
         if (is_lent_already(state, node, request, window, now)) continue;
         const Booking* first = state.booking_at(node, window.start);
-        if (first == nullptr || first->basis == Basis::stand_in) {
+        if (first == nullptr || first->kind == HoldingKind::stand_in) {
             throw bad_input(
                 fmt::format("no team has {} to lend{}", node,
                             window.start > now ? " at " + format_local(window.start) : ""),
                 "To give it to a team: reservectl reserve");
         }
-        if (first->team == request.team && first->basis == Basis::own)
+        if (first->team == request.team && first->kind == HoldingKind::own)
             throw bad_input(fmt::format("{} holds {} itself", request.team, node));
         for (const Booking& held : state.bookings_of(node)) {
             if (!held.window.overlaps(window)) continue;
-            if (held.team != first->team || held.basis != Basis::own) conflicts.add(node, held);
+            if (held.team != first->team || held.kind != HoldingKind::own)
+                conflicts.add(node, held);
             edit.take(held.reservation, node, window);
         }
         if (!conflicts.empty()) continue;
@@ -98,8 +100,8 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
                     .window = window,
                     .lend = request.lend.value_or(first->lend),
                     .reason = request.reason.value_or(""),
-                    .care = request.care.applied_to(),
-                    .basis = Basis::loan},
+                    .flags = request.flags.applied_to(),
+                    .kind = HoldingKind::loan},
                    nullptr);
     }
     conflicts.refuse(now, [](const std::string&, const NodeSet&) {
@@ -118,7 +120,7 @@ std::set<ReservationId> loans_without_lender(const State& state) {
         const auto goes_back = [&](const std::string& node) {
             return std::ranges::any_of(state.bookings_of(node), gets_it_back);
         };
-        if (loan.basis == Basis::loan && !std::ranges::all_of(loan.nodes, goes_back))
+        if (loan.kind == HoldingKind::loan && !std::ranges::all_of(loan.nodes, goes_back))
             found.insert(entry.first);
     }
     return found;
@@ -148,9 +150,9 @@ Names return_loans(const Reservations& before, State& state, Time now) {
                     giver == 0 ? time : time & Window{0, state.reservations.at(giver).window.end};
                 const bool starts_later =
                     present != state.reservations.end() && time.end <= present->second.window.start;
-                if ((taken.basis == Basis::loan || starts_later) && giver != 0) {
+                if ((taken.kind == HoldingKind::loan || starts_later) && giver != 0) {
                     edit.give(giver, node, owed);
-                } else if (taken.basis == Basis::loan || giver != 0) {
+                } else if (taken.kind == HoldingKind::loan || giver != 0) {
                     unreturned[owed].push_back(node);
                 }
             }
@@ -166,4 +168,4 @@ Names return_loans(const Reservations& before, State& state, Time now) {
     return warnings;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -3,7 +3,7 @@
 #include "model/booking_edits.hpp"
 
 /// A loan is a reservation of the borrower's that fills a gap in the lender's.
-namespace reserve {
+namespace reserve::inline model {
 
 /// The request's team is the borrower. Whoever holds the nodes lends them, and must have them for
 /// longer than that, so that there is something to return them to. Throws bad_input or a conflict,
@@ -24,4 +24,4 @@ Names return_loans(const Reservations& before, State& state, Time now);
 /// The loans whose lender does not get all of their nodes back.
 std::set<ReservationId> loans_without_lender(const State& state);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

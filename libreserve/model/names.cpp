@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 bool is_plain_name(std::string_view name, std::string_view punctuation) {
@@ -52,4 +52,4 @@ void check_reason(std::string_view reason) {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -3,7 +3,7 @@
 #include <string_view>
 
 /// What people may call things. The check functions throw bad_input.
-namespace reserve {
+namespace reserve::inline model {
 
 constexpr std::size_t max_name_length = 64;
 constexpr std::size_t max_reason_length = 1000;
@@ -20,4 +20,4 @@ bool is_holder_feature(std::string_view name);
 void check_feature_name(std::string_view name);
 void check_reason(std::string_view reason);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

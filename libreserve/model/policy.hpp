@@ -6,7 +6,7 @@
 #include "base/node_set.hpp"
 #include "base/time.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 enum class Mode { enforce, audit, off };
 enum class DefaultPolicy { shared, deny };
@@ -80,4 +80,4 @@ struct Policy {
     bool operator==(const Policy&) const = default;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -1,6 +1,6 @@
 #include "model/rebooking.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 Rebooking::Ask Rebooking::ask(Origin origin) {
     asks_.push_back({std::move(origin)});
@@ -151,4 +151,4 @@ void rebook(State& state, const ChangeSet& change, Time now) {
     edit.finish();
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -4,7 +4,7 @@
 
 #include "model/change_set.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// Turns decisions about single nodes into reservations. An edit says which time each node leaves
 /// and gains; the state stays as it was until finish() writes the reservations that result.
@@ -72,4 +72,4 @@ private:
 /// `change.added` in. Each goes back to its own reservation if that still has its terms.
 void rebook(State& state, const ChangeSet& change, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -1,6 +1,6 @@
 #include "model/reservation.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 NodeTimes Reservation::times() const {
     NodeTimes result;
@@ -39,8 +39,8 @@ Reservation reservation_like(const Booking& booking) {
             .lend = booking.lend,
             .reason = booking.reason,
             .source = booking.source,
-            .care = booking.care,
-            .basis = booking.basis};
+            .flags = booking.flags,
+            .kind = booking.kind};
 }
 
 Window span_of(const NodeTimes& times) {
@@ -51,4 +51,4 @@ Window span_of(const NodeTimes& times) {
     return span;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

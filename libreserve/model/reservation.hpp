@@ -6,7 +6,7 @@
 #include "base/node_set.hpp"
 #include "base/time.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 using ChangeId = std::int64_t;
 using ReservationId = std::int64_t;
@@ -21,17 +21,26 @@ struct Pick {
     bool operator==(const Pick&) const = default;
 };
 
+/// What a pick asks beyond its count, GPU type and rack.
+struct Criteria {
+    std::size_t gpus = 0;  ///< so many in all, in place of the count
+    Names partitions;      ///< any of them
+    std::string constraint;
+    std::size_t switches = 0;  ///< on at most so many; 0 for any number
+    bool earliest = false;     ///< in place of the request's start
+};
+
 enum class Repeat { never, daily, weekdays, weekly };
 /// On what footing a team has a node. Only its own confine it: see rule 12.
-enum class Basis { own, loan, stand_in };
+enum class HoldingKind { own, loan, stand_in };
 
 // clang-format off
 inline Names spellings(Repeat) { return {"never", "daily", "weekdays", "weekly"}; }
-inline Names spellings(Basis) { return {"reservation", "loan", "stand_in"}; }
+inline Names spellings(HoldingKind) { return {"reservation", "loan", "stand_in"}; }
 // clang-format on
 
 /// What is done for a reservation's holder.
-struct Care {
+struct ReservationFlags {
     /// Whether the nodes are emptied for its start. Absent, and so not, in what formats 1 and 2
     /// stored.
     std::optional<bool> drain;
@@ -39,18 +48,18 @@ struct Care {
     bool replace_down = false;
 
     bool drains() const { return drain.value_or(false); }
-    auto operator<=>(const Care&) const = default;  // NOLINT(modernize-use-nullptr)
+    auto operator<=>(const ReservationFlags&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// What is absent stays as it is.
-struct CareChanges {
+struct FlagChanges {
     std::optional<bool> drain, requeue, replace_down;
 
-    Care applied_to(const Care& care = {.drain = true}) const {
-        return {drain ? drain : care.drain, requeue.value_or(care.requeue),
-                replace_down.value_or(care.replace_down)};
+    ReservationFlags applied_to(const ReservationFlags& flags = {.drain = true}) const {
+        return {drain ? drain : flags.drain, requeue.value_or(flags.requeue),
+                replace_down.value_or(flags.replace_down)};
     }
-    bool operator==(const CareChanges&) const = default;
+    bool operator==(const FlagChanges&) const = default;
 };
 
 /// How a reservation came about.
@@ -83,8 +92,8 @@ struct Reservation {
     std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
     Origin origin;
     std::vector<Gap> gaps;
-    Care care;
-    Basis basis = Basis::own;
+    ReservationFlags flags;
+    HoldingKind kind = HoldingKind::own;
 
     bool repeats() const { return origin.repeat != Repeat::never; }
 
@@ -107,24 +116,25 @@ struct Booking {
     ChangeId change = 0;  ///< the change that made it; 0 until it is saved
     std::string source;
     ReservationId reservation = 0;  ///< 0 where that was not read, or is from before ids
-    Care care;
-    Basis basis = Basis::own;
+    ReservationFlags flags;
+    HoldingKind kind = HoldingKind::own;
     std::string lender;  ///< of a loan
 
     /// Where a booking came from does not make it a different one.
     bool operator==(const Booking& other) const {
         return window == other.window && team == other.team && lend == other.lend &&
-               reason == other.reason && source == other.source && care == other.care &&
-               basis == other.basis;
+               reason == other.reason && source == other.source && flags == other.flags &&
+               kind == other.kind;
     }
 };
 
 /// What a Reservation and its Bookings have in common, for comparing.
 template <class Holding>
 auto terms_of(const Holding& each) {
-    return std::tie(each.team, each.lend, each.reason, each.source, each.care, each.basis);
+    return std::tie(each.team, each.lend, each.reason, each.source, each.flags, each.kind);
 }
-using Terms = std::tuple<std::string, bool, std::string, std::string, Care, Basis>;
+using Terms =
+    std::tuple<std::string, bool, std::string, std::string, ReservationFlags, HoldingKind>;
 
 /// A reservation with the booking's terms and window, and no nodes yet.
 Reservation reservation_like(const Booking& booking);
@@ -132,4 +142,4 @@ Reservation reservation_like(const Booking& booking);
 /// From the first start to the last end; empty if there are no times.
 Window span_of(const NodeTimes& times);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -5,7 +5,7 @@
 #include "model/booking_edits.hpp"
 #include "model/giving_up.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 ReservationId parse_reservation_id(std::string_view text) {
     if (const auto id = parse_count(text).value_or(0); id > 0) return id;
@@ -39,10 +39,10 @@ void replace_node(State& state, const std::string& node, const std::string& subs
     Rebooking edit(state, now);
     Conflicts conflicts;
     for (const Booking& moving : state.bookings_of(node)) {
-        if (moving.basis == Basis::stand_in) continue;
+        if (moving.kind == HoldingKind::stand_in) continue;
         for (const Booking& held : state.bookings_of(substitute)) {
             if (!held.window.overlaps(moving.window)) continue;
-            if (held.basis != Basis::stand_in) conflicts.add(substitute, held);
+            if (held.kind != HoldingKind::stand_in) conflicts.add(substitute, held);
             edit.take(held.reservation, substitute, moving.window);
         }
         edit.remove(node, moving);
@@ -54,4 +54,4 @@ void replace_node(State& state, const std::string& node, const std::string& subs
     edit.finish();
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

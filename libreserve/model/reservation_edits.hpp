@@ -2,7 +2,7 @@
 
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// Editing one reservation, by its id. On an error the state is as it was.
 ///
@@ -15,7 +15,7 @@ struct TermChanges {
     Time move_end_by = 0;
     std::optional<bool> lend;
     std::optional<std::string> reason;
-    CareChanges care;
+    FlagChanges flags;
     /// All of them. One that joins gets the reservation's times, around its team's other ones.
     std::optional<NodeSet> nodes;
     std::optional<Time> until;  ///< the last start of a series
@@ -46,4 +46,4 @@ void release_reservation(State& state, ReservationId id, Time now, const Window&
 /// conflict if it is held during any of that time.
 void replace_node(State& state, const std::string& node, const std::string& substitute, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

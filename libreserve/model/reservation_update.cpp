@@ -6,7 +6,7 @@
 #include "model/reservation_edits.hpp"
 #include "model/series.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 Window changed_span(ReservationId id, const Window& span, const TermChanges& changes, Time now) {
@@ -28,12 +28,13 @@ Window changed_span(ReservationId id, const Window& span, const TermChanges& cha
 
 void check_can_change(ReservationId id, const Reservation& old, const Window& span,
                       const Window& new_span) {
-    if (old.basis == Basis::stand_in) {
+    if (old.kind == HoldingKind::stand_in) {
         throw bad_input(
             fmt::format("reservation {} is a stand-in, which the watcher looks after", id),
             "To keep the node for good: reservectl replace " + old.origin.stands_in_for);
     }
-    if (old.basis == Basis::loan && new_span.end == forever) throw bad_input("a loan needs an end");
+    if (old.kind == HoldingKind::loan && new_span.end == forever)
+        throw bad_input("a loan needs an end");
     if (old.repeats() && (new_span & span) != new_span) {
         throw bad_input(
             fmt::format("reservation {} repeats, so its start and end can only shorten it", id),
@@ -134,7 +135,7 @@ private:
 
     /// Whether the time that it gains is taken from that booking, with no conflict.
     bool takes_from(const Booking& held, const Window& window, bool is_new_node) const {
-        if (old_.basis == Basis::loan || held.basis == Basis::stand_in) return true;
+        if (old_.kind == HoldingKind::loan || held.kind == HoldingKind::stand_in) return true;
         if (is_new_node) return false;
         const bool moves_handover =
             held.team == old_.origin.taken_from && (window.end <= span_.start || old_.repeats());
@@ -144,7 +145,8 @@ private:
     }
 
     void gain(const std::string& node, const Window& window, bool is_new_node = false) {
-        if (old_.basis == Basis::loan) check_can_lend(state_, old_.origin.taken_from, node, window);
+        if (old_.kind == HoldingKind::loan)
+            check_can_lend(state_, old_.origin.taken_from, node, window);
         std::vector free{window};
         for (const Booking& held : state_.bookings_of(node)) {
             if (!held.window.overlaps(window) || held.reservation == id_) continue;
@@ -183,7 +185,7 @@ private:
         if (new_span_.end != span_.end) result.window.end = new_span_.end;
         result.lend = changes_.lend.value_or(old_.lend);
         result.reason = changes_.reason.value_or(old_.reason);
-        result.care = changes_.care.applied_to(old_.care);
+        result.flags = changes_.flags.applied_to(old_.flags);
         return result;
     }
 
@@ -223,4 +225,4 @@ UpdateEffects update_reservation(State& state, ReservationId id, const TermChang
     return Updater(state, id, changes, now).run();
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -5,7 +5,7 @@
 #include "base/choice.hpp"
 #include "base/wall_clock.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 /// The same time on the clock, some days later.
@@ -54,7 +54,7 @@ void make_way_for(const State& state, const BookingRequest& request, Reservation
     for (const auto& node : request.nodes) {
         for (const Booking& held : state.bookings_of(node)) {
             if (!held.window.overlaps(window) || held.reservation == own) continue;
-            if ((held.team == request.team && held.basis == Basis::own) ||
+            if ((held.team == request.team && held.kind == HoldingKind::own) ||
                 makes_way(state, held, request)) {
                 edit.take(held.reservation, node, window);
             } else {
@@ -157,13 +157,13 @@ Names book_series(State& state, const BookingRequest& request, Time now, std::op
     Reservation series{.team = request.team,
                        .window = windows.front(),
                        .origin = {request.take_from, std::move(pick), request.repeat},
-                       .care = {.drain = true}};
+                       .flags = {.drain = true}};
     if (id != 0) series = state.reservations.at(id);
     if (id == 0) id = ++state.last_reservation;
     series.window.end = windows.back().end;
     series.lend = request.lend.value_or(series.lend);
     series.reason = request.reason.value_or(series.reason);
-    series.care = request.care.applied_to(series.care);
+    series.flags = request.flags.applied_to(series.flags);
     edit.redefine(id, series);
     for (const auto& node : request.nodes) {
         // An occurrence that is on keeps its start.
@@ -220,7 +220,7 @@ std::vector<FoldedGroup> fold_bookings(const State& state, Time now, Grouping gr
             }
         }
         const bool will_requeue =
-            group.terms.care.requeue && has_home &&
+            group.terms.flags.requeue && has_home &&
             (home->second.repeats() ||
              (home->second.window.start == window.start && window.start >= now));
         result.push_back(
@@ -229,4 +229,4 @@ std::vector<FoldedGroup> fold_bookings(const State& state, Time now, Grouping gr
     return result;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -4,7 +4,7 @@
 
 /// A series is a reservation that repeats. Its occurrences are worked out when it is made, and
 /// stored as bookings.
-namespace reserve {
+namespace reserve::inline model {
 
 constexpr std::size_t max_occurrences = 1000;
 /// Occurrences times nodes. slurmctld reads every booking after each change.
@@ -45,4 +45,4 @@ struct FoldedGroup : BookingGroup {
 /// The same as group_bookings, with the occurrences of a series in one group.
 std::vector<FoldedGroup> fold_bookings(const State& state, Time now, Grouping grouping);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

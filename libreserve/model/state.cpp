@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 const Booking* booking_in_force(const std::vector<Booking>* bookings, Time moment) {
     if (bookings == nullptr) return nullptr;
@@ -75,9 +75,10 @@ void State::put_reservation(ReservationId id, Reservation reservation) {
     std::vector<std::pair<std::string, Booking>> fresh;
     for (const auto& [node, windows] : reservation.times()) {
         for (const Window& window : windows) {
-            Booking booking{reservation.team,   window, reservation.lend, reservation.reason, 0,
-                            reservation.source, id,     reservation.care, reservation.basis};
-            if (reservation.basis == Basis::loan) booking.lender = reservation.origin.taken_from;
+            Booking booking{reservation.team,   window, reservation.lend,  reservation.reason, 0,
+                            reservation.source, id,     reservation.flags, reservation.kind};
+            if (reservation.kind == HoldingKind::loan)
+                booking.lender = reservation.origin.taken_from;
             // What remains of a booking was still made by the same change.
             for (const Booking& old : bookings_of(node)) {
                 if ((old.window & window) == window && old.reservation == id &&
@@ -173,16 +174,16 @@ void State::check_overlaps() const {
 }
 
 std::vector<BookingGroup> group_bookings(const State& state, Time now, Grouping grouping) {
-    using Key = std::tuple<std::string_view, Time, Time, bool, std::string_view, Care, Basis,
-                           ReservationId>;
+    using Key = std::tuple<std::string_view, Time, Time, bool, std::string_view, ReservationFlags,
+                           HoldingKind, ReservationId>;
     std::map<Key, std::pair<Booking, Names>> groups;
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) {
             const Key key{
                 booking.team,       std::max(booking.window.start, now),
                 booking.window.end, booking.lend,
-                booking.reason,     booking.care,
-                booking.basis,      grouping == Grouping::by_reservation ? booking.reservation : 0};
+                booking.reason,     booking.flags,
+                booking.kind,       grouping == Grouping::by_reservation ? booking.reservation : 0};
             auto& [terms, nodes] = groups[key];
             if (nodes.empty() || booking.window.start > terms.window.start) terms = booking;
             nodes.push_back(node);
@@ -195,4 +196,4 @@ std::vector<BookingGroup> group_bookings(const State& state, Time now, Grouping 
     return result;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -8,7 +8,7 @@
 #include "model/policy.hpp"
 #include "model/reservation.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 struct Members {
     Names accounts, groups, users;
@@ -117,4 +117,4 @@ enum class Grouping { by_terms, by_reservation };
 /// starts when the last of them did.
 std::vector<BookingGroup> group_bookings(const State& state, Time now, Grouping grouping);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

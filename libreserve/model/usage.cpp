@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace reserve {
+namespace reserve::inline model {
 namespace {
 
 constexpr std::array every_share{&Shares::team, &Shares::others, &Shares::down, &Shares::idle,
@@ -119,4 +119,4 @@ std::vector<UsageSpan> account_for(const std::vector<Tenure>& tenures, const Inv
     return spans;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -3,7 +3,7 @@
 #include "model/inventory.hpp"
 
 /// The arithmetic of reports.
-namespace reserve {
+namespace reserve::inline model {
 
 /// How what a team holds divides up: a count at one moment, or its sum over time.
 struct Shares {
@@ -70,4 +70,4 @@ struct Tenure {
 std::vector<UsageSpan> account_for(const std::vector<Tenure>& tenures, const Inventory& inventory,
                                    const Window& interval, const UsageByKey& seen);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 std::uint32_t parse_weight(std::string_view text) {
     const auto weight = parse_count(text);
@@ -33,4 +33,4 @@ ByNode<std::uint32_t> cpu_first_weights(const Inventory& inventory) {
     return weights;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline model

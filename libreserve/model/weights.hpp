@@ -2,7 +2,7 @@
 
 #include "model/inventory.hpp"
 
-namespace reserve {
+namespace reserve::inline model {
 
 /// Slurm keeps the numbers above this for itself.
 constexpr std::uint32_t max_weight = 4'294'967'280;
@@ -17,4 +17,4 @@ std::uint32_t parse_weight(std::string_view text);
 /// lowest first, which saves what is scarce for the jobs that need it.
 ByNode<std::uint32_t> cpu_first_weights(const Inventory& inventory);
 
-}  // namespace reserve
+}  // namespace reserve::inline model

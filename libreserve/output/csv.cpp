@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::output {
 namespace {
 
 std::string csv_cell(std::string_view text) {
@@ -27,4 +27,4 @@ std::string to_csv(const Table& table, bool with_header) {
     return text;
 }
 
-}  // namespace reserve
+}  // namespace reserve::output

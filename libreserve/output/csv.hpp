@@ -2,10 +2,10 @@
 
 #include "output/table.hpp"
 
-namespace reserve {
+namespace reserve::output {
 
 /// RFC 4180 with \n line ends. Every cell is made printable, and one that a spreadsheet would run
 /// as a formula gets a ' in front.
 std::string to_csv(const Table& table, bool with_header);
 
-}  // namespace reserve
+}  // namespace reserve::output

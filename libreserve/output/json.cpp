@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace reserve {
+namespace reserve::output {
 namespace {
 
 /// Lays out arrays and objects itself, as nlohmann/json keeps fields in order only from 3.9.
@@ -92,4 +92,4 @@ std::string Json::str(bool indented) const {
     return std::move(writer.text);
 }
 
-}  // namespace reserve
+}  // namespace reserve::output

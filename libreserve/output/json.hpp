@@ -9,7 +9,7 @@
 
 #include "base/time.hpp"
 
-namespace reserve {
+namespace reserve::output {
 
 /// A document to be written as JSON. It keeps nlohmann/json, which is slow to compile, in one file.
 class Json {
@@ -56,4 +56,4 @@ private:
     Value value_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::output

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::output {
 
 /// One thing that a command prints. Its text is printable already.
 struct Printout {
@@ -49,4 +49,4 @@ public:
     }
 };
 
-}  // namespace reserve
+}  // namespace reserve::output

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::output {
 namespace {
 
 std::size_t characters_in(std::string_view text) {
@@ -43,4 +43,4 @@ std::string Table::str(TableStyle style) const {
     return text;
 }
 
-}  // namespace reserve
+}  // namespace reserve::output

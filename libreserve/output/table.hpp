@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::output {
 
 struct TableStyle {
     bool header = true;
@@ -17,4 +17,4 @@ struct Table {
     std::string str(TableStyle style) const;
 };
 
-}  // namespace reserve
+}  // namespace reserve::output

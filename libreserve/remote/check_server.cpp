@@ -8,7 +8,7 @@
 namespace reserve {
 namespace {
 
-void check_leads_have_a_server(Site& site, Findings& findings) try {
+void check_leads_have_a_server(Site& site, check::Findings& findings) try {
     Names led;
     const State state = site.state_for_deciding();
     for (const auto& [name, team] : state.teams) {
@@ -24,7 +24,7 @@ void check_leads_have_a_server(Site& site, Findings& findings) try {
 
 }  // namespace
 
-void check_server(Site& site, Findings& findings) {
+void check_server(Site& site, check::Findings& findings) {
     const std::string& server = site.policy().server;
     if (server.empty()) return check_leads_have_a_server(site, findings);
     try {

@@ -14,7 +14,7 @@ constexpr std::chrono::minutes read_limit{1}, write_limit{15};
 constexpr long http_ok = 200, http_too_many = 429;
 
 /// A user may be unable to read what it includes. MUNGE's usual socket then has to do.
-const SlurmConf* conf_if_readable(Site& site) try {
+const config::SlurmConf* conf_if_readable(Site& site) try {
     return site.slurm_conf();
 } catch (const Error&) {
     return nullptr;
@@ -36,7 +36,7 @@ std::string describe_failure(const HttpReply& reply) {
 
 Client::Client(Site& site)
     : site_(site), server_(site.policy().server), munge_(conf_if_readable(site)) {
-    if (const SlurmConf* conf = conf_if_readable(site))
+    if (const config::SlurmConf* conf = conf_if_readable(site))
         cluster_ = lower(conf->value("ClusterName"));
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "ops/site/site.hpp"
 #include "remote/http_connection.hpp"
 #include "remote/messages.hpp"
 #include "remote/munge.hpp"
+#include "site/site.hpp"
 
 namespace reserve::remote {
 

@@ -99,11 +99,12 @@ Answer decode_answer(const std::string& text) try {
                   .last_event = message.at("last_event"),
                   .events_since = message.at("events_since")};
     for (const Library& each : message.at("printed")) {
-        const auto kind = static_cast<Printout::Kind>(
+        const auto kind = static_cast<output::Printout::Kind>(
             choose(each.at(0).get<std::string>(), printout_kinds(), "kind of output"));
         const std::string words = each.at(1);
-        answer.printed.push_back(
-            {kind, kind == Printout::Kind::text ? printable_lines(words) : printable(words)});
+        answer.printed.push_back({kind, kind == output::Printout::Kind::text
+                                            ? printable_lines(words)
+                                            : printable(words)});
     }
     return answer;
 } catch (const Library::exception&) {

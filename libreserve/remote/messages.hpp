@@ -27,7 +27,7 @@ struct Request {
 
 struct Answer {
     int exit = 0;
-    std::vector<Printout> printed;
+    std::vector<output::Printout> printed;
     // These two go into the next request of `events --follow`.
     std::int64_t last_event = 0;
     Time events_since = 0;

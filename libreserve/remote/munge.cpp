@@ -31,7 +31,7 @@ Error munge_is_down(const MungeContext& context, munge_err_t code) {
 
 }  // namespace
 
-Munge::Munge(const SlurmConf* conf) {
+Munge::Munge(const config::SlurmConf* conf) {
     constexpr std::string_view key = "socket=";
     for (const auto& option : split(conf != nullptr ? conf->value("AuthInfo") : "")) {
         if (option.starts_with(key)) socket_ = option.substr(key.size());

@@ -14,7 +14,7 @@ namespace reserve::remote {
 class Munge {
 public:
     /// `conf` may be null.
-    explicit Munge(const SlurmConf* conf);
+    explicit Munge(const config::SlurmConf* conf);
 
     struct Opened {
         uid_t uid;

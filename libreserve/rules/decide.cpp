@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::inline rules {
 namespace {
 
 /// Slurm may pick any of a job's choices, so one that is not listed spoils it.
@@ -176,4 +176,4 @@ Sharing tightened(Sharing sharing, NodeAccess access) {
     return access == NodeAccess::single_user ? std::max(sharing, Sharing::same_user) : sharing;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

@@ -4,7 +4,7 @@
 
 #include "rules/snapshot.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 
 enum class Verdict { pass, steer, reject };
 
@@ -78,4 +78,4 @@ NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const 
 /// The user's choice, or what `access` demands where that is stricter.
 Sharing tightened(Sharing sharing, NodeAccess access);
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

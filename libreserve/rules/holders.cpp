@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 
 Members members_of(const std::string& name, const Team& team, bool teams_are_accounts) {
     if (team.lists_members()) return {team.accounts, team.groups, team.users};
@@ -49,4 +49,4 @@ std::map<std::string, NodeSet> nodes_by_holder(const Policy& policy, const State
     return result;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

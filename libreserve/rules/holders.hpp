@@ -2,7 +2,7 @@
 
 #include "model/state.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 
 /// Who is in a team, which nodes can be held, and who holds one. Everything that needs to know
 /// asks here.
@@ -24,4 +24,4 @@ const Booking* holder_of(const Policy& policy, const State& state, std::string_v
 std::map<std::string, NodeSet> nodes_by_holder(const Policy& policy, const State& state,
                                                Time moment);
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

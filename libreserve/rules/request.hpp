@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 
 /// Whom a job will share its nodes with: Slurm's --exclusive.
 enum class Sharing { anyone, same_label, same_user, nobody };
@@ -27,4 +27,4 @@ struct Request {
     bool in_our_reservation = false;  ///< as it is queued; naming one is not enough
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

@@ -4,7 +4,7 @@
 
 #include "rules/holders.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 namespace {
 
 bool any_contains(const std::vector<Window>& windows, Time moment) {
@@ -13,8 +13,9 @@ bool any_contains(const std::vector<Window>& windows, Time moment) {
 
 /// A lender that has since given the node up for good has nothing on loan.
 bool goes_back_to_lender(const Booking& loan, const std::vector<Booking>& of_the_node) {
-    return loan.basis == Basis::loan && std::ranges::any_of(of_the_node, [&](const Booking& each) {
-               return each.window.start >= loan.window.end && each.basis == Basis::own &&
+    return loan.kind == HoldingKind::loan &&
+           std::ranges::any_of(of_the_node, [&](const Booking& each) {
+               return each.window.start >= loan.window.end && each.kind == HoldingKind::own &&
                       each.team == loan.lender;
            });
 }
@@ -42,7 +43,7 @@ void Snapshot::index_bookings() {
         for (const auto& booking : *list) {
             TeamBookings& holds = by_team_[booking.team];
             if (holds.nodes.empty() || holds.nodes.back() != place) holds.nodes.push_back(place);
-            if (booking.basis == Basis::own &&
+            if (booking.kind == HoldingKind::own &&
                 (holds.own_during.empty() || holds.own_during.back() != booking.window))
                 holds.own_during.push_back(booking.window);
             if (goes_back_to_lender(booking, *list))
@@ -163,4 +164,4 @@ Time Snapshot::next_boundary(Time moment) const {
     return next == boundaries_.end() ? forever : *next;
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

@@ -8,7 +8,7 @@
 #include "model/state.hpp"
 #include "rules/request.hpp"
 
-namespace reserve {
+namespace reserve::inline rules {
 
 /// The policy, the reservations and the cluster's nodes, indexed for deciding. Immutable, and valid
 /// for any moment.
@@ -79,4 +79,4 @@ private:
     TeamIndex by_account_, by_group_, by_user_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace reserve {
+namespace reserve::inline rules {
 
 std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant) {
     if (snapshot.teams_are_accounts() && !identity.accounts.empty()) {
@@ -65,4 +65,4 @@ std::string describe_misplacement(const Snapshot& snapshot, const Request& reque
                               permitted(snapshot, decision.grant, now), now);
 }
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

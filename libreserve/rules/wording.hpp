@@ -3,7 +3,7 @@
 #include "rules/decide.hpp"
 
 /// The sentences that the plugin, the gate and `why` have in common.
-namespace reserve {
+namespace reserve::inline rules {
 
 /// "account guests", "team vision" or "user dave": whom a decision is about.
 std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant);
@@ -24,4 +24,4 @@ std::string describe_allowance(const Snapshot& snapshot, const Identity& identit
 std::string describe_misplacement(const Snapshot& snapshot, const Request& request,
                                   const NodeSet& forbidden, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::inline rules

@@ -9,7 +9,7 @@
 #include "steering/markers.hpp"
 #include "steering/site_obstacles.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 namespace {
 
 Outcome refusal(std::string message) {
@@ -37,11 +37,11 @@ struct JudgedJob {
           request(job),
           now(moment),
           decision(decide(snapshot, request, now)),
-          placement(steering.place(decision.grant, now)) {}
+          allowed_nodes(steering.place(decision.grant, now)) {}
 
-    std::shared_ptr<const Route> route() const {
-        return by_list ? steering.route_by_list(decision.grant, now)
-                       : steering.route(decision.grant, request, now, offer);
+    std::shared_ptr<const JobConstraints> constraints() const {
+        return by_list ? steering.constraints_by_list(decision.grant, now)
+                       : steering.constraints(decision.grant, request, now, scope);
     }
 
     /// Whether rule 9 has anything to choose from.
@@ -53,15 +53,17 @@ struct JudgedJob {
 
     /// The site's own that the job names, else ours.
     std::string reservations() const {
-        return request.reservations.empty() ? route()->reservation : join(request.reservations);
+        return request.reservations.empty() ? constraints()->reservation
+                                            : join(request.reservations);
     }
 
     NodeSet forbidden(const NodeSet& nodes) const {
-        return (nodes & snapshot.nodes()) - placement->allowed;
+        return (nodes & snapshot.nodes()) - allowed_nodes->allowed;
     }
 
     std::string allowance() const {
-        return describe_allowance(snapshot, request.identity, decision, placement->allowed, now);
+        return describe_allowance(snapshot, request.identity, decision, allowed_nodes->allowed,
+                                  now);
     }
 
     std::string holders_and_allowance(const NodeSet& nodes) const {
@@ -73,15 +75,15 @@ struct JudgedJob {
     const Request& request;
     Time now;
     Decision decision;
-    std::shared_ptr<const Placement> placement;
-    Offer offer = Offer::usual;
+    std::shared_ptr<const AllowedNodes> allowed_nodes;
+    NodeScope scope = NodeScope::usual;
     bool by_list = false;
 };
 
 /// Why Slurm is about to turn the job down, if our list is the cause.
 std::string explain_misfit(const JudgedJob& job, const Inventory& inventory, const Needs& needs,
                            const NodeSet& own) {
-    const NodeSet& allowed = job.placement->allowed;
+    const NodeSet& allowed = job.allowed_nodes->allowed;
     const auto need = own.empty() ? unmet_need(inventory, allowed, needs)
                                   : unmet_need(inventory, allowed - own, needs);
     if (!need) return {};
@@ -112,9 +114,9 @@ std::string explain_rejection(const JudgedJob& job, const Inventory& inventory,
     if (submission.held) return {};
     const std::string misfit = explain_misfit(job, inventory, submission.needs, own);
     if (misfit.empty()) return explain_obstacle(job, obstacles);
-    const auto route = job.route();
-    const bool waits = route->reservation.empty() &&
-                       obstacles.fits(job.snapshot.nodes() - NodeSet::parse(route->excluded));
+    const auto constraints = job.constraints();
+    const bool waits = constraints->reservation.empty() &&
+                       obstacles.fits(job.snapshot.nodes() - NodeSet::parse(constraints->excluded));
     return waits ? "" : misfit;
 }
 
@@ -145,7 +147,7 @@ bool differ_only_by_partition(const JudgedJob& one, const JudgedJob& other) {
 
 /// Where the job may run however much of the edit Slurm applies.
 NodeSet safe_either_way(const JudgedJob& before, const JudgedJob& after) {
-    const NodeSet &was = before.placement->allowed, &will_be = after.placement->allowed;
+    const NodeSet &was = before.allowed_nodes->allowed, &will_be = after.allowed_nodes->allowed;
     if (!differ_only_by_partition(before, after) || before.request.partitions.empty())
         return was & will_be;
     // A job that stays in its old partitions cannot get to what it gains outside them.
@@ -170,9 +172,9 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     const auto sharing = tightened(job.request.sharing, job.decision.access);
     if (sharing != job.request.sharing) outcome.sharing = sharing;
     if (job.could_run_on_own_nodes(inventory, submission.needs)) {
-        outcome.pause = submission.may_pause && steering.is_ushered();
+        outcome.pause = submission.may_pause && steering.starter_helps();
         // srun would tell its user that the nodes are reserved, if they were out of its reach.
-        if (!outcome.pause || !submission.batch) job.offer = Offer::all_nodes;
+        if (!outcome.pause || !submission.batch) job.scope = NodeScope::all_nodes;
     }
     // Whose nodes a block has can change while the job waits or runs, and the flag cannot.
     if (submission.wants_whole_block && job.decision.verdict == Verdict::steer) {
@@ -180,16 +182,18 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
         outcome.message =
             "--exclusive=topo could block other teams' nodes, so the job gets --exclusive instead";
     }
-    auto route = job.route();
+    auto constraints = job.constraints();
     // Slurm would reject it in a reservation. Once it is queued, sync can put it in.
-    if (!route->reservation.empty() &&
-        needs_draining_nodes(steering, inventory, submission, job.placement->allowed, job.now)) {
+    if (!constraints->reservation.empty() &&
+        needs_draining_nodes(steering, inventory, submission, job.allowed_nodes->allowed,
+                             job.now)) {
         job.by_list = true;
-        route = job.route();
+        constraints = job.constraints();
     }
-    if (!route->reservation.empty() || submission.names_our_reservation)
+    if (!constraints->reservation.empty() || submission.names_our_reservation)
         outcome.reservation = job.reservations();
-    if (route->excluded.empty() && job.placement->allowed.size() == job.snapshot.nodes().size())
+    if (constraints->excluded.empty() &&
+        job.allowed_nodes->allowed.size() == job.snapshot.nodes().size())
         return outcome;
 
     NodeSet own;
@@ -205,20 +209,21 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
             return refusal(job.holders_and_allowance(forbidden));
         }
     }
-    const SiteObstacles obstacles(steering, inventory, submission, job.placement->allowed, own,
+    const SiteObstacles obstacles(steering, inventory, submission, job.allowed_nodes->allowed, own,
                                   required);
     // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
-    if (obstacles.needs_some_of(route->barred)) {
+    if (obstacles.needs_some_of(constraints->barred)) {
         job.by_list = true;
-        route = job.route();
+        constraints = job.constraints();
         outcome.reservation = "";
     }
     add_message(outcome, explain_rejection(job, inventory, submission, own, obstacles));
-    if (route->excluded.empty()) return outcome;
+    if (constraints->excluded.empty()) return outcome;
     // Slurm looks up every name that it is given, so none is given twice.
-    const NodeSet only_own = own.empty() ? NodeSet{} : own - NodeSet::parse(route->excluded);
-    outcome.list = only_own.empty() ? route->excluded : only_own.str() + "," + route->excluded;
-    outcome.note = own_list_note(own.str(), route->excluded_sum + name_sum(only_own));
+    const NodeSet only_own = own.empty() ? NodeSet{} : own - NodeSet::parse(constraints->excluded);
+    outcome.list =
+        only_own.empty() ? constraints->excluded : only_own.str() + "," + constraints->excluded;
+    outcome.note = own_list_note(own.str(), constraints->excluded_sum + name_sum(only_own));
     return outcome;
 }
 
@@ -252,8 +257,8 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     if (edit.is_queued && !forbidden.empty())
         return refusal(after.holders_and_allowance(forbidden));
 
-    const NodeSet &was = before.placement->allowed, &will_be = after.placement->allowed;
-    const bool moves = before.placement != after.placement && was != will_be;
+    const NodeSet &was = before.allowed_nodes->allowed, &will_be = after.allowed_nodes->allowed;
+    const bool moves = before.allowed_nodes != after.allowed_nodes && was != will_be;
     if (!edit.by_operator) {
         if (moves && after.decision.verdict == Verdict::reject) return refusal(after.allowance());
         const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was) &&
@@ -277,9 +282,9 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const auto resteer = edit.new_list ? parse_resteer_request(*edit.new_list) : ResteerRequest{};
     const bool from_sync = edit.by_operator && edit.new_list && resteer;
     // A user who could choose the offer could jump the shared pool's queue.
-    if (from_sync) after.offer = resteer->offer.value_or(Offer::usual);
-    const auto route = after.route();
-    const bool changes_reservation = route->reservation != edit.our_reservation;
+    if (from_sync) after.scope = resteer->scope.value_or(NodeScope::usual);
+    const auto constraints = after.constraints();
+    const bool changes_reservation = constraints->reservation != edit.our_reservation;
     NodeSet more = resteer ? resteer->also_exclude : NodeSet{};
     if (moves || changes_reach || (changes_reservation && !from_sync))
         more = more | (snapshot.nodes() - safe_either_way(before, after));
@@ -287,16 +292,16 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const std::string own = resteer ? own_list_to_keep(snapshot, edit)
                                     : excluded_by_user(snapshot, *edit.new_list).str();
     const std::string ours =
-        more.empty() ? route->excluded
-                     : ((more & snapshot.nodes()) | NodeSet::parse(route->excluded)).str();
+        more.empty() ? constraints->excluded
+                     : ((more & snapshot.nodes()) | NodeSet::parse(constraints->excluded)).str();
     // The note from the submit would take the user's list for ours, if it is what ours was then.
     const bool stays_marked = method.jobs_follow_their_team() || own_part(own, edit.note) != own;
     Outcome outcome{.list = ExcludeList{own, ours}.str(stays_marked)};
     if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();
-    outcome.end_pause = from_sync && resteer->offer;
+    outcome.end_pause = from_sync && resteer->scope;
     return outcome;
 } catch (const Error& error) {
     return unreadable_exclude(error);
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -4,7 +4,7 @@
 #include "steering/steering.hpp"
 
 /// What the plugin does to a job that is submitted or edited, apart from Slurm's structures.
-namespace reserve {
+namespace reserve::steering {
 
 struct Submission {
     Request request;
@@ -14,7 +14,7 @@ struct Submission {
     std::optional<std::size_t> nodelist_picks;
     bool names_our_reservation = false;
     bool batch = true;
-    bool may_pause = false;          ///< whether it can wait for the usher, and has no begin time
+    bool may_pause = false;          ///< whether it can wait for the starter, and has no begin time
     bool wants_whole_block = false;  ///< --exclusive=topo
     bool held = false;
     std::optional<Time> time_limit;  ///< in seconds
@@ -45,7 +45,7 @@ struct Outcome {
     std::optional<std::string> note;
     std::optional<Sharing> sharing;
     std::optional<std::string> reservation;
-    bool pause = false;      ///< see usher_pause
+    bool pause = false;      ///< see overflow_delay
     bool end_pause = false;  ///< if the job has one
     /// Slurm rejects a job that fits none of the nodes that it may use. One that fits those that
     /// its team gets at this time is steered as it will be then, and begins no sooner. The next
@@ -62,4 +62,4 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
 /// for the job both as it was and as it would be; sync widens it afterwards, if need be.
 Outcome admit_edit(const Steering& steering, JobEdit edit, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::steering

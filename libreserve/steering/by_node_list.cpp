@@ -3,7 +3,7 @@
 
 #include "steering/method.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 namespace {
 
@@ -14,7 +14,8 @@ public:
           partitions_(std::move(partitions)),
           in_no_partition_(nodes_in_none_of(all_, partitions_)) {}
 
-    Reach reach_of(const Grant& /*grant*/, const Request& request, Offer /*offer*/) const override {
+    ReachableNodes reach_of(const Grant& /*grant*/, const Request& request,
+                            NodeScope /*offer*/) const override {
         const auto is_recorded = [&](const std::string& name) {
             return partitions_.contains(name);
         };
@@ -23,14 +24,14 @@ public:
         return {.partitions = sorted_unique(request.partitions)};
     }
 
-    NodeSet nodes_in(const Reach& reach) const override {
+    NodeSet nodes_in(const ReachableNodes& reach) const override {
         if (reach.unconfined) return all_;
         NodeSet nodes = in_no_partition_;  // these may have joined one since
         for (const auto& name : reach.partitions) nodes = nodes | (partitions_.at(name) & all_);
         return nodes;
     }
 
-    NodeSet barred_in(const Reach& /*reach*/) const override { return {}; }
+    NodeSet barred_in(const ReachableNodes& /*reach*/) const override { return {}; }
     bool edit_changes_reach(bool changes_partitions, bool /*sets_reservation*/) const override {
         return changes_partitions;
     }
@@ -51,4 +52,4 @@ std::unique_ptr<SteeringMethod> steer_by_node_list(const Snapshot& snapshot, Lay
     return std::make_unique<ByNodeList>(snapshot, std::move(layout.partitions));
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -1,6 +1,6 @@
 // `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
 // out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
-// One that overflows waits in none, among the shared pool's, until the usher offers it more.
+// One that overflows waits in none, among the shared pool's, until the starter offers it more.
 //
 // Slurm takes the jobs in reservations first, so a job that is due on unheld nodes has to be in one
 // for a moment. The wide one does not serve: before 24.11 Slurm skips a job whose reservation has
@@ -11,7 +11,7 @@
 #include "steering/markers.hpp"
 #include "steering/method.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 namespace {
 
@@ -25,9 +25,10 @@ public:
                                  : nodes_in_none_of(snapshot.nodes(), layout_.reservations);
     }
 
-    Reach reach_of(const Grant& grant, const Request& request, Offer offer) const override {
+    ReachableNodes reach_of(const Grant& grant, const Request& request,
+                            NodeScope scope) const override {
         if (!request.reservations.empty()) return {.unconfined = true};
-        Reach reach = reach_for(grant, offer);
+        ReachableNodes reach = reach_for(grant, scope);
         if (layout_.site.demands_on(request.partitions, request.qos).empty()) return reach;
         // Any reservation satisfies Slurm, so ours must not be the one. But a job that was in ours
         // before the site's demand cannot be taken out.
@@ -35,14 +36,14 @@ public:
         return reach.reservation.empty() ? wide_or(reach) : reach;
     }
 
-    NodeSet nodes_in(const Reach& reach) const override {
+    NodeSet nodes_in(const ReachableNodes& reach) const override {
         if (reach.unconfined) return snapshot_.nodes();
         if (reach.reservation.empty() || reach.reservation == marker::pool_reservation)
             return in_no_reservation_;
         return layout_.reservations.at(reach.reservation) & snapshot_.nodes();
     }
 
-    NodeSet barred_in(const Reach& reach) const override {
+    NodeSet barred_in(const ReachableNodes& reach) const override {
         // Slurm lets a job in any reservation have the cores of another.
         if (reach.reservation == marker::pool_reservation)
             return layout_.site_has_cores_of & snapshot_.nodes();
@@ -57,24 +58,24 @@ public:
     bool jobs_follow_their_team() const override { return true; }
     bool needs_no_list(const Grant& grant, const Request& request) const override {
         return grant.unreserved && grant.borrowing == Borrowing::none &&
-               !reach_of(grant, request, Offer::usual).unconfined;
+               !reach_of(grant, request, NodeScope::usual).unconfined;
     }
 
 private:
-    Reach reach_for(const Grant& grant, Offer offer) const {
+    ReachableNodes reach_for(const Grant& grant, NodeScope scope) const {
         const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
         // A node can leave our reservations before any list follows, so a job that may not use the
         // unreserved nodes excludes the held ones too.
         if (grant.teams.empty() && !borrows && !grant.unreserved) return {.unconfined = true};
-        if (grant.unreserved && !borrows && offer == Offer::usual) return {};
+        if (grant.unreserved && !borrows && scope == NodeScope::usual) return {};
         const auto has_lists = [&](const std::string& team) {
             return contains(layout_.teams_steered_by_list, team);
         };
         if (!borrows && !grant.teams.empty() && std::ranges::all_of(grant.teams, has_lists))
             return {};
-        if (offer == Offer::unheld_nodes) {
+        if (scope == NodeScope::unheld_nodes) {
             const std::string pool(marker::pool_reservation);
-            if (!is_usable(pool)) return reach_for(grant, Offer::usual);
+            if (!is_usable(pool)) return reach_for(grant, NodeScope::usual);
             return {.reservation = pool, .unconfined = !grant.unreserved};
         }
         const bool own_nodes_only =
@@ -85,9 +86,10 @@ private:
         return wide_or({});
     }
 
-    Reach wide_or(const Reach& otherwise) const {
+    ReachableNodes wide_or(const ReachableNodes& otherwise) const {
         const std::string wide(marker::wide_reservation);
-        return is_usable(wide) ? Reach{.reservation = wide, .unconfined = true} : otherwise;
+        return is_usable(wide) ? ReachableNodes{.reservation = wide, .unconfined = true}
+                               : otherwise;
     }
 
     bool is_usable(const std::string& name) const {
@@ -107,4 +109,4 @@ std::unique_ptr<SteeringMethod> steer_by_reservation(const Snapshot& snapshot, L
     return std::make_unique<ByReservation>(snapshot, std::move(layout), std::move(exists));
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

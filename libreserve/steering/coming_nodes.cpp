@@ -4,7 +4,7 @@
 
 #include "steering/site_obstacles.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 std::optional<Time> first_arrival_that_fits(const Steering& steering, const Request& request,
                                             const std::function<bool(const NodeSet&)>& fits,
@@ -62,4 +62,4 @@ std::string describe_arrival(const Steering& steering, const Request& request, T
                        nodes.brief(), format_local(arrival));
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

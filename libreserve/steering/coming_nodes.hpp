@@ -3,7 +3,7 @@
 #include "steering/admission.hpp"
 
 /// The nodes that a job's teams have coming (rule 11), and those that drain for a handover.
-namespace reserve {
+namespace reserve::steering {
 
 /// The first moment at which the job's teams get nodes with which it fits, if there is one among
 /// their next few.
@@ -22,4 +22,4 @@ bool needs_draining_nodes(const Steering& steering, const Inventory& inventory,
 /// "speech gets gpu[1-3] at 2027-01-15T08:00"
 std::string describe_arrival(const Steering& steering, const Request& request, Time arrival);
 
-}  // namespace reserve
+}  // namespace reserve::steering

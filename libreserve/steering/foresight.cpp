@@ -8,7 +8,7 @@
 #include "steering/coming_nodes.hpp"
 #include "steering/site_obstacles.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 namespace {
 
 using Kind = Forecast::Kind;
@@ -85,31 +85,31 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
     const Snapshot& snapshot = steering.snapshot();
     const Time moment = outcome.awaits_nodes_at.value_or(now);
     const Decision decision = decide(snapshot, job.request, moment);
-    const auto placement = steering.place(decision.grant, moment);
-    const NodeSet &all = snapshot.nodes(), &allowed = placement->allowed;
+    const auto allowed_nodes = steering.place(decision.grant, moment);
+    const NodeSet &all = snapshot.nodes(), &allowed = allowed_nodes->allowed;
 
-    const Trial trial(inventory, job, demands);
-    if (!trial.fits(all)) return {Kind::unfit};
+    const Trial key(inventory, job, demands);
+    if (!key.fits(all)) return {Kind::unfit};
     const auto explain = [&](const std::string& cause) {
         return fmt::format(
             "the job {}; {}", cause,
             describe_allowance(snapshot, job.request.identity, decision, allowed, moment));
     };
-    if (!trial.fits(allowed)) {
+    if (!key.fits(allowed)) {
         const std::string why = explain(unmet_need(inventory, allowed, job.needs)
                                             .value_or("does not fit the nodes that are left"));
         if (!steering.method().needs_no_list(decision.grant, job.request))
             return {Kind::reject, why};
         return {Kind::wait, "until nodes are released: " + why};
     }
-    if (!trial.obstacles(steering, allowed).named_in_vain().empty()) {
+    if (!key.obstacles(steering, allowed).named_in_vain().empty()) {
         return {Kind::reject, explain("needs the nodes of Slurm's reservation " +
                                       join(job.request.reservations))};
     }
     if (outcome.awaits_nodes_at)
         return {Kind::wait, "until " + describe_arrival(steering, job.request, moment)};
 
-    const bool loses_nodes = allowed.size() < all.size() && trial.loses_nodes(all, allowed);
+    const bool loses_nodes = allowed.size() < all.size() && key.loses_nodes(all, allowed);
     if (!loses_nodes && !outcome.sharing) return {Kind::unchanged};
     const std::string nodes =
         suitable_nodes(inventory, allowed, {.partitions = job.needs.partitions}).brief();
@@ -121,4 +121,4 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
                                     outcome.sharing == Sharing::nobody ? "job" : "user")};
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

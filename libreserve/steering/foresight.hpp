@@ -3,7 +3,7 @@
 #include "model/forecast.hpp"
 #include "steering/admission.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 /// What bears on Slurm's answer to a steered job, though not on how it is steered.
 struct SlurmsDemands {
@@ -15,4 +15,4 @@ struct SlurmsDemands {
 Forecast foresee(const Steering& steering, const Inventory& inventory, const Submission& job,
                  const SlurmsDemands& demands, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::steering

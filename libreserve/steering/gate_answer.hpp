@@ -8,7 +8,7 @@
 ///
 /// The last two are what slurmctld's own rules say. A running slurmctld may be of an older release
 /// than the program, so none of this may change.
-namespace reserve {
+namespace reserve::steering {
 
 constexpr std::string_view gate_flag_for_plugin = "--for-plugin";
 
@@ -19,4 +19,4 @@ enum class GateAnswer {
     ask_again = 75,
 };
 
-}  // namespace reserve
+}  // namespace reserve::steering

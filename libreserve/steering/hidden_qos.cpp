@@ -2,7 +2,7 @@
 
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 namespace {
 
 Request with_another_qos(Request request) {
@@ -15,14 +15,15 @@ bool is_steered_as_scavenger(const Steering& steering, const JobEdit& edit, Time
     const Snapshot& snapshot = steering.snapshot();
     const Grant grant = decide(snapshot, edit.before, now).grant;
     const Grant otherwise = decide(snapshot, with_another_qos(edit.before), now).grant;
-    const auto route = steering.route(grant, edit.before, now);
-    if (route->reservation != edit.our_reservation) return false;
+    const auto constraints = steering.constraints(grant, edit.before, now);
+    if (constraints->reservation != edit.our_reservation) return false;
 
     const SteeringMethod& method = steering.method();
     const NodeSet gained =
         (steering.place(grant, now)->allowed - steering.place(otherwise, now)->allowed) &
-        method.nodes_in(method.reach_of(grant, edit.before, Offer::usual));
-    const NodeSet wanted = gained - route->barred - NodeSet::parse(own_part(edit.list, edit.note));
+        method.nodes_in(method.reach_of(grant, edit.before, NodeScope::usual));
+    const NodeSet wanted =
+        gained - constraints->barred - NodeSet::parse(own_part(edit.list, edit.note));
     return !wanted.empty() && (wanted & NodeSet::parse(edit.list)).empty();
 }
 
@@ -41,4 +42,4 @@ void allow_for_hidden_qos(const Steering& steering, JobEdit& edit, Time now) {
     if (!edit.sets_qos) edit.after = with_another_qos(edit.after);
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -2,7 +2,7 @@
 
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 namespace {
 
@@ -41,4 +41,4 @@ Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owne
     return request;
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

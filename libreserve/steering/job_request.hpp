@@ -4,7 +4,7 @@
 
 #include "rules/snapshot.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 /// The fields of a job that the rules look at; empty where the job has none.
 struct JobChoices {
@@ -35,4 +35,4 @@ public:
 /// take it for the same one.
 Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owner);
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 namespace {
 
 /// FNV-1a and a final mix, so that sums of similar names do not collide. Queued jobs carry these
@@ -19,11 +19,11 @@ std::uint64_t name_hash(std::string_view name) {
     return hash ^ hash >> 29U;
 }
 
-std::string_view resteer_word(std::optional<Offer> offer) {
-    if (!offer) return marker::steer_again;
-    if (offer == Offer::usual) return marker::offer_usual;
-    if (offer == Offer::unheld_nodes) return marker::offer_unheld;
-    return offer == Offer::own_nodes ? marker::offer_own_nodes : marker::offer_all_nodes;
+std::string_view resteer_word(std::optional<NodeScope> scope) {
+    if (!scope) return marker::steer_again;
+    if (scope == NodeScope::usual) return marker::scope_usual;
+    if (scope == NodeScope::unheld_nodes) return marker::scope_unheld;
+    return scope == NodeScope::own_nodes ? marker::scope_own_nodes : marker::scope_all_nodes;
 }
 
 std::string qos_word(QosMix qos) {
@@ -76,23 +76,25 @@ QosMix qos_mix(const Policy& policy, const Names& qos) {
     return std::cmp_equal(scavenging, qos.size()) ? QosMix::all_scavenge : QosMix::some_scavenge;
 }
 
-std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer, QosMix qos) {
-    return std::string(resteer_word(offer)) + qos_word(qos) +
+std::string resteer_request(const NodeSet& also_exclude, std::optional<NodeScope> scope,
+                            QosMix qos) {
+    return std::string(resteer_word(scope)) + qos_word(qos) +
            (also_exclude.empty() ? "" : "," + also_exclude.str());
 }
 
 std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
     const auto word = list.substr(0, list.find(','));
-    for (const auto offer : std::initializer_list<std::optional<Offer>>{
-             std::nullopt, Offer::usual, Offer::own_nodes, Offer::all_nodes, Offer::unheld_nodes}) {
-        if (word != resteer_word(offer)) continue;
+    for (const auto scope : std::initializer_list<std::optional<NodeScope>>{
+             std::nullopt, NodeScope::usual, NodeScope::own_nodes, NodeScope::all_nodes,
+             NodeScope::unheld_nodes}) {
+        if (word != resteer_word(scope)) continue;
         const auto rest = list.substr(word.size());
         const auto second = rest.substr(0, rest.find(',', 1));
         for (const auto qos : {QosMix::all_scavenge, QosMix::some_scavenge}) {
             if (second == qos_word(qos))
-                return ResteerRequest{NodeSet::parse(rest.substr(second.size())), offer, qos};
+                return ResteerRequest{NodeSet::parse(rest.substr(second.size())), scope, qos};
         }
-        return ResteerRequest{NodeSet::parse(rest), offer};
+        return ResteerRequest{NodeSet::parse(rest), scope};
     }
     return std::nullopt;
 }
@@ -120,4 +122,4 @@ ReservationNames::ReservationNames(const Names& names) {
     for (const auto& name : names) (is_our_reservation(name) ? ours : site).push_back(name);
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

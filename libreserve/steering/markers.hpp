@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "base/node_set.hpp"
-#include "steering/offer.hpp"
+#include "steering/node_scope.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 /// Everything that we write into a job's fields. Queued jobs carry these across upgrades, and the
 /// plugin may be of another release than sync, so none may change.
@@ -16,10 +16,10 @@ constexpr std::string_view
     // In ExcNodeList
     list_divider      = ",,",                               // OWN,,OURS: see ExcludeList
     steer_again       = "reservectl-steer-again",           // from sync: see resteer_request
-    offer_usual       = "reservectl-steer-again-usual",     // the same, from the usher
-    offer_own_nodes   = "reservectl-steer-again-own",
-    offer_all_nodes   = "reservectl-steer-again-all",
-    offer_unheld      = "reservectl-steer-again-unheld",
+    scope_usual       = "reservectl-steer-again-usual",     // the same, from the starter
+    scope_own_nodes   = "reservectl-steer-again-own",
+    scope_all_nodes   = "reservectl-steer-again-all",
+    scope_unheld      = "reservectl-steer-again-unheld",
     all_qos_scavenge  = "reservectl-qos-scavenge",          // after one of those: see QosMix
     some_qos_scavenge = "reservectl-qos-mixed",
     // In Reservation
@@ -31,7 +31,7 @@ constexpr std::string_view
     barrier           = "reservectl_handover-",             // TIME-SUM: see barrier_name
     // In the SPANK environment of a job
     own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList
-    paused_until      = "SPANK_RESERVE_PAUSED=",            // TIME: the begin time is usher_pause
+    paused_until      = "SPANK_RESERVE_PAUSED=",            // TIME: the begin time is overflow_delay
     awaits_nodes      = "SPANK_RESERVE_AWAITS=",            // TIME OWN: see Outcome::awaits_nodes_at
     // In the SPANK environment of an update, which Slurm reuses for each task of an array
     asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
@@ -68,13 +68,13 @@ QosMix qos_mix(const Policy& policy, const Names& qos);
 
 /// As an update's list, this asks the plugin to work the list out afresh, under slurmctld's locks,
 /// and to add these nodes. Without the plugin Slurm refuses it as an unknown node. An offer also
-/// ends the job's usher_pause.
-std::string resteer_request(const NodeSet& also_exclude, std::optional<Offer> offer = {},
+/// ends the job's overflow_delay.
+std::string resteer_request(const NodeSet& also_exclude, std::optional<NodeScope> scope = {},
                             QosMix qos = QosMix::unsaid);
 
 struct ResteerRequest {
     NodeSet also_exclude;
-    std::optional<Offer> offer;
+    std::optional<NodeScope> scope;
     QosMix qos = QosMix::unsaid;
 };
 /// Nothing if `list` is no such request.
@@ -93,4 +93,4 @@ struct ReservationNames {
     explicit ReservationNames(const Names& names);
 };
 
-}  // namespace reserve
+}  // namespace reserve::steering

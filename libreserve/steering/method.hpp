@@ -4,17 +4,17 @@
 #include <memory>
 
 #include "model/layout.hpp"
-#include "steering/offer.hpp"
+#include "steering/node_scope.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 /// Where Slurm would let a job run if it had no list.
-struct Reach {
+struct ReachableNodes {
     std::string reservation;  ///< the one of ours that the job goes into, if any
     Names partitions;         ///< its own, where those confine it
     bool unconfined = false;
 
-    bool operator<(const Reach& other) const {
+    bool operator<(const ReachableNodes& other) const {
         return std::tie(reservation, partitions, unconfined) <
                std::tie(other.reservation, other.partitions, other.unconfined);
     }
@@ -27,10 +27,11 @@ class SteeringMethod {
 public:
     virtual ~SteeringMethod() = default;
 
-    virtual Reach reach_of(const Grant& grant, const Request& request, Offer offer) const = 0;
-    virtual NodeSet nodes_in(const Reach& reach) const = 0;
+    virtual ReachableNodes reach_of(const Grant& grant, const Request& request,
+                                    NodeScope scope) const = 0;
+    virtual NodeSet nodes_in(const ReachableNodes& reach) const = 0;
     /// Nodes that the list must name even if the job may use them.
-    virtual NodeSet barred_in(const Reach& reach) const = 0;
+    virtual NodeSet barred_in(const ReachableNodes& reach) const = 0;
 
     virtual bool edit_changes_reach(bool changes_partitions, bool sets_reservation) const = 0;
     /// Whether a queued job gains and loses its team's nodes with no update. If so, it mostly has
@@ -49,4 +50,4 @@ std::unique_ptr<SteeringMethod> steer_by_node_list(const Snapshot& snapshot, Lay
 std::unique_ptr<SteeringMethod> steer_by_reservation(const Snapshot& snapshot, Layout layout,
                                                      ReservationCheck exists);
 
-}  // namespace reserve
+}  // namespace reserve::steering

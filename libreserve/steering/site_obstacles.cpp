@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace reserve {
+namespace reserve::steering {
 
 bool SiteObstacles::fits(const NodeSet& nodes, const NodeFilter& is_taken) const {
     const NodeFilter is_out = [&](const std::string& node) {
@@ -38,4 +38,4 @@ NodeSet SiteObstacles::named_in_vain() const {
     return !nodes.empty() && !fits(nodes & allowed_) && fits(nodes) ? nodes : NodeSet{};
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -2,7 +2,7 @@
 
 #include "steering/admission.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 
 /// Where the site's own native reservations stand between a new job and the nodes that it may use.
 /// Like unmet_need, it takes whatever it does not understand to fit.
@@ -36,4 +36,4 @@ private:
     const NodeSet &allowed_, &excluded_, &required_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::steering

@@ -4,14 +4,14 @@
 
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::steering {
 Steering::Steering(Snapshot snapshot, Layout layout, ReservationCheck exists,
-                   std::function<bool()> ushered)
+                   std::function<bool()> with_starter)
     : snapshot_(std::move(snapshot)),
       site_(layout.site),
       barriers_(layout.barriers),
       exists_(exists),
-      ushered_(std::move(ushered)) {
+      with_starter_(std::move(with_starter)) {
     switch (snapshot_.policy().steering_in_force()) {
         case SteeringMode::node_list:
             method_ = steer_by_node_list(snapshot_, std::move(layout));
@@ -36,58 +36,62 @@ NodeSet Steering::behind_barriers(const Window& stay, const NodeSet& nodes) cons
 void Steering::make_room(std::size_t bytes) const {
     constexpr std::size_t most_bytes = 64 << 20, bytes_per_entry = 512;
     if (known_bytes_ + bytes > most_bytes) {
-        placements_.clear();
-        routes_.clear();
+        allowed_nodes_.clear();
+        constraints_.clear();
         reaches_.clear();
         known_bytes_ = 0;
     }
     known_bytes_ += bytes + bytes_per_entry;
 }
 
-std::shared_ptr<const Placement> Steering::place(const Grant& grant, Time now) const {
+std::shared_ptr<const AllowedNodes> Steering::place(const Grant& grant, Time now) const {
     std::pair key{snapshot_.next_boundary(now), grant};
     const std::lock_guard lock(mutex_);
-    if (const auto found = placements_.find(key); found != placements_.end()) return found->second;
+    if (const auto found = allowed_nodes_.find(key); found != allowed_nodes_.end())
+        return found->second;
 
     NodeSet allowed = permitted(snapshot_, grant, now);
     const auto sum = name_sum(allowed);
     make_room(allowed.size() * sizeof(std::string));
-    return placements_[std::move(key)] =
-               std::make_shared<const Placement>(Placement{std::move(allowed), sum});
+    return allowed_nodes_[std::move(key)] =
+               std::make_shared<const AllowedNodes>(AllowedNodes{std::move(allowed), sum});
 }
 
-const NodeSet& Steering::nodes_in(const Reach& reach) const {
+const NodeSet& Steering::nodes_in(const ReachableNodes& reach) const {
     if (const auto found = reaches_.find(reach); found != reaches_.end()) return found->second;
     NodeSet nodes = method_->nodes_in(reach);
     make_room(nodes.size() * sizeof(std::string));
     return reaches_[reach] = std::move(nodes);
 }
 
-std::shared_ptr<const Route> Steering::route(const Grant& grant, const Request& request, Time now,
-                                             Offer offer) const {
-    if (offer == Offer::own_nodes)
-        return route(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
-    // With no usher to offer a job its own nodes later, it needs all of them from the start.
-    if (overflows(grant) && !is_ushered()) offer = Offer::all_nodes;
-    return route_within(grant, method_->reach_of(grant, request, offer), now);
+std::shared_ptr<const JobConstraints> Steering::constraints(const Grant& grant,
+                                                            const Request& request, Time now,
+                                                            NodeScope scope) const {
+    if (scope == NodeScope::own_nodes)
+        return constraints(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
+    // With no starter to offer a job its own nodes later, it needs all of them from the start.
+    if (overflows(grant) && !starter_helps()) scope = NodeScope::all_nodes;
+    return constraints_within(grant, method_->reach_of(grant, request, scope), now);
 }
 
-std::shared_ptr<const Route> Steering::route_within(const Grant& grant, const Reach& reach,
-                                                    Time now) const {
-    decltype(routes_)::key_type key{snapshot_.next_boundary(now), grant, reach};
+std::shared_ptr<const JobConstraints> Steering::constraints_within(const Grant& grant,
+                                                                   const ReachableNodes& reach,
+                                                                   Time now) const {
+    decltype(constraints_)::key_type key{snapshot_.next_boundary(now), grant, reach};
     {
         const std::lock_guard lock(mutex_);
-        if (const auto found = routes_.find(key); found != routes_.end()) return found->second;
+        if (const auto found = constraints_.find(key); found != constraints_.end())
+            return found->second;
     }
-    const auto placement = place(grant, now);
+    const auto allowed_nodes = place(grant, now);
     const std::lock_guard lock(mutex_);
-    NodeSet excluded = nodes_in(reach) - placement->allowed;
+    NodeSet excluded = nodes_in(reach) - allowed_nodes->allowed;
     const NodeSet barred = method_->barred_in(reach);
     if (!barred.empty()) excluded = excluded | barred;
-    auto result = std::make_shared<const Route>(
-        Route{reach.reservation, excluded.str(), name_sum(excluded), barred});
+    auto result = std::make_shared<const JobConstraints>(
+        JobConstraints{reach.reservation, excluded.str(), name_sum(excluded), barred});
     make_room(result->excluded.size() + barred.size() * sizeof(std::string));
-    return routes_[std::move(key)] = std::move(result);
+    return constraints_[std::move(key)] = std::move(result);
 }
 
-}  // namespace reserve
+}  // namespace reserve::steering

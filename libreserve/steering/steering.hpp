@@ -7,53 +7,60 @@
 
 #include "steering/method.hpp"
 
-namespace reserve {
+namespace reserve::steering {
+
+/// An early exclude is an update that excludes nodes from a queued job just before it loses them.
+/// The gate would stop the job there, but is only a last resort: it has to cancel an interactive
+/// job, and a slurmctld that stops kills it and starts the job unchecked.
+constexpr Time early_exclude_lead = 3;
 
 /// A grant spelled out as nodes.
-struct Placement {
+struct AllowedNodes {
     NodeSet allowed;
     std::uint64_t sum = 0;  ///< their name_sum
 };
 
 /// What a job must carry for Slurm to keep it to its placement.
-struct Route {
+struct JobConstraints {
     std::string reservation;         ///< one of ours, or none
     std::string excluded;            ///< what it could still reach but may not use, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
     NodeSet barred;                  ///< those that it names because the site has reserved them
 
-    bool operator==(const Route&) const = default;
+    bool operator==(const JobConstraints&) const = default;
 };
 
 /// How decisions are applied. It remembers what it has worked out, since each answer costs a pass
 /// over the cluster and most jobs share one of a few. Safe in threads.
 class Steering {
 public:
-    /// With no `ushered`, no usher is running.
+    /// With no `ushered`, no starter is running.
     explicit Steering(Snapshot snapshot, Layout layout = {}, ReservationCheck exists = {},
-                      std::function<bool()> ushered = {});
+                      std::function<bool()> with_starter = {});
 
     const Snapshot& snapshot() const { return snapshot_; }
     const SteeringMethod& method() const { return *method_; }
-    std::shared_ptr<const Placement> place(const Grant& grant, Time now) const;
-    std::shared_ptr<const Route> route(const Grant& grant, const Request& request, Time now,
-                                       Offer offer = Offer::usual) const;
+    std::shared_ptr<const AllowedNodes> place(const Grant& grant, Time now) const;
+    std::shared_ptr<const JobConstraints> constraints(const Grant& grant, const Request& request,
+                                                      Time now,
+                                                      NodeScope scope = NodeScope::usual) const;
     /// With none of our reservations, whatever the method would choose.
-    std::shared_ptr<const Route> route_by_list(const Grant& grant, Time now) const {
-        return route_within(grant, {}, now);
+    std::shared_ptr<const JobConstraints> constraints_by_list(const Grant& grant, Time now) const {
+        return constraints_within(grant, {}, now);
     }
     const SiteLayout& site() const { return site_; }
     const std::vector<Barrier>& barriers() const { return barriers_; }
     /// Those of the nodes that a barrier keeps a job off, if it is to run for all of `stay`.
     NodeSet behind_barriers(const Window& stay, const NodeSet& nodes) const;
     bool reservation_exists(const std::string& name) const { return !exists_ || exists_(name); }
-    bool is_ushered() const { return ushered_ && ushered_(); }
+    bool starter_helps() const { return with_starter_ && with_starter_(); }
 
 private:
-    std::shared_ptr<const Route> route_within(const Grant& grant, const Reach& reach,
-                                              Time now) const;
+    std::shared_ptr<const JobConstraints> constraints_within(const Grant& grant,
+                                                             const ReachableNodes& reach,
+                                                             Time now) const;
     // The caller of these holds the mutex.
-    const NodeSet& nodes_in(const Reach& reach) const;
+    const NodeSet& nodes_in(const ReachableNodes& reach) const;
     void make_room(std::size_t bytes) const;
 
     Snapshot snapshot_;
@@ -61,13 +68,14 @@ private:
     std::vector<Barrier> barriers_;
     ReservationCheck exists_;
     std::unique_ptr<const SteeringMethod> method_;
-    std::function<bool()> ushered_;
+    std::function<bool()> with_starter_;
 
     mutable std::mutex mutex_;
-    mutable std::map<std::pair<Time, Grant>, std::shared_ptr<const Placement>> placements_;
-    mutable std::map<std::tuple<Time, Grant, Reach>, std::shared_ptr<const Route>> routes_;
-    mutable std::map<Reach, NodeSet> reaches_;
+    mutable std::map<std::pair<Time, Grant>, std::shared_ptr<const AllowedNodes>> allowed_nodes_;
+    mutable std::map<std::tuple<Time, Grant, ReachableNodes>, std::shared_ptr<const JobConstraints>>
+        constraints_;
+    mutable std::map<ReachableNodes, NodeSet> reaches_;
     mutable std::size_t known_bytes_ = 0;
 };
 
-}  // namespace reserve
+}  // namespace reserve::steering

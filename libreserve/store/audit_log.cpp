@@ -8,7 +8,7 @@
 #include "base/descriptor.hpp"
 #include "store/log_file.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 /// TIME KIND, then the other fields after tabs, which `printable` keeps out of them.
@@ -67,4 +67,4 @@ std::size_t read_audit_records(const std::string& database,
     return unreadable;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -7,7 +7,7 @@
 
 /// DATABASE-audit.log: a line for each job that is submitted under `mode: audit`. It is no table,
 /// because slurmctld must never wait for the database's lock.
-namespace reserve {
+namespace reserve::store {
 
 struct AuditRecord {
     Time time = 0;
@@ -25,4 +25,4 @@ bool write_audit_record(const std::string& database, const AuditRecord& record);
 std::size_t read_audit_records(const std::string& database,
                                const std::function<void(const AuditRecord&)>& take);
 
-}  // namespace reserve
+}  // namespace reserve::store

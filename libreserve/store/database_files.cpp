@@ -12,7 +12,7 @@
 #include "store/schema.hpp"
 #include "store/store.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 namespace fs = std::filesystem;
@@ -192,4 +192,4 @@ std::string replace_database(const std::string& path, const std::string& copy, O
     return kept;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -5,7 +5,7 @@
 #include <string>
 
 /// The database as files: making, copying and replacing it.
-namespace reserve {
+namespace reserve::store {
 
 struct Owner {
     uid_t uid;
@@ -33,4 +33,4 @@ void refuse_newer_database(const std::string& path);
 /// kept with its log, or "" if there was none.
 std::string replace_database(const std::string& path, const std::string& copy, Owner owner);
 
-}  // namespace reserve
+}  // namespace reserve::store

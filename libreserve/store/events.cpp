@@ -5,7 +5,7 @@
 #include "store/schema.hpp"
 #include "store/store.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 namespace {
 
@@ -119,4 +119,4 @@ void Store::finish_delivery(std::int64_t event) {
     write([&] { connection_.prepare("DELETE FROM deliveries WHERE event = ?").with(event).run(); });
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -4,7 +4,7 @@
 #include "store/state_rows.hpp"
 #include "store/store.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 /// Unless someone else has been given its nodes meanwhile.
@@ -60,4 +60,4 @@ Store::Commit Store::restore_unexpired(HistoryEntry entry, const std::function<T
     return result;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

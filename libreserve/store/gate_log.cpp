@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "store/log_file.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 void write_gate_log(const std::string& database, const std::string& message) {
     constexpr std::int64_t largest_log = 4 << 20;
@@ -14,4 +14,4 @@ void write_gate_log(const std::string& database, const std::string& message) {
     append_to_log(database + "-gate.log", largest_log, current_time(), line);
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

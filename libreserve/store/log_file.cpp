@@ -7,7 +7,7 @@
 #include "base/descriptor.hpp"
 #include "base/file_stamp.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 bool append_to_log(const std::string& path, std::int64_t largest, Time time,
                    const std::string& line) {
@@ -17,4 +17,4 @@ bool append_to_log(const std::string& path, std::int64_t largest, Time time,
     return file && dprintf(file.get(), "%s %s\n", format_utc(time).c_str(), line.c_str()) > 0;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

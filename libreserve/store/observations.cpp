@@ -7,7 +7,7 @@
 
 #include "store/store.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 /// A layout row has one column of text, so this is "START END FLAGS NAME".
@@ -169,4 +169,4 @@ void Store::save_marks(const NodeMarks& new_marks) {
     });
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

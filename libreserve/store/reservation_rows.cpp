@@ -4,7 +4,7 @@
 
 #include "base/choice.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 namespace {
 
@@ -42,22 +42,23 @@ std::string reservation_columns(int format) {
         format >= 3 ? "marks, repeats, stands_in_for" : "0, 'never', ''");
 }
 
-std::int64_t marks_column(const Care& care, Basis basis) {
-    return (care.drain == true ? bit::drain : 0) | (care.drain == false ? bit::no_drain : 0) |
-           (care.requeue ? bit::requeue : 0) | (care.replace_down ? bit::replace_down : 0) |
-           (basis == Basis::loan ? bit::loan : 0) | (basis == Basis::stand_in ? bit::stand_in : 0);
+std::int64_t marks_column(const ReservationFlags& flags, HoldingKind kind) {
+    return (flags.drain == true ? bit::drain : 0) | (flags.drain == false ? bit::no_drain : 0) |
+           (flags.requeue ? bit::requeue : 0) | (flags.replace_down ? bit::replace_down : 0) |
+           (kind == HoldingKind::loan ? bit::loan : 0) |
+           (kind == HoldingKind::stand_in ? bit::stand_in : 0);
 }
 
-Care care_in(std::int64_t marks) {
-    Care care{.requeue = (marks & bit::requeue) != 0,
-              .replace_down = (marks & bit::replace_down) != 0};
-    if ((marks & (bit::drain | bit::no_drain)) != 0) care.drain = (marks & bit::drain) != 0;
-    return care;
+ReservationFlags flags_in(std::int64_t marks) {
+    ReservationFlags flags{.requeue = (marks & bit::requeue) != 0,
+                           .replace_down = (marks & bit::replace_down) != 0};
+    if ((marks & (bit::drain | bit::no_drain)) != 0) flags.drain = (marks & bit::drain) != 0;
+    return flags;
 }
 
-Basis basis_in(std::int64_t marks) {
-    if ((marks & bit::loan) != 0) return Basis::loan;
-    return (marks & bit::stand_in) != 0 ? Basis::stand_in : Basis::own;
+HoldingKind holding_kind_in(std::int64_t marks) {
+    if ((marks & bit::loan) != 0) return HoldingKind::loan;
+    return (marks & bit::stand_in) != 0 ? HoldingKind::stand_in : HoldingKind::own;
 }
 
 void read_reservation_rows(Statement& rows, State& state) {
@@ -73,8 +74,8 @@ void read_reservation_rows(Statement& rows, State& state) {
                  .repeat = parse_choice<Repeat>(rows.text(15), "repeat in the database"),
                  .stands_in_for = rows.text(16)},
                 parse_gaps(rows.text(8)),
-                care_in(rows.integer(14)),
-                basis_in(rows.integer(14))};
+                flags_in(rows.integer(14)),
+                holding_kind_in(rows.integer(14))};
         if (const auto count = rows.optional_integer(10))
             each.origin.pick = {static_cast<std::size_t>(*count), rows.text(11), rows.text(12),
                                 rows.text(13)};
@@ -89,7 +90,7 @@ void insert_reservation_rows(Statement& insert, const State& state) {
         insert
             .with(id, each.team, each.nodes.str(), each.window.start, end_column(each.window.end),
                   each.lend, each.reason, each.source, gaps_text(each.gaps), each.origin.taken_from,
-                  count, pick.gpu_type, pick.rack, pick.terms, marks_column(each.care, each.basis),
+                  count, pick.gpu_type, pick.rack, pick.terms, marks_column(each.flags, each.kind),
                   spelling(each.origin.repeat), each.origin.stands_in_for)
             .run();
     }
@@ -121,4 +122,4 @@ void infer_reservations(const Connection& connection, State& state) {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -3,7 +3,7 @@
 #include "model/state.hpp"
 #include "store/sqlite.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 /// Reservations as rows. Callers hold the transaction.
 
@@ -16,9 +16,9 @@ std::string reservation_columns(int format);
 constexpr std::string_view reservation_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
 
 /// The `marks` column, of bookings too.
-std::int64_t marks_column(const Care& care, Basis basis);
-Care care_in(std::int64_t marks);
-Basis basis_in(std::int64_t marks);
+std::int64_t marks_column(const ReservationFlags& flags, HoldingKind kind);
+ReservationFlags flags_in(std::int64_t marks);
+HoldingKind holding_kind_in(std::int64_t marks);
 
 /// Format 1 has only bookings. This gives a state that was read from it a reservation for each line
 /// that `list` showed after the last change. The ids depend on nothing but the file, so those that
@@ -30,4 +30,4 @@ inline std::optional<std::int64_t> end_column(Time end) {
     return end == forever ? std::nullopt : std::optional(end);
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

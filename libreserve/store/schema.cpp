@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "store/state_rows.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 constexpr std::int64_t application_id = 0x52535643;  // "RSVC"
@@ -263,4 +263,4 @@ void choose_journal(const Connection& connection) {
     connection.execute(local ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE");
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "store/schema.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 std::string revisions_of(const Connection& connection) {
@@ -79,4 +79,4 @@ void update_spare(const Store& store) {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 constexpr int checkpoint_patience_ms = 200;
@@ -178,4 +178,4 @@ void Transaction::commit() {
     connection_ = nullptr;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -11,7 +11,7 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 /// A thin layer over SQLite that owns its handles and throws Error.
-namespace reserve {
+namespace reserve::store {
 
 /// The database could not be used just now, as when it is locked or its disk fails. That says
 /// nothing against its content.
@@ -107,4 +107,4 @@ private:
     const Connection* connection_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::store

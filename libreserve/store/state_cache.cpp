@@ -5,7 +5,7 @@
 #include "store/spare.hpp"
 #include "store/state_rows.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 FileStamp wal_index_stamp(const Store& store) {
@@ -78,4 +78,4 @@ std::optional<std::string> StateCache::refresh(const std::string& path) {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -5,7 +5,7 @@
 #include "base/file_stamp.hpp"
 #include "store/store.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 /// In a burst of submits, slurmctld looks at the files only this often. So a job that comes that
 /// soon after a change may be steered as before it, and a write waits that long before it looks at
@@ -49,4 +49,4 @@ private:
     Content content_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -6,7 +6,7 @@
 #include "store/reservation_rows.hpp"
 #include "store/schema.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 /// The `added` column of the history's tables. A booking goes from `expired` to `restored` once the
@@ -64,12 +64,12 @@ public:
     void read(Statement& rows, State& state) {
         while (rows.next()) {
             const Window window{rows.integer(2), rows.optional_integer(3).value_or(forever)};
-            const Basis basis = basis_in(rows.integer(9));
+            const HoldingKind kind = holding_kind_in(rows.integer(9));
             state.add_booking(
                 rows.text(0),
                 {rows.text(1), window, rows.integer(4) != 0, rows.text(5), rows.integer(6),
-                 rows.text(7), with_reservations_ ? rows.integer(8) : 0, care_in(rows.integer(9)),
-                 basis, basis == Basis::loan ? lender_of(rows.integer(8)) : ""});
+                 rows.text(7), with_reservations_ ? rows.integer(8) : 0, flags_in(rows.integer(9)),
+                 kind, kind == HoldingKind::loan ? lender_of(rows.integer(8)) : ""});
         }
     }
 
@@ -147,7 +147,7 @@ void insert_rows(const Connection& connection, const RowSet& set, const State& s
             bookings
                 .with(node, booking.team, start, end_column(end), booking.lend, booking.reason,
                       booking.change != 0 ? booking.change : id, booking.source,
-                      booking.reservation, marks_column(booking.care, booking.basis))
+                      booking.reservation, marks_column(booking.flags, booking.kind))
                 .run();
         }
     }
@@ -272,4 +272,4 @@ void write_change_rows(const Connection& connection, ChangeId id, const ChangeSe
     insert_rows(connection, RowSet::history(id, Part::added), change.added, id);
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

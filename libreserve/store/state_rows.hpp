@@ -4,7 +4,7 @@
 #include "store/sqlite.hpp"
 
 /// A State as rows, in the live tables and in their history twins. Callers hold the transaction.
-namespace reserve {
+namespace reserve::store {
 
 State read_state_rows(const Connection& connection);
 
@@ -31,4 +31,4 @@ void write_setting_change_rows(const Connection& connection, ChangeId id, const 
 /// Alters the live tables, and keeps both halves of the change under its id.
 void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change);
 
-}  // namespace reserve
+}  // namespace reserve::store

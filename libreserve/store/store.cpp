@@ -8,7 +8,7 @@
 #include "store/schema.hpp"
 #include "store/state_rows.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 Error no_database(const std::string& path) {
@@ -209,4 +209,4 @@ ChangeSet Store::change(ChangeId id) const {
     return read_change_rows(connection_, id);
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -6,10 +6,10 @@
 #include "model/event.hpp"
 #include "model/inventory.hpp"
 #include "model/layout.hpp"
-#include "model/logbook.hpp"
+#include "model/monitor_state.hpp"
 #include "store/sqlite.hpp"
 
-namespace reserve {
+namespace reserve::store {
 
 /// Who made a change, when, with which command and why.
 struct HistoryEntry {
@@ -129,10 +129,10 @@ public:
     Events events(const EventFilter& filter = {}) const;
     std::int64_t event_total(EventKind kind) const;
 
-    Logbook logbook() const;
+    MonitorState monitor_state() const;
     ByNode<Outage> outages() const;
     /// With the events that it has given rise to.
-    void save_logbook(const Logbook& logbook, const Events& events);
+    void save_monitor_state(const MonitorState& monitor_state, const Events& events);
 
     /// Queues the events since the last call for the notify command; the first call queues none.
     void queue_deliveries();
@@ -163,4 +163,4 @@ private:
     Connection connection_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -8,7 +8,7 @@
 
 #include "store/state_rows.hpp"
 
-namespace reserve {
+namespace reserve::store {
 namespace {
 
 struct UsageTier {
@@ -183,4 +183,4 @@ std::vector<UsageSpan> read_usage(const Connection& connection, const Window& pe
     return spans;
 }
 
-}  // namespace reserve
+}  // namespace reserve::store

@@ -4,7 +4,7 @@
 #include "store/sqlite.hpp"
 
 /// The tables behind reports. Callers hold the transaction.
-namespace reserve {
+namespace reserve::store {
 
 /// One look at the held nodes. All time before it is accounted for.
 struct Sample {
@@ -34,4 +34,4 @@ void forget_unobserved_after(const Connection& connection, Time now);
 /// The last moment up to `now` that has been accounted for; 0 if none has.
 Time end_of_usage(const Connection& connection, Time now);
 
-}  // namespace reserve
+}  // namespace reserve::store

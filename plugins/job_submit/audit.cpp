@@ -12,11 +12,11 @@
 #include "steering/foresight.hpp"
 #include "store/audit_log.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
-SlurmsDemands demands_on(const job_desc_msg_t& job) {
-    SlurmsDemands demands{slurm_conf.enforce_part_limits == PARTITION_ENFORCE_ALL};
+steering::SlurmsDemands demands_on(const job_desc_msg_t& job) {
+    steering::SlurmsDemands demands{slurm_conf.enforce_part_limits == PARTITION_ENFORCE_ALL};
     if (job.pn_min_tmp_disk != NO_VAL && job.pn_min_tmp_disk != 0) demands.unjudged = "--tmp";
     if (!surely_keeps_tasks_whole(job) && slurm::count_or(job.cpus_per_task, 1) > 1 &&
         slurm::count_or(job.num_tasks, 1) > 1) {
@@ -37,7 +37,7 @@ SlurmsDemands demands_on(const job_desc_msg_t& job) {
 }
 
 /// Empty where enforcing would change nothing.
-std::string sentence_for(const AuditRecord& record) {
+std::string sentence_for(const store::AuditRecord& record) {
     const auto& [kind, detail] = record.forecast;
     switch (kind) {
         case Forecast::Kind::reject:
@@ -52,7 +52,7 @@ std::string sentence_for(const AuditRecord& record) {
     }
 }
 
-void record_later(std::string database, AuditRecord record) {
+void record_later(std::string database, store::AuditRecord record) {
     constexpr std::size_t longest_backlog = 10'000;
     // Never destroyed: its thread may be at work while slurmctld exits.
     static auto& records = *new WorkQueue(1);
@@ -63,21 +63,22 @@ void record_later(std::string database, AuditRecord record) {
     }
     records.add({}, [database = std::move(database), record = std::move(record)]() mutable {
         record.lost_before = lost.exchange(0);
-        if (write_audit_record(database, record)) return;
-        if (record.lost_before == 0) log_error("cannot write " + audit_log_path(database));
+        if (store::write_audit_record(database, record)) return;
+        if (record.lost_before == 0) log_error("cannot write " + store::audit_log_path(database));
         lost += record.lost_before + 1;
     });
 }
 
 }  // namespace
 
-void audit_job(const RulesInForce& rules, const Submission& submission, const job_desc_msg_t& job) {
+void audit_job(const RulesInForce& rules, const steering::Submission& submission,
+               const job_desc_msg_t& job) {
     const Time now = current_time();
     const Identity& who = submission.request.identity;
-    AuditRecord record{now,
-                       foresee(*rules.steering, *rules.inventory, submission, demands_on(job), now),
-                       who.user, who.accounts.empty() ? who.named_account : who.accounts.front(),
-                       join(submission.request.partitions)};
+    store::AuditRecord record{
+        now, steering::foresee(*rules.steering, *rules.inventory, submission, demands_on(job), now),
+        who.user, who.accounts.empty() ? who.named_account : who.accounts.front(),
+        join(submission.request.partitions)};
     if (const std::string sentence = sentence_for(record); !sentence.empty()) {
         log_info(fmt::format("audit: {} (account {}, partition {})", sentence,
                              record.account.empty() ? "none" : record.account,
@@ -86,4 +87,4 @@ void audit_job(const RulesInForce& rules, const Submission& submission, const jo
     record_later(rules.policy().database, std::move(record));
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

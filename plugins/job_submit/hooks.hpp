@@ -3,7 +3,7 @@
 #include "job_submit/slurmctld.hpp"
 
 /// The hooks, which may throw. The first two return a Slurm error code; `message` may be null.
-namespace reserve {
+namespace reserve::job_submit {
 
 /// slurmctld holds read locks on its configuration, jobs, nodes and partitions. Also called for
 /// --test-only, so this has no effect beyond `job`.
@@ -19,4 +19,4 @@ bool on_start(void* record);
 constexpr const char* unreadable_rules_message =
     "the node reservations cannot be read just now. Try again later, or tell an administrator";
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

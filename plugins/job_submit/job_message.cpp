@@ -4,7 +4,7 @@
 
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 template <class Pointee>
@@ -73,20 +73,20 @@ bool surely_keeps_tasks_whole(const job_desc_msg_t& job) {
            (slurm::counts_memory(slurm_conf) && (memory & MEM_PER_CPU) != 0);
 }
 
-void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message) {
+void apply_outcome(job_desc_msg_t& job, const steering::Outcome& outcome, char** message) {
     tell_user(message, outcome.message);  // first, since it alone can throw
     if (outcome.list) replace_string(job.exc_nodes, outcome.list->c_str());
     if (outcome.reservation) replace_string(job.reservation, outcome.reservation->c_str());
     if (outcome.note) add_note(job, *outcome.note);
     if (outcome.pause) {
-        const Time until = current_time() + usher_pause;
-        add_note(job, std::string(marker::paused_until) + std::to_string(until));
+        const Time until = current_time() + steering::overflow_delay;
+        add_note(job, std::string(steering::marker::paused_until) + std::to_string(until));
         job.begin_time = until;
     }
     if (outcome.awaits_nodes_at) {
         const Time own = job.begin_time;
         job.begin_time = std::max(own, *outcome.awaits_nodes_at);
-        add_note(job, fmt::format("{}{} {}", marker::awaits_nodes, job.begin_time, own));
+        add_note(job, fmt::format("{}{} {}", steering::marker::awaits_nodes, job.begin_time, own));
     }
     if (outcome.sharing) {
         job.shared = *outcome.sharing == Sharing::nobody ? JOB_SHARED_NONE : JOB_SHARED_USER;
@@ -97,4 +97,4 @@ JobCopy copy_job(void* record) {
     return {copy_job_record_to_job_desc(record), free_job_copy};
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

@@ -6,7 +6,7 @@
 #include "steering/admission.hpp"
 
 /// Reading and changing Slurm's job request, whose strings belong to Slurm's allocator.
-namespace reserve {
+namespace reserve::job_submit {
 
 /// Null removes the string.
 void replace_string(char*& field, const char* text);
@@ -26,11 +26,11 @@ constexpr std::size_t longest_field = 1024;
 /// See slurm::keeps_tasks_whole. A partition's own default memory is not read.
 bool surely_keeps_tasks_whole(const job_desc_msg_t& job);
 
-void apply_outcome(job_desc_msg_t& job, const Outcome& outcome, char** message);
+void apply_outcome(job_desc_msg_t& job, const steering::Outcome& outcome, char** message);
 
 using JobCopy = std::unique_ptr<job_desc_msg_t, void (*)(job_desc_msg_t*)>;
 
 /// The only way to read a whole job record without Slurm's private headers.
 JobCopy copy_job(void* record);
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

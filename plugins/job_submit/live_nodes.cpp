@@ -6,7 +6,7 @@
 
 #include "job_submit/job_message.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 std::string name_live_nodes() {
@@ -36,4 +36,4 @@ bool LiveNodes::refresh() {
     return std::exchange(host_list_, std::move(named)) != host_list_;
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

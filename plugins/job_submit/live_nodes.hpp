@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace reserve {
+namespace reserve::job_submit {
 
 /// The nodes that slurmctld has. Naming them costs more than the rest of a submit on a large
 /// cluster, so they are named again only when its table of nodes changes, or a moment has passed.
@@ -23,4 +23,4 @@ private:
     std::chrono::steady_clock::time_point trusted_until_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

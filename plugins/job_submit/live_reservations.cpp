@@ -6,7 +6,7 @@
 
 #include "job_submit/slurmctld.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 /// Slurm searches a list, so what it has found is remembered until any reservation changes.
@@ -30,4 +30,4 @@ bool reservation_exists(const std::string& name) {
     return true;
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

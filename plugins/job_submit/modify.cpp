@@ -8,7 +8,7 @@
 #include "job_submit/rules_in_force.hpp"
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 /// Slurm hands the same update to each task of an array and each part of a heterogeneous job, so
@@ -24,7 +24,7 @@ void restore_as_asked(job_desc_msg_t& update, char*& field, std::string_view pre
     }
 }
 
-bool may_change_placement(const job_desc_msg_t& update) {
+bool may_change_allowed_nodes(const job_desc_msg_t& update) {
     return update.exc_nodes != nullptr || update.req_nodes != nullptr ||
            update.account != nullptr || update.qos != nullptr || update.partition != nullptr ||
            update.reservation != nullptr || update.shared != NO_VAL16;
@@ -33,12 +33,13 @@ bool may_change_placement(const job_desc_msg_t& update) {
 /// The job's own begin time, while it still waits for ours: see Outcome::awaits_nodes_at.
 std::optional<Time> own_begin_time(const job_desc_msg_t& job) {
     if (job.begin_time <= current_time()) return std::nullopt;
-    const Names times = split(find_note(job, marker::awaits_nodes).value_or(""), " ");
+    const Names times = split(find_note(job, steering::marker::awaits_nodes).value_or(""), " ");
     if (times.size() != 2 || times[0] != std::to_string(job.begin_time)) return std::nullopt;
     return parse_count(times[1]);
 }
 
-JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job, const job_desc_msg_t& update) {
+steering::JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job,
+                          const job_desc_msg_t& update) {
     const auto choices = [&](const job_desc_msg_t& changes) {
         const auto pick = [&](char* job_desc_msg_t::*field) {
             return or_empty(changes.*field != nullptr ? changes.*field : job.*field);
@@ -52,12 +53,12 @@ JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job, const job_d
                          pick(&job_desc_msg_t::reservation),
                          loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
     };
-    JobEdit edit{resolve_request(snapshot, choices(job)),
-                 resolve_request(snapshot, choices(update)), or_empty(job.exc_nodes),
-                 find_note(job, marker::own_list)};
+    steering::JobEdit edit{resolve_request(snapshot, choices(job)),
+                           resolve_request(snapshot, choices(update)), or_empty(job.exc_nodes),
+                           find_note(job, steering::marker::own_list)};
     if (update.exc_nodes != nullptr) edit.new_list = update.exc_nodes;
     edit.new_nodelist = or_empty(update.req_nodes);
-    edit.our_reservation = join(ReservationNames(split(or_empty(job.reservation))).ours);
+    edit.our_reservation = join(steering::ReservationNames(split(or_empty(job.reservation))).ours);
     edit.sets_reservation = update.reservation != nullptr;
     edit.sets_qos = update.qos != nullptr;
     edit.shows_one_qos = slurm::takes_several_qos;
@@ -74,14 +75,15 @@ int refuse_update(const job_desc_msg_t& job, const std::string& reason, char** m
 }  // namespace
 
 int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message) {
-    restore_as_asked(update, update.exc_nodes, marker::asked_list);
-    restore_as_asked(update, update.reservation, marker::asked_reservation);
-    if (or_empty(update.reservation) == marker::leave_reservation && validate_operator(editor)) {
+    restore_as_asked(update, update.exc_nodes, steering::marker::asked_list);
+    restore_as_asked(update, update.reservation, steering::marker::asked_reservation);
+    if (or_empty(update.reservation) == steering::marker::leave_reservation &&
+        validate_operator(editor)) {
         replace_string(update.reservation, "");
         return SLURM_SUCCESS;
     }
-    const bool from_sync = or_empty(update.exc_nodes).starts_with(marker::steer_again);
-    const bool needs_a_look = may_change_placement(update) || update.begin_time != 0;
+    const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
+    const bool needs_a_look = may_change_allowed_nodes(update) || update.begin_time != 0;
     if (!needs_a_look && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
 
     const RulesInForce rules = current_rules();
@@ -91,7 +93,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record);
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
-    // It was held after the usher had looked, and Slurm would release it.
+    // It was held after the starter had looked, and Slurm would release it.
     if (from_sync && update.nice != NO_VAL && job->priority == 0 &&
         slurm::has_basic_priority(slurm_conf)) {
         return ESLURM_JOB_HELD;
@@ -110,17 +112,17 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         }
     }
     const auto own_begin = own_begin_time(*job);
-    if (!may_change_placement(update) && !(own_begin && update.begin_time != 0))
+    if (!may_change_allowed_nodes(update) && !(own_begin && update.begin_time != 0))
         return SLURM_SUCCESS;
 
-    JobEdit edit;
+    steering::JobEdit edit;
     try {
         edit = edit_of(rules.snapshot(), *job, update);
     } catch (const Error& error) {
         return refuse_update(*job, error.what(), message);  // it could clear the job's list
     }
     // Its list is for nodes that it may not use yet.
-    if (own_begin && !edit.new_list) edit.new_list = marker::steer_again;
+    if (own_begin && !edit.new_list) edit.new_list = steering::marker::steer_again;
     edit.by_operator = validate_operator(editor);
     if (update.req_nodes != nullptr)
         edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
@@ -128,14 +130,15 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;
     }
-    const Outcome outcome = admit_edit(*rules.steering, edit, current_time());
+    const steering::Outcome outcome = steering::admit_edit(*rules.steering, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
-    const bool is_paused = find_note(*job, marker::paused_until) == std::to_string(job->begin_time);
+    const bool is_paused =
+        find_note(*job, steering::marker::paused_until) == std::to_string(job->begin_time);
     if (outcome.end_pause && is_paused) update.begin_time = current_time();
     if (own_begin && update.begin_time == 0)
         update.begin_time = std::max(*own_begin, current_time());
     return SLURM_SUCCESS;
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

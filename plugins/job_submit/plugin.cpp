@@ -11,6 +11,7 @@
 namespace {
 
 using namespace reserve;
+using namespace reserve::job_submit;
 
 /// A hook that threw has decided nothing, so `on_error` does.
 template <class Body>

@@ -1,12 +1,12 @@
 #include "job_submit/requests.hpp"
 
-#include "config/prompt_users.hpp"
+#include "config/async_user_cache.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/job_request.hpp"
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 /// slurmctld's copy of the accounting database. The lock guards memory only, and Slurm takes it
@@ -42,7 +42,7 @@ private:
     AssociationLocks locks_{.associations = 1, .qos = 1, .users = 1};
 };
 
-class OwnerInSlurmctld : public OwnerLookup {
+class OwnerInSlurmctld : public steering::OwnerLookup {
 public:
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) override {
@@ -63,7 +63,7 @@ public:
 
     Identity unix_user(uid_t uid, bool with_groups) override {
         // Never destroyed: other threads may still be submitting while slurmctld exits.
-        static auto& users = *new PromptUsers;
+        static auto& users = *new config::AsyncUserCache;
         auto user = users.get(uid, with_groups);
         return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
     }
@@ -72,13 +72,14 @@ public:
 }  // namespace
 
 Request resolve_request(const Snapshot& snapshot, const JobFields& job) {
-    JobChoices choices{job.uid,        std::string(job.account), split(job.partitions),
-                       split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared)};
+    steering::JobChoices choices{
+        job.uid,        std::string(job.account), split(job.partitions),
+        split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared)};
     // A job in a reservation gets that reservation's partition, which we cannot see.
-    if (choices.partitions.empty() && ReservationNames(choices.reservations).site.empty())
+    if (choices.partitions.empty() && steering::ReservationNames(choices.reservations).site.empty())
         choices.partitions = split(or_empty(default_part_name));
     OwnerInSlurmctld owner;
-    return make_request(snapshot, std::move(choices), owner);
+    return steering::make_request(snapshot, std::move(choices), owner);
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

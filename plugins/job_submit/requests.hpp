@@ -2,7 +2,7 @@
 
 #include "rules/snapshot.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 
 /// A JobChoices as it stands in Slurm's message.
 struct JobFields {
@@ -14,4 +14,4 @@ struct JobFields {
 /// Fills in what Slurm will fill in after us: the default partition, association and QOS.
 Request resolve_request(const Snapshot& snapshot, const JobFields& job);
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

@@ -10,14 +10,14 @@
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
 #include "job_submit/slurmctld.hpp"
-#include "steering/offer.hpp"
+#include "steering/node_scope.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::atomic<bool> reject_on_error{false}, is_ushered{false};
+std::atomic<bool> reject_on_error{false}, starter_helps{false};
 
 /// Logs a trouble when it starts and ends, and otherwise at most once a minute.
 class TroubleLog {
@@ -50,7 +50,7 @@ class RuleFileReader {
 public:
     RuleFileReader()
         : slurm_conf_(running_slurm_conf()),
-          copy_path_(policy_copy_in(std::string(or_empty(slurm_conf.state_save_location)))),
+          copy_path_(config::policy_copy_in(std::string(or_empty(slurm_conf.state_save_location)))),
           policy_([this] { return copy_path_; }) {}
 
     RuleFiles read(std::chrono::milliseconds may_lag) {
@@ -59,7 +59,7 @@ public:
         const bool hangs = result == BackgroundTask::Result::overdue;
         // mode: audit has to take effect even while the database hangs.
         if (result != BackgroundTask::Result::done) read_policy_alone_.run();
-        if (hangs) is_ushered = false;  // the watcher needs the same files
+        if (hangs) starter_helps = false;  // the watcher needs the same files
 
         const std::lock_guard lock(mutex_);
         if (!has_tried_database_ && !first_missed_) first_missed_ = BackgroundTask::Clock::now();
@@ -71,13 +71,13 @@ public:
                         "the file system of the database or the policy file does not answer")
                   : std::nullopt,
             consequence());
-        return {latest_.policy, policy_is_good_ ? latest_.database : StateCache::Content{}};
+        return {latest_.policy, policy_is_good_ ? latest_.database : store::StateCache::Content{}};
     }
 
 private:
     std::shared_ptr<const Policy> read_policy() {
         const std::lock_guard reading(policy_mutex_);
-        const bool has_changed = policy_.refresh(policy_path(slurm_conf_));
+        const bool has_changed = policy_.refresh(config::policy_path(slurm_conf_));
         if (policy_.good_text() != text_saved_) save_copy();
 
         const std::lock_guard lock(mutex_);
@@ -96,7 +96,7 @@ private:
     void save_copy() {
         saver_.add(0s, [this, text = policy_.good_text()] {
             const int failed = guarded("keeping a copy of the policy file", 1, [&] {
-                if (!copy_path_.empty()) save_policy_copy(copy_path_, text);
+                if (!copy_path_.empty()) config::save_policy_copy(copy_path_, text);
                 return 0;
             });
             if (failed != 0) saver_.add(60s, [this] { have_copy_saved_again(); });
@@ -112,7 +112,7 @@ private:
     void read_policy_and_database() {
         const auto policy = read_policy();
         const auto trouble = database_.refresh(policy->database);
-        is_ushered = usher_is_running(*policy);
+        starter_helps = steering::starter_is_running(*policy);
 
         const std::lock_guard lock(mutex_);
         latest_.database = database_.content();
@@ -134,10 +134,10 @@ private:
     const std::string slurm_conf_, copy_path_;
 
     std::mutex policy_mutex_;  ///< held while the file is read, so no hook may take it
-    PolicyFollower policy_;
+    config::PolicyFollower policy_;
     std::string text_saved_;
     WorkQueue saver_{1};
-    StateCache database_;  ///< for the thread of `read_both_` alone
+    store::StateCache database_;  ///< for the thread of `read_both_` alone
 
     std::mutex mutex_;  ///< guards these, and is never held while a file is read
     RuleFiles latest_;
@@ -171,7 +171,7 @@ RuleFiles read_rule_files(std::chrono::milliseconds may_lag) {
 }
 
 bool watcher_starts_jobs() {
-    return is_ushered;
+    return starter_helps;
 }
 
 bool rejects_on_error() noexcept {
@@ -180,7 +180,7 @@ bool rejects_on_error() noexcept {
 
 std::string running_slurm_conf() {
     const auto conf = or_empty(slurm_conf.slurm_conf);
-    return conf.empty() ? slurm_conf_path() : std::string(conf);
+    return conf.empty() ? config::slurm_conf_path() : std::string(conf);
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

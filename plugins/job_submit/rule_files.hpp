@@ -8,13 +8,13 @@
 
 /// The policy file and the database, as the hooks see them. The hooks hold slurmctld's locks, and
 /// the files may be on a file system that hangs. So only threads of our own touch the files.
-namespace reserve {
+namespace reserve::job_submit {
 
 /// The last good version of each. A pointer changes only when its part has.
 struct RuleFiles {
     std::shared_ptr<const Policy> policy;  ///< never null
     /// All null if there has never been a good policy and database.
-    StateCache::Content database;
+    store::StateCache::Content database;
 };
 
 struct RulesNotYetRead : std::runtime_error {
@@ -39,4 +39,4 @@ bool rejects_on_error() noexcept;
 /// The path of the slurm.conf that slurmctld has read.
 std::string running_slurm_conf();
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

@@ -7,7 +7,7 @@
 #include "job_submit/live_reservations.hpp"
 #include "job_submit/slurmctld.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 class RulesSource {
@@ -21,7 +21,7 @@ public:
     }
 
 private:
-    void rebuild_if_changed(const StateCache::Content& content) {
+    void rebuild_if_changed(const store::StateCache::Content& content) {
         const bool partitions_current =
             content.layout && last_part_update < content.layout->partitions_as_of;
         if (nodes_.refresh()) {
@@ -41,7 +41,7 @@ private:
                 *policy_, content.state ? *content.state : State{}, node_names_,
                 slurm::has_accounting(slurm_conf),
                 policy_->overflow_partitions.empty() ? Layout::NodesByName{} : layout.partitions);
-            rules_.steering = std::make_shared<const Steering>(
+            rules_.steering = std::make_shared<const steering::Steering>(
                 std::move(snapshot), std::move(layout), reservation_exists, watcher_starts_jobs);
             state_ = content.state;
             layout_ = content.layout;
@@ -77,4 +77,4 @@ RulesInForce current_rules(std::chrono::milliseconds may_lag) {
     return source.refresh(may_lag);
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

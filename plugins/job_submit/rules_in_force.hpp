@@ -6,11 +6,11 @@
 #include "model/inventory.hpp"
 #include "steering/steering.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 
 /// An immutable view of the policy file, the database and slurmctld's nodes.
 struct RulesInForce {
-    std::shared_ptr<const Steering> steering;
+    std::shared_ptr<const steering::Steering> steering;
     std::shared_ptr<const Inventory> inventory;
     /// False if there has never been a good policy and database. Then `steering` has no
     /// reservations, and only what could be salvaged of the policy.
@@ -27,4 +27,4 @@ struct RulesInForce {
 /// lock.
 RulesInForce current_rules(std::chrono::milliseconds may_lag = {});
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

@@ -3,15 +3,15 @@
 
 #include "base/error.hpp"
 #include "common/log.hpp"
+#include "job_submit/async_check.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
-#include "job_submit/slow_way.hpp"
 #include "job_submit/starting_job.hpp"
 #include "rules/wording.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 /// What the rules in memory say. It is spelled out later, outside slurmctld's locks.
@@ -106,4 +106,4 @@ bool on_start(void* record) {
     }
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

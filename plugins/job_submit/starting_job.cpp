@@ -5,7 +5,7 @@
 #include <cstring>
 #include <memory>
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 #if SLURM_AT_LEAST(23, 2)
@@ -48,4 +48,4 @@ std::optional<StartingJob> StartingJob::of(void* record) {
                        text(allocation->node_list)};
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

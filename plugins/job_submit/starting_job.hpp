@@ -4,7 +4,7 @@
 
 #include "job_submit/slurmctld.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 
 /// What the gate needs of a job that has just been given its nodes. Reading it touches no file.
 struct StartingJob {
@@ -16,4 +16,4 @@ struct StartingJob {
     static std::optional<StartingJob> of(void* record);
 };
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

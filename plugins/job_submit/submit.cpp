@@ -11,7 +11,7 @@
 #include "slurm/job_fields.hpp"
 #include "steering/markers.hpp"
 
-namespace reserve {
+namespace reserve::job_submit {
 namespace {
 
 /// The least that it asks for. Slurm has yet to work out what follows from its tasks.
@@ -39,15 +39,15 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
     return needs;
 }
 
-Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
-    Submission submission{
+steering::Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
+    steering::Submission submission{
         resolve_request(snapshot, {job.user_id, or_empty(job.account), or_empty(job.partition),
                                    or_empty(job.qos), or_empty(job.reservation), job.shared}),
         needs_of_new_job(job), or_empty(job.exc_nodes), or_empty(job.req_nodes)};
     submission.request.is_new = true;
     submission.request.in_our_reservation = false;
     submission.names_our_reservation =
-        !ReservationNames(split(or_empty(job.reservation))).ours.empty();
+        !steering::ReservationNames(split(or_empty(job.reservation))).ours.empty();
     submission.batch = job.script != nullptr;
     submission.may_await_nodes = job.immediate == 0 && job.crontab_entry == nullptr;
     submission.may_pause = submission.may_await_nodes && job.begin_time == 0 && job.deadline == 0 &&
@@ -66,10 +66,10 @@ Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
 }  // namespace
 
 int on_submit(job_desc_msg_t& job, char** message) {
-    const RulesInForce rules = current_rules(longest_lag_of_a_submit);
+    const RulesInForce rules = current_rules(store::longest_lag_of_a_submit);
     const Policy& policy = rules.policy();
     if (policy.mode == Mode::off) return SLURM_SUCCESS;
-    Submission submission;
+    steering::Submission submission;
     try {
         submission = submission_of(rules.snapshot(), job);
     } catch (const Error& error) {
@@ -89,10 +89,11 @@ int on_submit(job_desc_msg_t& job, char** message) {
         audit_job(rules, submission, job);
         return SLURM_SUCCESS;
     }
-    const Outcome outcome = admit(*rules.steering, *rules.inventory, submission, current_time());
+    const steering::Outcome outcome =
+        admit(*rules.steering, *rules.inventory, submission, current_time());
     apply_outcome(job, outcome, message);
     if (outcome.reservation == "") replace_string(job.reservation, nullptr);
     return outcome.refuse ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
 }
 
-}  // namespace reserve
+}  // namespace reserve::job_submit

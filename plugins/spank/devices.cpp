@@ -12,16 +12,16 @@
 #include "config/paths.hpp"
 #include "gpu/gres_conf.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 /// One plugstack.conf serves nodes of all sizes, so files beyond the node's GPUs are left out.
-GpuFiles files_as_named(const Names& named, std::size_t gpu_count) {
+gpu::GpuFiles files_as_named(const Names& named, std::size_t gpu_count) {
     if (named.size() < gpu_count) {
         throw bad_input(fmt::format("it names {} for {}", count_of(named.size(), "file"),
                                     count_of(gpu_count, "GPU")));
     }
-    GpuFiles files;
+    gpu::GpuFiles files;
     for (std::size_t gpu = 0; gpu < gpu_count; ++gpu) {
         if (!device_number(named[gpu])) throw bad_input(quote(named[gpu]) + " is not a device");
         files.push_back({named[gpu]});
@@ -31,15 +31,15 @@ GpuFiles files_as_named(const Names& named, std::size_t gpu_count) {
 
 Names paths_in_gres_conf(const std::string& gres_conf, const std::string& node) {
     try {
-        const auto lines = read_conf_file(gres_conf);
-        return lines ? gpu_files_in_gres_conf(*lines, node) : Names{};
+        const auto lines = config::read_conf_file(gres_conf);
+        return lines ? gpu::gpu_files_in_gres_conf(*lines, node) : Names{};
     } catch (const Error& error) {
         log_error(fmt::format("ignoring gres.conf: {}", error.what()));
         return {};
     }
 }
 
-void add_device_files(const Names& paths, std::vector<DeviceFile>& files) {
+void add_device_files(const Names& paths, std::vector<gpu::DeviceFile>& files) {
     for (const auto& path : paths) {
         if (const auto device = device_number(path)) files.push_back({path, *device});
     }
@@ -54,25 +54,25 @@ std::optional<std::uint64_t> device_number(const std::string& path) {
     return status.st_rdev;
 }
 
-GpuFiles find_gpu_files(const std::vector<NumberedDevice>& table, const Names& named,
-                        const std::string& gres_conf, const std::string& node) {
+gpu::GpuFiles find_gpu_files(const std::vector<gpu::NumberedDevice>& table, const Names& named,
+                             const std::string& gres_conf, const std::string& node) {
     try {
-        if (!named.empty()) return files_as_named(named, count_gpus(table));
+        if (!named.empty()) return files_as_named(named, gpu::count_gpus(table));
     } catch (const Error& error) {
         log_error(fmt::format("ignoring devices= in plugstack.conf: {}", error.what()));
     }
-    std::vector<DeviceFile> files;
+    std::vector<gpu::DeviceFile> files;
     add_device_files(paths_in_gres_conf(gres_conf, node), files);
-    const auto is_found = [&](const NumberedDevice& entry) {
-        return std::ranges::find(files, entry.device, &DeviceFile::device) != files.end();
+    const auto is_found = [&](const gpu::NumberedDevice& entry) {
+        return std::ranges::find(files, entry.device, &gpu::DeviceFile::device) != files.end();
     };
     if (!std::ranges::all_of(table, is_found)) {
         for (const auto* pattern : {"/dev/nvidia[0-9]*", "/dev/nvidia-caps/nvidia-cap*",
                                     "/dev/dri/renderD*", "/dev/dri/card*"}) {
-            add_device_files(matching_files(pattern), files);
+            add_device_files(config::matching_files(pattern), files);
         }
     }
-    return match_gpu_files(table, files);
+    return gpu::match_gpu_files(table, files);
 }
 
 bool can_open_device(const std::string& path) {
@@ -82,14 +82,14 @@ bool can_open_device(const std::string& path) {
            statvfs(path.c_str(), &file_system) == 0 && (file_system.f_flag & ST_NODEV) == 0;
 }
 
-GpuIndexes openable_gpus(const GpuFiles& files, const GpuIndexes& allocated) {
-    GpuIndexes openable;
+gpu::GpuIndexes openable_gpus(const gpu::GpuFiles& files, const gpu::GpuIndexes& allocated) {
+    gpu::GpuIndexes openable;
     for (int gpu = 0; gpu < std::ssize(files); ++gpu) {
-        if (std::ranges::any_of(files_leading_to(gpu, files, allocated), can_open_device)) {
+        if (std::ranges::any_of(gpu::files_leading_to(gpu, files, allocated), can_open_device)) {
             openable.push_back(gpu);
         }
     }
     return openable;
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

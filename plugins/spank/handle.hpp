@@ -13,7 +13,7 @@ extern "C" {
 #include "base/error.hpp"
 
 /// Reading from a SPANK handle in slurmstepd.
-namespace reserve {
+namespace reserve::spank {
 
 /// For the items that are 32-bit numbers, such as S_JOB_ID.
 inline std::uint32_t spank_number(spank_t spank, spank_item_t item) {
@@ -38,4 +38,4 @@ inline std::optional<std::string> job_variable(spank_t spank, std::string_view n
     return std::nullopt;
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

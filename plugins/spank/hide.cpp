@@ -15,7 +15,7 @@
 #include "spank/devices.hpp"
 #include "spank/topology.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 void enter_own_mount_namespace() {
@@ -49,7 +49,7 @@ void hide_device(const std::string& path) {
 
 }  // namespace
 
-void wait_for_step_cgroup(const GpuFiles& files, const GpuIndexes& allocated) {
+void wait_for_step_cgroup(const gpu::GpuFiles& files, const gpu::GpuIndexes& allocated) {
     using namespace std::chrono_literals;
     if (std::ranges::includes(allocated, openable_gpus(files, allocated))) return;
     const auto deadline = std::chrono::steady_clock::now() + 2s;
@@ -58,13 +58,13 @@ void wait_for_step_cgroup(const GpuFiles& files, const GpuIndexes& allocated) {
     }
 }
 
-Hiding hide_foreign_gpus(const GpuFiles& files, const GpuIndexes& allocated, int first) {
+Hiding hide_foreign_gpus(const gpu::GpuFiles& files, const gpu::GpuIndexes& allocated, int first) {
     Hiding hiding;
     try {
         for (const int gpu : openable_gpus(files, allocated)) {
             if (gpu < first || std::ranges::binary_search(allocated, gpu)) continue;
             if (hiding.hidden.empty()) enter_own_mount_namespace();
-            for (const auto& path : files_leading_to(gpu, files, allocated)) {
+            for (const auto& path : gpu::files_leading_to(gpu, files, allocated)) {
                 if (can_open_device(path)) hide_device(path);
             }
             hiding.hidden.push_back(gpu);
@@ -75,4 +75,4 @@ Hiding hide_foreign_gpus(const GpuFiles& files, const GpuIndexes& allocated, int
     return hiding;
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

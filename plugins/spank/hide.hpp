@@ -4,20 +4,20 @@
 
 #include "gpu/devices.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 
 struct Hiding {
-    GpuIndexes hidden;
+    gpu::GpuIndexes hidden;
     std::string failure;  ///< why the rest could not be hidden; empty if all were
 };
 
 /// Under cgroup v2 a task starts in slurmstepd's group, which allows all of the job's GPUs, and is
 /// moved to its step's a moment later. Waits for that, for up to two seconds, if it can matter.
-void wait_for_step_cgroup(const GpuFiles& files, const GpuIndexes& allocated);
+void wait_for_step_cgroup(const gpu::GpuFiles& files, const gpu::GpuIndexes& allocated);
 
 /// Makes the GPUs outside `allocated`, from the index `first` on, unopenable for this process and
 /// its children, in a mount namespace of their own. Does nothing where a cgroup denies them
 /// already. Needs root.
-Hiding hide_foreign_gpus(const GpuFiles& files, const GpuIndexes& allocated, int first);
+Hiding hide_foreign_gpus(const gpu::GpuFiles& files, const gpu::GpuIndexes& allocated, int first);
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -8,7 +8,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 
 /// Lets the first of a step's tasks say something, and keeps the others quiet. Made before the
 /// tasks are forked; the page that they share goes when they exec.
@@ -29,4 +29,4 @@ private:
     std::atomic<unsigned>* claimed_;
 };
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -8,7 +8,7 @@
 namespace {
 
 /// Made in slurmstepd, which serves one step, and inherited by its tasks. Never freed.
-reserve::Step* current_step = nullptr;
+reserve::spank::Step* current_step = nullptr;
 bool report_requested = false;
 
 int request_gpu_report(int /*value*/, const char* /*argument*/, int /*remote*/) {
@@ -38,7 +38,8 @@ int slurm_spank_init(spank_t spank, int argc, char** argv) {
     if (context != S_CTX_SLURMD && context != S_CTX_JOB_SCRIPT) register_gpu_report(spank);
     if (context != S_CTX_REMOTE) return ESPANK_SUCCESS;
     return reserve::guarded("init", ESPANK_SUCCESS, [&] {
-        current_step = new reserve::Step(reserve::survey_step(spank, {argv, argv + argc}));
+        current_step =
+            new reserve::spank::Step(reserve::spank::survey_step(spank, {argv, argv + argc}));
         return ESPANK_SUCCESS;
     });
 }
@@ -46,11 +47,12 @@ int slurm_spank_init(spank_t spank, int argc, char** argv) {
 int slurm_spank_task_init_privileged(spank_t /*spank*/, int /*argc*/, char** /*argv*/) {
     return reserve::guarded("task_init_privileged", ESPANK_SUCCESS, [] {
         if (current_step != nullptr && current_step->enforce && current_step->is_checked()) {
-            reserve::Step& step = *current_step;
+            reserve::spank::Step& step = *current_step;
             // That numbering is how Slurm tells of ConstrainDevices.
-            if (step.numbered_from_zero) reserve::wait_for_step_cgroup(step.files, step.allocated);
+            if (step.numbered_from_zero)
+                reserve::spank::wait_for_step_cgroup(step.files, step.allocated);
             step.hiding =
-                reserve::hide_foreign_gpus(step.files, step.allocated, step.first_to_hide);
+                reserve::spank::hide_foreign_gpus(step.files, step.allocated, step.first_to_hide);
         }
         return ESPANK_SUCCESS;
     });
@@ -58,8 +60,8 @@ int slurm_spank_task_init_privileged(spank_t /*spank*/, int /*argc*/, char** /*a
 
 int slurm_spank_task_init(spank_t spank, int /*argc*/, char** /*argv*/) {
     return reserve::guarded("task_init", ESPANK_SUCCESS, [&] {
-        const bool may_run =
-            current_step == nullptr || reserve::check_task(spank, *current_step, report_requested);
+        const bool may_run = current_step == nullptr ||
+                             reserve::spank::check_task(spank, *current_step, report_requested);
         return may_run ? SLURM_SUCCESS : SLURM_ERROR;
     });
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 /// The start of Slurm's gres_device_t. Its pointers, which move between releases, are not read.
@@ -59,12 +59,12 @@ bool gres_plugin_is_loaded(std::string_view name) {
     return gres_plugin_path(name) != nullptr;
 }
 
-std::vector<NumberedDevice> slurm_gpu_table() {
+std::vector<gpu::NumberedDevice> slurm_gpu_table() {
     auto* const get_devices = gpu_plugin_function<void*()>("gres_p_get_devices");
     void* const list = get_devices != nullptr ? get_devices() : nullptr;
     if (list == nullptr) return {};
 
-    std::vector<NumberedDevice> table;
+    std::vector<gpu::NumberedDevice> table;
     auto* const next = slurm_function<void*(void*)>("slurm_list_next");
     void* const iterator = slurm_function<void*(void*)>("slurm_list_iterator_create")(list);
     while (const auto* device = static_cast<const GresDeviceStart*>(next(iterator))) {
@@ -73,7 +73,7 @@ std::vector<NumberedDevice> slurm_gpu_table() {
     }
     slurm_function<void(void*)>("slurm_list_iterator_destroy")(iterator);
     for (const auto& entry : table) {
-        if (entry.gpu < 0 || entry.gpu >= static_cast<int>(max_gpu_files)) {
+        if (entry.gpu < 0 || entry.gpu >= static_cast<int>(gpu::max_gpu_files)) {
             throw failure("this Slurm's table of GPUs has an unknown layout");
         }
     }
@@ -90,10 +90,10 @@ Names slurm_gpu_variables() {
         slurm_function<int(char***, const char*, const char*)>("slurm_env_array_overwrite");
     auto* const release = slurm_function<void(char**)>("slurm_env_array_free");
     char** sample = slurm_function<char**()>("slurm_env_array_create")();
-    for (const auto* name : gpu_variable_names) set(&sample, name, "0");
+    for (const auto* name : gpu::gpu_variable_names) set(&sample, name, "0");
     set_for_job(&sample, /*gres_bit_alloc=*/nullptr, /*gres_cnt=*/0, /*flags=*/0);
 
-    Names unset(gpu_variable_names.begin(), gpu_variable_names.end());
+    Names unset(gpu::gpu_variable_names.begin(), gpu::gpu_variable_names.end());
     for (char** entry = sample; *entry != nullptr; ++entry) {
         const std::string_view kept = *entry;
         std::erase(unset, kept.substr(0, kept.find('=')));
@@ -106,4 +106,4 @@ bool slurm_numbers_gpus_from_zero() {
     return slurm_function<bool()>("gres_use_local_device_index")();
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

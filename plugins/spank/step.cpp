@@ -14,7 +14,7 @@
 #include "spank/slurm_gres.hpp"
 #include "spank/topology.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 std::string step_name(spank_t spank, std::uint32_t id) {
@@ -36,8 +36,8 @@ void confirm_step_has_no_gpu(spank_t spank, const Step& step, const std::string&
     }
     // ConstrainDevices denies these GPUs to everyone, so there is nothing to take away.
     if (step.numbered_from_zero) return;
-    const auto lines = read_conf_file(slurm_conf);
-    if (lines && has_no_consume_gpus(*lines, step.node)) {
+    const auto lines = config::read_conf_file(slurm_conf);
+    if (lines && gpu::has_no_consume_gpus(*lines, step.node)) {
         throw failure("Slurm does not say which jobs have the node's no_consume GPUs");
     }
 }
@@ -64,26 +64,26 @@ void survey_gpus(spank_t spank, std::uint32_t id, const Names& devices, Step& st
     // Slurm sets or clears only the one that belongs to this kind of step.
     const bool whole_job = id == SLURM_BATCH_SCRIPT || id == SLURM_INTERACTIVE_STEP;
     const auto listed = job_variable(spank, whole_job ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS");
-    step.allocated = parse_gpu_indexes(listed.value_or(""), count_gpus(table));
+    step.allocated = gpu::parse_gpu_indexes(listed.value_or(""), gpu::count_gpus(table));
     if (step.allocated.empty()) confirm_step_has_no_gpu(spank, step, slurm_conf);
 
     for (const int gpu : step.allocated) step.places[gpu] = find_gpu_place(files[gpu]);
     if (!step.allocated.empty()) step.uuids = find_gpu_uuids(files);
     step.first_to_hide = is_in_shared_container(spank)
-                             ? count_gpus(table)
-                             : first_gpu_to_hide(gpus_of_step(spank, step));
+                             ? gpu::count_gpus(table)
+                             : gpu::first_gpu_to_hide(gpus_of_step(spank, step));
     step.once.emplace();
     step.files = std::move(files);
 }
 
 }  // namespace
 
-TaskGpus gpus_of_step(spank_t spank, const Step& step) {
-    TaskGpus task{.allocated = step.allocated,
-                  .numbered_from_zero = step.numbered_from_zero,
-                  .slurms_own = step.variables,
-                  .uuids = step.uuids};
-    for (const auto* name : gpu_variable_names) {
+gpu::TaskGpus gpus_of_step(spank_t spank, const Step& step) {
+    gpu::TaskGpus task{.allocated = step.allocated,
+                       .numbered_from_zero = step.numbered_from_zero,
+                       .slurms_own = step.variables,
+                       .uuids = step.uuids};
+    for (const auto* name : gpu::gpu_variable_names) {
         if (auto value = job_variable(spank, name)) task.variables.push_back({name, *value});
     }
     return task;
@@ -93,7 +93,7 @@ Step survey_step(spank_t spank, const Names& arguments) {
     Step step;
     const auto id = spank_number(spank, S_JOB_STEPID);
     if (id == SLURM_EXTERN_CONT) return step;  // its tasks get no callbacks
-    const auto parsed = parse_gpu_arguments(arguments);
+    const auto parsed = gpu::parse_gpu_arguments(arguments);
     for (const auto& mistake : parsed.mistakes) log_error(mistake);
     step.name = step_name(spank, id);
     step.node = or_empty(std::getenv("SLURMD_NODENAME"));
@@ -108,4 +108,4 @@ Step survey_step(spank_t spank, const Names& arguments) {
     return step;
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -10,7 +10,7 @@
 #include "spank/hide.hpp"
 #include "spank/once.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 
 /// What the tasks of one step on this node have in common.
 struct Step {
@@ -18,13 +18,13 @@ struct Step {
     std::string node;
     bool enforce = false;
     std::string unchecked_because;  ///< empty if the step is checked, or the node has no GPUs
-    GpuFiles files;                 ///< empty unless the step is checked
-    GpuIndexes allocated;
+    gpu::GpuFiles files;            ///< empty unless the step is checked
+    gpu::GpuIndexes allocated;
     bool numbered_from_zero = false;
     Names variables;  ///< those that Slurm sets for a GPU here
-    GpuUuids uuids;
-    int first_to_hide = 0;           ///< GPUs before this index stay open even under enforce
-    std::map<int, GpuPlace> places;  ///< of the allocated GPUs
+    gpu::GpuUuids uuids;
+    int first_to_hide = 0;                ///< GPUs before this index stay open even under enforce
+    std::map<int, gpu::GpuPlace> places;  ///< of the allocated GPUs
     std::optional<OncePerStep> once;
     Hiding hiding;  ///< each task fills in its own copy
 
@@ -37,6 +37,6 @@ struct Step {
 Step survey_step(spank_t spank, const Names& arguments);
 
 /// The step's GPUs, with the variables as they stand now. What can be opened is left empty.
-TaskGpus gpus_of_step(spank_t spank, const Step& step);
+gpu::TaskGpus gpus_of_step(spank_t spank, const Step& step);
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -8,7 +8,7 @@
 #include "spank/devices.hpp"
 #include "spank/topology.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 /// In one write, so that the lines of tasks do not mix. Slurm's log functions would add prefixes.
@@ -23,18 +23,18 @@ void report_task(spank_t spank, const Step& step, std::string_view gpus, std::st
                           verdict));
 }
 
-TaskGpus observe_task(spank_t spank, const Step& step) {
-    TaskGpus task = gpus_of_step(spank, step);
+gpu::TaskGpus observe_task(spank_t spank, const Step& step) {
+    gpu::TaskGpus task = gpus_of_step(spank, step);
     task.openable = openable_gpus(step.files, step.allocated);
     return task;
 }
 
 /// Why the task could not be confined; empty if it was.
-std::string confine_task(spank_t spank, const Step& step, const GpuBinding& binding) {
+std::string confine_task(spank_t spank, const Step& step, const gpu::GpuBinding& binding) {
     // A cgroup that the task has joined since may have done what hiding could not.
     if (!binding.foreign.empty() && !step.hiding.failure.empty()) {
         return fmt::format("cannot hide GPUs {}, which are outside the allocation: {}",
-                           gpu_list(binding.foreign), step.hiding.failure);
+                           gpu::gpu_list(binding.foreign), step.hiding.failure);
     }
     for (const auto& [name, value] : binding.corrections) {
         if (const auto error = spank_setenv(spank, name.c_str(), value.c_str(), 1);
@@ -47,23 +47,24 @@ std::string confine_task(spank_t spank, const Step& step, const GpuBinding& bind
 }
 
 /// Empty if the task's CPUs are near its GPUs, or that is not known.
-std::string distance_from_gpus(const Step& step, const GpuIndexes& used) {
-    std::vector<GpuPlace> places;
+std::string distance_from_gpus(const Step& step, const gpu::GpuIndexes& used) {
+    std::vector<gpu::GpuPlace> places;
     for (const int gpu : used) places.push_back(step.places.at(gpu));
     if (places.empty() || places.front().numa_node < 0) return {};
     const auto cpus = allowed_cpus();
-    if (!far_from_gpus(cpus, places)) return {};
-    return fmt::format("CPUs {} are on another NUMA node than GPUs {}", cpus, gpu_list(used));
+    if (!gpu::far_from_gpus(cpus, places)) return {};
+    return fmt::format("CPUs {} are on another NUMA node than GPUs {}", cpus, gpu::gpu_list(used));
 }
 
-void announce_findings(const Step& step, const OncePerStep& once, const GpuFindings& findings) {
-    if (const auto verdict = gpu_verdict(findings);
+void announce_findings(const Step& step, const OncePerStep& once,
+                       const gpu::GpuFindings& findings) {
+    if (const auto verdict = gpu::gpu_verdict(findings);
         verdict != "ok" && once.claim(OncePerStep::mismatch)) {
-        log_info(
-            fmt::format("{}, allocated GPUs {}: {}", step.name, gpu_list(step.allocated), verdict));
+        log_info(fmt::format("{}, allocated GPUs {}: {}", step.name, gpu::gpu_list(step.allocated),
+                             verdict));
     }
     if (!findings.binding.stray.empty() && once.claim(OncePerStep::stray_variable)) {
-        tell_user("warning: " + stray_variable_advice(findings));
+        tell_user("warning: " + gpu::stray_variable_advice(findings));
     }
 }
 
@@ -78,8 +79,8 @@ bool check_task(spank_t spank, const Step& step, bool report) {
         }
         return true;
     }
-    const GpuFindings findings{compare_gpu_binding(observe_task(spank, step)), step.allocated,
-                               step.hiding.hidden, step.enforce};
+    const gpu::GpuFindings findings{gpu::compare_gpu_binding(observe_task(spank, step)),
+                                    step.allocated, step.hiding.hidden, step.enforce};
     if (const auto obstacle = step.enforce ? confine_task(spank, step, findings.binding) : "";
         !obstacle.empty()) {
         log_error(
@@ -97,10 +98,10 @@ bool check_task(spank_t spank, const Step& step, bool report) {
                         step.node, distance));
     }
     if (report) {
-        report_task(spank, step, gpu_list(findings.binding.used),
-                    gpu_verdict(findings) + (distance.empty() ? "" : "; " + distance));
+        report_task(spank, step, gpu::gpu_list(findings.binding.used),
+                    gpu::gpu_verdict(findings) + (distance.empty() ? "" : "; " + distance));
     }
     return true;
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -13,7 +13,7 @@
 #include "config/paths.hpp"
 #include "spank/devices.hpp"
 
-namespace reserve {
+namespace reserve::spank {
 namespace {
 
 constexpr std::size_t max_kernel_file_bytes = 1 << 20;
@@ -41,7 +41,7 @@ struct NvidiaCard {
 /// NVIDIA's devices are not under /sys/dev. The driver has a folder for each PCI address instead.
 std::map<std::string, NvidiaCard> nvidia_cards_by_minor() {
     std::map<std::string, NvidiaCard> cards;
-    for (const auto& folder : matching_files("/proc/driver/nvidia/gpus/*")) {
+    for (const auto& folder : config::matching_files("/proc/driver/nvidia/gpus/*")) {
         const std::string text = read_kernel_file(folder + "/information");
         const std::string uuid = kernel_field(text, "GPU UUID:");
         // For a GPU that it has not started, the driver may leave it out or write question marks.
@@ -63,7 +63,8 @@ const NvidiaCard* nvidia_card(std::uint64_t device) {
 /// As ROCm makes them, from the ids that the kernel gives. It has 0 for a GPU with none.
 std::map<std::string, std::string> amd_uuids_by_minor() {
     std::map<std::string, std::string> uuids;
-    for (const auto& path : matching_files("/sys/class/kfd/kfd/topology/nodes/*/properties")) {
+    for (const auto& path :
+         config::matching_files("/sys/class/kfd/kfd/topology/nodes/*/properties")) {
         const std::string text = read_kernel_file(path);
         if (const auto id = std::strtoull(kernel_field(text, "unique_id ").c_str(), nullptr, 10))
             uuids[kernel_field(text, "drm_render_minor ")] = fmt::format("GPU-{:016x}", id);
@@ -72,14 +73,14 @@ std::map<std::string, std::string> amd_uuids_by_minor() {
 }
 
 /// The variable that takes it, and the UUID; nothing if the device has none.
-std::optional<GpuVariable> uuid_of_device(std::uint64_t device) {
+std::optional<gpu::GpuVariable> uuid_of_device(std::uint64_t device) {
     if (const auto* card = nvidia_card(device); card != nullptr && !card->uuid.empty())
-        return GpuVariable{"CUDA_VISIBLE_DEVICES", card->uuid};
+        return gpu::GpuVariable{"CUDA_VISIBLE_DEVICES", card->uuid};
     if (major(device) != drm_major) return std::nullopt;
     static const auto uuids = amd_uuids_by_minor();
     const auto found = uuids.find(std::to_string(minor(device)));
     if (found == uuids.end()) return std::nullopt;
-    return GpuVariable{"ROCR_VISIBLE_DEVICES", found->second};
+    return gpu::GpuVariable{"ROCR_VISIBLE_DEVICES", found->second};
 }
 
 std::string pci_folder(std::uint64_t device) {
@@ -89,8 +90,8 @@ std::string pci_folder(std::uint64_t device) {
 
 }  // namespace
 
-GpuUuids find_gpu_uuids(const GpuFiles& files) {
-    GpuUuids uuids{.of_gpu = Names(files.size())};
+gpu::GpuUuids find_gpu_uuids(const gpu::GpuFiles& files) {
+    gpu::GpuUuids uuids{.of_gpu = Names(files.size())};
     for (std::size_t gpu = 0; gpu < files.size(); ++gpu) {
         for (const auto& path : files[gpu]) {
             const auto found = uuid_of_device(device_number(path).value_or(0));
@@ -108,7 +109,7 @@ GpuUuids find_gpu_uuids(const GpuFiles& files) {
     return uuids;
 }
 
-GpuPlace find_gpu_place(const Names& paths) {
+gpu::GpuPlace find_gpu_place(const Names& paths) {
     for (const auto& path : paths) {
         const auto folder = pci_folder(device_number(path).value_or(0));
         if (const auto node = parse_count(read_kernel_file(folder + "/numa_node"))) {
@@ -127,4 +128,4 @@ bool shares_cgroups_with_parent() {
     return !own.empty() && own == read_kernel_file(fmt::format("/proc/{}/cgroup", getppid()));
 }
 
-}  // namespace reserve
+}  // namespace reserve::spank

@@ -4,9 +4,9 @@
 #include "config/association_dump.hpp"
 #include "config/manifest_writer.hpp"
 #include "config/scontrol_output.hpp"
-#include "ops/import/conf_partitions.hpp"
-#include "ops/import/imports.hpp"
-#include "ops/write/apply.hpp"
+#include "edits/apply.hpp"
+#include "imports/conf_partitions.hpp"
+#include "imports/imports.hpp"
 
 using namespace reserve;
 
@@ -34,10 +34,10 @@ auto unless_refused(Read read) -> std::optional<decltype(read())> {
     }
 }
 
-Manifest read_back(const Manifest& manifest) {
-    const std::string text = write_manifest(manifest);
+config::Manifest read_back(const config::Manifest& manifest) {
+    const std::string text = config::write_manifest(manifest);
     try {
-        return parse_manifest(text, "written");
+        return config::parse_manifest(text, "written");
     } catch (const Error& error) {
         throw std::logic_error(std::string("cannot read what we wrote: ") + error.what());
     }
@@ -70,14 +70,15 @@ void fuzz_time(const std::string& text) {
 /// Include lines are not followed, so the fuzzer opens no files.
 void fuzz_slurm_conf(const std::string& text) {
     const auto partitions = unless_refused([&] {
-        return partitions_in(
-            SlurmConf(parse_conf_lines(scontrol_output_as_conf(text, "conf"), "conf")));
+        return imports::partitions_in(config::SlurmConf(
+            config::parse_conf_lines(config::scontrol_output_as_conf(text, "conf"), "conf")));
     });
     if (!partitions) return;
     for (const auto& partition : *partitions) {
         if (partition.nodes.size() > most_fuzzed_nodes) return;
     }
-    const Manifest manifest = read_back(import_partitions({*partitions}, {}, {}).manifest);
+    const config::Manifest manifest =
+        read_back(imports::import_partitions({*partitions}, {}, {}).manifest);
     NodeSet given = manifest.contested;
     must(manifest.reservations.has_value(), "an import lists its reservations");
     if (!manifest.reservations) return;
@@ -88,29 +89,32 @@ void fuzz_slurm_conf(const std::string& text) {
 }
 
 void fuzz_dump(const std::string& text) {
-    const auto dump =
-        unless_refused([&] { return parse_association_dump(text, "dump", "").associations; });
+    const auto dump = unless_refused(
+        [&] { return config::parse_association_dump(text, "dump", "").associations; });
     if (!dump) return;
     const std::vector<Partition> partitions{
         {"beta", NodeSet::parse("n[1-2]"), {}, {}, {"beta"}},
         {"basalt", NodeSet::parse("n[2-3]"), {"geo"}, {}, {"basalt", "scavenger"}}};
-    read_back(
-        import_partitions({partitions, dump, true, submitters_in(*dump, {})}, {}, {}).manifest);
+    read_back(imports::import_partitions({partitions, dump, true, access::submitters_in(*dump, {})},
+                                         {}, {})
+                  .manifest);
 }
 
 void fuzz_manifest(const std::string& text) {
-    const auto manifest = unless_refused([&] { return parse_manifest(text, "manifest"); });
+    const auto manifest = unless_refused([&] { return config::parse_manifest(text, "manifest"); });
     if (!manifest) return;
     const auto any = [](const std::string& name) { return name; };
     const NameChecks checks{any, any, any, any, NodeSet::parse("cpu[1-9],gpu[1-9]")};
     State state;
-    if (!unless_refused([&] { return apply_manifest(state, *manifest, {}, checks, fuzz_now); })) {
+    if (!unless_refused(
+            [&] { return edits::apply_manifest(state, *manifest, {}, checks, fuzz_now); })) {
         return;
     }
     State again = state;
-    apply_manifest(again, *manifest, {}, checks, fuzz_now);
+    edits::apply_manifest(again, *manifest, {}, checks, fuzz_now);
     must(again == state, "applying twice changes nothing");
-    apply_manifest(again, read_back(manifest_of(state, fuzz_now)), {true}, checks, fuzz_now);
+    edits::apply_manifest(again, read_back(config::manifest_of(state, fuzz_now)), {true}, checks,
+                          fuzz_now);
     must(again == state, "applying an export changes nothing");
 }
 

@@ -6,7 +6,7 @@ namespace {
 
 using namespace reserve;
 
-constexpr const char* usage = R"(Usage: simulate [--seed N] [--seeds COUNT] [--days D] [--trace]
+constexpr const char* help = R"(Usage: simulate [--seed N] [--seeds COUNT] [--days D] [--trace]
 
 Drives the real code through COUNT (4) random histories of D (365) days, from seed N (0) on. With
 --seed alone it replays that one, and --trace prints all that happens.
@@ -16,7 +16,7 @@ std::optional<std::int64_t> number_after(const Names& words, std::string_view op
     const auto found = std::ranges::find(words, option);
     if (found == words.end()) return std::nullopt;
     const auto number = found + 1 == words.end() ? std::nullopt : parse_count(found[1]);
-    if (!number) throw std::invalid_argument(usage);
+    if (!number) throw std::invalid_argument(help);
     return number;
 }
 
@@ -26,7 +26,7 @@ int main(int argc, char** argv) try {
     const Names words(argv + 1, argv + argc);
     for (const auto& word : words) {
         if (!parse_count(word) && !contains({"--seed", "--seeds", "--days", "--trace"}, word))
-            throw std::invalid_argument(usage);
+            throw std::invalid_argument(help);
     }
     const auto first = number_after(words, "--seed");
     const auto count = number_after(words, "--seeds").value_or(first ? 1 : 4);

@@ -170,8 +170,8 @@ private:
         if (!one_in(3)) request.duration = any_length();
         request.lend = any_choice();
         if (one_in(2)) request.take_from = any_team();
-        if (one_in(8)) request.care.drain = false;
-        if (one_in(2)) request.care.replace_down = true;
+        if (one_in(8)) request.flags.drain = false;
+        if (one_in(2)) request.flags.replace_down = true;
         return request;
     }
 
@@ -189,13 +189,13 @@ private:
         BookingRequest request = any_booking();
         request.duration = any_length();
         request.take_from.clear();
-        request.care.replace_down.reset();
+        request.flags.replace_down.reset();
         if (const NodeSet booked = world_.store().state().booked_nodes(); !booked.empty())
             request.nodes = NodeSet({any_of(booked.names())});
         return request;
     }
 
-    Edit any_edit() {
+    edits::Edit any_edit() {
         switch (below(21)) {
             case 0:
                 return {edits::ReleaseNodes{any_team(),
@@ -238,9 +238,9 @@ private:
     }
 
     void edit() {
-        const Edit edit = any_edit();
+        const edits::Edit edit = any_edit();
         world_.note(fmt::format("an edit of kind {}", edit.action.index()));
-        const auto tell = [&](const WriteResult& result) {
+        const auto tell = [&](const write::WriteResult& result) {
             world_.note(fmt::format("change {}: {}", result.id, join(result.changes, "; ")));
         };
         const ChangeId before = world_.store().last_change();
@@ -248,7 +248,7 @@ private:
         world_.run(
             [&](Site& site) {
                 try {
-                    write(site, edit, {"root", "", 0}, {.on_saved = tell});
+                    write::write(site, edit, {"root", "", 0}, {.on_saved = tell});
                 } catch (const Error& error) {
                     world_.note(error.what());
                     refused = true;

@@ -5,7 +5,7 @@
 namespace reserve::sim {
 
 void Oracle::observe(const std::string& database, const Setup& setup, Time now) {
-    const Connection connection(database, Connection::Use::read);
+    const store::Connection connection(database, store::Connection::Use::read);
     Era era{now, setup};
     const char* bookings =
         connection.integer("PRAGMA user_version") < 3

@@ -8,15 +8,15 @@ namespace reserve::sim {
 namespace {
 
 template <class Test>
-std::optional<UnixUser> user_where(Test test) {
-    if (const UnixUser root{"root"}; test(root)) return root;
+std::optional<config::UnixUser> user_where(Test test) {
+    if (const config::UnixUser root{"root"}; test(root)) return root;
     const auto found = std::ranges::find_if(people(), test, &Person::user);
     return found == people().end() ? std::nullopt : std::optional(found->user);
 }
 
 /// It is nobody's primary group.
-std::optional<UnixGroup> group_named(const std::string& name) {
-    UnixGroup group{.gid = 1};
+std::optional<config::UnixGroup> group_named(const std::string& name) {
+    config::UnixGroup group{.gid = 1};
     for (const Person& each : people()) {
         if (contains(each.groups, name)) group.members.push_back(each.user.name);
     }
@@ -43,24 +43,25 @@ const Person& person(uid_t uid) {
     return people().at(uid - people().front().user.uid);
 }
 
-Directory directory_of_people() {
-    return {
-        [](uid_t uid) { return user_where([&](const UnixUser& each) { return each.uid == uid; }); },
-        [](const std::string& name) {
-            return user_where([&](const UnixUser& each) { return each.name == name; });
-        },
-        [](const UnixUser& user) {
-            return user.uid == 0 ? Names{"root"} : person(user.uid).groups;
-        },
-        [](const std::string& name) {
-            return contains({"vision", "speech", "guests"}, name);
-        },
-        group_named,
-        [] {
-            std::vector<UnixUser> users;
-            for (const Person& each : people()) users.push_back(each.user);
-            return users;
-        }};
+config::Directory directory_of_people() {
+    return {[](uid_t uid) {
+                return user_where([&](const config::UnixUser& each) { return each.uid == uid; });
+            },
+            [](const std::string& name) {
+                return user_where([&](const config::UnixUser& each) { return each.name == name; });
+            },
+            [](const config::UnixUser& user) {
+                return user.uid == 0 ? Names{"root"} : person(user.uid).groups;
+            },
+            [](const std::string& name) {
+                return contains({"vision", "speech", "guests"}, name);
+            },
+            group_named,
+            [] {
+                std::vector<config::UnixUser> users;
+                for (const Person& each : people()) users.push_back(each.user);
+                return users;
+            }};
 }
 
 Accounts accounts_of_people() {

@@ -8,7 +8,7 @@ namespace reserve::sim {
 /// alice and bob are in vision, carol in speech, dave in guests, and erin in vision and speech.
 /// Each is both a group and an account, but bob's account is lab, which lies under vision.
 struct Person {
-    UnixUser user;
+    config::UnixUser user;
     Names groups, accounts;  ///< the default account first
 };
 
@@ -17,7 +17,7 @@ const Person& person(const std::string& name);
 const Person& person(uid_t uid);
 
 /// With root, who is SlurmUser.
-Directory directory_of_people();
+config::Directory directory_of_people();
 Accounts accounts_of_people();
 
 }  // namespace reserve::sim

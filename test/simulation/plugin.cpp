@@ -10,7 +10,7 @@ void Plugin::refresh() {
     const bool new_policy = policy_.refresh(policy_path_);
     if (const auto trouble = database_.refresh(policy_.policy().database))
         throw std::runtime_error("the plugin says: " + *trouble);
-    const StateCache::Content& content = database_.content();
+    const store::StateCache::Content& content = database_.content();
     if (!new_policy && content.state == built_from_.state && content.layout == built_from_.layout)
         return;
     built_from_ = content;
@@ -19,20 +19,20 @@ void Plugin::refresh() {
                  content.layout->partitions),
         *content.layout,
         [this](const std::string& name) { return slurm_.reservations.contains(name); },
-        [this] { return usher_is_running(policy_.policy()); });
+        [this] { return steering::starter_is_running(policy_.policy()); });
 }
 
 Request Plugin::request_of(const Job& job) {
-    return make_request(
+    return steering::make_request(
         steering_->snapshot(),
         {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
         *this);
 }
 
-Outcome Plugin::on_submit(const Job& job, Time now) {
+steering::Outcome Plugin::on_submit(const Job& job, Time now) {
     refresh();
     if (policy_.policy().mode != Mode::enforce) return {};
-    Submission submission{request_of(job), job.needs, job.exclude};
+    steering::Submission submission{request_of(job), job.needs, job.exclude};
     submission.request.is_new = true;
     submission.batch = job.batch;
     submission.may_pause = submission.may_await_nodes = true;
@@ -40,22 +40,26 @@ Outcome Plugin::on_submit(const Job& job, Time now) {
     return admit(*steering_, *database_.content().inventory, submission, now);
 }
 
-Outcome Plugin::on_update(const Job& job, const std::optional<std::string>& note,
-                          const JobUpdate& update, const std::optional<std::string>& partition,
-                          bool by_operator, Time now) {
-    if (by_operator && update.reservation == marker::leave_reservation) return {.reservation = ""};
+steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::string>& note,
+                                    const JobUpdate& update,
+                                    const std::optional<std::string>& partition, bool by_operator,
+                                    Time now) {
+    if (by_operator && update.reservation == steering::marker::leave_reservation)
+        return {.reservation = ""};
     if (!update.exclude && !update.reservation && !partition) return {};
     refresh();
     Job changed = job;
     if (partition) changed.needs.partitions = {*partition};
-    return admit_edit(*steering_,
-                      {request_of(job), request_of(changed), job.exclude, note, update.exclude, "",
-                       by_operator, join(job.reservations), update.reservation.has_value()},
-                      now);
+    return steering::admit_edit(
+        *steering_,
+        {request_of(job), request_of(changed), job.exclude, note, update.exclude, "", by_operator,
+         join(job.reservations), update.reservation.has_value()},
+        now);
 }
 
-OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,
-                                             const std::string& partition, bool /*with_qos*/) {
+steering::OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,
+                                                       const std::string& partition,
+                                                       bool /*with_qos*/) {
     return {slurm_.accounts.chain(uid, account, partition), person(uid).user.name};
 }
 

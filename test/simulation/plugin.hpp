@@ -12,15 +12,16 @@ class Slurm;
 
 /// The plugin's own admission, steering and caches. This stands in only for plugins/job_submit,
 /// which reads and writes Slurm's structures.
-class Plugin : private OwnerLookup {
+class Plugin : private steering::OwnerLookup {
 public:
     Plugin(const Slurm& slurm, std::string policy_path)
         : slurm_(slurm), policy_path_(std::move(policy_path)) {}
 
-    Outcome on_submit(const Job& job, Time now);
-    Outcome on_update(const Job& job, const std::optional<std::string>& note,
-                      const JobUpdate& update, const std::optional<std::string>& partition,
-                      bool by_operator, Time now);
+    steering::Outcome on_submit(const Job& job, Time now);
+    steering::Outcome on_update(const Job& job, const std::optional<std::string>& note,
+                                const JobUpdate& update,
+                                const std::optional<std::string>& partition, bool by_operator,
+                                Time now);
 
 private:
     void refresh();
@@ -31,10 +32,10 @@ private:
 
     const Slurm& slurm_;
     std::string policy_path_;
-    PolicyFollower policy_;
-    StateCache database_;
-    StateCache::Content built_from_;
-    std::optional<Steering> steering_;
+    config::PolicyFollower policy_;
+    store::StateCache database_;
+    store::StateCache::Content built_from_;
+    std::optional<steering::Steering> steering_;
 };
 
 }  // namespace reserve::sim

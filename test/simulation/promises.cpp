@@ -24,7 +24,7 @@ void World::check_handovers() {
                 "not empty: job {} got {} during the drain, and is still there", id, job.nodes));
         }
         const Time start = now - 1;
-        if (!should_be_in_step() || last_trouble_ >= start - fence_lead ||
+        if (!should_be_in_step() || last_trouble_ >= start - steering::early_exclude_lead ||
             oracle.last_change() >= start - 1 || !job.requeueable || job.start >= start)
             continue;
         for (const auto& node : NodeSet::parse(job.nodes) - oracle.allowed(each, slurm, start)) {
@@ -60,7 +60,7 @@ void World::check_stand_ins() {
 
 Time World::next_promise_due() const {
     if (!owed_since_.empty()) return now + 1;
-    Time next = oracle.next_drain(now - 1) - fence_lead;
+    Time next = oracle.next_drain(now - 1) - steering::early_exclude_lead;
     for (const auto& [name, since] : broken_since_) {
         if (since + Oracle::replace_after > now)
             next = std::min(next, since + Oracle::replace_after);
@@ -70,7 +70,7 @@ Time World::next_promise_due() const {
 
 void World::check_nothing_lingers() const {
     for (const auto& [name, native] : slurm.reservations) {
-        for (const auto& node : is_barrier(name) ? native.nodes : NodeSet{}) {
+        for (const auto& node : steering::is_barrier(name) ? native.nodes : NodeSet{}) {
             if (oracle.drains_for(node, now) != native.window.start)
                 throw Violation(fmt::format("stuck: {} drains for nobody, behind {}", node, name));
         }

@@ -1,7 +1,7 @@
 #include "simulation/slurm.hpp"
 
 #include "base/error.hpp"
-#include "ops/queue/queue_review.hpp"
+#include "queue/queue_review.hpp"
 #include "simulation/people.hpp"
 #include "steering/markers.hpp"
 
@@ -62,7 +62,7 @@ JobId Slurm::submit(const Submit& asked) {
             .requeueable = asked.batch && asked.requeueable,
             .submitted = now_,
             .least_time = asked.limit};
-    const Outcome outcome = plugin_->on_submit(job, now_);
+    const steering::Outcome outcome = plugin_->on_submit(job, now_);
     if (outcome.refuse) throw refused(outcome.message);
     job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
     job.reservations = split(outcome.reservation.value_or(""));
@@ -74,11 +74,12 @@ JobId Slurm::submit(const Submit& asked) {
     if (std::cmp_less(possible.size(), asked.nodes))
         throw refused("Requested node configuration is not available");
     set_nice(job, asked.nice);
-    job.eligible = outcome.awaits_nodes_at.value_or(now_ + (outcome.pause ? usher_pause : 0));
+    job.eligible =
+        outcome.awaits_nodes_at.value_or(now_ + (outcome.pause ? steering::overflow_delay : 0));
     JobRecord& record = jobs[job.id] = {job, asked};
     record.awaits_nodes = outcome.awaits_nodes_at.has_value();
     if (outcome.pause || record.awaits_nodes) record.not_before = job.eligible;
-    if (outcome.note) record.note = outcome.note->substr(marker::own_list.size());
+    if (outcome.note) record.note = outcome.note->substr(steering::marker::own_list.size());
     return job.id;
 }
 
@@ -90,8 +91,8 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     JobUpdate asked = update;
     const bool stops_awaiting = record.awaits_nodes && job.stage == Job::Stage::queued &&
                                 (update.exclude || update.reservation || partition);
-    if (stops_awaiting && !asked.exclude) asked.exclude = marker::steer_again;
-    const Outcome outcome =
+    if (stops_awaiting && !asked.exclude) asked.exclude = steering::marker::steer_again;
+    const steering::Outcome outcome =
         plugin_->on_update(job, record.note, asked, partition, by_operator, now_);
     if (outcome.refuse) throw refused(outcome.message);
     const auto list = outcome.list ? outcome.list : update.exclude;
@@ -198,7 +199,7 @@ NodeSet Slurm::behind_barriers(const JobRecord& record) const {
     NodeSet closed;
     for (const auto& [name, each] : reservations) {
         const bool binds = record.job.reservations.empty() || contains(each.flags, "MAINT");
-        if (each.window.empty() && binds && each.window.overlaps(stay_of(record.job, now_)))
+        if (each.window.empty() && binds && each.window.overlaps(queue::stay_of(record.job, now_)))
             closed = closed | each.nodes;
     }
     return closed;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "config/policy_follower.hpp"
-#include "ops/gate/prolog.hpp"
+#include "gate/prolog.hpp"
 #include "simulation/people.hpp"
 
 namespace reserve::sim {
@@ -13,11 +13,11 @@ World::World(const Setup& setup, const std::string& earlier_database)
       watcher_connection_(slurm, faults, [this](const auto& name) { before_rpc(name); }) {
     faults.take_controller_down = [this] { take_controller_down(30); };
     if (earlier_database.empty()) {
-        create_database(database(), {geteuid(), getegid()});
+        store::create_database(database(), {geteuid(), getegid()});
     } else {
-        replace_database(database(), earlier_database, {geteuid(), getegid()});
+        store::replace_database(database(), earlier_database, {geteuid(), getegid()});
     }
-    reader_.emplace(database(), Connection::Use::read);
+    reader_.emplace(database(), store::Connection::Use::read);
     scratch_.write("slurm.conf", setup.accounting
                                      ? "AccountingStorageType=accounting_storage/slurmdbd\n"
                                      : "ClusterName=sim\n");
@@ -40,7 +40,7 @@ void World::note(const std::string& line) const {
 }
 
 Policy World::policy() const {
-    PolicyFollower follower;
+    config::PolicyFollower follower;
     follower.refresh(scratch_.path("reserve.yaml"));
     return follower.policy_or_throw();
 }
@@ -62,7 +62,7 @@ void World::observe() {
     const auto revision = reader_->integer("SELECT state FROM revisions");
     if (std::exchange(revision_seen_, revision) == revision) return;
     oracle.observe(database(), setup_, now);
-    check_queue_was_fenced();
+    check_early_excludes();
 }
 
 void World::before_rpc(const std::string& name) {
@@ -90,16 +90,16 @@ Faults::Outcome World::run(const std::function<void(Site&)>& command,
     return outcome;
 }
 
-WriteResult World::write(const Edit& edit, const WriteOptions& options) {
-    WriteResult result;
-    run([&](Site& site) { result = reserve::write(site, edit, {"root", "", 0}, options); });
+write::WriteResult World::write(const edits::Edit& edit, const write::WriteOptions& options) {
+    write::WriteResult result;
+    run([&](Site& site) { result = write::write(site, edit, {"root", "", 0}, options); });
     return result;
 }
 
-SyncReport World::sync() {
-    SyncReport report;
-    QueueSync queue;
-    run([&](Site& site) { report = reserve::sync(site, queue); });
+sync::SyncReport World::sync() {
+    sync::SyncReport report;
+    sync::QueueSync queue;
+    run([&](Site& site) { report = sync::sync(site, queue); });
     return report;
 }
 
@@ -133,7 +133,7 @@ void World::schedule() {
 void World::run_gates() {
     // A gate may have to wait for a lock, which a process that we are inside never frees.
     if (faults.depth() > 0 && (LockFile::is_taken(database(), sync_lock_suffix) ||
-                               LockFile::is_taken(database(), gate_lock_suffix)))
+                               LockFile::is_taken(database(), gate::gate_lock_suffix)))
         return;
     for (auto left = prologs_.size(); left > 0 && !prologs_.empty(); --left) {
         const Prolog prolog = prologs_.front();
@@ -144,7 +144,7 @@ void World::run_gates() {
 
 void World::run_gate(const Prolog& prolog) {
     const Job job = record(prolog.id).job;
-    Ruling ruling = Ruling::none;
+    gate::Progress progress = gate::Progress::none;
     const auto log = [this](const std::string& line) {
         note("gate: " + gate_log.emplace_back(line));
         tally.refusals += line.starts_with("refused job") ? 1 : 0;
@@ -152,22 +152,23 @@ void World::run_gate(const Prolog& prolog) {
     const auto outcome = run(
         [&](Site& site) {
             try {
-                if (!setup_.gate_is_a_prolog) return Gate(site, job.id, log, ruling).check();
-                run_prolog(
-                    site, job.id,
-                    StartingJob{job.uid, job.account, job.needs.partitions.front(), job.nodes}, log,
-                    ruling);
+                if (!setup_.gate_is_a_prolog)
+                    return gate::Gate(site, job.id, log, progress).check();
+                gate::run_prolog(site, job.id,
+                                 gate::StartingJob{job.uid, job.account,
+                                                   job.needs.partitions.front(), job.nodes},
+                                 log, progress);
             } catch (const Error& error) {
                 log(error.what());
             }
         },
         fault_for("gate"));
     const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
-    const GateAnswer answer = answer_to_plugin(ruling);
-    if (!setup_.gate_is_a_prolog && answer == GateAnswer::ask_again)
+    const steering::GateAnswer answer = gate::answer_to_plugin(progress);
+    if (!setup_.gate_is_a_prolog && answer == steering::GateAnswer::ask_again)
         return prologs_.push_back(prolog);
-    if (slurm.end_prolog(job.id, setup_.gate_is_a_prolog ? prolog_refuses(ruling)
-                                                         : answer == GateAnswer::refuse))
+    if (slurm.end_prolog(job.id, setup_.gate_is_a_prolog ? gate::prolog_refuses(progress)
+                                                         : answer == steering::GateAnswer::refuse))
         judge_start(record(job.id), prolog, struck && setup_.gate_is_a_prolog);
     if (was_alive && record(job.id).end == JobRecord::End::killed) judge_kill(record(job.id));
     if (!struck && record(job.id).job.requeueable != job.requeueable)
@@ -235,7 +236,7 @@ void World::step() {
         slurm.is_up = true;
     }
     slurm.end_finished_jobs();
-    if (oracle.next_boundary(now - 1) == now) check_queue_was_fenced();
+    if (oracle.next_boundary(now - 1) == now) check_early_excludes();
     check_handovers();
     check_stand_ins();
     schedule();
@@ -251,7 +252,8 @@ Time World::next_due() const {
     if (!prologs_.empty()) return now + 1;
     if (watching && last_trouble_ == forever) return std::max(now + 1, watcher_due_);
     // Early enough for the watcher to come to rest, so that only the boundary can wake it.
-    Time next = std::min(oracle.next_boundary(now - 1) - fence_lead - 2, next_promise_due());
+    Time next = std::min(oracle.next_boundary(now - 1) - steering::early_exclude_lead - 2,
+                         next_promise_due());
     for (const auto& [id, each] : slurm.jobs) {
         next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
     }
@@ -281,15 +283,17 @@ bool World::should_be_in_step() const {
 }
 
 bool World::is_near_a_boundary() const {
-    return std::min(oracle.next_boundary(now - 2), oracle.next_drain(now - 1)) <= now + fence_lead;
+    return std::min(oracle.next_boundary(now - 2), oracle.next_drain(now - 1)) <=
+           now + steering::early_exclude_lead;
 }
 
-void World::check_queue_was_fenced() const {
+void World::check_early_excludes() const {
     if (!should_be_in_step()) return;
     for (const auto& [id, each] : slurm.jobs) {
         // These are left to follow their native reservation, with the gate behind them.
-        const bool has_no_fence = setup_.by_reservation && each.job.batch;
-        if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_fence) continue;
+        const bool has_no_early_exclude = setup_.by_reservation && each.job.batch;
+        if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_early_exclude)
+            continue;
         if (each.requeued_at == now) continue;  // it may have had nodes when the fences were set
         const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
         if (!wrong.empty())
@@ -322,7 +326,7 @@ void World::check_nothing_is_stuck() {
         if (!setup_.by_reservation || std::ranges::any_of(native.nodes, is_unheld))
             throw Violation("stuck: Slurm's reservation " + name + " has " + native.nodes.str());
     }
-    if (const SyncReport report = sync(); report.changed() || !report.in_step())
+    if (const sync::SyncReport report = sync(); report.changed() || !report.in_step())
         throw Violation("stuck: sync says " +
                         join(followed_by(report.actions(), report.warnings()), "; "));
     store().check_bookings(store().state());

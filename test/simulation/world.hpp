@@ -2,11 +2,11 @@
 
 #include <deque>
 
-#include "ops/sync/watcher.hpp"
-#include "ops/write/write.hpp"
 #include "simulation/connection.hpp"
 #include "simulation/oracle.hpp"
 #include "support/scratch.hpp"
+#include "watcher/watcher.hpp"
+#include "write/write.hpp"
 
 namespace reserve::sim {
 
@@ -34,14 +34,14 @@ public:
     void set_up(const Setup& setup);
     const Setup& setup() const { return setup_; }
     std::string database() const { return scratch_.path("db/reserve.db"); }
-    Store store() const { return {database(), Connection::Use::read}; }
+    store::Store store() const { return {database(), store::Connection::Use::read}; }
 
     /// Runs something as reservectl would: in a process of its own, which `fault` may strike.
     Faults::Outcome run(const std::function<void(Site&)>& command,
                         const std::optional<Fault>& fault = {});
     /// The same for a write by root and for a sync, with no fault.
-    WriteResult write(const Edit& edit, const WriteOptions& options = {});
-    SyncReport sync();
+    write::WriteResult write(const edits::Edit& edit, const write::WriteOptions& options = {});
+    sync::SyncReport sync();
 
     JobId submit(const Submit& asked);
     const JobRecord& record(JobId id) const;
@@ -101,7 +101,7 @@ private:
     /// The watcher has had a whole round since the last fault.
     bool should_be_in_step() const;
     bool is_near_a_boundary() const;
-    void check_queue_was_fenced() const;
+    void check_early_excludes() const;
     void check_job_is_steered(const JobRecord& record) const;
     void check_nothing_is_stuck();
     // promises.cpp
@@ -119,9 +119,9 @@ private:
     /// Since when a watcher could know that a node is broken, and since when it is owed a stand-in.
     std::map<std::string, Time> broken_since_, owed_since_;
     std::deque<Prolog> prologs_;
-    std::optional<Connection> reader_;
+    std::optional<store::Connection> reader_;
     SlurmConnection watcher_connection_;
-    std::optional<Watcher> watcher_;
+    std::optional<watcher::Watcher> watcher_;
 };
 
 }  // namespace reserve::sim

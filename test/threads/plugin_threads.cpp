@@ -21,6 +21,7 @@
 namespace {
 
 using namespace reserve;
+using namespace reserve::job_submit;
 
 constexpr uid_t nobody = 65534;
 
@@ -29,11 +30,11 @@ void hand_node_to_vision(const std::string& database, const std::string& node) {
         release(state, "vision", state.booked_nodes(), now);
         book(state, {"vision", NodeSet({node})}, now);
     };
-    Store(database, Connection::Use::write).commit({}, move, current_time);
+    store::Store(database, store::Connection::Use::write).commit({}, move, current_time);
 }
 
 void free_strings(job_desc_msg_t& job) {
-    replace_string(job.exc_nodes, nullptr);
+    job_submit::replace_string(job.exc_nodes, nullptr);
     for (std::uint32_t i = 0; i < job.spank_job_env_size; ++i) std::free(job.spank_job_env[i]);
     std::free(job.spank_job_env);
 }
@@ -44,8 +45,8 @@ Names submit_and_edit() {
     job.user_id = nobody;
     job.shared = update.shared = NO_VAL16;
     on_submit(job, nullptr);
-    replace_string(update.exc_nodes, "");
-    on_modify(update, &job, nobody, nullptr);
+    job_submit::replace_string(update.exc_nodes, "");
+    job_submit::on_modify(update, &job, nobody, nullptr);
     Names lists{std::string(or_empty(job.exc_nodes)), std::string(or_empty(update.exc_nodes))};
     free_strings(job);
     free_strings(update);
@@ -65,7 +66,7 @@ int main() try {
     };
     write_policy(0);
     setenv("RESERVE_CONF", scratch.path("reserve.yaml").c_str(), 1);
-    create_database(database, {geteuid(), getegid()});
+    store::create_database(database, {geteuid(), getegid()});
     hand_node_to_vision(database, "n1");
     submit_and_edit();
 

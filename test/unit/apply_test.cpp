@@ -117,7 +117,9 @@ TEST_CASE("an export changes nothing, even where its names have left the cluster
     for (const char* node : {"gone1", "cpu2"}) book(state, {"old", NodeSet({node})}, 5);
     state.set_setting("gone1", {7, {"slow"}, true});
     State again = state;
-    CHECK(apply_text(again, write_manifest(manifest_of(state, today)), {.prune = true}).empty());
+    CHECK(apply_text(again, config::write_manifest(config::manifest_of(state, today)),
+                     {.prune = true})
+              .empty());
     CHECK(again == state);
 }
 
@@ -136,7 +138,7 @@ TEST_CASE("any reservations export to a manifest that changes nothing, and that 
             if (!kind_of_error([&] { book(tried, request, today - 50); })) state = tried;
         }
         state.drop_expired(today);
-        const std::string text = write_manifest(manifest_of(state, today));
+        const std::string text = config::write_manifest(config::manifest_of(state, today));
         State again = state;
         apply_text(again, text, {.prune = *rc::gen::arbitrary<bool>()});
         RC_ASSERT(again == state);

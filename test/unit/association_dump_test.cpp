@@ -9,14 +9,16 @@ using namespace reserve;
 namespace {
 
 Associations dump_with(const std::string& lines) {
-    return parse_association_dump("Cluster - lab\n" + lines + "\n", "d.cfg", "").associations;
+    return config::parse_association_dump("Cluster - lab\n" + lines + "\n", "d.cfg", "")
+        .associations;
 }
 
 }  // namespace
 
 TEST_CASE("ColdFront's and sacctmgr's dumps say who was given a QOS") {
     const std::string file = GENERATE("coldfront.cfg", "sacctmgr.cfg");
-    const Associations dump = read_association_dump(FIXTURES "/condo/" + file, "LAB").associations;
+    const Associations dump =
+        config::read_association_dump(FIXTURES "/condo/" + file, "LAB").associations;
     CHECK(dump.accounts_given({"beta"}) == Names{"geo", "optics"});
     CHECK(dump.accounts_given({"basalt"}) == Names{"geo"});
     CHECK(dump.accounts_given({"scavenger", "normal"}).empty());
@@ -55,11 +57,13 @@ TEST_CASE("a user may have a QOS that the account lacks") {
 TEST_CASE("of several clusters in a dump, only ours is read") {
     const std::string text =
         "Cluster - a\nAccount - x:QOS+=q\nParent - x\nCluster - b\nAccount - y:QOS+=q\n";
-    const Associations dump = parse_association_dump(text, "d.cfg", "b").associations;
+    const Associations dump = config::parse_association_dump(text, "d.cfg", "b").associations;
     CHECK(dump.accounts_given({"q"}) == Names{"y"});
     CHECK(dump.accounts.at("y").parent == "root");
-    CHECK_THROWS_WITH(parse_association_dump(text, "d.cfg", ""), mentions("describes \"a, b\""));
-    CHECK_THROWS_WITH(parse_association_dump(text, "d.cfg", "c"), mentions("not the cluster"));
+    CHECK_THROWS_WITH(config::parse_association_dump(text, "d.cfg", ""),
+                      mentions("describes \"a, b\""));
+    CHECK_THROWS_WITH(config::parse_association_dump(text, "d.cfg", "c"),
+                      mentions("not the cluster"));
 }
 
 TEST_CASE("a bad dump is refused with its line") {
@@ -74,23 +78,27 @@ TEST_CASE("a bad dump is refused with its line") {
         {"Account - a:QOS=\xe2\x80\x98+b\xe2\x80\x99", "is not a name"},
         {"Account - a:\\", "d.cfg:2: the dump is cut off after a backslash"},
         {"Parent - b\nAccount - a\nParent - a\nAccount - b", "d.cfg:5: account \"b\" is its own"},
-        {"Account - " + std::string(max_dump_line_bytes, 'a'), "d.cfg:2: the line is over 64 KiB"},
+        {"Account - " + std::string(config::max_dump_line_bytes, 'a'),
+         "d.cfg:2: the line is over 64 KiB"},
     }));
     CHECK_THROWS_WITH(dump_with(lines), mentions(message));
-    CHECK_THROWS_WITH(parse_association_dump("Cluster - lab\nAccount - a:QOS=be", "d.cfg", ""),
-                      mentions("d.cfg:2: the dump looks cut off"));
-    CHECK_THROWS_WITH(parse_association_dump("", "d.cfg", ""), mentions("d.cfg is empty"));
-    CHECK_THROWS_WITH(parse_association_dump("Account - a\n", "d.cfg", ""),
+    CHECK_THROWS_WITH(
+        config::parse_association_dump("Cluster - lab\nAccount - a:QOS=be", "d.cfg", ""),
+        mentions("d.cfg:2: the dump looks cut off"));
+    CHECK_THROWS_WITH(config::parse_association_dump("", "d.cfg", ""), mentions("d.cfg is empty"));
+    CHECK_THROWS_WITH(config::parse_association_dump("Account - a\n", "d.cfg", ""),
                       mentions("d.cfg:1: a Cluster line must come first"));
 }
 
 TEST_CASE("a ColdFront dump that is cut off at any byte is refused, or has lost no allocation") {
-    const std::string whole = read_text_input(FIXTURES "/condo/coldfront.cfg", max_dump_bytes);
+    const std::string whole =
+        read_text_input(FIXTURES "/condo/coldfront.cfg", config::max_dump_bytes);
     int accepted = 0;
     for (std::size_t length = 0; length < whole.size(); ++length) {
         Associations dump;
         try {
-            dump = parse_association_dump(whole.substr(0, length), "d.cfg", "lab").associations;
+            dump = config::parse_association_dump(whole.substr(0, length), "d.cfg", "lab")
+                       .associations;
         } catch (const Error&) {
             continue;
         }
@@ -102,7 +110,7 @@ TEST_CASE("a ColdFront dump that is cut off at any byte is refused, or has lost 
 
 TEST_CASE("the users in ColdFront 2.0's export belong to the account above them") {
     const Associations dump =
-        read_association_dump(FIXTURES "/condo/coldfront-2.cfg", "lab").associations;
+        config::read_association_dump(FIXTURES "/condo/coldfront-2.cfg", "lab").associations;
     Names users;
     for (const auto& each : dump.users) users.push_back(each.name + " " + each.account);
     CHECK(users == Names{"root root", "bob optics-students", "alice optics", "carol geo"});

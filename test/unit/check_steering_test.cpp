@@ -1,18 +1,18 @@
-#include "ops/steering/upkeep.hpp"
 #include "simulation/world.hpp"
 #include "unit/rules_support.hpp"
+#include "upkeep/upkeep.hpp"
 
-namespace rules {
+namespace deciding {
 namespace {
 
-std::vector<Upkeep::Advice> advice_for_queue(const std::string& cluster_nodes, std::size_t jobs,
-                                             const std::string& list,
-                                             SteeringMode mode = SteeringMode::node_list) {
+std::vector<upkeep::Upkeep::Advice> advice_for_queue(const std::string& cluster_nodes,
+                                                     std::size_t jobs, const std::string& list,
+                                                     SteeringMode mode = SteeringMode::node_list) {
     sim::World world({.by_reservation = mode == SteeringMode::reservation});
     world.slurm.nodes.names = nodes(cluster_nodes);
     for (JobId id = 1; id <= jobs; ++id) world.slurm.jobs[id].job.exclude = list;
-    std::vector<Upkeep::Advice> advice;
-    world.run([&](Site& site) { advice = upkeep_for(site.policy()).advice(site, {}); });
+    std::vector<upkeep::Upkeep::Advice> advice;
+    world.run([&](Site& site) { advice = upkeep::upkeep_for(site.policy()).advice(site, {}); });
     return advice;
 }
 
@@ -34,4 +34,4 @@ TEST_CASE("check advises it too where short lists stand for very many names") {
     CHECK(advice_for_queue("n[1-10000]", 5000, "n[17-10000]", SteeringMode::reservation).empty());
 }
 
-}  // namespace rules
+}  // namespace deciding

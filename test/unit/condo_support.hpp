@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "config/manifest_writer.hpp"
-#include "ops/write/apply.hpp"
+#include "edits/apply.hpp"
 #include "support/catch.hpp"
 
 /// What the tests of manifests, imports, undo and reports share.
@@ -29,9 +29,10 @@ inline NameChecks lab_checks() {
             {.always_shared = NodeSet::parse("cpu2")}};
 }
 
-inline Names apply_text(State& state, const std::string& text, const ApplyOptions& options = {},
-                        Time now = today) {
-    return apply_manifest(state, parse_manifest(text, "m.yaml"), options, lab_checks(), now);
+inline Names apply_text(State& state, const std::string& text,
+                        const edits::ApplyOptions& options = {}, Time now = today) {
+    return edits::apply_manifest(state, config::parse_manifest(text, "m.yaml"), options,
+                                 lab_checks(), now);
 }
 
 inline State state_from(const std::string& text) {
@@ -41,16 +42,16 @@ inline State state_from(const std::string& text) {
 }
 
 /// The entries as they are written, without their dashes.
-inline Names entries_of(const Manifest& manifest) {
+inline Names entries_of(const config::Manifest& manifest) {
     Names entries;
-    for (const auto& line : split(write_manifest(manifest), "\n")) {
+    for (const auto& line : split(config::write_manifest(manifest), "\n")) {
         if (line.starts_with("- ")) entries.push_back(line.substr(2));
     }
     return entries;
 }
 
 inline Names entries_of(const State& state, Time now = today) {
-    return entries_of(manifest_of(state, now));
+    return entries_of(config::manifest_of(state, now));
 }
 
 template <class Action>

@@ -2,7 +2,7 @@
 #include "steering/markers.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 
 TEST_CASE("a job may use its teams' nodes, or what the default policy leaves") {
     const auto [policy, groups, expected] = GENERATE(table<std::string, Names, std::string>({
@@ -66,63 +66,66 @@ const Layout recorded{
     {{"reservectl-vision", nodes("gpu[1-2]")}, {"reservectl_all", nodes("gpu[1-2]")}},
     nodes("cpu2")};
 
-std::string route_of(const Steering& steering, const Request& request) {
-    const auto route =
-        steering.route(decide(steering.snapshot(), request, noon).grant, request, noon);
-    return route->reservation + "|" + route->excluded;
+std::string constraints_of(const steering::Steering& steering, const Request& request) {
+    const auto constraints =
+        steering.constraints(decide(steering.snapshot(), request, noon).grant, request, noon);
+    return constraints->reservation + "|" + constraints->excluded;
 }
 
 }  // namespace
 
 TEST_CASE("a list names what the job's partitions have, and nodes that may have joined them") {
-    const Steering steering(snapshot_of(""), recorded);
+    const steering::Steering steering(snapshot_of(""), recorded);
     Request request = member_of({"vision"});
     request.partitions = {"cpus"};
-    CHECK(route_of(steering, request) == "|cpu[1-2],gpu4");
+    CHECK(constraints_of(steering, request) == "|cpu[1-2],gpu4");
     request.partitions = {"cpus", "unheard-of"};
-    CHECK(route_of(steering, request) == "|cpu[1-2],gpu[3-4]");
+    CHECK(constraints_of(steering, request) == "|cpu[1-2],gpu[3-4]");
 }
 
 TEST_CASE("by reservation, a list makes up for whatever Slurm does not keep apart yet") {
-    const Steering steering(snapshot_of("steering: reservation"), recorded);
-    CHECK(route_of(steering, member_of({"vision"})) == "reservectl-vision|");
-    CHECK(route_of(steering, member_of({"guests"})) == "|gpu3");
-    CHECK(route_of(steering, member_of({"vision", "speech"})) == "reservectl_all|cpu[1-2],gpu4");
-    CHECK(route_of(steering, {{"root"}}) == "reservectl_all|cpu2");
+    const steering::Steering steering(snapshot_of("steering: reservation"), recorded);
+    CHECK(constraints_of(steering, member_of({"vision"})) == "reservectl-vision|");
+    CHECK(constraints_of(steering, member_of({"guests"})) == "|gpu3");
+    CHECK(constraints_of(steering, member_of({"vision", "speech"})) ==
+          "reservectl_all|cpu[1-2],gpu4");
+    CHECK(constraints_of(steering, {{"root"}}) == "reservectl_all|cpu2");
 
-    const Steering deleted(snapshot_of("steering: reservation"), recorded,
-                           [](const auto&) { return false; });
-    CHECK(route_of(deleted, member_of({"vision"})) == "|cpu[1-2],gpu[3-4]");
+    const steering::Steering deleted(snapshot_of("steering: reservation"), recorded,
+                                     [](const auto&) { return false; });
+    CHECK(constraints_of(deleted, member_of({"vision"})) == "|cpu[1-2],gpu[3-4]");
 }
 
 TEST_CASE("the user's own list can be told from ours, however Slurm rewrites it") {
-    const Steering steering(snapshot_of(""));
-    const Outcome outcome =
+    const steering::Steering steering(snapshot_of(""));
+    const steering::Outcome outcome =
         admit(steering, {}, {.request = member_of({"guests"}), .exclude = "gpu1,cpu2"}, noon);
-    const std::string note = outcome.note.value().substr(marker::own_list.size());
-    CHECK(own_part(nodes(outcome.list.value()).str(), note) == "cpu2,gpu1");
-    CHECK(own_part("cpu1", note) == "cpu1");
-    CHECK(own_part("cpu1,,gpu[1-3]", note) == "cpu1");
+    const std::string note = outcome.note.value().substr(steering::marker::own_list.size());
+    CHECK(steering::own_part(nodes(outcome.list.value()).str(), note) == "cpu2,gpu1");
+    CHECK(steering::own_part("cpu1", note) == "cpu1");
+    CHECK(steering::own_part("cpu1,,gpu[1-3]", note) == "cpu1");
 }
 
 TEST_CASE("the user's list stays theirs when it is what ours was at the submit") {
-    const Steering steering(snapshot_of(""));
+    const steering::Steering steering(snapshot_of(""));
     const Request exempt{{"root"}};
-    const std::string note =
-        own_list_note("", name_sum(nodes("gpu1"))).substr(marker::own_list.size());
-    const auto list = admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu1"}, noon).list;
-    CHECK(own_part(list.value(), note) == "gpu1");
-    CHECK(admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu2"}, noon).list == "gpu2");
+    const std::string note = steering::own_list_note("", steering::name_sum(nodes("gpu1")))
+                                 .substr(steering::marker::own_list.size());
+    const auto list =
+        steering::admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu1"}, noon).list;
+    CHECK(steering::own_part(list.value(), note) == "gpu1");
+    CHECK(steering::admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu2"}, noon).list ==
+          "gpu2");
 }
 
 TEST_CASE("an edit's list is safe whether or not Slurm applies the rest") {
-    const Steering steering(snapshot_of(""));
-    JobEdit edit{member_of({"vision"}), member_of({"speech"}), "cpu1,,cpu[1-2],gpu[3-4]"};
-    CHECK(admit_edit(steering, edit, noon).refuse);
+    const steering::Steering steering(snapshot_of(""));
+    steering::JobEdit edit{member_of({"vision"}), member_of({"speech"}), "cpu1,,cpu[1-2],gpu[3-4]"};
+    CHECK(steering::admit_edit(steering, edit, noon).refuse);
     edit.by_operator = true;
-    CHECK(admit_edit(steering, edit, noon).list == "cpu1,,cpu[1-2],gpu[1-4]");
+    CHECK(steering::admit_edit(steering, edit, noon).list == "cpu1,,cpu[1-2],gpu[1-4]");
     edit.after = edit.before;
-    CHECK(admit_edit(steering, edit, noon) == Outcome{});
+    CHECK(steering::admit_edit(steering, edit, noon) == steering::Outcome{});
 }
 
-}  // namespace rules
+}  // namespace deciding

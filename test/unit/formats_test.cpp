@@ -1,14 +1,14 @@
 // Every released database opens whole. Each database-format-N.db was written by that release, with
 // the same commands.
 #include "config/manifest_writer.hpp"
-#include "ops/usage/report.hpp"
-#include "ops/write/restore.hpp"
 #include "store/schema.hpp"
 #include "store/state_cache.hpp"
 #include "unit/rules_support.hpp"
 #include "unit/world_support.hpp"
+#include "usage/report.hpp"
+#include "write/restore.hpp"
 
-namespace rules {
+namespace deciding {
 
 namespace {
 
@@ -17,10 +17,10 @@ std::string fixture_of(int format) {
 }
 
 int format_of(const std::string& path) {
-    return schema_version(Connection(path, Connection::Use::read));
+    return store::schema_version(store::Connection(path, store::Connection::Use::read));
 }
 
-void check_content(const Store& store, int format) {
+void check_content(const store::Store& store, int format) {
     const State state = store.state();
     store.check_bookings(state);
     CHECK(lines_of(state) ==
@@ -61,29 +61,31 @@ struct UpgradedSite {
 }  // namespace
 
 TEST_CASE("a database of every format is read as it is, and is the same once migrated") {
-    const int format = GENERATE(range(1, latest_schema_version() + 1));
+    const int format = GENERATE(range(1, store::latest_schema_version() + 1));
     const Scratch scratch;
     const Policy policy{.database = scratch.path("reserve.db")};
     std::filesystem::copy_file(fixture_of(format), policy.database);
-    const auto usage = [&] { return Json(usage_report(policy, {.start = 0}, noon).json()).str(); };
+    const auto usage = [&] {
+        return output::Json(usage::usage_report(policy, {.start = 0}, noon).json()).str();
+    };
 
     const std::string usage_before = usage();
     CHECK_THAT(usage_before, mentions("h100"));
-    check_content(Store(policy.database, Connection::Use::read), format);
-    check_backup(policy.database);
-    StateCache cache;
+    check_content(store::Store(policy.database, store::Connection::Use::read), format);
+    store::check_backup(policy.database);
+    store::StateCache cache;
     CHECK_FALSE(cache.refresh(policy.database));
     CHECK(cache.content().state->nodes_of("vision", {}).str() == "gpu[1-2]");
-    CHECK(Store(policy.database, Connection::Use::read)
+    CHECK(store::Store(policy.database, store::Connection::Use::read)
               .part_of_state({}, {"beta"})
               .booked_nodes()
               .str() == "gpu3");
     CHECK(format_of(policy.database) == format);
 
-    check_content(Store(policy.database, Connection::Use::create), format);
-    CHECK(format_of(policy.database) == latest_schema_version());
+    check_content(store::Store(policy.database, store::Connection::Use::create), format);
+    CHECK(format_of(policy.database) == store::latest_schema_version());
     CHECK(usage() == usage_before);
-    CHECK(cache.content().state->booking_at("gpu3", noon)->care.drains() == (format >= 3));
+    CHECK(cache.content().state->booking_at("gpu3", noon)->flags.drains() == (format >= 3));
     CHECK_FALSE(cache.refresh(policy.database));
 }
 
@@ -103,7 +105,7 @@ TEST_CASE_METHOD(UpgradedSite,
 
     CHECK_THAT(join(world.write({edits::SetWeight{nodes("n8"), 5}}).warnings),
                mentions("Restart slurmctld"));
-    CHECK(format_of(world.database()) == latest_schema_version());
+    CHECK(format_of(world.database()) == store::latest_schema_version());
     CHECK(lines() == before);
     CHECK(world.store().events().size() == 1);
 }
@@ -116,15 +118,16 @@ TEST_CASE(
         const auto outcome = site.world.run(
             [](Site& on) {
                 try {
-                    write(on, {edits::SetWeight{nodes("n8"), 5}}, {"root", "", 0}, {});
+                    write::write(on, {edits::SetWeight{nodes("n8"), 5}}, {"root", "", 0}, {});
                 } catch (const Error&) {
                     return;
                 }
             },
             fault);
         CHECK(site.lines() == before);
-        CHECK(format_of(site.world.database()) ==
-              (site.world.store().state().setting("n8").weight ? latest_schema_version() : 1));
+        CHECK(
+            format_of(site.world.database()) ==
+            (site.world.store().state().setting("n8").weight ? store::latest_schema_version() : 1));
         return outcome.struck && fault.step < 8;
     });
 }
@@ -149,11 +152,11 @@ TEST_CASE_METHOD(UpgradedSite,
     world.now = start - 3600;
     world.sync();
     CHECK(world.slurm.reservations.empty());
-    const Manifest manifest =
-        parse_manifest(write_manifest(manifest_of(world.store().state(), world.now)), "export");
+    const config::Manifest manifest = config::parse_manifest(
+        config::write_manifest(config::manifest_of(world.store().state(), world.now)), "export");
     CHECK(world.write({edits::Apply{manifest, {.prune = true}}}).id == 0);
     const ReservationId id = world.store().state().booking_at("n2", start)->reservation;
-    world.write({edits::Update{id, {.care = {.drain = true}}}});
+    world.write({edits::Update{id, {.flags = {.drain = true}}}});
     CHECK(world.slurm.reservations.size() == 1);
 }
 
@@ -167,9 +170,11 @@ TEST_CASE_METHOD(UpgradedSite, "a backup of the first release is restored as a c
     const std::string before = holders();
     world.write({edits::ReleaseNodes{"vision"}});
     world.write(sim::reserving("speech", "n[1,8]"));
-    world.run([](Site& site) { CHECK(restore(site, fixture, {"root", "", 0}, {}).id == 9); });
+    world.run([](Site& site) {
+        CHECK(write::restore(site, fixture, {"root", "", 0}, {}).id == 9);
+    });
     CHECK(holders() == before);
     world.settle();
 }
 
-}  // namespace rules
+}  // namespace deciding

@@ -1,4 +1,4 @@
-#include "ops/gate/gate.hpp"
+#include "gate/gate.hpp"
 
 #include "simulation/people.hpp"
 #include "unit/world_support.hpp"

@@ -15,13 +15,14 @@ struct TwoLeads : World {
         pass(0);
     }
 
-    WriteResult as_lead(const std::string& user, const Edit& edit) {
-        WriteResult result;
-        run([&](Site& site) { result = reserve::write(site, edit, by_munge(user), {}); });
+    write::WriteResult as_lead(const std::string& user, const edits::Edit& edit) {
+        write::WriteResult result;
+        run([&](Site& site) { result = write::write(site, edit, by_munge(user), {}); });
         return result;
     }
-    WriteResult lend(const std::string& user, const std::string& node, const std::string& to) {
-        return as_lead(user, loan_edit({{{"nodes", node}, {"to", to}, {"time", "1"}}}, now));
+    write::WriteResult lend(const std::string& user, const std::string& node,
+                            const std::string& to) {
+        return as_lead(user, edits::loan_edit({{{"nodes", node}, {"to", to}, {"time", "1"}}}, now));
     }
     void tick(Time seconds) {
         for (; seconds > 0; --seconds) pass(1);
@@ -78,7 +79,7 @@ TEST_CASE_METHOD(TwoLeads, "a lender that gives its nodes up for good is in the 
 TEST_CASE_METHOD(TwoLeads, "slurmctld knows the lender from the spare too") {
     lend("alice", "n1", "guests");
     std::filesystem::copy_file(database() + "-spare", database() + ".gone-spare");
-    StateCache cache;
+    store::StateCache cache;
     cache.refresh(database() + ".gone");
     CHECK(cache.content().state->booking_at("n1", now)->lender == "vision");
 }
@@ -88,10 +89,10 @@ TEST_CASE_METHOD(TwoLeads, "a stand-in that a lead hands back is the last of tha
     tick(301);
     REQUIRE(held() == "n[1,3]");
     owed_no_stand_in = {"n1"};
-    const std::vector<Edit> ways{{edits::ReleaseReservation{stand_in()}},
-                                 {edits::ReleaseNodes{"vision", NodeSet({"n3"})}},
-                                 {edits::Undo{store().last_change()}}};
-    const WriteResult result = as_lead("alice", ways[GENERATE(0, 1, 2)]);
+    const std::vector<edits::Edit> ways{{edits::ReleaseReservation{stand_in()}},
+                                        {edits::ReleaseNodes{"vision", NodeSet({"n3"})}},
+                                        {edits::Undo{store().last_change()}}};
+    const write::WriteResult result = as_lead("alice", ways[GENERATE(0, 1, 2)]);
     CHECK_THAT(join(result.warnings), mentions("no other stand-in for n1"));
     tick(30);
     CHECK(held() == "n1");

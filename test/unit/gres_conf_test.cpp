@@ -8,11 +8,11 @@ using namespace reserve;
 namespace {
 
 Names gres_files_of(std::string_view node, std::string_view text) {
-    return gpu_files_in_gres_conf(parse_conf_lines(text, "gres.conf"), node);
+    return gpu::gpu_files_in_gres_conf(config::parse_conf_lines(text, "gres.conf"), node);
 }
 
 bool shares_gpus_freely(std::string_view node, std::string_view text) {
-    return has_no_consume_gpus(parse_conf_lines(text, "slurm.conf"), node);
+    return gpu::has_no_consume_gpus(config::parse_conf_lines(text, "slurm.conf"), node);
 }
 
 }  // namespace
@@ -44,8 +44,8 @@ TEST_CASE("gres.conf may say File, Files or MultipleFiles, in any letter case") 
 TEST_CASE("gres.conf is read through includes, continued lines and Windows line ends") {
     const Scratch folder;
     folder.write("gpus.conf", "\xef\xbb\xbfName = gpu \\\r\n\tFile=\"/dev/nvidia[0-1]\" # two\r\n");
-    const auto lines = read_conf_file(folder.write("gres.conf", "Include gpus.conf"));
-    CHECK(gpu_files_in_gres_conf(lines.value_or(std::vector<ConfLine>{}), "gpu1") ==
+    const auto lines = config::read_conf_file(folder.write("gres.conf", "Include gpus.conf"));
+    CHECK(gpu::gpu_files_in_gres_conf(lines.value_or(std::vector<config::ConfLine>{}), "gpu1") ==
           Names{"/dev/nvidia0", "/dev/nvidia1"});
 }
 

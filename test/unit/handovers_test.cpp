@@ -1,7 +1,7 @@
-#include "ops/show/history.hpp"
-#include "ops/show/why.hpp"
-#include "ops/steering/barriers.hpp"
+#include "history/history.hpp"
 #include "unit/world_support.hpp"
+#include "upkeep/barriers.hpp"
+#include "why/why.hpp"
 
 namespace reserve::sim {
 namespace {
@@ -13,12 +13,12 @@ struct Handover : World {
         watching = true;
     }
 
-    WriteResult hand_over(Time start, bool requeue = false, CareChanges care = {}) {
+    write::WriteResult hand_over(Time start, bool requeue = false, FlagChanges flags = {}) {
         return write({.action = edits::Reserve{{.team = "speech",
                                                 .nodes = NodeSet::parse("n[1-2]"),
                                                 .start = start,
                                                 .take_from = "vision",
-                                                .care = care}},
+                                                .flags = flags}},
                       .requeue_intruders = requeue});
     }
     JobId run_job(const Submit& asked) {
@@ -30,13 +30,14 @@ struct Handover : World {
     std::vector<Barrier> barriers() const {
         std::vector<NativeReservation> live;
         for (const auto& entry : slurm.reservations) live.push_back(entry.second);
-        return barriers_among(live);
+        return upkeep::barriers_among(live);
     }
     std::string why(JobId id) {
         std::string text;
         run([&](Site& site) {
-            text =
-                explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0).waits_for;
+            text = why::explain_job(site, read_known_state(site), std::to_string(id))
+                       .jobs.at(0)
+                       .waits_for;
         });
         return text;
     }
@@ -82,7 +83,8 @@ TEST_CASE("whatever strikes a write, one sync leaves just the barriers that are 
         const auto outcome = site.run(
             [&](Site& on) {
                 refusal_of([&] {
-                    write(on, {edits::Update{2, {.start = site.now + 600}}}, {"root", "", 0}, {});
+                    write::write(on, {edits::Update{2, {.start = site.now + 600}}}, {"root", "", 0},
+                                 {});
                 });
             },
             fault);
@@ -112,8 +114,8 @@ TEST_CASE_METHOD(Handover,
     CHECK((runs(stays) && !runs(goes)));
     CHECK(store().history().back().command == "requeue 2");
     CHECK(store().history().back().via == "watcher");
-    const auto last_for = [&](const HistoryFilter& filter) {
-        return find_history(store(), filter).back().entry.command;
+    const auto last_for = [&](const history::HistoryFilter& filter) {
+        return history::find_history(store(), filter).back().entry.command;
     };
     CHECK(last_for({.team = "vision"}) == "requeue 2");
     CHECK(last_for({.team = "speech"}) == "requeue 2");
@@ -148,7 +150,7 @@ TEST_CASE_METHOD(Handover, "the calendar shows a drain just when Slurm has a bar
                         .start = now + 30 * an_hour,
                         .duration = 5 * an_hour}}});
     hand_over(now + 4 * a_day);
-    const auto shown = drain_windows(store().state().bookings_of("n1"), a_day, now);
+    const auto shown = upkeep::drain_windows(store().state().bookings_of("n1"), a_day, now);
     CHECK(shown.size() == 3);
     for (pass(an_hour / 2); now < beginning + 5 * a_day; pass(an_hour)) {
         const bool is_shown = std::ranges::any_of(shown, [&](const auto& entry) {
@@ -166,13 +168,14 @@ TEST_CASE_METHOD(Handover,
                  "a write that only requeues is in the history, and can be held to some jobs") {
     const JobId first = run_job(long_job), second = run_job(long_job);
     hand_over(now);
-    Edit again{.action = edits::Update{2}, .requeue_intruders = true, .requeue_only = Names{}};
+    edits::Edit again{
+        .action = edits::Update{2}, .requeue_intruders = true, .requeue_only = Names{}};
     CHECK(write(again).id == 0);
     again.requeue_only = Names{std::to_string(second)};
     const ChangeId recorded = write(again, {"update 2 --running requeue"}).id;
     CHECK(runs(first));
     CHECK_FALSE(runs(second));
-    const auto record = find_history(store(), {.team = "speech"}).back();
+    const auto record = history::find_history(store(), {.team = "speech"}).back();
     CHECK(record.entry.id == recorded);
     CHECK(record.entry.command == "requeue 2");
     CHECK(record.entry.reason == "update 2 --running requeue");

@@ -1,10 +1,10 @@
-#include "ops/show/history.hpp"
+#include "history/history.hpp"
 
 #include <rapidcheck.h>
 
 #include "condo_support.hpp"
+#include "edits/undo.hpp"
 #include "model/booking_edits.hpp"
-#include "ops/write/undo.hpp"
 #include "support/scratch.hpp"
 
 using namespace condo;
@@ -14,10 +14,10 @@ namespace {
 /// A database whose clock moves a minute with each change.
 struct Ledger {
     Scratch scratch{"/dev/shm"};  // a commit then waits for no disk
-    Store store{scratch.path("db"), Connection::Use::create};
+    store::Store store{scratch.path("db"), store::Connection::Use::create};
     Time now = today;
 
-    ChangeId commit(const Store::Editor& edit) {
+    ChangeId commit(const store::Store::Editor& edit) {
         now += 60;
         return store.commit({.user = "ann", .command = "edit"}, edit, [&] { return now; }).entry.id;
     }
@@ -31,8 +31,8 @@ struct Ledger {
     }
     ChangeId undo(ChangeId id) {
         return commit([&](State& state, Time at) {
-            const Store reader(scratch.path("db"), Connection::Use::read);
-            undo_change(state, reader, id, lab_checks(), at);
+            const store::Store reader(scratch.path("db"), store::Connection::Use::read);
+            edits::undo_change(state, reader, id, lab_checks(), at);
         });
     }
     /// The changes that a refused undo says to undo first.
@@ -47,9 +47,10 @@ struct Ledger {
         }
         return ids;
     }
-    std::vector<ChangeId> found(const HistoryFilter& filter) const {
+    std::vector<ChangeId> found(const history::HistoryFilter& filter) const {
         std::vector<ChangeId> ids;
-        for (const auto& record : find_history(store, filter)) ids.push_back(record.entry.id);
+        for (const auto& record : history::find_history(store, filter))
+            ids.push_back(record.entry.id);
         return ids;
     }
 };
@@ -69,7 +70,8 @@ TEST_CASE_METHOD(Ledger, "history filters by team, node and time") {
     CHECK(found({.period = {today + 120, today + 240}}) == Ids{2, 3});
     CHECK(found({.team = "speech", .nodes = NodeSet::parse("gpu1")}).empty());
     CHECK(found({.limit = 2}) == Ids{3, 4});
-    CHECK(find_history(store, {}).at(1).changes == Names{"- vision gpu2", "+ speech gpu2"});
+    CHECK(history::find_history(store, {}).at(1).changes ==
+          Names{"- vision gpu2", "+ speech gpu2"});
 }
 
 TEST_CASE_METHOD(Ledger, "undo walks back through every kind of change, and can be undone") {

@@ -1,11 +1,11 @@
-#include "ops/import/imports.hpp"
+#include "imports/imports.hpp"
 
 #include "base/text_file.hpp"
 #include "condo_support.hpp"
 #include "config/association_dump.hpp"
 #include "config/scontrol_output.hpp"
-#include "ops/import/conf_partitions.hpp"
-#include "ops/import/dump_losses.hpp"
+#include "imports/conf_partitions.hpp"
+#include "imports/dump_losses.hpp"
 #include "support/scratch.hpp"
 
 using namespace condo;
@@ -13,28 +13,32 @@ using namespace condo;
 namespace {
 
 std::vector<Partition> partitions_from(const std::string& text) {
-    return partitions_in(
-        SlurmConf(parse_conf_lines(scontrol_output_as_conf(text, "s.conf"), "s.conf")));
+    return imports::partitions_in(config::SlurmConf(
+        config::parse_conf_lines(config::scontrol_output_as_conf(text, "s.conf"), "s.conf")));
 }
 
 std::vector<Partition> partitions_of_file(const std::string& path) {
-    return partitions_in(SlurmConf(read_conf_file(path).value_or(std::vector<ConfLine>{})));
+    return imports::partitions_in(
+        config::SlurmConf(config::read_conf_file(path).value_or(std::vector<config::ConfLine>{})));
 }
 
-Import imported_partitions(const std::string& text, const Names& skipped = {}) {
-    return import_partitions({partitions_from(text)}, {}, {skipped});
+imports::Import imported_partitions(const std::string& text, const Names& skipped = {}) {
+    return imports::import_partitions({partitions_from(text)}, {}, {skipped});
 }
 
-Import imported_with_dump(const std::vector<Partition>& partitions, const Policy& policy = {}) {
+imports::Import imported_with_dump(const std::vector<Partition>& partitions,
+                                   const Policy& policy = {}) {
     const Associations dump =
-        read_association_dump(FIXTURES "/condo/coldfront.cfg", "lab").associations;
-    return import_partitions({partitions, dump, true, submitters_in(dump, policy)}, policy, {});
+        config::read_association_dump(FIXTURES "/condo/coldfront.cfg", "lab").associations;
+    return imports::import_partitions({partitions, dump, true, access::submitters_in(dump, policy)},
+                                      policy, {});
 }
 
 }  // namespace
 
 TEST_CASE("ColdFront's accounts become teams named after their partitions") {
-    const Import import = imported_with_dump(partitions_of_file(FIXTURES "/condo/slurm.conf"));
+    const imports::Import import =
+        imported_with_dump(partitions_of_file(FIXTURES "/condo/slurm.conf"));
     CHECK(import.manifest.source == "coldfront");
     REQUIRE(import.warnings.size() == 1);
     CHECK_THAT(import.warnings.front(), mentions("scavenge: {partitions: [scavenger]}"));
@@ -46,14 +50,15 @@ TEST_CASE("ColdFront's accounts become teams named after their partitions") {
 }
 
 TEST_CASE("a QOS that no partition allows is noted") {
-    const Import import = imported_with_dump(partitions_from("PartitionName=p AllowQOS=beta"));
+    const imports::Import import =
+        imported_with_dump(partitions_from("PartitionName=p AllowQOS=beta"));
     CHECK(import.manifest.comments ==
           Names{"no partition's AllowQOS names QOS basalt, so that gives no nodes"});
 }
 
 TEST_CASE("restricted partitions become teams, and open ones do not") {
-    const Import import =
-        import_partitions({partitions_of_file(FIXTURES "/condo/slurm.conf")}, {}, {});
+    const imports::Import import =
+        imports::import_partitions({partitions_of_file(FIXTURES "/condo/slurm.conf")}, {}, {});
     CHECK(entries_of(import.manifest) ==
           Names{"{name: basalt, overflow: true}", "{name: beta, overflow: true}",
                 "{name: talk, groups: [speech], overflow: true}",
@@ -76,12 +81,12 @@ TEST_CASE("a partition reads the same however a site writes it") {
     const Scratch scratch;
     scratch.write("more.conf", "PartitionName=p Nodes=n1,n3 AllowAccounts=geo\n");
     const auto partitions = partitions_of_file(scratch.write("slurm.conf", text));
-    CHECK(entries_of(import_partitions({partitions}, {}, {}).manifest) ==
+    CHECK(entries_of(imports::import_partitions({partitions}, {}, {}).manifest) ==
           Names{"{name: p, accounts: [geo], overflow: true}", R"({team: p, nodes: "n[1,3]"})"});
 }
 
 TEST_CASE("scontrol's partitions are read on one line or several, and never when cut short") {
-    std::string text = read_text_input(FIXTURES "/condo/scontrol.txt", max_conf_bytes);
+    std::string text = read_text_input(FIXTURES "/condo/scontrol.txt", config::max_conf_bytes);
     const std::string between_lines = GENERATE("\n   ", " ", "\n", "\n\n\t");
     for (auto at = text.find("\n   "); at != std::string::npos; at = text.find("\n   ", at + 1))
         text.replace(at, 4, between_lines);
@@ -113,27 +118,28 @@ TEST_CASE("a dump that is old, or may be cut off, takes out of a team only whom 
     const std::string accounts = "Cluster - lab\nAccount - guests\nAccount - vision:QOS+=q\n";
     const std::string users = "Parent - guests\nUser - dave\nParent - vision\nUser - alice\n";
     const auto dump_of = [](const std::string& text) {
-        return parse_association_dump(text, "d.cfg", "");
+        return config::parse_association_dump(text, "d.cfg", "");
     };
     const auto import_of = [](const Associations& all) {
-        return import_partitions({partitions_from("PartitionName=p Nodes=gpu1 AllowQOS=q\n"
-                                                  "PartitionName=r Nodes=gpu2 AllowQOS=r"),
-                                  all, true, submitters_in(all, {})},
-                                 {}, {});
+        return imports::import_partitions({partitions_from("PartitionName=p Nodes=gpu1 AllowQOS=q\n"
+                                                           "PartitionName=r Nodes=gpu2 AllowQOS=r"),
+                                           all, true, access::submitters_in(all, {})},
+                                          {}, {});
     };
     const std::string whole = accounts + "Account - geo:QOS+=q\n" + users +
                               "Account - optics:QOS+=r\nParent - optics\nParent - geo\n";
     const auto teams_after = [&](const std::string& text, const std::string& in_slurm) {
-        State state = state_from(write_manifest(import_of(dump_of(whole).associations).manifest));
+        State state =
+            state_from(config::write_manifest(import_of(dump_of(whole).associations).manifest));
         const Associations live = dump_of(in_slurm).associations;
-        Import import = import_of(dump_of(text).associations);
-        undo_doubtful_losses(
+        imports::Import import = import_of(dump_of(text).associations);
+        imports::undo_doubtful_losses(
             import, dump_of(text), state,
             [&] {
-                return SlurmsTeams{live, import_of(live).manifest.teams.value()};
+                return imports::SlurmsTeams{live, import_of(live).manifest.teams.value()};
             },
             today);
-        apply_text(state, write_manifest(import.manifest), {.prune = true});
+        apply_text(state, config::write_manifest(import.manifest), {.prune = true});
         Names teams;
         for (const auto& [name, team] : state.teams)
             teams.push_back(join(team.accounts) + " " + state.nodes_of(name, {}).str());
@@ -151,8 +157,8 @@ TEST_CASE("a dump that is old, or may be cut off, takes out of a team only whom 
 TEST_CASE("a reservation that Slurm holds as unlimited is imported with no end") {
     const Time year = Time{365} * 24 * 3600;
     const auto end_for = [&](Time end) {
-        return import_reservations({{"r", NodeSet::parse("n1"), {today - 60, end}, {"geo"}}}, {},
-                                   {}, today)
+        return imports::import_reservations(
+                   {{"r", NodeSet::parse("n1"), {today - 60, end}, {"geo"}}}, {}, {}, today)
             .manifest.reservations.value()
             .at(0)
             .window.end;
@@ -187,7 +193,7 @@ TEST_CASE("nodes with two owners are reported and given to neither") {
     const std::string text =
         "PartitionName=a Nodes=n[1-3] AllowAccounts=x\n"
         "PartitionName=b Nodes=n[3-4] AllowGroups=y\n";
-    const Import import = imported_partitions(text);
+    const imports::Import import = imported_partitions(text);
     CHECK_THAT(join(import.warnings), mentions("partitions a and b overlap on n3"));
     CHECK(import.manifest.contested.str() == "n3");
     CHECK(contains(entries_of(import.manifest), R"({team: a, nodes: "n[1-2]"})"));
@@ -198,7 +204,7 @@ TEST_CASE("nodes with two owners are reported and given to neither") {
 }
 
 TEST_CASE("one owner's two partitions do not contest a node") {
-    const Import import = imported_partitions(
+    const imports::Import import = imported_partitions(
         "PartitionName=a-debug Nodes=n1 AllowAccounts=x\n"
         "PartitionName=big Nodes=n[1-3] AllowAccounts=X\n");
     CHECK(import.warnings.empty());
@@ -231,16 +237,17 @@ TEST_CASE("scavenging and always-shared nodes are not ownership") {
 TEST_CASE("native reservations become teams, unless they are not someone's nodes") {
     const NodeSet one = NodeSet::parse("n1"), two = NodeSet::parse("n2");
     const Window soon{today + 3600, today + 7200};
-    const Import import = import_reservations({{"now", one, {today - 60, today + 3600}, {"Geo"}},
-                                               {"next", one, soon, {}, {}, {"bob", "alice"}},
-                                               {"work", one, soon, {}, {}, {"bob"}, {"MAINT"}},
-                                               {"class", two, soon, {"geo"}, {}, {}, {"WEEKLY"}},
-                                               {"cores", two, soon, {"geo"}, {}, {}, {}, false},
-                                               {"others", two, soon, {"-geo"}},
-                                               {"admin", two, soon, {}, {}, {"root"}},
-                                               {"licence", {}, soon, {"geo"}},
-                                               {"past", two, {0, today}, {"geo"}}},
-                                              {}, {}, today);
+    const imports::Import import =
+        imports::import_reservations({{"now", one, {today - 60, today + 3600}, {"Geo"}},
+                                      {"next", one, soon, {}, {}, {"bob", "alice"}},
+                                      {"work", one, soon, {}, {}, {"bob"}, {"MAINT"}},
+                                      {"class", two, soon, {"geo"}, {}, {}, {"WEEKLY"}},
+                                      {"cores", two, soon, {"geo"}, {}, {}, {}, false},
+                                      {"others", two, soon, {"-geo"}},
+                                      {"admin", two, soon, {}, {}, {"root"}},
+                                      {"licence", {}, soon, {"geo"}},
+                                      {"past", two, {0, today}, {"geo"}}},
+                                     {}, {}, today);
     const std::string next = R"({team: next, nodes: "n1", start: "2027-01-15T09:00:00Z", )"
                              R"(end: "2027-01-15T10:00:00Z", lend: false})";
     CHECK(entries_of(import.manifest) ==

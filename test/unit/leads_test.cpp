@@ -5,8 +5,8 @@
 
 #include "config/manifest_writer.hpp"
 #include "model/loans.hpp"
-#include "ops/write/leads_rights.hpp"
 #include "unit/roles_support.hpp"
+#include "write/leads_rights.hpp"
 
 namespace reserve::sim {
 
@@ -14,7 +14,7 @@ namespace {
 
 struct Attempt {
     std::string what;
-    Edit edit;
+    edits::Edit edit;
     Names leads_who_may;
 };
 
@@ -25,7 +25,7 @@ NodeSet listed(std::string_view list) {
 std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
     const Time now = lab.world.now;
     const auto manifest = [](const std::string& text) {
-        return Edit{edits::Apply{parse_manifest(text, "m.yaml")}};
+        return edits::Edit{edits::Apply{config::parse_manifest(text, "m.yaml")}};
     };
     State without_vision = lab.world.store().state();
     release(without_vision, "vision", listed("n1"), now);
@@ -50,7 +50,7 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
          {edits::Loan{{.team = "guests",
                        .nodes = listed("n1"),
                        .end = now + a_day,
-                       .care = {.replace_down = true}}}},
+                       .flags = {.replace_down = true}}}},
          {}},
         {"lengthen a loan", lab.update({{"id", "3"}, {"end", "+1-0"}}), {"alice"}},
         {"shorten a loan", lab.update({{"id", "3"}, {"end", "-1:00:00"}}), {"carol"}},
@@ -85,7 +85,7 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
         {"give to a team", reserving("guests", "n4", "speech"), {}},
         {"pick", {edits::PickNodes{{.team = "vision"}}}, {}},
         {"replace", {edits::ReplaceNode{"n4", "n6"}}, {}},
-        {"add a stand-in", {edits::MendStandIns{{}, {{"n8", "n1"}}}}, {}},
+        {"add a stand-in", {edits::ReplaceDownNodes{{}, {{"n8", "n1"}}}}, {}},
         {"name a lead", {edits::SetTeam{.team = "vision", .leads = Names{"bob"}}}, {}},
         {"overflow", {edits::SetTeam{.team = "speech", .overflow = true}}, {}},
         {"undo a team's settings", {edits::Undo{5}}, {}},
@@ -105,8 +105,8 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
 std::string holding(const State& state, const std::string& node, Time moment) {
     const Booking* held = state.booking_at(node, moment);
     return held == nullptr ? ""
-                           : fmt::format("{} {} {} {}", held->team, spelling(held->basis),
-                                         held->care.requeue, held->care.replace_down);
+                           : fmt::format("{} {} {} {}", held->team, spelling(held->kind),
+                                         held->flags.requeue, held->flags.replace_down);
 }
 
 }  // namespace
@@ -119,11 +119,12 @@ TEST_CASE_METHOD(TwoTeams, "every kind of write is tried by every role") {
         CHECK_NOTHROW(write_as({"root", "munge", 0}, attempt.edit, true));
         CHECK_NOTHROW(write_as({"token", "web", {}, true}, attempt.edit, true));
         for (const std::string user : {"alice", "bob", "carol", "dave"}) {
-            for (const Actor& actor : {by_munge(user), Actor{user, "web", {}, false, true}}) {
+            for (const write::Actor& actor :
+                 {by_munge(user), write::Actor{user, "web", {}, false, true}}) {
                 CAPTURE(user, actor.via);
                 const bool may = contains(attempt.leads_who_may, user);
                 try {
-                    const WriteResult result = write_as(actor, attempt.edit, may);
+                    const write::WriteResult result = write_as(actor, attempt.edit, may);
                     CHECK_FALSE(result.change.empty());
                     CHECK(may);
                 } catch (const Error& error) {
@@ -134,16 +135,16 @@ TEST_CASE_METHOD(TwoTeams, "every kind of write is tried by every role") {
             }
         }
     }
-    CHECK(kinds.size() == std::variant_size_v<decltype(Edit::action)>);
+    CHECK(kinds.size() == std::variant_size_v<decltype(edits::Edit::action)>);
     CHECK(world.store().last_change() == 5);
 }
 
 TEST_CASE_METHOD(TwoTeams,
                  "a lead cannot undo a release, an earlier end or a loan that was given back") {
-    const auto [user, edit] =
-        GENERATE_REF(table<std::string, Edit>({{"alice", {edits::ReleaseReservation{1}}},
-                                               {"alice", update({{"id", "1"}, {"end", "-1-0"}})},
-                                               {"carol", {edits::ReleaseReservation{3}}}}));
+    const auto [user, edit] = GENERATE_REF(
+        table<std::string, edits::Edit>({{"alice", {edits::ReleaseReservation{1}}},
+                                         {"alice", update({{"id", "1"}, {"end", "-1-0"}})},
+                                         {"carol", {edits::ReleaseReservation{3}}}}));
     const ChangeId id = write_as(by_munge(user), edit).id;
     CHECK_THAT(refusal_of([&, user = user] { write_as(by_munge(user), {edits::Undo{id}}); }),
                mentions("For more, ask an administrator"));
@@ -163,7 +164,7 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
         const std::string user = any({"alice", "carol"}),
                           team = user == "alice" ? "vision" : "speech";
         const std::string id = std::to_string(number(before.last_reservation));
-        const std::vector<Edit> edits{
+        const std::vector<edits::Edit> edits{
             loan({{"nodes", any(some_nodes)},
                   {"to", any({"vision", "speech", "guests"})},
                   {"start", any({"now", "now+2days", "now+5days"})},
@@ -201,7 +202,7 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
 TEST_CASE_METHOD(TwoTeams,
                  "a lead is in the history by name, and is judged again inside the transaction") {
     const ChangeId id = write_as(by_munge("alice"), update({{"id", "1"}}, {{"lend", false}})).id;
-    const HistoryEntry entry = world.store().history_entry(id).value();
+    const store::HistoryEntry entry = world.store().history_entry(id).value();
     CHECK(entry.user + " " + entry.via == "alice lead of vision");
 
     // The first look at the queue is the preview's, which has let her through.
@@ -218,7 +219,7 @@ TEST_CASE_METHOD(TwoTeams,
 
 TEST_CASE_METHOD(TwoTeams,
                  "a coordinator leads the teams at and below their account, but none above") {
-    const Edit edit = update({{"id", "1"}}, {{"lend", false}});
+    const edits::Edit edit = update({{"id", "1"}}, {{"lend", false}});
     world.slurm.coordinators = {{person("bob").user.uid, {"lab"}},
                                 {person("dave").user.uid, {"root"}}};
     CHECK_THAT(refusal_of([&] { write_as(by_munge("bob"), edit); }), mentions("another team's"));
@@ -231,18 +232,18 @@ TEST_CASE_METHOD(
     world.take_controller_down(600);
     CHECK_THAT(refusal_of([&] { write_as(by_munge("alice"), {edits::ReleaseReservation{1}}); }),
                mentions("cannot tell whether alice leads a team"));
-    const WriteResult result = write_as(by_munge("carol"), {edits::ReleaseReservation{2}});
+    const write::WriteResult result = write_as(by_munge("carol"), {edits::ReleaseReservation{2}});
     CHECK(result.id != 0);
     CHECK_FALSE(result.in_step);
 }
 
 TEST_CASE_METHOD(TwoTeams, "a lead makes only so many loans") {
     world.run([&](Site& site) {
-        site.open_store(Connection::Use::write)
+        site.open_store(store::Connection::Use::write)
             .commit(
                 {},
                 [&](State& state, Time now) {
-                    for (Time hour = 1; hour < Time{most_loans_by_a_lead}; ++hour)
+                    for (Time hour = 1; hour < Time{write::most_loans_by_a_lead}; ++hour)
                         lend_out(state,
                                  {.team = "guests",
                                   .nodes = listed("n1"),
@@ -252,7 +253,7 @@ TEST_CASE_METHOD(TwoTeams, "a lead makes only so many loans") {
                 },
                 site.machine().clock);
     });
-    const Edit one_more = loan({{"nodes", "n1"}, {"to", "guests"}, {"time", "10"}});
+    const edits::Edit one_more = loan({{"nodes", "n1"}, {"to", "guests"}, {"time", "10"}});
     CHECK_THAT(refusal_of([&] { write_as(by_munge("alice"), one_more, true); }),
                mentions("vision has 100 loans"));
     CHECK_NOTHROW(world.write(one_more, {.dry_run = true}));
@@ -268,10 +269,10 @@ TEST_CASE_METHOD(TwoTeams, "whoever takes a lender's nodes is told of the loans 
 TEST_CASE_METHOD(TwoTeams, "leads are kept in manifests, outlast an import, and can be undone") {
     const auto leads = [&] { return world.store().state().team("speech").leads; };
     const auto apply = [&](const std::string& text) {
-        return world.write(
-            {edits::Apply{parse_manifest("version: 1\n" + text, "m.yaml"), {.adopt = true}}});
+        return world.write({edits::Apply{config::parse_manifest("version: 1\n" + text, "m.yaml"),
+                                         {.adopt = true}}});
     };
-    CHECK_THAT(write_manifest(manifest_of(world.store().state(), world.now)),
+    CHECK_THAT(config::write_manifest(config::manifest_of(world.store().state(), world.now)),
                mentions("leads: [carol]"));
     const ChangeId id = apply("teams: [{name: speech, leads: [erin, dave]}]\n").id;
     CHECK(leads() == Names{"dave", "erin"});

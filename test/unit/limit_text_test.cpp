@@ -1,4 +1,4 @@
-#include "ops/show/limit_text.hpp"
+#include "why/limit_text.hpp"
 
 #include "support/catch.hpp"
 
@@ -9,7 +9,8 @@ namespace {
 std::string limit_behind(const std::string& reason, const Limits& limits) {
     const Job job{
         .account = "lab", .qos = {"normal"}, .needs = {.partitions = {"gpu"}}, .reason = reason};
-    return explain_limit(job, "bob", limits, {{.name = "gpu", .qos = "small"}}).value_or("none");
+    return why::explain_limit(job, "bob", limits, {{.name = "gpu", .qos = "small"}})
+        .value_or("none");
 }
 
 }  // namespace

@@ -7,20 +7,20 @@ namespace {
 
 struct Lenders : World {
     explicit Lenders(const Setup& setup = {}) : World(setup) {
-        now = rules::noon;
+        now = deciding::noon;
         write(reserving("vision", "n[1-2]"));
     }
 
-    WriteResult lend(const std::string& team, std::string_view nodes, Time start, Time end) {
+    write::WriteResult lend(const std::string& team, std::string_view nodes, Time start, Time end) {
         return write({edits::Loan{{.team = team,
                                    .nodes = NodeSet::parse(nodes),
-                                   .start = rules::noon + start,
-                                   .end = rules::noon + end}}});
+                                   .start = deciding::noon + start,
+                                   .end = deciding::noon + end}}});
     }
-    Names lines() const { return rules::lines_of(store().state(), now); }
+    Names lines() const { return deciding::lines_of(store().state(), now); }
     std::string reach_of(const std::string& user) { return open_to(*this, submit({user})); }
-    WriteResult apply(const std::string& text, bool prune) {
-        return write({edits::Apply{parse_manifest(text, "site.yaml"), {.prune = prune}}});
+    write::WriteResult apply(const std::string& text, bool prune) {
+        return write({edits::Apply{config::parse_manifest(text, "site.yaml"), {.prune = prune}}});
     }
 };
 
@@ -31,7 +31,7 @@ const Names whole_again{"1 vision n[1-2] 0.."};
 TEST_CASE("a loan only adds to what the borrower may use, and ends by itself") {
     Lenders site({.by_reservation = GENERATE(false, true)});
     site.write(reserving("speech", "n3"));
-    const WriteResult result = site.lend("guests", "n2", 0, 100);
+    const write::WriteResult result = site.lend("guests", "n2", 0, 100);
     CHECK_THAT(join(result.impact.teams), !mentions("guests will no longer"));
     CHECK(site.reach_of("dave") == "n[2,4-8]");
     CHECK(site.reach_of("alice") == "n1");
@@ -52,11 +52,12 @@ TEST_CASE("under deny, a borrower gets the loan and no more") {
 
 TEST_CASE_METHOD(Lenders, "however a loan is given up, the lender has its node back") {
     const ChangeId change = lend("guests", "n2", 0, 100).id;
-    const Edit edit = GENERATE_COPY(
-        Edit{edits::ReleaseReservation{2}}, Edit{edits::ReleaseNodes{"guests"}},
-        Edit{edits::SetTeamNodes{"guests", {}}}, Edit{edits::Undo{change}},
-        Edit{edits::Apply{parse_manifest("reservations: [{team: vision, nodes: 'n[1-2]'}]", "f"),
-                          {.prune = true}}});
+    const edits::Edit edit = GENERATE_COPY(
+        edits::Edit{edits::ReleaseReservation{2}}, edits::Edit{edits::ReleaseNodes{"guests"}},
+        edits::Edit{edits::SetTeamNodes{"guests", {}}}, edits::Edit{edits::Undo{change}},
+        edits::Edit{edits::Apply{
+            config::parse_manifest("reservations: [{team: vision, nodes: 'n[1-2]'}]", "f"),
+            {.prune = true}}});
     CHECK(write(edit).warnings.empty());
     CHECK(lines() == whole_again);
 }
@@ -114,7 +115,7 @@ TEST_CASE_METHOD(Lenders, "a manifest leaves room for loans, and an exported one
     CHECK(apply(lender, false).id == 0);
     CHECK(apply(lender + loan, true).id == 0);
 
-    const std::string exported = write_manifest(manifest_of(store().state(), now));
+    const std::string exported = config::write_manifest(config::manifest_of(store().state(), now));
     CHECK(apply(exported, true).id == 0);
     apply("reservations: []\n", true);
     apply(exported, true);

@@ -1,4 +1,4 @@
-#include "ops/queue/census.hpp"
+#include "queue/queue_owners.hpp"
 #include "simulation/people.hpp"
 #include "unit/world_support.hpp"
 
@@ -10,12 +10,12 @@ struct LongQueue : World {
     explicit LongQueue(const Setup& setup) : World(setup) {
         write(reserving("vision", "n8"));
         write(reserving("speech", "n7"));
-        for (std::size_t i = 0; i < Census::long_queue; ++i) submit({"carol"});
+        for (std::size_t i = 0; i < queue::QueueOwners::long_queue; ++i) submit({"carol"});
         sync();
     }
 
     /// Of the write alone.
-    WriteResult write_counting(const Edit& edit) {
+    write::WriteResult write_counting(const edits::Edit& edit) {
         rpcs.clear();
         return write(edit);
     }
@@ -28,7 +28,7 @@ TEST_CASE("a write loads only the jobs of a long queue that it concerns, and mis
     LongQueue world({.accounting = GENERATE(false, true), .by_reservation = GENERATE(false, true)});
     const JobId member = world.submit({"alice"}), outsider = world.submit({"dave"});
     for (const char* node : {"n1", "n2"}) {
-        const WriteResult result = world.write_counting(reserving("vision", node));
+        const write::WriteResult result = world.write_counting(reserving("vision", node));
         CHECK_FALSE(world.loaded_the_queue());
         CHECK(result.impact.steered == 2);
         CHECK(result.in_step);
@@ -41,7 +41,7 @@ TEST_CASE("a write loads only the jobs of a long queue that it concerns, and mis
 TEST_CASE("a write finds the one scavenger of a user whose other jobs it leaves alone") {
     LongQueue world({});
     const JobId scavenger = world.submit({.user = "carol", .partition = "scavenger"});
-    const WriteResult result = world.write_counting(
+    const write::WriteResult result = world.write_counting(
         {edits::Reserve{{.team = "vision", .nodes = NodeSet::parse("n1"), .lend = false}}});
     CHECK(result.impact.steered == 1);
     CHECK(open_to(world, scavenger) == "n[2-8]");

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "ops/check/check.hpp"
-#include "ops/show/why.hpp"
+#include "check/check.hpp"
 #include "unit/world_support.hpp"
+#include "why/why.hpp"
 
 /// Partition half is n[3-6]; main and scavenger are n[1-8].
 namespace reserve::sim {
@@ -16,7 +16,7 @@ void add_to_policy(World& world, const std::string& line) {
     std::ofstream(path, std::ios::app) << line << '\n';
 }
 
-std::string warnings_of(World& world, const Edit& edit, bool dry_run = false) {
+std::string warnings_of(World& world, const edits::Edit& edit, bool dry_run = false) {
     return join(world.write(edit, {.dry_run = dry_run}).warnings, "\n");
 }
 
@@ -34,7 +34,7 @@ TEST_CASE("each write that takes a partition from a team warns, with the fix") {
     }
     SECTION("a release, a move and an undo") {
         world.write(reserving("vision", "n1"));
-        const WriteResult gain = world.write(reserving("vision", "n3"));
+        const write::WriteResult gain = world.write(reserving("vision", "n3"));
         CHECK(gain.warnings.empty());
         CHECK_THAT(warnings_of(world, {edits::ReleaseNodes{"vision", NodeSet::parse("n3")}}, true),
                    loses_half);
@@ -111,18 +111,18 @@ TEST_CASE("impacts, why and check go by overflow_partitions") {
                mentions("other teams will no longer use n3 through overflow_partitions"));
 
     const JobId id = world.submit({.user = "alice", .partition = "half"});
-    Explanation explanation, of_user;
-    Findings findings;
+    why::Explanation explanation, of_user;
+    check::Findings findings;
     world.run([&](Site& site) {
-        explanation = explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0);
-        of_user = explain_user(site, read_known_state(site), "alice").accounts.at(0);
-        findings = check(site);
+        explanation = why::explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0);
+        of_user = why::explain_user(site, read_known_state(site), "alice").accounts.at(0);
+        findings = check::check(site);
     });
     CHECK_THAT(explanation.rule, mentions("or on unreserved nodes through partition half"));
     CHECK(explanation.allowed.value().str() == "n[4-6]");
     CHECK(of_user.allowed.value().str() == "n[1,4-6]");
     CHECK_THAT(explanation.waits_for, mentions("room on n[4-6]"));
-    const auto typo = std::ranges::find(findings.all, "partitions", &Finding::topic);
+    const auto typo = std::ranges::find(findings.all, "partitions", &check::Finding::topic);
     REQUIRE(typo != findings.all.end());
     CHECK_THAT(typo->message, mentions("hlaf"));
 }

@@ -6,8 +6,9 @@ using namespace condo;
 
 TEST_CASE("the example manifest applies") {
     State state;
-    const Manifest example = read_manifest(FIXTURES "/../../etc/manifest.yaml.example");
-    CHECK(apply_manifest(state, example, {.prune = true}, lab_checks(), today).empty());
+    const config::Manifest example =
+        config::read_manifest(FIXTURES "/../../etc/manifest.yaml.example");
+    CHECK(edits::apply_manifest(state, example, {.prune = true}, lab_checks(), today).empty());
     const std::string vision =
         R"({team: vision, nodes: "gpu[1-2]", start: "2037-01-01T08:00:00Z", )"
         R"(end: "2037-01-15T08:00:00Z", lend: false, running: requeue, )"
@@ -27,8 +28,8 @@ TEST_CASE("a manifest reads the same however it was saved") {
         "reservations:\n- &one {team: vision, nodes: 'gpu[1,3]'}\n- *one\n");
     const Scratch scratch;
     State state;
-    apply_manifest(state, read_manifest(scratch.write("m.yaml", text)), {true}, lab_checks(),
-                   today);
+    edits::apply_manifest(state, config::read_manifest(scratch.write("m.yaml", text)), {true},
+                          lab_checks(), today);
     CHECK(entries_of(state) == Names{R"({team: vision, nodes: "gpu[1,3]"})"});
 }
 
@@ -58,7 +59,7 @@ TEST_CASE("a bad manifest is refused with its line") {
         {"\nteams: " + std::string(1'000'000, '['), "m.yaml:2: nested over 16 levels"},
         {"nodes:\n- &a {nodes: 'n[1-200000]', weight: 1}\n- *a\n- *a\n", "names over 524288 nodes"},
     }));
-    CHECK_THROWS_WITH(parse_manifest(text, "m.yaml"), mentions(message));
+    CHECK_THROWS_WITH(config::parse_manifest(text, "m.yaml"), mentions(message));
 }
 
 TEST_CASE("a manifest that is too large, or grows through aliases, is refused") {
@@ -68,9 +69,10 @@ TEST_CASE("a manifest that is too large, or grows through aliases, is refused") 
         text += std::string{'a', level, ':', ' ', '&', 'a', level, ' ', '['};
         text += join(Names(10, alias), ", ") + "]\n";
     }
-    CHECK_THROWS_WITH(parse_manifest(text, "m.yaml"), mentions("with aliases written out"));
+    CHECK_THROWS_WITH(config::parse_manifest(text, "m.yaml"), mentions("with aliases written out"));
     const Scratch scratch;
-    CHECK_THROWS_WITH(read_manifest(scratch.write("big", std::string(max_manifest_bytes + 1, '#'))),
+    CHECK_THROWS_WITH(config::read_manifest(
+                          scratch.write("big", std::string(config::max_manifest_bytes + 1, '#'))),
                       mentions("over the limit of 4096 KiB"));
 }
 
@@ -78,10 +80,10 @@ TEST_CASE("an export that is cut off at any byte is refused") {
     const State state = state_from(
         "teams: [{name: beta, accounts: [geo]}]\nnodes: [{nodes: cpu1, weight: 10}]\n"
         "reservations: [{team: beta, nodes: gpu1}, {team: vision, nodes: gpu2}]\n");
-    const std::string whole = write_manifest(manifest_of(state, today));
+    const std::string whole = config::write_manifest(config::manifest_of(state, today));
     for (std::size_t length = 0; length + 1 < whole.size(); ++length) {
         CAPTURE(length);
-        CHECK_THROWS_AS(parse_manifest(whole.substr(0, length), "m.yaml"), Error);
+        CHECK_THROWS_AS(config::parse_manifest(whole.substr(0, length), "m.yaml"), Error);
     }
     CHECK(state_from(whole) == state);
 }
@@ -93,9 +95,10 @@ TEST_CASE("any reason survives an export, as text") {
     State state;
     book(state, {.team = "vision", .nodes = NodeSet({"gpu1"}), .reason = reason}, today);
     const Scratch scratch;
-    const auto path = scratch.write("m.yaml", write_manifest(manifest_of(state, today)));
+    const auto path =
+        scratch.write("m.yaml", config::write_manifest(config::manifest_of(state, today)));
     State copy;
-    apply_manifest(copy, read_manifest(path), {}, lab_checks(), today);
+    edits::apply_manifest(copy, config::read_manifest(path), {}, lab_checks(), today);
     CHECK(copy == state);
 }
 
@@ -104,7 +107,7 @@ TEST_CASE("a reason that is not text is escaped in an export, which still change
                                         std::string(1000, '\x7f'));
     State state;
     book(state, {.team = "vision", .nodes = NodeSet({"gpu1"}), .reason = reason}, today);
-    const std::string text = write_manifest(manifest_of(state, today));
+    const std::string text = config::write_manifest(config::manifest_of(state, today));
     for (const auto& line : split(text, "\n")) CHECK(printable(line) == line);
     State again = state;
     apply_text(again, text, {.prune = true});

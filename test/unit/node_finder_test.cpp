@@ -17,9 +17,9 @@ struct Mixed : World {
                           NodeSet::parse("n[6-8]")};
     }
 
-    WriteResult attempt(std::map<std::string, std::string> options) {
+    write::WriteResult attempt(std::map<std::string, std::string> options) {
         options.try_emplace("team", "speech");
-        return write(reserve_edit({std::move(options)}, now), {.dry_run = true});
+        return write(edits::reserve_edit({std::move(options)}, now), {.dry_run = true});
     }
     std::string pick(const std::map<std::string, std::string>& options) {
         return attempt(options).picked.value().str();

@@ -1,9 +1,9 @@
-#include "ops/check/check_partitions.hpp"
+#include "check/check_partitions.hpp"
 #include "simulation/world.hpp"
 #include "steering/admission.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 namespace {
 
 const Layout::NodesByName four_partitions{{"cpu", nodes("cpu[1-2]")},
@@ -12,8 +12,8 @@ const Layout::NodesByName four_partitions{{"cpu", nodes("cpu[1-2]")},
                                           {"main", nodes("cpu[1-2],gpu[1-4]")}};
 
 Snapshot with_open_partitions(const std::string& more = "") {
-    return {parse_policy("overflow_partitions: [cpu, debug]\n" + more, "reserve.yaml"), two_teams(),
-            nodes("cpu[1-2],gpu[1-4]"), false, four_partitions};
+    return {config::parse_policy("overflow_partitions: [cpu, debug]\n" + more, "reserve.yaml"),
+            two_teams(), nodes("cpu[1-2],gpu[1-4]"), false, four_partitions};
 }
 
 Request in_partitions(std::string_view partitions, const std::string& group = "vision") {
@@ -39,15 +39,15 @@ TEST_CASE("a team gets no unreserved node that Slurm could give it through an un
 }
 
 TEST_CASE("overflow_partitions is overflow for teams, and changes nothing for others") {
-    CHECK(overflows(decide(with_open_partitions(), in_partitions("cpu"), noon).grant));
+    CHECK(steering::overflows(decide(with_open_partitions(), in_partitions("cpu"), noon).grant));
     CHECK(allowed(with_open_partitions(), in_partitions("cpu,gpu", "guests")) == "cpu[1-2],gpu4");
     CHECK(allowed(with_open_partitions("default_policy: deny"), in_partitions("cpu", "guests")) ==
           "rejected");
-    CHECK(parse_policy("overflow_partitions:", "reserve.yaml") == Policy{});
+    CHECK(config::parse_policy("overflow_partitions:", "reserve.yaml") == Policy{});
 }
 
 TEST_CASE("a refusal names the partitions through which a team gets unreserved nodes") {
-    const Steering steering(with_open_partitions());
+    const steering::Steering steering(with_open_partitions());
     for (const auto* partition : {"gpu", "cpu"}) {
         CHECK(admit(steering, {}, {.request = in_partitions(partition), .nodelist = "gpu3"}, noon)
                   .message ==
@@ -57,9 +57,9 @@ TEST_CASE("a refusal names the partitions through which a team gets unreserved n
 }
 
 TEST_CASE("an edit of the partition is steered so that half of it gains nothing") {
-    const Steering steering(with_open_partitions(GENERATE("", "steering: reservation")));
+    const steering::Steering steering(with_open_partitions(GENERATE("", "steering: reservation")));
     const auto list_after = [&](const char* from, const char* to) {
-        return admit_edit(steering, {in_partitions(from), in_partitions(to)}, noon).list;
+        return steering::admit_edit(steering, {in_partitions(from), in_partitions(to)}, noon).list;
     };
     CHECK(list_after("gpu", "cpu") == ",,gpu[3-4]");
     CHECK(list_after("main", "cpu") == ",,cpu[1-2],gpu[3-4]");
@@ -68,15 +68,15 @@ TEST_CASE("an edit of the partition is steered so that half of it gains nothing"
 
 TEST_CASE("check reports an overflow partition that does not exist") {
     sim::World world;
-    Findings findings;
+    check::Findings findings;
     world.run([&](Site& real) {
         Site site(real.cluster(), {.overflow_partitions = {"half", "mian"}},
                   real.slurm_conf_path());
-        check_partitions(site, findings);
+        check::check_partitions(site, findings);
     });
     REQUIRE(findings.all.size() == 1);
     CHECK_THAT(findings.all[0].message, mentions("mian"));
     CHECK_THAT(findings.all[0].fix, mentions("Change it to main"));
 }
 
-}  // namespace rules
+}  // namespace deciding

@@ -3,8 +3,8 @@
 
 #include "condo_support.hpp"
 #include "config/association_dump.hpp"
-#include "ops/import/conf_partitions.hpp"
-#include "ops/import/imports.hpp"
+#include "imports/conf_partitions.hpp"
+#include "imports/imports.hpp"
 
 using namespace condo;
 
@@ -12,22 +12,25 @@ namespace {
 
 /// Each line is a partition's, without "PartitionName=". The nodes are n[1-20].
 std::vector<Partition> partitions_of_lines(const Names& lines) {
-    return partitions_in(SlurmConf(parse_conf_lines(
+    return imports::partitions_in(config::SlurmConf(config::parse_conf_lines(
         "NodeName=n[1-20]\nPartitionName=" + join(lines, "\nPartitionName="), "s.conf")));
 }
 
-Import import_of(const Names& lines, const ImportChoices& choices = {}, const Policy& policy = {}) {
-    return import_partitions({partitions_of_lines(lines)}, policy, choices);
+imports::Import import_of(const Names& lines, const imports::ImportChoices& choices = {},
+                          const Policy& policy = {}) {
+    return imports::import_partitions({partitions_of_lines(lines)}, policy, choices);
 }
 
-Import import_with(const Names& lines, const std::string& dump, const ImportChoices& choices = {}) {
-    const auto all = parse_association_dump("Cluster - lab\n" + dump, "dump", "").associations;
-    return import_partitions({partitions_of_lines(lines), all, false, submitters_in(all, {})}, {},
-                             choices);
+imports::Import import_with(const Names& lines, const std::string& dump,
+                            const imports::ImportChoices& choices = {}) {
+    const auto all =
+        config::parse_association_dump("Cluster - lab\n" + dump, "dump", "").associations;
+    return imports::import_partitions(
+        {partitions_of_lines(lines), all, false, access::submitters_in(all, {})}, {}, choices);
 }
 
 /// "a n[1-2]; b n3"
-std::string owners_in(const Import& import) {
+std::string owners_in(const imports::Import& import) {
     Names owners;
     for (const auto& each : import.manifest.reservations.value())
         owners.push_back(each.team + " " + each.nodes.str());
@@ -53,7 +56,7 @@ TEST_CASE("a partition that lies over others owns nothing, and hides no owner") 
         Names{"a2 Nodes=n[1-2] AllowGroups=a"}, Names{"x Nodes=n[1,9] AllowGroups=x RootOnly=YES"},
         Names{"x Nodes=n[1,9] AllowAccounts=root", "y Nodes=n10 AllowGroups=root"});
     CAPTURE(others);
-    const Import import = import_of(followed_by({lab_a, lab_b}, others));
+    const imports::Import import = import_of(followed_by({lab_a, lab_b}, others));
     CHECK(owners_in(import) == "a n[1-2]; b n[3-4]");
     CHECK(import.manifest.teams.value().size() == 2);
     CHECK(import.manifest.contested.empty());
@@ -73,7 +76,7 @@ TEST_CASE("an owner stays one under open partitions") {
 }
 
 TEST_CASE("whoever may use the default partition is everyone, and operators stay in each team") {
-    const Import import = import_of(
+    const imports::Import import = import_of(
         {"spare Nodes=ALL AllowGroups=ops,users Default=YES Priority=1 PreemptMode=requeue",
          "DEFAULT Priority=10", "general Nodes=n[10-20] AllowGroups=users,ops",
          "x Nodes=n[1-18] AllowGroups=ops", "a Nodes=n1 AllowGroups=ops,a",
@@ -89,7 +92,7 @@ TEST_CASE("whoever may use the default partition is everyone, and operators stay
 
 TEST_CASE("what is exempt, to scavenge or skipped owns nothing, and gets no advice") {
     const Names lines{lab_a, "x Nodes=n[2-9] AllowGroups=x", "main Nodes=n20"};
-    for (const Import& import :
+    for (const imports::Import& import :
          {import_of(lines, {}, {.exempt = {.partitions = {"x"}}}),
           import_of(lines, {}, {.scavenge = {{"x"}}}), import_of(lines, {{"x"}})}) {
         CHECK(owners_in(import) == "a n[1-2]");
@@ -114,7 +117,7 @@ TEST_CASE("a true ambiguity is one question, and each of its options settles it"
     CHECK_THAT(import_of(low).warnings.front(), mentions("with --owner a or --skip a"));
     CHECK(owners_in(import_of(low)).empty());
     CHECK(owners_in(import_of(low, {.owners = {"a"}})) == "a n[1-2]");
-    const Import plain =
+    const imports::Import plain =
         import_of({"standard Nodes=n1 AllowQOS=short", "smith Nodes=n2 AllowQOS=s"});
     CHECK(owners_in(plain) == "smith n2");
     CHECK_THAT(plain.warnings.front(), mentions("with --owner standard or --skip standard"));
@@ -130,7 +133,7 @@ TEST_CASE("a QOS or an account that nearly everyone has shows no owner") {
             "Parent - all\nUser - {0}\n",
             name, name == 'a' ? ",eyes" : "");
     }
-    const Import import =
+    const imports::Import import =
         import_with({"p Nodes=n[1-9] AllowQOS=general", "q Nodes=n[10-20] AllowAccounts=all",
                      "a Nodes=n[1-2] AllowQOS=eyes"},
                     dump);
@@ -146,7 +149,7 @@ TEST_CASE("a default partition that keeps most users out is an owner's") {
 TEST_CASE("partition associations show owners where no list does") {
     const Names lines{"shared Nodes=n[1-9] Default=YES", "a Nodes=n[1-2]", "b Nodes=n[10-11]"};
     const std::string accounts = "Account - a\nAccount - b\n";
-    const Import strict =
+    const imports::Import strict =
         import_with(lines, accounts +
                                "Parent - a\nUser - ann:Partition=a\nUser - ann:Partition=shared\n"
                                "Parent - b\nUser - bob:Partition=b\nUser - ben:Partition=shared\n");
@@ -172,10 +175,14 @@ TEST_CASE("partition associations show owners where no list does") {
 }
 
 TEST_CASE("a file of partitions alone takes its nodes from the cluster, if it is that cluster's") {
-    const SlurmConf whole(parse_conf_lines("NodeSet=first Nodes=n1", "slurm.conf"));
-    const KnownNodes known{NodeSet::parse("n[1-3]"), {{"n3", {.features = {"big"}}}}, &whole};
+    const config::SlurmConf whole(config::parse_conf_lines("NodeSet=first Nodes=n1", "slurm.conf"));
+    const imports::KnownNodes known{
+        NodeSet::parse("n[1-3]"), {{"n3", {.features = {"big"}}}}, &whole};
     const auto nodes_of = [&](const std::string& text) {
-        return partitions_in(SlurmConf(parse_conf_lines(text, "p.conf")), known).at(0).nodes.str();
+        return imports::partitions_in(config::SlurmConf(config::parse_conf_lines(text, "p.conf")),
+                                      known)
+            .at(0)
+            .nodes.str();
     };
     CHECK(nodes_of("PartitionName=p Nodes=ALL") == "n[1-3]");
     CHECK(nodes_of("PartitionName=p Nodes=first,feature{big}") == "n[1,3]");
@@ -201,14 +208,14 @@ TEST_CASE("a partition for a kind of work is asked about, and its holder keeps t
     const std::string name = split(line, " ").front();
     const Names lines{lab_a, "main Nodes=n[7-20] Default=YES", line};
     CAPTURE(line);
-    const Import import = import_of(lines);
+    const imports::Import import = import_of(lines);
     CHECK(owners_in(import) == "a n[1-2]");
     CHECK(import.manifest.contested.str() == "n[5-6]");
     CHECK_THAT(join(import.warnings), mentions("does partition " + name + " own n[5-6]?"));
     CHECK(import_of(lines, {{name}}).warnings.empty());
     const std::string both = "a n[1-2]; " + name + " n[5-6]";
     CHECK(owners_in(import_of(lines, {.owners = {name}})) == both);
-    CHECK(owners_in(import_partitions(
+    CHECK(owners_in(imports::import_partitions(
               {.partitions = partitions_of_lines(lines), .imported_teams = {name}}, {}, {})) ==
           both);
 }

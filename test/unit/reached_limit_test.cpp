@@ -1,4 +1,4 @@
-#include "ops/usher/reached_limit.hpp"
+#include "starter/reached_limit.hpp"
 
 #include "support/catch.hpp"
 
@@ -15,8 +15,8 @@ struct LimitedJob {
             .least_time = 3600};
 
     std::string owner() const {
-        const auto reached =
-            reached_limit(job, "bob", limits, {{.name = "gpu", .qos = "Small"}, {.name = "cpu"}});
+        const auto reached = starter::reached_limit(
+            job, "bob", limits, {{.name = "gpu", .qos = "Small"}, {.name = "cpu"}});
         return reached ? reached->owner : "none";
     }
 };

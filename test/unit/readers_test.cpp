@@ -9,11 +9,11 @@
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 namespace {
 
 Policy read_policy(const std::string& path) {
-    PolicyFollower follower;
+    config::PolicyFollower follower;
     follower.refresh(path);
     return follower.policy_or_throw();
 }
@@ -43,7 +43,7 @@ TEST_CASE("a file in a Markdown fence reads like the clean one, with its own lin
     const auto [before, after] = GENERATE(table<std::string, std::string>(
         {{"```yaml\n", "\n```\n"}, {"\r\n~~~\r\n", "\r\n~~~"}, {"  ``` yml\n  ", "\n  ```\n"}}));
     CHECK(read_policy(scratch.write("a.yaml", before + "mode: off" + after)).mode == Mode::off);
-    CHECK(read_conf_file(scratch.write("s.conf", before + "A=b" + after))->size() == 1);
+    CHECK(config::read_conf_file(scratch.write("s.conf", before + "A=b" + after))->size() == 1);
     CHECK_THROWS_WITH(read_policy(scratch.write("a.yaml", "```\nmode: of\n```")),
                       mentions("a.yaml:2"));
     const std::string in_a_value = "reason: |\n  ```\n  make\n  ```\n";
@@ -67,13 +67,13 @@ TEST_CASE(
         scratch.write("reserve.yaml", "default_policy: deny\nmode: audit\ndatabase: /a/b.db\n");
     const Policy good{
         .database = "/a/b.db", .mode = Mode::audit, .default_policy = DefaultPolicy::deny};
-    auto running = PolicyFollower::of_site(conf);
-    save_policy_copy(policy_copy_for(conf), running.good_text());
+    auto running = config::PolicyFollower::of_site(conf);
+    config::save_policy_copy(config::policy_copy_for(conf), running.good_text());
 
     std::filesystem::remove(path);
     if (text) scratch.write("reserve.yaml", *text);
     running.refresh(path);
-    for (const auto& follower : {running, PolicyFollower::of_site(conf)}) {
+    for (const auto& follower : {running, config::PolicyFollower::of_site(conf)}) {
         CHECK(follower.policy() == good);
         CHECK(follower.has_been_good());
         CHECK_THAT(follower.trouble().value().what(), mentions(trouble));
@@ -86,7 +86,7 @@ TEST_CASE(
 
 TEST_CASE("a site that never had a policy file gets the defaults, and hears of no trouble") {
     const Scratch scratch;
-    const auto follower = PolicyFollower::of_site(
+    const auto follower = config::PolicyFollower::of_site(
         scratch.write("slurm.conf", "StateSaveLocation=" + scratch.path("") + "\n"));
     CHECK(follower.policy_or_throw() == Policy{});
     CHECK_FALSE(follower.trouble());
@@ -109,23 +109,23 @@ TEST_CASE("a mistake in the policy file gives the line and the nearest word") {
         {"rack_pattern: '('", "p.yaml:1", "rack_pattern"},
         {"mode: " + std::string(5000, '['), "p.yaml:1", "deep"},
     }));
-    CHECK_THROWS_WITH(parse_policy(text, "p.yaml"), mentions(place) && mentions(word));
+    CHECK_THROWS_WITH(config::parse_policy(text, "p.yaml"), mentions(place) && mentions(word));
 }
 
 TEST_CASE("the policy's durations are Slurm's, and its command is words or a list") {
-    CHECK(parse_policy("drain_ahead: 0", "p").drain_ahead == 0);
-    CHECK(parse_policy("drain_ahead: 2-0", "p").drain_ahead == 2 * 86'400);
-    CHECK(parse_policy("replace_after: 5:00", "p") == Policy{});
-    CHECK(parse_policy("notify: {command: '', before: [7-0, 1-0]}", "p") == Policy{});
-    CHECK(parse_policy("notify: {command: /bin/a  b, before: []}", "p").notify ==
+    CHECK(config::parse_policy("drain_ahead: 0", "p").drain_ahead == 0);
+    CHECK(config::parse_policy("drain_ahead: 2-0", "p").drain_ahead == 2 * 86'400);
+    CHECK(config::parse_policy("replace_after: 5:00", "p") == Policy{});
+    CHECK(config::parse_policy("notify: {command: '', before: [7-0, 1-0]}", "p") == Policy{});
+    CHECK(config::parse_policy("notify: {command: /bin/a  b, before: []}", "p").notify ==
           Policy::Notify{{"/bin/a", "b"}, {}});
-    CHECK(parse_policy("notify: {command: [/bin/a b, 'c, d']}", "p").notify.command ==
+    CHECK(config::parse_policy("notify: {command: [/bin/a b, 'c, d']}", "p").notify.command ==
           Names{"/bin/a b", "c, d"});
 }
 
 TEST_CASE("a mistake in one key does not turn deny into shared") {
     const Scratch scratch;
-    CHECK(salvage_policy(scratch.write("a.yaml", "mode: [oops\ndefault_policy: deny\n"))
+    CHECK(config::salvage_policy(scratch.write("a.yaml", "mode: [oops\ndefault_policy: deny\n"))
               .rejects_on_error());
 }
 
@@ -180,10 +180,10 @@ TEST_CASE("cpu_first orders by GPUs, memory and CPUs, and equal nodes get equal 
 }
 
 TEST_CASE("slurm.conf's node lines get their defaults") {
-    const SlurmConf conf(parse_conf_lines(
+    const config::SlurmConf conf(config::parse_conf_lines(
         "nodename=default weight=7 Feature=a\nNodeName=n[1-2] \\\n Features=b,c # x\n", "s.conf"));
     CHECK(conf.find_node("n2")->weight() == 7);
     CHECK(conf.find_node("n2")->features() == Names{"b", "c"});
 }
 
-}  // namespace rules
+}  // namespace deciding

@@ -53,8 +53,10 @@ TEST_CASE("a request comes through whole, and what is none is refused") {
 }
 
 TEST_CASE("no answer can drive a terminal") {
-    const Answer answer = decode_answer(encode(
-        Answer{3, {{Printout::Kind::text, "a\n\n\033[2J é\n"}, {Printout::Kind::error, "b\nc"}}}));
+    const Answer answer =
+        decode_answer(encode(Answer{3,
+                                    {{output::Printout::Kind::text, "a\n\n\033[2J é\n"},
+                                     {output::Printout::Kind::error, "b\nc"}}}));
     CHECK(answer.exit == 3);
     CHECK(answer.printed.at(0).text == "a\n\n\\x1b[2J é\n");
     CHECK(answer.printed.at(1).text == "b\\x0ac");
@@ -62,16 +64,17 @@ TEST_CASE("no answer can drive a terminal") {
 }
 
 TEST_CASE("server is an HTTP address, or nothing") {
-    CHECK(parse_policy("server: HTTP://ctl:8642/\r\n", "f").server == "HTTP://ctl:8642");
-    CHECK(parse_policy("server:\n", "f").server.empty());
+    CHECK(config::parse_policy("server: HTTP://ctl:8642/\r\n", "f").server == "HTTP://ctl:8642");
+    CHECK(config::parse_policy("server:\n", "f").server.empty());
     for (const std::string text :
          {"ctl:8642", "file:///etc/passwd", "http://", "http://a b", "http://me:pw@ctl"})
-        CHECK_THROWS_WITH(parse_policy("server: '" + text + "'\n", "f"),
+        CHECK_THROWS_WITH(config::parse_policy("server: '" + text + "'\n", "f"),
                           mentions("f:1: server must be http://HOST:PORT"));
 }
 
 TEST_CASE("a configless login node has its policy where slurm.conf would be") {
-    CHECK(policy_path("/run/slurm/conf/slurm.conf") == policy_path(default_slurm_conf_path()));
+    CHECK(config::policy_path("/run/slurm/conf/slurm.conf") ==
+          config::policy_path(config::default_slurm_conf_path()));
 }
 
 }  // namespace reserve::remote

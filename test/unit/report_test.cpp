@@ -1,12 +1,12 @@
-#include "ops/usage/report.hpp"
+#include "usage/report.hpp"
 
 #include <cmath>
 
 #include "condo_support.hpp"
-#include "ops/usage/sampling.hpp"
 #include "output/csv.hpp"
 #include "support/scratch.hpp"
 #include "unit/zone_support.hpp"
+#include "usage/sampling.hpp"
 
 using namespace condo;
 
@@ -29,7 +29,7 @@ Figures figures_of(const Shares& shares, double factor = 1) {
 struct Meter {
     Scratch scratch;
     Policy policy{.database = scratch.path("db")};
-    Store store{policy.database, Connection::Use::create};
+    store::Store store{policy.database, store::Connection::Use::create};
     Inventory inventory{{"gpu1", {.gpus = {{"h100", 4}}}}, {"cpu1", {}}};
     bool stalled = false;  ///< whether the watcher has not looked since its last sample
 
@@ -45,16 +45,17 @@ struct Meter {
         store.commit({}, edit, [&] { return today + after; });
     }
     void look(Time after, int busy, std::optional<Time> watched_since = today, bool calm = true) {
-        UsageLook seen{{today + after}, {}, inventory};
+        usage::UsageLook seen{{today + after}, {}, inventory};
         NodeActivity node{{{"h100", 4}}, {{"h100", busy}}};
         if (busy > 0) node.jobs.push_back({true});
         count_node(seen.sample.counts, "vision", node);
         if (calm) seen.settled = seen.sample.counts;
-        const Watch watch{.since = watched_since, .seen_at = stalled ? 0 : today + after - 1};
-        record_usage(store, seen, watched_since ? &watch : nullptr);
+        const usage::Watch watch{.since = watched_since,
+                                 .seen_at = stalled ? 0 : today + after - 1};
+        usage::record_usage(store, seen, watched_since ? &watch : nullptr);
     }
-    Figures gpu_seconds(Time after, const ReportQuery& query = {.start = 0}) const {
-        const auto rows = usage_report(policy, query, today + after).rows;
+    Figures gpu_seconds(Time after, const usage::ReportQuery& query = {.start = 0}) const {
+        const auto rows = usage::usage_report(policy, query, today + after).rows;
         REQUIRE(rows.size() == 1);
         return figures_of(rows.front().hours.gpus, 3600);
     }
@@ -91,7 +92,7 @@ TEST_CASE_METHOD(Meter, "a watcher's samples add up to the jobs' lengths") {
     look(200, 0);
     CHECK(gpu_seconds(200) == Figures{270, 0, 0, 530, 0});
     CHECK(gpu_seconds(200, {today + 60, today + 120}) == Figures{120, 0, 0, 120, 0});
-    const auto steps = usage_report(policy, {.start = today, .step = 120}, today + 200).rows;
+    const auto steps = usage::usage_report(policy, {.start = today, .step = 120}, today + 200).rows;
     REQUIRE(steps.size() == 2);
     CHECK(steps[1].period == Window{today + 120, today + 200});
     CHECK(figures_of(steps[1].hours.nodes, 3600) == Figures{0, 0, 0, 80, 0});
@@ -110,7 +111,7 @@ TEST_CASE_METHOD(Meter, "time that nobody watched is unobserved, never idle") {
     }
     SECTION("while the watcher hung") {
         stalled = true;
-        look(longest_watched_gap + 1, 0);
+        look(usage::longest_watched_gap + 1, 0);
     }
     CHECK(gpu_seconds(1000) == Figures{0, 0, 0, 0, 4000});
 }
@@ -120,7 +121,7 @@ TEST_CASE_METHOD(Meter, "single syncs observe only what two of them have in comm
     look(100, 3, std::nullopt);
     CHECK(gpu_seconds(100) == Figures{100, 0, 0, 100, 200});
     look(200, 0, std::nullopt, false);
-    look(201 + longest_sampled_gap, 0, std::nullopt);
+    look(201 + usage::longest_sampled_gap, 0, std::nullopt);
     CHECK(gpu_seconds(1000) == Figures{100, 0, 0, 100, 3800});
 }
 
@@ -138,7 +139,7 @@ TEST_CASE_METHOD(Meter, "what was held between two samples comes from the histor
     hold(500, "[{team: vision, nodes: gpu1, start: '2027-01-15T08:10Z'}]");
     stalled = true;
     if (GENERATE(false, true)) look(1000, 0);
-    const UsageReport report = usage_report(policy, {}, today + 1000);
+    const usage::UsageReport report = usage::usage_report(policy, {}, today + 1000);
     REQUIRE(report.rows.size() == 3);
     CHECK(report.rows[0].key == UsageKey{"speech", ""});
     CHECK(figures_of(report.rows[0].hours.nodes, 3600) == Figures{0, 0, 0, 0, 200});
@@ -154,34 +155,36 @@ TEST_CASE_METHOD(Meter, "sums stay exact and rows stay few over the years") {
         look(at, 2);
         stalled = false;
         look(at + 100, 2);
-        CHECK(rows() <= static_cast<Time>(max_usage_rows));
+        CHECK(rows() <= static_cast<Time>(store::max_usage_rows));
     }
     CHECK(gpu_seconds(at) == Figures{8000, 0, 0, 8000, 4 * at - 16'000});
     stalled = true;
     look(at += 20 * 365 * a_day, 0);
-    CHECK(rows() <= static_cast<Time>(max_usage_rows));
+    CHECK(rows() <= static_cast<Time>(store::max_usage_rows));
     CHECK(gpu_seconds(at, {.start = today + at - 3650 * a_day}).back() == 4 * 3650 * a_day);
 }
 
 TEST_CASE_METHOD(Meter, "a report comes as a table, JSON and CSV") {
     for (Time at = 0; at <= 1800; at += 100) look(at, 1);
-    const UsageReport report = usage_report(policy, {.start = today}, today + 3600);
+    const usage::UsageReport report = usage::usage_report(policy, {.start = today}, today + 3600);
     CHECK(report.table().str({false, true}) ==
           "vision|h100|gpu-hours|4.00|0.50|0.00|0.00|1.50|2.00|25%\n"
           "vision|h100|node-hours|1.00|0.50|0.00|0.00|0.00|0.50|100%\n");
-    CHECK_THAT(Json(report.json()).str(false),
+    CHECK_THAT(output::Json(report.json()).str(false),
                mentions(R"("gpu_hours":{"held":4.0,"used_by_team":0.5,"used_by_others":0.0,)"));
-    CHECK_THAT(to_csv(report.wide_table(), true),
+    CHECK_THAT(output::to_csv(report.wide_table(), true),
                mentions("\nvision,h100,2027-01-15T08:00:00Z,2027-01-15T09:00:00Z,4.000000,0.5"));
-    CHECK_THROWS_WITH(usage_report(policy, {.start = today + 1}, today), mentions("the present"));
-    CHECK_THROWS_WITH(usage_report(policy, {.step = 60}, today), mentions("over 1000 steps"));
+    CHECK_THROWS_WITH(usage::usage_report(policy, {.start = today + 1}, today),
+                      mentions("the present"));
+    CHECK_THROWS_WITH(usage::usage_report(policy, {.step = 60}, today),
+                      mentions("over 1000 steps"));
 }
 
 TEST_CASE_METHOD(Meter, "a statement has the calendar's months, and a total for each team") {
     const InZone zone("Europe/Berlin");
     hold(0, "[{team: vision, nodes: 'gpu1,cpu1'}]");
     const Window spring{parse_time("2031-02-01", 0), parse_time("2031-04-01", 0)};
-    const UsageReport statement = usage_report(
+    const usage::UsageReport statement = usage::usage_report(
         policy, {.start = spring.start, .end = spring.end, .by_month = true}, spring.end);
     std::vector<long> hours;
     for (const auto& row : statement.rows) hours.push_back(std::lround(row.hours.nodes.held()));
@@ -189,13 +192,13 @@ TEST_CASE_METHOD(Meter, "a statement has the calendar's months, and a total for 
     CHECK(statement.table().rows.back().at(1) == "total");
     CHECK(statement.table().rows.back().at(4) == "2830.00");
     CHECK(statement.wide_table().rows.back().at(4) == "5660.000000");
-    CHECK_THAT(Json(statement.json()).str(false),
+    CHECK_THAT(output::Json(statement.json()).str(false),
                mentions(R"("totals":[{"team":"vision","gpu_hours":{"held":5660)"));
-    CHECK(usage_report(policy, {.by_month = true}, spring.end + 9 * a_day).period.start ==
+    CHECK(usage::usage_report(policy, {.by_month = true}, spring.end + 9 * a_day).period.start ==
           parse_time("2031-03-01", 0));
 }
 
 TEST_CASE("text stays text in CSV") {
-    CHECK(to_csv({{}, {{"=1+1", "a,\"b\"", "x\ny", ""}}}, false) ==
+    CHECK(output::to_csv({{}, {{"=1+1", "a,\"b\"", "x\ny", ""}}}, false) ==
           "'=1+1,\"a,\"\"b\"\"\",x\\x0ay,\n");
 }

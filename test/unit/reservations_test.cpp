@@ -3,7 +3,7 @@
 #include "model/reservation_edits.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 
 namespace {
 
@@ -256,4 +256,4 @@ TEST_CASE_METHOD(Booked, "releasing by id can be repeated, but the id must have 
     CHECK_THROWS_WITH(release_reservation(state, 2, noon), mentions("there is no reservation 2"));
 }
 
-}  // namespace rules
+}  // namespace deciding

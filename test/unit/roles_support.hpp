@@ -1,13 +1,13 @@
 #pragma once
 
 #include "config/manifest.hpp"
-#include "ops/show/known_state.hpp"
 #include "simulation/people.hpp"
+#include "site/known_state.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
 
-inline Actor by_munge(const std::string& user) {
+inline write::Actor by_munge(const std::string& user) {
     return {user, "munge", person(user).user.uid};
 }
 
@@ -38,17 +38,20 @@ struct TwoTeams {
         world.write({edits::SetTeam{.team = "speech", .leads = Names{"carol"}}});
     }
 
-    Edit loan(std::map<std::string, std::string> texts) const {
-        return loan_edit({std::move(texts)}, world.now);
+    edits::Edit loan(std::map<std::string, std::string> texts) const {
+        return edits::loan_edit({std::move(texts)}, world.now);
     }
-    Edit update(std::map<std::string, std::string> texts,
-                std::map<std::string, bool> flags = {}) const {
-        return update_edit({std::move(texts), std::move(flags)}, world.now);
+    edits::Edit update(std::map<std::string, std::string> texts,
+                       std::map<std::string, bool> flags = {}) const {
+        return edits::update_edit({std::move(texts), std::move(flags)}, world.now);
     }
 
-    WriteResult write_as(const Actor& actor, const Edit& edit, bool dry_run = false) {
-        WriteResult result;
-        world.run([&](Site& site) { result = write(site, edit, actor, {"the command", dry_run}); });
+    write::WriteResult write_as(const write::Actor& actor, const edits::Edit& edit,
+                                bool dry_run = false) {
+        write::WriteResult result;
+        world.run([&](Site& site) {
+            result = write::write(site, edit, actor, {"the command", dry_run});
+        });
         return result;
     }
 
@@ -57,7 +60,7 @@ struct TwoTeams {
                  const std::function<void(Site&, const KnownState&)>& read) {
         world.run([&](Site& site) {
             const KnownState known = read_known_state(site);
-            site.answer(limited_viewer(site, by_munge(user), known.state));
+            site.answer(write::limited_viewer(site, by_munge(user), known.state));
             read(site, known);
         });
     }

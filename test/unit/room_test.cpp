@@ -1,4 +1,4 @@
-#include "ops/usher/room.hpp"
+#include "starter/room.hpp"
 
 #include "support/catch.hpp"
 
@@ -48,41 +48,41 @@ TEST_CASE("a job fits a node only if each thing that it asks for is free, or can
                  asking([](Job& each) { each.sharing = Sharing::same_user; }));
     const bool is_scavenger = GENERATE(false, true);
     const Nodes nodes = half_busy_nodes();
-    Room room(nodes, true);
+    starter::Room room(nodes, true);
     room.note_running(running, is_scavenger);
     const NodeSet busy = NodeSet::parse("n1"), idle = NodeSet::parse("n2");
-    CHECK(room.fit(asking([](Job&) {}), busy, Room::Taking::what_is_free));
-    CHECK(room.fit(job, idle, Room::Taking::what_is_free));
-    CHECK_FALSE(room.fit(job, busy, Room::Taking::what_is_free));
-    CHECK(room.fit(job, busy, Room::Taking::by_preempting).has_value() == is_scavenger);
+    CHECK(room.fit(asking([](Job&) {}), busy, starter::Room::Taking::what_is_free));
+    CHECK(room.fit(job, idle, starter::Room::Taking::what_is_free));
+    CHECK_FALSE(room.fit(job, busy, starter::Room::Taking::what_is_free));
+    CHECK(room.fit(job, busy, starter::Room::Taking::by_preempting).has_value() == is_scavenger);
 }
 
 TEST_CASE("a job spreads over nodes as far as it may, and what it takes is gone") {
     const Nodes nodes = half_busy_nodes();
-    Room room(nodes, true);
+    starter::Room room(nodes, true);
     Job job = asking([](Job& each) { each.needs.cpus = 12; });
-    const auto fit = room.fit(job, nodes.names, Room::Taking::what_is_free);
+    const auto fit = room.fit(job, nodes.names, starter::Room::Taking::what_is_free);
     REQUIRE(fit);
     job.most_nodes = 1;
-    CHECK_FALSE(room.fit(job, nodes.names, Room::Taking::what_is_free));
-    room.take(job, fit.value_or(Room::Fit{}));
-    CHECK_FALSE(room.fit(asking([](Job&) {}), nodes.names, Room::Taking::what_is_free));
+    CHECK_FALSE(room.fit(job, nodes.names, starter::Room::Taking::what_is_free));
+    room.take(job, fit.value_or(starter::Room::Fit{}));
+    CHECK_FALSE(room.fit(asking([](Job&) {}), nodes.names, starter::Room::Taking::what_is_free));
 }
 
 TEST_CASE("a most number of nodes that could never hold the job's GPUs is only Slurm's guess") {
     const Nodes nodes = half_busy_nodes();
     Job job = asking([](Job& each) { each.gpus_of_tasks = {{"", 5}}; });
     job.most_nodes = 1;
-    CHECK(Room(nodes, true).fit(job, nodes.names, Room::Taking::what_is_free));
+    CHECK(starter::Room(nodes, true).fit(job, nodes.names, starter::Room::Taking::what_is_free));
 }
 
 TEST_CASE("a task is not split between nodes") {
     const Nodes nodes = half_busy_nodes();
-    const Room room(nodes, true);
+    const starter::Room room(nodes, true);
     const auto fits = [&](int tasks) {
         Job job = asking([&](Job& each) { each.needs.cpus = 3 * tasks; });
         job.needs.cpus_per_node = job.needs.cpus_per_task = 3;
-        return room.fit(job, nodes.names, Room::Taking::what_is_free).has_value();
+        return room.fit(job, nodes.names, starter::Room::Taking::what_is_free).has_value();
     };
     CHECK(fits(3));
     CHECK_FALSE(fits(4));
@@ -90,9 +90,9 @@ TEST_CASE("a task is not split between nodes") {
 
 TEST_CASE("memory is no obstacle where Slurm does not count it") {
     const Nodes nodes = half_busy_nodes();
-    CHECK(Room(nodes, false)
+    CHECK(starter::Room(nodes, false)
               .fit(asking([](Job& each) { each.needs.memory_mb_per_node = 8000; }),
-                   NodeSet::parse("n1"), Room::Taking::what_is_free));
+                   NodeSet::parse("n1"), starter::Room::Taking::what_is_free));
 }
 
 }  // namespace reserve

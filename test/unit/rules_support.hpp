@@ -8,7 +8,7 @@
 
 /// A cluster of cpu[1-2],gpu[1-4] on which vision holds gpu[1-2], and speech gpu3 without lending
 /// it.
-namespace rules {
+namespace deciding {
 
 using namespace reserve;
 
@@ -41,8 +41,8 @@ inline Names lines_of(const State& state, Time now = noon) {
 
 inline Snapshot snapshot_of(const std::string& policy, State state = two_teams(),
                             bool accounting = false) {
-    return {parse_policy(policy, "reserve.yaml"), std::move(state), nodes("cpu[1-2],gpu[1-4]"),
-            accounting};
+    return {config::parse_policy(policy, "reserve.yaml"), std::move(state),
+            nodes("cpu[1-2],gpu[1-4]"), accounting};
 }
 
 inline Request member_of(Names groups) {
@@ -55,4 +55,4 @@ inline std::string allowed(const Snapshot& snapshot, const Request& request, Tim
     return permitted(snapshot, decision.grant, snapshot.nodes(), now).str();
 }
 
-}  // namespace rules
+}  // namespace deciding

@@ -1,7 +1,7 @@
 #include "model/series.hpp"
 
 #include "config/manifest_writer.hpp"
-#include "ops/show/reservation_list.hpp"
+#include "lists/reservation_list.hpp"
 #include "unit/world_support.hpp"
 #include "unit/zone_support.hpp"
 
@@ -25,8 +25,9 @@ struct ClassInBerlin {
         }
         return lines;
     }
-    WriteResult apply(const std::string& text) {
-        return world.write({edits::Apply{parse_manifest(text, "site.yaml"), {.prune = true}}});
+    write::WriteResult apply(const std::string& text) {
+        return world.write(
+            {edits::Apply{config::parse_manifest(text, "site.yaml"), {.prune = true}}});
     }
 };
 
@@ -36,7 +37,7 @@ const Names four_tuesdays{"03-16T09:00", "03-23T09:00", "03-30T08:00", "04-06T08
 
 TEST_CASE_METHOD(ClassInBerlin,
                  "a series keeps the wall clock, and is one reservation on one line") {
-    const WriteResult result = reserve_by(world, options);
+    const write::WriteResult result = reserve_by(world, options);
     CHECK(times() == four_tuesdays);
     CHECK(result.changes ==
           Names{"+ guests n[7-8] from 2027-03-16T10:00 until 2027-03-16T12:00, weekly, 3 "
@@ -44,8 +45,8 @@ TEST_CASE_METHOD(ClassInBerlin,
     CHECK_THAT(join(result.impact.teams), mentions("until 2027-03-16T12:00, and 3 more times"));
     world.run([&](Site& site) {
         const KnownState known = read_known_state(site);
-        CHECK(ReservationList(site, known, {}, {}).table(true).rows.size() == 1);
-        CHECK(ReservationList(site, known, {}, {.ends_by = at("2027-04-01")})
+        CHECK(lists::ReservationList(site, known, {}, {}).table(true).rows.size() == 1);
+        CHECK(lists::ReservationList(site, known, {}, {.ends_by = at("2027-04-01")})
                   .table(true)
                   .rows.empty());
     });
@@ -69,7 +70,7 @@ TEST_CASE_METHOD(ClassInBerlin,
 
 TEST_CASE_METHOD(ClassInBerlin, "one occurrence can be released, and that undone") {
     reserve_by(world, options);
-    const Edit release{edits::ReleaseReservation{1, at("2027-03-23")}};
+    const edits::Edit release{edits::ReleaseReservation{1, at("2027-03-23")}};
     const ChangeId change = world.write(release).id;
     CHECK(times() == Names{"03-16T09:00", "03-30T08:00", "04-06T08:00"});
     CHECK(world.write(release).warnings == Names{"reservation 1 has no occurrence on 2027-03-23"});
@@ -91,7 +92,7 @@ TEST_CASE_METHOD(ClassInBerlin,
                  "update extends and shortens a series, and what was skipped stays out") {
     const auto update = [&](std::map<std::string, std::string> texts) {
         texts["id"] = "1";
-        return world.write(update_edit({std::move(texts)}, world.now));
+        return world.write(edits::update_edit({std::move(texts)}, world.now));
     };
     options["until"] = "2027-03-30";
     reserve_by(world, options);
@@ -160,8 +161,8 @@ TEST_CASE_METHOD(ClassInBerlin,
     CHECK(times() == four_tuesdays);
     world.write({edits::ReleaseReservation{1, at("2027-03-23")}});
     const State before = world.store().state();
-    CHECK(before.reservations.at(1).care == Care{false, true, true});
-    const std::string exported = write_manifest(manifest_of(before, world.now));
+    CHECK(before.reservations.at(1).flags == ReservationFlags{false, true, true});
+    const std::string exported = config::write_manifest(config::manifest_of(before, world.now));
 
     const InZone elsewhere("Asia/Tokyo");
     CHECK(apply(exported).id == 0);

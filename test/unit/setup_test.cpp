@@ -1,4 +1,4 @@
-#include "ops/check/setup.hpp"
+#include "check/setup.hpp"
 
 #include "config/policy_file.hpp"
 #include "unit/world_support.hpp"
@@ -21,9 +21,10 @@ Printed printed_for(const std::string& conf, const std::string& scavenge = "part
     const Scratch scratch;
     Printed printed;
     World().run([&](Site& simulated) {
-        Site site(simulated.cluster(), parse_policy("scavenge: {" + scavenge + "}", "p.yaml"),
+        Site site(simulated.cluster(),
+                  config::parse_policy("scavenge: {" + scavenge + "}", "p.yaml"),
                   scratch.write("slurm.conf", enabled + conf), simulated.machine());
-        for (const auto& line : set_up(site, true).lines) {
+        for (const auto& line : check::set_up(site, true).lines) {
             if (line.starts_with('#')) {
                 printed.comments += line + "\n";
             } else if (!contains(split(enabled, "\n"), line)) {

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "base/background_task.hpp"
-#include "ops/check/check.hpp"
+#include "check/check.hpp"
 #include "store/schema.hpp"
 #include "unit/world_support.hpp"
 
@@ -29,7 +29,7 @@ TEST_CASE("check knows the mounts whose locks are local") {
     scratch.write("off.conf", "# tuneUseGlobalFileLocks = true\ntuneUseGlobalFileLocks = false\n");
     scratch.write("on.conf", "tuneUseGlobalFileLocks        = true\n");
     const auto cause = [](const std::string& type, const std::string& options) {
-        const auto found = cause_of_local_locks(type, split(options));
+        const auto found = check::cause_of_local_locks(type, split(options));
         return found ? found->first : "none";
     };
     CHECK_THAT(cause("nfs", "rw,vers=3,nolock,local_lock=all"), mentions("nolock"));
@@ -86,12 +86,12 @@ TEST_CASE("a sync between a write's early exclude and its commit leaves the excl
 
 TEST_CASE("the watcher leaves an older database's format alone") {
     World world({}, FIXTURES "/database-format-1.db");
-    const auto commit = [&](const Store::Editor& edit) {
-        Store(world.database(), Connection::Use::write)
+    const auto commit = [&](const store::Store::Editor& edit) {
+        store::Store(world.database(), store::Connection::Use::write)
             .commit(
-                {}, edit, [&] { return world.now; }, Store::Migration::refused);
+                {}, edit, [&] { return world.now; }, store::Store::Migration::refused);
     };
-    Connection(world.database(), Connection::Use::write)
+    store::Connection(world.database(), store::Connection::Use::write)
         .execute("INSERT OR REPLACE INTO node_settings VALUES ('n8', NULL, '', 1)");
     const ChangeId last = world.store().last_change();
     CHECK(world.sync().back_in_service.str() == "n8");
@@ -99,7 +99,7 @@ TEST_CASE("the watcher leaves an older database's format alone") {
     CHECK(world.store().change(last + 1).removed.setting("n8").retired);
     CHECK_THAT(refusal_of([&] { commit([](State& state, Time) { state.teams["new"] = {}; }); }),
                mentions("reservectl setup"));
-    CHECK(schema_version(world.store().connection()) == 1);
+    CHECK(store::schema_version(world.store().connection()) == 1);
 }
 
 TEST_CASE("a database that restore replaces is kept with the changes in its log") {
@@ -107,13 +107,14 @@ TEST_CASE("a database that restore replaces is kept with the changes in its log"
     const Scratch scratch;
     World other;
     other.write(reserving("speech", "n2"));
-    back_up_database(other.database(), scratch.path("other.db"));
-    const Connection writer(world.database(), Connection::Use::write);
+    store::back_up_database(other.database(), scratch.path("other.db"));
+    const store::Connection writer(world.database(), store::Connection::Use::write);
     writer.execute("INSERT INTO history VALUES (NULL, 1, 'root', '', 'only in the log', '')");
 
     const std::string kept =
-        replace_database(world.database(), scratch.path("other.db"), {geteuid(), getegid()});
-    CHECK(Store(kept, Connection::Use::read).history().at(0).command == "only in the log");
+        store::replace_database(world.database(), scratch.path("other.db"), {geteuid(), getegid()});
+    CHECK(store::Store(kept, store::Connection::Use::read).history().at(0).command ==
+          "only in the log");
 }
 
 }  // namespace reserve::sim

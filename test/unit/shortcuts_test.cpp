@@ -2,14 +2,14 @@
 #include <rapidcheck.h>
 #include <unistd.h>
 
-#include "ops/gate/gate_shortcut.hpp"
+#include "gate/gate_shortcut.hpp"
 #include "simulation/connection.hpp"
 #include "store/spare.hpp"
 #include "store/state_cache.hpp"
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 namespace {
 
 constexpr const char* six_nodes = "cpu[1-2],gpu[1-4]";
@@ -23,14 +23,14 @@ struct ShortcutLab {
     sim::SlurmConnection connection{cluster, faults, [](const auto&) {}};
 
     explicit ShortcutLab(const State& state = two_teams()) {
-        create_database(policy.database, {geteuid(), getegid()});
+        store::create_database(policy.database, {geteuid(), getegid()});
         save(state);
         cluster.accounts = {
             {{geteuid(), {"lab", "", true}}},
             {{"root", ""}, {"vision", "root"}, {"speech", "root"}, {"lab", "vision"}}};
     }
 
-    Store store() const { return {policy.database, Connection::Use::write}; }
+    store::Store store() const { return {policy.database, store::Connection::Use::write}; }
 
     void save(const State& state) const {
         store().commit(
@@ -43,7 +43,7 @@ struct ShortcutLab {
 
     bool plainly_allows(const std::string& list, const std::string& account = "lab") {
         Site fresh = site();
-        return is_plainly_allowed(fresh, {geteuid(), account, "main", list});
+        return gate::is_plainly_allowed(fresh, {geteuid(), account, "main", list});
     }
 };
 
@@ -52,7 +52,7 @@ bool heads() {
 }
 
 std::string own_group() {
-    return groups_of(*find_user(geteuid())).front();
+    return config::groups_of(*config::find_user(geteuid())).front();
 }
 
 State any_state() {
@@ -66,7 +66,7 @@ State any_state() {
     }
     state.teams["listed"] =
         *rc::gen::element(Team{.accounts = {"LAB"}}, Team{.groups = {own_group()}},
-                          Team{.users = {user_name(geteuid())}}, Team{.users = {"other"}});
+                          Team{.users = {config::user_name(geteuid())}}, Team{.users = {"other"}});
     state.teams["listed"].overflow = heads();
     return state;
 }
@@ -131,12 +131,12 @@ TEST_CASE("a grant's nodes are the same with and without a pass over the cluster
 
 TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
     ShortcutLab lab;
-    StateCache cache;
+    store::StateCache cache;
     const auto reread_after = [&](const std::function<void()>& change) {
-        const StateCache::Content old = cache.content();
+        const store::StateCache::Content old = cache.content();
         change();
         REQUIRE_FALSE(cache.refresh(lab.policy.database));
-        const StateCache::Content& now = cache.content();
+        const store::StateCache::Content& now = cache.content();
         return std::string(now.state != old.state ? "S" : "") +
                (now.inventory != old.inventory ? "I" : "") + (now.layout != old.layout ? "L" : "");
     };
@@ -146,7 +146,7 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
     CHECK(reread_after([&] { lab.store().save_layout({{{"main", nodes("cpu1")}}, noon}); }) == "L");
 
     const std::string backup = lab.scratch.path("backup.db");
-    back_up_database(lab.policy.database, backup);
+    store::back_up_database(lab.policy.database, backup);
     for (const char* sql :
          {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '', '')",
           "UPDATE teams SET overflow = 1", "DELETE FROM teams",
@@ -159,7 +159,7 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
         CHECK(*cache.content().state == lab.store().state_for_deciding());
     }
     CHECK(reread_after([&] {
-              replace_database(lab.policy.database, backup, {geteuid(), getegid()});
+              store::replace_database(lab.policy.database, backup, {geteuid(), getegid()});
           }) == "S");
     CHECK(cache.content().state->bookings == two_teams().bookings);
 }
@@ -167,24 +167,24 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
 TEST_CASE("a cache that starts on a broken database takes the spare, until the database is back") {
     ShortcutLab lab;
     lab.store().save_layout({{{"main", nodes("cpu1")}}, noon});
-    update_spare(lab.store());
-    const FileStamp first = FileStamp::of(spare_path(lab.policy.database));
-    update_spare(lab.store());
-    CHECK(FileStamp::of(spare_path(lab.policy.database)) == first);
+    store::update_spare(lab.store());
+    const FileStamp first = FileStamp::of(store::spare_path(lab.policy.database));
+    store::update_spare(lab.store());
+    CHECK(FileStamp::of(store::spare_path(lab.policy.database)) == first);
     const State spared = lab.store().state_for_deciding();
     lab.save({});
     const std::string backup = lab.scratch.path("backup.db");
-    back_up_database(lab.policy.database, backup);
+    store::back_up_database(lab.policy.database, backup);
     std::filesystem::resize_file(lab.policy.database, 10);
 
-    StateCache cache;
+    store::StateCache cache;
     CHECK(cache.refresh(lab.policy.database));
     REQUIRE(cache.content().state);
     CHECK(*cache.content().state == spared);
     CHECK(cache.content().layout->partitions.at("main") == nodes("cpu1"));
-    replace_database(lab.policy.database, backup, {geteuid(), getegid()});
+    store::replace_database(lab.policy.database, backup, {geteuid(), getegid()});
     CHECK_FALSE(cache.refresh(lab.policy.database));
     CHECK(cache.content().state->bookings.empty());
 }
 
-}  // namespace rules
+}  // namespace deciding

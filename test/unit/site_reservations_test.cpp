@@ -1,7 +1,7 @@
-#include "ops/check/check.hpp"
-#include "ops/show/node_list.hpp"
-#include "ops/show/why.hpp"
+#include "check/check.hpp"
+#include "lists/node_list.hpp"
 #include "unit/world_support.hpp"
+#include "why/why.hpp"
 
 namespace reserve::sim {
 
@@ -21,7 +21,8 @@ NativeReservation& site_reserves(World& world, const std::string& name, std::str
 std::string wait_of(World& world, JobId id) {
     std::string text;
     world.run([&](Site& site) {
-        text = explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0).waits_for;
+        text =
+            why::explain_job(site, read_known_state(site), std::to_string(id)).jobs.at(0).waits_for;
     });
     return text;
 }
@@ -39,7 +40,7 @@ TEST_CASE("a repeating native reservation comes again as Slurm moves it on") {
     const Time friday = parse_time("2027-01-15T09:00", 0);
     const auto next = [&](const char* flag, const char* after) {
         const NativeReservation native{.window = {friday, friday + 600}, .flags = {flag}};
-        const auto found = first_occurrence(native, {parse_time(after, 0)});
+        const auto found = access::first_occurrence(native, {parse_time(after, 0)});
         return found ? format_local(found->window.start) : "never";
     };
     CHECK(next("MAINT", "2027-01-15T09:05") == "2027-01-15T09:00");
@@ -73,7 +74,7 @@ TEST_CASE("nodes counts as free only what the site's reservations leave now") {
     world.slurm.reservations.erase("cores");
     Names seen;
     world.run([&](Site& site) {
-        const NodeList list(site, read_known_state(site), {NodeSet::parse("n[1-6]")});
+        const lists::NodeList list(site, read_known_state(site), {NodeSet::parse("n[1-6]")});
         for (const Names& row : list.table(false, false, true).rows)
             seen.push_back(row[3] + " " + row[4] + " " + row[7].substr(0, row[7].rfind(' ')));
     });
@@ -117,11 +118,12 @@ TEST_CASE(
                         format_local(world.now + 3 * a_day + an_hour)));
     CHECK(warnings("n[4-6]", 3 * a_day, 4 * a_day).empty());
 
-    Findings findings;
-    world.run(
-        [&](Site& site) { check_site_reservations(site, site.state_for_deciding(), findings); });
+    check::Findings findings;
+    world.run([&](Site& site) {
+        check::check_site_reservations(site, site.state_for_deciding(), findings);
+    });
     REQUIRE(findings.all.size() == 1);
-    CHECK(findings.all[0].severity == Finding::Severity::advice);
+    CHECK(findings.all[0].severity == check::Finding::Severity::advice);
     CHECK_THAT(findings.all[0].message, mentions("both in it and in vision"));
     CHECK_THAT(findings.all[0].fix, mentions("exempt.reservations"));
 }
@@ -131,7 +133,7 @@ TEST_CASE("the impact names a job that is left with only the site's reserved nod
     world.write(reserving("vision", "n[1-2]"));
     world.submit({"alice"});
     site_reserves(world, "class", "n1", {0, an_hour});
-    const Impact impact =
+    const impact::Impact impact =
         world.write({edits::ReleaseNodes{"vision", NodeSet::parse("n2")}}, {.dry_run = true})
             .impact;
     REQUIRE(impact.stranded.size() == 1);

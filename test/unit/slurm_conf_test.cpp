@@ -6,7 +6,7 @@
 
 #include "config/partition_features.hpp"
 #include "config/plugstack.hpp"
-#include "ops/show/node_lines.hpp"
+#include "lists/node_lines.hpp"
 #include "unit/slurms_parser.hpp"
 #include "unit/world_support.hpp"
 
@@ -72,7 +72,8 @@ std::vector<Line> in_effect(const std::vector<Line>& lines) {
 
 std::vector<Line> as_we_read(const std::string& path) {
     std::vector<Line> nodes;
-    const SlurmConf conf(read_conf_file(path).value_or(std::vector<ConfLine>{}));
+    const config::SlurmConf conf(
+        config::read_conf_file(path).value_or(std::vector<config::ConfLine>{}));
     for (const auto& node : conf.node_lines()) {
         Line& line = nodes.emplace_back(Line{{"Weight", std::to_string(node.weight())}});
         for (const char* key : {"NodeName", "Reason", "Gres"}) {
@@ -86,7 +87,7 @@ std::string exported(World& world, const std::string& conf_path) {
     std::string text;
     world.run([&](Site& simulated) {
         Site site(simulated.cluster(), simulated.policy(), conf_path, simulated.machine());
-        text = node_lines(site);
+        text = lists::node_lines(site);
     });
     return text;
 }
@@ -164,10 +165,10 @@ TEST_CASE("export keeps an infinite weight, a backslash and a #") {
 }
 
 TEST_CASE("Feature beats Features, as in Slurm, but a line beats any default") {
-    const SlurmConf conf(
-        parse_conf_lines("NodeName=DEFAULT Feature=a\nNodeName=DEFAULT Features=b\n"
-                         "NodeName=n1\nNodeName=n2 Features=c\nNodeName=n3 Feature=d Features=e\n",
-                         "s.conf"));
+    const config::SlurmConf conf(config::parse_conf_lines(
+        "NodeName=DEFAULT Feature=a\nNodeName=DEFAULT Features=b\n"
+        "NodeName=n1\nNodeName=n2 Features=c\nNodeName=n3 Feature=d Features=e\n",
+        "s.conf"));
     Names features;
     for (const auto& line : conf.node_lines()) features.push_back(join(line.features()));
     CHECK(features == Names{"a", "c", "d"});
@@ -183,13 +184,13 @@ TEST_CASE("a nested Include is found where any release looks for it") {
 }
 
 TEST_CASE("the features that pick a partition's nodes are found, however it names them") {
-    const SlurmConf conf(parse_conf_lines(
+    const config::SlurmConf conf(config::parse_conf_lines(
         "NodeSet=set1 Feature=fast\nNodeSet=set2 Nodes=feature{ssd}\nNodeSet=unused Feature=x\n"
         "PartitionName=DEFAULT Nodes=n[1,3],set[1-2]\nPartitionName=a\n"
         "PartitionName=b Nodes=switch{s1},feature{team-vision}\nPartitionName=c Nodes=ALL\n",
         "s.conf"));
     Names found;
-    for (const auto& each : partition_features(conf))
+    for (const auto& each : config::partition_features(conf))
         found.push_back(fmt::format("{} {} {}", each.partition, each.feature, each.place));
     CHECK(found == Names{"a fast s.conf:1", "a ssd s.conf:2", "b team-vision s.conf:6"});
 }
@@ -199,12 +200,12 @@ TEST_CASE("plugstack.conf is read with its includes, each relative to the file t
     scratch.write("d/a.conf", "optional /x/a.so\ninclude b.more\n");
     scratch.write("d/b.more", "\n  required\tb.so mode=warn\n# required c.so\n");
     const auto entries =
-        read_plugstack(scratch.write("plugstack.conf", "include d/*.conf # all\n"));
+        config::read_plugstack(scratch.write("plugstack.conf", "include d/*.conf # all\n"));
     REQUIRE(entries.size() == 2);
     CHECK((entries[0].file == "/x/a.so" && !entries[0].is_required));
     CHECK((entries[1].file == "b.so" && entries[1].is_required));
     CHECK(entries[1].place == scratch.path("d/b.more:2"));
-    CHECK_THROWS_WITH(read_plugstack(scratch.write("loop.conf", "include loop.conf")),
+    CHECK_THROWS_WITH(config::read_plugstack(scratch.write("loop.conf", "include loop.conf")),
                       mentions("levels"));
 }
 

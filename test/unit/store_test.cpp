@@ -10,17 +10,17 @@
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
 
-namespace rules {
+namespace deciding {
 namespace {
 
 struct Database {
     Scratch scratch;
     std::string path = scratch.path("db/reserve.db");
 
-    Database() { create_database(path, {geteuid(), getegid()}); }
+    Database() { store::create_database(path, {geteuid(), getegid()}); }
 
-    Store::Commit reserve(const BookingRequest& request) const {
-        return Store(path, Connection::Use::write)
+    store::Store::Commit reserve(const BookingRequest& request) const {
+        return store::Store(path, store::Connection::Use::write)
             .commit(
                 {.user = "alice"}, [&](State& state, Time now) { book(state, request, now); },
                 [] { return noon; });
@@ -38,17 +38,17 @@ TEST_CASE("a change is saved with its history, a repeat is not, and a conflict s
     CHECK_THROWS_WITH(database.reserve({"speech", nodes("gpu[2-3]")}),
                       mentions("gpu2 is held by vision"));
 
-    const Store store(database.path, Connection::Use::read);
+    const store::Store store(database.path, store::Connection::Use::read);
     CHECK(store.state() == first.after);
     CHECK(store.state().booking_at("gpu2", noon)->reason == reason);
-    CHECK(store.history() == std::vector<HistoryEntry>{{1, noon, "alice"}});
+    CHECK(store.history() == std::vector<store::HistoryEntry>{{1, noon, "alice"}});
     CHECK(store.change(1) == ChangeSet::between({}, first.after));
 }
 
 TEST_CASE("the database itself refuses a second holder") {
     const Database database;
     database.reserve({"vision", nodes("gpu1")});
-    const Connection connection(database.path, Connection::Use::write);
+    const store::Connection connection(database.path, store::Connection::Use::write);
     CHECK_THROWS_WITH(
         connection.execute("INSERT INTO bookings SELECT node, 'x', starts + 1, ends, "
                            "lend, reason, made_by, source, reservation, 0 FROM bookings"),
@@ -57,7 +57,7 @@ TEST_CASE("the database itself refuses a second holder") {
 
 TEST_CASE("among a node's many bookings, the database refuses just the overlaps") {
     const Database database;
-    const Connection connection(database.path, Connection::Use::write);
+    const store::Connection connection(database.path, store::Connection::Use::write);
     const auto insert = [&](const std::string& times) {
         connection.execute("INSERT INTO bookings VALUES ('n', 'a', " + times +
                            ", 1, '', 1, '', 1, 0)");
@@ -71,27 +71,27 @@ TEST_CASE("among a node's many bookings, the database refuses just the overlaps"
 
 TEST_CASE("WAL is for local disks only") {
     constexpr std::uint32_t nfs = 0x6969, lustre = 0x0bd00bd0, ext4 = 0xef53;
-    CHECK(is_network_file_system(nfs));
-    CHECK(is_network_file_system(lustre));
-    CHECK_FALSE(is_network_file_system(ext4));
+    CHECK(store::is_network_file_system(nfs));
+    CHECK(store::is_network_file_system(lustre));
+    CHECK_FALSE(store::is_network_file_system(ext4));
     const Database database;
-    CHECK(Connection(database.path, Connection::Use::read)
+    CHECK(store::Connection(database.path, store::Connection::Use::read)
               .integer("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 1);
 }
 
 TEST_CASE(
     "the cache sees each commit, and keeps what it has while a rollback journal locks it out") {
     const Database database;
-    StateCache cache;
+    store::StateCache cache;
     CHECK_FALSE(cache.refresh(database.path));
     const State state{.bookings = database.reserve({"vision", nodes("gpu1")}).after.bookings};
     CHECK_FALSE(cache.refresh(database.path));
     CHECK(*cache.content().state == state);
 
     const std::string copy = database.scratch.path("on-nfs.db");
-    back_up_database(database.path, copy);
+    store::back_up_database(database.path, copy);
     CHECK_FALSE(cache.refresh(copy));
-    const Connection writer(copy, Connection::Use::write);
+    const store::Connection writer(copy, store::Connection::Use::write);
     writer.execute("BEGIN EXCLUSIVE; DELETE FROM bookings");
     CHECK_THAT(cache.refresh(copy).value_or(""), mentions("locked"));
     CHECK(*cache.content().state == state);
@@ -100,24 +100,26 @@ TEST_CASE(
 TEST_CASE("a database whose bookings are not those of its reservations is damaged") {
     const Database database;
     database.reserve({"vision", nodes("gpu1")});
-    check_backup(database.path);
-    Connection(database.path, Connection::Use::write).execute("UPDATE bookings SET node = 'gpu2'");
-    CHECK_THROWS_WITH(check_backup(database.path), mentions("not those of its reservations"));
+    store::check_backup(database.path);
+    store::Connection(database.path, store::Connection::Use::write)
+        .execute("UPDATE bookings SET node = 'gpu2'");
+    CHECK_THROWS_WITH(store::check_backup(database.path),
+                      mentions("not those of its reservations"));
 }
 
 TEST_CASE("old events go, and their total stays") {
     const Database database;
-    Store store(database.path, Connection::Use::write);
+    store::Store store(database.path, store::Connection::Use::write);
     const Event event{1, noon, EventKind::gate_refused, "vision", nodes("gpu[1-2]"), 4, "it's"};
     store.add_event(event);
     CHECK(store.events() == std::vector{event});
     store.connection()
         .prepare("UPDATE sqlite_sequence SET seq = ? WHERE name = 'events'")
-        .with(Store::max_events)
+        .with(store::Store::max_events)
         .run();
     store.add_event(event);
     CHECK(store.events().size() == 1);
     CHECK(store.event_total(EventKind::gate_refused) == 2);
 }
 
-}  // namespace rules
+}  // namespace deciding

@@ -9,7 +9,7 @@ TEST_CASE("sync steers the queue, keeps each user's own list, and then has nothi
     reserve_without_sync(world, "vision", "n[6-8]");
     CHECK(open_to(world, member) == "n[1-6,8]");
 
-    const SyncReport report = world.sync();
+    const sync::SyncReport report = world.sync();
     CHECK(report.in_step());
     CHECK(open_to(world, member) == "n[6,8]");
     CHECK(open_to(world, outsider) == "n[1-5]");
@@ -79,12 +79,12 @@ TEST_CASE("a sync that loses slurmctld throws only if it has changed nothing, an
         World world;
         for (int i = 0; i < 3; ++i) world.submit({"alice"});
         reserve_without_sync(world, "vision", "n8");
-        std::optional<SyncReport> report;
+        std::optional<sync::SyncReport> report;
         const auto outcome = world.run(
             [&](Site& site) {
-                QueueSync queue;
+                sync::QueueSync queue;
                 try {
-                    report = sync(site, queue);
+                    report = sync::sync(site, queue);
                 } catch (const Error& error) {
                     CHECK(error.kind() == ErrorKind::unreachable);
                 }
@@ -113,7 +113,7 @@ TEST_CASE("the watcher fences a job before its node's window opens") {
     world.write({edits::Reserve{{.team = "vision",
                                  .nodes = NodeSet::parse("n[1-4]"),
                                  .start = world.now + 100,
-                                 .care = {.drain = GENERATE(false, true)}}}});
+                                 .flags = {.drain = GENERATE(false, true)}}}});
     world.pass(101);
     CHECK(world.record(srun).job.nodes == "n5");
     CHECK(world.gate_log.empty());

@@ -1,13 +1,13 @@
-#include "ops/people/usable_nodes.hpp"
+#include "access/usable_nodes.hpp"
 
 #include "rules_support.hpp"
 
-using namespace rules;
+using namespace deciding;
 
 namespace {
 
 /// alice is in vision, carol in speech, erin in both and dave in neither.
-SlurmsSetup four_users_and(std::vector<Partition> partitions) {
+access::SlurmsSetup four_users_and(std::vector<Partition> partitions) {
     return {std::move(partitions),
             {},
             {{{{.user = "alice", .groups = {"vision"}}, {"normal", "spare"}},
@@ -17,8 +17,9 @@ SlurmsSetup four_users_and(std::vector<Partition> partitions) {
              true}};
 }
 
-UsableNodes after_two_teams(const SlurmsSetup& setup, const std::string& policy = "") {
-    return count_usable_nodes(setup, snapshot_of(policy, {}), snapshot_of(policy), noon);
+access::UsableNodes after_two_teams(const access::SlurmsSetup& setup,
+                                    const std::string& policy = "") {
+    return access::count_usable_nodes(setup, snapshot_of(policy, {}), snapshot_of(policy), noon);
 }
 
 }  // namespace
@@ -70,12 +71,12 @@ TEST_CASE("nodes in one of Slurm's own reservations count only for those whom it
 }
 
 TEST_CASE("Slurm's lists count as far as its release and settings enforce them") {
-    const Submitter student{{.accounts = {"lab", "vision", "root"}}, {"normal"}, "other"};
+    const access::Submitter student{{.accounts = {"lab", "vision", "root"}}, {"normal"}, "other"};
     const auto may_use = [&](const Partition& partition, Controller controller) {
         controller.accounting = true;
-        Submitter anywhere = student;
+        access::Submitter anywhere = student;
         if (partition.name.empty()) anywhere.partition.clear();
-        return admits(partition, anywhere, Enforcement::of(controller));
+        return access::admits(partition, anywhere, access::Enforcement::of(controller));
     };
     CHECK(may_use({.allow_accounts = {"vision"}}, {.enforces_associations = true}));
     CHECK(!may_use({.allow_accounts = {"vision"}}, {.allows_account_trees = false}));
@@ -92,14 +93,14 @@ TEST_CASE("a change is judged when its holders first differ") {
     State later, members;
     book(later, {"vision", nodes("gpu1"), {noon + 60}}, noon);
     members.teams["x"] = {.users = {"dave"}};
-    CHECK(first_difference({}, later, noon) == noon + 60);
-    CHECK(first_difference({}, members, noon) == noon);
-    CHECK(!first_difference(later, later, noon));
+    CHECK(access::first_difference({}, later, noon) == noon + 60);
+    CHECK(access::first_difference({}, members, noon) == noon);
+    CHECK(!access::first_difference(later, later, noon));
 }
 
 TEST_CASE("operators who are in every team get one row, and do not bring the teams along") {
     State state;
-    SlurmsSetup setup{{{.name = "main", .nodes = nodes("n0")}}, {}, {.are_all = true}};
+    access::SlurmsSetup setup{{{.name = "main", .nodes = nodes("n0")}}, {}, {.are_all = true}};
     setup.submitters.known.push_back({{.user = "op", .groups = {"ops"}}});
     for (int i = 1; i <= 45; ++i) {
         const std::string team = "t" + std::to_string(i), node = "n" + std::to_string(i);
@@ -110,7 +111,7 @@ TEST_CASE("operators who are in every team get one row, and do not bring the tea
     }
     const NodeSet all = nodes("n[0-45]");
     const auto usable =
-        count_usable_nodes(setup, {{}, {}, all, false}, {{}, state, all, false}, noon);
+        access::count_usable_nodes(setup, {{}, {}, all, false}, {{}, state, all, false}, noon);
     CHECK(usable.lines(noon).at(2) == "main       1       1      all 45 teams, users in 45 teams");
     CHECK(usable.lines(noon).at(3) == "t1         1       1      t1, users in 45 teams");
 }

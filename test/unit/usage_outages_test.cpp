@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "ops/usage/report.hpp"
 #include "unit/world_support.hpp"
+#include "usage/report.hpp"
 
 namespace reserve::sim {
 namespace {
@@ -18,7 +18,7 @@ struct MeteredSite : World {
     }
 
     Shares node_seconds() const {
-        const auto rows = usage_report({.database = database()}, {.start = 0}, now).rows;
+        const auto rows = usage::usage_report({.database = database()}, {.start = 0}, now).rows;
         REQUIRE(rows.size() == 1);
         return (rows.front().hours * 3600).nodes;
     }

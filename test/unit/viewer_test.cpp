@@ -1,11 +1,11 @@
 // What each role may see.
-#include "ops/show/events.hpp"
-#include "ops/show/history.hpp"
-#include "ops/show/node_list.hpp"
-#include "ops/show/reservation_list.hpp"
-#include "ops/show/team_list.hpp"
-#include "ops/show/why.hpp"
+#include "history/events.hpp"
+#include "history/history.hpp"
+#include "lists/node_list.hpp"
+#include "lists/reservation_list.hpp"
+#include "lists/team_list.hpp"
 #include "unit/roles_support.hpp"
+#include "why/why.hpp"
 
 namespace reserve::sim {
 
@@ -15,24 +15,24 @@ struct Seen : TwoTeams {
     std::string list(const std::string& user) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
-            const ReservationList all(site, known, {}, {});
-            text = all.table(true).str({false, true}) + Json(all.json()).str(false);
+            const lists::ReservationList all(site, known, {}, {});
+            text = all.table(true).str({false, true}) + output::Json(all.json()).str(false);
         });
         return text;
     }
     std::string teams(const std::string& user) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
-            const TeamList all(site, known);
-            text =
-                all.table().str({false, true}) + Json(all.json()).str(false) + join(all.footer());
+            const lists::TeamList all(site, known);
+            text = all.table().str({false, true}) + output::Json(all.json()).str(false) +
+                   join(all.footer());
         });
         return text;
     }
-    std::string history(const std::string& user, const HistoryFilter& filter = {}) {
+    std::string history(const std::string& user, const history::HistoryFilter& filter = {}) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState&) {
-            for (const auto& each : find_history(world.store(), filter, site.viewer()))
+            for (const auto& each : history::find_history(world.store(), filter, site.viewer()))
                 text += each.json().str(false);
         });
         return text;
@@ -40,10 +40,10 @@ struct Seen : TwoTeams {
     std::string why(const std::string& user, const std::string& job_or_user) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
-            text = join(
-                (parse_count(job_or_user) ? explain_job : explain_user)(site, known, job_or_user)
-                    .lines(),
-                "\n");
+            text = join((parse_count(job_or_user) ? why::explain_job : why::explain_user)(
+                            site, known, job_or_user)
+                            .lines(),
+                        "\n");
         });
         return text;
     }
@@ -73,7 +73,7 @@ TEST_CASE_METHOD(Seen, "a member is whoever an account, a group or a list of use
 
 TEST_CASE_METHOD(
     Seen, "the history has a team's own part of each change, and no other team's words or people") {
-    Edit giving_back{edits::ReleaseReservation{3}, "secret-of-speech"};
+    edits::Edit giving_back{edits::ReleaseReservation{3}, "secret-of-speech"};
     write_as(by_munge("carol"), giving_back);
     world.write({edits::SetWeight{NodeSet::parse("n1"), 5}});
     CHECK(history("dave").empty());
@@ -93,7 +93,7 @@ TEST_CASE_METHOD(
 
 TEST_CASE_METHOD(Seen, "a member gets the team's events, and none of them names a job") {
     world.run([&](Site& site) {
-        Store store = site.open_store(Connection::Use::write);
+        store::Store store = site.open_store(store::Connection::Use::write);
         for (const char* team : {"speech", "", "vision"}) {
             for (const auto kind : {EventKind::not_empty, EventKind::requeued,
                                     EventKind::gate_refused, EventKind::team_kept_waiting})
@@ -104,13 +104,13 @@ TEST_CASE_METHOD(Seen, "a member gets the team's events, and none of them names 
         }
     });
     read_as("bob", [&](Site& site, const KnownState&) {
-        const Events events = find_events(world.store(), {.first = 4}, site.viewer());
+        const Events events = history::find_events(world.store(), {.first = 4}, site.viewer());
         CHECK(std::ranges::count(events, "vision", &Event::team) == 4);
-        CHECK_THAT(Json(events_json(events)).str(),
+        CHECK_THAT(output::Json(history::events_json(events)).str(),
                    mentions("still run on vision's n1") && !mentions("carol") && !mentions("812"));
     });
     read_as("dave", [&](Site& site, const KnownState&) {
-        CHECK(find_events(world.store(), {}, site.viewer()).empty());
+        CHECK(history::find_events(world.store(), {}, site.viewer()).empty());
     });
 }
 
@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
     const auto nodes = [&](const std::string& user) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
-            text = Json(NodeList(site, known, {}).json()).str();
+            text = output::Json(lists::NodeList(site, known, {}).json()).str();
         });
         return text;
     };
@@ -161,15 +161,15 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
 TEST_CASE_METHOD(Seen, "a lead's write counts the jobs of others that it touches, and names none") {
     world.submit({.user = "carol", .exclude = "n[1,3-8]", .runtime = an_hour, .limit = an_hour});
     world.pass(0);
-    const Edit giving_back{edits::ReleaseReservation{3}};
-    CHECK_THAT(Json(write_as(by_munge("carol"), giving_back, true).json()).str(),
+    const edits::Edit giving_back{edits::ReleaseReservation{3}};
+    CHECK_THAT(output::Json(write_as(by_munge("carol"), giving_back, true).json()).str(),
                mentions(R"("user": "carol")") && !mentions("secret-of-vision"));
 
     world.write(giving_back);
-    const WriteResult result =
+    const write::WriteResult result =
         write_as(by_munge("alice"), loan({{"nodes", "n2"}, {"to", "guests"}, {"time", "1-0"}}));
     CHECK(result.impact.intruders_unseen == 1);
-    CHECK_THAT(Json(result.json()).str(), !mentions("carol"));
+    CHECK_THAT(output::Json(result.json()).str(), !mentions("carol"));
 }
 
 TEST_CASE("without the database, why does not say that a user is in no team") {
@@ -178,7 +178,7 @@ TEST_CASE("without the database, why does not say that a user is in no team") {
     world.write(reserving("beta", "n8"));
     std::filesystem::rename(world.database(), world.database() + ".away");
     world.run([](Site& site) {
-        const Answer answer = explain_user(site, read_known_state(site), "dave");
+        const why::Answer answer = why::explain_user(site, read_known_state(site), "dave");
         CHECK_THAT(join(answer.lines()), mentions("Cannot tell whether it is in a team") &&
                                              !mentions("It may use") && !mentions("no team"));
     });

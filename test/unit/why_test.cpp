@@ -1,4 +1,4 @@
-#include "ops/show/why.hpp"
+#include "why/why.hpp"
 
 #include "unit/world_support.hpp"
 
@@ -9,7 +9,7 @@ namespace {
 std::string why(World& world, const std::string& job_or_user) {
     std::string text;
     world.run([&](Site& site) {
-        const auto explain = parse_count(job_or_user) ? explain_job : explain_user;
+        const auto explain = parse_count(job_or_user) ? why::explain_job : why::explain_user;
         text = join(explain(site, read_known_state(site), job_or_user).lines(), "\n");
     });
     return text;

@@ -4,7 +4,7 @@
 
 #include "base/choice.hpp"
 #include "base/text.hpp"
-#include "ops/write/asked.hpp"
+#include "edits/asked.hpp"
 #include "simulation/world.hpp"
 #include "support/catch.hpp"
 
@@ -14,15 +14,15 @@ namespace reserve::sim {
 
 constexpr Time an_hour = 3600, a_day = 24 * an_hour;
 
-inline Edit reserving(const std::string& team, std::string_view list,
-                      const std::string& from = "") {
+inline edits::Edit reserving(const std::string& team, std::string_view list,
+                             const std::string& from = "") {
     return {edits::Reserve{{.team = team, .nodes = NodeSet::parse(list), .take_from = from}}};
 }
 
-/// As if reservectl had died right after its commit, with no fence before it.
+/// As if reservectl had died right after its commit, with no early exclude before it.
 inline void reserve_without_sync(World& world, const std::string& team, std::string_view list) {
     world.run([&](Site& site) {
-        site.open_store(Connection::Use::write)
+        site.open_store(store::Connection::Use::write)
             .commit(
                 {},
                 [&](State& state, Time now) {
@@ -51,9 +51,9 @@ inline Names story_of(const World& world) {
 }
 
 /// Runs `reserve` with these options, by their names in the API.
-inline WriteResult reserve_by(World& world, std::map<std::string, std::string> texts,
-                              std::map<std::string, bool> flags = {}) {
-    return world.write(reserve_edit({std::move(texts), std::move(flags)}, world.now));
+inline write::WriteResult reserve_by(World& world, std::map<std::string, std::string> texts,
+                                     std::map<std::string, bool> flags = {}) {
+    return world.write(edits::reserve_edit({std::move(texts), std::move(flags)}, world.now));
 }
 
 /// The message and the hint of the Error that the call throws.

@@ -1,13 +1,13 @@
-#include "ops/show/reservation_list.hpp"
-#include "ops/show/team_list.hpp"
-#include "ops/write/requeuing.hpp"
+#include "lists/reservation_list.hpp"
+#include "lists/team_list.hpp"
 #include "unit/world_support.hpp"
+#include "write/requeuing.hpp"
 
 namespace reserve::sim {
 
 namespace {
 
-Names impact_of(World& world, const Edit& edit) {
+Names impact_of(World& world, const edits::Edit& edit) {
     return world.write(edit).impact.teams;
 }
 
@@ -19,15 +19,15 @@ TEST_CASE("only root, SlurmUser and the page's administrators count as administr
     World world;
     world.slurm.settings.slurm_user = 7102;
     const auto [actor, allowed] =
-        GENERATE(table<Actor, bool>({{{"root", "", 0}, true},
-                                     {{"bob", "", 7102}, true},
-                                     {{"root", "sudo", 7101}, false},
-                                     {{"root", "web"}, false},
-                                     {{"root", "web", {}, false, true}, false},
-                                     {{"alice", "web", {}, true}, true}}));
+        GENERATE(table<write::Actor, bool>({{{"root", "", 0}, true},
+                                            {{"bob", "", 7102}, true},
+                                            {{"root", "sudo", 7101}, false},
+                                            {{"root", "web"}, false},
+                                            {{"root", "web", {}, false, true}, false},
+                                            {{"alice", "web", {}, true}, true}}));
     world.run([&, actor = actor, allowed = allowed](Site& site) {
         site.controller();
-        const auto attempt = [&] { write(site, reserving("vision", "n1"), actor, {}); };
+        const auto attempt = [&] { write::write(site, reserving("vision", "n1"), actor, {}); };
         if (allowed) return attempt();
         CHECK_THROWS_WITH(attempt(), mentions("leads no team"));
     });
@@ -38,10 +38,10 @@ TEST_CASE("a dry run says what the write says, and touches nothing") {
     World world;
     const JobId id = world.submit({"alice"});
     const auto commits = world.faults.commits;
-    const WriteResult preview = world.write(reserving("vision", "n8"), {.dry_run = true});
+    const write::WriteResult preview = world.write(reserving("vision", "n8"), {.dry_run = true});
     CHECK(world.faults.commits == commits);
     CHECK(open_to(world, id) == "n[1-8]");
-    const WriteResult real = world.write(reserving("vision", "n8"));
+    const write::WriteResult real = world.write(reserving("vision", "n8"));
     CHECK(preview.changes == real.changes);
     CHECK(preview.impact.lines(world.now) == real.impact.lines(world.now));
     CHECK(open_to(world, id) == "n8");
@@ -50,7 +50,7 @@ TEST_CASE("a dry run says what the write says, and touches nothing") {
 TEST_CASE("a write says that it is saved before it syncs") {
     World world;
     std::optional<Names> features;
-    world.write(reserving("vision", "n1"), {.on_saved = [&](const WriteResult& result) {
+    world.write(reserving("vision", "n1"), {.on_saved = [&](const write::WriteResult& result) {
                     CHECK(result.id == world.store().last_change());
                     features = world.slurm.nodes.find("n1")->traits.features;
                 }});
@@ -67,7 +67,8 @@ TEST_CASE("whatever strikes a transfer, it is whole or not at all, and sync fini
         const auto outcome = world.run(
             [&](Site& site) {
                 try {
-                    write(site, reserving("speech", "n[1,3]", "vision"), {"root", "", 0}, {});
+                    write::write(site, reserving("speech", "n[1,3]", "vision"), {"root", "", 0},
+                                 {});
                 } catch (const Error&) {
                     threw = true;
                 }
@@ -157,7 +158,8 @@ TEST_CASE("team drop never claims to drop someone who stays through an account o
 
 TEST_CASE("a pick is repeated only with more, on other terms, or once a node has gone") {
     World world;
-    const auto pick = [&](const WriteOptions& options, bool more = false, const char* terms = "") {
+    const auto pick = [&](const write::WriteOptions& options, bool more = false,
+                          const char* terms = "") {
         return world
             .write({edits::PickNodes{{"vision"}, {.count = 2, .terms = terms}, more}}, options)
             .picked.value()
@@ -189,20 +191,21 @@ TEST_CASE("nobody holds a node that was put in always_shared") {
     world.set_up({.always_shared = "n2"});
     world.run([](Site& site) {
         const KnownState known = read_known_state(site);
-        CHECK(TeamList(site, known).table().rows.at(0).at(1) == "n1");
-        CHECK_THAT(join(ReservationList(site, known, {}, {}).footer()),
+        CHECK(lists::TeamList(site, known).table().rows.at(0).at(1) == "n1");
+        CHECK_THAT(join(lists::ReservationList(site, known, {}, {}).footer()),
                    mentions("nobody holds n2"));
     });
 }
 
 TEST_CASE("no part of a heterogeneous job that Slurm would not requeue is reported as requeued") {
     World world;
-    WriteResult result;
+    write::WriteResult result;
     for (const JobId id : {901, 902})
         result.impact.intruders.push_back({.job = {.id = id, .leader = 901}, .requeued = true});
     world.take_controller_down(60);
-    world.run([&](Site& site) { requeue_intruders(site, result); });
-    CHECK(std::ranges::count(result.impact.intruders, true, &Impact::Intruder::requeued) == 0);
+    world.run([&](Site& site) { write::requeue_intruders(site, result); });
+    CHECK(std::ranges::count(result.impact.intruders, true, &impact::Impact::Intruder::requeued) ==
+          0);
 }
 
 }  // namespace reserve::sim

@@ -5,9 +5,10 @@
 using namespace reserve;
 
 TEST_CASE("JSON keeps its fields in order, on one line or indented") {
-    const Json json = Json::Object{{"z", Json::Array{Json(true), Json(), Json(2.5)}},
-                                   {"a", Json::Object{{"none", Json::Array{}}}},
-                                   {"m", Json::Object{}}};
+    const output::Json json = output::Json::Object{
+        {"z", output::Json::Array{output::Json(true), output::Json(), output::Json(2.5)}},
+        {"a", output::Json::Object{{"none", output::Json::Array{}}}},
+        {"m", output::Json::Object{}}};
     CHECK(json.str(false) == R"({"z":[true,null,2.5],"a":{"none":[]},"m":{}})");
     CHECK(json.str(true) == R"({
   "z": [
@@ -23,11 +24,11 @@ TEST_CASE("JSON keeps its fields in order, on one line or indented") {
 }
 
 TEST_CASE("a JSON field that is given twice has its first place and its last value") {
-    const Json json = Json::Object{{"a", "first"}, {"b", "other"}, {"a", "last"}};
+    const output::Json json = output::Json::Object{{"a", "first"}, {"b", "other"}, {"a", "last"}};
     CHECK(json.str(false) == R"({"a":"last","b":"other"})");
 }
 
 TEST_CASE("JSON is ASCII, whatever bytes its names and texts have") {
-    const Json json = Json::Object{{"\"\n", "\xc3\xa9\xff"}};
+    const output::Json json = output::Json::Object{{"\"\n", "\xc3\xa9\xff"}};
     CHECK(json.str(false) == R"({"\"\n":"\u00e9\ufffd"})");
 }

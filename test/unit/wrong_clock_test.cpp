@@ -1,7 +1,7 @@
 // A clock that is ahead for a while, and then steps back.
-#include "ops/usage/report.hpp"
-#include "ops/usher/scheduler_settings.hpp"
+#include "cluster/scheduler_settings.hpp"
 #include "unit/world_support.hpp"
+#include "usage/report.hpp"
 
 namespace reserve::sim {
 namespace {
@@ -20,13 +20,13 @@ struct Booked : World {
         before = store().state();
     }
 
-    ChangeId write_days_ahead(Time days, const Edit& edit) {
+    ChangeId write_days_ahead(Time days, const edits::Edit& edit) {
         now += days * a_day;
         const ChangeId id = write(edit).id;
         now -= days * a_day;
         return id;
     }
-    static Edit weighing(std::uint32_t weight) {
+    static edits::Edit weighing(std::uint32_t weight) {
         return {edits::SetWeight{NodeSet({"n8"}), weight}};
     }
 
@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Booked,
     CHECK(sync().unexpired);
     CHECK(store().state().reservations == before.reservations);
     CHECK(store().state().bookings == before.bookings);
-    const HistoryEntry entry = store().history().back();
+    const store::HistoryEntry entry = store().history().back();
     CHECK_THAT(entry.reason, mentions("the clock was ahead at change " + std::to_string(ahead)));
     CHECK(store().change(entry.id).added.reservations.contains(1));
 
@@ -112,7 +112,8 @@ TEST_CASE("usage is counted on after the clock has been days off, and no hour is
     world.now -= error;
     tick(200);
     const auto rows =
-        usage_report({.database = world.database()}, {.start = World::beginning}, world.now).rows;
+        usage::usage_report({.database = world.database()}, {.start = World::beginning}, world.now)
+            .rows;
     const Shares seconds = (rows.at(0).hours * 3600).nodes;
     CHECK(seconds.idle > 240);
     CHECK(seconds.idle + seconds.unobserved < 310);

@@ -8,13 +8,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 
 namespace reserve::cli {
 namespace {
 
 /// Lists the commands whose names start with `group`.
-void print_overview(const std::string& group, Printer& out) {
+void print_overview(const std::string& group, output::Printer& out) {
     out.text("Give teams their own Slurm nodes.\n\nUsage: reservectl COMMAND [OPTIONS]\n\n");
     for (const Command& command : all_commands()) {
         if (command.name.starts_with(group))
@@ -26,7 +26,7 @@ void print_overview(const std::string& group, Printer& out) {
 }
 
 /// Takes the command's name out of the words. Null if they only ask for the overview.
-const Command* take_command(Names& words, bool wants_help, Printer& out) {
+const Command* take_command(Names& words, bool wants_help, output::Printer& out) {
     std::string name;
     for (;;) {
         const std::string group = name.empty() ? "" : name + " ";
@@ -124,10 +124,11 @@ std::string shell_line(const Names& words) {
 
 }  // namespace
 
-std::optional<Invocation> parse_command_line(Names words, Printer& out) {
+std::optional<Invocation> parse_command_line(Names words, output::Printer& out) {
     std::string line = shell_line(words);
     if (words == Names{"--version"} || words == Names{"-V"}) {
-        out.line(fmt::format("reservectl {} (Slurm {})", RESERVE_VERSION, built_for_release()));
+        out.line(fmt::format("reservectl {} (Slurm {})", RESERVE_VERSION,
+                             libslurm::built_for_release()));
         return std::nullopt;
     }
     if (!words.empty() && words.front() == "help") words.front() = "--help";

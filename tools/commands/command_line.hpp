@@ -14,6 +14,6 @@ struct Invocation {
 };
 
 /// Nothing once it has printed the help or the version. Throws bad_input.
-std::optional<Invocation> parse_command_line(Names words, Printer& out);
+std::optional<Invocation> parse_command_line(Names words, output::Printer& out);
 
 }  // namespace reserve::cli

@@ -1,18 +1,18 @@
 #include <fmt/format.h>
 
-#include "ops/check/setup.hpp"
-#include "ops/write/restore.hpp"
+#include "check/setup.hpp"
 #include "session.hpp"
+#include "write/restore.hpp"
 
 namespace reserve::cli {
 namespace {
 
 Exit run_setup(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
-    const SetupResult result = set_up(site, session.dry_run());
+    const check::SetupResult result = check::set_up(site, session.dry_run());
     if (session.wants_json()) {
         session.print_json({{"changed", result.created || result.migrated},
-                            {"change", Json()},
+                            {"change", output::Json()},
                             {"database", site.policy().database},
                             {"lines", result.lines}});
         return Exit::done;
@@ -30,7 +30,7 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
 Exit run_backup(Session& session, const Arguments& arguments) {
     session.site().require_administrator();
     const std::string &database = session.site().policy().database, &file = arguments.get("FILE");
-    back_up_database(database, file);
+    store::back_up_database(database, file);
     if (session.wants_json()) {
         session.print_json({{"database", database}, {"backup", file}});
     } else {
@@ -40,8 +40,8 @@ Exit run_backup(Session& session, const Arguments& arguments) {
 }
 
 Exit run_restore(Session& session, const Arguments& arguments) {
-    return session.report(
-        restore(session.site(), arguments.get("FILE"), session.actor(), session.write_options()));
+    return session.report(write::restore(session.site(), arguments.get("FILE"), session.actor(),
+                                         session.write_options()));
 }
 
 }  // namespace

@@ -4,14 +4,14 @@
 #include <array>
 
 #include "base/choice.hpp"
-#include "ops/show/audit_summary.hpp"
-#include "ops/show/events.hpp"
-#include "ops/show/history.hpp"
-#include "ops/site/catalog.hpp"
-#include "ops/site/duty.hpp"
-#include "ops/usage/report.hpp"
+#include "history/events.hpp"
+#include "history/history.hpp"
+#include "lists/audit_summary.hpp"
 #include "output/csv.hpp"
 #include "session.hpp"
+#include "site/catalog.hpp"
+#include "site/duty.hpp"
+#include "usage/report.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -27,7 +27,7 @@ std::int64_t positive_number(const std::string& text, std::string_view what) {
     return number;
 }
 
-std::string author_of(const HistoryEntry& entry) {
+std::string author_of(const store::HistoryEntry& entry) {
     return entry.via.empty() ? entry.user : fmt::format("{} ({})", entry.user, entry.via);
 }
 
@@ -38,10 +38,10 @@ void say_scope(Session& session) {
         session.out.line(fmt::format("Only the teams of {} are shown.", viewer.identity.user));
 }
 
-void print_history(Session& session, const std::vector<HistoryRecord>& records) {
+void print_history(Session& session, const std::vector<history::HistoryRecord>& records) {
     if (records.empty()) session.out.line("No changes.");
     for (const auto& record : records) {
-        const HistoryEntry& entry = record.entry;
+        const store::HistoryEntry& entry = record.entry;
         session.out.line(fmt::format("change {}  {}  {}  {}", entry.id, format_local(entry.time),
                                      author_of(entry), entry.command));
         if (!entry.reason.empty() && entry.command != "?")
@@ -52,48 +52,50 @@ void print_history(Session& session, const std::vector<HistoryRecord>& records) 
 
 Exit run_history(Session& session, const Arguments& arguments) {
     const Time now = session.site().now();
-    HistoryFilter filter{.team = arguments.find("--team").value_or(""),
-                         .period = {past_time(arguments, "--start", now).value_or(0),
-                                    past_time(arguments, "--end", now).value_or(forever)}};
+    history::HistoryFilter filter{.team = arguments.find("--team").value_or(""),
+                                  .period = {past_time(arguments, "--start", now).value_or(0),
+                                             past_time(arguments, "--end", now).value_or(forever)}};
     if (filter.period.end < filter.period.start) throw bad_input("the end is before the start");
     if (const auto nodes = arguments.find("--node")) filter.nodes = parse_nodes(*nodes);
     if (const auto last = arguments.find("--last")) {
         filter.limit = positive_number(*last, "a number of changes");
     }
-    const auto records = find_history(session.open_store(), filter, session.site().viewer());
-    if (records.empty()) check_past_names(session.site(), filter.team, filter.nodes);
+    const auto records =
+        history::find_history(session.open_store(), filter, session.site().viewer());
+    if (records.empty()) history::check_past_names(session.site(), filter.team, filter.nodes);
     if (session.is_for_people()) {
         say_scope(session);
         print_history(session, records);
         return Exit::done;
     }
-    Table table{{"CHANGE", "TIME", "USER", "COMMAND", "REASON", "CHANGES"}};
-    Json::Array items;
+    output::Table table{{"CHANGE", "TIME", "USER", "COMMAND", "REASON", "CHANGES"}};
+    output::Json::Array items;
     for (const auto& record : records) {
-        const HistoryEntry& entry = record.entry;
+        const store::HistoryEntry& entry = record.entry;
         table.rows.push_back({std::to_string(entry.id), format_local(entry.time), entry.user,
                               entry.command, entry.reason, join(record.changes, "; ")});
         items.push_back(record.json());
     }
-    session.show(table, [&] { return Json::Object{{"history", std::move(items)}}; });
+    session.show(table, [&] { return output::Json::Object{{"history", std::move(items)}}; });
     return Exit::done;
 }
 
 /// Returns the id of the last that has been printed.
 std::int64_t print_new_events(Session& session, const Arguments& arguments,
-                              const EventFilter& filter) {
-    const Events events = find_events(session.open_store(), filter, session.site().viewer());
+                              const store::EventFilter& filter) {
+    const Events events =
+        history::find_events(session.open_store(), filter, session.site().viewer());
     if (events.empty()) return filter.after;
     if (session.wants_json()) {
-        for (const Event& event : events) session.out.text(event_line(event));
+        for (const Event& event : events) session.out.text(history::event_line(event));
     } else {
-        session.out.text(events_table(events).str(
+        session.out.text(history::events_table(events).str(
             {filter.after == 0 && !arguments.has("--noheader"), arguments.has("--parsable2")}));
     }
     return events.back().id;
 }
 
-Exit follow_events(Session& session, const Arguments& arguments, EventFilter filter) {
+Exit follow_events(Session& session, const Arguments& arguments, store::EventFilter filter) {
     if (Session::Served* served = session.served()) {  // its caller asks again
         if (served->events_since == 0) served->events_since = filter.since;
         filter.since = served->events_since;
@@ -108,13 +110,13 @@ Exit follow_events(Session& session, const Arguments& arguments, EventFilter fil
 
 Exit run_events(Session& session, const Arguments& arguments) {
     Site& site = session.site();
-    const EventFilter filter{
+    const store::EventFilter filter{
         .after = session.served() != nullptr ? session.served()->last_event : 0,
         .since = past_time(arguments, "--since", site.now()).value_or(0),
         .team = arguments.find("--team").value_or("")};
-    const Events events = find_events(session.open_store(), filter, site.viewer());
-    if (events.empty() && filter.after == 0) check_past_names(site, filter.team, {});
-    if (!LockFile::is_taken(site.policy().database, steward_lock_suffix))
+    const Events events = history::find_events(session.open_store(), filter, site.viewer());
+    if (events.empty() && filter.after == 0) history::check_past_names(site, filter.team, {});
+    if (!LockFile::is_taken(site.policy().database, monitor_lock_suffix))
         session.out.warn(
             "most events are recorded by the watcher under mode: enforce, and none is at work");
     if (arguments.has("--follow")) return follow_events(session, arguments, filter);
@@ -122,7 +124,7 @@ Exit run_events(Session& session, const Arguments& arguments) {
     if (events.empty() && session.is_for_people()) {
         session.out.line("No events.");
     } else {
-        session.show(events_table(events), [&] { return events_json(events); });
+        session.show(history::events_table(events), [&] { return history::events_json(events); });
     }
     return Exit::done;
 }
@@ -135,9 +137,9 @@ Exit run_undo(Session& session, const Arguments& arguments) {
 Exit run_report(Session& session, const Arguments& arguments) {
     for (const char* other : {"--json", "--parsable2"}) arguments.forbid_together("--csv", other);
     const Site& site = session.site();
-    ReportQuery query{past_time(arguments, "--start", site.now()),
-                      past_time(arguments, "--end", site.now()),
-                      arguments.find("--team").value_or("")};
+    usage::ReportQuery query{past_time(arguments, "--start", site.now()),
+                             past_time(arguments, "--end", site.now()),
+                             arguments.find("--team").value_or("")};
     if (const auto step = arguments.find("--by")) {
         constexpr std::array<Time, 4> lengths{3600, 86'400, 7 * 86'400, 0};
         query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
@@ -145,12 +147,12 @@ Exit run_report(Session& session, const Arguments& arguments) {
     }
     query.among = site.viewer().scope(query.team);
     session.open_store();  // for its error
-    const UsageReport report = usage_report(site.policy(), query, site.now());
+    const usage::UsageReport report = usage::usage_report(site.policy(), query, site.now());
     if (report.rows.empty()) {
-        check_past_names(session.site(), query.team, {});
+        history::check_past_names(session.site(), query.team, {});
     }
     if (arguments.has("--csv")) {
-        session.out.text(to_csv(report.wide_table(), !arguments.has("--noheader")));
+        session.out.text(output::to_csv(report.wide_table(), !arguments.has("--noheader")));
         return Exit::done;
     }
     if (session.is_for_people()) {
@@ -174,13 +176,13 @@ Exit run_audit(Session& session, const Arguments& arguments) {
     Site& site = session.site();
     site.require_administrator();
     const auto summary =
-        AuditSummary::read(site, past_time(arguments, "--since", site.now()).value_or(0));
+        lists::AuditSummary::read(site, past_time(arguments, "--since", site.now()).value_or(0));
     if (session.is_for_people()) session.out.lines(summary.heading());
     if (!session.is_for_people() || !summary.rows.empty())
         session.show(summary.table(), [&] { return summary.json(); });
     if (summary.lost > 0) {
         session.out.warn(fmt::format("{} more could not be recorded in {}", summary.lost,
-                                     audit_log_path(site.policy().database)));
+                                     store::audit_log_path(site.policy().database)));
     }
     if (site.policy().mode != Mode::audit)
         session.out.warn(

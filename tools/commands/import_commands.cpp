@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "config/manifest_writer.hpp"
-#include "ops/import/site_imports.hpp"
+#include "imports/site_imports.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
 namespace {
 
-Exit print_import(Session& session, const Import& import) {
-    session.out.text(write_manifest(import.manifest));
+Exit print_import(Session& session, const imports::Import& import) {
+    session.out.text(config::write_manifest(import.manifest));
     if (import.usable_nodes) session.out.aside(import.usable_nodes->lines(session.site().now()));
     for (const auto& warning : import.warnings) session.out.warn(warning);
     return Exit::done;
 }
 
-ImportChoices choices_in(const Arguments& arguments) {
+imports::ImportChoices choices_in(const Arguments& arguments) {
     const auto names = [&](const std::string& option) {
         return arguments.has(option) ? split(join(arguments.all(option))) : Names{};
     };
@@ -24,20 +24,20 @@ ImportChoices choices_in(const Arguments& arguments) {
 }
 
 Exit run_import_partitions(Session& session, const Arguments& arguments) {
-    return print_import(session,
-                        import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
-                                               choices_in(arguments)));
+    return print_import(
+        session, imports::import_site_partitions(session.site(), arguments.find("SLURM_CONF"),
+                                                 choices_in(arguments)));
 }
 
 Exit run_import_reservations(Session& session, const Arguments& arguments) {
-    return print_import(session,
-                        import_site_reservations(session.site(), choices_in(arguments).skipped));
+    return print_import(
+        session, imports::import_site_reservations(session.site(), choices_in(arguments).skipped));
 }
 
 Exit run_import_coldfront(Session& session, const Arguments& arguments) {
-    return print_import(session,
-                        import_site_coldfront(session.site(), arguments.get("DUMP"),
-                                              arguments.find("--cluster"), choices_in(arguments)));
+    return print_import(session, imports::import_site_coldfront(
+                                     session.site(), arguments.get("DUMP"),
+                                     arguments.find("--cluster"), choices_in(arguments)));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "base/choice.hpp"
 #include "base/text_file.hpp"
 #include "config/manifest_writer.hpp"
-#include "ops/show/node_lines.hpp"
+#include "lists/node_lines.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -13,8 +13,9 @@ Exit run_apply(Session& session, const Arguments& arguments) {
     }
     const std::string& path = arguments.get("--file");
     const Session::Served* served = session.served();
-    Manifest manifest =
-        served != nullptr ? parse_manifest(served->file, input_name(path)) : read_manifest(path);
+    config::Manifest manifest = served != nullptr
+                                    ? config::parse_manifest(served->file, input_name(path))
+                                    : config::read_manifest(path);
     return session.write(
         {edits::Apply{std::move(manifest), {arguments.has("--prune"), arguments.has("--adopt")}}});
 }
@@ -25,10 +26,10 @@ Exit run_export(Session& session, const Arguments& arguments) {
     // A part of the database, applied with --prune, would remove the rest.
     if (site.viewer().is_limited) throw site.not_an_administrator();
     if (choose(format, {"yaml", "slurm.conf"}, "format") == 1) {
-        session.out.text(node_lines(site));
+        session.out.text(lists::node_lines(site));
     } else {
         const State state = session.open_store().state();
-        session.out.text(write_manifest(manifest_of(state, site.now())));
+        session.out.text(config::write_manifest(config::manifest_of(state, site.now())));
     }
     return Exit::done;
 }

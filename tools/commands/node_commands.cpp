@@ -1,26 +1,26 @@
 #include <fmt/format.h>
 
 #include "base/choice.hpp"
+#include "lists/node_list.hpp"
 #include "model/weights.hpp"
-#include "ops/show/node_list.hpp"
-#include "ops/site/catalog.hpp"
 #include "session.hpp"
+#include "site/catalog.hpp"
 
 namespace reserve::cli {
 namespace {
 
 Exit run_nodes(Session& session, const Arguments& arguments) {
     Site& site = session.site();
-    NodeQuery query{.free_only = arguments.has("--free")};
+    lists::NodeQuery query{.free_only = arguments.has("--free")};
     if (const auto list = arguments.find("HOSTLIST")) query.nodes = parse_nodes(*list);
     query.fill_order = choose(arguments.find("--sort").value_or("name"), {"name", "weight"},
                               "value for --sort") == 1;
     const KnownState& known = session.known();
     if (const auto team = arguments.find("--team")) query.team = known.team(site, *team);
 
-    const NodeList list(site, known, query);
+    const lists::NodeList list(site, known, query);
     const bool long_form = arguments.has("--long");
-    session.show(session.wants_json() ? Table{}
+    session.show(session.wants_json() ? output::Table{}
                                       : list.table(long_form || query.fill_order, long_form,
                                                    arguments.has("--parsable2")),
                  [&] { return list.json(); });

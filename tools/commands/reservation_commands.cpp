@@ -1,14 +1,14 @@
-#include "ops/show/reservation_list.hpp"
-#include "ops/site/catalog.hpp"
-#include "ops/write/asked.hpp"
+#include "edits/asked.hpp"
+#include "lists/reservation_list.hpp"
 #include "session.hpp"
+#include "site/catalog.hpp"
 
 namespace reserve::cli {
 namespace {
 
 /// The operands and options under the names that the API has for them.
-Asked asked_by(const Arguments& arguments) {
-    Asked asked{.spelled = [](std::string name) {
+edits::Asked asked_by(const Arguments& arguments) {
+    edits::Asked asked{.spelled = [](std::string name) {
         std::ranges::replace(name, '_', '-');
         return name == "nodes" ? "HOSTLIST" : "--" + name;
     }};
@@ -29,20 +29,20 @@ Asked asked_by(const Arguments& arguments) {
     return asked;
 }
 
-template <Edit (*Read)(const Asked&, Time)>
+template <edits::Edit (*Read)(const edits::Asked&, Time)>
 Exit run_edit(Session& session, const Arguments& arguments) {
     return session.write(Read(asked_by(arguments), session.site().now()));
 }
 
 Exit run_replace(Session& session, const Arguments& arguments) {
-    return session.write(replace_edit(asked_by(arguments)));
+    return session.write(edits::replace_edit(asked_by(arguments)));
 }
 
 Exit run_release(Session& session, const Arguments& arguments) {
     arguments.require_one_of("TEAM", "--id");
     if (arguments.has("--id")) {
         arguments.forbid_together("--id", "--all");
-        return run_edit<release_by_id_edit>(session, arguments);
+        return run_edit<edits::release_by_id_edit>(session, arguments);
     }
     if (arguments.has("--on")) throw bad_input("--on needs --id");
     arguments.require_one_of("HOSTLIST", "--all");
@@ -55,7 +55,7 @@ Exit run_list(Session& session, const Arguments& arguments) {
     const KnownState& known = session.known();
     if (known.source == KnownState::Source::nowhere)
         throw out_of_reach(session.site(), *known.trouble);
-    ReservationList::Filter filter;
+    lists::ReservationList::Filter filter;
     if (const auto team = arguments.find("TEAM")) filter.team = known.team(session.site(), *team);
     if (const auto within = arguments.find("--ending-within")) {
         const Time length = parse_duration(*within);
@@ -64,8 +64,8 @@ Exit run_list(Session& session, const Arguments& arguments) {
             throw failure(
                 "cannot tell when reservations end: the database is out of reach from here");
     }
-    const BrokenNodes broken = read_broken_nodes(session.site(), known);
-    const ReservationList list(session.site(), known, broken, filter);
+    const lists::BrokenNodes broken = lists::read_broken_nodes(session.site(), known);
+    const lists::ReservationList list(session.site(), known, broken, filter);
     session.show(list.table(arguments.has("--parsable2")), [&] { return list.json(); });
     if (session.is_for_people()) session.out.lines(list.footer());
     if (const auto caveat = known.caveat()) session.out.warn(*caveat);
@@ -126,7 +126,7 @@ Commands reservation_commands() {
           "reserve vision --count 2 --gpu-type h100 --dry-run",
           "reserve guests --gpus 4 --start earliest --time 2-0 --dry-run",
           "reserve guests cpu2 --start 10:00 --time 2:00:00 --repeat weekly --until now+12weeks"},
-         run_edit<reserve_edit>},
+         run_edit<edits::reserve_edit>},
         {"loan",
          Command::Kind::write,
          "Lend a team's nodes to another for a while",
@@ -142,7 +142,7 @@ Commands reservation_commands() {
          "the\n"
          "loan ends or is released.",
          {"loan cpu1 --to speech --time 2-0"},
-         run_edit<loan_edit>},
+         run_edit<edits::loan_edit>},
         {"replace",
          Command::Kind::write,
          "Swap a reserved node for another, for good",
@@ -171,7 +171,7 @@ Commands reservation_commands() {
           {"--reason", "TEXT", "Why, for list and the history"}},
          "What is not given stays as it is.",
          {"update 1 --end +7-0", "update 1 --no-lend --reason deadline"},
-         run_edit<update_edit>},
+         run_edit<edits::update_edit>},
         {"release",
          Command::Kind::write,
          "Take nodes back from a team",

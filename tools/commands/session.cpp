@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <csignal>
 
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
-#include "ops/site/root_squash.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "site/root_squash.hpp"
 
 namespace reserve::cli {
 
-Exit report_error(Printer& out, const Error& error, bool was_a_write) {
+Exit report_error(output::Printer& out, const Error& error, bool was_a_write) {
     const std::string message = error.what();
     const char* stop = message.ends_with('?') ? "" : ".";
     out.error(was_a_write ? message + stop + " Nothing changed." : message, error.hint());
@@ -24,7 +24,8 @@ Exit report_error(Printer& out, const Error& error, bool was_a_write) {
     }
 }
 
-Session::Session(const Invocation& invocation, Actor actor, Printer& printer, Served* served)
+Session::Session(const Invocation& invocation, write::Actor actor, output::Printer& printer,
+                 Served* served)
     : out(printer),
       invocation_(invocation),
       arguments_(invocation.arguments),
@@ -43,15 +44,15 @@ Exit Session::run() try {
 }
 
 void Session::open_site(OnBrokenPolicy on_broken) {
-    const std::string conf = slurm_conf_path();
-    cluster_ = connect_to_slurm();
+    const std::string conf = config::slurm_conf_path();
+    cluster_ = libslurm::connect_to_slurm();
     const auto slurm_user = [&] { return Site(*cluster_, {}, conf).slurm_user(); };
-    PolicyFollower follower([&] {
-        std::string copy = policy_copy_for(conf);
+    config::PolicyFollower follower([&] {
+        std::string copy = config::policy_copy_for(conf);
         if (!copy.empty()) get_past_root_squash(copy, slurm_user);
         return copy;
     });
-    follower.refresh(policy_path(conf));
+    follower.refresh(config::policy_path(conf));
     if (on_broken == OnBrokenPolicy::use_last_good) follower.require_good();
     const bool refuses = on_broken == OnBrokenPolicy::refuse;
     site_.emplace(*cluster_, refuses ? follower.policy_or_throw() : follower.policy(), conf);
@@ -76,8 +77,8 @@ const KnownState& Session::known() {
     return *known_;
 }
 
-Store Session::open_store() try {
-    return site().open_store(Connection::Use::read);
+store::Store Session::open_store() try {
+    return site().open_store(store::Connection::Use::read);
 } catch (const Error& error) {
     if (served_ != nullptr) throw;
     throw out_of_reach(site(), error);
@@ -87,7 +88,8 @@ bool Session::is_for_people() const {
     return !wants_json() && !arguments_.has("--noheader") && !arguments_.has("--parsable2");
 }
 
-void Session::show(const Table& table, const std::function<Json::Object()>& document) const {
+void Session::show(const output::Table& table,
+                   const std::function<output::Json::Object()>& document) const {
     if (wants_json()) {
         print_json(document());
     } else {
@@ -95,13 +97,13 @@ void Session::show(const Table& table, const std::function<Json::Object()>& docu
     }
 }
 
-void Session::print_json(Json::Object fields) const {
-    out.text(Json::document(std::move(fields)).str() + "\n");
+void Session::print_json(output::Json::Object fields) const {
+    out.text(output::Json::document(std::move(fields)).str() + "\n");
 }
 
-WriteOptions Session::write_options() {
+write::WriteOptions Session::write_options() {
     return {invocation_.line, dry_run(), out.progress_bar("steering queued jobs"),
-            [this](const WriteResult& result) {
+            [this](const write::WriteResult& result) {
                 // A reader that has seen enough, such as head, must not stop the sync.
                 std::signal(SIGPIPE, SIG_IGN);
                 print_change(result);
@@ -110,14 +112,14 @@ WriteOptions Session::write_options() {
             served_ != nullptr ? served_->before_saving : nullptr};
 }
 
-void Session::print_change(const WriteResult& result) {
+void Session::print_change(const write::WriteResult& result) {
     if (wants_json() || std::exchange(change_is_printed_, true)) return;
     out.lines(result.remarks);
     out.changes(result.changes);
     out.lines(result.impact.lines(site().now()), "  ");
     if (result.change.empty()) {
         const bool requeues =
-            std::ranges::any_of(result.impact.intruders, &Impact::Intruder::requeued);
+            std::ranges::any_of(result.impact.intruders, &impact::Impact::Intruder::requeued);
         if (requeues || result.id == 0)
             out.line(requeues ? "The reservations stay as they are."
                               : "Already so. Nothing changed.");
@@ -132,7 +134,7 @@ void Session::print_change(const WriteResult& result) {
     }
 }
 
-Exit Session::report(const WriteResult& result) {
+Exit Session::report(const write::WriteResult& result) {
     print_change(result);
     if (wants_json()) {
         print_json(result.json());
@@ -147,9 +149,9 @@ Exit Session::report(const WriteResult& result) {
     return Exit::out_of_step;
 }
 
-Exit Session::write(Edit edit) {
+Exit Session::write(edits::Edit edit) {
     edit.reason = arguments_.find("--reason");
-    return report(reserve::write(site(), edit, actor(), write_options()));
+    return report(write::write(site(), edit, actor(), write_options()));
 }
 
 }  // namespace reserve::cli

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "command_line.hpp"
-#include "ops/show/known_state.hpp"
-#include "ops/write/write.hpp"
 #include "output/printer.hpp"
+#include "site/known_state.hpp"
+#include "write/write.hpp"
 
 namespace reserve::cli {
 
@@ -22,7 +22,8 @@ public:
     };
 
     /// Without `served`, it works on this machine's files with this process's rights.
-    Session(const Invocation& invocation, Actor actor, Printer& printer, Served* served = nullptr);
+    Session(const Invocation& invocation, write::Actor actor, output::Printer& printer,
+            Served* served = nullptr);
 
     /// Runs the command, and prints its error if there is one.
     Exit run();
@@ -30,7 +31,7 @@ public:
     Site& site();
     const KnownState& known();
     /// For history, events and reports, which Slurm cannot stand in for.
-    Store open_store();
+    store::Store open_store();
     /// What to do if the policy file has a mistake. `use_anything` takes what can be salvaged, if
     /// there has been no good one.
     enum class OnBrokenPolicy { refuse, use_last_good, use_anything };
@@ -45,26 +46,27 @@ public:
     bool is_for_people() const;
 
     /// A read's answer, in the form that was asked for. The document is made only if it is wanted.
-    void show(const Table& table, const std::function<Json::Object()>& document) const;
+    void show(const output::Table& table,
+              const std::function<output::Json::Object()>& document) const;
 
-    void print_json(Json::Object fields) const;
+    void print_json(output::Json::Object fields) const;
 
-    const Actor& actor() const { return actor_; }
+    const write::Actor& actor() const { return actor_; }
     /// With these, people are told what was saved before the sync begins.
-    WriteOptions write_options();
+    write::WriteOptions write_options();
     /// Prints a write's result, or what is left to say of it.
-    Exit report(const WriteResult& result);
+    Exit report(const write::WriteResult& result);
     /// Makes the edit, with --reason for the history, and reports it.
-    Exit write(Edit edit);
+    Exit write(edits::Edit edit);
 
-    Printer& out;
+    output::Printer& out;
 
 private:
-    void print_change(const WriteResult& result);
+    void print_change(const write::WriteResult& result);
 
     const Invocation& invocation_;
     const Arguments& arguments_;
-    Actor actor_;
+    write::Actor actor_;
     Served* served_;
     std::unique_ptr<Cluster> cluster_;
     std::optional<Site> site_;
@@ -73,6 +75,6 @@ private:
 };
 
 /// Prints it as a command's last word, and gives the exit code.
-Exit report_error(Printer& out, const Error& error, bool was_a_write);
+Exit report_error(output::Printer& out, const Error& error, bool was_a_write);
 
 }  // namespace reserve::cli

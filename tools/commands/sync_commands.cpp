@@ -5,10 +5,10 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "ops/check/check.hpp"
-#include "ops/sync/watcher.hpp"
+#include "check/check.hpp"
 #include "remote/check_server.hpp"
 #include "session.hpp"
+#include "watcher/watcher.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -35,8 +35,8 @@ void stop_soon(int /*signal*/) {
     const auto log = [&](const std::string& line, bool is_trouble) {
         log_watch_line(session, line, is_trouble);
     };
-    Watcher watcher(session.site().cluster(), session.site().policy(),
-                    session.site().slurm_conf_path(), log);
+    watcher::Watcher watcher(session.site().cluster(), session.site().policy(),
+                             session.site().slurm_conf_path(), log);
     log("following " + session.site().policy().database, false);
     while (told_to_stop == 0) {
         const int rest = watcher.tick();
@@ -51,11 +51,11 @@ Exit run_sync(Session& session, const Arguments& arguments) {
     arguments.forbid_together("--watch", "--json");
     if (arguments.has("--watch")) watch(session);
 
-    QueueSync queue;
-    const SyncReport report =
-        sync(session.site(), queue, {session.dry_run(), session.write_options().progress});
+    sync::QueueSync queue;
+    const sync::SyncReport report =
+        sync::sync(session.site(), queue, {session.dry_run(), session.write_options().progress});
     if (session.wants_json()) {
-        Json::Object fields{{"changed", report.changed()}, {"change", Json()}};
+        output::Json::Object fields{{"changed", report.changed()}, {"change", output::Json()}};
         std::ranges::move(report.json(), std::back_inserter(fields));
         session.print_json(std::move(fields));
     } else {
@@ -67,10 +67,10 @@ Exit run_sync(Session& session, const Arguments& arguments) {
     return report.in_step() ? Exit::done : Exit::out_of_step;
 }
 
-void print_findings(Session& session, const Findings& findings, Finding::Severity severity,
-                    const char* title) {
+void print_findings(Session& session, const check::Findings& findings,
+                    check::Finding::Severity severity, const char* title) {
     if (findings.count(severity) > 0) session.out.line(title);
-    for (const Finding& finding : findings.all) {
+    for (const check::Finding& finding : findings.all) {
         if (finding.severity != severity) continue;
         session.out.line("  - " + finding.message);
         session.out.line("    Fix: " + finding.fix);
@@ -80,13 +80,13 @@ void print_findings(Session& session, const Findings& findings, Finding::Severit
 Exit run_check(Session& session, const Arguments& /*arguments*/) {
     session.open_site(Session::OnBrokenPolicy::use_anything);
     session.site().require_administrator();
-    Findings findings = check(session.site());
+    check::Findings findings = check::check(session.site());
     check_server(session.site(), findings);
-    const auto problems = findings.count(Finding::Severity::problem);
+    const auto problems = findings.count(check::Finding::Severity::problem);
     if (session.is_for_people()) {
-        print_findings(session, findings, Finding::Severity::problem, "Problems:");
+        print_findings(session, findings, check::Finding::Severity::problem, "Problems:");
         if (problems == 0) session.out.line("No problems.");
-        print_findings(session, findings, Finding::Severity::advice, "Advice:");
+        print_findings(session, findings, check::Finding::Severity::advice, "Advice:");
     } else {
         session.show(findings.table(), [&] { return findings.json(); });
     }

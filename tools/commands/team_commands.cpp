@@ -1,6 +1,6 @@
 #include "base/choice.hpp"
-#include "ops/show/team_list.hpp"
-#include "ops/write/asked.hpp"
+#include "edits/asked.hpp"
+#include "lists/team_list.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {
@@ -17,7 +17,7 @@ Exit run_team_set(Session& session, const Arguments& arguments) {
         changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
     }
     if (const auto access = arguments.find("--node-access")) {
-        changes.node_access.emplace(parse_team_access(*access));
+        changes.node_access.emplace(edits::parse_team_access(*access));
     }
     return session.write({std::move(changes)});
 }
@@ -39,7 +39,7 @@ Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
     const KnownState& known = session.known();
     if (known.source == KnownState::Source::nowhere)
         throw out_of_reach(session.site(), *known.trouble);
-    const TeamList list(session.site(), known);
+    const lists::TeamList list(session.site(), known);
     session.show(list.table(), [&] { return list.json(); });
     if (session.is_for_people()) session.out.lines(list.footer());
     if (const auto caveat = known.caveat()) session.out.warn(*caveat);

@@ -1,5 +1,5 @@
-#include "ops/show/why.hpp"
 #include "session.hpp"
+#include "why/why.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -7,9 +7,9 @@ namespace {
 Exit run_why(Session& session, const Arguments& arguments) {
     arguments.require_one_of("JOBID", "--user");
     const KnownState& known = session.known();
-    const Answer answer = arguments.has("JOBID")
-                              ? explain_job(session.site(), known, arguments.get("JOBID"))
-                              : explain_user(session.site(), known, arguments.get("--user"));
+    const why::Answer answer =
+        arguments.has("JOBID") ? why::explain_job(session.site(), known, arguments.get("JOBID"))
+                               : why::explain_user(session.site(), known, arguments.get("--user"));
     if (session.is_for_people()) {
         session.out.lines(answer.lines());
         return Exit::done;

@@ -3,10 +3,10 @@
 
 #include <cstdlib>
 
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
-#include "ops/gate/prolog.hpp"
+#include "gate/prolog.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 #include "store/gate_log.hpp"
 #include "supervised.hpp"
 
@@ -33,19 +33,20 @@ void log_line(const std::string& message) {
     std::fputs(fmt::format("reserve-gate: {}\n", printable(message)).c_str(), stderr);
     // The log is beside the database, whose file system may hang, and Slurm has to get an answer.
     run_aside([&] {
-        write_gate_log(PolicyFollower::of_site(slurm_conf_path()).policy().database, message);
+        store::write_gate_log(
+            config::PolicyFollower::of_site(config::slurm_conf_path()).policy().database, message);
     });
 }
 
 /// If the policy file is broken and there has been no good one, the site has what can be salvaged.
-void with_site(const std::function<void(Site&, const PolicyFollower&)>& body) {
-    const std::string conf = slurm_conf_path();
-    if (access(conf.c_str(), R_OK) != 0) {
+void with_site(const std::function<void(Site&, const config::PolicyFollower&)>& body) {
+    const std::string conf = config::slurm_conf_path();
+    if (::access(conf.c_str(), R_OK) != 0) {
         throw failure("cannot read " + conf +
                       "; call the gate from a script that exports SLURM_CONF");
     }
-    const auto cluster = connect_to_slurm();
-    const auto policy = PolicyFollower::of_site(conf);
+    const auto cluster = libslurm::connect_to_slurm();
+    const auto policy = config::PolicyFollower::of_site(conf);
     Site site(*cluster, policy.policy(), conf);
     body(site, policy);
 }
@@ -55,21 +56,22 @@ JobId job_id_in(std::string_view text) {
     throw bad_input("SLURM_JOB_ID is not set; this runs as PrologSlurmctld");
 }
 
-std::optional<StartingJob> job_in_environment() {
+std::optional<gate::StartingJob> job_in_environment() {
     const auto variable = [](const char* name) { return std::string(or_empty(std::getenv(name))); };
     const auto uid = parse_count(variable("SLURM_JOB_UID"));
     if (!uid) return std::nullopt;
-    return StartingJob{static_cast<uid_t>(*uid), variable("SLURM_JOB_ACCOUNT"),
-                       variable("SLURM_JOB_PARTITION"), variable("SLURM_JOB_NODELIST")};
+    return gate::StartingJob{static_cast<uid_t>(*uid), variable("SLURM_JOB_ACCOUNT"),
+                             variable("SLURM_JOB_PARTITION"), variable("SLURM_JOB_NODELIST")};
 }
 
 /// For when slurmctld has not answered.
-const SlurmConf& slurm_conf_on_disk() {
-    static const SlurmConf conf = [] {
+const config::SlurmConf& slurm_conf_on_disk() {
+    static const config::SlurmConf conf = [] {
         try {
-            return SlurmConf::read(slurm_conf_path()).value_or(SlurmConf({}));
+            return config::SlurmConf::read(config::slurm_conf_path())
+                .value_or(config::SlurmConf({}));
         } catch (const Error&) {
-            return SlurmConf({});
+            return config::SlurmConf({});
         }
     }();
     return conf;
@@ -86,9 +88,9 @@ milliseconds time_for_a_prolog(const CheckProgress& progress) {
 }
 
 void log_trouble(const std::string& job, const CheckResult& result) {
-    if (result.ruling == Ruling::refuse) {
+    if (result.progress == gate::Progress::refuse) {
         log_line(fmt::format("left job {} to Slurm to stop: {}", job, result.trouble));
-    } else if (result.ruling != Ruling::may_start) {
+    } else if (result.progress != gate::Progress::may_start) {
         log_line(fmt::format("requeued job {}, but sync must steer it: {}", job, result.trouble));
     }
 }
@@ -98,57 +100,58 @@ int run_as_prolog() {
     const auto check = [&](CheckProgress& progress) {
         const JobId id = job_id_in(job);
         // A broken policy file is no trouble if the gate inside slurmctld does the work.
-        with_site([&](Site& site, const PolicyFollower& policy) {
+        with_site([&](Site& site, const config::PolicyFollower& policy) {
             progress.prolog_timeout = site.controller().prolog_timeout;
             if (!site.controller().runs_our_gate()) policy.require_good();
-            run_prolog(site, id, job_in_environment(), log_line, progress.ruling);
+            gate::run_prolog(site, id, job_in_environment(), log_line, progress.progress);
         });
     };
     const CheckResult result = run_supervised(check, time_for_a_prolog);
-    if (result.ruling == Ruling::none) {
+    if (result.progress == gate::Progress::none) {
         const bool is_the_plugins_job =
             !result.slurmctld_answered &&
             contains(plugin_names(slurm_conf_on_disk().value("PrepPlugins")), "reserve");
         if (!is_the_plugins_job)
             log_line(fmt::format("allowed job {} unchecked: {}", job, result.trouble));
-    } else if (result.ruling == Ruling::misplaced) {
+    } else if (result.progress == gate::Progress::misplaced) {
         log_line(fmt::format("allowed job {} after all, since Slurm would cancel it: {}", job,
                              result.trouble));
     } else if (!result.trouble.empty()) {
         log_trouble(job, result);
     }
-    return prolog_refuses(result.ruling) ? 1 : 0;
+    return gate::prolog_refuses(result.progress) ? 1 : 0;
 }
 
 /// See steering/gate_answer.hpp.
-GateAnswer run_for_plugin(const std::string& job, const std::optional<Misplacement>& remembered) {
+steering::GateAnswer run_for_plugin(const std::string& job,
+                                    const std::optional<gate::Misplacement>& remembered) {
     const JobId id = job_id_in(job);
     CheckResult result = run_supervised(
         [&](CheckProgress& progress) {
-            with_site([&](Site& site, const PolicyFollower& policy) {
+            with_site([&](Site& site, const config::PolicyFollower& policy) {
                 policy.require_good();
-                Gate(site, id, log_line, progress.ruling).check();
+                gate::Gate(site, id, log_line, progress.progress).check();
             });
         },
         [&](const CheckProgress& progress) {
             // With a verdict to fall back on, a locked database is not worth a long wait.
-            return remembered && progress.ruling == Ruling::none ? 5000ms : longest_check;
+            return remembered && progress.progress == gate::Progress::none ? 5000ms : longest_check;
         });
-    if (result.ruling == Ruling::none && remembered) {
+    if (result.progress == gate::Progress::none && remembered) {
         log_line(fmt::format("job {} is judged by the rules that slurmctld has in memory: {}", job,
                              result.trouble));
         const std::string cause = result.trouble;
         result = run_supervised(
             [&](CheckProgress& progress) {
-                with_site([&](Site& site, const PolicyFollower&) {
-                    Gate(site, id, log_line, progress.ruling).act_on(*remembered);
+                with_site([&](Site& site, const config::PolicyFollower&) {
+                    gate::Gate(site, id, log_line, progress.progress).act_on(*remembered);
                 });
             },
             [](const CheckProgress&) { return longest_check; });
-        if (result.ruling == Ruling::none) result.trouble = cause;
+        if (result.progress == gate::Progress::none) result.trouble = cause;
     }
-    const GateAnswer answer = answer_to_plugin(result.ruling);
-    if (answer == GateAnswer::ask_again) {
+    const steering::GateAnswer answer = gate::answer_to_plugin(result.progress);
+    if (answer == steering::GateAnswer::ask_again) {
         log_line(fmt::format("job {} waits to be checked: {}", job, result.trouble));
     } else if (!result.trouble.empty()) {
         log_trouble(job, result);
@@ -161,13 +164,14 @@ GateAnswer run_for_plugin(const std::string& job, const std::optional<Misplaceme
 int main(int argc, char** argv) {
     const std::string_view flag = argc > 1 ? argv[1] : "";
     try {
-        if (flag == gate_flag_for_plugin && argc > 2) {
-            std::optional<Misplacement> remembered;
-            if (argc > 4) remembered = Misplacement{NodeSet::parse(argv[3]), argv[4]};
+        if (flag == steering::gate_flag_for_plugin && argc > 2) {
+            std::optional<gate::Misplacement> remembered;
+            if (argc > 4) remembered = gate::Misplacement{NodeSet::parse(argv[3]), argv[4]};
             return static_cast<int>(run_for_plugin(argv[2], remembered));
         }
         if (flag == "--version") {
-            fmt::print("reserve-gate {} (Slurm {})\n", RESERVE_VERSION, built_for_release());
+            fmt::print("reserve-gate {} (Slurm {})\n", RESERVE_VERSION,
+                       libslurm::built_for_release());
         } else if (flag == "--help" || flag == "-h") {
             std::fputs(usage, stdout);
         } else {
@@ -175,6 +179,8 @@ int main(int argc, char** argv) {
         }
         return 0;
     } catch (...) {
-        return flag == gate_flag_for_plugin ? static_cast<int>(GateAnswer::ask_again) : 0;
+        return flag == steering::gate_flag_for_plugin
+                   ? static_cast<int>(steering::GateAnswer::ask_again)
+                   : 0;
     }
 }

@@ -59,15 +59,15 @@ CheckResult run_supervised(
         // One that is stuck on a dead file server does not end, but it takes no further step.
         poll(&watched, 1, look_every_ms);
         return {
-            shared.progress.ruling,
+            shared.progress.progress,
             fmt::format("the check took over {:g} s", static_cast<double>(limit.count()) / 1000),
             shared.progress.prolog_timeout != 0};
     }
     int status = 0;
     waitpid(child, &status, 0);
-    CheckResult result{shared.progress.ruling, shared.trouble.data(),
+    CheckResult result{shared.progress.progress, shared.trouble.data(),
                        shared.progress.prolog_timeout != 0};
-    if (result.trouble.empty() && (status != 0 || result.ruling == Ruling::none))
+    if (result.trouble.empty() && (status != 0 || result.progress == gate::Progress::none))
         result.trouble = fmt::format("the check ended early, with status {}", status);
     return result;
 }

@@ -5,18 +5,18 @@
 #include <functional>
 #include <string>
 
-#include "ops/gate/ruling.hpp"
+#include "gate/progress.hpp"
 
 namespace reserve {
 
 /// What a check shares with the process that watches over it.
 struct CheckProgress {
-    Ruling ruling = Ruling::none;
+    gate::Progress progress = gate::Progress::none;
     std::atomic<std::int64_t> prolog_timeout = 0;  ///< slurmctld's, once it has said
 };
 
 struct CheckResult {
-    Ruling ruling = Ruling::none;
+    gate::Progress progress = gate::Progress::none;
     std::string trouble;  ///< why it did not get to its end; else empty
     bool slurmctld_answered = false;
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/site/catalog.hpp"
+#include "site/catalog.hpp"
 #include "token.hpp"
 
 namespace reserve::web {
@@ -45,8 +45,8 @@ void Access::trust(const std::string& proxy, const std::vector<Listener>& listen
     const auto is_socket = [](const Listener& each) { return each.host.empty(); };
     if (proxy.starts_with(prefix) ? std::ranges::any_of(listeners, is_socket)
                                   : std::ranges::all_of(listeners, is_socket)) {
-        const auto user =
-            proxy.starts_with(prefix) ? find_user(proxy.substr(prefix.size())) : std::nullopt;
+        const auto user = proxy.starts_with(prefix) ? config::find_user(proxy.substr(prefix.size()))
+                                                    : std::nullopt;
         if (!user) {
             throw bad_input("on a Unix socket --trusted-proxy needs user:NAME, not " + quote(proxy),
                             "NAME is the user that the proxy runs as, such as www-data.");
@@ -83,7 +83,7 @@ void Access::check_same_site(const HttpRequest& request) {
 }
 
 Role Access::role_of(const std::string& user) {
-    const auto found = find_user(user);
+    const auto found = config::find_user(user);
     const Names groups = found ? users_.get(found->uid, true).groups.value_or(Names{}) : Names{};
     if (share_a_name(options_.admin_groups, groups)) return Role::administrator;
     return share_a_name(options_.reader_groups, groups) ? Role::reader : Role::user;

@@ -2,8 +2,8 @@
 
 #include "config/unix_users.hpp"
 #include "listener.hpp"
-#include "ops/write/actor.hpp"
 #include "options.hpp"
+#include "write/actor.hpp"
 
 namespace reserve::web {
 
@@ -15,7 +15,7 @@ struct Caller {
     std::string user;  ///< for the history: the proxy's user, "token", or empty
     bool by_proxy = false;
 
-    Actor actor() const {
+    write::Actor actor() const {
         return {.user = user,
                 .via = "web",
                 .administers_page = role == Role::administrator,
@@ -50,7 +50,7 @@ private:
     std::string token_, read_token_;
     Names hosts_, proxy_addresses_;
     std::vector<uid_t> proxy_users_;
-    UserCache users_;
+    config::UserCache users_;
 };
 
 }  // namespace reserve::web

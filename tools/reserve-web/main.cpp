@@ -7,7 +7,7 @@
 #include "config/paths.hpp"
 
 #include <unistd.h>
-#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 #include "routes.hpp"
 #include "server.hpp"
 
@@ -20,9 +20,9 @@ void check_site(Site& site) {
         throw failure("there is no " + printable(site.slurm_conf_path()),
                       "Run this on the controller, and set SLURM_CONF if the file is elsewhere.");
     }
-    start_libslurm();
+    libslurm::start_libslurm();
     site.require_administrator();
-    site.open_store(Connection::Use::read);
+    site.open_store(store::Connection::Use::read);
 }
 
 /// Before any thread starts, so that all of them leave these signals to the main one.
@@ -42,8 +42,8 @@ sigset_t block_stop_signals() {
     for (const auto& address : options.listen) listeners.push_back(listen_on(address));
     Service service{Access(options, listeners), Views(options.refresh),
                     SharedAnswers(options.refresh), options.budget};
-    const auto cluster = connect_to_slurm();
-    Site site(*cluster, service.views.policy(), slurm_conf_path());
+    const auto cluster = libslurm::connect_to_slurm();
+    Site site(*cluster, service.views.policy(), config::slurm_conf_path());
     check_site(site);
     if (options.munge) service.commands.emplace(site);
     if (options.munge && options.public_read)

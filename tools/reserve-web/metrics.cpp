@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/sync/last_sync.hpp"
+#include "sync/last_sync.hpp"
 
 namespace reserve::web {
 namespace {
@@ -47,7 +47,7 @@ private:
     std::string text_;
 };
 
-void add_activity(Exposition& out, const TeamActivity& seen) {
+void add_activity(Exposition& out, const usage::TeamActivity& seen) {
     const auto gpus = [&](double Shares::*share) {
         return [&seen, share](const std::string& team, const View::TeamNodes&) {
             return seen.gpus.contains(team) ? seen.gpus.at(team).*share : 0;
@@ -66,10 +66,10 @@ void add_activity(Exposition& out, const TeamActivity& seen) {
     out.add("jobs_waiting", "All queued jobs.", seen.all_waiting);
 }
 
-void add_kept_waiting(Exposition& out, const std::vector<KeptWaiting>& kept) {
+void add_kept_waiting(Exposition& out, const std::vector<starter::KeptWaiting>& kept) {
     out.add_by_team("team_jobs_kept_waiting", "Jobs that wait although the team's nodes have room.",
                     [&](const std::string& team, const View::TeamNodes&) {
-                        return std::ranges::count(kept, team, &KeptWaiting::team);
+                        return std::ranges::count(kept, team, &starter::KeptWaiting::team);
                     });
     out.add("jobs_kept_waiting", "The same for all nodes, the unreserved ones too.", kept.size());
 }
@@ -88,7 +88,7 @@ std::string metrics_text(const View& view, std::uint64_t refusals, std::uint64_t
         add_kept_waiting(out, seen->kept_waiting);
     }
     out.add("gate_refusals_total", "Job starts that reserve-gate has refused.", refusals);
-    const FileStamp sync = last_sync(view.policy.database);
+    const FileStamp sync = sync::last_sync(view.policy.database);
     out.add("last_sync_age_seconds", "Time since a sync last left Slurm in step.",
             sync.inode == 0
                 ? "+Inf"

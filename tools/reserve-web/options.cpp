@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 
 namespace reserve::web {
 namespace {
@@ -72,7 +72,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
     add("--max-memory", "MIB", memory, "The most memory for one request (256)");
     add("--max-cpu", "SECONDS", cpu, "The most CPU time for one request (10)");
     const auto show_version = [] {
-        fmt::print("reserve-web {} (Slurm {})\n", RESERVE_VERSION, built_for_release());
+        fmt::print("reserve-web {} (Slurm {})\n", RESERVE_VERSION, libslurm::built_for_release());
         throw CLI::Success();
     };
     app.add_flag_callback("-V,--version", show_version, "Show the version");

@@ -3,18 +3,18 @@
 #include "base/choice.hpp"
 #include "base/wall_clock.hpp"
 #include "config/rack_pattern.hpp"
-#include "ops/show/node_list.hpp"
-#include "ops/sync/last_sync.hpp"
-#include "ops/write/revision.hpp"
+#include "lists/node_list.hpp"
 #include "rules/holders.hpp"
+#include "sync/last_sync.hpp"
 #include "timetable.hpp"
+#include "write/revision.hpp"
 
 namespace reserve::web {
 namespace {
 
 /// An array, not an object: with 10,000 nodes the keys would be most of the document.
-Json node_row(const View& view, const Viewer& viewer, const RackPattern& racks,
-              const SiteReservations& native, const Node& node, bool is_seen) {
+output::Json node_row(const View& view, const Viewer& viewer, const config::RackPattern& racks,
+                      const access::SiteReservations& native, const Node& node, bool is_seen) {
     const State& state = view.known.state;
     Names types;
     for (const auto& entry : node.traits.gpus) types.push_back(gpu_type_name(entry.first));
@@ -23,21 +23,21 @@ Json node_row(const View& view, const Viewer& viewer, const RackPattern& racks,
     const char* barred = !bar ? "" : bar == Bar::always_shared ? "always shared" : "retired";
     const Poll* seen = view.slurm.last.get();
     const Time seen_at = seen != nullptr ? seen->time : view.time;
-    const Availability available = native.availability(node, seen_at);
-    const auto if_seen = [&](int count) { return is_seen ? Json(count) : Json(); };
-    return Json::Array{node.name,
-                       racks.rack_of(node.name, node.traits.features).value_or(""),
-                       join(types, ", "),
-                       total(node.traits.gpus),
-                       if_seen(node.gpus_used),
-                       if_seen(available.gpus_free),
-                       node.traits.cpus,
-                       if_seen(node.cpus_used),
-                       available.state,
-                       node.reason,
-                       holder_as_shown(viewer, booking),
-                       barred,
-                       node.is_broken};
+    const access::Availability available = native.availability(node, seen_at);
+    const auto if_seen = [&](int count) { return is_seen ? output::Json(count) : output::Json(); };
+    return output::Json::Array{node.name,
+                               racks.rack_of(node.name, node.traits.features).value_or(""),
+                               join(types, ", "),
+                               total(node.traits.gpus),
+                               if_seen(node.gpus_used),
+                               if_seen(available.gpus_free),
+                               node.traits.cpus,
+                               if_seen(node.cpus_used),
+                               available.state,
+                               node.reason,
+                               lists::holder_as_shown(viewer, booking),
+                               barred,
+                               node.is_broken};
 }
 
 /// Null where it is unknown or hidden.
@@ -53,12 +53,12 @@ NodeSet nodes_to_show(const View& view, const Viewer& viewer) {
     return keys_of(view.known.inventory) | state.booked_nodes();
 }
 
-Json node_rows(const View& view, const Viewer& viewer, const SiteReservations& native,
-               const NodeSet& names) {
-    const RackPattern racks(view.policy.rack_pattern);
+output::Json node_rows(const View& view, const Viewer& viewer,
+                       const access::SiteReservations& native, const NodeSet& names) {
+    const config::RackPattern racks(view.policy.rack_pattern);
     const Inventory& remembered = view.known.inventory;
     const Nodes* live = live_nodes(view, viewer);
-    Json::Array rows;
+    output::Json::Array rows;
     for (const auto& name : names) {
         if (const Node* node = live != nullptr ? live->find(name) : nullptr) {
             rows.push_back(node_row(view, viewer, racks, native, *node, true));
@@ -81,19 +81,19 @@ Value value_for(const std::map<std::string, Value>& by_team, const std::string& 
 }
 
 /// With the accounts or groups that could be given nodes.
-Json team_rows(const View& view, const Viewer& viewer, const Revisions& revisions) {
+output::Json team_rows(const View& view, const Viewer& viewer, const write::Revisions& revisions) {
     constexpr std::size_t most_members = 50;
     const State& state = view.known.state;
     const Poll *seen = view.slurm.last.get(), *present = view.present();
     auto teams = view.team_nodes();
     if (seen != nullptr) {
-        const Rosters& rosters = *seen->rosters;
+        const access::Rosters& rosters = *seen->rosters;
         for (const auto& entry : seen->teams_are_accounts ? rosters.accounts : rosters.groups) {
             if (viewer.knows(entry.first)) teams.try_emplace(entry.first);
         }
     }
     std::erase_if(teams, [&](const auto& entry) { return !viewer.sees_holder(entry.first); });
-    Json::Array rows;
+    output::Json::Array rows;
     for (const auto& [name, held] : teams) {
         const Team& settings = state.team(name);
         const bool is_known = viewer.knows(name), is_led = contains(viewer.leads, name);
@@ -108,20 +108,21 @@ Json team_rows(const View& view, const Viewer& viewer, const Revisions& revision
         const std::size_t member_count = members.size();
         members.resize(std::min(member_count, most_members));
         const Shares gpus = shows_use ? value_for(present->activity.gpus, name) : Shares{};
-        rows.emplace_back(Json::Object{
+        rows.emplace_back(output::Json::Object{
             {"name", name},
             {"revision", is_known ? revisions.of(name) : ""},
             {"nodes", held.nodes.str()},
             {"node_count", held.nodes.size()},
             {"gpus", held.gpus},
-            {"gpus_used", shows_use ? Json(gpus.team) : Json()},
+            {"gpus_used", shows_use ? output::Json(gpus.team) : output::Json()},
             {"gpus_used_by_others", gpus.others},
-            {"waiting", shows_use ? Json(value_for(present->activity.waiting, name)) : Json()},
+            {"waiting",
+             shows_use ? output::Json(value_for(present->activity.waiting, name)) : output::Json()},
             {"accounts", team.accounts},
             {"groups", team.groups},
             {"users", team.users},
             {"members", members},
-            {"member_count", seen != nullptr ? Json(member_count) : Json()},
+            {"member_count", seen != nullptr ? output::Json(member_count) : output::Json()},
             {"members_hidden", !shows_roster},
             {"leads", team.leads},
             {"overflow", team.overflow},
@@ -134,33 +135,35 @@ Json team_rows(const View& view, const Viewer& viewer, const Revisions& revision
 
 }  // namespace
 
-Json::Object overview(const View& view, const Site& site) {
+output::Json::Object overview(const View& view, const Site& site) {
     const Viewer& viewer = site.viewer();
-    const Revisions revisions(view.known.state, view.last_change, view.time);
+    const write::Revisions revisions(view.known.state, view.last_change, view.time);
     const Poll *seen = view.slurm.last.get(), *present = view.present();
-    Json::Object fields{
+    output::Json::Object fields{
         {"default_policy", spelling(view.policy.default_policy)},
         {"mode", spelling(view.policy.mode)},
         {"always_shared", view.policy.always_shared.str()},
         {"policy_file", site.policy_path()},
         {"policy_trouble", view.policy_trouble},
         {"slurm_trouble", view.slurm.trouble},
-        {"slurm_last_seen", seen && !present ? Json::time(seen->time) : Json()},
-        {"teams_from", !seen ? Json() : Json(seen->teams_are_accounts ? "account" : "group")},
-        {"waiting", present && !viewer.hidden.jobs ? Json(present->activity.all_waiting) : Json()},
+        {"slurm_last_seen", seen && !present ? output::Json::time(seen->time) : output::Json()},
+        {"teams_from",
+         !seen ? output::Json() : output::Json(seen->teams_are_accounts ? "account" : "group")},
+        {"waiting", present && !viewer.hidden.jobs ? output::Json(present->activity.all_waiting)
+                                                   : output::Json()},
         {"is_limited", viewer.is_limited},
         {"hides_teams", viewer.hidden.reservations},
         {"hides_nodes", viewer.hidden.nodes},
         {"leads", viewer.leads},
         {"last_change", view.last_change},
-        {"last_sync", last_sync(view.policy.database).changed_seconds},
+        {"last_sync", sync::last_sync(view.policy.database).changed_seconds},
         {"node_access", spelling(view.policy.node_access)},
         {"server_offset", wall_clock(view.time).tm_gmtoff},
         {"new_team_revision", revisions.of("")}};
     fields.emplace_back("teams", team_rows(view, viewer, revisions));
     const NodeSet nodes = nodes_to_show(view, viewer);
-    const SiteReservations native =
-        viewer.hidden.nodes ? SiteReservations{} : view.site_reservations(site);
+    const access::SiteReservations native =
+        viewer.hidden.nodes ? access::SiteReservations{} : view.site_reservations(site);
     fields.emplace_back("nodes", node_rows(view, viewer, native, nodes));
     for (auto& field : timetable(view, viewer, native, nodes)) fields.push_back(std::move(field));
     return fields;

@@ -1,15 +1,17 @@
 #include "poller.hpp"
 
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "http.hpp"
-#include "ops/sync/last_sync.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "sync/last_sync.hpp"
 
 namespace reserve::web {
 using namespace std::chrono_literals;
 
 Poller::Poller(std::chrono::seconds refresh)
-    : refresh_(refresh), cluster_(connect_to_slurm()), thread_([this] { keep_looking(); }) {}
+    : refresh_(refresh),
+      cluster_(libslurm::connect_to_slurm()),
+      thread_([this] { keep_looking(); }) {}
 
 Poller::~Poller() {
     {
@@ -21,17 +23,17 @@ Poller::~Poller() {
 }
 
 Poll Poller::look(const Policy& policy) {
-    Site site(*cluster_, policy, slurm_conf_path());
+    Site site(*cluster_, policy, config::slurm_conf_path());
     const bool by_account = policy.teams_are_accounts(site.controller().accounting);
     site.keep_accounts_in(accounts_);
     if (Clock::now() >= rosters_due_) {
         site.renew_accounts();
-        rosters_ = std::make_shared<const Rosters>(Rosters::read(site.accounts()));
+        rosters_ = std::make_shared<const access::Rosters>(access::Rosters::read(site.accounts()));
         partitions_ = std::make_shared<const std::vector<Partition>>(cluster_->partitions());
         rosters_due_ = Clock::now() + 30s;
     }
     Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
-    poll.activity = read_team_activity(site, *poll.nodes);
+    poll.activity = usage::read_team_activity(site, *poll.nodes);
     poll.kept_waiting = waiting_.look(site);
     poll.partitions = partitions_;
     return poll;
@@ -67,7 +69,7 @@ void Poller::keep_looking() {
 }
 
 Poller::Status Poller::status(const Policy& policy, Clock::duration patience) {
-    const FileStamp sync = last_sync(policy.database);
+    const FileStamp sync = sync::last_sync(policy.database);
     std::unique_lock lock(mutex_);
     const auto now = Clock::now();
     if (!looking_ && now >= rested_at_ &&

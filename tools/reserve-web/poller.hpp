@@ -4,10 +4,10 @@
 #include <condition_variable>
 #include <thread>
 
+#include "access/rosters.hpp"
 #include "base/file_stamp.hpp"
-#include "ops/show/rosters.hpp"
-#include "ops/usage/activity.hpp"
-#include "ops/usher/kept_waiting.hpp"
+#include "starter/kept_waiting.hpp"
+#include "usage/activity.hpp"
 
 namespace reserve::web {
 
@@ -15,10 +15,10 @@ namespace reserve::web {
 struct Poll {
     Time time = 0;
     std::shared_ptr<const Nodes> nodes;
-    std::shared_ptr<const Rosters> rosters;
+    std::shared_ptr<const access::Rosters> rosters;
     bool teams_are_accounts = false;
-    TeamActivity activity;
-    std::vector<KeptWaiting> kept_waiting;
+    usage::TeamActivity activity;
+    std::vector<starter::KeptWaiting> kept_waiting;
     std::shared_ptr<const std::vector<Partition>> partitions;
 };
 
@@ -55,10 +55,10 @@ private:
     // Only the thread uses these.
     std::unique_ptr<Cluster> cluster_;
     AccountCache accounts_;
-    std::shared_ptr<const Rosters> rosters_;
+    std::shared_ptr<const access::Rosters> rosters_;
     std::shared_ptr<const std::vector<Partition>> partitions_;
     Clock::time_point rosters_due_;  ///< and the partitions, which change as seldom
-    WaitingWatch waiting_;
+    starter::WaitingWatch waiting_;
 
     mutable std::mutex mutex_;
     std::condition_variable changed_;

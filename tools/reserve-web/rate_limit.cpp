@@ -13,7 +13,8 @@ constexpr auto allowance = RateLimit::at_once * one_request;
 
 }  // namespace
 
-RateLimit::Turn::Turn(RateLimit& limit, std::string user) : limit_(limit), user_(std::move(user)) {
+RateLimit::RunnableJob::RunnableJob(RateLimit& limit, std::string user)
+    : limit_(limit), user_(std::move(user)) {
     constexpr std::size_t most_users_at_rest = 10'000;
     const std::lock_guard lock(limit.mutex_);
     if (limit.rested_at_.size() > most_users_at_rest)
@@ -32,7 +33,7 @@ RateLimit::Turn::Turn(RateLimit& limit, std::string user) : limit_(limit), user_
     rested_at = next;
 }
 
-RateLimit::Turn::~Turn() {
+RateLimit::RunnableJob::~RunnableJob() {
     constexpr std::chrono::minutes longest_wait{1};
     const auto now = std::chrono::steady_clock::now();
     const std::lock_guard lock(limit_.mutex_);

@@ -14,11 +14,11 @@ public:
     static constexpr int per_second = 5, at_once = 60;
 
     /// Counts one request, for as long as it lives. Throws 429 if the user has none left.
-    class Turn {
+    class RunnableJob {
     public:
-        Turn(RateLimit& limit, std::string user);
-        Turn(const Turn&) = delete;
-        ~Turn();
+        RunnableJob(RateLimit& limit, std::string user);
+        RunnableJob(const RunnableJob&) = delete;
+        ~RunnableJob();
 
     private:
         RateLimit& limit_;

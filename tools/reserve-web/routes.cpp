@@ -7,16 +7,16 @@
 #include "assets.hpp"
 #include "base/wall_clock.hpp"
 #include "body.hpp"
+#include "history/events.hpp"
+#include "history/history.hpp"
 #include "metrics.hpp"
 #include "model/names.hpp"
-#include "ops/show/events.hpp"
-#include "ops/show/history.hpp"
-#include "ops/site/catalog.hpp"
-#include "ops/usage/report.hpp"
-#include "ops/write/revision.hpp"
 #include "remote/messages.hpp"
 #include "rules/holders.hpp"
 #include "served_commands.hpp"
+#include "site/catalog.hpp"
+#include "usage/report.hpp"
+#include "write/revision.hpp"
 
 namespace reserve::web {
 namespace {
@@ -77,7 +77,7 @@ Response get_document(const Call& call) {
 Response get_session(const Call& call) {
     const Names roles{"none", "user", "reader", "administrator"};
     return json_response(json_text({{"role", roles.at(static_cast<std::size_t>(call.caller.role))},
-                                    {"user", Json::text_or_null(call.caller.user)},
+                                    {"user", output::Json::text_or_null(call.caller.user)},
                                     {"by_proxy", call.caller.by_proxy},
                                     {"takes_tokens", call.service.access.takes_tokens()}}));
 }
@@ -93,19 +93,21 @@ Response get_team_nodes(const Call& call) {
     return json_response(json_text(
         {{"team", team},
          {"nodes",
-          Json::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
-         {"revision", viewer.knows(team)
-                          ? Json(Revisions(state, view->last_change, view->time).of(team))
-                          : Json()}}));
+          output::Json::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
+         {"revision",
+          viewer.knows(team)
+              ? output::Json(write::Revisions(state, view->last_change, view->time).of(team))
+              : output::Json()}}));
 }
 
 Response get_history(const Call& call) {
     const auto zone = zone_of_browser(call.request);
-    const HistoryFilter filter{.team = call.parameter("team"),
-                               .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
-    const Store store(call.service.views.policy().database, Connection::Use::read);
-    Json::Array items;
-    for (const auto& record : find_history(store, filter, call.viewer()))
+    const history::HistoryFilter filter{
+        .team = call.parameter("team"),
+        .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
+    const store::Store store(call.service.views.policy().database, store::Connection::Use::read);
+    output::Json::Array items;
+    for (const auto& record : history::find_history(store, filter, call.viewer()))
         items.push_back(record.json());
     return json_response(json_text({{"history", std::move(items)}}));
 }
@@ -116,20 +118,22 @@ Response get_events(const Call& call) {
         call.request.query.contains("after") ? parse_count(call.parameter("after")) : 0;
     if (!after)
         throw bad_input("after needs the id of an event, not " + quote(call.parameter("after")));
-    const Store store(call.service.views.policy().database, Connection::Use::read);
-    const EventFilter filter{.after = *after,
-                             .team = call.parameter("team"),
-                             .first = call.number("last", most_events, most_events),
-                             .from_the_end = call.request.query.contains("last")};
-    return json_response(json_text(events_json(find_events(store, filter, call.viewer()))));
+    const store::Store store(call.service.views.policy().database, store::Connection::Use::read);
+    const store::EventFilter filter{.after = *after,
+                                    .team = call.parameter("team"),
+                                    .first = call.number("last", most_events, most_events),
+                                    .from_the_end = call.request.query.contains("last")};
+    return json_response(
+        json_text(history::events_json(history::find_events(store, filter, call.viewer()))));
 }
 
 Response get_report(const Call& call) {
     const Time now = current_time();
-    const ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
-                            .team = call.parameter("team"),
-                            .among = call.viewer().scope(call.parameter("team"))};
-    return json_response(json_text(usage_report(call.service.views.policy(), query, now).json()));
+    const usage::ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
+                                   .team = call.parameter("team"),
+                                   .among = call.viewer().scope(call.parameter("team"))};
+    return json_response(
+        json_text(usage::usage_report(call.service.views.policy(), query, now).json()));
 }
 
 /// So that the page needs no reader of host lists, which might disagree with ours.
@@ -146,8 +150,8 @@ Response get_metrics(const Call& call) {
     }
     Views& views = call.service.views;
     const auto view = views.view(Poller::longest_look);
-    const auto refusals =
-        Store(view->policy.database, Connection::Use::read).event_total(EventKind::gate_refused);
+    const auto refusals = store::Store(view->policy.database, store::Connection::Use::read)
+                              .event_total(EventKind::gate_refused);
     return {200, "text/plain; version=0.0.4; charset=utf-8",
             share(metrics_text(*view, refusals, views.looks()))};
 }
@@ -268,7 +272,7 @@ Response answer(Service& service, const HttpRequest& request) {
     const Endpoint* endpoint = find_endpoint(request);
     if (endpoint == nullptr) return file_or_refusal(request);
     const Caller caller = service.access.admit(request, endpoint->needs);
-    std::optional<RateLimit::Turn> turn;
+    std::optional<RateLimit::RunnableJob> turn;
     if (caller.by_proxy && caller.role != Role::administrator &&
         (caller.role == Role::user || endpoint->needs == Role::administrator))
         turn.emplace(service.rate_limit, caller.user);

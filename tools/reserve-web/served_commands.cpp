@@ -9,9 +9,9 @@
 namespace reserve::web {
 namespace {
 
-class Recorder : public Printer {
+class Recorder : public output::Printer {
 public:
-    void put(Printout printout) override { answer.printed.push_back(std::move(printout)); }
+    void put(output::Printout printout) override { answer.printed.push_back(std::move(printout)); }
 
     remote::Answer answer;
 };
@@ -117,7 +117,7 @@ private:
         return exit;
     }
 
-    Actor actor() const {
+    write::Actor actor() const {
         if (is_administrators_ && !request_.behind_sudo.empty())
             return {request_.behind_sudo, "sudo", uid_};
         return {user_, "munge", uid_};
@@ -129,7 +129,7 @@ private:
     const uid_t uid_;
     const bool is_administrators_;
     std::string user_;
-    std::optional<RateLimit::Turn> turn_;
+    std::optional<RateLimit::RunnableJob> turn_;
     std::optional<Workers::Place> place_;
     Recorder out_;
 };

@@ -5,8 +5,8 @@
 namespace reserve::web {
 namespace {
 
-Directory with_groups_from(UserCache& users) {
-    return {.groups_of = [&users](const UnixUser& user) {
+config::Directory with_groups_from(config::UserCache& users) {
+    return {.groups_of = [&users](const config::UnixUser& user) {
         const Budget::Pause shared_work;
         return users.get(user.uid, true).groups.value_or(Names{});
     }};
@@ -17,7 +17,7 @@ Directory with_groups_from(UserCache& users) {
 Reading::Reading(Service& service)
     : stored(service.views.stored()),
       cluster_(service.slurm.cluster(stored->policy.database)),
-      site(*cluster_, stored->policy, slurm_conf_path(),
+      site(*cluster_, stored->policy, config::slurm_conf_path(),
            {.users = with_groups_from(service.users)}) {}
 
 }  // namespace reserve::web

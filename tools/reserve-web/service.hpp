@@ -37,7 +37,7 @@ struct Service {
     Workers for_reads{16, 2}, for_users_writes{4, 1};
     Writer writer;
     RateLimit rate_limit;
-    UserCache users;
+    config::UserCache users;
     std::optional<ForCommands> commands;
 };
 
@@ -48,8 +48,8 @@ public:
     explicit Reading(Service& service);
 
     /// For an actor who is no administrator.
-    void limit_to(const Actor& actor) {
-        site.answer(limited_viewer(site, actor, stored->known.state));
+    void limit_to(const write::Actor& actor) {
+        site.answer(write::limited_viewer(site, actor, stored->known.state));
     }
 
     const std::shared_ptr<const View> stored;  ///< its part from Slurm may be of any age

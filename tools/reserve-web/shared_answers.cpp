@@ -1,8 +1,8 @@
 #include "shared_answers.hpp"
 
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/unix_users.hpp"
-#include "ops/sync/last_sync.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "sync/last_sync.hpp"
 
 namespace reserve::web {
 using namespace std::chrono_literals;
@@ -36,12 +36,12 @@ public:
     std::vector<NativeReservation> reservations() override {
         return *ask(
             "reservations", Pace::present, [](Cluster& slurm) { return slurm.reservations(); },
-            last_sync(database_));
+            sync::last_sync(database_));
     }
     std::shared_ptr<const Jobs> jobs() override {
         return *ask(
             "jobs", Pace::present, [](Cluster& slurm) { return slurm.jobs(); },
-            last_sync(database_));
+            sync::last_sync(database_));
     }
     std::vector<Qos> qos() override {
         return *ask("qos", Pace::slow, [](Cluster& slurm) { return slurm.qos(); });
@@ -49,7 +49,7 @@ public:
     Accounts accounts(const std::string& user) override {
         const auto all =
             ask("accounts", Pace::slow, [](Cluster& slurm) { return slurm.accounts(""); });
-        const auto found = user.empty() ? std::nullopt : find_user(user);
+        const auto found = user.empty() ? std::nullopt : config::find_user(user);
         if (!found) return *all;
         const auto [first, last] = all->of_user.equal_range(found->uid);
         return {{first, last}, all->parents};
@@ -59,8 +59,10 @@ public:
                     [](Cluster& slurm) { return slurm.coordinators(""); });
     }
 
-    Jobs job(JobId id) override { return connect_to_slurm()->job(id); }
-    Limits limits(const std::string& user) override { return connect_to_slurm()->limits(user); }
+    Jobs job(JobId id) override { return libslurm::connect_to_slurm()->job(id); }
+    Limits limits(const std::string& user) override {
+        return libslurm::connect_to_slurm()->limits(user);
+    }
     void forget_jobs() override {}
 
     // No read that is served needs these.
@@ -100,7 +102,7 @@ private:
 };
 
 SharedAnswers::SharedAnswers(std::chrono::seconds refresh)
-    : refresh_(refresh), slurm_(connect_to_slurm()) {}
+    : refresh_(refresh), slurm_(libslurm::connect_to_slurm()) {}
 
 std::unique_ptr<Cluster> SharedAnswers::cluster(const std::string& database) {
     return std::make_unique<Reader>(*this, database);

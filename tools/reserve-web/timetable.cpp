@@ -1,8 +1,8 @@
 #include "timetable.hpp"
 
 #include "base/choice.hpp"
-#include "ops/steering/barriers.hpp"
-#include "ops/write/revision.hpp"
+#include "upkeep/barriers.hpp"
+#include "write/revision.hpp"
 
 namespace reserve::web {
 namespace {
@@ -10,10 +10,11 @@ namespace {
 using Times = std::vector<Window>;
 
 /// In seconds, with null for no end.
-Json times_json(const Times& times) {
-    Json::Array items;
+output::Json times_json(const Times& times) {
+    output::Json::Array items;
     for (const auto& [start, end] : times)
-        items.emplace_back(Json::Array{start, end == forever ? Json() : Json(end)});
+        items.emplace_back(
+            output::Json::Array{start, end == forever ? output::Json() : output::Json(end)});
     return items;
 }
 
@@ -26,43 +27,44 @@ public:
           own_part_(viewer.hidden.reservations ? viewer.own_part_of(view.known.state) : State{}),
           state_(viewer.hidden.reservations ? own_part_ : view.known.state) {}
 
-    Json reservations() const {
+    output::Json reservations() const {
         std::map<ReservationId, ByNode<Times>> held;
         for (const auto& [node, bookings] : state_.bookings) {
             for (const Booking& each : bookings)
                 held[each.reservation][node].push_back(each.window);
         }
-        Json::Array items;
+        output::Json::Array items;
         for (const auto& [id, times] : held) {
             if (!view_.known.state.reservations.contains(id))
                 throw failure(
                     "the database is damaged: its bookings are not those of its reservations");
             const Reservation& each = view_.known.state.reservations.at(id);
-            const bool is_known = viewer_.knows(each.team), is_loan = each.basis == Basis::loan;
+            const bool is_known = viewer_.knows(each.team),
+                       is_loan = each.kind == HoldingKind::loan;
             const bool is_party = is_known || (is_loan && viewer_.knows(each.origin.taken_from));
-            items.emplace_back(
-                Json::Object{{"id", id},
-                             {"team", each.team},
-                             {"kind", spelling(each.basis)},
-                             {"lender", is_loan ? each.origin.taken_from : ""},
-                             {"stands_in_for", each.origin.stands_in_for},
-                             {"repeat", spelling(each.origin.repeat)},
-                             {"lend", each.lend},
-                             {"drain", each.care.drains()},
-                             {"requeue", each.care.requeue},
-                             {"replace_down", each.care.replace_down},
-                             {"reason", is_known ? each.reason : ""},
-                             {"manifest", is_known ? each.source : ""},
-                             {"revision", is_party ? revision_of(each, view_.last_change) : ""},
-                             {"host_list", keys_of(times).str()},
-                             {"parts", parts(times)}});
+            items.emplace_back(output::Json::Object{
+                {"id", id},
+                {"team", each.team},
+                {"kind", spelling(each.kind)},
+                {"lender", is_loan ? each.origin.taken_from : ""},
+                {"stands_in_for", each.origin.stands_in_for},
+                {"repeat", spelling(each.origin.repeat)},
+                {"lend", each.lend},
+                {"drain", each.flags.drains()},
+                {"requeue", each.flags.requeue},
+                {"replace_down", each.flags.replace_down},
+                {"reason", is_known ? each.reason : ""},
+                {"manifest", is_known ? each.source : ""},
+                {"revision", is_party ? write::revision_of(each, view_.last_change) : ""},
+                {"host_list", keys_of(times).str()},
+                {"parts", parts(times)}});
         }
         return items;
     }
 
-    Json drains() const {
+    output::Json drains() const {
         const Poll* seen = view_.slurm.last.get();
-        if (seen == nullptr || view_.policy.mode != Mode::enforce) return Json::Array{};
+        if (seen == nullptr || view_.policy.mode != Mode::enforce) return output::Json::Array{};
         std::map<std::string, ByNode<Times>> by_team;
         // Neighbours mostly have the same bookings, and those of a long series take a while.
         const std::vector<Booking>* last_bookings = nullptr;
@@ -72,37 +74,37 @@ public:
             if (bookings.back().window.start <= view_.time ||
                 view_.policy.always_shared.contains(node))
                 continue;
-            const Time ahead = drain_time(view_.policy, *seen->partitions, node);
+            const Time ahead = upkeep::drain_time(view_.policy, *seen->partitions, node);
             if (last_bookings == nullptr || *last_bookings != bookings || last_ahead != ahead)
-                windows = drain_windows(bookings, ahead, view_.time);
+                windows = upkeep::drain_windows(bookings, ahead, view_.time);
             last_bookings = &bookings;
             last_ahead = ahead;
             for (const auto& [team, times] : windows) by_team[team][node] = times;
         }
-        Json::Array items;
+        output::Json::Array items;
         for (const auto& [team, times] : by_team)
-            items.emplace_back(Json::Object{{"team", team}, {"parts", parts(times)}});
+            items.emplace_back(output::Json::Object{{"team", team}, {"parts", parts(times)}});
         return items;
     }
 
-    Json slurms_own(const SiteReservations& native) const {
+    output::Json slurms_own(const access::SiteReservations& native) const {
         constexpr std::size_t most_occurrences = 370;
-        Json::Array items;
+        output::Json::Array items;
         for (const NativeReservation& each : native.all()) {
             Times times;
-            auto next = first_occurrence(each, {view_.time});
+            auto next = access::first_occurrence(each, {view_.time});
             while (next && times.size() < most_occurrences) {
                 times.push_back(next->window);
-                next = first_occurrence({.window = next->window, .flags = each.flags},
-                                        {next->window.end});
+                next = access::first_occurrence({.window = next->window, .flags = each.flags},
+                                                {next->window.end});
             }
             if (times.empty()) continue;
-            items.emplace_back(
-                Json::Object{{"name", each.name},
-                             {"maintenance", has_flag(each, "MAINT")},
-                             {"whole_nodes", each.whole_nodes},
-                             {"repeats_further", next.has_value()},
-                             {"parts", Json::Array{part(each.nodes & rows_, times)}}});
+            items.emplace_back(output::Json::Object{
+                {"name", each.name},
+                {"maintenance", has_flag(each, "MAINT")},
+                {"whole_nodes", each.whole_nodes},
+                {"repeats_further", next.has_value()},
+                {"parts", output::Json::Array{part(each.nodes & rows_, times)}}});
         }
         return items;
     }
@@ -110,7 +112,7 @@ public:
 private:
     /// The nodes go as runs of rows, each its first and one past its last, so that the page needs
     /// no reader of host lists.
-    Json part(const NodeSet& nodes, const Times& times) const {
+    output::Json part(const NodeSet& nodes, const Times& times) const {
         std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> runs;
         auto next = rows_.begin();
         for (const auto& node : nodes) {
@@ -119,19 +121,19 @@ private:
             if (runs.empty() || runs.back().second != row) runs.emplace_back(row, row);
             ++runs.back().second;
         }
-        Json::Array rows;
-        for (const auto& [first, last] : runs) rows.emplace_back(Json::Array{first, last});
-        return Json::Object{
+        output::Json::Array rows;
+        for (const auto& [first, last] : runs) rows.emplace_back(output::Json::Array{first, last});
+        return output::Json::Object{
             {"host_list", nodes.str()}, {"rows", std::move(rows)}, {"times", times_json(times)}};
     }
 
     /// One for each set of nodes that have the same times.
-    Json parts(const ByNode<Times>& times) const {
+    output::Json parts(const ByNode<Times>& times) const {
         std::map<Times, Names> alike;
         for (const auto& [node, windows] : times) {
             if (rows_.contains(node)) alike[windows].push_back(node);
         }
-        Json::Array items;
+        output::Json::Array items;
         for (auto& [windows, nodes] : alike)
             items.push_back(part(NodeSet(std::move(nodes)), windows));
         return items;
@@ -146,8 +148,8 @@ private:
 
 }  // namespace
 
-Json::Object timetable(const View& view, const Viewer& viewer, const SiteReservations& native,
-                       const NodeSet& rows) {
+output::Json::Object timetable(const View& view, const Viewer& viewer,
+                               const access::SiteReservations& native, const NodeSet& rows) {
     const Timetable table(view, viewer, rows);
     return {{"reservations", table.reservations()},
             {"drains", table.drains()},

@@ -29,8 +29,8 @@ std::string read_token(const std::string& path) {
     }
     if (status.st_uid != geteuid() && status.st_uid != 0) {
         throw bad_input(
-            fmt::format("the token file {} belongs to {}", name, user_name(status.st_uid)),
-            fmt::format("Run: chown {} {}", user_name(geteuid()), name));
+            fmt::format("the token file {} belongs to {}", name, config::user_name(status.st_uid)),
+            fmt::format("Run: chown {} {}", config::user_name(geteuid()), name));
     }
     const Names words = split(*text, " \t\n");
     const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };

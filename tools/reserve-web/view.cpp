@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "budget.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
-#include "ops/show/node_list.hpp"
-#include "ops/show/reservation_list.hpp"
-#include "ops/show/team_list.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "lists/node_list.hpp"
+#include "lists/reservation_list.hpp"
+#include "lists/team_list.hpp"
 #include "overview.hpp"
 #include "rules/holders.hpp"
 
@@ -57,9 +57,9 @@ std::map<std::string, View::TeamNodes> View::team_nodes() const {
     return result;
 }
 
-SiteReservations View::site_reservations(const Site& site) const {
+access::SiteReservations View::site_reservations(const Site& site) const {
     if (!slurm.last) return {};
-    SiteReservations all = slurm.last->activity.site_reservations;
+    access::SiteReservations all = slurm.last->activity.site_reservations;
     if (site.viewer().hidden.reservations)
         all.allow_for_private_data(site, known, *slurm.last->nodes);
     return all;
@@ -67,15 +67,15 @@ SiteReservations View::site_reservations(const Site& site) const {
 
 Views::Views(std::chrono::seconds refresh)
     : poller_(refresh),
-      never_asked_(connect_to_slurm()),
-      policy_(PolicyFollower::of_site(slurm_conf_path())) {
+      never_asked_(libslurm::connect_to_slurm()),
+      policy_(config::PolicyFollower::of_site(config::slurm_conf_path())) {
     policy_.require_good();
 }
 
 Policy Views::policy() {
     const Budget::Pause shared_work;
     const std::lock_guard lock(mutex_);
-    policy_.refresh(policy_path(slurm_conf_path()));
+    policy_.refresh(config::policy_path(config::slurm_conf_path()));
     return policy_.policy();
 }
 
@@ -90,7 +90,7 @@ void Views::update(const Poller::Status& status) {
         (now == view_->time || !crosses_boundary(view_->known.state, view_->time, now))) {
         return;
     }
-    const Store store(policy.database, Connection::Use::read);
+    const store::Store store(policy.database, store::Connection::Use::read);
     // Before the state: a change that slips between the two then counts as not yet seen.
     const ChangeId last = store.last_change();
     KnownState known{.state = store.state(), .inventory = store.seen_nodes()};
@@ -113,34 +113,36 @@ std::shared_ptr<const View> Views::view(Poller::Clock::duration patience) {
 std::shared_ptr<const View> Views::stored() {
     const Budget::Pause shared_work;
     const std::lock_guard lock(mutex_);
-    policy_.refresh(policy_path(slurm_conf_path()));
+    policy_.refresh(config::policy_path(config::slurm_conf_path()));
     update(view_ ? view_->slurm : Poller::Status{});
     return view_;
 }
 
-Json::Object Views::make(Document document, const Viewer& viewer) const {
+output::Json::Object Views::make(Document document, const Viewer& viewer) const {
     const View& view = *view_;
-    Site site(*never_asked_, view.policy, slurm_conf_path(), {.clock = [&] { return view.time; }});
+    Site site(*never_asked_, view.policy, config::slurm_conf_path(),
+              {.clock = [&] { return view.time; }});
     site.answer(viewer);
     switch (document) {
         case Document::overview: return overview(view, site);
         case Document::reservations: {
             const Poll* seen = view.present();
-            return ReservationList(site, view.known,
-                                   seen != nullptr && !viewer.hidden.nodes
-                                       ? broken_among(*seen->nodes)
-                                       : std::nullopt,
-                                   {})
+            return lists::ReservationList(site, view.known,
+                                          seen != nullptr && !viewer.hidden.nodes
+                                              ? lists::broken_among(*seen->nodes)
+                                              : std::nullopt,
+                                          {})
                 .json();
         }
-        case Document::teams: return TeamList(site, view.known).json();
+        case Document::teams: return lists::TeamList(site, view.known).json();
         case Document::nodes: break;
     }
     if (view.present() == nullptr) {
         throw Error(ErrorKind::unreachable, view.slurm.trouble,
                     "See whether it is up: scontrol ping");
     }
-    return NodeList(site, view.present()->nodes, view.site_reservations(site), view.known, {})
+    return lists::NodeList(site, view.present()->nodes, view.site_reservations(site), view.known,
+                           {})
         .json();
 }
 

@@ -2,8 +2,8 @@
 
 #include "config/policy_follower.hpp"
 #include "http.hpp"
-#include "ops/show/known_state.hpp"
 #include "poller.hpp"
+#include "site/known_state.hpp"
 
 namespace reserve::web {
 
@@ -27,7 +27,7 @@ struct View {
     /// What each team with settings or bookings holds now.
     std::map<std::string, TeamNodes> team_nodes() const;
     /// As they were last seen, and as far as the site's viewer may see them.
-    SiteReservations site_reservations(const Site& site) const;
+    access::SiteReservations site_reservations(const Site& site) const;
 };
 
 /// One view for all readers, made again only when something has changed. Safe in threads, and it
@@ -53,12 +53,12 @@ public:
 
 private:
     void update(const Poller::Status& status);
-    Json::Object make(Document document, const Viewer& viewer) const;
+    output::Json::Object make(Document document, const Viewer& viewer) const;
 
     Poller poller_;
     const std::unique_ptr<Cluster> never_asked_;  ///< a Site needs one
     std::mutex mutex_;
-    PolicyFollower policy_;
+    config::PolicyFollower policy_;
     FileStamp database_stamp_;
     std::int64_t log_size_ = 0;
     std::shared_ptr<const View> view_;

@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 
 #include "body.hpp"
-#include "ops/write/asked.hpp"
+#include "edits/asked.hpp"
 
 namespace reserve::web {
 
 namespace {
 
 /// Adds the fields that several writes share. A body has only those that its write allows.
-WriteRequest request_for(Edit edit, const Body& body, std::string command,
+WriteRequest request_for(edits::Edit edit, const Body& body, std::string command,
                          const std::string& team = {}) {
     edit.reason = body.text("reason");
-    edit.requeue_intruders = requeues_intruders(body.text("running"));
+    edit.requeue_intruders = edits::requeues_intruders(body.text("running"));
     if (const auto revision = body.text("revision")) edit.only_if_still = {team, *revision};
     return {std::move(edit), std::move(command), body.flag("dry_run").value_or(false)};
 }
@@ -48,7 +48,7 @@ public:
     bool has(const std::string& field) const { return body_.has(field); }
 
     /// The history gets it as a command: the verb, then these operands, then the options.
-    WriteRequest request(Edit edit, std::string command, const Names& operands) const {
+    WriteRequest request(edits::Edit edit, std::string command, const Names& operands) const {
         if (const auto jobs = body_.text("requeue_only")) edit.requeue_only = split(*jobs);
         if (const auto revision = body_.text("revision")) {
             edit.only_if_still = {asked.text("team").value_or(""), *revision,
@@ -71,7 +71,7 @@ public:
         return {std::move(edit), std::move(command), body_.flag("dry_run").value_or(false)};
     }
 
-    Asked asked;
+    edits::Asked asked;
 
 private:
     Body body_;
@@ -124,7 +124,7 @@ WriteRequest read_set_team(const std::string& team, const std::string& text) {
         "team set " + team + as_options(body, {"accounts", "groups", "users", "leads"});
     if (changes.overflow) command += *changes.overflow ? " --overflow yes" : " --overflow no";
     if (const auto access = body.text("node_access")) {
-        changes.node_access.emplace(parse_team_access(*access));
+        changes.node_access.emplace(edits::parse_team_access(*access));
         command += " --node-access " + *access;
     }
     return request_for({std::move(changes)}, body, std::move(command), team);
@@ -149,20 +149,20 @@ WriteRequest read_reserve(const std::string& /*name*/, const std::string& text) 
                "until",    "from",  "lend",     "running",     "drain",     "replace_down",
                "count",    "gpus",  "gpu_type", "rack",        "partition", "constraint",
                "switches", "more",  "revision", "requeue_only"});
-    return command.request(reserve_edit(command.asked, current_time()), "reserve",
+    return command.request(edits::reserve_edit(command.asked, current_time()), "reserve",
                            {"team", "nodes"});
 }
 
 WriteRequest read_loan(const std::string& /*name*/, const std::string& text) {
     const CommandInBody command(
         text, {"nodes", "to", "start", "end", "time", "running", "drain", "requeue_only"});
-    return command.request(loan_edit(command.asked, current_time()), "loan", {"nodes"});
+    return command.request(edits::loan_edit(command.asked, current_time()), "loan", {"nodes"});
 }
 
 WriteRequest read_replace(const std::string& node, const std::string& text) {
     CommandInBody command(text, {"with", "running", "requeue_only"});
     command.asked.texts["node"] = node;
-    return command.request(replace_edit(command.asked), "replace", {"node"});
+    return command.request(edits::replace_edit(command.asked), "replace", {"node"});
 }
 
 WriteRequest read_update(const std::string& id, const std::string& text) {
@@ -170,13 +170,13 @@ WriteRequest read_update(const std::string& id, const std::string& text) {
                                  "replace_down", "revision", "requeue_only"});
     command.asked.texts["id"] = id;
     if (command.has("end")) command.asked.texts.try_emplace("end", "never");
-    return command.request(update_edit(command.asked, current_time()), "update", {"id"});
+    return command.request(edits::update_edit(command.asked, current_time()), "update", {"id"});
 }
 
 WriteRequest read_release(const std::string& id, const std::string& text) {
     CommandInBody command(text, {"on", "revision"});
     command.asked.texts["id"] = id;
-    return command.request(release_by_id_edit(command.asked, current_time()), "release", {});
+    return command.request(edits::release_by_id_edit(command.asked, current_time()), "release", {});
 }
 
 WriteRequest read_undo(const std::string& change, const std::string& text) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ops/write/edit.hpp"
+#include "edits/edit.hpp"
 
 namespace reserve::web {
 
 struct WriteRequest {
-    Edit edit;
+    edits::Edit edit;
     std::string command;  ///< for the history
     bool dry_run = false;
 };

@@ -12,7 +12,7 @@ namespace {
 
 /// A broken file is the site's fault, not the request's.
 Policy policy_for_writing() try {
-    return PolicyFollower::of_site(slurm_conf_path()).policy_or_throw();
+    return config::PolicyFollower::of_site(config::slurm_conf_path()).policy_or_throw();
 } catch (const Error& error) {
     throw failure(error.what(), error.hint());
 }
@@ -24,17 +24,17 @@ void Writer::take_turn(bool is_administrators, bool dry_run,
     Lane& lane = !is_administrators ? users_ : dry_run ? previews_ : saves_;
     const std::unique_lock turn(lane.turn, std::chrono::seconds(30));
     if (!turn) throw HttpError(503, "earlier changes are still in progress", "Try again.");
-    Site site(*lane.cluster, policy_for_writing(), slurm_conf_path());
+    Site site(*lane.cluster, policy_for_writing(), config::slurm_conf_path());
     work(site);
 }
 
 Response Writer::run(const WriteRequest& request, const Caller& caller) {
-    WriteResult result;
+    write::WriteResult result;
     take_turn(caller.role == Role::administrator, request.dry_run, [&](Site& site) {
-        result = write(site, request.edit, caller.actor(),
-                       {.command = request.command,
-                        .dry_run = request.dry_run,
-                        .before_saving = Budget::lift});
+        result = write::write(site, request.edit, caller.actor(),
+                              {.command = request.command,
+                               .dry_run = request.dry_run,
+                               .before_saving = Budget::lift});
     });
     if (result.id != 0)
         log_line(fmt::format("change {} by {}: {}", result.id, caller.user, request.command));

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "access.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
-#include "ops/write/write.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "write/write.hpp"
 #include "write_requests.hpp"
 
 namespace reserve::web {
@@ -21,7 +21,7 @@ public:
 private:
     struct Lane {
         std::timed_mutex turn;
-        std::unique_ptr<Cluster> cluster = connect_to_slurm();
+        std::unique_ptr<Cluster> cluster = libslurm::connect_to_slurm();
     };
 
     /// Apart, so that an administrator's save waits neither behind previews nor behind users.

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/choice.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "commands/command.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
-#include "ops/show/known_state.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "site/known_state.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 Names known_teams(Site& site) {
     const KnownState known = read_known_state(site);
     const Names accounts = known.source == KnownState::Source::database
-                               ? site.open_store(Connection::Use::read).seen_accounts()
+                               ? site.open_store(store::Connection::Use::read).seen_accounts()
                                : Names{};
     return followed_by(known.state.team_names(), accounts);
 }
@@ -32,9 +32,10 @@ Names values_of_kind(const std::string& kind, const std::string& typed) try {
     if (kind.find('|') != std::string::npos) return split(kind, "|");
     if (kind == "MODE") return followed_by(spellings(NodeAccess{}), {"default"});
     if (kind != "TEAM" && kind != "HOSTLIST" && kind != "NODE") return {};
-    const auto cluster = connect_to_slurm();
-    Site site(*cluster, PolicyFollower::of_site(slurm_conf_path()).policy_or_throw(),
-              slurm_conf_path());
+    const auto cluster = libslurm::connect_to_slurm();
+    Site site(*cluster,
+              config::PolicyFollower::of_site(config::slurm_conf_path()).policy_or_throw(),
+              config::slurm_conf_path());
     if (kind == "TEAM") return known_teams(site);
     Names nodes = known_nodes(site);
     for (auto& node : nodes) node.insert(0, typed, 0, typed.rfind(',') + 1);

@@ -9,8 +9,9 @@ namespace reserve::cli {
 namespace {
 
 /// SUDO_USER is only a name for the history: the rights are the uid's.
-Actor this_process() {
-    const std::string user = user_name(getuid()), behind_sudo(or_empty(std::getenv("SUDO_USER")));
+write::Actor this_process() {
+    const std::string user = config::user_name(getuid()),
+                      behind_sudo(or_empty(std::getenv("SUDO_USER")));
     if (behind_sudo.empty() || behind_sudo == user) return {user, "", geteuid()};
     return {behind_sudo, "sudo", geteuid()};
 }
@@ -30,7 +31,7 @@ Exit run_reservectl(const Names& words) {
         const auto invocation = parse_command_line(words, out);
         if (!invocation) return Exit::done;
         writing = invocation->writes();
-        const Actor actor = this_process();
+        const write::Actor actor = this_process();
         const auto served = run_through_server(*invocation, words, actor, out);
         const Exit exit = served ? *served : Session(*invocation, actor, out).run();
         if (out.flush()) return exit;

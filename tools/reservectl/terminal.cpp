@@ -30,18 +30,18 @@ void print_text(const std::string& text) {
 
 }  // namespace
 
-void Terminal::put(Printout printout) {
+void Terminal::put(output::Printout printout) {
     const std::string& text = printout.text;
     switch (printout.kind) {
-        case Printout::Kind::text: return print_text(text);
-        case Printout::Kind::change: break;
-        case Printout::Kind::warning:
+        case output::Printout::Kind::text: return print_text(text);
+        case output::Printout::Kind::change: break;
+        case output::Printout::Kind::warning:
             return print_diagnostic(fmt::format(
                 "reservectl: {} {}", coloured(stderr, Colour::yellow, "warning:"), text));
-        case Printout::Kind::error:
+        case output::Printout::Kind::error:
             return print_diagnostic(
                 fmt::format("reservectl: {} {}", coloured(stderr, Colour::red, "error:"), text));
-        case Printout::Kind::hint: return print_diagnostic("  " + text);
+        case output::Printout::Kind::hint: return print_diagnostic("  " + text);
     }
     const Colour colour = text.starts_with('+')   ? Colour::green
                           : text.starts_with('-') ? Colour::red

@@ -5,9 +5,9 @@
 namespace reserve::cli {
 
 /// Standard output and standard error. Colour and progress go only to a terminal.
-class Terminal : public Printer {
+class Terminal : public output::Printer {
 public:
-    void put(Printout printout) override;
+    void put(output::Printout printout) override;
     bool flush() override;
     std::function<void(std::size_t, std::size_t)> progress_bar(const std::string& what) override;
 };

@@ -3,32 +3,33 @@
 #include <set>
 
 #include "base/text_file.hpp"
-#include "cluster/libslurm/libslurm_cluster.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 #include "remote/client.hpp"
 
 namespace reserve::cli {
 namespace {
 
-Exit print_answer(const remote::Answer& answer, Printer& out) {
-    for (const Printout& each : answer.printed) out.put(each);
+Exit print_answer(const remote::Answer& answer, output::Printer& out) {
+    for (const output::Printout& each : answer.printed) out.put(each);
     return static_cast<Exit>(answer.exit);
 }
 
 /// Outlasts a restart of the server, and says each thing on standard error once.
 Exit keep_following(const remote::Client& client, remote::Request request,
-                    const remote::Answer& first, Printer& out) {
+                    const remote::Answer& first, output::Printer& out) {
     std::set<std::string> said;
-    for (const Printout& each : first.printed) said.insert(each.text);
+    for (const output::Printout& each : first.printed) said.insert(each.text);
     request.last_event = first.last_event;
     request.events_since = first.events_since;
     while (out.flush()) {
         std::this_thread::sleep_for(std::chrono::seconds(1));
         try {
             remote::Answer answer = client.ask(request);
-            std::erase_if(answer.printed, [&](const Printout& each) {
-                return each.kind == Printout::Kind::warning && !said.insert(each.text).second;
+            std::erase_if(answer.printed, [&](const output::Printout& each) {
+                return each.kind == output::Printout::Kind::warning &&
+                       !said.insert(each.text).second;
             });
             if (const Exit exit = print_answer(answer, out); exit != Exit::done) return exit;
             request.last_event = answer.last_event;
@@ -43,18 +44,19 @@ Exit keep_following(const remote::Client& client, remote::Request request,
 }  // namespace
 
 std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
-                                       const Actor& actor, Printer& out) {
+                                       const write::Actor& actor, output::Printer& out) {
     if (!invocation.command->is_served()) return std::nullopt;
-    const Policy policy = PolicyFollower::of_site(slurm_conf_path()).policy_or_throw();
+    const Policy policy =
+        config::PolicyFollower::of_site(config::slurm_conf_path()).policy_or_throw();
     if (policy.server.empty() ||
-        access(policy.database.c_str(), invocation.writes() ? R_OK | W_OK : R_OK) == 0)
+        ::access(policy.database.c_str(), invocation.writes() ? R_OK | W_OK : R_OK) == 0)
         return std::nullopt;
 
     remote::Request request{.words = words, .behind_sudo = actor.via == "sudo" ? actor.user : ""};
     if (const auto path = invocation.arguments.find("--file"))
         request.file = read_text_input(*path, remote::max_request_bytes);
-    const auto cluster = connect_to_slurm();
-    Site site(*cluster, policy, slurm_conf_path());
+    const auto cluster = libslurm::connect_to_slurm();
+    Site site(*cluster, policy, config::slurm_conf_path());
     const remote::Client client(site);
     try {
         const remote::Answer answer = client.ask(request, invocation.writes());

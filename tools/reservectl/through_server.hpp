@@ -8,6 +8,6 @@ namespace reserve::cli {
 /// Nothing means that the command is to run here: a read does, too, after a warning, if the server
 /// gives no answer. Throws only if nothing has changed.
 std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
-                                       const Actor& actor, Printer& out);
+                                       const write::Actor& actor, output::Printer& out);
 
 }  // namespace reserve::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "access/site_reservations.hpp"
+
+namespace reserve::access {
+
+/// One of the site's reservations has nodes at a time when teams hold them.
+struct Clash {
+    std::string message;
+    std::string fix;  ///< empty for maintenance, which is as it should be
+};
+
+/// Leaves out the time that a team had in `earlier` too.
+std::vector<Clash> find_clashes(Site& site, const SiteReservations& site_reservations,
+                                const State& state, const State& earlier = {});
+
+}  // namespace reserve::access

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "output/json.hpp"
+#include "output/table.hpp"
+#include "site/site.hpp"
+
+namespace reserve::check {
+
+struct Finding {
+    enum class Severity { problem, advice };
+
+    Severity severity;
+    std::string topic;  ///< a fixed word, for scripts
+    std::string message, fix;
+};
+
+struct Findings {
+    std::vector<Finding> all;
+
+    void problem(std::string topic, std::string message, std::string fix);
+    void advise(std::string topic, std::string message, std::string fix);
+    std::size_t count(Finding::Severity severity) const;
+
+    output::Table table() const;
+    output::Json::Object json() const;
+};
+
+/// Everything that would bite, as far as it can be seen with slurmctld up or down. Changes nothing.
+Findings check(Site& site);
+
+// Its parts, a file each.
+void check_gate(Site& site, const Controller& settings, Findings& findings);
+void check_disks(Site& site, Findings& findings);
+void check_locks(Site& site, Findings& findings);
+void check_database_access(Site& site, Findings& findings);
+void check_scavenging(Site& site, Findings& findings);
+void check_site_reservations(Site& site, const State& state, Findings& findings);
+void check_spank(Site& site, Findings& findings);
+// check_slurm_settings.cpp
+void check_slurm_settings(Site& site, Findings& findings);
+void check_federation(Site& site, Findings& findings);
+// check_nodes.cpp
+void check_hidden_nodes(Site& site, Findings& findings);
+void check_node_sets(Site& site, Findings& findings);
+// check_holders.cpp
+void check_failed_nodes(Site& site, const State& state, Findings& findings);
+void check_lost_gpus(Site& site, Findings& findings);
+void check_handovers(Site& site, const State& state, Findings& findings);
+void check_notify(Site& site, Findings& findings);
+
+/// What makes the locks of a mount local to this machine, with the remedy; nothing if we know of
+/// none. `type` and `options` are as in /proc/mounts.
+std::optional<std::pair<std::string, std::string>> cause_of_local_locks(const std::string& type,
+                                                                        const Names& options);
+
+/// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
+constexpr std::string_view prefer_parameter = "ignore_prefer_validation";
+
+/// What slurmctld would start with.
+Controller settings_in(const config::SlurmConf& conf);
+
+/// The files of that name in PluginDir, in its order. An absolute path stands for itself.
+Names plugin_paths(const Controller& settings, const std::string& name);
+
+/// That of Slurm's plugins on disk, else the running one's. Empty if neither is known.
+std::string installed_release(const Controller& settings);
+
+/// The file that Slurm would load. If there is none, that is a problem, and nothing is returned.
+std::optional<std::string> require_plugin_file(const Controller& settings, const std::string& name,
+                                               Findings& findings);
+
+/// Whether the program is the gate, or a script that runs it.
+bool calls_the_gate(const std::string& program);
+
+/// The line of slurm.conf that adds the gate to these plugins.
+std::string prep_plugins_line(Names plugins);
+
+}  // namespace reserve::check

@@ -1,0 +1,113 @@
+// Whether the teams get what they were promised: working nodes, empty ones, and word of it.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/descriptor.hpp"
+#include "check/check.hpp"
+#include "lists/reservation_list.hpp"
+#include "queue/running_jobs.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve::check {
+
+void check_failed_nodes(Site& site, const State& state, Findings& findings) {
+    const auto broken = lists::broken_among(*site.recent().nodes()).value();
+    const NodeSet out = keys_of(broken);
+    std::set<std::string> covered;
+    for (const auto& entry : state.reservations) covered.insert(entry.second.origin.stands_in_for);
+    for (const auto& [team, held] : nodes_by_holder(site.policy(), state, site.now())) {
+        const NodeSet failed = held & out;
+        if (failed.empty()) continue;
+        const std::string fact =
+            fmt::format("of {}'s nodes, {}", team, lists::describe_broken(broken, failed));
+        const auto bare =
+            std::ranges::find_if(failed, [&](auto& node) { return !covered.contains(node); });
+        if (bare == failed.end()) {
+            findings.advise(
+                "node-down", fact + "; it has a stand-in for each",
+                "Repair it, or keep the stand-in: reservectl replace " + *failed.begin());
+            continue;
+        }
+        const Booking& booking = *state.booking_at(*bare, site.now());
+        const std::string fix = fmt::format(
+            "Repair it, or: reservectl replace {}. {}", *bare,
+            booking.flags.replace_down || booking.kind == HoldingKind::stand_in
+                ? "If it stays without a stand-in, see why: reservectl events --team " + team
+                : fmt::format("For stand-ins: reservectl update {} --replace-down",
+                              booking.reservation));
+        if (failed == held) {
+            findings.problem("node-down", fact + ", so it has none in service", fix);
+        } else {
+            findings.advise("node-down", fact, fix);
+        }
+    }
+}
+
+void check_lost_gpus(Site& site, Findings& findings) {
+    const auto nodes = site.cluster().nodes();
+    Names lost;
+    for (const Node& node : nodes->visible) {
+        if (node.uses_gpus_while_empty()) lost.push_back(node.name);
+    }
+    if (lost.empty()) return;
+    // A suspended job counts as running. It gives back its CPUs, but not its GPUs.
+    const queue::RunningJobs running(site.cluster().jobs());
+    std::erase_if(lost, [&](const std::string& node) { return running.any_on(node); });
+    if (lost.empty()) return;
+    findings.problem("lost-gpus",
+                     fmt::format("Slurm counts GPUs of {} as in use, though no job is there, so "
+                                 "nobody can get them",
+                                 NodeSet(lost).brief()),
+                     "scontrol reconfigure");
+}
+
+void check_handovers(Site& site, const State& state, Findings& findings) {
+    const Time now = site.now();
+    const queue::RunningJobs running(site.cluster().jobs());
+    const auto snapshot = site.current_snapshot();
+    std::set<JobId> named;
+    for (const FoldedGroup& group : fold_bookings(state, now, Grouping::by_reservation)) {
+        const Booking& terms = group.terms;
+        const Time start = std::max(terms.window.start, now);
+        if (terms.kind == HoldingKind::stand_in) continue;
+        Names stays;
+        for (const Job* job : running.intruders_at(site, *snapshot, group.nodes, start)) {
+            const bool will_go =
+                start > now && job->requeueable && queue::requeues_at_start(state, terms, now);
+            if (!will_go && named.insert(job->id).second)
+                stays.push_back(queue::describe_stay(*job, site.name_of(job->uid), now));
+        }
+        if (stays.empty()) continue;
+        findings.advise(
+            "not-empty",
+            fmt::format("other teams' jobs {} on {}'s {}{}: {}",
+                        start > now ? "may still be running" : "run", terms.team,
+                        group.nodes.brief(), start > now ? " at " + format_local(start) : "",
+                        first_few(stays)),
+            fmt::format("To requeue those that can be: reservectl update {} --running requeue",
+                        terms.reservation));
+    }
+}
+
+void check_notify(Site& site, Findings& findings) {
+    const Names& command = site.policy().notify.command;
+    if (command.empty()) return;
+    if (::access(command.front().c_str(), X_OK) != 0) {
+        findings.problem("notify",
+                         fmt::format("cannot run the notify command {}: {}", command.front(),
+                                     system_error_text()),
+                         "Correct " + site.policy_path());
+    }
+    auto waiting =
+        site.open_store(store::Connection::Use::read).deliveries(forever, store::Store::max_events);
+    std::erase_if(waiting, [](const Delivery& each) { return each.failures == 0; });
+    if (waiting.empty()) return;
+    findings.problem("notify",
+                     fmt::format("the notify command has failed on {}, such as event {} ({})",
+                                 count_of(waiting.size(), "event"), waiting.front().event,
+                                 waiting.front().last_failure),
+                     "Mend the command: its output is in the watcher's log. Each event is tried "
+                     "again within an hour");
+}
+
+}  // namespace reserve::check

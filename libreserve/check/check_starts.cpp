@@ -1,0 +1,109 @@
+#include "check/check_starts.hpp"
+
+#include <fmt/format.h>
+
+#include "cluster/scheduler_settings.hpp"
+#include "starter/boosts.hpp"
+#include "starter/kept_waiting.hpp"
+
+namespace reserve::check {
+namespace {
+
+/// One such pair is enough to show the kind.
+void check_tiers(Site& site, Findings& findings) {
+    const Policy& policy = site.policy();
+    const bool preempts_by_tier = site.controller().preempt_type == "preempt/partition_prio";
+    // Otherwise Slurm takes the jobs in reservations first, whatever their tier.
+    if (policy.steering == SteeringMode::reservation && !preempts_by_tier) return;
+    const NodeSet booked = site.state_for_deciding().booked_nodes();
+    auto partitions = site.cluster().partitions();
+    std::erase_if(partitions, [&](const Partition& each) {
+        return contains(policy.scavenge.partitions, each.name);
+    });
+    for (const Partition& high : partitions) {
+        for (const Partition& low : partitions) {
+            if (high.priority_tier <= low.priority_tier) continue;
+            const NodeSet shared = high.nodes & low.nodes & booked;
+            if (shared.empty()) continue;
+            return findings.advise(
+                "scheduler",
+                fmt::format("any job that waits in partition {} keeps a team's jobs in {} off {}, "
+                            "until backfill finds them",
+                            high.name, low.name, shared.brief()),
+                fmt::format("Give both one PriorityTier{}",
+                            preempts_by_tier ? "" : ", or set steering: reservation"));
+        }
+    }
+}
+
+void check_invalid_accounts(Site& site, Findings& findings) {
+    if (site.controller().accounting) return;
+    const auto jobs = site.cluster().jobs();
+    const auto refused = std::ranges::find(*jobs, "InvalidAccount", &Job::reason);
+    if (refused == jobs->end()) return;
+    findings.problem(
+        "scheduler",
+        fmt::format("job {} waits for InvalidAccount, though the cluster has no accounting. Slurm "
+                    "23.11 and 24.05 do that, and then only backfill starts batch jobs",
+                    refused->label),
+        "Run slurmdbd, or upgrade to Slurm 24.11 or later");
+}
+
+}  // namespace
+
+void check_scheduler(Site& site, Findings& findings) {
+    if (site.policy().mode == Mode::off) return;
+    const Controller& controller = site.controller();
+    if (const auto lack = lack_in_scheduler(controller)) {
+        findings.problem("scheduler",
+                         lack->cause +
+                             ", so a team's job can wait behind other teams' jobs while "
+                             "its own nodes are idle",
+                         lack->fix);
+    }
+    constexpr std::int64_t one_second = 1'000'000;
+    const auto rest = scheduler_setting(controller.scheduler_parameters, "sched_min_interval");
+    if (rest > one_second) {
+        findings.advise(
+            "scheduler",
+            fmt::format("with sched_min_interval={}, a team's job may wait that many microseconds "
+                        "more behind other teams' jobs",
+                        *rest),
+            fmt::format("Lower it to {} in SchedulerParameters", one_second));
+    }
+    if (const Names places = starter::PreemptionByPriority(site).places(); !places.empty()) {
+        findings.advise(
+            "scheduler",
+            fmt::format(
+                "the PreemptMode of {} has WITHIN or PRIORITY, so those jobs get no priority "
+                "boost, and can wait behind other teams' jobs until backfill finds them",
+                first_few(places)),
+            std::string(starter::preemption_by_priority_remedy));
+    }
+    check_tiers(site, findings);
+    check_invalid_accounts(site, findings);
+}
+
+void check_kept_waiting(Site& site, Findings& findings) {
+    // Longer than Slurm takes by default, or the starter, to start a job that it can.
+    constexpr Time patience = 5;
+    starter::WaitingWatch watch;
+    const Time began = site.now();
+    auto kept = watch.look(site, patience);
+    while (watch.suspects_any() && site.now() - began <= patience && kept.empty()) {
+        site.machine().pause(std::chrono::seconds(1));
+        kept = watch.look(site, patience);
+    }
+    std::map<std::string, std::vector<starter::KeptWaiting>> by_team;
+    for (const starter::KeptWaiting& each : kept) by_team[each.team].push_back(each);
+    for (const auto& [team, jobs] : by_team) {
+        findings.problem("kept-waiting",
+                         jobs.front().text() +
+                             (jobs.size() == 1 ? ""
+                                               : fmt::format(" (and {})", count_of(jobs.size() - 1,
+                                                                                   "more job"))),
+                         jobs.front().fix);
+    }
+}
+
+}  // namespace reserve::check

@@ -1,0 +1,133 @@
+#include "check/setup.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "check/check.hpp"
+#include "check/setup_scavenging.hpp"
+#include "cluster/scheduler_settings.hpp"
+
+namespace reserve::check {
+namespace {
+
+void add_cluster_line(Names& lines, const std::string& key, const Names& values) {
+    lines.push_back(config::ConfLine{key, {{key, join(values)}}}.text());
+}
+
+void add_plugin_lines(Names& lines, const Controller& settings) {
+    Names plugins = settings.submit_plugins;
+    const bool is_last = !plugins.empty() && plugins.back() == "reserve";
+    if (std::erase(plugins, "reserve") > 0 && !is_last)
+        lines.emplace_back("# reserve moves to the end, so that no other plugin undoes its work.");
+    plugins.emplace_back("reserve");
+    add_cluster_line(lines, "JobSubmitPlugins", plugins);
+}
+
+void add_gate_lines(Names& lines, const Controller& settings) {
+    if (!settings.runs_our_gate()) {
+        lines.emplace_back(
+            "# First install prep_reserve.so (the package reservectl-prep) on every node: with "
+            "the");
+        lines.emplace_back("# next line, a slurmd cannot start without it.");
+    }
+    lines.push_back(prep_plugins_line(settings.prep_plugins));
+    for (const auto& prolog : settings.prologs) {
+        if (!calls_the_gate(prolog)) continue;
+        lines.push_back(
+            prolog.ends_with("/reserve-gate")
+                ? fmt::format("# It replaces PrologSlurmctld={}: take that line out.", prolog)
+                : fmt::format("# It replaces reserve-gate: take that out of {}.", prolog));
+    }
+}
+
+void add_scheduler_lines(Names& lines, Names parameters) {
+    if (!contains(split(lower(join(parameters))), prefer_parameter))
+        parameters.emplace_back(prefer_parameter);
+    if (!schedules_promptly(parameters)) {
+        const auto sets_delay = [](const auto& each) {
+            return lower(each).starts_with("batch_sched_delay=");
+        };
+        if (const auto own = std::ranges::find_if(parameters, sets_delay);
+            own != parameters.end()) {
+            lines.push_back(
+                fmt::format("# {} replaces your {}, so that a team's job starts at once.",
+                            prompt_scheduling, *own));
+        }
+        std::erase_if(parameters, sets_delay);
+        parameters.emplace_back(prompt_scheduling);
+    }
+    add_cluster_line(lines, "SchedulerParameters", parameters);
+}
+
+std::string settings_heading(Site& site) {
+    return site.slurm_conf() != nullptr
+               ? fmt::format("# Put these in {}, in place of any lines with the same keys:",
+                             site.slurm_conf_path())
+               : fmt::format("# There is no {}, so add these to what your own lines say:",
+                             site.slurm_conf_path());
+}
+
+/// Empty for an address that must be a proxy's.
+std::string listen_option(const std::string& server) {
+    const Names parts = split(lower(server), "/");
+    if (parts.size() != 2 || parts.front() != "http:") return "";
+    const std::string& authority = parts.back();
+    const auto colon = authority.rfind(':');
+    if (colon == std::string::npos || !parse_count(authority.substr(colon + 1))) return "";
+    // On the controller itself, its name often stands for a loopback address.
+    const bool is_name = is_letter(authority.front()) && !authority.starts_with("localhost:");
+    return " --listen " + (is_name ? "0.0.0.0" + authority.substr(colon) : authority);
+}
+
+void add_server_lines(Names& lines, const Site& site) {
+    const std::string& server = site.policy().server;
+    if (server.empty()) {
+        lines.push_back(fmt::format(
+            "# For users and team leads, set server: http://HOST:8642 in {}, and run setup again.",
+            site.policy_path()));
+        return;
+    }
+    lines.emplace_back(
+        "# For users and team leads, add these options to any that are in "
+        "/etc/default/reservectl:");
+    lines.push_back(fmt::format("#   RESERVE_WEB_OPTIONS=\"--munge{}\"", listen_option(server)));
+    lines.push_back(
+        fmt::format("# Run systemctl enable --now reserve-web, and copy {} to the login nodes.",
+                    site.policy_path()));
+}
+
+}  // namespace
+
+SetupResult set_up(Site& site, bool dry_run) {
+    const std::string& database = site.policy().database;
+    const config::SlurmConf none({});
+    const config::SlurmConf& conf = site.slurm_conf() != nullptr ? *site.slurm_conf() : none;
+    SetupResult result;
+    // A dry run is open to those who may not read the database.
+    result.migrated = ::access(database.c_str(), R_OK) == 0 && store::has_older_format(database);
+    result.created = dry_run ? ::access(database.c_str(), F_OK) != 0
+                             : store::create_database(database, site.slurm_user());
+
+    Names& lines = result.lines;
+    if (result.migrated) {
+        lines.push_back(
+            fmt::format("# It {} this release's format, which an older plugin cannot read.",
+                        dry_run ? "would get" : "now has"));
+    }
+    lines.push_back(settings_heading(site));
+    add_plugin_lines(lines, settings_in(conf));
+    add_gate_lines(lines, settings_in(conf));
+    add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
+    const ScavengingSetup scavenging = set_up_scavenging(site, conf);
+    for (const Names& part : {scavenging.settings, scavenging.partitions, scavenging.remarks})
+        lines.insert(lines.end(), part.begin(), part.end());
+    add_server_lines(lines, site);
+    lines.emplace_back(
+        "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "
+        "check");
+    return result;
+}
+
+}  // namespace reserve::check

@@ -1,0 +1,107 @@
+// One node in another's place: for good, or as a stand-in.
+#include <fmt/format.h>
+
+#include "edits/editing.hpp"
+#include "picking/substitutes.hpp"
+
+namespace reserve::edits {
+namespace {
+
+std::vector<Window> times_reserved(const State& state, const std::string& node, Time now) {
+    std::vector<Window> windows;
+    for (const Booking& held : state.bookings_of(node)) {
+        if (held.kind != HoldingKind::stand_in) windows.push_back(held.window.from(now));
+    }
+    return windows;
+}
+
+/// Releases it, and returns its node; empty if there is none.
+std::string release_stand_in_for(State& state, const std::string& node, Time now) {
+    for (const auto& [id, each] : state.reservations) {
+        if (each.origin.stands_in_for != node) continue;
+        std::string stand_in = *each.nodes.begin();
+        release_reservation(state, id, now);
+        return stand_in;
+    }
+    return {};
+}
+
+std::string choose_substitute(Editing& editing, const std::string& node,
+                              const std::vector<Window>& needed) {
+    const std::string by_name = fmt::format("Name one: reservectl replace {} --with NODE", node);
+    editing.site.controller();  // only it knows which nodes are healthy
+    const auto known = editing.catalog.inventory().find(node);
+    if (known == editing.catalog.inventory().end())
+        throw bad_input("Slurm no longer has " + node + ", so nothing tells what is like it",
+                        by_name);
+    picking::Substitutes substitutes(editing.site, editing.state, *editing.catalog.live_nodes());
+    if (const auto choice = substitutes.choose(node, known->second, needed, needed.back().end))
+        return choice->node;
+    throw Error(ErrorKind::conflict,
+                fmt::format("no unreserved node in service has the GPUs, CPUs, memory and "
+                            "partitions of {}",
+                            node),
+                by_name);
+}
+
+}  // namespace
+
+void carry_out(Editing& editing, const ReplaceNode& action) {
+    State& state = editing.state;
+    const std::string& node = action.node;
+    if (action.substitute == node) throw bad_input(node + " cannot replace itself");
+    const auto needed = times_reserved(state, node, editing.now);
+    if (needed.empty() && !times_reserved(state, action.substitute, editing.now).empty()) {
+        editing.notes.warnings = {"no team has reserved " + node};
+        return;  // as after this very edit
+    }
+    editing.catalog.check_nodes(NodeSet({node}), state.booked_nodes());
+    if (needed.empty()) throw bad_input("no team has reserved " + node, "See: reservectl list");
+
+    const std::string stand_in = release_stand_in_for(state, node, editing.now);
+    std::string substitute = action.substitute;
+    // The team's jobs are there already.
+    if (substitute.empty() && times_reserved(state, stand_in, editing.now).empty())
+        substitute = stand_in;
+    if (substitute.empty()) substitute = choose_substitute(editing, node, needed);
+    editing.checks().check_new_nodes(state, NodeSet({substitute}));
+    replace_node(state, node, substitute, editing.now);
+    editing.notes.picked = editing.notes.claimed = NodeSet({substitute});
+
+    const Inventory& inventory = editing.catalog.inventory();
+    if (inventory.contains(node) && inventory.contains(substitute)) {
+        if (const Names lacks = picking::shortcomings(inventory.at(node), inventory.at(substitute));
+            !lacks.empty())
+            editing.notes.warnings.push_back(substitute + " has " + join(lacks, "; "));
+    }
+    const bool was_renamed = !editing.catalog.nodes().contains(node) || state.setting(node).retired;
+    if (was_renamed && !state.settings.contains(substitute)) {
+        const NodeSetting old = state.setting(node);
+        state.set_setting(substitute, {.weight = old.weight, .features = old.features});
+        state.set_setting(node, {.retired = old.retired});
+    }
+}
+
+void carry_out(Editing& editing, const ReplaceDownNodes& action) {
+    State& state = editing.state;
+    const Time now = editing.now;
+    for (const ReservationId id : action.going) release_reservation(state, id, now);
+    for (const auto& [node, stands_in_for, end] : action.coming) {
+        const Booking* failed = state.booking_at(stands_in_for, now);
+        if (failed == nullptr || !failed->flags.replace_down) continue;  // edited meanwhile
+        const Window window{now, std::min(end, failed->window.end)};
+        const auto is_in_the_way = [&](const Booking& held) {
+            return held.window.overlaps(window);
+        };
+        if (window.empty() || std::ranges::any_of(state.bookings_of(node), is_in_the_way)) continue;
+        state.put_reservation(state.last_reservation + 1,
+                              {.team = failed->team,
+                               .nodes = NodeSet({node}),
+                               .window = window,
+                               .lend = failed->lend,
+                               .origin = {.stands_in_for = stands_in_for},
+                               .kind = HoldingKind::stand_in});
+    }
+}
+
+}  // namespace reserve::edits

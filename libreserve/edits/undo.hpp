@@ -1,0 +1,14 @@
+#pragma once
+
+#include "site/name_checks.hpp"
+#include "store/store.hpp"
+
+namespace reserve::edits {
+
+/// Reverses one change in `state`, which is the store's latest. Does nothing if it is reversed
+/// already, and brings back no reservation that has ended. Throws bad_input for an unknown change.
+/// If later ones have built on it, throws a conflict that says which to undo first.
+void undo_change(State& state, const store::Store& store, ChangeId id, const NameChecks& checks,
+                 Time now);
+
+}  // namespace reserve::edits

@@ -1,0 +1,98 @@
+#include "history/history.hpp"
+
+#include <algorithm>
+
+#include "history/change_text.hpp"
+#include "site/catalog.hpp"
+
+namespace reserve::history {
+namespace {
+
+store::Subject subject_of(const ChangeSet& change) {
+    Names teams, nodes;
+    for (const State* half : {&change.removed, &change.added}) {
+        for (auto& team : half->team_names()) teams.push_back(std::move(team));
+        for (const auto& each : half->bookings) nodes.push_back(each.first);
+        for (const auto& each : half->settings) nodes.push_back(each.first);
+    }
+    return {sorted_unique(std::move(teams)), NodeSet(std::move(nodes))};
+}
+
+bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {
+    const auto is_team = [&](const auto& name) { return equal_ignoring_case(name, filter.team); };
+    return (filter.team.empty() || std::ranges::any_of(record.teams, is_team)) &&
+           (filter.nodes.empty() || !(record.nodes & filter.nodes).empty());
+}
+
+/// A command and a reason may tell of every team that the change concerns, and a lead's name is
+/// that of a member.
+void hide_others_part(HistoryRecord& record, const ChangeSet& change, const Viewer& viewer) {
+    store::HistoryEntry& entry = record.entry;
+    const auto is_known = [&](const std::string& team) { return viewer.knows(team); };
+    const bool is_by_lead = entry.via.starts_with(store::HistoryEntry::by_lead);
+    const bool is_ours =
+        is_by_lead ? std::ranges::any_of(
+                         split(entry.via.substr(store::HistoryEntry::by_lead.size())), is_known)
+                   : !change.empty() && viewer.knows_all(record.teams);
+    if (!is_ours) entry.command = entry.reason = "?";
+    if (!is_ours && is_by_lead) entry.user = "?";
+    if (change.empty()) {
+        std::erase_if(record.teams, std::not_fn(is_known));
+        return;
+    }
+    auto [teams, nodes] =
+        subject_of({viewer.own_part_of(change.removed), viewer.own_part_of(change.added)});
+    record.teams = std::move(teams);
+    record.nodes = std::move(nodes);
+}
+
+}  // namespace
+
+std::vector<HistoryRecord> find_history(const store::Store& store, const HistoryFilter& filter,
+                                        const Viewer& viewer) {
+    viewer.own_team(filter.team);
+    const Inventory inventory = store.seen_nodes();
+    auto entries = store.history(filter.period.start);
+    std::ranges::reverse(entries);
+    std::vector<HistoryRecord> records;
+    for (auto& entry : entries) {
+        if (entry.time >= filter.period.end) continue;
+        const ChangeSet change = store.change(entry.id);
+        auto [teams, nodes] =
+            change.empty() ? store.recorded_subject(entry.id) : subject_of(change);
+        HistoryRecord record{std::move(entry), std::move(teams), std::move(nodes)};
+        if (viewer.is_limited) {
+            hide_others_part(record, change, viewer);
+            if (record.teams.empty()) continue;
+        }
+        if (!passes_filter(record, filter)) continue;
+        record.changes = describe_for(viewer, change, inventory, record.entry.time);
+        records.push_back(std::move(record));
+        if (records.size() == filter.limit) break;
+    }
+    std::ranges::reverse(records);
+    return records;
+}
+
+void check_past_names(Site& site, const std::string& team, const NodeSet& nodes) {
+    const store::Store store = site.open_store(store::Connection::Use::read);
+    if (site.viewer().is_limited) {
+        if (!nodes.empty()) Catalog(site).check_nodes(nodes);
+        return;  // Viewer::own_team has checked the team
+    }
+    if (!team.empty() && find_history(store, {.team = team, .limit = 1}).empty())
+        Catalog(site).team(team, store.state());
+    if (!nodes.empty() && find_history(store, {.nodes = nodes, .limit = 1}).empty())
+        Catalog(site).check_nodes(nodes);
+}
+
+output::Json HistoryRecord::json() const {
+    return output::Json::Object{
+        {"change", entry.id},       {"time", output::Json::time(entry.time)},
+        {"user", entry.user},       {"via", output::Json::text_or_null(entry.via)},
+        {"command", entry.command}, {"reason", output::Json::text_or_null(entry.reason)},
+        {"teams", teams},           {"nodes", output::Json::text_or_null(nodes.str())},
+        {"changes", changes}};
+}
+
+}  // namespace reserve::history

@@ -1,0 +1,354 @@
+#include "impact/gains_and_losses.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "impact/lost_partitions.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve::impact {
+
+namespace {
+
+/// A time for which a node has another holder, or other lending, than it had.
+struct Handover {
+    std::string node;
+    Window window;
+    const Booking *was, *is;
+};
+
+std::string_view team_of(const Booking* booking) {
+    return booking == nullptr ? std::string_view() : booking->team;
+}
+
+/// A loan that becomes the team's own takes it out of the shared pool.
+bool differ_in_holder(const Booking* was, const Booking* is) {
+    return team_of(was) != team_of(is) ||
+           (was != nullptr && is != nullptr && was->kind != is->kind);
+}
+
+bool is_open_to_scavengers(const Booking* booking) {
+    return booking == nullptr || booking->lend;
+}
+
+std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, Time now) {
+    std::vector<Handover> found;
+    for (const auto& node : change.booked_nodes()) {
+        const std::set<Time> moments = change.moments_of(node, now);
+        for (auto at = moments.begin(), next = std::next(at); next != moments.end(); at = next++) {
+            const Booking *was = before.holder(node, *at), *is = after.holder(node, *at);
+            if (differ_in_holder(was, is) ||
+                is_open_to_scavengers(was) != is_open_to_scavengers(is))
+                found.push_back({node, {*at, *next}, was, is});
+        }
+    }
+    return found;
+}
+
+class Assessor {
+public:
+    Assessor(Site& site, const Snapshot& before, const Snapshot& after, const ChangeSet& change,
+             const Inventory& inventory, Time now)
+        : site_(site),
+          before_(before),
+          after_(after),
+          inventory_(inventory),
+          now_(now),
+          handovers_(find_handovers(before, after, change, now)) {
+        for (const State* half : {&change.removed, &change.added}) {
+            for (const auto& entry : half->teams) edited_teams_.insert(entry.first);
+        }
+    }
+
+    GainsAndLosses run(Time spoken_for) {
+        const auto first = std::ranges::min_element(handovers_, {}, &Handover::window);
+        result_.first_moment =
+            first == handovers_.end() || !edited_teams_.empty() ? now_ : first->window.start;
+        if (after_.policy().mode == Mode::off || (handovers_.empty() && edited_teams_.empty()))
+            return std::move(result_);
+        LostPartitions partitions(site_, before_, after_, inventory_, now_);
+
+        const auto had_nodes_from = first_bookings(before_);
+        std::map<std::string, std::set<Time>> moments;
+        std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
+        for (const auto& [node, window, was, is] : handovers_) {
+            if (!seen.emplace(node, team_of(was), team_of(is)).second) continue;  // a repeat
+            for (const Booking* side : {was, is}) {
+                if (side != nullptr && differ_in_holder(was, is))
+                    moments[side->team].insert(window.start);
+            }
+        }
+        for (const auto& team : edited_teams_) {
+            if (had_nodes_from.contains(team)) moments[team].insert(had_nodes_from.at(team));
+        }
+        // Spelling the unreserved nodes out for each of many teams would be quadratic.
+        constexpr std::size_t most_spelled_out = 20;
+        is_brief_ = moments.size() > most_spelled_out;
+        for (const auto& [team, times] : moments) {
+            assess_team(team, times);
+            partitions.consider(team, members_in(after_, team), {team}, {team});
+        }
+        for (const auto& team : edited_teams_) {
+            if (had_nodes_from.contains(team))
+                assess_members(team, had_nodes_from.at(team), partitions);
+        }
+        for (const auto& [moment, subjects] : leaving_pool_) {
+            result_.lines.push_back(fmt::format("{} will no longer run on the unreserved nodes{}{}",
+                                                join(subjects, ", "), from(moment),
+                                                except_by_partition()));
+        }
+        assess_pool(partitions);
+        assess_scavengers();
+        result_.warnings = followed_by(result_.warnings, partitions.warnings(spoken_for));
+        return std::move(result_);
+    }
+
+private:
+    /// What has been said of someone, so that a later moment adds only what is new.
+    struct Said {
+        NodeSet lost, gained;
+        bool shares = false, rejected = false, lent_all = false;
+    };
+
+    std::string from(Time moment) const { return describe(Window{moment}, now_); }
+
+    static Members members_in(const Snapshot& snapshot, const std::string& team) {
+        return members_of(team, snapshot.state().team(team), snapshot.teams_are_accounts());
+    }
+
+    std::string except_by_partition() const {
+        const Names& listed = after_.policy().overflow_partitions;
+        return listed.empty()
+                   ? ""
+                   : ", except on unreserved nodes through partition " + join(listed, " or ");
+    }
+
+    /// Those of the nodes that are in `overflow_partitions`.
+    NodeSet open_by_partition(const NodeSet& nodes) const {
+        NodeSet open;
+        for (const auto& name : after_.policy().overflow_partitions) {
+            if (const NodeSet* members = after_.partition(name)) open = open | (nodes & *members);
+        }
+        return open;
+    }
+
+    std::map<std::string, Time> first_bookings(const Snapshot& snapshot) const {
+        std::map<std::string, Time> first;
+        for (const auto& entry : snapshot.state().bookings) {
+            for (const Booking& each : entry.second) {
+                Time& start = first.try_emplace(each.team, forever).first->second;
+                start = std::min(start, each.window.from(now_).start);
+            }
+        }
+        return first;
+    }
+
+    void compare(const std::string& subject, const Decision& was, const Decision& is, Time moment,
+                 Said& said) {
+        if (is.verdict == Verdict::reject && was.verdict != Verdict::reject &&
+            !std::exchange(said.rejected, true)) {
+            result_.warnings.push_back(
+                fmt::format("{} will hold no nodes{}, and default_policy is deny: its new jobs "
+                            "will be rejected, and its queued jobs will wait",
+                            subject, from(moment)));
+        }
+        if (is.has_lent_all() && !was.has_lent_all() && !is.grant.unreserved &&
+            !std::exchange(said.lent_all, true)) {
+            result_.warnings.push_back(
+                fmt::format("{} will have lent all of its nodes{}, and gets no others: its jobs "
+                            "wait until the loan ends",
+                            subject, from(moment)));
+        }
+        const bool leaves_pool = was.grant.unreserved && !is.grant.unreserved;
+        if (leaves_pool && is_brief_) leaving_pool_[moment].push_back(subject);
+        // assess_pool speaks for those who go on using the unreserved nodes.
+        const auto only_in = [&](const Snapshot& one, Grant grant, bool with_pool,
+                                 const Snapshot& other, const Grant& other_grant) {
+            grant.unreserved = with_pool;
+            const NodeSet nodes = permitted(one, grant, moment) & after_.nodes();
+            return nodes - permitted(other, other_grant, nodes, moment);
+        };
+        const NodeSet lost =
+            only_in(before_, was.grant, leaves_pool && !is_brief_, after_, is.grant) - said.lost;
+        const NodeSet gained = only_in(after_, is.grant, false, before_, was.grant) - said.gained;
+        if (!lost.empty()) {
+            const bool keeps_some =
+                !is.grant.teams.empty() &&
+                !permitted(after_, {.unreserved = true}, open_by_partition(lost), moment).empty();
+            result_.lines.push_back(fmt::format("{} will no longer run on {}{}{}", subject,
+                                                lost.brief(), from(moment),
+                                                keeps_some ? except_by_partition() : ""));
+        }
+        if (!gained.empty())
+            result_.lines.push_back(
+                fmt::format("{} gains {}{}", subject, gained.brief(), from(moment)));
+        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(said.shares, true))
+            result_.lines.push_back(
+                fmt::format("{} will share the unreserved nodes{}", subject, from(moment)));
+        said.lost = said.lost | lost;
+        said.gained = said.gained | gained;
+    }
+
+    void assess_team(const std::string& team, const std::set<Time>& moments) {
+        Said said;
+        for (const Time moment : moments) {
+            compare(team, decide_for_teams(before_, {team}, moment),
+                    decide_for_teams(after_, {team}, moment), moment, said);
+        }
+    }
+
+    /// As a job of theirs that names no account. While slurmctld is down, by their name alone.
+    Identity identity_of_user(const std::string& name, const Snapshot& snapshot) {
+        const auto user = site_.machine().users.by_name(name);
+        if (!user || !site_.controller_answers()) return {name};
+        return site_.request_of({.uid = user->uid}, snapshot).identity;
+    }
+
+    void assess_members(const std::string& team, Time moment, LostPartitions& partitions) {
+        const Members was = members_in(before_, team), is = members_in(after_, team);
+        const auto come_or_go = [&](Names Members::*kind) {
+            Names names;
+            std::ranges::set_symmetric_difference(sorted_unique(was.*kind), sorted_unique(is.*kind),
+                                                  std::back_inserter(names));
+            return names;
+        };
+        const auto assess = [&](const std::string& subject, const Members& member,
+                                const Identity& was_who, const Identity& is_who) {
+            if (!assessed_.emplace(subject, moment).second) return;
+            const Names was_in = before_.teams_of(was_who), is_in = after_.teams_of(is_who);
+            Said said;
+            compare(subject, decide_for_teams(before_, was_in, moment),
+                    decide_for_teams(after_, is_in, moment), moment, said);
+            partitions.consider(subject, member, was_in, is_in);
+        };
+        for (const auto& name : come_or_go(&Members::accounts)) {
+            const Identity who{.accounts = site_.controller_answers()
+                                               ? site_.accounts().with_ancestors(name)
+                                               : Names{name}};
+            assess("account " + name, {.accounts = {name}}, who, who);
+        }
+        for (const auto& name : come_or_go(&Members::groups)) {
+            const Identity who{.groups = {name}};
+            assess("group " + name, {.groups = {name}}, who, who);
+        }
+        for (const auto& name : come_or_go(&Members::users)) {
+            assess("user " + name, {.users = {name}}, identity_of_user(name, before_),
+                   identity_of_user(name, after_));
+        }
+    }
+
+    /// Nodes that come to pass or fail a test.
+    struct Shift {
+        bool gain;  ///< whether they now pass
+        NodeSet nodes;
+        Window window;
+        std::size_t more_times = 0;
+    };
+
+    std::string when(const Shift& shift) const {
+        return describe(shift.window, now_) +
+               (shift.more_times == 0 ? "" : ", and " + count_of(shift.more_times, "more time"));
+    }
+
+    std::vector<Shift> shifts(const std::function<bool(const Booking*)>& is_open) const {
+        std::map<std::pair<bool, Window>, Names> turns;
+        for (auto first = handovers_.begin(), last = first; first != handovers_.end();
+             first = ++last) {
+            if (is_open(first->was) == is_open(first->is) || !after_.nodes().contains(first->node))
+                continue;
+            const auto carries_on = [&](const Handover& next) {
+                return next.node == last->node && next.window.start == last->window.end &&
+                       is_open(next.was) == is_open(first->was) &&
+                       is_open(next.is) == is_open(first->is);
+            };
+            while (last + 1 != handovers_.end() && carries_on(last[1])) ++last;
+            turns[{is_open(first->is), first->window | last->window}].push_back(first->node);
+        }
+        constexpr std::size_t most_times_listed = 2;
+        std::map<std::pair<bool, Names>, std::size_t> counts;
+        for (const auto& [turn, names] : turns) ++counts[{turn.first, names}];
+        std::vector<Shift> result;
+        for (const auto& [turn, names] : turns) {
+            std::size_t& count = counts[{turn.first, names}];
+            if (count == 0) continue;
+            result.push_back({turn.first, NodeSet(names), turn.second});
+            if (count > most_times_listed) result.back().more_times = std::exchange(count, 0) - 1;
+        }
+        return result;
+    }
+
+    void say(const std::string& subject, const Shift& shift) {
+        result_.lines.push_back(fmt::format("{} {} {}{}", subject,
+                                            shift.gain ? "gain" : "will no longer run on",
+                                            shift.nodes.brief(), when(shift)));
+    }
+
+    void assess_pool(LostPartitions& partitions) {
+        const bool is_shared = after_.policy().default_policy == DefaultPolicy::shared;
+        for (const Shift& shift : shifts([](const Booking* each) { return each == nullptr; })) {
+            const auto& [gain, nodes, window, more_times] = shift;
+            if (is_shared) say("users in no team, and teams that hold no nodes,", shift);
+            // Nothing changes for a team whose own nodes these all are, or were.
+            std::set<std::string_view> holders;
+            for (const auto& node : nodes)
+                holders.insert(team_of((gain ? before_ : after_).holder(node, window.start)));
+            if (const NodeSet open = open_by_partition(nodes); !open.empty()) {
+                result_.lines.push_back(
+                    fmt::format("other teams {} use {} through overflow_partitions{}",
+                                gain ? "may" : "will no longer", open.brief(), when(shift)));
+            }
+            Names overflowing;
+            for (const auto& [name, team] : after_.state().teams) {
+                if (team.overflow && site_.viewer().sees_holder(name) &&
+                    before_.state().team(name).overflow &&
+                    (after_.holds_nodes(name, window.start) ||
+                     after_.has_own_nodes(name, window.start)) &&
+                    (holders.size() > 1 || !holders.contains(name)))
+                    overflowing.push_back(name);
+            }
+            if (overflowing.empty()) continue;
+            result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", join(overflowing, ", "),
+                                                gain ? "may" : "will no longer", nodes.brief(),
+                                                when(shift)));
+        }
+        const Grant outsider{.always_shared = true, .unreserved = true};
+        std::set<Time> takings;
+        for (const Handover& each : handovers_) {
+            if (each.is != nullptr) takings.insert(each.window.start);
+        }
+        if (is_shared && !takings.empty() &&
+            permitted(after_, outsider, result_.first_moment).empty()) {
+            result_.warnings.emplace_back("no node is left for teams without a reservation");
+        } else {
+            for (const Time moment : takings) partitions.consider_pool(moment);
+        }
+    }
+
+    void assess_scavengers() {
+        if (after_.policy().scavenge == Policy::Scavenge{}) return;
+        for (const Shift& shift : shifts(is_open_to_scavengers)) say("scavengers", shift);
+    }
+
+    Site& site_;
+    const Snapshot &before_, &after_;
+    const Inventory& inventory_;
+    Time now_;
+    std::vector<Handover> handovers_;  ///< by node, then time
+    std::set<std::string> edited_teams_;
+    std::set<std::pair<std::string, Time>> assessed_;
+    bool is_brief_ = false;
+    std::map<Time, Names> leaving_pool_;
+    GainsAndLosses result_;
+};
+
+}  // namespace
+
+GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, const Inventory& inventory, Time now,
+                                     Time spoken_for) {
+    return Assessor(site, before, after, change, inventory, now).run(spoken_for);
+}
+
+}  // namespace reserve::impact

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "site/site.hpp"
+
+namespace reserve::impact {
+
+/// Who gains or loses nodes by a change: teams, members who come or go, those who share the
+/// unreserved nodes, and scavengers.
+struct GainsAndLosses {
+    Names lines, warnings;
+    Time first_moment = 0;  ///< when the holders first differ; now, for any other change
+};
+
+/// The caller warns of the partitions that are lost at `spoken_for`, unless that is 0.
+GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
+                                     const ChangeSet& change, const Inventory& inventory, Time now,
+                                     Time spoken_for);
+
+}  // namespace reserve::impact

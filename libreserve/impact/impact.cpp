@@ -1,0 +1,243 @@
+#include "impact/impact.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "access/clashes.hpp"
+#include "access/job_and_reservations.hpp"
+#include "impact/gains_and_losses.hpp"
+#include "queue/running_jobs.hpp"
+
+namespace reserve::impact {
+namespace {
+
+/// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
+std::optional<std::string> kept_waiting(Site& site, const Job& job, queue::QueueReviewer& rules,
+                                        const Inventory& inventory,
+                                        const access::SiteReservations& native) {
+    if (native.empty()) return std::nullopt;
+    NodeSet left = rules.allowed_nodes(job)->allowed;
+    const auto fits = [&] {
+        return !queue::unmet_need(inventory, left, job, rules.snapshot().nodes());
+    };
+    if (const auto confined = access::nodes_of_own_reservations(native, job)) {
+        left = left & *confined;
+        if (!fits())
+            return "needs the nodes of Slurm's reservation " + join(job.reservations, " or ");
+    }
+    for (const auto& each : access::reservations_in_the_way(site, native, job, rules.now())) {
+        if (!each.native->whole_nodes || !each.window.contains(rules.now())) continue;
+        left = left - each.native->nodes;
+        if (!fits()) return "waits for " + describe(each, site.now());
+    }
+    return std::nullopt;
+}
+
+void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& before,
+                        queue::QueueReviewer& after) {
+    // Each fence delays the commit, so of a long queue only the first batch jobs get one.
+    constexpr std::size_t most_early_excludes = 200;
+    if (job.cron || (job.batch && (job.on_hold || impact.losses.size() >= most_early_excludes)))
+        return;
+    if (!after.needs_early_exclude(job, before.decision(job).grant, after.decision(job).grant))
+        return;
+    if (NodeSet lost = before.allowed_nodes(job)->allowed - after.allowed_nodes(job)->allowed;
+        !lost.empty()) {
+        impact.losses.emplace_back(job.id, std::move(lost));
+    }
+}
+
+/// Why the change leaves a queued job nowhere to run, if it does.
+std::optional<std::string> why_stranded(Site& site, const Job& job, queue::QueueReviewer& before,
+                                        queue::QueueReviewer& after, const Inventory& inventory,
+                                        const access::SiteReservations& native) {
+    if (auto cause = after.misfit(job, inventory))
+        return before.misfit(job, inventory) ? std::nullopt : cause;
+    auto wait = kept_waiting(site, job, after, inventory, native);
+    const bool is_new = wait && !before.misfit(job, inventory) &&
+                        !kept_waiting(site, job, before, inventory, native);
+    return is_new ? wait : std::nullopt;
+}
+
+void add_usable_nodes(Impact& impact, Site& site, const Snapshot& before,
+                      const Snapshot& after) try {
+    const auto moment = access::first_difference(before.state(), after.state(), site.now());
+    if (!moment || site.policy().mode == Mode::off) return;
+    site.controller();
+    impact.usable_nodes = access::count_usable_nodes(
+        access::SlurmsSetup::of(site, site.cluster().partitions(), before.state(), after.state()),
+        before, after, *moment);
+    impact.warnings = impact.usable_nodes->warnings(site.policy_path());
+} catch (const Error& error) {
+    impact.warnings.push_back(
+        fmt::format("cannot tell who can reach which nodes: {}", error.what()));
+}
+
+/// Finds the running jobs that are in the way of a change.
+class IntruderSearch {
+public:
+    IntruderSearch(Site& site, const Snapshot& before, const Snapshot& after, const State& added,
+                   const NodeSet& claimed, Time now)
+        : site_(site), before_(before), after_(after), now_(now) {
+        for (const auto& node : claimed) moments_[node].push_back(now);
+        for (const auto& [node, bookings] : added.bookings) {
+            for (const Booking& each : bookings) {
+                const Time start = std::max(each.window.start, now);
+                const Booking* was =
+                    start == now ? before.holder(node, now) : after.holder(node, start - 1);
+                if (was == nullptr || was->team != each.team || was->lend != each.lend)
+                    moments_[node].push_back(start);
+            }
+        }
+    }
+
+    std::optional<Impact::Intruder> judge(const Job& job) {
+        if (moments_.empty()) return std::nullopt;
+        std::optional<Impact::Intruder> found;
+        Time first = job.end;
+        for (const auto& node : nodes_named_in(job.nodes)) {
+            if (!moments_.contains(node)) continue;
+            const Request request = site_.request_of(job, after_);
+            for (const Time moment : moments_.at(node)) {
+                if (moment >= first) break;
+                const Booking* holder = after_.holder(node, moment);
+                if (holder == nullptr ||
+                    permits(after_, decide(after_, request, moment).grant, node, moment))
+                    continue;
+                first = moment;
+                const Booking* was = before_.holder(node, now_);
+                const bool passes = moment > now_ || was == nullptr || was->team != holder->team;
+                found = {.job = job,
+                         .user = site_.name_of(job.uid),
+                         .from = moment > now_ ? moment : 0,
+                         .requeued_then = passes && job.requeueable &&
+                                          queue::requeues_at_start(after_.state(), *holder, now_)};
+            }
+        }
+        return found;
+    }
+
+private:
+    Site& site_;
+    const Snapshot &before_, &after_;
+    Time now_;
+    ByNode<std::vector<Time>> moments_;  ///< at which each node passes to a team, in order
+};
+
+}  // namespace
+
+Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
+                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
+                     bool counts_usable_nodes) {
+    const auto change = ChangeSet::between(before, after);
+    const Time now = site.now();
+    Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
+    Impact impact;
+    if (counts_usable_nodes) add_usable_nodes(impact, site, was, is);
+    auto [lines, warnings, moment] =
+        find_gains_and_losses(site, was, is, change, inventory, now,
+                              impact.usable_nodes ? impact.usable_nodes->moment : 0);
+    impact.teams = std::move(lines);
+    impact.warnings = followed_by(std::move(warnings), impact.warnings);
+    const bool matters = !change.empty() && site.policy().mode != Mode::off;
+    access::SiteReservations native = matters && site.controller_answers()
+                                          ? access::SiteReservations::read(site)
+                                          : access::SiteReservations{};
+    native.drop_those_hidden_from(site.viewer());
+    for (const auto& clash : access::find_clashes(site, native, after, before))
+        impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
+    queue::QueueReviewer old_rules(site, std::move(was), moment),
+        new_rules(site, std::move(is), moment);
+
+    IntruderSearch search(site, old_rules.snapshot(), new_rules.snapshot(), change.added, claimed,
+                          now);
+    // A team that releases its last node is in only one of the two.
+    const auto is_shown = [&](const Job& job) {
+        return site.shows(job, old_rules.snapshot()) && site.shows(job, new_rules.snapshot());
+    };
+    for (const Job& job : jobs) {
+        if (job.stage == Job::Stage::queued) {
+            if (change.empty() ||
+                old_rules.allowed_nodes(job)->sum == new_rules.allowed_nodes(job)->sum)
+                continue;
+            ++impact.steered;
+            if (moment == now) plan_early_exclude(impact, job, old_rules, new_rules);
+            auto cause = why_stranded(site, job, old_rules, new_rules, inventory, native);
+            if (cause && is_shown(job)) {
+                impact.stranded.push_back({job.label, std::move(*cause)});
+            } else if (cause) {
+                ++impact.stranded_unseen;
+            }
+        } else if (auto intruder = search.judge(job); intruder && is_shown(job)) {
+            impact.intruders.push_back(std::move(*intruder));
+        } else if (intruder) {
+            ++impact.intruders_unseen;
+        }
+    }
+    return impact;
+}
+
+Names Impact::lines(Time now) const {
+    Names result = teams, nowhere;
+    for (const auto& job : stranded)
+        nowhere.push_back(fmt::format("{} ({})", job.label, job.cause));
+    if (steered > 0) {
+        result.push_back(count_of(steered, "queued job") + " will be steered again" +
+                         (nowhere.empty() ? ""
+                                          : fmt::format("; {} will have nowhere to run: {}",
+                                                        nowhere.size(), first_few(nowhere))));
+    }
+    if (stranded_unseen > 0)
+        result.push_back(count_of(stranded_unseen, "queued job") +
+                         " that you may not see will have nowhere to run");
+    if (intruders_unseen > 0)
+        result.push_back(count_of(intruders_unseen, "running job") +
+                         " that you may not see may still be there when the nodes change hands");
+    std::map<std::pair<Time, bool>, Names> alike;  // by when, and whether they stay
+    for (const Intruder& each : intruders) {
+        const bool stays = !each.requeued && !each.requeued_then;
+        alike[{each.from, stays}].push_back(stays ? queue::describe_stay(each.job, each.user, now)
+                                                  : each.job.label + " (" + each.user + ")");
+    }
+    for (const auto& [fate, jobs] : alike) {
+        const auto [from, stays] = fate;
+        const bool one = jobs.size() == 1;
+        const char* keep = one ? "keeps running there" : "keep running there";
+        const char* what = !stays      ? "will be requeued"
+                           : from != 0 ? "may still be running there"
+                                       : keep;
+        result.push_back(fmt::format(
+            "{} {}{}: {}",
+            one ? "1 job of another team" : fmt::format("{} jobs of other teams", jobs.size()),
+            what, from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
+    }
+    return result;
+}
+
+output::Json Impact::json() const {
+    output::Json::Array nowhere, running;
+    for (const auto& job : stranded) {
+        nowhere.emplace_back(output::Json::Object{{"job", job.label}, {"cause", job.cause}});
+    }
+    for (const auto& [job, user, requeued, from, requeued_then] : intruders) {
+        running.emplace_back(output::Json::Object{{"job", job.label},
+                                                  {"user", user},
+                                                  {"nodes", job.nodes},
+                                                  {"end", output::Json::time(job.end)},
+                                                  {"requeued", requeued},
+                                                  {"from", output::Json::time(from)},
+                                                  {"requeued_then", requeued_then},
+                                                  {"requeueable", job.requeueable}});
+    }
+    return output::Json::Object{
+        {"teams", teams},
+        {"jobs_steered", steered},
+        {"jobs_with_nowhere_to_run", std::move(nowhere)},
+        {"running_jobs_of_other_teams", std::move(running)},
+        {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
+        {"unseen_running_jobs", intruders_unseen},
+        {"usable_nodes", usable_nodes ? usable_nodes->json() : output::Json()}};
+}
+
+}  // namespace reserve::impact

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "access/usable_nodes.hpp"
+#include "output/json.hpp"
+#include "queue/queue_review.hpp"
+
+namespace reserve::impact {
+
+/// What a change means for teams and jobs, at the moment when it takes effect.
+struct Impact {
+    struct Stranded {
+        std::string label, cause;
+    };
+    struct Intruder {
+        Job job;
+        std::string user;
+        bool requeued = false;       ///< now
+        Time from = 0;               ///< when the node passes to another team; 0 if it has
+        bool requeued_then = false;  ///< by the watcher
+    };
+
+    Names teams;  ///< who gains or loses nodes, a line each
+    Names warnings;
+    std::optional<access::UsableNodes> usable_nodes;  ///< for a manifest
+    std::size_t steered = 0;
+    std::vector<Stranded> stranded;
+    std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
+    std::size_t stranded_unseen = 0, intruders_unseen = 0;  ///< more, which a lead may not see
+
+    /// Queued jobs to fence, each with the nodes that it loses at once.
+    std::vector<std::pair<JobId, NodeSet>> losses;
+
+    Names lines(Time now) const;
+    output::Json json() const;
+};
+
+/// `claimed` are nodes on which to look for intruders even if the change does not touch them.
+/// `jobs` is empty while slurmctld is down. Counting usable nodes looks up every user.
+Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
+                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
+                     bool counts_usable_nodes);
+
+}  // namespace reserve::impact

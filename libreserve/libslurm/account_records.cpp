@@ -1,0 +1,74 @@
+#include <slurm/slurmdb.h>
+
+#include "libslurm/records.hpp"
+
+namespace reserve::libslurm {
+
+std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply) {
+    const auto records = records_in<slurmdb_qos_rec_t>(reply.qos_list);
+    std::vector<Qos> result;
+    for (const auto* record : records) {
+        Qos& qos = result.emplace_back(Qos{std::string(or_empty(record->name))});
+        if ((record->preempt_mode & ~PREEMPT_MODE_GANG) != 0)
+            qos.preemptable = frees_nodes(record->preempt_mode);
+        qos.requires_reservation = (record->flags & QOS_FLAG_REQ_RESV) != 0;
+        qos.preempts_by_priority = preempts_by_priority(record->preempt_mode);
+        bitstr_t* victims = record->preempt_bitstr;
+        for (const auto* other : records) {
+            if (victims == nullptr || other->id >= slurm_bit_size(victims)) continue;
+            if (slurm_bit_test(victims, other->id) != 0)
+                qos.preempts.emplace_back(or_empty(other->name));
+        }
+    }
+    return result;
+}
+
+Associations to_associations(const assoc_mgr_info_msg_t& reply) {
+    std::map<std::string, std::string> qos_by_id;
+    for (const auto* record : records_in<slurmdb_qos_rec_t>(reply.qos_list)) {
+        qos_by_id[std::to_string(record->id)] = lower(or_empty(record->name));
+    }
+    Associations all;
+    for (const auto* record : records_in<slurmdb_assoc_rec_t>(reply.assoc_list)) {
+        // The list includes what is inherited. Until slurmctld restarts, an id may have a sign.
+        Names qos;
+        for (const char* item : records_in<char>(record->qos_list)) {
+            const std::string& name = qos_by_id[*item == '+' || *item == '-' ? item + 1 : item];
+            std::erase(qos, name);
+            if (*item != '-') qos.push_back(name);
+        }
+        const std::string account(or_empty(record->acct)), user(or_empty(record->user));
+        if (user.empty()) {
+            all.accounts[account] = {std::string(or_empty(record->parent_acct)), {qos}};
+        } else {
+            all.users.push_back({user, account, {qos}, std::string(or_empty(record->partition))});
+        }
+    }
+    return all;
+}
+
+Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply) {
+    Coordinators all;
+    for (const auto* user : records_in<slurmdb_user_rec_t>(reply.user_list)) {
+        for (const auto* account : records_in<slurmdb_coord_rec_t>(user->coord_accts))
+            all[user->uid].push_back(lower(or_empty(account->name)));
+    }
+    return all;
+}
+
+Accounts to_accounts(const assoc_mgr_info_msg_t& reply) {
+    Accounts accounts;
+    for (const auto* record : records_in<slurmdb_assoc_rec_t>(reply.assoc_list)) {
+        const std::string account(or_empty(record->acct));
+        if (or_empty(record->user).empty()) {
+            accounts.parents[account] = or_empty(record->parent_acct);
+        } else {
+            accounts.of_user.insert(
+                {record->uid,
+                 {account, std::string(or_empty(record->partition)), record->is_def == 1}});
+        }
+    }
+    return accounts;
+}
+
+}  // namespace reserve::libslurm

@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "libslurm/records.hpp"
+#include "slurm/job_fields.hpp"
+
+namespace reserve::libslurm {
+namespace {
+
+std::string label_of(const job_info_t& job) {
+    if (job.het_job_id != 0) return fmt::format("{}+{}", job.het_job_id, job.het_job_offset);
+    if (job.array_task_str != nullptr) {
+        return fmt::format("{}_[{}]", job.array_job_id, job.array_task_str);
+    }
+    if (job.array_task_id != NO_VAL)
+        return fmt::format("{}_{}", job.array_job_id, job.array_task_id);
+    return std::to_string(job.job_id);
+}
+
+Job::Stage stage_of(const job_info_t& job) {
+    switch (job.job_state & JOB_STATE_BASE) {
+        case JOB_PENDING: return Job::Stage::queued;
+        case JOB_RUNNING:
+        case JOB_SUSPENDED: return Job::Stage::running;
+        default: return Job::Stage::over;
+    }
+}
+
+ArrayPart array_part_of(const job_info_t& info) {
+    ArrayPart part{.id = info.array_job_id, .most_running = info.array_max_tasks};
+    if (part.id == 0) return part;
+    if (info.array_task_id != NO_VAL) part.tasks.push_back(info.array_task_id);
+    bitstr_t* waiting = info.array_bitmap;
+    const std::int64_t size = waiting != nullptr ? slurm_bit_size(waiting) : 0;
+    for (std::uint32_t task = 0; task < size && part.tasks.size() < ArrayPart::most_tasks_named;
+         ++task) {
+        if (slurm_bit_test(waiting, task) != 0) part.tasks.push_back(task);
+    }
+    return part;
+}
+
+/// Whether it has an option that bears on how many nodes it needs, and that we do not count with.
+bool has_own_layout(const slurm_job_info_t& info) {
+    const std::array counts{info.ntasks_per_node, info.ntasks_per_socket, info.ntasks_per_core,
+                            info.ntasks_per_tres, info.sockets_per_node,  info.cores_per_socket,
+                            info.threads_per_core};
+    const std::array texts{info.req_nodes, info.cpus_per_tres, info.mem_per_tres};
+    return std::ranges::any_of(counts, [](auto each) { return slurm::count_or(each, 0) != 0; }) ||
+           std::ranges::any_of(texts, [](const char* each) { return !or_empty(each).empty(); });
+}
+
+/// A queued job's num_nodes is Slurm's last guess, and larger nodes may do with fewer.
+int least_nodes(const slurm_job_info_t& info) {
+    constexpr std::string_view key = "node=";
+    const int guess = slurm::count_or(info.num_nodes, 1);
+    if (guess == 1 || stage_of(info) != Job::Stage::queued || has_own_layout(info)) return guess;
+    for (const auto& item : split(or_empty(info.tres_req_str))) {
+        const auto asked =
+            item.starts_with(key) ? parse_count(item.substr(key.size())) : std::nullopt;
+        if (asked) return static_cast<int>(std::clamp<std::int64_t>(*asked, 1, guess));
+    }
+    return guess;
+}
+
+/// 1 where --mincpus or --overcommit gives another sum, whose layout we leave to Slurm.
+int cpus_of_each_task(const slurm_job_info_t& info) {
+    const int each = slurm::count_or(info.cpus_per_task, 1);
+    return std::int64_t{each} * slurm::count_or(info.num_tasks, 1) == info.num_cpus ? each : 1;
+}
+
+Job to_job(const job_info_t& info) {
+    Job job{.id = info.job_id,
+            .leader = info.het_job_id,
+            .label = label_of(info),
+            .stage = stage_of(info),
+            .uid = info.user_id,
+            .account = std::string(or_empty(info.account)),
+            .qos = split(or_empty(info.qos)),
+            .reservations = split(or_empty(info.resv_name)),
+            .needs = slurm::needs_of(info),
+            .sharing = slurm::sharing_of(info),
+            .exclude = std::string(or_empty(info.exc_nodes)),
+            .nodelist = std::string(or_empty(info.req_nodes)),
+            .nodes = std::string(or_empty(info.nodes)),
+            .reason = slurm::reason_name(info.state_reason),
+            .batch = info.batch_flag != 0,
+            .requeueable = info.batch_flag != 0 && info.requeue != 0,
+            .cron = (info.bitflags & CRON_JOB) != 0,
+            .on_hold = info.priority == 0,
+            .cleaning_up = (info.job_state & JOB_COMPLETING) != 0,
+            .submitted = info.submit_time,
+            .start = info.start_time,
+            .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
+    job.needs.nodes = least_nodes(info);
+    job.needs.cpus = slurm::count_or(info.num_cpus, 1);
+    if (slurm::keeps_tasks_whole) job.needs.cpus_per_task = cpus_of_each_task(info);
+    job.eligible = info.eligible_time;
+    if (const int minutes = slurm::count_or(info.time_min, slurm::count_or(info.time_limit, 0));
+        minutes != 0)
+        job.least_time = Time{minutes} * 60;
+    job.can_be_shortened =
+        slurm::count_or(info.time_min, 0) != 0 && info.time_min < info.time_limit;
+    job.most_nodes = std::max(job.needs.nodes, slurm::count_or(info.max_nodes, job.most_nodes));
+    job.priority = info.priority;
+    job.nice = std::int64_t{info.nice} - NICE_OFFSET;
+    if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
+        job.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
+    job.gpus_of_tasks = parse_gpus(or_empty(info.tres_per_task));
+    constexpr int most_tasks = 1 << 15;  // so that the product fits
+    for (auto& entry : job.gpus_of_tasks) {
+        entry.second = std::min(entry.second, most_tasks) *
+                       std::min(slurm::count_or(info.num_tasks, 1), most_tasks);
+    }
+    job.array = array_part_of(info);
+    job.licences = or_empty(info.licenses);
+    return job;
+}
+
+}  // namespace
+
+Jobs to_jobs(const job_info_msg_t& message, bool with_finished) {
+    Jobs jobs;
+    for (const auto& info : std::span(message.job_array, message.record_count)) {
+        if (with_finished || stage_of(info) != Job::Stage::over) jobs.push_back(to_job(info));
+    }
+    return jobs;
+}
+
+}  // namespace reserve::libslurm

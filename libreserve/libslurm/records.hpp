@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cluster/cluster.hpp"
+#include "slurm/versions.hpp"
+
+// libslurm exports these, but its headers do not declare them.
+extern "C" {
+std::int64_t slurm_bit_size(bitstr_t* bitmap);
+int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
+}
+
+/// From libslurm's replies to our own types.
+namespace reserve::libslurm {
+
+template <class Record, class List>
+std::vector<const Record*> records_in(List list) {
+    std::vector<const Record*> records;
+    if (list == nullptr) return records;
+    records.reserve(slurm_list_count(list));
+    auto* iterator = slurm_list_iterator_create(list);
+    while (const void* record = slurm_list_next(iterator)) {
+        records.push_back(static_cast<const Record*>(record));
+    }
+    slurm_list_iterator_destroy(iterator);
+    return records;
+}
+
+bool frees_nodes(std::uint16_t preempt_mode);
+bool preempts_by_priority(std::uint16_t preempt_mode);
+
+Controller to_controller(const slurm_conf_t& conf);
+
+/// `partitions` is null if they are hidden.
+Nodes to_nodes(const node_info_msg_t& nodes, const partition_info_msg_t* partitions);
+
+Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished);
+Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply);
+Accounts to_accounts(const assoc_mgr_info_msg_t& reply);
+Associations to_associations(const assoc_mgr_info_msg_t& reply);
+std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply);
+Limits to_limits(const assoc_mgr_info_msg_t& reply);
+Partition to_partition(const partition_info_t& info);
+NativeReservation to_reservation(const reserve_info_t& info);
+std::uint64_t reservation_flag_bits(const Names& flags);
+
+}  // namespace reserve::libslurm

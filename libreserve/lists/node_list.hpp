@@ -1,0 +1,57 @@
+#pragma once
+
+#include "access/site_reservations.hpp"
+#include "site/known_state.hpp"
+#include "sync/node_plan.hpp"
+
+namespace reserve::lists {
+
+/// No team can have this name.
+constexpr std::string_view hidden_holder = "(private)";
+
+/// Empty for a node that nobody holds.
+std::string holder_as_shown(const Viewer& viewer, const Booking* booking);
+
+struct NodeQuery {
+    std::optional<NodeSet> nodes;
+    std::string team;         ///< as stored
+    bool free_only = false;   ///< a free GPU; on a node with none, a free CPU
+    bool fill_order = false;  ///< the order in which Slurm fills them, not by name
+};
+
+/// What `nodes` shows.
+class NodeList {
+public:
+    struct Row {
+        const Node* node;
+        std::string rack, holder;
+        std::optional<sync::WeightSource> weight_source;
+        access::Availability available;
+    };
+
+    /// Throws bad_input for a node that Slurm does not have.
+    NodeList(Site& site, const KnownState& known, const NodeQuery& query);
+
+    /// The same for nodes that were seen earlier. Needs no slurmctld.
+    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
+             access::SiteReservations reservations, const KnownState& known,
+             const NodeQuery& query);
+
+    const std::vector<Row>& rows() const { return rows_; }
+    const access::SiteReservations& site_reservations() const { return reservations_; }
+    /// Names the nodes that were asked for and have no row, if there are any.
+    std::optional<std::string> caveat() const;
+    /// People get the column of Slurm's reservations only where it has something to say.
+    output::Table table(bool with_weight_source, bool with_features, bool for_scripts) const;
+    output::Json::Object json() const;
+
+private:
+    std::shared_ptr<const Nodes> nodes_;
+    access::SiteReservations reservations_;
+    Time now_;
+    bool holders_known_;
+    std::vector<Row> rows_;
+    NodeSet left_out_;
+};
+
+}  // namespace reserve::lists

@@ -1,0 +1,179 @@
+#include "lists/reservation_list.hpp"
+
+#include <fmt/format.h>
+
+#include "base/choice.hpp"
+#include "history/change_text.hpp"
+#include "site/duty.hpp"
+
+namespace reserve::lists {
+
+BrokenNodes broken_among(const Nodes& nodes) {
+    ByNode<std::string> broken;
+    for (const Node& node : nodes.visible) {
+        if (node.is_broken) broken[node.name] = node.state_and_reason();
+    }
+    return broken;
+}
+
+BrokenNodes read_broken_nodes(Site& site, const KnownState& known) try {
+    if (site.viewer().hidden.nodes) return std::nullopt;
+    ByNode<std::string> broken;
+    if (known.state.bookings.empty()) return broken;
+    if (known.source != KnownState::Source::database ||
+        !LockFile::is_taken(site.policy().database, monitor_lock_suffix))
+        return broken_among(*site.cluster().nodes());
+    for (const auto& [node, outage] : site.open_store(store::Connection::Use::read).outages()) {
+        if (outage.out_since != 0) broken[node] = outage.state;
+    }
+    return broken;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+std::string describe_broken(const ByNode<std::string>& broken, const NodeSet& nodes) {
+    std::map<std::string, Names> by_state;
+    for (const auto& node : nodes) {
+        if (broken.contains(node)) by_state[broken.at(node)].push_back(node);
+    }
+    Names parts;
+    for (const auto& [state, names] : by_state) {
+        parts.push_back(fmt::format("{} {} {}", NodeSet(names).brief(),
+                                    names.size() == 1 ? "is" : "are", state));
+    }
+    return first_few(parts);
+}
+
+ReservationList::ReservationList(Site& site, const KnownState& known, BrokenNodes broken,
+                                 const Filter& filter)
+    : policy_(site.policy()),
+      viewer_(site.viewer()),
+      known_(known),
+      broken_(std::move(broken)),
+      now_(site.now()),
+      lines_(fold_bookings(known.state, now_, Grouping::by_reservation)) {
+    std::erase_if(lines_, [&](const FoldedGroup& each) {
+        return !viewer_.sees(each.terms, each.origin) ||
+               (!filter.team.empty() && each.terms.team != filter.team) ||
+               (filter.ends_by && each.last.end > *filter.ends_by);
+    });
+}
+
+NodeSet ReservationList::broken_in(const FoldedGroup& line) const {
+    Names names = line.nodes.names();
+    std::erase_if(names, [&](const auto& node) { return !broken_ || !broken_->contains(node); });
+    return NodeSet(std::move(names));
+}
+
+std::string ReservationList::notes_on(const FoldedGroup& line) const {
+    Names notes = history::describe_extras(line);
+    if (broken_ && !broken_in(line).empty())
+        notes.insert(notes.begin(), describe_broken(*broken_, line.nodes));
+    return join(notes, "; ");
+}
+
+output::Table ReservationList::table(bool for_scripts) const {
+    output::Table table{{"TEAM", "NODES", "GPUS", "START", "END", "LEND", "REASON", "ID", "NOTES"}};
+    for (const FoldedGroup& line : lines_) {
+        const Booking& terms = line.terms;
+        auto& row = table.rows.emplace_back(
+            Names{terms.team, line.nodes.str(),
+                  describe(history::gpus_of(line.nodes, known_.inventory))});
+        if (known_.source == KnownState::Source::database) {
+            row.insert(row.end(),
+                       {format_local(terms.window.start),
+                        terms.window.end == forever ? "" : format_local(terms.window.end),
+                        terms.lend ? "yes" : "no", viewer_.knows(terms.team) ? terms.reason : "?",
+                        std::to_string(terms.reservation)});
+        }
+        row.resize(table.header.size() - 1, "?");
+        row.push_back(notes_on(line));
+    }
+    if (for_scripts) return table;
+    const bool has_notes =
+        std::ranges::any_of(table.rows, [](const Names& row) { return !row.back().empty(); });
+    const auto arrange = [&](Names& row) {
+        std::swap(row.at(row.size() - 2), row.at(row.size() - 3));
+        if (!has_notes) row.pop_back();
+    };
+    arrange(table.header);
+    std::ranges::for_each(table.rows, arrange);
+    return table;
+}
+
+output::Json::Object ReservationList::json() const {
+    const bool whole = known_.source == KnownState::Source::database;
+    const auto of_policy = [&](const output::Json& value) {
+        return known_.policy_is_known ? value : output::Json();
+    };
+    const auto stored = [&](const output::Json& value) { return whole ? value : output::Json(); };
+    output::Json::Array rows;
+    for (const FoldedGroup& line : lines_) {
+        const Booking& terms = line.terms;
+        const Origin& origin = line.origin;
+        rows.emplace_back(output::Json::Object{
+            {"id", stored(terms.reservation)},
+            {"team", terms.team},
+            {"nodes", line.nodes.str()},
+            {"start", output::Json::time(terms.window.start)},
+            {"end", output::Json::time(terms.window.end)},
+            {"reason",
+             viewer_.knows(terms.team) ? output::Json::text_or_null(terms.reason) : output::Json()},
+            {"lend", stored(terms.lend)},
+            {"active", terms.window.contains(now_)},
+            {"gpus", total(history::gpus_of(line.nodes, known_.inventory))},
+            {"kind", stored(spelling(terms.kind))},
+            {"lender", terms.kind == HoldingKind::loan
+                           ? output::Json::text_or_null(origin.taken_from)
+                           : output::Json()},
+            {"stands_in_for", output::Json::text_or_null(origin.stands_in_for)},
+            {"repeat", origin.repeat != Repeat::never ? output::Json(spelling(origin.repeat))
+                                                      : output::Json()},
+            {"times", stored(line.times)},
+            {"last_end", output::Json::time(line.last.end)},
+            {"drain", stored(terms.flags.drains())},
+            {"running", stored(terms.flags.requeue ? "requeue" : "leave")},
+            {"replace_down", stored(terms.flags.replace_down)},
+            {"out_of_service", broken_ ? output::Json(broken_in(line).names()) : output::Json()},
+            {"reason_known", whole && viewer_.knows(terms.team)}});
+    }
+    return {{"default_policy", of_policy(spelling(policy_.default_policy))},
+            {"mode", of_policy(spelling(policy_.mode))},
+            {"always_shared", output::Json::text_or_null(policy_.always_shared.str())},
+            {"source", whole ? "database" : "features"},
+            {"other_teams_hidden", viewer_.hidden.reservations},
+            {"reservations", std::move(rows)}};
+}
+
+Names ReservationList::footer() const {
+    if (!known_.policy_is_known) return {"", "Unreserved nodes: the policy is unknown from here."};
+    Names lines{
+        "", policy_.default_policy == DefaultPolicy::shared
+                ? "Unreserved nodes: shared by the teams that hold none (default_policy: shared)."
+                : "Unreserved nodes: blocked; teams that hold none are refused (default_policy: "
+                  "deny)."};
+    if (!policy_.always_shared.empty()) {
+        lines.push_back("Always shared: " + policy_.always_shared.brief() + ".");
+    }
+    NodeSet idle;
+    for (const FoldedGroup& line : lines_) idle = idle | (line.nodes & policy_.always_shared);
+    if (!idle.empty()) {
+        lines.push_back(
+            fmt::format("So nobody holds {}, though it is listed above.", idle.brief()));
+    }
+    if (policy_.mode != Mode::enforce) {
+        lines.push_back(
+            fmt::format("None of this is enforced (mode: {}).", spelling(policy_.mode)));
+    }
+    if (viewer_.hidden.nodes)
+        lines.emplace_back("PrivateData hides which nodes are out of service.");
+    const auto is_others = [&](const FoldedGroup& line) { return !viewer_.knows(line.terms.team); };
+    if (viewer_.hidden.reservations) {
+        lines.emplace_back("PrivateData hides other teams' reservations.");
+    } else if (std::ranges::any_of(lines_, is_others)) {
+        lines.emplace_back("Only a team's members see its reasons.");
+    }
+    return lines;
+}
+
+}  // namespace reserve::lists

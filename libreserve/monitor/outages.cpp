@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include "monitor/round.hpp"
+#include "rules/holders.hpp"
+
+namespace reserve::monitor {
+namespace {
+
+constexpr Time failures_count_for = 24 * 3600;
+
+/// How long a node must be in service to count as back. It doubles with each failure, so that a
+/// node that flaps keeps its stand-in.
+Time time_to_settle(const Outage& outage, Time replace_after) {
+    constexpr std::int64_t most_doublings = 16;
+    const auto doublings = outage.has_failed ? std::min(outage.failures - 1, most_doublings) : 0;
+    return std::min(replace_after << doublings, std::max(replace_after, failures_count_for));
+}
+
+class OutageFollower {
+public:
+    explicit OutageFollower(MonitorRound& round)
+        : round_(round), now_(round.now), replace_after_(round.site.policy().replace_after) {}
+
+    /// Returns whether there is anything left to remember.
+    bool follow(const Node& node, Outage& outage) {
+        outage.state = node.is_broken ? node.state_and_reason() : "";
+        // A time that is still to come is from before the clock stepped back.
+        const auto since = [&](bool holds, Time first) {
+            return !holds ? 0 : first != 0 ? std::min(first, now_) : now_;
+        };
+        outage.out_since = since(node.is_broken, outage.out_since);
+        outage.back_since = since(node.in_service, outage.back_since);
+        if (node.is_broken) note_out(node, outage);
+        if (!node.in_service) return true;
+        if (!has_come(outage.back_since + time_to_settle(outage, replace_after_))) return true;
+        if (outage.is_announced) note(EventKind::node_back, node, "back in service");
+        outage = {.back_since = outage.back_since, .failures = outage.failures};
+        return outage.failures > 0 && !has_come(outage.back_since + failures_count_for);
+    }
+
+    void announce() {
+        for (const auto& [key, names] : news_) {
+            const auto& [kind, team, reservation, state] = key;
+            const NodeSet nodes(names);
+            round_.announce(kind, team, nodes, reservation,
+                            fmt::format("{}'s {} {} {}", team, nodes.brief(),
+                                        nodes.size() == 1 ? "is" : "are", state));
+        }
+    }
+
+private:
+    bool has_come(Time moment) {
+        if (moment > now_) round_.look_again_at(moment);
+        return moment <= now_;
+    }
+
+    void note_out(const Node& node, Outage& outage) {
+        if (!outage.is_announced)
+            outage.is_announced = note(EventKind::node_down, node, outage.state);
+        if (outage.has_failed || !has_come(outage.out_since + replace_after_)) return;
+        outage.has_failed = true;
+        ++outage.failures;
+    }
+
+    /// False if nobody holds the node now.
+    bool note(EventKind kind, const Node& node, const std::string& state) {
+        const Booking* holder = holder_of(round_.site.policy(), *round_.state, node.name, now_);
+        if (holder != nullptr)
+            news_[{kind, holder->team, holder->reservation, state}].push_back(node.name);
+        return holder != nullptr;
+    }
+
+    MonitorRound& round_;
+    Time now_, replace_after_;
+    std::map<std::tuple<EventKind, std::string, ReservationId, std::string>, Names> news_;
+};
+
+}  // namespace
+
+void follow_outages(MonitorRound& round, const Nodes& nodes) {
+    auto& outages = round.monitor_state.outages;
+    const auto& bookings = round.state->bookings;
+    for (const Node& node : nodes.visible) {
+        if (node.is_broken && bookings.contains(node.name)) outages.try_emplace(node.name);
+    }
+    OutageFollower follower(round);
+    for (auto each = outages.begin(); each != outages.end();) {
+        const Node* node = nodes.find(each->first);
+        // One that is taken out of Slurm for its repair keeps its stand-in.
+        const bool stays = bookings.contains(each->first) &&
+                           (node == nullptr || follower.follow(*node, each->second));
+        each = stays ? std::next(each) : outages.erase(each);
+    }
+    follower.announce();
+}
+
+}  // namespace reserve::monitor

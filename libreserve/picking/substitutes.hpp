@@ -1,0 +1,40 @@
+#pragma once
+
+#include "site/places.hpp"
+
+namespace reserve::picking {
+
+/// Chooses unreserved nodes to take the place of others, as stand-ins or for good.
+class Substitutes {
+public:
+    struct Choice {
+        std::string node;
+        Time free_until = forever;
+    };
+
+    /// The state and the nodes must outlive this.
+    Substitutes(Site& site, const State& state, const Nodes& nodes);
+
+    /// How many nodes are unreserved and in service now.
+    std::size_t pool_size() const { return pool_size_; }
+
+    /// One with the same GPUs, at least the CPUs and memory, and in all the partitions, that is
+    /// free during `needed`. It prefers `preferred`, then one that is free until `wanted_end`, then
+    /// an idle one, then a near one. None is chosen twice.
+    std::optional<Choice> choose(const std::string& name, const NodeTraits& traits,
+                                 const std::vector<Window>& needed, Time wanted_end,
+                                 const std::string& preferred = {});
+
+private:
+    Site& site_;
+    const State& state_;
+    const Nodes& nodes_;
+    std::vector<const Node*> candidates_;
+    std::size_t pool_size_ = 0;
+    std::optional<Places> places_;
+};
+
+/// What `substitute` lacks of what `node` has, such as "8 CPUs, not 16". Empty if nothing.
+Names shortcomings(const NodeTraits& node, const NodeTraits& substitute);
+
+}  // namespace reserve::picking

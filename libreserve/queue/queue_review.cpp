@@ -1,0 +1,173 @@
+#include "queue/queue_review.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "steering/markers.hpp"
+#include "upkeep/site_layout.hpp"
+#include "upkeep/upkeep.hpp"
+
+namespace reserve::queue {
+
+QueueReviewer::QueueReviewer(Site& site, Snapshot snapshot, Time now)
+    : site_(site), steering_(std::move(snapshot)), now_(now) {}
+
+QueueReviewer::QueueReviewer(Site& site, const Snapshot& snapshot)
+    : site_(site),
+      steering_(snapshot, upkeep::upkeep_for(site.policy()).observe(site, snapshot), {},
+                [running = steering::starter_is_running(site.policy())] { return running; }),
+      now_(site.now()) {}
+
+QueueReviewer QueueReviewer::live(Site& site, State state) {
+    return {site, site.snapshot(std::move(state), site.recent().nodes()->names)};
+}
+
+Decision QueueReviewer::decision(const Job& job) {
+    return decide(snapshot(), site_.request_of(job, snapshot()), now_);
+}
+
+std::shared_ptr<const steering::AllowedNodes> QueueReviewer::allowed_nodes(const Job& job) {
+    return steering_.place(decision(job).grant, now_);
+}
+
+std::shared_ptr<const steering::JobConstraints> QueueReviewer::constraints(
+    const Job& job, steering::NodeScope scope) {
+    const Request request = site_.request_of(job, snapshot());
+    return steering_.constraints(decide(snapshot(), request, now_).grant, request, now_, scope);
+}
+
+QueueReviewer::Comparison QueueReviewer::compare(std::string_view list,
+                                                 const Review& review) const {
+    const auto parts = steering::ExcludeList::split(list);
+    // Most lists are just as the plugin wrote them, and expanding one for each team is slow.
+    if (review.about_to_lose.empty() &&
+        (parts && parts->own.empty() ? parts->ours : list) == review.constraints->excluded) {
+        return {Review::Status::right};
+    }
+    const NodeSet named = nodes_named_in(list);
+    Comparison result{Review::Status::stale, named - snapshot().cluster_nodes()};
+    const NodeSet ours = parts ? nodes_named_in(parts->ours) : named;
+    const NodeSet wanted = NodeSet::parse(review.constraints->excluded) | review.about_to_lose;
+    if (!result.removed.empty() || !ours.includes(wanted)) return result;
+
+    // Forbidden nodes outside the job's partitions do no harm. In a reservation they would keep
+    // the job from following a resize.
+    const NodeSet extra = ours - wanted;
+    const bool harmless = !steering_.method().jobs_follow_their_team() &&
+                          snapshot().nodes().includes(extra) &&
+                          (extra & review.allowed_nodes->allowed).empty();
+    if (extra.empty() || harmless) {
+        result.status = Review::Status::right;
+    } else if (!parts) {
+        result.status = Review::Status::has_more;
+    }
+    return result;
+}
+
+const NodeSet& QueueReviewer::nodes_lost(const steering::AllowedNodes& before,
+                                         const steering::AllowedNodes& after) {
+    const auto [entry, is_new] = lost_.try_emplace({before.sum, after.sum});
+    if (is_new) entry->second = before.allowed - after.allowed;
+    return entry->second;
+}
+
+bool QueueReviewer::needs_early_exclude(const Job& job, const Grant& before, const Grant& after) {
+    if (!job.batch || !steering_.method().jobs_follow_their_team() || before != after) return true;
+    // No reservation of ours guards the nodes of a team that is steered by list.
+    if (!teams_may_have_lists_) {
+        teams_may_have_lists_ =
+            std::ranges::any_of(site_.recent().reservations(), [&](const NativeReservation& each) {
+                return upkeep::displaces_ours(each, site_.now());
+            });
+    }
+    return *teams_may_have_lists_;
+}
+
+Review QueueReviewer::review(const Job& job) {
+    const Request request = site_.request_of(job, snapshot());
+    Review review{.decision = decide(snapshot(), request, now_)};
+    review.allowed_nodes = steering_.place(review.decision.grant, now_);
+
+    const Time boundary = snapshot().next_boundary(now_);
+    if (boundary - now_ <= steering::early_exclude_lead) {
+        const Grant later = decide(snapshot(), request, boundary).grant;
+        if (needs_early_exclude(job, review.decision.grant, later)) {
+            review.about_to_lose =
+                nodes_lost(*review.allowed_nodes, *steering_.place(later, boundary));
+        }
+    }
+    const bool overflow = steering::overflows(review.decision.grant);
+    judge(job, request,
+          overflow && !can_be_boosted(job) ? steering::NodeScope::all_nodes
+                                           : steering::NodeScope::usual,
+          review);
+    if (review.status == Review::Status::right || !steering_.starter_helps() ||
+        !can_be_boosted(job))
+        return review;
+    for (const steering::NodeScope scope :
+         {steering::NodeScope::all_nodes, steering::NodeScope::own_nodes,
+          steering::NodeScope::unheld_nodes}) {
+        Review offered = review;
+        judge(job, request, scope, offered);
+        if (offered.status == Review::Status::right) return offered;
+    }
+    return review;
+}
+
+void QueueReviewer::judge(const Job& job, const Request& request, steering::NodeScope scope,
+                          Review& review) {
+    constexpr std::size_t most_remembered = 20'000;
+    review.scope = scope;
+    review.constraints = steering_.constraints(review.decision.grant, request, now_, scope);
+    if (compared_.size() > most_remembered) compared_.clear();
+    const std::array key{std::uint64_t{std::hash<std::string>{}(job.exclude)},
+                         review.constraints->excluded_sum, review.allowed_nodes->sum,
+                         steering::name_sum(review.about_to_lose)};
+    auto found = compared_.find(key);
+    if (found == compared_.end())
+        found = compared_.emplace(key, compare(job.exclude, review)).first;
+    review.removed = found->second.removed;
+    const bool in_its_reservation =
+        join(steering::ReservationNames(job.reservations).ours) == review.constraints->reservation;
+    review.status = in_its_reservation ? found->second.status : Review::Status::stale;
+}
+
+bool can_be_boosted(const Job& job) {
+    return job.leader == 0 && !job.cron &&
+           steering::ReservationNames(job.reservations).site.empty();
+}
+
+std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory) {
+    return unmet_need(inventory, allowed_nodes(job)->allowed, job, snapshot().nodes());
+}
+
+std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
+                                      const Job& job, const NodeSet& cluster_nodes) {
+    const NodeSet required = nodes_named_in(job.nodelist) & cluster_nodes;
+    const NodeSet forbidden = required - allowed;
+    const auto needed = std::min<std::size_t>(required.size(), job.needs.nodes);
+    if (required.size() - forbidden.size() < needed) return "needs " + forbidden.brief();
+    const auto parts = steering::ExcludeList::split(job.exclude);
+    if (!parts || parts->own.empty()) return unmet_need(inventory, allowed, job.needs);
+    return unmet_need(inventory, allowed - nodes_named_in(parts->own), job.needs);
+}
+
+std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review) {
+    if (job.cron) {
+        return fmt::format(
+            "Slurm does not let anyone update a scrontab job. Load the table again: "
+            "scrontab -u {0} -l > table && scrontab -u {0} table",
+            site.name_of(job.uid));
+    }
+    if (!review.removed.empty() && site.controller().removed_nodes_break_updates) {
+        return fmt::format(
+            "its list names {0}, which Slurm no longer has. Bring the name back for a moment: "
+            "scontrol create NodeName='{0}' State=FUTURE && reservectl retire '{0}' && "
+            "scontrol delete NodeName='{0}'",
+            review.removed.str());
+    }
+    return std::nullopt;
+}
+
+}  // namespace reserve::queue

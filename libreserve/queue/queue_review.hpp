@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "site/site.hpp"
+#include "steering/steering.hpp"
+
+namespace reserve::queue {
+
+/// How a queued job's excluded node list and reservation compare with the rules.
+struct Review {
+    enum class Status {
+        right,
+        /// It has all that we want, and more. That may be the user's own, which only the plugin
+        /// can tell until the list has been written in two parts.
+        has_more,
+        stale,
+    };
+
+    Status status = Status::right;
+    Decision decision;
+    std::shared_ptr<const steering::AllowedNodes> allowed_nodes;
+    std::shared_ptr<const steering::JobConstraints> constraints;
+    steering::NodeScope scope = steering::NodeScope::usual;  ///< the one that the route is for
+    NodeSet about_to_lose;
+    NodeSet removed;  ///< nodes in the list that Slurm no longer has
+};
+
+class QueueReviewer {
+public:
+    /// For any state and moment. It knows no layout, so it cannot review().
+    QueueReviewer(Site& site, Snapshot snapshot, Time now);
+
+    /// For now, and Slurm as it is.
+    static QueueReviewer live(Site& site, State state);
+
+    const Snapshot& snapshot() const { return steering_.snapshot(); }
+    Time now() const { return now_; }
+
+    Decision decision(const Job& job);
+    std::shared_ptr<const steering::AllowedNodes> allowed_nodes(const Job& job);
+    std::shared_ptr<const steering::JobConstraints> constraints(const Job& job,
+                                                                steering::NodeScope scope);
+    const steering::Steering& steering() const { return steering_; }
+    /// While the starter runs, any offer that it may have made is right.
+    Review review(const Job& job);
+    /// Whether a job that is about to lose nodes, and whose grant changes so, needs an early
+    /// exclude.
+    bool needs_early_exclude(const Job& job, const Grant& before, const Grant& after);
+
+    /// Why the job can never run on the nodes that it is allowed, if so.
+    std::optional<std::string> misfit(const Job& job, const Inventory& inventory);
+
+private:
+    struct Comparison {
+        Review::Status status;
+        NodeSet removed;
+    };
+
+    QueueReviewer(Site& site, const Snapshot& snapshot);
+    const NodeSet& nodes_lost(const steering::AllowedNodes& before,
+                              const steering::AllowedNodes& after);
+    void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);
+    Comparison compare(std::string_view list, const Review& review) const;
+
+    Site& site_;
+    steering::Steering steering_;
+    Time now_;
+    std::optional<bool> teams_may_have_lists_;
+    std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
+};
+
+/// Slurm starts a heterogeneous job only by backfill, lets nobody update a scrontab job, and gives
+/// the site's reservations queues of their own.
+bool can_be_boosted(const Job& job);
+
+/// Why the job can never run on `allowed`, counting its --nodelist and --exclude, if so.
+std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
+                                      const Job& job, const NodeSet& cluster_nodes);
+
+/// The least time for which a queued job would run, if it started now.
+inline Window stay_of(const Job& job, Time now) {
+    return {now, job.least_time == forever ? forever : now + job.least_time};
+}
+
+/// Why no update can fix the job and what to do instead, if that is so.
+std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review);
+
+}  // namespace reserve::queue

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "output/json.hpp"
+#include "output/table.hpp"
+#include "site/site.hpp"
+
+namespace reserve::inline site {
+
+/// Who holds what, as far as the caller can find out. Users on a login node cannot see the
+/// database, but the features that sync puts on the nodes name the present holders.
+struct KnownState {
+    enum class Source { database, features, nowhere };
+
+    Source source = Source::database;
+    State state;                   ///< without what has ended
+    Inventory inventory;           ///< of the booked nodes at least
+    std::optional<Error> trouble;  ///< why the database could not be read
+    bool policy_is_known = true;
+
+    /// What cannot be known from this source.
+    std::optional<std::string> caveat() const;
+
+    /// A team's name as it is stored. Throws bad_input for one that surely does not exist.
+    std::string team(Site& site, const std::string& typed) const;
+};
+
+KnownState read_known_state(Site& site);
+
+/// The error of opening the database, in words for whoever met it: a user cannot run setup.
+Error out_of_reach(Site& site, const Error& cause);
+
+}  // namespace reserve::inline site

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "starter/runnable_jobs.hpp"
+
+namespace reserve::starter {
+
+/// "job 812", if the site's viewer may know of it.
+std::string name_for_viewer(Site& site, const Snapshot& snapshot, const Job& job);
+
+/// A job that seems to fit free nodes, whose turn it is, and that Slurm has not started.
+struct KeptWaiting {
+    std::string job;
+    std::string team;  ///< who holds the nodes; empty for unreserved ones
+    NodeSet nodes;
+    std::string cause, fix;
+
+    /// "job 812 waits although there seems to be room on vision's gpu1: CAUSE"
+    std::string text() const;
+};
+
+/// False if the cause may be a limit or its --time-min, or if Slurm has looked at the job and found
+/// no room.
+bool is_kept_waiting(const RunnableJob& runnable);
+
+/// What the turn's job waits behind, and what an administrator can do about it.
+KeptWaiting explain_runnable(Site& site, const Snapshot& snapshot, const RunnableJob& runnable);
+
+/// Any job fits for a moment before it starts, so it takes several looks to tell.
+class WaitingWatch {
+public:
+    static constexpr Time usual_patience = 10;
+
+    /// The jobs that were due at every look for `patience` seconds.
+    std::vector<KeptWaiting> look(Site& site, const Snapshot& snapshot,
+                                  const RunnableJobs& runnable_jobs,
+                                  Time patience = usual_patience);
+    /// The same for a process that is not the starter.
+    std::vector<KeptWaiting> look(Site& site, Time patience = usual_patience);
+    bool suspects_any() const { return !due_since_.empty(); }
+
+private:
+    std::map<std::string, Time> due_since_;
+};
+
+/// The starter's notes, for a reader: empty if no starter runs, or the caller may not read them.
+StarterState state_of_running_starter(const Policy& policy);
+
+}  // namespace reserve::starter

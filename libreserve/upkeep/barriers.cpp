@@ -1,0 +1,150 @@
+#include "upkeep/barriers.hpp"
+
+#include <set>
+
+#include "steering/markers.hpp"
+#include "steering/steering.hpp"
+
+namespace reserve::upkeep {
+namespace {
+
+/// Whether the node is to be empty for that one of its bookings.
+bool is_handover(const std::vector<Booking>& bookings, const Booking& each) {
+    const Booking* last = &each == bookings.data() ? nullptr : &each - 1;
+    return each.flags.drains() &&
+           (last == nullptr || last->team != each.team || last->window.end != each.window.start);
+}
+
+/// The first of a node's bookings after `moment` that wants it empty, of jobs that could start
+/// then.
+const Booking* next_handover(const std::vector<Booking>& bookings, Time moment) {
+    const Booking* holder = booking_in_force(&bookings, moment);
+    for (const Booking& each : bookings) {
+        // A class must not be kept off its nodes for the sake of its own next occurrence.
+        if (each.window.start > moment && is_handover(bookings, each) &&
+            (holder == nullptr || holder->team != each.team))
+            return &each;
+    }
+    return nullptr;
+}
+
+/// With no length it is never in force: no node shows as in maintenance, and Slurm drops it by
+/// itself when its time has passed. Only MAINT binds the jobs that are in a reservation of ours.
+NativeReservation as_reservation(const Barrier& barrier) {
+    return {.name = steering::barrier_name(barrier),
+            .nodes = barrier.nodes,
+            .window = {barrier.time, barrier.time},
+            .users = {"root"},
+            .flags = {"MAINT", "IGNORE_JOBS", "OVERLAP"}};
+}
+
+}  // namespace
+
+Time drain_time(const Policy& policy, const std::vector<Partition>& partitions,
+                const std::string& node) {
+    constexpr Time day = 24 * 3600, longest = 7 * day;
+    if (policy.drain_ahead) return *policy.drain_ahead;
+    Time ahead = 0;
+    for (const Partition& each : partitions) {
+        if (each.nodes.contains(node))
+            ahead =
+                std::max(ahead, each.max_time == forever ? day : std::min(each.max_time, longest));
+    }
+    return ahead;
+}
+
+std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booking>& bookings,
+                                                         Time ahead, Time now) {
+    std::map<std::string, std::vector<Window>> by_team;
+    for (const Booking& each : bookings) {
+        const Time start = each.window.start;
+        if (start > now && ahead > 0 && is_handover(bookings, each))
+            by_team[each.team].push_back({start - std::min(ahead, start), start});
+    }
+    for (auto& entry : by_team) merge(entry.second);
+    for (const Booking& each : bookings) {
+        if (by_team.contains(each.team)) subtract(by_team.at(each.team), each.window);
+    }
+    return by_team;
+}
+
+BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
+    const Time now = site.now();
+    if (snapshot.next_boundary(now) == forever || !site.controller().runs_our_plugin()) return {};
+    BarrierPlan plan;
+    std::optional<std::vector<Partition>> partitions;  // asked for only if a node needs them
+    std::map<Time, Names> nodes_by_time;
+    for (const auto& [node, bookings] : snapshot.state().bookings) {
+        if (bookings.back().window.start <= now || !snapshot.nodes().contains(node) ||
+            snapshot.policy().always_shared.contains(node))
+            continue;
+        // Like an early exclude, it has to be there a moment before it applies.
+        for (const Time moment : {now, now + steering::early_exclude_lead}) {
+            const Booking* next = next_handover(bookings, moment);
+            if (next == nullptr) continue;
+            if (!partitions)
+                partitions = site.policy().drain_ahead ? std::vector<Partition>{}
+                                                       : site.cluster().partitions();
+            const Time ahead = drain_time(site.policy(), *partitions, node);
+            if (ahead == 0) continue;
+            if (const Time drains_from = next->window.start - ahead; drains_from <= moment) {
+                nodes_by_time[next->window.start].push_back(node);
+            } else if (moment > now) {
+                plan.next_drain = std::min(plan.next_drain, drains_from);
+            }
+        }
+    }
+    // Jobs that follow a native reservation get no early exclude. So that those that were kept
+    // waiting do not all start before it is resized, the barrier is put off at the last moment,
+    // until then.
+    constexpr Time time_to_resize = 5;
+    const bool is_put_off = snapshot.policy().steering == SteeringMode::reservation;
+    for (auto& [time, names] : nodes_by_time) {
+        plan.barriers.push_back(
+            {time + (is_put_off && time <= now + steering::early_exclude_lead ? time_to_resize : 0),
+             NodeSet(std::move(names))});
+    }
+    return plan;
+}
+
+std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live) {
+    std::vector<Barrier> barriers;
+    for (const auto& each : live) {
+        if (steering::is_barrier(each.name)) barriers.push_back({each.window.start, each.nodes});
+    }
+    std::ranges::stable_sort(barriers, {}, &Barrier::time);
+    return barriers;
+}
+
+void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Mend& set,
+                   const Upkeep::Mend& remove) {
+    std::map<std::string, NativeReservation> surplus;
+    for (auto& each : site.recent().reservations()) {
+        if (steering::is_barrier(each.name)) surplus[each.name] = std::move(each);
+    }
+    const auto delete_barrier = [&](const NativeReservation& live) {
+        remove(live.name, [&] {
+            site.recent().forget_reservations();
+            try {
+                site.cluster().delete_reservation(live.name);
+            } catch (const Error& error) {  // Slurm may have dropped one that is past
+                if (error.kind() == ErrorKind::unreachable || live.window.end > site.now()) throw;
+            }
+        });
+    };
+    for (const Barrier& barrier : wanted) {
+        const NativeReservation native = as_reservation(barrier);
+        if (const auto live = surplus.extract(native.name)) {
+            if (live.mapped().window == native.window && live.mapped().nodes == native.nodes)
+                continue;
+            delete_barrier(live.mapped());  // someone has edited it
+        }
+        set(native.name, [&] {
+            site.recent().forget_reservations();
+            site.cluster().put_reservation(native, true);
+        });
+    }
+    for (const auto& entry : surplus) delete_barrier(entry.second);
+}
+
+}  // namespace reserve::upkeep

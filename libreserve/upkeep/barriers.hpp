@@ -1,0 +1,29 @@
+#pragma once
+
+#include "upkeep/upkeep.hpp"
+
+/// Rule 10: the barriers that empty nodes for their next holder. See docs/handovers.md.
+namespace reserve::upkeep {
+
+/// How long before a handover the node drains.
+Time drain_time(const Policy& policy, const std::vector<Partition>& partitions,
+                const std::string& node);
+
+/// When a node with these bookings drains for each team.
+std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booking>& bookings,
+                                                         Time ahead, Time now);
+
+struct BarrierPlan {
+    std::vector<Barrier> barriers;
+    Time next_drain = forever;  ///< when the next node begins to drain
+};
+
+BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot);
+
+std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live);
+
+/// Gives `set` each barrier that Slurm lacks, and then `remove` each that it should not have.
+void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Mend& set,
+                   const Upkeep::Mend& remove);
+
+}  // namespace reserve::upkeep

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "site/site.hpp"
+#include "store/usage_rows.hpp"
+#include "usage/watch.hpp"
+
+namespace reserve::usage {
+
+/// A watcher that is silent for longer than this has not been watching.
+constexpr Time longest_watched_gap = 120;
+
+/// Two single syncs say nothing about the time between them if they are further apart than this.
+constexpr Time longest_sampled_gap = 660;
+
+/// What the held nodes are doing now.
+struct UsageLook {
+    store::Sample sample;
+    UsageByKey settled;  ///< the same, less the empty nodes that were busy since the last sample
+    Inventory inventory;
+};
+
+/// The present counts alone. Records nothing.
+UsageByKey present_usage(Site& site, const State& state, const Nodes& nodes);
+
+/// Looks at the held nodes, and accounts for the time since the last sample.
+///
+/// A watcher passes its Watch. Its last sample holds for as long as it went on looking. A single
+/// sync passes null: then, as when a watcher stalls, only what the two samples have in common
+/// counts as observed. A single sync leaves sampling to the watcher, if one is running.
+void sample_usage(Site& site, const State& state, Watch* watch);
+
+/// The second half of that. Does nothing if a later sample is there already.
+void record_usage(const store::Store& store, const UsageLook& look, const Watch* watch);
+
+/// Without the nodes that nobody can hold.
+Inventory reservable_inventory(Inventory inventory, const Policy& policy);
+
+}  // namespace reserve::usage

@@ -1,0 +1,73 @@
+#include "why/job_and_handovers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "steering/coming_nodes.hpp"
+#include "upkeep/barriers.hpp"
+
+namespace reserve::why {
+
+access::Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job& job,
+                                const NodeSet& suitable) {
+    constexpr std::size_t most_named = 3;
+    const Time now = site.now();
+    access::Hindrance result;
+    Names clauses;
+    for (const auto& [time, nodes] : upkeep::barriers_among(site.recent().reservations())) {
+        const NodeSet there = (nodes & suitable) - result.nodes;
+        if (there.empty() || !queue::stay_of(job, now).overlaps({time, time})) continue;
+        result.nodes = result.nodes | there;
+        if (result.ways_out.empty()) result.ways_out = access::advice_to_end_by(time, now);
+        if (clauses.size() == most_named) continue;
+        Names teams;
+        for (const auto& node : there) {
+            const Booking* next = snapshot.holder(node, time);
+            // Without the database, every holder seems to stay for ever.
+            if (next != nullptr && next->window.start == time &&
+                site.viewer().sees_holder(next->team))
+                teams.push_back(next->team);
+        }
+        clauses.push_back(fmt::format(
+            "{} {} to {} at {}", there.brief(), there.size() == 1 ? "passes" : "pass",
+            teams.empty() ? "a new holder" : first_few(sorted_unique(teams)), format_local(time)));
+    }
+    if (!clauses.empty()) result.text = join(clauses, ", ") + access::describe_overrun(job);
+    return result;
+}
+
+std::optional<std::string> explain_coming_nodes(Site& site, queue::QueueReviewer& rules,
+                                                const Inventory& inventory, const Job& job) {
+    const Request request = site.request_of(job, rules.snapshot());
+    const auto fits = [&](const NodeSet& allowed) {
+        return !queue::unmet_need(inventory, allowed, job, rules.snapshot().nodes());
+    };
+    if (fits(rules.allowed_nodes(job)->allowed)) return std::nullopt;
+    const auto arrival =
+        steering::first_arrival_that_fits(rules.steering(), request, fits, rules.now());
+    if (!arrival) return std::nullopt;
+    return fmt::format("It waits until {}.",
+                       steering::describe_arrival(rules.steering(), request, *arrival));
+}
+
+std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job) {
+    constexpr Time guessed_time_limit = 24 * 3600;
+    const Snapshot& snapshot = rules.snapshot();
+    const Decision decision = rules.decision(job);
+    if (decision.rule != Rule::team_holds_nodes || decision.has_lent_all()) return {};
+    const Names& teams = decision.grant.teams;
+    Time end = rules.now();
+    for (const auto& team : teams) end = std::max(end, snapshot.end_of_holding(team, rules.now()));
+    const Time limit = job.least_time == forever ? guessed_time_limit : job.least_time;
+    if (end == forever || end - limit > std::max(rules.now(), job.eligible)) return {};
+    const Time again = snapshot.next_arrival(teams, end);
+    const std::string then = decide_for_teams(snapshot, teams, end).grant.unreserved
+                                 ? "may use only the unreserved nodes"
+                             : again == forever ? "waits until the team has nodes again"
+                                                : "waits until " + format_local(again);
+    return fmt::format("The nodes of {} end at {}. If it has not started by then, it {}.",
+                       join(teams, " and "), format_local(end), then);
+}
+
+}  // namespace reserve::why

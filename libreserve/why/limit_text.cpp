@@ -1,0 +1,221 @@
+#include "why/limit_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "starter/reached_limit.hpp"
+
+namespace reserve::why {
+namespace {
+
+struct LimitKind {
+    std::string_view reason;  ///< Slurm's, in lower case, with no owner and * for the resource
+    std::string_view setting;
+    std::string_view unit;  ///< what the value counts, if no resource; * for minutes of one
+    std::string_view scope;
+    bool of_one_job = false;  ///< so waiting does not help
+};
+
+constexpr std::array<LimitKind, 21> limit_kinds{{
+    {"grpjobs", "GrpJobs", "running job", "in all"},
+    {"grpsubmitjobs", "GrpSubmitJobs", "submitted job", "in all"},
+    {"grpwall", "GrpWall", "minute", "of run time in all"},
+    {"grp*", "GrpTRES", "", "at once"},
+    {"grp*minutes", "GrpTRESMins", "*", "in all"},
+    {"grp*runminutes", "GrpTRESRunMins", "*", "still to run at once"},
+    {"maxjobs", "MaxJobs", "running job", "at once"},
+    {"maxjobsperuser", "MaxJobsPerUser", "running job", "for each user"},
+    {"maxjobsperaccount", "MaxJobsPerAccount", "running job", "for each account"},
+    {"maxsubmitjob", "MaxSubmitJobs", "submitted job", "at once"},
+    {"maxsubmitjobperuser", "MaxSubmitJobsPerUser", "submitted job", "for each user"},
+    {"maxsubmitjobsperaccount", "MaxSubmitJobsPerAccount", "submitted job", "for each account"},
+    {"max*peruser", "MaxTRESPerUser", "", "at once for each user"},
+    {"max*peraccount", "MaxTRESPerAccount", "", "at once for each account"},
+    {"max*runminsperuser", "MaxTRESRunMinsPerUser", "*", "still to run for each user"},
+    {"max*runminsperaccount", "MaxTRESRunMinsPerAccount", "*", "still to run for each account"},
+    {"maxwalldurationperjob", "MaxWall", "minute", "for one job", true},
+    {"max*perjob", "MaxTRESPerJob", "", "for one job", true},
+    {"max*pernode", "MaxTRESPerNode", "", "on each node of a job", true},
+    {"max*minutesperjob", "MaxTRESMinsPerJob", "*", "for one job", true},
+    {"min*", "MinTRESPerJob", "", "for one job", true},
+}};
+
+/// The kinds of resource that Slurm's reasons tell apart. The last stands for any other.
+constexpr std::array<std::string_view, 10> resource_words{
+    "cpu", "memory", "mem", "node", "energy", "gres", "license", "bb", "billing", "unknown"};
+
+struct LimitReason {
+    const LimitKind* kind;
+    std::string_view resource;
+    bool of_association;
+
+    bool is_about(const Limit& limit) const {
+        if (limit.setting != kind->setting) return false;
+        const std::string type = limit.resource.substr(0, limit.resource.find('/'));
+        if (resource == "unknown")
+            return std::ranges::find(resource_words, type) == resource_words.end();
+        return type == resource;
+    }
+};
+
+/// Reads QOSMaxGRESPerUser, AssocGrpCpuLimit, MaxJobsPerAccount and their like.
+std::optional<LimitReason> parse_limit_reason(const std::string& reason) {
+    std::string rest = lower(reason);
+    const bool of_association = rest.starts_with("assoc");
+    rest.erase(0, of_association ? 5 : rest.starts_with("qos") ? 3 : 0);
+    for (const std::string_view ending : {"limit", "notsatisfied"}) {
+        if (rest.ends_with(ending)) rest.resize(rest.size() - ending.size());
+    }
+    constexpr std::size_t after_verb = 3;  // grp, max or min
+    std::string_view resource;
+    for (const auto word : resource_words) {
+        if (rest.size() < after_verb || rest.compare(after_verb, word.size(), word) != 0) continue;
+        rest.replace(after_verb, word.size(), "*");
+        resource = word == "memory" ? "mem" : word;
+        break;
+    }
+    const auto* kind = std::ranges::find(limit_kinds, rest, &LimitKind::reason);
+    if (kind == limit_kinds.end()) return std::nullopt;
+    return LimitReason{kind, resource, of_association};
+}
+
+/// What a limit counts, in the singular: "running job", "a100 GPU", "CPU minute".
+std::string unit_of(const LimitKind& kind, std::string_view resource) {
+    if (resource.empty()) return std::string(kind.unit);
+    const bool in_minutes = kind.unit == "*";
+    std::string noun = fmt::format("{} unit", resource == "unknown" ? "resource" : resource);
+    if (resource == "cpu") noun = "CPU";
+    if (resource == "node") noun = "node";
+    if (resource == "mem") noun = in_minutes ? "memory MB" : "megabyte";
+    if (resource == "gres") noun = "generic resource";
+    if (resource == "gres/gpu") noun = "GPU";
+    if (resource.starts_with("gres/gpu:"))
+        noun = fmt::format("{} GPU", resource.substr(resource.find(':') + 1));
+    return in_minutes ? noun + " minute" : noun;
+}
+
+std::string describe_limit(const std::string& owner, const std::string& whom, const LimitKind& kind,
+                           const Limit& limit) {
+    const std::string unit = unit_of(kind, limit.resource);
+    return fmt::format("{} {}{} {}{} {} ({})", owner,
+                       kind.setting.starts_with("Min") ? "demands at least" : "allows",
+                       whom.empty() ? "" : " " + whom, count_of(limit.value, unit),
+                       unit == "megabyte" ? " of memory" : "", kind.scope, kind.setting);
+}
+
+const char* opening_for(const LimitKind& kind) {
+    return kind.of_one_job ? "As it is, it cannot start under" : "It waits for";
+}
+
+Limits limits_if_shown(Site& site, const std::string& user) {
+    try {
+        return site.viewer().visible_part_of(site.cluster().limits(user));
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::unreachable) throw;
+        return {};
+    }
+}
+
+/// The limits that Slurm's reason may mean.
+struct Suspects {
+    Names limits;
+    bool some_are_hidden = false;
+};
+
+Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& limits,
+                      const std::vector<Partition>& partitions) {
+    Suspects found;
+    for (const auto& name : job.needs.partitions) {
+        const auto partition = std::ranges::find(partitions, name, &Partition::name);
+        found.some_are_hidden |= partition == partitions.end();
+        const std::string of_partition = partition == partitions.end() ? "" : lower(partition->qos);
+        for (const auto& own : job.qos) {
+            Names settled;
+            for (const auto& qos : limits.qos_in_order(own, of_partition)) {
+                const std::string owner = describe_qos(qos, own, name);
+                for (const Limit& limit : limits.qos.at(qos).limits) {
+                    if (!reason.is_about(limit) || contains(settled, limit.resource)) continue;
+                    settled.push_back(limit.resource);
+                    found.limits =
+                        followed_by(found.limits, {describe_limit(owner, "", *reason.kind, limit)});
+                }
+            }
+        }
+    }
+    return found;
+}
+
+Suspects association_suspects(const Job& job, const std::string& user, const LimitReason& reason,
+                              const Limits& limits) {
+    const std::string_view setting = reason.kind->setting;
+    const bool scaled =
+        (setting == "GrpTRES" || setting == "MaxTRESPerJob") &&
+        std::ranges::any_of(job.qos, [&](const auto& name) {
+            return limits.qos.contains(name) && limits.qos.at(name).scales_associations;
+        });
+    Suspects found;
+    auto chain = limits.chain(user, job.account,
+                              job.needs.partitions.empty() ? "" : job.needs.partitions.front());
+    // An account's Grp limits count for all below it together. Its Max ones are only inherited.
+    if (!setting.starts_with("Grp")) chain.resize(1);
+    for (const auto* association : chain) {
+        found.some_are_hidden |= association == nullptr;
+        if (association == nullptr) continue;
+        for (const Limit& limit : association->limits) {
+            if (!reason.is_about(limit)) continue;
+            found.limits.push_back(describe_limit("account " + association->account,
+                                                  association->user, *reason.kind, limit) +
+                                   (scaled ? ", times its QOS's LimitFactor" : ""));
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+std::optional<std::string> explain_limit(const Job& job, const std::string& user,
+                                         const Limits& limits,
+                                         const std::vector<Partition>& partitions) {
+    const auto reason = parse_limit_reason(job.reason);
+    if (!reason) return std::nullopt;
+    const LimitKind& kind = *reason->kind;
+    const auto [suspects, some_are_hidden] = reason->of_association
+                                                 ? association_suspects(job, user, *reason, limits)
+                                                 : qos_suspects(job, *reason, limits, partitions);
+    const char* opening = opening_for(kind);
+    if (suspects.empty()) {
+        const std::string owner =
+            reason->of_association ? "account " + job.account +
+                                         (kind.setting.starts_with("Grp") ? " or one above it" : "")
+                                   : "QOS " + join(job.qos, " or ") + " or its partition's";
+        return fmt::format("{} a limit of {}, on {}s {} ({}). Slurm does not show you its value.",
+                           opening, owner, unit_of(kind, reason->resource), kind.scope,
+                           kind.setting);
+    }
+    return fmt::format(
+        "{} {}: {}{}.", opening, suspects.size() > 1 ? "one of these limits" : "a limit",
+        join(suspects, "; "),
+        some_are_hidden ? ". Or it is one of that kind that Slurm does not show you" : "");
+}
+
+std::optional<std::string> explain_limit(Site& site, const Job& job) {
+    if (!parse_limit_reason(job.reason)) return std::nullopt;
+    const std::string user = site.name_of(job.uid);
+    return explain_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+}
+
+std::optional<std::string> explain_reached_limit(Site& site, const Job& job) {
+    if (!site.controller().enforces_limits) return std::nullopt;
+    const std::string user = site.name_of(job.uid);
+    const auto reached =
+        starter::reached_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+    if (!reached) return std::nullopt;
+    const LimitKind& kind =
+        *std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);
+    return fmt::format("{} a limit: {}.", opening_for(kind),
+                       describe_limit(reached->owner, reached->user, kind, reached->limit));
+}
+
+}  // namespace reserve::why

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "base/text.hpp"
+
+/// What the gate does outside slurmctld's locks, in a few threads of its own. Neither call waits.
+namespace reserve::job_submit {
+
+/// Has reserve-gate judge the job, again and again until it can tell, the job is cancelled or the
+/// mode is no longer `enforce`, and then answers slurmctld.
+/// The job is CONFIGURING meanwhile, and a slurmctld that restarts asks again. `remembered` gives
+/// the further arguments of steering/gate_answer.hpp.
+void check_later(std::uint32_t job, const std::string& slurm_conf,
+                 std::function<Names()> remembered);
+
+/// Adds a line to the gate's log.
+void log_later(std::string database, std::function<std::string()> line);
+
+}  // namespace reserve::job_submit
