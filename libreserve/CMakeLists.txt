@@ -7,7 +7,10 @@ reserve_library(gpu PUBLIC reserve_config)
 # The SPANK plugin uses these two, and must not get yaml-cpp along with them.
 set_source_files_properties(config/conf_lines.cpp config/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 reserve_library(store PUBLIC reserve_model PRIVATE SQLite3::SQLite3)
-reserve_library(output PUBLIC reserve_base PRIVATE nlohmann_json::nlohmann_json)
+reserve_library(output PUBLIC reserve_base nlohmann_json::nlohmann_json)
+if(nlohmann_json_VERSION VERSION_LESS 3.9)
+  target_compile_definitions(reserve_output PUBLIC RESERVE_JSON_LACKS_ORDERED_MAP)
+endif()
 reserve_library(slurm INTERFACE reserve_rules Slurm::headers)
 # The interface is apart from libslurm, so that everything below can be tested with no Slurm.
 reserve_library(cluster PUBLIC reserve_rules)
@@ -34,7 +37,7 @@ reserve_library(lists PUBLIC reserve_history reserve_sync)
 reserve_library(why PUBLIC reserve_lists)
 reserve_library(imports PUBLIC reserve_edits)
 reserve_library(check PUBLIC reserve_imports reserve_lists)
-reserve_library(remote PUBLIC reserve_check PRIVATE nlohmann_json::nlohmann_json ${MUNGE_LIBRARY} ${CMAKE_DL_LIBS})
+reserve_library(remote PUBLIC reserve_check PRIVATE ${MUNGE_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(reserve_remote SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
 
 set_source_files_properties(libslurm/switches.cpp PROPERTIES

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "access/submitters.hpp"
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 
 namespace reserve::access {
 

@@ -5,9 +5,13 @@
 #include <map>
 
 #include "access/usable_nodes.hpp"
+#include "output/json.hpp"
 #include "output/table.hpp"
 
 namespace reserve::access {
+
+using output::Json;
+
 namespace {
 
 std::string subject_of_row(const UsableNodes::Row& row) {
@@ -35,8 +39,8 @@ std::string range_text(const UsableNodes::Range& range) {
                                      : fmt::format("{}-{}", range.least, range.most);
 }
 
-output::Json range_json(const UsableNodes::Range& range) {
-    return output::Json::Object{{"least", range.least}, {"most", range.most}};
+Json range_json(const UsableNodes::Range& range) {
+    return {{"least", range.least}, {"most", range.most}};
 }
 
 /// Teams with the same numbers share a line.
@@ -126,15 +130,15 @@ Names UsableNodes::warnings(const std::string& policy_path) const {
     return lines;
 }
 
-output::Json UsableNodes::json() const {
-    output::Json::Array rows;
+Json UsableNodes::json() const {
+    Json::array_t rows;
     for (const OfPartition& partition : partitions) {
         for (const auto& [team, row] : rows_by_team(partition)) {
-            rows.emplace_back(output::Json::Object{{"partition", partition.name},
-                                                   {"team", output::Json::text_or_null(team)},
-                                                   {"before", range_json(row.before)},
-                                                   {"after", range_json(row.after)},
-                                                   {"locked_out", row.locked_out > 0}});
+            rows.push_back({{"partition", partition.name},
+                            {"team", output::text_or_null(team)},
+                            {"before", range_json(row.before)},
+                            {"after", range_json(row.after)},
+                            {"locked_out", row.locked_out > 0}});
         }
     }
     return rows;

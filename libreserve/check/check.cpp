@@ -8,6 +8,7 @@
 #include "check/check_partitions.hpp"
 #include "check/check_starts.hpp"
 #include "config/policy_follower.hpp"
+#include "output/json.hpp"
 #include "rules/holders.hpp"
 #include "sync/sync.hpp"
 #include "upkeep/upkeep.hpp"
@@ -189,12 +190,11 @@ output::Table Findings::table() const {
     return result;
 }
 
-output::Json::Object Findings::json() const {
-    output::Json::Array problems, advice;
+output::Json Findings::json() const {
+    output::Json::array_t problems, advice;
     for (const auto& each : all) {
         (each.severity == Finding::Severity::problem ? problems : advice)
-            .emplace_back(output::Json::Object{
-                {"topic", each.topic}, {"message", each.message}, {"fix", each.fix}});
+            .push_back({{"topic", each.topic}, {"message", each.message}, {"fix", each.fix}});
     }
     return {
         {"ok", problems.empty()}, {"problems", std::move(problems)}, {"advice", std::move(advice)}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "output/table.hpp"
 #include "site/site.hpp"
 
@@ -22,7 +22,7 @@ struct Findings {
     std::size_t count(Finding::Severity severity) const;
 
     output::Table table() const;
-    output::Json::Object json() const;
+    output::Json json() const;
 };
 
 /// Everything that would bite, as far as it can be seen with slurmctld up or down. Changes nothing.

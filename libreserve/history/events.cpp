@@ -3,18 +3,22 @@
 #include <fmt/format.h>
 
 #include "base/choice.hpp"
+#include "output/json.hpp"
 
 namespace reserve::history {
+
+using output::Json;
+
 namespace {
 
-output::Json event_document(const Event& event) {
-    return output::Json::document(
+Json event_document(const Event& event) {
+    return output::versioned(
         {{"id", event.id},
-         {"time", output::Json::time(event.time)},
+         {"time", output::time_or_null(event.time)},
          {"kind", spelling(event.kind)},
-         {"team", output::Json::text_or_null(event.team)},
-         {"nodes", output::Json::text_or_null(event.nodes.str())},
-         {"reservation", event.reservation != 0 ? output::Json(event.reservation) : output::Json()},
+         {"team", output::text_or_null(event.team)},
+         {"nodes", output::text_or_null(event.nodes.str())},
+         {"reservation", event.reservation != 0 ? Json(event.reservation) : Json()},
          {"text", event.text}});
 }
 
@@ -49,14 +53,14 @@ Events find_events(const store::Store& store, store::EventFilter filter, const V
     return events;
 }
 
-output::Json::Object events_json(const Events& events) {
-    output::Json::Array items;
+Json events_json(const Events& events) {
+    Json::array_t items;
     for (const Event& event : events) items.push_back(event_document(event));
     return {{"events", std::move(items)}};
 }
 
 std::string event_line(const Event& event) {
-    return event_document(event).str(false) + "\n";
+    return output::to_text(event_document(event), false) + "\n";
 }
 
 output::Table events_table(const Events& events) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "history/change_text.hpp"
+#include "output/json.hpp"
 #include "site/catalog.hpp"
 
 namespace reserve::history {
@@ -87,12 +88,11 @@ void check_past_names(Site& site, const std::string& team, const NodeSet& nodes)
 }
 
 output::Json HistoryRecord::json() const {
-    return output::Json::Object{
-        {"change", entry.id},       {"time", output::Json::time(entry.time)},
-        {"user", entry.user},       {"via", output::Json::text_or_null(entry.via)},
-        {"command", entry.command}, {"reason", output::Json::text_or_null(entry.reason)},
-        {"teams", teams},           {"nodes", output::Json::text_or_null(nodes.str())},
-        {"changes", changes}};
+    return {{"change", entry.id},       {"time", output::time_or_null(entry.time)},
+            {"user", entry.user},       {"via", output::text_or_null(entry.via)},
+            {"command", entry.command}, {"reason", output::text_or_null(entry.reason)},
+            {"teams", teams},           {"nodes", output::text_or_null(nodes.str())},
+            {"changes", changes}};
 }
 
 }  // namespace reserve::history

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "site/site.hpp"
 
 namespace reserve::history {

@@ -7,9 +7,13 @@
 #include "access/clashes.hpp"
 #include "access/job_and_reservations.hpp"
 #include "impact/gains_and_losses.hpp"
+#include "output/json.hpp"
 #include "queue/running_jobs.hpp"
 
 namespace reserve::impact {
+
+using output::Json;
+
 namespace {
 
 /// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
@@ -215,29 +219,28 @@ Names Impact::lines(Time now) const {
     return result;
 }
 
-output::Json Impact::json() const {
-    output::Json::Array nowhere, running;
+Json Impact::json() const {
+    Json::array_t nowhere, running;
     for (const auto& job : stranded) {
-        nowhere.emplace_back(output::Json::Object{{"job", job.label}, {"cause", job.cause}});
+        nowhere.push_back({{"job", job.label}, {"cause", job.cause}});
     }
     for (const auto& [job, user, requeued, from, requeued_then] : intruders) {
-        running.emplace_back(output::Json::Object{{"job", job.label},
-                                                  {"user", user},
-                                                  {"nodes", job.nodes},
-                                                  {"end", output::Json::time(job.end)},
-                                                  {"requeued", requeued},
-                                                  {"from", output::Json::time(from)},
-                                                  {"requeued_then", requeued_then},
-                                                  {"requeueable", job.requeueable}});
+        running.push_back({{"job", job.label},
+                           {"user", user},
+                           {"nodes", job.nodes},
+                           {"end", output::time_or_null(job.end)},
+                           {"requeued", requeued},
+                           {"from", output::time_or_null(from)},
+                           {"requeued_then", requeued_then},
+                           {"requeueable", job.requeueable}});
     }
-    return output::Json::Object{
-        {"teams", teams},
-        {"jobs_steered", steered},
-        {"jobs_with_nowhere_to_run", std::move(nowhere)},
-        {"running_jobs_of_other_teams", std::move(running)},
-        {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
-        {"unseen_running_jobs", intruders_unseen},
-        {"usable_nodes", usable_nodes ? usable_nodes->json() : output::Json()}};
+    return {{"teams", teams},
+            {"jobs_steered", steered},
+            {"jobs_with_nowhere_to_run", std::move(nowhere)},
+            {"running_jobs_of_other_teams", std::move(running)},
+            {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
+            {"unseen_running_jobs", intruders_unseen},
+            {"usable_nodes", usable_nodes ? usable_nodes->json() : Json()}};
 }
 
 }  // namespace reserve::impact

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "access/usable_nodes.hpp"
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "queue/queue_review.hpp"
 
 namespace reserve::impact {

@@ -6,8 +6,12 @@
 #include <set>
 
 #include "base/choice.hpp"
+#include "output/json.hpp"
 
 namespace reserve::lists {
+
+using output::Json;
+
 namespace {
 
 const char* fate_of(Forecast::Kind kind) {
@@ -87,25 +91,24 @@ output::Table AuditSummary::table() const {
     return result;
 }
 
-output::Json::Object AuditSummary::json() const {
-    output::Json::Object counts;
+Json AuditSummary::json() const {
+    Json counts = Json::object();
     for (const auto& name : spellings(Forecast::Kind{})) {
         const auto found = jobs.find(parse_choice<Forecast::Kind>(name, "outcome"));
-        counts.emplace_back(name, found == jobs.end() ? 0 : found->second);
+        counts[name] = found == jobs.end() ? 0 : found->second;
     }
-    output::Json::Array changes;
+    Json::array_t changes;
     for (const Row& row : rows) {
-        changes.emplace_back(
-            output::Json::Object{{"outcome", spelling(row.forecast.kind)},
-                                 {"jobs", row.jobs},
-                                 {"account", output::Json::text_or_null(row.account)},
-                                 {"partition", output::Json::text_or_null(row.partitions)},
-                                 {"users", row.users},
-                                 {"last", output::Json::time(row.last)},
-                                 {"detail", row.forecast.detail}});
+        changes.push_back({{"outcome", spelling(row.forecast.kind)},
+                           {"jobs", row.jobs},
+                           {"account", output::text_or_null(row.account)},
+                           {"partition", output::text_or_null(row.partitions)},
+                           {"users", row.users},
+                           {"last", output::time_or_null(row.last)},
+                           {"detail", row.forecast.detail}});
     }
-    return {{"first", output::Json::time(first)},
-            {"last", output::Json::time(last)},
+    return {{"first", output::time_or_null(first)},
+            {"last", output::time_or_null(last)},
             {"jobs", std::move(counts)},
             {"lost", lost},
             {"changes", std::move(changes)}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "output/table.hpp"
 #include "site/site.hpp"
 #include "store/audit_log.hpp"
@@ -27,7 +27,7 @@ struct AuditSummary {
 
     Names heading() const;
     output::Table table() const;
-    output::Json::Object json() const;
+    output::Json json() const;
 };
 
 }  // namespace reserve::lists

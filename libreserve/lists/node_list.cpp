@@ -6,27 +6,30 @@
 
 #include "base/choice.hpp"
 #include "model/names.hpp"
+#include "output/json.hpp"
 #include "rules/holders.hpp"
 #include "site/catalog.hpp"
 
 namespace reserve::lists {
+
+using output::Json;
+
 namespace {
 
 bool has_something_free(const Node& node, const access::Availability& available) {
     return node.traits.gpus.empty() ? available.has_free_cpu : available.gpus_free > 0;
 }
 
-output::Json occurrences_json(const std::vector<access::Occurrence>& occurrences, Time now) {
-    output::Json::Array rows;
+Json occurrences_json(const std::vector<access::Occurrence>& occurrences, Time now) {
+    Json::array_t rows;
     for (const auto& [native, window] : occurrences) {
         const bool hidden = access::is_hidden(*native);
-        rows.emplace_back(output::Json::Object{
-            {"name", output::Json::text_or_null(native->name)},
-            {"start", hidden ? output::Json() : output::Json::time(window.start)},
-            {"end", output::Json::time(window.end)},
-            {"active", window.contains(now)},
-            {"whole_nodes", hidden ? output::Json() : output::Json(native->whole_nodes)},
-            {"flags", hidden ? output::Json() : output::Json(native->flags)}});
+        rows.push_back({{"name", output::text_or_null(native->name)},
+                        {"start", hidden ? Json() : output::time_or_null(window.start)},
+                        {"end", output::time_or_null(window.end)},
+                        {"active", window.contains(now)},
+                        {"whole_nodes", hidden ? Json() : Json(native->whole_nodes)},
+                        {"flags", hidden ? Json() : Json(native->flags)}});
     }
     return rows;
 }
@@ -134,34 +137,34 @@ output::Table NodeList::table(bool with_weight_source, bool with_features, bool 
     return table;
 }
 
-output::Json::Object NodeList::json() const {
-    output::Json::Array nodes;
+Json NodeList::json() const {
+    Json::array_t nodes;
     for (const Row& row : rows_) {
         const auto& [node, rack, holder, source, available] = row;
-        output::Json::Object types;
+        Json types = Json::object();
         for (const auto& [type, count] : node->traits.gpus) {
-            types.emplace_back(gpu_type_name(type), count);
+            types[gpu_type_name(type)] = count;
         }
-        nodes.emplace_back(output::Json::Object{
-            {"name", node->name},
-            {"rack", output::Json::text_or_null(rack)},
-            {"state", available.state},
-            {"reason", output::Json::text_or_null(node->reason)},
-            {"gpu_types", std::move(types)},
-            {"gpus_total", total(node->traits.gpus)},
-            {"gpus_used", node->gpus_used},
-            {"gpus_free", available.gpus_free},
-            {"cpus_total", node->traits.cpus},
-            {"cpus_used", node->cpus_used},
-            {"reserved_by", output::Json::text_or_null(holder)},
-            {"weight", node->weight},
-            {"weight_source", source ? output::Json(spelling(*source)) : output::Json()},
-            {"features", features_shown(row)},
-            {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
+        nodes.push_back(
+            {{"name", node->name},
+             {"rack", output::text_or_null(rack)},
+             {"state", available.state},
+             {"reason", output::text_or_null(node->reason)},
+             {"gpu_types", std::move(types)},
+             {"gpus_total", total(node->traits.gpus)},
+             {"gpus_used", node->gpus_used},
+             {"gpus_free", available.gpus_free},
+             {"cpus_total", node->traits.cpus},
+             {"cpus_used", node->cpus_used},
+             {"reserved_by", output::text_or_null(holder)},
+             {"weight", node->weight},
+             {"weight_source", source ? Json(spelling(*source)) : Json()},
+             {"features", features_shown(row)},
+             {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
     }
     return {{"holders_known", holders_known_},
             {"slurm_reservations_known", !reservations_.may_hide_some()},
-            {"left_out", output::Json::text_or_null(left_out_.str())},
+            {"left_out", output::text_or_null(left_out_.str())},
             {"nodes", std::move(nodes)}};
 }
 

@@ -43,7 +43,7 @@ public:
     std::optional<std::string> caveat() const;
     /// People get the column of Slurm's reservations only where it has something to say.
     output::Table table(bool with_weight_source, bool with_features, bool for_scripts) const;
-    output::Json::Object json() const;
+    output::Json json() const;
 
 private:
     std::shared_ptr<const Nodes> nodes_;

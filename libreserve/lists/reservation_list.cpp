@@ -4,9 +4,12 @@
 
 #include "base/choice.hpp"
 #include "history/change_text.hpp"
+#include "output/json.hpp"
 #include "site/duty.hpp"
 
 namespace reserve::lists {
+
+using output::Json;
 
 BrokenNodes broken_among(const Nodes& nodes) {
     ByNode<std::string> broken;
@@ -101,45 +104,42 @@ output::Table ReservationList::table(bool for_scripts) const {
     return table;
 }
 
-output::Json::Object ReservationList::json() const {
+Json ReservationList::json() const {
     const bool whole = known_.source == KnownState::Source::database;
-    const auto of_policy = [&](const output::Json& value) {
-        return known_.policy_is_known ? value : output::Json();
+    const auto of_policy = [&](const Json& value) {
+        return known_.policy_is_known ? value : Json();
     };
-    const auto stored = [&](const output::Json& value) { return whole ? value : output::Json(); };
-    output::Json::Array rows;
+    const auto stored = [&](const Json& value) { return whole ? value : Json(); };
+    Json::array_t rows;
     for (const FoldedGroup& line : lines_) {
         const Booking& terms = line.terms;
         const Origin& origin = line.origin;
-        rows.emplace_back(output::Json::Object{
-            {"id", stored(terms.reservation)},
-            {"team", terms.team},
-            {"nodes", line.nodes.str()},
-            {"start", output::Json::time(terms.window.start)},
-            {"end", output::Json::time(terms.window.end)},
-            {"reason",
-             viewer_.knows(terms.team) ? output::Json::text_or_null(terms.reason) : output::Json()},
-            {"lend", stored(terms.lend)},
-            {"active", terms.window.contains(now_)},
-            {"gpus", total(history::gpus_of(line.nodes, known_.inventory))},
-            {"kind", stored(spelling(terms.kind))},
-            {"lender", terms.kind == HoldingKind::loan
-                           ? output::Json::text_or_null(origin.taken_from)
-                           : output::Json()},
-            {"stands_in_for", output::Json::text_or_null(origin.stands_in_for)},
-            {"repeat", origin.repeat != Repeat::never ? output::Json(spelling(origin.repeat))
-                                                      : output::Json()},
-            {"times", stored(line.times)},
-            {"last_end", output::Json::time(line.last.end)},
-            {"drain", stored(terms.flags.drains())},
-            {"running", stored(terms.flags.requeue ? "requeue" : "leave")},
-            {"replace_down", stored(terms.flags.replace_down)},
-            {"out_of_service", broken_ ? output::Json(broken_in(line).names()) : output::Json()},
-            {"reason_known", whole && viewer_.knows(terms.team)}});
+        rows.push_back(
+            {{"id", stored(terms.reservation)},
+             {"team", terms.team},
+             {"nodes", line.nodes.str()},
+             {"start", output::time_or_null(terms.window.start)},
+             {"end", output::time_or_null(terms.window.end)},
+             {"reason", viewer_.knows(terms.team) ? output::text_or_null(terms.reason) : Json()},
+             {"lend", stored(terms.lend)},
+             {"active", terms.window.contains(now_)},
+             {"gpus", total(history::gpus_of(line.nodes, known_.inventory))},
+             {"kind", stored(spelling(terms.kind))},
+             {"lender",
+              terms.kind == HoldingKind::loan ? output::text_or_null(origin.taken_from) : Json()},
+             {"stands_in_for", output::text_or_null(origin.stands_in_for)},
+             {"repeat", origin.repeat != Repeat::never ? Json(spelling(origin.repeat)) : Json()},
+             {"times", stored(line.times)},
+             {"last_end", output::time_or_null(line.last.end)},
+             {"drain", stored(terms.flags.drains())},
+             {"running", stored(terms.flags.requeue ? "requeue" : "leave")},
+             {"replace_down", stored(terms.flags.replace_down)},
+             {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()},
+             {"reason_known", whole && viewer_.knows(terms.team)}});
     }
     return {{"default_policy", of_policy(spelling(policy_.default_policy))},
             {"mode", of_policy(spelling(policy_.mode))},
-            {"always_shared", output::Json::text_or_null(policy_.always_shared.str())},
+            {"always_shared", output::text_or_null(policy_.always_shared.str())},
             {"source", whole ? "database" : "features"},
             {"other_teams_hidden", viewer_.hidden.reservations},
             {"reservations", std::move(rows)}};

@@ -26,7 +26,7 @@ public:
 
     /// Scripts find new columns last. People find the id before the reason, which may be long.
     output::Table table(bool for_scripts) const;
-    output::Json::Object json() const;
+    output::Json json() const;
 
     /// The policy, in sentences.
     Names footer() const;

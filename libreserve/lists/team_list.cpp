@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/choice.hpp"
+#include "output/json.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve::lists {
+
+using output::Json;
 
 TeamList::TeamList(const Site& site, const KnownState& known)
     : viewer_(site.viewer()),
@@ -32,23 +35,22 @@ output::Table TeamList::table() const {
     return table;
 }
 
-output::Json::Object TeamList::json() const {
-    output::Json::Array rows;
+Json TeamList::json() const {
+    Json::array_t rows;
     for (const auto& [name, nodes] : held_) {
         const Team& team = state_.team(name);
         const auto people = [shown = members_are_known(name)](const Names& names) {
-            return shown ? output::Json(names) : output::Json();
+            return shown ? Json(names) : Json();
         };
-        rows.emplace_back(output::Json::Object{
-            {"name", name},
-            {"nodes", output::Json::text_or_null(nodes.str())},
-            {"accounts", people(team.accounts)},
-            {"groups", people(team.groups)},
-            {"users", people(team.users)},
-            {"overflow", is_whole_ ? output::Json(team.overflow) : output::Json()},
-            {"node_access",
-             team.node_access ? output::Json(spelling(*team.node_access)) : output::Json()},
-            {"leads", people(team.leads)}});
+        rows.push_back(
+            {{"name", name},
+             {"nodes", output::text_or_null(nodes.str())},
+             {"accounts", people(team.accounts)},
+             {"groups", people(team.groups)},
+             {"users", people(team.users)},
+             {"overflow", is_whole_ ? Json(team.overflow) : Json()},
+             {"node_access", team.node_access ? Json(spelling(*team.node_access)) : Json()},
+             {"leads", people(team.leads)}});
     }
     return {{"teams", std::move(rows)}, {"other_teams_hidden", viewer_.hidden.reservations}};
 }

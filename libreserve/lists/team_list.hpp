@@ -10,7 +10,7 @@ public:
     TeamList(const Site& site, const KnownState& known);
 
     output::Table table() const;
-    output::Json::Object json() const;
+    output::Json json() const;
     /// The viewer's own part in the teams, in sentences; none for an administrator.
     Names footer() const;
 

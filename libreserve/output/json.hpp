@@ -1,59 +1,36 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <variant>
-#include <vector>
+#include <nlohmann/json.hpp>
 
 #include "base/time.hpp"
+#include "output/json_fwd.hpp"
+
+/// Json's destructor allocates a std::vector<Json>. reserve-web stops a request that is over its
+/// limits by throwing from operator new, and an exception in a destructor would end the server. So
+/// these vectors take their memory straight from malloc.
+template <>
+struct std::allocator<reserve::output::Json> {
+    using value_type = reserve::output::Json;
+
+    allocator() = default;
+    template <class Other>
+    allocator(const allocator<Other>& /*other*/) {}
+
+    static value_type* allocate(std::size_t count);
+    static void deallocate(value_type* items, std::size_t count) noexcept;
+};
 
 namespace reserve::output {
 
-/// A document to be written as JSON. It keeps nlohmann/json, which is slow to compile, in one file.
-class Json {
-public:
-    using Array = std::vector<Json>;
-    using Object = std::vector<std::pair<std::string, Json>>;
-    using Value =
-        std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, Array, Object>;
+Json text_or_null(const std::string& text);
 
-    // None of these is inline, since each use would compile the whole recursive variant again.
-    Json();
-    Json(const Json& other);
-    Json(Json&& other) noexcept;
-    Json& operator=(Json other) noexcept;
-    ~Json();
+/// In UTC. Null for 0, which means "unknown", and for `forever`.
+Json time_or_null(Time moment);
 
-    Json(bool flag);
-    Json(std::int64_t number);
-    template <std::integral Number>
-    Json(Number number) : Json(static_cast<std::int64_t>(number)) {}
-    Json(double number);
-    Json(const char* text);
-    Json(std::string text);
-    Json(Array items);
-    Json(Object fields);
-    Json(const std::vector<std::string>& names);
-    template <class Inner>
-    Json(const std::optional<Inner>& maybe) : Json(maybe ? Json(*maybe) : Json()) {}
+/// A top-level object: the version of our format, and then the fields.
+Json versioned(Json fields);
 
-    /// A top-level object: the fields, after the format's version.
-    static Json document(Object fields);
-
-    static Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
-
-    /// Null for 0, which is "unknown", and for `forever`.
-    static Json time(Time moment);
-
-    const Value& value() const { return value_; }
-
-    /// Pure ASCII, so that nobody's text can drive a terminal.
-    std::string str(bool indented = true) const;
-
-private:
-    Value value_;
-};
+/// Pure ASCII, so that nobody's text can drive a terminal. Broken UTF-8 becomes U+FFFD.
+std::string to_text(const Json& json, bool indented = true);
 
 }  // namespace reserve::output

@@ -2,15 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/choice.hpp"
 #include "base/error.hpp"
+#include "output/json.hpp"
 
 namespace reserve::remote {
 namespace {
 
-using Library = nlohmann::json;
+using output::Json;
 
 /// Also tells our credentials from those that were made for any other program.
 constexpr const char* request_format = "reservectl command 2";
@@ -23,10 +22,10 @@ const Names& printout_kinds() {
 /// A value takes many times more memory than text, so a request may have only so many.
 constexpr std::size_t most_request_values = 10'000, longest_nonce = 64;
 
-Library parse_message(const std::string& text, std::size_t most_values = SIZE_MAX) {
+Json parse_message(const std::string& text, std::size_t most_values = SIZE_MAX) {
     constexpr int deepest = 3;
     std::size_t values = 0;
-    return Library::parse(text, [&](int depth, Library::parse_event_t, const Library&) {
+    return Json::parse(text, [&](int depth, Json::parse_event_t, const Json&) {
         if (++values > most_values) throw bad_input("the command has too many words");
         if (depth > deepest) throw bad_input("the message is nested too deeply");
         return true;
@@ -45,7 +44,7 @@ std::string printable_lines(std::string_view text) {
 }  // namespace
 
 std::string encode(const Request& request) try {
-    std::string text = Library{
+    std::string text = Json{
         {"format", request_format},
         {"ticket", request.ticket},
         {"nonce", request.nonce},
@@ -61,12 +60,12 @@ std::string encode(const Request& request) try {
     throw bad_input(
         fmt::format("the server takes commands of up to {} KiB", max_request_bytes >> 10),
         "Run it on the controller.");
-} catch (const Library::exception&) {
+} catch (const Json::exception&) {
     throw bad_input("the command line is not UTF-8 text");
 }
 
 Request decode_request(const std::string& text) try {
-    const Library message = parse_message(text, most_request_values);
+    const Json message = parse_message(text, most_request_values);
     if (message.at("format") != request_format) {
         throw bad_input("the credential is not for this release of reserve-web",
                         "Install the same release of reservectl on both machines.");
@@ -76,29 +75,28 @@ Request decode_request(const std::string& text) try {
     return {message.at("words").get<Names>(), message.at("behind_sudo"),  message.at("file"),
             message.at("last_event"),         message.at("ticket"),       message.at("cluster"),
             message.at("zone").get<Zone>(),   message.at("events_since"), nonce};
-} catch (const Library::exception&) {
+} catch (const Json::exception&) {
     throw bad_input("the credential does not carry a command of reservectl");
 }
 
 std::string encode(const Answer& answer) {
-    Library printed = Library::array();
+    Json printed = Json::array();
     for (const auto& [kind, text] : answer.printed)
-        printed.push_back(
-            Library::array({printout_kinds().at(static_cast<std::size_t>(kind)), text}));
-    return Library{{"version", 1},
-                   {"exit", answer.exit},
-                   {"printed", std::move(printed)},
-                   {"last_event", answer.last_event},
-                   {"events_since", answer.events_since}}
-        .dump(-1, ' ', false, Library::error_handler_t::replace);
+        printed.push_back(Json::array({printout_kinds().at(static_cast<std::size_t>(kind)), text}));
+    return Json{{"version", 1},
+                {"exit", answer.exit},
+                {"printed", std::move(printed)},
+                {"last_event", answer.last_event},
+                {"events_since", answer.events_since}}
+        .dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 Answer decode_answer(const std::string& text) try {
-    const Library message = parse_message(text);
+    const Json message = parse_message(text);
     Answer answer{.exit = message.at("exit"),
                   .last_event = message.at("last_event"),
                   .events_since = message.at("events_since")};
-    for (const Library& each : message.at("printed")) {
+    for (const Json& each : message.at("printed")) {
         const auto kind = static_cast<output::Printout::Kind>(
             choose(each.at(0).get<std::string>(), printout_kinds(), "kind of output"));
         const std::string words = each.at(1);
@@ -107,14 +105,14 @@ Answer decode_answer(const std::string& text) try {
                                             : printable(words)});
     }
     return answer;
-} catch (const Library::exception&) {
+} catch (const Json::exception&) {
     throw bad_input("the answer is not one of reserve-web's");
 }
 
-std::string text_field(const std::string& document, const std::string& name) {
-    const Library fields = Library::parse(document, nullptr, false);
-    return fields.contains(name) && fields.at(name).is_string() ? fields.at(name).get<std::string>()
-                                                                : "";
+std::string text_field(const std::string& document, const std::string& name) try {
+    return parse_message(document, most_request_values).at(name).get<std::string>();
+} catch (const std::exception&) {
+    return "";
 }
 
 }  // namespace reserve::remote

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "output/json.hpp"
+
 namespace reserve::sync {
+
+using output::Json;
+
 namespace {
 
 std::map<std::string, std::string> jobs_by_cause(const std::vector<StuckJob>& jobs) {
@@ -67,23 +72,22 @@ std::map<std::string, std::string> SyncReport::stuck_by_cause() const {
     return jobs_by_cause(queue.stuck);
 }
 
-output::Json::Object SyncReport::json() const {
-    output::Json::Array stuck;
+Json SyncReport::json() const {
+    Json::array_t stuck;
     for (const auto& job : queue.stuck) {
-        stuck.emplace_back(output::Json::Object{{"job", job.label}, {"cause", job.cause}});
+        stuck.push_back({{"job", job.label}, {"cause", job.cause}});
     }
-    return output::Json::Object{
-        {"applied", applied},
-        {"in_step", in_step()},
-        {"jobs_steered", queue.steered},
-        {"jobs_freed", queue.freed},
-        {"nice_values_restored", unboosted},
-        {"weights_set", output::Json::text_or_null(NodeSet(reweighted).str())},
-        {"features_set", output::Json::text_or_null(NodeSet(refeatured).str())},
-        {"reservations_set", reservations_set},
-        {"reservations_deleted", reservations_removed},
-        {"stuck_jobs", std::move(stuck)},
-        {"problems", all_problems(*this)}};
+    return {{"applied", applied},
+            {"in_step", in_step()},
+            {"jobs_steered", queue.steered},
+            {"jobs_freed", queue.freed},
+            {"nice_values_restored", unboosted},
+            {"weights_set", output::text_or_null(NodeSet(reweighted).str())},
+            {"features_set", output::text_or_null(NodeSet(refeatured).str())},
+            {"reservations_set", reservations_set},
+            {"reservations_deleted", reservations_removed},
+            {"stuck_jobs", std::move(stuck)},
+            {"problems", all_problems(*this)}};
 }
 
 }  // namespace reserve::sync

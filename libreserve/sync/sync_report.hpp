@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "sync/queue_sync.hpp"
 
 namespace reserve::sync {
@@ -26,7 +26,7 @@ struct SyncReport {
     Names warnings() const;
     /// "jobs 812, 813" for each cause that keeps some from being steered.
     std::map<std::string, std::string> stuck_by_cause() const;
-    output::Json::Object json() const;
+    output::Json json() const;
 };
 
 }  // namespace reserve::sync

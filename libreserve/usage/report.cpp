@@ -5,9 +5,13 @@
 #include <cmath>
 
 #include "base/wall_clock.hpp"
+#include "output/json.hpp"
 #include "usage/sampling.hpp"
 
 namespace reserve::usage {
+
+using output::Json;
+
 namespace {
 
 /// The stored sums, and the time since the last sample. That is unobserved even while a watcher
@@ -31,10 +35,10 @@ std::vector<std::pair<std::string, double>> named_shares(const Shares& shares) {
         {"down", shares.down},   {"idle", shares.idle},         {"unobserved", shares.unobserved}};
 }
 
-output::Json shares_json(const Shares& shares) {
-    output::Json::Object fields;
+Json shares_json(const Shares& shares) {
+    Json fields = Json::object();
     for (const auto& [name, hours] : named_shares(shares)) {
-        fields.emplace_back(name, std::round(hours * 1e6) / 1e6);
+        fields[name] = std::round(hours * 1e6) / 1e6;
     }
     return fields;
 }
@@ -106,27 +110,26 @@ UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time no
     return report;
 }
 
-output::Json::Object UsageReport::json() const {
-    output::Json::Array items, sums;
+Json UsageReport::json() const {
+    Json::array_t items, sums;
     for (const auto& row : rows) {
-        items.emplace_back(
-            output::Json::Object{{"team", row.key.team},
-                                 {"gpu_type", output::Json::text_or_null(row.key.gpu_type)},
-                                 {"start", format_utc(row.period.start)},
-                                 {"end", format_utc(row.period.end)},
-                                 {"gpu_hours", shares_json(row.hours.gpus)},
-                                 {"node_hours", shares_json(row.hours.nodes)}});
+        items.push_back({{"team", row.key.team},
+                         {"gpu_type", output::text_or_null(row.key.gpu_type)},
+                         {"start", format_utc(row.period.start)},
+                         {"end", format_utc(row.period.end)},
+                         {"gpu_hours", shares_json(row.hours.gpus)},
+                         {"node_hours", shares_json(row.hours.nodes)}});
     }
-    output::Json::Object fields{{"start", format_utc(period.start)},
-                                {"end", format_utc(period.end)},
-                                {"usage", std::move(items)}};
+    Json fields{{"start", format_utc(period.start)},
+                {"end", format_utc(period.end)},
+                {"usage", std::move(items)}};
     if (!totals) return fields;
     for (const auto& row : *totals) {
-        sums.emplace_back(output::Json::Object{{"team", row.key.team},
-                                               {"gpu_hours", shares_json(row.hours.gpus)},
-                                               {"node_hours", shares_json(row.hours.nodes)}});
+        sums.push_back({{"team", row.key.team},
+                        {"gpu_hours", shares_json(row.hours.gpus)},
+                        {"node_hours", shares_json(row.hours.nodes)}});
     }
-    fields.emplace_back("totals", std::move(sums));
+    fields["totals"] = std::move(sums);
     return fields;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/usage.hpp"
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 #include "output/table.hpp"
 
 namespace reserve::usage {
@@ -30,7 +30,7 @@ struct UsageReport {
     std::vector<Row> rows;  ///< by team, GPU type and time; none where nothing was held
     std::optional<std::vector<Row>> totals;  ///< by month: for each team, over all types and months
 
-    output::Json::Object json() const;
+    output::Json json() const;
 
     /// For people: a line for the GPU-hours and one for the node-hours.
     output::Table table() const;

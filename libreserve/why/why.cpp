@@ -8,12 +8,16 @@
 
 #include "access/slurm_access.hpp"
 #include "base/choice.hpp"
+#include "output/json.hpp"
 #include "site/catalog.hpp"
 #include "steering/markers.hpp"
 #include "why/job_and_handovers.hpp"
 #include "why/waiting.hpp"
 
 namespace reserve::why {
+
+using output::Json;
+
 namespace {
 
 std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
@@ -230,20 +234,19 @@ void add_explanation_lines(Names& lines, const Explanation& each) {
     if (!each.later.empty()) lines.push_back("  " + each.later);
 }
 
-output::Json explanations_json(const std::vector<Explanation>& explanations) {
-    output::Json::Array rows;
+Json explanations_json(const std::vector<Explanation>& explanations) {
+    Json::array_t rows;
     for (const auto& each : explanations) {
-        rows.emplace_back(output::Json::Object{
-            {"job", output::Json::text_or_null(each.job)},
-            {"user", each.user},
-            {"account", output::Json::text_or_null(each.account)},
-            {"state", output::Json::text_or_null(each.state)},
-            {"running_on", output::Json::text_or_null(each.running_on)},
-            {"teams", each.teams},
-            {"rule", output::Json::text_or_null(each.rule)},
-            {"may_use", each.allowed ? output::Json(each.allowed->str()) : output::Json()},
-            {"waits_for", output::Json::text_or_null(each.waits_for)},
-            {"later", output::Json::text_or_null(each.later)}});
+        rows.push_back({{"job", output::text_or_null(each.job)},
+                        {"user", each.user},
+                        {"account", output::text_or_null(each.account)},
+                        {"state", output::text_or_null(each.state)},
+                        {"running_on", output::text_or_null(each.running_on)},
+                        {"teams", each.teams},
+                        {"rule", output::text_or_null(each.rule)},
+                        {"may_use", each.allowed ? Json(each.allowed->str()) : Json()},
+                        {"waits_for", output::text_or_null(each.waits_for)},
+                        {"later", output::text_or_null(each.later)}});
     }
     return rows;
 }
@@ -341,7 +344,7 @@ output::Table Answer::table() const {
     return result;
 }
 
-output::Json::Object Answer::json() const {
+Json Answer::json() const {
     return {{"accounts", explanations_json(accounts)},
             {"jobs", explanations_json(jobs)},
             {"caveats", caveats}};

@@ -23,7 +23,7 @@ struct Answer {
 
     Names lines() const;
     output::Table table() const;
-    output::Json::Object json() const;
+    output::Json json() const;
 };
 
 /// These show only what Slurm would show the caller or the site's viewer. They throw bad_input

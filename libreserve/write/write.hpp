@@ -28,7 +28,7 @@ struct WriteResult {
 
     /// The reservations that it makes, or brings back.
     std::vector<ReservationId> new_reservations() const;
-    output::Json::Object json() const;
+    output::Json json() const;
 };
 
 struct WriteOptions {

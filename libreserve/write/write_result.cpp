@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include "output/json.hpp"
 #include "write/write.hpp"
 
 namespace reserve::write {
+
+using output::Json;
 
 std::string WriteResult::Weights::line() const {
     return was == is
@@ -18,28 +21,27 @@ std::vector<ReservationId> WriteResult::new_reservations() const {
     return ids;
 }
 
-output::Json::Object WriteResult::json() const {
+Json WriteResult::json() const {
     // A dry run's ids may yet go to someone else.
     const auto made = dry_run ? std::vector<ReservationId>{} : new_reservations();
-    output::Json::Object fields{
-        {"changed", !change.empty() || id != 0},
-        {"change", id != 0 ? output::Json(id) : output::Json()},
-        {"dry_run", dry_run},
-        {"in_step", in_step},
-        {"changes", changes},
-        {"impact", impact.json()},
-        {"warnings", warnings},
-        {"new_reservations", output::Json::Array(made.begin(), made.end())}};
-    if (picked) fields.emplace_back("nodes", picked->str());
+    Json fields{{"changed", !change.empty() || id != 0},
+                {"change", id != 0 ? Json(id) : Json()},
+                {"dry_run", dry_run},
+                {"in_step", in_step},
+                {"changes", changes},
+                {"impact", impact.json()},
+                {"warnings", warnings},
+                {"new_reservations", made}};
+    if (picked) fields["nodes"] = picked->str();
     if (picked_window) {
-        fields.emplace_back("start", output::Json::time(picked_window->start));
-        fields.emplace_back("end", output::Json::time(picked_window->end));
+        fields["start"] = output::time_or_null(picked_window->start);
+        fields["end"] = output::time_or_null(picked_window->end);
     }
     if (!weights) return fields;
-    output::Json::Array rows;
+    Json::array_t rows;
     for (const auto& [nodes, was, is] : *weights)
-        rows.emplace_back(output::Json::Object{{"nodes", nodes.str()}, {"old", was}, {"new", is}});
-    fields.emplace_back("weights", std::move(rows));
+        rows.push_back({{"nodes", nodes.str()}, {"old", was}, {"new", is}});
+    fields["weights"] = std::move(rows);
     return fields;
 }
 

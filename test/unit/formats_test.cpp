@@ -1,6 +1,7 @@
 // Every released database opens whole. Each database-format-N.db was written by that release, with
 // the same commands.
 #include "config/manifest_writer.hpp"
+#include "output/json.hpp"
 #include "store/schema.hpp"
 #include "store/state_cache.hpp"
 #include "unit/rules_support.hpp"
@@ -66,7 +67,7 @@ TEST_CASE("a database of every format is read as it is, and is the same once mig
     const Policy policy{.database = scratch.path("reserve.db")};
     std::filesystem::copy_file(fixture_of(format), policy.database);
     const auto usage = [&] {
-        return output::Json(usage::usage_report(policy, {.start = 0}, noon).json()).str();
+        return output::to_text(usage::usage_report(policy, {.start = 0}, noon).json());
     };
 
     const std::string usage_before = usage();

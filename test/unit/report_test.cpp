@@ -4,6 +4,7 @@
 
 #include "condo_support.hpp"
 #include "output/csv.hpp"
+#include "output/json.hpp"
 #include "support/scratch.hpp"
 #include "unit/zone_support.hpp"
 #include "usage/sampling.hpp"
@@ -170,7 +171,7 @@ TEST_CASE_METHOD(Meter, "a report comes as a table, JSON and CSV") {
     CHECK(report.table().str({false, true}) ==
           "vision|h100|gpu-hours|4.00|0.50|0.00|0.00|1.50|2.00|25%\n"
           "vision|h100|node-hours|1.00|0.50|0.00|0.00|0.00|0.50|100%\n");
-    CHECK_THAT(output::Json(report.json()).str(false),
+    CHECK_THAT(output::to_text(report.json(), false),
                mentions(R"("gpu_hours":{"held":4.0,"used_by_team":0.5,"used_by_others":0.0,)"));
     CHECK_THAT(output::to_csv(report.wide_table(), true),
                mentions("\nvision,h100,2027-01-15T08:00:00Z,2027-01-15T09:00:00Z,4.000000,0.5"));
@@ -192,7 +193,7 @@ TEST_CASE_METHOD(Meter, "a statement has the calendar's months, and a total for 
     CHECK(statement.table().rows.back().at(1) == "total");
     CHECK(statement.table().rows.back().at(4) == "2830.00");
     CHECK(statement.wide_table().rows.back().at(4) == "5660.000000");
-    CHECK_THAT(output::Json(statement.json()).str(false),
+    CHECK_THAT(output::to_text(statement.json(), false),
                mentions(R"("totals":[{"team":"vision","gpu_hours":{"held":5660)"));
     CHECK(usage::usage_report(policy, {.by_month = true}, spring.end + 9 * a_day).period.start ==
           parse_time("2031-03-01", 0));

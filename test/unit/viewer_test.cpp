@@ -4,6 +4,7 @@
 #include "lists/node_list.hpp"
 #include "lists/reservation_list.hpp"
 #include "lists/team_list.hpp"
+#include "output/json.hpp"
 #include "unit/roles_support.hpp"
 #include "why/why.hpp"
 
@@ -16,7 +17,7 @@ struct Seen : TwoTeams {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
             const lists::ReservationList all(site, known, {}, {});
-            text = all.table(true).str({false, true}) + output::Json(all.json()).str(false);
+            text = all.table(true).str({false, true}) + output::to_text(all.json(), false);
         });
         return text;
     }
@@ -24,7 +25,7 @@ struct Seen : TwoTeams {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
             const lists::TeamList all(site, known);
-            text = all.table().str({false, true}) + output::Json(all.json()).str(false) +
+            text = all.table().str({false, true}) + output::to_text(all.json(), false) +
                    join(all.footer());
         });
         return text;
@@ -33,7 +34,7 @@ struct Seen : TwoTeams {
         std::string text;
         read_as(user, [&](Site& site, const KnownState&) {
             for (const auto& each : history::find_history(world.store(), filter, site.viewer()))
-                text += each.json().str(false);
+                text += output::to_text(each.json(), false);
         });
         return text;
     }
@@ -106,7 +107,7 @@ TEST_CASE_METHOD(Seen, "a member gets the team's events, and none of them names 
     read_as("bob", [&](Site& site, const KnownState&) {
         const Events events = history::find_events(world.store(), {.first = 4}, site.viewer());
         CHECK(std::ranges::count(events, "vision", &Event::team) == 4);
-        CHECK_THAT(output::Json(history::events_json(events)).str(),
+        CHECK_THAT(output::to_text(history::events_json(events)),
                    mentions("still run on vision's n1") && !mentions("carol") && !mentions("812"));
     });
     read_as("dave", [&](Site& site, const KnownState&) {
@@ -143,7 +144,7 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
     const auto nodes = [&](const std::string& user) {
         std::string text;
         read_as(user, [&](Site& site, const KnownState& known) {
-            text = output::Json(lists::NodeList(site, known, {}).json()).str();
+            text = output::to_text(lists::NodeList(site, known, {}).json());
         });
         return text;
     };
@@ -162,14 +163,14 @@ TEST_CASE_METHOD(Seen, "a lead's write counts the jobs of others that it touches
     world.submit({.user = "carol", .exclude = "n[1,3-8]", .runtime = an_hour, .limit = an_hour});
     world.pass(0);
     const edits::Edit giving_back{edits::ReleaseReservation{3}};
-    CHECK_THAT(output::Json(write_as(by_munge("carol"), giving_back, true).json()).str(),
+    CHECK_THAT(output::to_text(write_as(by_munge("carol"), giving_back, true).json()),
                mentions(R"("user": "carol")") && !mentions("secret-of-vision"));
 
     world.write(giving_back);
     const write::WriteResult result =
         write_as(by_munge("alice"), loan({{"nodes", "n2"}, {"to", "guests"}, {"time", "1-0"}}));
     CHECK(result.impact.intruders_unseen == 1);
-    CHECK_THAT(output::Json(result.json()).str(), !mentions("carol"));
+    CHECK_THAT(output::to_text(result.json()), !mentions("carol"));
 }
 
 TEST_CASE("without the database, why does not say that a user is in no team") {

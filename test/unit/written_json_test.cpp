@@ -2,15 +2,13 @@
 
 #include "support/catch.hpp"
 
-using namespace reserve;
+namespace reserve::output {
 
 TEST_CASE("JSON keeps its fields in order, on one line or indented") {
-    const output::Json json = output::Json::Object{
-        {"z", output::Json::Array{output::Json(true), output::Json(), output::Json(2.5)}},
-        {"a", output::Json::Object{{"none", output::Json::Array{}}}},
-        {"m", output::Json::Object{}}};
-    CHECK(json.str(false) == R"({"z":[true,null,2.5],"a":{"none":[]},"m":{}})");
-    CHECK(json.str(true) == R"({
+    const Json json{
+        {"z", {true, nullptr, 2.5}}, {"a", {{"none", Json::array()}}}, {"m", Json::object()}};
+    CHECK(to_text(json, false) == R"({"z":[true,null,2.5],"a":{"none":[]},"m":{}})");
+    CHECK(to_text(json) == R"({
   "z": [
     true,
     null,
@@ -23,12 +21,15 @@ TEST_CASE("JSON keeps its fields in order, on one line or indented") {
 })");
 }
 
-TEST_CASE("a JSON field that is given twice has its first place and its last value") {
-    const output::Json json = output::Json::Object{{"a", "first"}, {"b", "other"}, {"a", "last"}};
-    CHECK(json.str(false) == R"({"a":"last","b":"other"})");
+TEST_CASE("a JSON field that is set twice has its first place and its last value") {
+    Json json{{"a", "first"}, {"b", "other"}};
+    json["a"] = "last";
+    CHECK(to_text(versioned(json), false) == R"({"version":1,"a":"last","b":"other"})");
 }
 
-TEST_CASE("JSON is ASCII, whatever bytes its names and texts have") {
-    const output::Json json = output::Json::Object{{"\"\n", "\xc3\xa9\xff"}};
-    CHECK(json.str(false) == R"({"\"\n":"\u00e9\ufffd"})");
+TEST_CASE("JSON is printable ASCII, whatever bytes its names and texts have") {
+    const Json json{{"\"\n", "\xc3\xa9\xff\x1b\x7f"}};
+    CHECK(to_text(json, false) == R"({"\"\n":"\u00e9\ufffd\u001b\u007f"})");
 }
+
+}  // namespace reserve::output

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "check/setup.hpp"
+#include "output/json.hpp"
 #include "session.hpp"
 #include "write/restore.hpp"
 

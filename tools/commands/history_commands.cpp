@@ -8,6 +8,7 @@
 #include "history/history.hpp"
 #include "lists/audit_summary.hpp"
 #include "output/csv.hpp"
+#include "output/json.hpp"
 #include "session.hpp"
 #include "site/catalog.hpp"
 #include "site/duty.hpp"
@@ -69,14 +70,14 @@ Exit run_history(Session& session, const Arguments& arguments) {
         return Exit::done;
     }
     output::Table table{{"CHANGE", "TIME", "USER", "COMMAND", "REASON", "CHANGES"}};
-    output::Json::Array items;
+    output::Json::array_t items;
     for (const auto& record : records) {
         const store::HistoryEntry& entry = record.entry;
         table.rows.push_back({std::to_string(entry.id), format_local(entry.time), entry.user,
                               entry.command, entry.reason, join(record.changes, "; ")});
         items.push_back(record.json());
     }
-    session.show(table, [&] { return output::Json::Object{{"history", std::move(items)}}; });
+    session.show(table, [&] { return output::Json{{"history", std::move(items)}}; });
     return Exit::done;
 }
 

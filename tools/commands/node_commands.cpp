@@ -3,6 +3,7 @@
 #include "base/choice.hpp"
 #include "lists/node_list.hpp"
 #include "model/weights.hpp"
+#include "output/json.hpp"
 #include "session.hpp"
 #include "site/catalog.hpp"
 

@@ -1,5 +1,6 @@
 #include "edits/asked.hpp"
 #include "lists/reservation_list.hpp"
+#include "output/json.hpp"
 #include "session.hpp"
 #include "site/catalog.hpp"
 

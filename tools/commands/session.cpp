@@ -8,6 +8,7 @@
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
 #include "libslurm/libslurm_cluster.hpp"
+#include "output/json.hpp"
 #include "site/root_squash.hpp"
 
 namespace reserve::cli {
@@ -89,7 +90,7 @@ bool Session::is_for_people() const {
 }
 
 void Session::show(const output::Table& table,
-                   const std::function<output::Json::Object()>& document) const {
+                   const std::function<output::Json()>& document) const {
     if (wants_json()) {
         print_json(document());
     } else {
@@ -97,8 +98,8 @@ void Session::show(const output::Table& table,
     }
 }
 
-void Session::print_json(output::Json::Object fields) const {
-    out.text(output::Json::document(std::move(fields)).str() + "\n");
+void Session::print_json(output::Json fields) const {
+    out.text(output::to_text(output::versioned(std::move(fields))) + "\n");
 }
 
 write::WriteOptions Session::write_options() {

@@ -46,10 +46,9 @@ public:
     bool is_for_people() const;
 
     /// A read's answer, in the form that was asked for. The document is made only if it is wanted.
-    void show(const output::Table& table,
-              const std::function<output::Json::Object()>& document) const;
+    void show(const output::Table& table, const std::function<output::Json()>& document) const;
 
-    void print_json(output::Json::Object fields) const;
+    void print_json(output::Json fields) const;
 
     const write::Actor& actor() const { return actor_; }
     /// With these, people are told what was saved before the sync begins.

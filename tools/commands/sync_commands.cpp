@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "check/check.hpp"
+#include "output/json.hpp"
 #include "remote/check_server.hpp"
 #include "session.hpp"
 #include "watcher/watcher.hpp"
@@ -55,8 +56,8 @@ Exit run_sync(Session& session, const Arguments& arguments) {
     const sync::SyncReport report =
         sync::sync(session.site(), queue, {session.dry_run(), session.write_options().progress});
     if (session.wants_json()) {
-        output::Json::Object fields{{"changed", report.changed()}, {"change", output::Json()}};
-        std::ranges::move(report.json(), std::back_inserter(fields));
+        output::Json fields{{"changed", report.changed()}, {"change", output::Json()}};
+        fields.update(report.json());
         session.print_json(std::move(fields));
     } else {
         session.out.lines(report.actions());

@@ -1,6 +1,7 @@
 #include "base/choice.hpp"
 #include "edits/asked.hpp"
 #include "lists/team_list.hpp"
+#include "output/json.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {

@@ -1,3 +1,4 @@
+#include "output/json.hpp"
 #include "session.hpp"
 #include "why/why.hpp"
 

@@ -14,6 +14,6 @@ file(GENERATE OUTPUT assets.cpp CONTENT "${code}    return {};\n}\n")
 reserve_sources(sources .)
 add_executable(reserve-web ${sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_include_directories(reserve-web PRIVATE . ${MICROHTTPD_INCLUDE_DIR})
-target_link_libraries(reserve-web PRIVATE reserve_commands CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(reserve-web PRIVATE reserve_commands CLI11::CLI11
   Threads::Threads ${MICROHTTPD_LIBRARY})
 install(TARGETS reserve-web RUNTIME DESTINATION ${CMAKE_INSTALL_SBINDIR})

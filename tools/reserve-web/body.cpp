@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.hpp"
+#include "output/json.hpp"
 
 namespace reserve::web {
 namespace {
@@ -21,12 +20,12 @@ void check_known_name(std::string_view kind, const std::string& name, const Name
 }
 
 Body::Body(const std::string& text, const Names& allowed) {
-    using Library = nlohmann::json;
-    using Event = Library::parse_event_t;
+    using output::Json;
+    using Event = Json::parse_event_t;
     if (text.empty()) return;
     std::string name;
     // Judged as it is read, so that a deep or wide document costs nothing.
-    const auto take = [&](int depth, Event event, const Library& item) {
+    const auto take = [&](int depth, Event event, const Json& item) {
         if (depth == 0) {
             if (event == Event::object_start || event == Event::object_end) return true;
             throw bad_input("the body is not a JSON object", example_body);
@@ -49,11 +48,11 @@ Body::Body(const std::string& text, const Names& allowed) {
         return true;
     };
     try {
-        const Library whole = Library::parse(text, take);
-    } catch (const Library::parse_error& error) {
+        const Json whole = Json::parse(text, take);
+    } catch (const Json::parse_error& error) {
         throw bad_input(fmt::format("the body is not valid JSON, at byte {}", error.byte),
                         example_body);
-    } catch (const Library::out_of_range&) {
+    } catch (const Json::out_of_range&) {
         throw bad_input("the body has a number that is too large", example_body);
     }
 }

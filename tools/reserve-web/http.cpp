@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "output/json.hpp"
+
 namespace reserve::web {
 namespace {
 
@@ -27,8 +29,8 @@ SharedText share(std::string text) {
     return std::make_shared<const std::string>(std::move(text));
 }
 
-SharedText json_text(output::Json::Object fields, bool indented) {
-    return share(output::Json::document(std::move(fields)).str(indented) + "\n");
+SharedText json_text(output::Json fields, bool indented) {
+    return share(output::to_text(output::versioned(std::move(fields)), indented) + "\n");
 }
 
 Response json_response(SharedText text, unsigned status) {
@@ -40,7 +42,7 @@ Response error_response(const std::exception& failure) {
     if (error == nullptr) log_line(failure.what());
     Response response =
         json_response(json_text({{"error", failure.what()},
-                                 {"hint", output::Json::text_or_null(error ? error->hint() : "")}}),
+                                 {"hint", output::text_or_null(error ? error->hint() : "")}}),
                       error ? status_of(*error) : 500);
     if (response.status == 401) response.headers["WWW-Authenticate"] = "Bearer";
     return response;

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "output/json.hpp"
+#include "output/json_fwd.hpp"
 
 namespace reserve::web {
 
@@ -47,7 +47,7 @@ private:
 };
 
 SharedText share(std::string text);
-SharedText json_text(output::Json::Object fields, bool indented = true);
+SharedText json_text(output::Json fields, bool indented = true);
 Response json_response(SharedText text, unsigned status = 200);
 
 /// The one place where failures become statuses.

@@ -11,6 +11,7 @@
 #include "history/history.hpp"
 #include "metrics.hpp"
 #include "model/names.hpp"
+#include "output/json.hpp"
 #include "remote/messages.hpp"
 #include "rules/holders.hpp"
 #include "served_commands.hpp"
@@ -19,6 +20,9 @@
 #include "write/revision.hpp"
 
 namespace reserve::web {
+
+using output::Json;
+
 namespace {
 
 constexpr std::chrono::seconds no_wait{0};
@@ -77,7 +81,7 @@ Response get_document(const Call& call) {
 Response get_session(const Call& call) {
     const Names roles{"none", "user", "reader", "administrator"};
     return json_response(json_text({{"role", roles.at(static_cast<std::size_t>(call.caller.role))},
-                                    {"user", output::Json::text_or_null(call.caller.user)},
+                                    {"user", output::text_or_null(call.caller.user)},
                                     {"by_proxy", call.caller.by_proxy},
                                     {"takes_tokens", call.service.access.takes_tokens()}}));
 }
@@ -93,11 +97,10 @@ Response get_team_nodes(const Call& call) {
     return json_response(json_text(
         {{"team", team},
          {"nodes",
-          output::Json::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
-         {"revision",
-          viewer.knows(team)
-              ? output::Json(write::Revisions(state, view->last_change, view->time).of(team))
-              : output::Json()}}));
+          output::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
+         {"revision", viewer.knows(team)
+                          ? Json(write::Revisions(state, view->last_change, view->time).of(team))
+                          : Json()}}));
 }
 
 Response get_history(const Call& call) {
@@ -106,7 +109,7 @@ Response get_history(const Call& call) {
         .team = call.parameter("team"),
         .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
     const store::Store store(call.service.views.policy().database, store::Connection::Use::read);
-    output::Json::Array items;
+    Json::array_t items;
     for (const auto& record : history::find_history(store, filter, call.viewer()))
         items.push_back(record.json());
     return json_response(json_text({{"history", std::move(items)}}));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/session.hpp"
+#include "output/json.hpp"
 #include "remote/messages.hpp"
 #include "remote/sealed_answer.hpp"
 

@@ -1,20 +1,23 @@
 #include "timetable.hpp"
 
 #include "base/choice.hpp"
+#include "output/json.hpp"
 #include "upkeep/barriers.hpp"
 #include "write/revision.hpp"
 
 namespace reserve::web {
+
+using output::Json;
+
 namespace {
 
 using Times = std::vector<Window>;
 
 /// In seconds, with null for no end.
-output::Json times_json(const Times& times) {
-    output::Json::Array items;
+Json times_json(const Times& times) {
+    Json::array_t items;
     for (const auto& [start, end] : times)
-        items.emplace_back(
-            output::Json::Array{start, end == forever ? output::Json() : output::Json(end)});
+        items.emplace_back(Json::array_t{start, end == forever ? Json() : Json(end)});
     return items;
 }
 
@@ -27,13 +30,13 @@ public:
           own_part_(viewer.hidden.reservations ? viewer.own_part_of(view.known.state) : State{}),
           state_(viewer.hidden.reservations ? own_part_ : view.known.state) {}
 
-    output::Json reservations() const {
+    Json reservations() const {
         std::map<ReservationId, ByNode<Times>> held;
         for (const auto& [node, bookings] : state_.bookings) {
             for (const Booking& each : bookings)
                 held[each.reservation][node].push_back(each.window);
         }
-        output::Json::Array items;
+        Json::array_t items;
         for (const auto& [id, times] : held) {
             if (!view_.known.state.reservations.contains(id))
                 throw failure(
@@ -42,29 +45,29 @@ public:
             const bool is_known = viewer_.knows(each.team),
                        is_loan = each.kind == HoldingKind::loan;
             const bool is_party = is_known || (is_loan && viewer_.knows(each.origin.taken_from));
-            items.emplace_back(output::Json::Object{
-                {"id", id},
-                {"team", each.team},
-                {"kind", spelling(each.kind)},
-                {"lender", is_loan ? each.origin.taken_from : ""},
-                {"stands_in_for", each.origin.stands_in_for},
-                {"repeat", spelling(each.origin.repeat)},
-                {"lend", each.lend},
-                {"drain", each.flags.drains()},
-                {"requeue", each.flags.requeue},
-                {"replace_down", each.flags.replace_down},
-                {"reason", is_known ? each.reason : ""},
-                {"manifest", is_known ? each.source : ""},
-                {"revision", is_party ? write::revision_of(each, view_.last_change) : ""},
-                {"host_list", keys_of(times).str()},
-                {"parts", parts(times)}});
+            items.push_back(
+                {{"id", id},
+                 {"team", each.team},
+                 {"kind", spelling(each.kind)},
+                 {"lender", is_loan ? each.origin.taken_from : ""},
+                 {"stands_in_for", each.origin.stands_in_for},
+                 {"repeat", spelling(each.origin.repeat)},
+                 {"lend", each.lend},
+                 {"drain", each.flags.drains()},
+                 {"requeue", each.flags.requeue},
+                 {"replace_down", each.flags.replace_down},
+                 {"reason", is_known ? each.reason : ""},
+                 {"manifest", is_known ? each.source : ""},
+                 {"revision", is_party ? write::revision_of(each, view_.last_change) : ""},
+                 {"host_list", keys_of(times).str()},
+                 {"parts", parts(times)}});
         }
         return items;
     }
 
-    output::Json drains() const {
+    Json drains() const {
         const Poll* seen = view_.slurm.last.get();
-        if (seen == nullptr || view_.policy.mode != Mode::enforce) return output::Json::Array{};
+        if (seen == nullptr || view_.policy.mode != Mode::enforce) return Json::array();
         std::map<std::string, ByNode<Times>> by_team;
         // Neighbours mostly have the same bookings, and those of a long series take a while.
         const std::vector<Booking>* last_bookings = nullptr;
@@ -81,15 +84,15 @@ public:
             last_ahead = ahead;
             for (const auto& [team, times] : windows) by_team[team][node] = times;
         }
-        output::Json::Array items;
+        Json::array_t items;
         for (const auto& [team, times] : by_team)
-            items.emplace_back(output::Json::Object{{"team", team}, {"parts", parts(times)}});
+            items.push_back({{"team", team}, {"parts", parts(times)}});
         return items;
     }
 
-    output::Json slurms_own(const access::SiteReservations& native) const {
+    Json slurms_own(const access::SiteReservations& native) const {
         constexpr std::size_t most_occurrences = 370;
-        output::Json::Array items;
+        Json::array_t items;
         for (const NativeReservation& each : native.all()) {
             Times times;
             auto next = access::first_occurrence(each, {view_.time});
@@ -99,12 +102,11 @@ public:
                                                 {next->window.end});
             }
             if (times.empty()) continue;
-            items.emplace_back(output::Json::Object{
-                {"name", each.name},
-                {"maintenance", has_flag(each, "MAINT")},
-                {"whole_nodes", each.whole_nodes},
-                {"repeats_further", next.has_value()},
-                {"parts", output::Json::Array{part(each.nodes & rows_, times)}}});
+            items.push_back({{"name", each.name},
+                             {"maintenance", has_flag(each, "MAINT")},
+                             {"whole_nodes", each.whole_nodes},
+                             {"repeats_further", next.has_value()},
+                             {"parts", Json::array({part(each.nodes & rows_, times)})}});
         }
         return items;
     }
@@ -112,7 +114,7 @@ public:
 private:
     /// The nodes go as runs of rows, each its first and one past its last, so that the page needs
     /// no reader of host lists.
-    output::Json part(const NodeSet& nodes, const Times& times) const {
+    Json part(const NodeSet& nodes, const Times& times) const {
         std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> runs;
         auto next = rows_.begin();
         for (const auto& node : nodes) {
@@ -121,19 +123,17 @@ private:
             if (runs.empty() || runs.back().second != row) runs.emplace_back(row, row);
             ++runs.back().second;
         }
-        output::Json::Array rows;
-        for (const auto& [first, last] : runs) rows.emplace_back(output::Json::Array{first, last});
-        return output::Json::Object{
-            {"host_list", nodes.str()}, {"rows", std::move(rows)}, {"times", times_json(times)}};
+
+        return {{"host_list", nodes.str()}, {"rows", runs}, {"times", times_json(times)}};
     }
 
     /// One for each set of nodes that have the same times.
-    output::Json parts(const ByNode<Times>& times) const {
+    Json parts(const ByNode<Times>& times) const {
         std::map<Times, Names> alike;
         for (const auto& [node, windows] : times) {
             if (rows_.contains(node)) alike[windows].push_back(node);
         }
-        output::Json::Array items;
+        Json::array_t items;
         for (auto& [windows, nodes] : alike)
             items.push_back(part(NodeSet(std::move(nodes)), windows));
         return items;
@@ -148,8 +148,8 @@ private:
 
 }  // namespace
 
-output::Json::Object timetable(const View& view, const Viewer& viewer,
-                               const access::SiteReservations& native, const NodeSet& rows) {
+Json timetable(const View& view, const Viewer& viewer, const access::SiteReservations& native,
+               const NodeSet& rows) {
     const Timetable table(view, viewer, rows);
     return {{"reservations", table.reservations()},
             {"drains", table.drains()},

@@ -8,6 +8,7 @@
 #include "lists/node_list.hpp"
 #include "lists/reservation_list.hpp"
 #include "lists/team_list.hpp"
+#include "output/json.hpp"
 #include "overview.hpp"
 #include "rules/holders.hpp"
 
@@ -118,7 +119,7 @@ std::shared_ptr<const View> Views::stored() {
     return view_;
 }
 
-output::Json::Object Views::make(Document document, const Viewer& viewer) const {
+output::Json Views::make(Document document, const Viewer& viewer) const {
     const View& view = *view_;
     Site site(*never_asked_, view.policy, config::slurm_conf_path(),
               {.clock = [&] { return view.time; }});

@@ -53,7 +53,7 @@ public:
 
 private:
     void update(const Poller::Status& status);
-    output::Json::Object make(Document document, const Viewer& viewer) const;
+    output::Json make(Document document, const Viewer& viewer) const;
 
     Poller poller_;
     const std::unique_ptr<Cluster> never_asked_;  ///< a Site needs one

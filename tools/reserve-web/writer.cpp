@@ -5,6 +5,7 @@
 #include "budget.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
+#include "output/json.hpp"
 
 namespace reserve::web {
 
