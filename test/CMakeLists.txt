@@ -16,7 +16,7 @@ add_subdirectory(simulation)
 
 reserve_sources(unit_sources unit)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_main rapidcheck reserve_remote reserve_gpu reserve_slurm Slurm::slurm)
+target_link_libraries(unit_tests PRIVATE test_main rapidcheck reserve_commands reserve_gpu reserve_slurm Slurm::slurm)
 # Optimising tests takes longer than it saves.
 target_compile_options(test_main PRIVATE -O0)
 target_compile_options(unit_tests PRIVATE -O0)

@@ -188,5 +188,5 @@ will_not_start() {
   api PUT 'teams/vision%0Aforged/nodes' '{"nodes": "gpu1"}'
   answered 400 "cannot name a team"
   api PUT teams/vision/nodes '{"nodes": "gpu1", "reason": "a\nforged"}'
-  same "$(tail -n +2 "$web_log")" "reserve-web: change $(last_change .change) by token: set the nodes of vision to gpu1"
+  same "$(tail -n +2 "$web_log")" "reserve-web: change $(last_change .change) by token: set nodes vision gpu1"
 }

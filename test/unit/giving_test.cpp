@@ -22,7 +22,8 @@ struct TwoLeads : World {
     }
     write::WriteResult lend(const std::string& user, const std::string& node,
                             const std::string& to) {
-        return as_lead(user, edits::loan_edit({{{"nodes", node}, {"to", to}, {"time", "1"}}}, now));
+        return as_lead(user,
+                       edit_of("loan", {{"nodes", node}, {"to", to}, {"time", "1"}}, {}, now));
     }
     void tick(Time seconds) {
         for (; seconds > 0; --seconds) pass(1);

@@ -19,7 +19,7 @@ struct Mixed : World {
 
     write::WriteResult attempt(std::map<std::string, std::string> options) {
         options.try_emplace("team", "speech");
-        return write(edits::reserve_edit({std::move(options)}, now), {.dry_run = true});
+        return write(edit_of("reserve", options, {}, now), {.dry_run = true});
     }
     std::string pick(const std::map<std::string, std::string>& options) {
         return attempt(options).picked.value().str();

@@ -38,12 +38,12 @@ struct TwoTeams {
         world.write({edits::SetTeam{.team = "speech", .leads = Names{"carol"}}});
     }
 
-    edits::Edit loan(std::map<std::string, std::string> texts) const {
-        return edits::loan_edit({std::move(texts)}, world.now);
+    edits::Edit loan(const std::map<std::string, std::string>& texts) const {
+        return edit_of("loan", texts, {}, world.now);
     }
-    edits::Edit update(std::map<std::string, std::string> texts,
-                       std::map<std::string, bool> flags = {}) const {
-        return edits::update_edit({std::move(texts), std::move(flags)}, world.now);
+    edits::Edit update(const std::map<std::string, std::string>& texts,
+                       const std::map<std::string, bool>& flags = {}) const {
+        return edit_of("update", texts, flags, world.now);
     }
 
     write::WriteResult write_as(const write::Actor& actor, const edits::Edit& edit,

@@ -92,7 +92,7 @@ TEST_CASE_METHOD(ClassInBerlin,
                  "update extends and shortens a series, and what was skipped stays out") {
     const auto update = [&](std::map<std::string, std::string> texts) {
         texts["id"] = "1";
-        return world.write(edits::update_edit({std::move(texts)}, world.now));
+        return world.write(edit_of("update", texts, {}, world.now));
     };
     options["until"] = "2027-03-30";
     reserve_by(world, options);

@@ -4,7 +4,7 @@
 
 #include "base/choice.hpp"
 #include "base/text.hpp"
-#include "edits/asked.hpp"
+#include "commands/command.hpp"
 #include "simulation/world.hpp"
 #include "support/catch.hpp"
 
@@ -50,10 +50,31 @@ inline Names story_of(const World& world) {
     return lines;
 }
 
+/// The edit that a command makes of these arguments, which go by their names in the API.
+inline edits::Edit edit_of(const std::string& name, const std::map<std::string, std::string>& texts,
+                           const std::map<std::string, bool>& flags, Time now) {
+    const auto dashed = [](std::string field) {
+        std::ranges::replace(field, '_', '-');
+        return field;
+    };
+    cli::Invocation invocation{&*std::ranges::find(cli::all_commands(), name, &cli::Command::name)};
+    invocation.arguments.from_api = true;
+    auto& values = invocation.arguments.values;
+    for (const auto& [field, text] : texts) {
+        std::string argument = "--" + dashed(field);
+        for (const cli::Operand& operand : invocation.command->operands) {
+            if (cli::field_name(operand.name) == field) argument = operand.name;
+        }
+        values[argument] = {text};
+    }
+    for (const auto& [field, is_set] : flags) values[(is_set ? "--" : "--no-") + dashed(field)];
+    return invocation.edit(now);
+}
+
 /// Runs `reserve` with these options, by their names in the API.
-inline write::WriteResult reserve_by(World& world, std::map<std::string, std::string> texts,
-                                     std::map<std::string, bool> flags = {}) {
-    return world.write(edits::reserve_edit({std::move(texts), std::move(flags)}, world.now));
+inline write::WriteResult reserve_by(World& world, const std::map<std::string, std::string>& texts,
+                                     const std::map<std::string, bool>& flags = {}) {
+    return world.write(edit_of("reserve", texts, flags, world.now));
 }
 
 /// The message and the hint of the Error that the call throws.

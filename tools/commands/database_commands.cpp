@@ -49,32 +49,29 @@ Exit run_restore(Session& session, const Arguments& arguments) {
 
 Commands database_commands() {
     return {
-        {"setup",
-         Command::Kind::write,
-         "Create the database, and print the lines for slurm.conf",
-         {},
-         {},
-         "It edits no Slurm file, needs no running slurmctld, and is safe to repeat.",
-         {"setup"},
-         run_setup},
-        {"backup",
-         Command::Kind::other,
-         "Copy the database, while it is in use",
-         {{"FILE", "Where to put the copy"}},
-         {{"--json", "", "Print JSON"}},
-         "",
-         {"backup /var/backups/reserve.db"},
-         run_backup},
-        {"restore",
-         Command::Kind::write,
-         "Return to a backup",
-         {{"FILE", "A file that backup wrote"}},
-         {},
-         "If the database is sound, this is a change like any other, and can be undone. If it is\n"
-         "broken, gone or another one, the backup takes its place and the old file is kept beside "
-         "it.",
-         {"restore /var/backups/reserve.db --dry-run"},
-         run_restore},
+        {.name = "setup",
+         .kind = Command::Kind::write,
+         .summary = "Create the database, and print the lines for slurm.conf",
+         .details = "It edits no Slurm file, needs no running slurmctld, and is safe to repeat.",
+         .examples = {"setup"},
+         .run = run_setup},
+        {.name = "backup",
+         .kind = Command::Kind::other,
+         .summary = "Copy the database, while it is in use",
+         .operands = {{"FILE", "Where to put the copy"}},
+         .options = {{"--json", "", "Print JSON"}},
+         .examples = {"backup /var/backups/reserve.db"},
+         .run = run_backup},
+        {.name = "restore",
+         .kind = Command::Kind::write,
+         .summary = "Return to a backup",
+         .operands = {{"FILE", "A file that backup wrote"}},
+         .details = "If the database is sound, this is a change like any other, and can be undone. "
+                    "If it is\n"
+                    "broken, gone or another one, the backup takes its place and the old file is "
+                    "kept beside it.",
+         .examples = {"restore /var/backups/reserve.db --dry-run"},
+         .run = run_restore},
     };
 }
 

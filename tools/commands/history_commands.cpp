@@ -130,9 +130,8 @@ Exit run_events(Session& session, const Arguments& arguments) {
     return Exit::done;
 }
 
-Exit run_undo(Session& session, const Arguments& arguments) {
-    return session.write(
-        {edits::Undo{positive_number(arguments.get("CHANGE"), "the number of a change")}});
+edits::Edit read_undo(const Arguments& arguments, Time /*now*/) {
+    return {edits::Undo{positive_number(arguments.get("CHANGE"), "the number of a change")}};
 }
 
 Exit run_report(Session& session, const Arguments& arguments) {
@@ -197,59 +196,63 @@ Commands history_commands() {
     const Option team{"--team", "TEAM", "Only this team"};
     const Option end{"--until,--end", "TIME", "Only before this time"};
     return {
-        {"history",
-         Command::Kind::read,
-         "Show who changed what, when and why",
-         {},
-         {team,
-          {"--nodes,--node", "HOSTLIST", "Only changes to any of these nodes"},
-          {"--since,--start", "TIME", "Only from this time on"},
-          end,
-          {"--last", "N", "Only the latest N"}},
-         "",
-         {"history --team vision --since now-7days", "history --node gpu2 --last 1"},
-         run_history},
-        {"events",
-         Command::Kind::read,
-         "Show what has happened to the teams' nodes",
-         {},
-         {team,
-          {"--since", "TIME", "Only from this time on"},
-          {"--follow", "", "Keep printing new ones; with --json, a line each"}},
-         "Starts and ends, failed nodes and their stand-ins, requeues, and jobs in the way.",
-         {"events --team vision --since now-7days"},
-         run_events},
-        {"undo",
-         Command::Kind::write,
-         "Reverse one change, as a new change",
-         {{"CHANGE", "Its number, from history"}},
-         {{"--reason", "TEXT", "Why, for the history"}},
-         "If later changes have built on it, it exits 3 and says which to undo first.",
-         {"undo 41 --dry-run"},
-         run_undo},
-        {"report",
-         Command::Kind::read,
-         "Show how much of what the teams held was used",
-         {},
-         {team,
-          {"--since,--start", "TIME", "From this time; 30 days before the end unless given"},
-          end,
-          {"--by", "hour|day|week|month",
-           "A row for each such step; months are the calendar's, with a total for each team"},
-          {"--csv", "", "Print CSV"}},
-         "GPU-hours and node-hours for each team and GPU type. sync --watch takes the samples;\n"
-         "time that it did not see is shown as unobserved.",
-         {"report", "report --start 2026-07-01 --end 2026-10-01 --by week --csv"},
-         run_report},
-        {"audit",
-         Command::Kind::read,
-         "Sum up what enforcing would have changed",
-         {},
-         {{"--since", "TIME", "Only jobs from this time on"}},
-         "For the jobs that were submitted under mode: audit, by account and partition. Each was\n"
-         "judged by the reservations of its time. Run it on the controller.",
-         {"audit", "audit --since now-7days"},
-         run_audit},
+        {.name = "history",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Show who changed what, when and why",
+         .options = {team,
+                     {"--nodes,--node", "HOSTLIST", "Only changes to any of these nodes"},
+                     {"--since,--start", "TIME", "Only from this time on"},
+                     end,
+                     {"--last", "N", "Only the latest N"}},
+         .examples = {"history --team vision --since now-7days", "history --node gpu2 --last 1"},
+         .run = run_history},
+        {.name = "events",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Show what has happened to the teams' nodes",
+         .options = {team,
+                     {"--since", "TIME", "Only from this time on"},
+                     {"--follow", "", "Keep printing new ones; with --json, a line each"}},
+         .details =
+             "Starts and ends, failed nodes and their stand-ins, requeues, and jobs in the way.",
+         .examples = {"events --team vision --since now-7days"},
+         .run = run_events},
+        {.name = "undo",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Reverse one change, as a new change",
+         .operands = {{"CHANGE", "Its number, from history"}},
+         .options = {{"--reason", "TEXT", "Why, for the history"}},
+         .details = "If later changes have built on it, it exits 3 and says which to undo first.",
+         .examples = {"undo 41 --dry-run"},
+         .routes = {{"POST", "/history/*/undo", "CHANGE"}},
+         .read_edit = read_undo},
+        {.name = "report",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Show how much of what the teams held was used",
+         .options =
+             {team,
+              {"--since,--start", "TIME", "From this time; 30 days before the end unless given"},
+              end,
+              {"--by", "hour|day|week|month",
+               "A row for each such step; months are the calendar's, with a total for each team"},
+              {"--csv", "", "Print CSV"}},
+         .details = "GPU-hours and node-hours for each team and GPU type. sync --watch takes the "
+                    "samples;\n"
+                    "time that it did not see is shown as unobserved.",
+         .examples = {"report", "report --start 2026-07-01 --end 2026-10-01 --by week --csv"},
+         .run = run_report},
+        {.name = "audit",
+         .kind = Command::Kind::read,
+         .summary = "Sum up what enforcing would have changed",
+         .options = {{"--since", "TIME", "Only jobs from this time on"}},
+         .details = "For the jobs that were submitted under mode: audit, by account and partition. "
+                    "Each was\n"
+                    "judged by the reservations of its time. Run it on the controller.",
+         .examples = {"audit", "audit --since now-7days"},
+         .run = run_audit},
     };
 }
 

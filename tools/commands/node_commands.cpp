@@ -6,6 +6,7 @@
 #include "output/json.hpp"
 #include "session.hpp"
 #include "site/catalog.hpp"
+#include "why/why.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -33,33 +34,37 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
     return Exit::done;
 }
 
-Exit run_weight(Session& session, const Arguments& arguments) {
+edits::Edit read_weight(const Arguments& arguments, Time /*now*/) {
     arguments.require_one_of("WEIGHT", "--clear");
-    const NodeSet nodes = parse_nodes(arguments.get("HOSTLIST"));
-    std::optional<std::uint32_t> weight;
-    if (const auto typed = arguments.find("WEIGHT")) weight = parse_weight(*typed);
-    return session.write({edits::SetWeight{nodes, weight}});
+    edits::SetWeight change{parse_nodes(arguments.get("HOSTLIST"))};
+    if (const auto typed = arguments.find("WEIGHT")) change.weight = parse_weight(*typed);
+    return {std::move(change)};
 }
 
-Names features_named(const Arguments& arguments) {
-    Names features = split(join(arguments.all("NAME")));
-    if (features.empty()) throw bad_input("no feature is named");
-    return features;
+template <class Action>
+edits::Edit read_features(const Arguments& arguments, Time /*now*/) {
+    Action change{parse_nodes(arguments.get("HOSTLIST")), split(join(arguments.all("NAME")))};
+    if (change.features.empty()) throw bad_input("no feature is named");
+    return {std::move(change)};
 }
 
-Exit run_feature_add(Session& session, const Arguments& arguments) {
-    return session.write(
-        {edits::AddFeatures{parse_nodes(arguments.get("HOSTLIST")), features_named(arguments)}});
+edits::Edit read_retire(const Arguments& arguments, Time /*now*/) {
+    return {edits::Retire{parse_nodes(arguments.get("HOSTLIST")), !arguments.has("--undo")}};
 }
 
-Exit run_feature_remove(Session& session, const Arguments& arguments) {
-    return session.write(
-        {edits::RemoveFeatures{parse_nodes(arguments.get("HOSTLIST")), features_named(arguments)}});
-}
-
-Exit run_retire(Session& session, const Arguments& arguments) {
-    return session.write(
-        {edits::Retire{parse_nodes(arguments.get("HOSTLIST")), !arguments.has("--undo")}});
+Exit run_why(Session& session, const Arguments& arguments) {
+    arguments.require_one_of("JOBID", "--user");
+    const KnownState& known = session.known();
+    const why::Answer answer =
+        arguments.has("JOBID") ? why::explain_job(session.site(), known, arguments.get("JOBID"))
+                               : why::explain_user(session.site(), known, arguments.get("--user"));
+    if (session.is_for_people()) {
+        session.out.lines(answer.lines());
+        return Exit::done;
+    }
+    session.show(answer.table(), [&] { return answer.json(); });
+    for (const auto& caveat : answer.caveats) session.out.warn(caveat);
+    return Exit::done;
 }
 
 }  // namespace
@@ -69,54 +74,68 @@ Commands node_commands() {
     const Operand nodes{"HOSTLIST", "Nodes, such as 'gpu[1-2]'"};
     const Operand features{"NAME", "Features", many};
     return {
-        {"nodes",
-         Command::Kind::read,
-         "Show each node's rack, GPUs, state, weight and holder",
-         {{"HOSTLIST", "Only these nodes", optional}},
-         {{"--team", "TEAM", "Only this team's nodes"},
-          {"--free", "", "Only nodes with a free GPU or, if they have no GPUs, a free CPU"},
-          {"--sort", "name|weight", "weight is the order in which Slurm fills them"},
-          {"-l,--long", "", "Add each weight's source, and the features"}},
-         "Free means that a job could get it: GPUs that are drained, down, busy with shards "
-         "or in one of Slurm's own reservations are not.",
-         {"nodes --free", "nodes --team vision", "nodes --sort weight"},
-         run_nodes},
-        {"weight",
-         Command::Kind::write,
-         "Set the order in which Slurm fills nodes: lower goes first",
-         {nodes, {"WEIGHT", fmt::format("From 0 to {}", max_weight), optional}},
-         {{"--clear", "", "Return to the automatic or slurm.conf weight"}},
-         "Lower goes first, the opposite of PBS's priority. The weight is in force at once, with "
-         "no\n"
-         "restart, and sync --watch puts it back after a reconfigure or restart.",
-         {"weight 'cpu[1-2]' 10", "weight 'cpu[1-2]' --clear"},
-         run_weight},
-        {"feature add",
-         Command::Kind::write,
-         "Give nodes features that outlast a reconfigure",
-         {nodes, features},
-         {},
-         "",
-         {"feature add 'cpu[1-2]' fast ssd"},
-         run_feature_add},
-        {"feature remove",
-         Command::Kind::write,
-         "Take features off again",
-         {nodes, features},
-         {},
-         "",
-         {"feature remove cpu2 ssd"},
-         run_feature_remove},
-        {"retire",
-         Command::Kind::write,
-         "Stop naming nodes that are about to leave slurm.conf",
-         {nodes},
-         {{"--undo", "", "Name them again"}},
-         "Drain the nodes, retire them, then remove them. From Slurm 23.02, nobody can edit a "
-         "queued\n"
-         "job whose excluded nodes include one that is gone.",
-         {"retire gpu4", "retire gpu4 --undo"},
-         run_retire},
+        {.name = "nodes",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Show each node's rack, GPUs, state, weight and holder",
+         .operands = {{"HOSTLIST", "Only these nodes", optional}},
+         .options = {{"--team", "TEAM", "Only this team's nodes"},
+                     {"--free", "",
+                      "Only nodes with a free GPU or, if they have no GPUs, a free CPU"},
+                     {"--sort", "name|weight", "weight is the order in which Slurm fills them"},
+                     {"-l,--long", "", "Add each weight's source, and the features"}},
+         .details = "Free means that a job could get it: GPUs that are drained, down, busy with "
+                    "shards or in one of Slurm's own reservations are not.",
+         .examples = {"nodes --free", "nodes --team vision", "nodes --sort weight"},
+         .run = run_nodes},
+        {.name = "weight",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Set the order in which Slurm fills nodes: lower goes first",
+         .operands = {nodes, {"WEIGHT", fmt::format("From 0 to {}", max_weight), optional}},
+         .options = {{"--clear", "", "Return to the automatic or slurm.conf weight"}},
+         .details = "Lower goes first, the opposite of PBS's priority. The weight is in force at "
+                    "once, with no\n"
+                    "restart, and sync --watch puts it back after a reconfigure or restart.",
+         .examples = {"weight 'cpu[1-2]' 10", "weight 'cpu[1-2]' --clear"},
+         .read_edit = read_weight},
+        {.name = "feature add",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Give nodes features that outlast a reconfigure",
+         .operands = {nodes, features},
+         .examples = {"feature add 'cpu[1-2]' fast ssd"},
+         .read_edit = read_features<edits::AddFeatures>},
+        {.name = "feature remove",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Take features off again",
+         .operands = {nodes, features},
+         .examples = {"feature remove cpu2 ssd"},
+         .read_edit = read_features<edits::RemoveFeatures>},
+        {.name = "retire",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Stop naming nodes that are about to leave slurm.conf",
+         .operands = {nodes},
+         .options = {{"--undo", "", "Name them again"}},
+         .details = "Drain the nodes, retire them, then remove them. From Slurm 23.02, nobody can "
+                    "edit a queued\n"
+                    "job whose excluded nodes include one that is gone.",
+         .examples = {"retire gpu4", "retire gpu4 --undo"},
+         .read_edit = read_retire},
+        {.name = "why",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Say where a job or a user may run, and why a job waits",
+         .operands = {{"JOBID", "Such as 812, 812_3 or 812+1", Operand::Count::optional}},
+         .options = {{"-u,--user", "USER",
+                      "Where this user's jobs may run, and why the queued ones wait"}},
+         .details = "It looks only at the job's partitions. It names the reservation of Slurm's or "
+                    "the QOS or association limit that the job waits for, and another of the "
+                    "user's teams that fits.",
+         .examples = {"why 812", "why --user alice"},
+         .run = run_why},
     };
 }
 

@@ -39,7 +39,9 @@ Exit Session::run() try {
     if (const auto& doubt = served_ != nullptr ? site().viewer().doubt : std::nullopt)
         out.warn(
             fmt::format("cannot tell which teams you are in by your accounts: {}", doubt->what()));
-    return invocation_.command->run(*this, arguments_);
+    const auto run_command = invocation_.command->run;
+    return run_command != nullptr ? run_command(*this, arguments_)
+                                  : write(invocation_.edit(site().now()));
 } catch (const Error& error) {
     return report_error(out, error, invocation_.writes());
 }
@@ -150,8 +152,7 @@ Exit Session::report(const write::WriteResult& result) {
     return Exit::out_of_step;
 }
 
-Exit Session::write(edits::Edit edit) {
-    edit.reason = arguments_.find("--reason");
+Exit Session::write(const edits::Edit& edit) {
     return report(write::write(site(), edit, actor(), write_options()));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "command_line.hpp"
 #include "output/printer.hpp"
+#include "parse.hpp"
 #include "site/known_state.hpp"
 #include "write/write.hpp"
 
@@ -40,7 +40,7 @@ public:
     Served* served() { return served_; }
 
     bool wants_json() const { return arguments_.has("--json"); }
-    bool dry_run() const { return arguments_.has("--dry-run"); }
+    bool dry_run() const { return invocation_.is_dry_run(); }
 
     /// Whether a read may add sentences to its rows.
     bool is_for_people() const;
@@ -55,8 +55,8 @@ public:
     write::WriteOptions write_options();
     /// Prints a write's result, or what is left to say of it.
     Exit report(const write::WriteResult& result);
-    /// Makes the edit, with --reason for the history, and reports it.
-    Exit write(edits::Edit edit);
+    /// Makes the edit, and reports it.
+    Exit write(const edits::Edit& edit);
 
     output::Printer& out;
 

@@ -98,25 +98,23 @@ Exit run_check(Session& session, const Arguments& /*arguments*/) {
 
 Commands sync_commands() {
     return {
-        {"sync",
-         Command::Kind::write,
-         "Make Slurm agree with the database",
-         {},
-         {{"--watch", "", "Keep doing so, as a service"}},
-         "Steers the queued jobs again and restores weights and features. Every write does this "
-         "too.\n"
-         "It is safe to repeat and to interrupt.",
-         {"sync", "sync --watch"},
-         run_sync},
-        {"check",
-         Command::Kind::read,
-         "Find misconfiguration and drift",
-         {},
-         {},
-         "Run it on the controller. It changes nothing, and exits 6 if it finds a problem; advice\n"
-         "alone gives 0.",
-         {"check"},
-         run_check},
+        {.name = "sync",
+         .kind = Command::Kind::write,
+         .summary = "Make Slurm agree with the database",
+         .options = {{"--watch", "", "Keep doing so, as a service"}},
+         .details = "Steers the queued jobs again and restores weights and features. Every write "
+                    "does this too.\n"
+                    "It is safe to repeat and to interrupt.",
+         .examples = {"sync", "sync --watch"},
+         .run = run_sync},
+        {.name = "check",
+         .kind = Command::Kind::read,
+         .summary = "Find misconfiguration and drift",
+         .details = "Run it on the controller. It changes nothing, and exits 6 if it finds a "
+                    "problem; advice\n"
+                    "alone gives 0.",
+         .examples = {"check"},
+         .run = run_check},
     };
 }
 

@@ -1,5 +1,4 @@
 #include "base/choice.hpp"
-#include "edits/asked.hpp"
 #include "lists/team_list.hpp"
 #include "output/json.hpp"
 #include "session.hpp"
@@ -7,33 +6,39 @@
 namespace reserve::cli {
 namespace {
 
-Exit run_team_set(Session& session, const Arguments& arguments) {
+/// Nothing for "default", which leaves it to the policy.
+std::optional<NodeAccess> parse_team_access(const std::string& word) {
+    const Names words = followed_by(spellings(NodeAccess{}), {"default"});
+    const auto position = choose(word, words, "node access policy");
+    if (position + 1 == words.size()) return std::nullopt;
+    return static_cast<NodeAccess>(position);
+}
+
+edits::Edit read_team_set(const Arguments& arguments, Time /*now*/) {
     const auto members = [&](const std::string& option) {
         return arguments.has(option) ? std::optional(split(arguments.get(option))) : std::nullopt;
     };
     edits::SetTeam changes{arguments.get("TEAM"), members("--accounts"), members("--groups"),
                            members("--users")};
     changes.leads = members("--leads");
-    if (const auto overflow = arguments.find("--overflow")) {
+    if (const auto overflow = arguments.find("--overflow"))
         changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
-    }
-    if (const auto access = arguments.find("--node-access")) {
-        changes.node_access.emplace(edits::parse_team_access(*access));
-    }
-    return session.write({std::move(changes)});
+    if (const auto access = arguments.find("--node-access"))
+        changes.node_access.emplace(parse_team_access(*access));
+    return {std::move(changes)};
 }
 
 template <class Action>
-Exit run_team_members(Session& session, const Arguments& arguments) {
+edits::Edit read_members(const Arguments& arguments, Time /*now*/) {
     const auto named = [&](const std::string& option) {
         return split(arguments.find(option).value_or(""));
     };
-    return session.write({Action{arguments.get("TEAM"),
-                                 {named("--accounts"), named("--groups"), named("--users")}}});
+    return {
+        Action{arguments.get("TEAM"), {named("--accounts"), named("--groups"), named("--users")}}};
 }
 
-Exit run_team_remove(Session& session, const Arguments& arguments) {
-    return session.write({edits::RemoveTeam{arguments.get("TEAM")}});
+edits::Edit read_team_remove(const Arguments& arguments, Time /*now*/) {
+    return {edits::RemoveTeam{arguments.get("TEAM")}};
 }
 
 Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
@@ -54,55 +59,66 @@ Commands team_commands() {
     const Option accounts{"--accounts", "LIST", "Slurm accounts, each with its child accounts"};
     const Option groups{"--groups", "LIST", "Unix groups"}, users{"--users", "LIST", "Users"};
     return {
-        {"team set",
-         Command::Kind::write,
-         "Make a team, or change its members or settings",
-         {team},
-         {accounts,
-          groups,
-          users,
-          {"--leads", "LIST",
-           "Users who may lend and release its nodes, as its accounts' coordinators may"},
-          {"--overflow", "yes|no", "Whether it may use the unreserved nodes too"},
-          {"--node-access", "MODE", "shared, single_user, single_job or default"}},
-         "A team with no members listed is the account or group of its name. A list replaces the\n"
-         "earlier one, and '' clears it. What is not given stays as it is. To keep the members\n"
-         "that it has, use team add.",
-         {"team set beta --accounts optics,geo --overflow yes",
-          "team set vision --node-access single_user", "team set vision --leads alice"},
-         run_team_set},
-        {"team add",
-         Command::Kind::write,
-         "Add members to a team, and keep the others",
-         {team},
-         {accounts, groups, users},
-         "A team that is the account or group of its name keeps that as a member.",
-         {"team add speech --users dave"},
-         run_team_members<edits::AddMembers>},
-        {"team drop",
-         Command::Kind::write,
-         "Take members out of a team, and keep the others",
-         {team},
-         {accounts, groups, users},
-         "Only what team list shows can be dropped, and never the last member.",
-         {"team drop speech --users dave"},
-         run_team_members<edits::DropMembers>},
-        {"team list",
-         Command::Kind::read,
-         "Show the teams",
-         {},
-         {},
-         "",
-         {"team list"},
-         run_team_list},
-        {"team remove",
-         Command::Kind::write,
-         "Forget a team that holds no nodes",
-         {team},
-         {},
-         "",
-         {"team remove beta"},
-         run_team_remove},
+        {.name = "team set",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Make a team, or change its members or settings",
+         .operands = {team},
+         .options =
+             {accounts,
+              groups,
+              users,
+              {"--leads", "LIST",
+               "Users who may lend and release its nodes, as its accounts' coordinators may"},
+              {"--overflow", "yes|no", "Whether it may use the unreserved nodes too"},
+              {"--node-access", "MODE", "shared, single_user, single_job or default"}},
+         .details = "A team with no members listed is the account or group of its name. A list "
+                    "replaces the\n"
+                    "earlier one, and '' clears it. What is not given stays as it is. To keep the "
+                    "members\n"
+                    "that it has, use team add.",
+         .examples = {"team set beta --accounts optics,geo --overflow yes",
+                      "team set vision --node-access single_user", "team set vision --leads alice"},
+         .routes = {{"PATCH", "/teams/*/settings", "TEAM"}},
+         .api_options = {"--reason", "--revision"},
+         .read_edit = read_team_set},
+        {.name = "team add",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Add members to a team, and keep the others",
+         .operands = {team},
+         .options = {accounts, groups, users},
+         .details = "A team that is the account or group of its name keeps that as a member.",
+         .examples = {"team add speech --users dave"},
+         .routes = {{"POST", "/teams/*/members", "TEAM"}},
+         .api_options = {"--reason", "--revision"},
+         .read_edit = read_members<edits::AddMembers>},
+        {.name = "team drop",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Take members out of a team, and keep the others",
+         .operands = {team},
+         .options = {accounts, groups, users},
+         .details = "Only what team list shows can be dropped, and never the last member.",
+         .examples = {"team drop speech --users dave"},
+         .routes = {{"DELETE", "/teams/*/members", "TEAM"}},
+         .api_options = {"--reason", "--revision"},
+         .read_edit = read_members<edits::DropMembers>},
+        {.name = "team list",
+         .kind = Command::Kind::read,
+         .runs = Command::Runs::served,
+         .summary = "Show the teams",
+         .examples = {"team list"},
+         .run = run_team_list},
+        {.name = "team remove",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Forget a team that holds no nodes",
+         .operands = {team},
+         .examples = {"team remove beta"},
+         .routes = {{"DELETE", "/teams/*/settings", "TEAM"}},
+         .api_options = {"--reason", "--revision"},
+         .read_edit = read_team_remove},
     };
 }
 

@@ -13,7 +13,7 @@ constexpr auto allowance = RateLimit::at_once * one_request;
 
 }  // namespace
 
-RateLimit::RunnableJob::RunnableJob(RateLimit& limit, std::string user)
+RateLimit::Charge::Charge(RateLimit& limit, std::string user)
     : limit_(limit), user_(std::move(user)) {
     constexpr std::size_t most_users_at_rest = 10'000;
     const std::lock_guard lock(limit.mutex_);
@@ -33,7 +33,7 @@ RateLimit::RunnableJob::RunnableJob(RateLimit& limit, std::string user)
     rested_at = next;
 }
 
-RateLimit::RunnableJob::~RunnableJob() {
+RateLimit::Charge::~Charge() {
     constexpr std::chrono::minutes longest_wait{1};
     const auto now = std::chrono::steady_clock::now();
     const std::lock_guard lock(limit_.mutex_);

@@ -14,11 +14,11 @@ public:
     static constexpr int per_second = 5, at_once = 60;
 
     /// Counts one request, for as long as it lives. Throws 429 if the user has none left.
-    class RunnableJob {
+    class Charge {
     public:
-        RunnableJob(RateLimit& limit, std::string user);
-        RunnableJob(const RunnableJob&) = delete;
-        ~RunnableJob();
+        Charge(RateLimit& limit, std::string user);
+        Charge(const Charge&) = delete;
+        ~Charge();
 
     private:
         RateLimit& limit_;

@@ -6,7 +6,7 @@
 
 #include "assets.hpp"
 #include "base/wall_clock.hpp"
-#include "body.hpp"
+#include "commands/parse.hpp"
 #include "history/events.hpp"
 #include "history/history.hpp"
 #include "metrics.hpp"
@@ -141,7 +141,8 @@ Response get_report(const Call& call) {
 
 /// So that the page needs no reader of host lists, which might disagree with ours.
 Response expand_hosts(const Call& call) {
-    const NodeSet nodes = parse_nodes(Body(call.request.body, {"nodes"}).required_text("nodes"));
+    const NodeSet nodes =
+        parse_nodes(cli::parse_fields(call.request.body, {{"--nodes", "HOSTLIST"}}).get("--nodes"));
     return json_response(json_text({{"names", nodes.names()}}, false));
 }
 
@@ -159,23 +160,23 @@ Response get_metrics(const Call& call) {
             share(metrics_text(*view, refusals, views.looks()))};
 }
 
-template <auto Read>
-Response change(const Call& call) {
+Response change(const cli::Command& command, const cli::Route& route, const Call& call) {
     const auto zone = zone_of_browser(call.request);
-    return call.service.writer.run(Read(call.name, call.request.body), call.caller);
+    return call.service.writer.run(
+        cli::parse_api_request(command, route, call.name, call.request.body), call.caller);
 }
 
 struct Endpoint {
     std::string method, path;
     Role needs;
-    Response (*run)(const Call&);
+    std::function<Response(const Call&)> run;
     Names parameters;
 };
 
-const std::vector<Endpoint>& all_endpoints() {
+std::vector<Endpoint> list_endpoints() {
     using enum Views::Document;
     using enum Role;
-    static const std::vector<Endpoint> endpoints{
+    std::vector<Endpoint> endpoints{
         {"GET", "/api/v1/session", none, get_session},
         {"GET", "/api/v1/nodes", user, get_document<nodes>},
         {"GET", "/api/v1/reservations", user, get_document<reservations>},
@@ -186,19 +187,18 @@ const std::vector<Endpoint>& all_endpoints() {
         {"GET", "/api/v1/report", user, get_report, {"days", "team"}},
         {"POST", "/api/v1/hostlist", user, expand_hosts},
         {"GET", "/api/v1/teams/*/nodes", user, get_team_nodes},
-        {"PUT", "/api/v1/teams/*/nodes", administrator, change<read_set_nodes>},
-        {"DELETE", "/api/v1/teams/*/nodes", administrator, change<read_clear_nodes>},
-        {"PATCH", "/api/v1/teams/*/settings", administrator, change<read_set_team>},
-        {"DELETE", "/api/v1/teams/*/settings", administrator, change<read_remove_team>},
-        {"POST", "/api/v1/teams/*/members", administrator, change<read_add_members>},
-        {"DELETE", "/api/v1/teams/*/members", administrator, change<read_drop_members>},
-        {"POST", "/api/v1/reservations", administrator, change<read_reserve>},
-        {"POST", "/api/v1/loans", administrator, change<read_loan>},
-        {"POST", "/api/v1/nodes/*/replace", administrator, change<read_replace>},
-        {"PATCH", "/api/v1/reservations/*", administrator, change<read_update>},
-        {"DELETE", "/api/v1/reservations/*", administrator, change<read_release>},
-        {"POST", "/api/v1/history/*/undo", administrator, change<read_undo>},
         {"GET", "/metrics", user, get_metrics}};
+    for (const cli::Command& command : cli::all_commands()) {
+        for (const cli::Route& route : command.routes) {
+            endpoints.push_back({route.method, "/api/v1" + route.path, administrator,
+                                 [&](const Call& call) { return change(command, route, call); }});
+        }
+    }
+    return endpoints;
+}
+
+const std::vector<Endpoint>& all_endpoints() {
+    static const std::vector<Endpoint> endpoints = list_endpoints();
     return endpoints;
 }
 
@@ -264,7 +264,7 @@ void screen(Service& service, const HttpRequest& request) {
         throw HttpError(415, "the Content-Type must be application/json");
     }
     for (const auto& entry : request.query) {
-        check_known_name("parameter", entry.first, endpoint->parameters);
+        cli::check_known_name("parameter", entry.first, endpoint->parameters);
     }
 }
 
@@ -275,10 +275,10 @@ Response answer(Service& service, const HttpRequest& request) {
     const Endpoint* endpoint = find_endpoint(request);
     if (endpoint == nullptr) return file_or_refusal(request);
     const Caller caller = service.access.admit(request, endpoint->needs);
-    std::optional<RateLimit::RunnableJob> turn;
+    std::optional<RateLimit::Charge> charge;
     if (caller.by_proxy && caller.role != Role::administrator &&
         (caller.role == Role::user || endpoint->needs == Role::administrator))
-        turn.emplace(service.rate_limit, caller.user);
+        charge.emplace(service.rate_limit, caller.user);
     const Call call{service, request, caller, fit(endpoint->path, request.path).value_or("")};
     const bool writes = endpoint->needs == Role::administrator;
     if (endpoint->needs == Role::none || (writes && caller.role == Role::administrator))

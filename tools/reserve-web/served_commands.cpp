@@ -53,7 +53,7 @@ public:
     /// Throws only before the command has begun.
     remote::Answer run() {
         user_ = service_.users.get(uid_, false).name;
-        if (!is_administrators_) turn_.emplace(service_.rate_limit, user_);
+        if (!is_administrators_) charge_.emplace(service_.rate_limit, user_);
         if (!request_.cluster.empty() && request_.cluster != parts_.cluster) {
             throw bad_input(fmt::format("it serves the cluster {}, not {}", parts_.cluster,
                                         quote(request_.cluster)),
@@ -72,7 +72,7 @@ private:
             Budget::run(service_.budget,
                         [&] { invocation = cli::parse_command_line(request_.words, out_); });
             if (!invocation) return cli::Exit::done;
-            if (!invocation->command->is_served())
+            if (invocation->command->runs != cli::Command::Runs::served)
                 throw Error(ErrorKind::not_permitted,
                             invocation->command->name + " runs only on the controller");
         } catch (const Error& error) {
@@ -86,9 +86,9 @@ private:
         place_.reset();
         if (!is_administrators_) place_.emplace(service_.for_users_writes, user_);
         cli::Exit exit{};
-        service_.writer.take_turn(
-            is_administrators_, invocation->arguments.has("--dry-run"),
-            [&](Site& site) { exit = run_on(site, reading.stored->known, *invocation); });
+        service_.writer.take_turn(is_administrators_, invocation->is_dry_run(), [&](Site& site) {
+            exit = run_on(site, reading.stored->known, *invocation);
+        });
         return exit;
     }
 
@@ -130,7 +130,7 @@ private:
     const uid_t uid_;
     const bool is_administrators_;
     std::string user_;
-    std::optional<RateLimit::RunnableJob> turn_;
+    std::optional<RateLimit::Charge> charge_;
     std::optional<Workers::Place> place_;
     Recorder out_;
 };

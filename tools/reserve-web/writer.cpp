@@ -29,16 +29,17 @@ void Writer::take_turn(bool is_administrators, bool dry_run,
     work(site);
 }
 
-Response Writer::run(const WriteRequest& request, const Caller& caller) {
+Response Writer::run(const cli::Invocation& invocation, const Caller& caller) {
+    const edits::Edit edit = invocation.edit(current_time());
     write::WriteResult result;
-    take_turn(caller.role == Role::administrator, request.dry_run, [&](Site& site) {
-        result = write::write(site, request.edit, caller.actor(),
-                              {.command = request.command,
-                               .dry_run = request.dry_run,
+    take_turn(caller.role == Role::administrator, invocation.is_dry_run(), [&](Site& site) {
+        result = write::write(site, edit, caller.actor(),
+                              {.command = invocation.line,
+                               .dry_run = invocation.is_dry_run(),
                                .before_saving = Budget::lift});
     });
     if (result.id != 0)
-        log_line(fmt::format("change {} by {}: {}", result.id, caller.user, request.command));
+        log_line(fmt::format("change {} by {}: {}", result.id, caller.user, invocation.line));
     return json_response(json_text(result.json()), result.in_step ? 200 : 202);
 }
 

@@ -61,7 +61,7 @@ Names argument_candidates(const Command& command, const Names& before, const std
         return values_of_kind(command.operands[operands].name, typed);
     }
     Names options{"--help"};
-    for (const Option& option : command.options) options.push_back(split(option.names).back());
+    for (const Option& option : command.options) options.push_back(option.name());
     return options;
 }
 
@@ -71,7 +71,7 @@ Names completions(Names words) {
     const std::string typed = words.empty() ? "" : words.back();
     if (!words.empty()) words.pop_back();
     Names candidates;
-    for (const Command& command : all_commands()) {
+    for (const Command& command : command_line_commands()) {
         const Names name = split(command.name, " ");
         const auto [name_left, words_left] = std::ranges::mismatch(name, words);
         if (name_left == name.end()) {

@@ -32,7 +32,7 @@ std::string synopsis_of(const Command& command) {
 
 std::string manual_section() {
     std::string text;
-    for (const Command& command : all_commands()) {
+    for (const Command& command : command_line_commands()) {
         text += fmt::format("## {}\n\n{}\n\n", synopsis_of(command),
                             trim(scdoc_text(command.summary + ". " + command.details)));
         for (const Operand& operand : command.operands) {

@@ -45,7 +45,7 @@ Exit keep_following(const remote::Client& client, remote::Request request,
 
 std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
                                        const write::Actor& actor, output::Printer& out) {
-    if (!invocation.command->is_served()) return std::nullopt;
+    if (invocation.command->runs != Command::Runs::served) return std::nullopt;
     const Policy policy =
         config::PolicyFollower::of_site(config::slurm_conf_path()).policy_or_throw();
     if (policy.server.empty() ||
@@ -65,7 +65,7 @@ std::optional<Exit> run_through_server(const Invocation& invocation, const Names
                    ? keep_following(client, request, answer, out)
                    : exit;
     } catch (const Error& error) {
-        const bool saves = invocation.writes() && !invocation.arguments.has("--dry-run");
+        const bool saves = invocation.writes() && !invocation.is_dry_run();
         if (saves && dynamic_cast<const remote::AnswerLost*>(&error) != nullptr) {
             out.error(std::string(error.what()) + ". Cannot tell whether the change was made.",
                       "See: reservectl history --last 1");

@@ -1,6 +1,4 @@
-// The only file that includes CLI11, which is slow to compile.
-#include "command_line.hpp"
-
+// The only file of this folder that includes CLI11, which is slow to compile.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -9,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "libslurm/libslurm_cluster.hpp"
+#include "parse.hpp"
 
 namespace reserve::cli {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 /// Lists the commands whose names start with `group`.
 void print_overview(const std::string& group, output::Printer& out) {
     out.text("Give teams their own Slurm nodes.\n\nUsage: reservectl COMMAND [OPTIONS]\n\n");
-    for (const Command& command : all_commands()) {
+    for (const Command& command : command_line_commands()) {
         if (command.name.starts_with(group))
             out.line(fmt::format("  {:<21}{}", command.name, command.summary));
     }
@@ -31,7 +30,7 @@ const Command* take_command(Names& words, bool wants_help, output::Printer& out)
     for (;;) {
         const std::string group = name.empty() ? "" : name + " ";
         Names choices;
-        for (const Command& command : all_commands()) {
+        for (const Command& command : command_line_commands()) {
             if (command.name == name) return &command;
             if (!command.name.starts_with(group)) continue;
             choices.push_back(split(command.name.substr(group.size()), " ").front());
@@ -79,7 +78,7 @@ Declared declare(CLI::App& app, const Command& command) {
         auto* added = option.value.empty()
                           ? app.add_flag(option.names)->disable_flag_override()
                           : app.add_option(option.names)->type_name(option.value)->take_all();
-        declared.emplace_back(split(option.names).back(), added->description(option.help));
+        declared.emplace_back(option.name(), added->description(option.help));
     }
     return declared;
 }
@@ -106,20 +105,6 @@ void refuse_leftovers(const Names& leftovers, const Declared& declared, const st
         const std::string guess = did_you_mean(word.substr(0, word.find('=')), options);
         throw bad_input("unknown option " + quote(word), guess.empty() ? help : guess);
     }
-}
-
-std::string shell_line(const Names& words) {
-    Names quoted;
-    for (const auto& word : words) {
-        const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-            return is_letter(c) || is_digit(c) ||
-                   std::string_view("-_.,:/+=@").find(c) != std::string_view::npos;
-        });
-        std::string escaped;
-        for (const char c : word) escaped += c == '\'' ? "'\\''" : std::string(1, c);
-        quoted.push_back(plain ? word : "'" + escaped + "'");
-    }
-    return join(quoted, " ");
 }
 
 }  // namespace
