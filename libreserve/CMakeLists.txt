@@ -38,6 +38,7 @@ reserve_library(why PUBLIC reserve_lists)
 reserve_library(imports PUBLIC reserve_edits)
 reserve_library(check PUBLIC reserve_imports reserve_lists)
 reserve_library(remote PUBLIC reserve_check PRIVATE ${MUNGE_LIBRARY} ${CMAKE_DL_LIBS})
+target_compile_definitions(reserve_remote PRIVATE RESERVE_VERSION="${PROJECT_VERSION}")
 target_include_directories(reserve_remote SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
 
 set_source_files_properties(libslurm/switches.cpp PROPERTIES

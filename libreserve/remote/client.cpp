@@ -46,10 +46,21 @@ std::string Client::fetch_ticket(HttpConnection& connection) const {
     HttpReply reply = connection.get(ticket_limit);
     for (int tries = 1; reply.was_cut_off && tries < most_tries; ++tries)
         reply = connection.get(ticket_limit / most_tries);
-    if (std::string ticket = text_field(reply.body, "ticket"); !ticket.empty()) return ticket;
-    throw Error(ErrorKind::unreachable,
-                fmt::format("cannot reach the server {}: {}", server_, describe_failure(reply)),
-                "Try again later, or tell an administrator.");
+    std::string ticket = text_field(reply.body, "ticket");
+    if (ticket.empty()) {
+        throw Error(ErrorKind::unreachable,
+                    fmt::format("cannot reach the server {}: {}", server_, describe_failure(reply)),
+                    "Try again later, or tell an administrator.");
+    }
+    // The server would refuse too, but only after a write has been sent, and with an unsealed
+    // answer. The user could then not be told for sure that nothing has changed.
+    if (text_field(reply.body, "format") != message_format()) {
+        throw Error(ErrorKind::unreachable,
+                    fmt::format("the server {} is of another release than this {}", server_,
+                                message_format()),
+                    "Install the same release of reservectl on both machines.");
+    }
+    return ticket;
 }
 
 std::string Client::vouched_body(const HttpReply& reply, const std::string& nonce) const {

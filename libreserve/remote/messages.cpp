@@ -11,9 +11,6 @@ namespace {
 
 using output::Json;
 
-/// Also tells our credentials from those that were made for any other program.
-constexpr const char* request_format = "reservectl command 2";
-
 const Names& printout_kinds() {
     static const Names kinds{"text", "change", "warning", "error", "hint"};
     return kinds;
@@ -43,9 +40,13 @@ std::string printable_lines(std::string_view text) {
 
 }  // namespace
 
+std::string message_format() {
+    return "reservectl " RESERVE_VERSION;
+}
+
 std::string encode(const Request& request) try {
     std::string text = Json{
-        {"format", request_format},
+        {"format", message_format()},
         {"ticket", request.ticket},
         {"nonce", request.nonce},
         {"cluster", request.cluster},
@@ -66,8 +67,8 @@ std::string encode(const Request& request) try {
 
 Request decode_request(const std::string& text) try {
     const Json message = parse_message(text, most_request_values);
-    if (message.at("format") != request_format) {
-        throw bad_input("the credential is not for this release of reserve-web",
+    if (message.at("format") != message_format()) {
+        throw bad_input("this server is only for " + message_format(),
                         "Install the same release of reservectl on both machines.");
     }
     const std::string nonce = message.at("nonce");
@@ -83,8 +84,7 @@ std::string encode(const Answer& answer) {
     Json printed = Json::array();
     for (const auto& [kind, text] : answer.printed)
         printed.push_back(Json::array({printout_kinds().at(static_cast<std::size_t>(kind)), text}));
-    return Json{{"version", 1},
-                {"exit", answer.exit},
+    return Json{{"exit", answer.exit},
                 {"printed", std::move(printed)},
                 {"last_event", answer.last_event},
                 {"events_since", answer.events_since}}

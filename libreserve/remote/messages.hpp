@@ -4,8 +4,8 @@
 #include "output/printer.hpp"
 
 /// What reservectl and reserve-web say to each other: docs/roles.md. A GET of `route` gives a
-/// ticket. The body of a POST is a MUNGE credential, which has the whole request inside it. The
-/// answer comes back as sealed_answer.hpp says.
+/// one-time ticket, and the server's release. The body of a POST is a MUNGE credential, which has
+/// the whole request inside it. The answer comes back as sealed_answer.hpp says.
 namespace reserve::remote {
 
 constexpr std::string_view route = "/api/v1/command";
@@ -13,6 +13,10 @@ constexpr std::string_view route = "/api/v1/command";
 /// MUNGE and reserve-web take 1 MiB, and a credential is a third larger than what it carries.
 constexpr std::size_t max_sealed_bytes = 700 << 10;
 constexpr std::size_t max_request_bytes = max_sealed_bytes;
+
+/// "reservectl 0.3.0". Messages change freely between releases, so each side refuses any other. The
+/// name also tells our credentials from those that were made for any other program.
+std::string message_format();
 
 struct Request {
     Names words;              ///< of the command line

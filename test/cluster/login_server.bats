@@ -28,8 +28,8 @@ teardown() {
 
 # credential USER WORD...: what reservectl would send.
 credential() {
-  jq -nc --arg ticket "$(curl -sf "$web/api/v1/command" | jq -r .ticket)" \
-    '{format: "reservectl command 2", $ticket, nonce: "n", cluster: "lab", words: $ARGS.positional, behind_sudo: "",
+  curl -sf "$web/api/v1/command" | jq -c \
+    '{format, ticket, nonce: "n", cluster: "lab", words: $ARGS.positional, behind_sudo: "",
       file: "", last_event: 0, events_since: 0, zone: [[0, 0]]}' --args -- "${@:2}" | login "$1" munge
 }
 
@@ -116,6 +116,16 @@ stop_meddler() {
   run -7 login carol reservectl release beta gpu4
   lacks "$output" 'Nothing changed'
   prints 'beta|gpu3' held
+}
+
+@test "a server of another release is sent no command, and reads do without it" {
+  meddle dave other-release
+  run -1 login carol reservectl release beta gpu4
+  has "$output" "is of another release than this $(reservectl --version | cut -d' ' -f1,2). Nothing changed."
+  prints 'beta|gpu[3-4]' held
+  run -0 login carol reservectl list
+  has "$output" 'is of another release'
+  has "$output" 'gpu[3-4]'
 }
 
 @test "an answer too long for one credential arrives whole, or not at all" {

@@ -53,7 +53,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def do_GET(self):
-        self.reply(*ask_server("GET"))
+        status, body = ask_server("GET")
+        self.reply(status, body.replace(b"reservectl ", b"reservectl 0.") if trick == "other-release" else body)
 
     def do_POST(self):
         self.reply(*answer(self.rfile.read(int(self.headers["Content-Length"]))))

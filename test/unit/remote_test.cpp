@@ -43,10 +43,11 @@ TEST_CASE("a request comes through whole, and what is none is refused") {
     CHECK_THROWS_WITH(encode(Request{.words = {"\xe9"}}), mentions("not UTF-8"));
     CHECK_THROWS_WITH(encode(Request{.file = std::string(max_request_bytes, 'x')}),
                       mentions("up to 700 KiB"));
-    for (const std::string text :
-         {"", "[]", "{}", R"({"format": "reservectl command 2", "words": 5})"})
+    for (const auto& text :
+         Names{"", "[]", "{}", R"({"words": 5, "format": ")" + message_format() + "\"}"})
         CHECK_THROWS_WITH(decode_request(text), mentions("does not carry a command"));
-    CHECK_THROWS_WITH(decode_request(R"({"format": "reservectl command 1"})"), mentions("release"));
+    CHECK_THROWS_WITH(decode_request(R"({"format": "reservectl command 2"})"),
+                      mentions("only for " + message_format()));
     CHECK_THROWS_WITH(decode_request(encode(Request{.words = Names(20'000)})),
                       mentions("too many words"));
     CHECK_THROWS_WITH(decode_request(std::string(500'000, '[')), mentions("nested"));

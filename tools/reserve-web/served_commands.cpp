@@ -138,7 +138,9 @@ private:
 }  // namespace
 
 Response issue_ticket(Service& service) {
-    return json_response(json_text({{"ticket", command_parts(service).tickets.issue()}}, false));
+    return json_response(json_text(
+        {{"ticket", command_parts(service).tickets.issue()}, {"format", remote::message_format()}},
+        false));
 }
 
 Response run_command(Service& service, const std::string& credential) {
