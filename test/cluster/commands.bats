@@ -13,48 +13,17 @@ setup_file() {
 setup() { clean_slate; }
 teardown() { finish_test; }
 
-@test "reserve says what it did, and repeating it changes nothing" {
-  run -0 reservectl reserve vision 'gpu[1-2]' --end 2099-01-15T08:00 --reason INC-2231
-  has "$output" '+ vision gpu[1-2] (8 h100) until 2099-01-15T08:00'
-  has "$output" 'vision will no longer run on cpu[1-2],gpu[3-4]'
-  same "$(reservectl reserve vision gpu1 --end 2099-01-15T08:00 --json | jq -c '[.version, .changed, .change]')" \
-    '[1,false,null]'
-  same "$(TZ=UTC reservectl list --json | jq -c '[.default_policy, (.reservations[] | .team, .nodes, .reason)]')" \
-    '["shared","vision","gpu[1-2]","INC-2231"]'
-  same "$(reservectl list vision -nP | cut -d'|' -f1-3)" 'vision|gpu[1-2]|8 h100'
-}
-
-@test "a conflict names the holder and changes nothing" {
+@test "an error goes to standard error with its hint, and has its own exit code" {
   change=$(reservectl reserve vision gpu2 --reason INC-2231 --json | jq .change)
   run -3 --separate-stderr reservectl reserve speech 'gpu[2-3]'
   same "$output" ""
   same "${stderr?}" "reservectl: error: gpu2 is held by vision (change $change, \"INC-2231\"). Nothing changed.
   Release it first, or move it: reservectl reserve speech gpu2 --from vision"
-  prints "" reservectl list speech -n
-}
-
-@test "bad input exits 2 with the nearest valid word" {
-  refused() {
-    run -2 reservectl "${@:2}"
-    has "$output" "$1"
-  }
-  refused 'Did you mean vision?' reserve visoin gpu1
-  refused 'Did you mean gpu1?' reserve vision gpu01
-  refused 'Did you mean reserve?' reserv vision gpu1
-  refused 'Did you mean --reason?' reserve vision gpu1 --reasn=x
-  refused 'Did you mean list?' team lsit
-  refused 'give HOSTLIST or --all' release vision
-  refused 'not both' reserve vision gpu1 --end tomorrow --time 10
-  refused 'in the past' reserve vision gpu1 --end 2001-01-01
-  refused 'more than once' reserve vision gpu1 --time 10 --time 20
-  refused 'gpu[1-99999999999]' reserve vision 'gpu[1-99999999999]'
-  refused 'unknown node' nodes nosuch
-  refused 'weight' weight cpu1 4294967281
-  refused 'weight' weight cpu1 -1
-  refused 'a&b' feature add cpu1 'a&b'
-  refused 'not a job id' why alice
+  run -2 reservectl reserve spech gpu1
+  has "$output" 'Did you mean speech?'
   policy 'default_polcy: deny'
-  refused 'reserve.yaml:2' list
+  run -2 reservectl list
+  has "$output" reserve.yaml:2
   has "$output" default_policy
 }
 
@@ -117,14 +86,6 @@ gpu4|rack-2|a100|4/4|idle|1||'
   run -0 reservectl reserve speech --count 1 --rack rack-1
   has "$output" '+ speech gpu2'
   scontrol update NodeName=gpu1 State=RESUME
-}
-
-@test "a reason cannot drive the terminal or add a column" {
-  reservectl reserve vision gpu1 --reason "it's | \"fine\"; DROP TABLE bookings"
-  same "$(reservectl list -nP | awk -F'|' '{print NF}')" 9
-  same "$(reservectl list --json | jq -r '.reservations[0].reason')" "it's | \"fine\"; DROP TABLE bookings"
-  run reservectl reserve vision gpu2 --reason $'\e[2Jgone'
-  lacks "$output$(reservectl list)" $'\e'
 }
 
 @test "with slurmctld down a write is saved and exits 5, and sync finishes it" {

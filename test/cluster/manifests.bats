@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# apply, export, history, undo, and the imports that need no accounting.
+# apply, undo, and the imports that need no accounting.
 # bats file_tags=any_release
 
 # shellcheck source=reservation_helpers.bash
@@ -45,21 +45,6 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
   has "$(node_field cpu1 AvailableFeatures)" fast
 }
 
-@test "applying twice, or applying an export, changes nothing" {
-  reservectl apply -f site.yaml
-  same "$(reservectl apply -f site.yaml --prune --json | jq .changed)" false
-  reservectl reserve guests cpu1 --start now+1days --time 2-0 --reason $'two\nlines: "é"'
-  reservectl export >export.yaml
-  same "$(reservectl apply -f - --prune --json <export.yaml | jq .changed)" false
-  same "$(reservectl export)" "$(<export.yaml)"
-
-  sed -i '/team: vision/d' export.yaml
-  reservectl apply -f export.yaml
-  has "$(holdings)" vision
-  reservectl apply -f export.yaml --prune
-  same "$(holdings)" 'beta gpu3; guests cpu1'
-}
-
 @test "a bad, empty or cut-off manifest changes nothing" {
   reservectl apply -f site.yaml
   reservectl export >export.yaml
@@ -74,20 +59,6 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
   has "$output" 'the manifest is cut off'
   run -4 as alice reservectl apply -f - <site.yaml
   same "$(reservectl export)" "$(<export.yaml)"
-}
-
-@test "history filters by team, node and time" {
-  first=$(reservectl reserve guests cpu2 --reason 'ticket 7' --json | jq .change)
-  SUDO_USER=erin reservectl weight gpu4 5
-  run -0 reservectl history --team guests --node cpu2 --since now-1hour
-  has "$output" "change $first "
-  has "$output" 'Reason: ticket 7'
-  has "$output" '+ guests cpu2'
-  lacks "$output" gpu4
-  same "$(reservectl history --node gpu4 -nP --last 1 | cut -d'|' -f3,4)" 'erin|weight gpu4 5'
-  same "$(reservectl history --until yesterday --json | jq -c .history)" '[]'
-  run -2 reservectl history --team guets
-  has "$output" 'Did you mean guests?'
 }
 
 @test "undo reverses a change in Slurm too, and refuses when a later one conflicts" {

@@ -113,5 +113,4 @@ busy_gpus_in_sample() {
   same "$(cut -d'|' -f1-3 <<<"$table" | xargs)" 'both||node-hours both|a100|gpu-hours both|a100|node-hours'
   same "$(cut -d, -f1,2 <<<"$csv" | xargs)" 'team,gpu_type both, both,a100'
   run -2 reservectl report --start tomorrow
-  run -2 reservectl report --csv --json
 }

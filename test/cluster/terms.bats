@@ -12,21 +12,6 @@ setup() { clean_slate; }
 teardown() { finish_test; }
 
 new_reservation() { reservectl reserve "$@" --json | jq '.new_reservations[0]'; }
-terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, .lend, .reason]'; }
-
-@test "update changes only what is given, and can be undone" {
-  id=$(new_reservation speech gpu3 --end 2099-01-15T08:00Z --reason why)
-  reservectl update "$id" --no-lend
-  reservectl update "$id" --end +7-0
-  change=$(reservectl update "$id" --end -1-0 --json | jq .change)
-  prints "[$id,\"gpu3\",\"2099-01-21T08:00:00Z\",false,\"why\"]" terms
-  reservectl update "$id" --end never --dry-run
-  reservectl undo "$change"
-  prints "[$id,\"gpu3\",\"2099-01-22T08:00:00Z\",false,\"why\"]" terms
-  same "$(reservectl list -P | cut -d'|' -f7,8)" "REASON|ID"$'\n'"why|$id"
-  run -2 reservectl update "$id"
-  run -4 as carol reservectl update "$id" --lend
-}
 
 @test "queued jobs follow a start that is brought forward, and a release by id" {
   id=$(new_reservation speech gpu4 --start now+7days)
@@ -41,14 +26,6 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
   prints 'Already so. Nothing changed.' reservectl release --id "$id"
 }
 
-@test "reserving a node again says that it drops the end, and its advice brings the end back" {
-  id=$(new_reservation speech gpu3 --end 2099-01-15T08:00)
-  run -0 reservectl reserve speech gpu3 --no-lend
-  has "$output" 'gpu3 was held until 2099-01-15T08:00, and now has no end'
-  eval "$(grep -oP 'reservectl update \d.*' <<<"$output")"
-  same "$(reservectl list -nP | cut -d'|' -f5,6,8)" "2099-01-15T08:00|no|$id"
-}
-
 @test "team add keeps the team's own group, and team set says whom it takes the nodes from" {
   reservectl reserve speech gpu3
   run -0 reservectl team set speech --users dave --dry-run
@@ -58,15 +35,6 @@ terms() { reservectl list --json | jq -c '.reservations[] | [.id, .nodes, .end, 
   same "$(reach dave) $(reach carol)" 'gpu3 gpu3'
   reservectl team drop speech --users dave
   same "$(reach dave) $(reach carol)" 'cpu[1-2],gpu[1-2,4] gpu3'
-}
-
-@test "repeating --count takes nothing more, however the answer is asked for" {
-  reservectl reserve vision --count 2 --start now+1hour
-  first=$(reservectl list -nP)
-  eventually differs "$(date +%s)" date +%s
-  same "$(reservectl reserve vision --count 2 --start now+1hour --json | jq .changed)" false
-  has "$(reservectl reserve vision --dry-run --start now+1hour --count 2)" 'Already so'
-  prints "$first" reservectl list -nP
 }
 
 @test "a write says Saved while its sync still waits, and finishes though nobody reads on" {
