@@ -97,7 +97,7 @@ export async function everything(page) {
   });
   await time('Redraw the map after a change in every rack', async round => {
     await page.evaluate(async used => {
-      const {state} = await import('./state.js');
+      const {state} = await import('./data/state.js');
       state.overview.nodes.forEach((node, index) => node.gpusUsed = index % 10 ? 0 : used);
     }, round + 1);
     return untilPainted(page, '#tab-reservations');

@@ -1,9 +1,9 @@
 # Defines what assets.hpp declares. Made when configuring, so that linters find it with no build.
-file(GLOB assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
 set(code "#include \"assets.hpp\"\n\nstd::string_view reserve::web::asset(std::string_view name) {\n")
 foreach(path IN LISTS assets)
-  get_filename_component(name "${path}" NAME)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR}/page "${path}")
   file(SIZE "${path}" size)
   file(READ "${path}" bytes HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")

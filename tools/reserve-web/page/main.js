@@ -1,19 +1,19 @@
-import {drawAccount, isSigningIn, takeTokenFromAddress} from './account.js';
-import {drawCalendar} from './calendar.js';
-import {byId} from './dom.js';
-import {reserveNodes} from './editor.js';
-import {drawEvents, loadEvents} from './events.js';
-import {drawHistory} from './history.js';
-import {drawInventory} from './inventory.js';
-import {drawRackMap} from './rack_map.js';
-import {drawReservations} from './reservations.js';
-import {findSlot} from './slot_finder.js';
-import {isAdministrator, keepRefreshing, onChange, onSignOut, state} from './state.js';
-import {drawNotices, drawSummary} from './summary.js';
-import {currentTab, drawTabs} from './tabs.js';
-import {drawTeams} from './teams.js';
-import {loadUsage} from './usage.js';
-import {colourOf} from './widgets.js';
+import {drawCalendar} from './calendar/calendar.js';
+import {byId} from './common/dom.js';
+import {colourOf} from './common/widgets.js';
+import {isAdministrator, keepRefreshing, onChange, onSignOut, state} from './data/state.js';
+import {reserveNodes} from './editing/editor.js';
+import {findSlot} from './editing/slot_finder.js';
+import {drawAccount, isSigningIn, takeTokenFromAddress} from './tabs/account.js';
+import {drawEvents, loadEvents} from './tabs/events.js';
+import {drawHistory} from './tabs/history.js';
+import {drawInventory} from './tabs/inventory.js';
+import {drawRackMap} from './tabs/rack_map.js';
+import {drawReservations} from './tabs/reservations.js';
+import {drawNotices, drawSummary} from './tabs/summary.js';
+import {currentTab, drawTabs} from './tabs/tabs.js';
+import {drawTeams} from './tabs/teams.js';
+import {loadUsage} from './tabs/usage.js';
 
 let shownTab = '';
 
