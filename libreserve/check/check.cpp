@@ -22,7 +22,7 @@ void check_part(Findings& findings, const std::string& topic, const std::functio
         part();
     } catch (const Error& error) {
         findings.problem(topic, error.what(),
-                         error.hint().empty() ? "Mend that, and check again." : error.hint());
+                         error.hint().empty() ? "Fix that, and check again." : error.hint());
     }
 }
 
@@ -34,7 +34,7 @@ void check_policy_file(Site& site, Findings& findings) {
         "policy",
         trouble->what() +
             std::string(follower.has_been_good() ? "; the last good policy stays in force" : ""),
-        trouble->hint().empty() ? "Mend that, and check again." : trouble->hint());
+        trouble->hint().empty() ? "Fix that, and check again." : trouble->hint());
 }
 
 void check_node_names(Site& site, const State& state, Findings& findings) {

@@ -25,10 +25,10 @@ struct Findings {
     output::Json json() const;
 };
 
-/// Everything that would bite, as far as it can be seen with slurmctld up or down. Changes nothing.
+/// Runs every check that is possible, with slurmctld up or down. Changes nothing.
 Findings check(Site& site);
 
-// Its parts, a file each.
+// The single checks.
 void check_gate(Site& site, const Controller& settings, Findings& findings);
 void check_disks(Site& site, Findings& findings);
 void check_locks(Site& site, Findings& findings);
@@ -56,13 +56,14 @@ std::optional<std::pair<std::string, std::string>> cause_of_local_locks(const st
 /// Without it, Slurm rejects a job whose --prefer matches only excluded nodes.
 constexpr std::string_view prefer_parameter = "ignore_prefer_validation";
 
-/// What slurmctld would start with.
+/// The settings that slurmctld would have if it started with this file.
 Controller settings_in(const config::SlurmConf& conf);
 
 /// The files of that name in PluginDir, in its order. An absolute path stands for itself.
 Names plugin_paths(const Controller& settings, const std::string& name);
 
-/// That of Slurm's plugins on disk, else the running one's. Empty if neither is known.
+/// The release of Slurm's plugins on disk, or else of the running slurmctld. Empty if neither is
+/// known.
 std::string installed_release(const Controller& settings);
 
 /// The file that Slurm would load. If there is none, that is a problem, and nothing is returned.

@@ -16,7 +16,9 @@ bool user_can(const config::UnixUser& user, const std::string& path, int mode) {
     const pid_t child = fork();
     if (child < 0) throw failure("cannot check as SlurmUser: " + system_error_text());
     if (child == 0) {
-        prctl(PR_SET_SECUREBITS, 0);  // or what get_past_root_squash has kept would count
+        // get_past_root_squash may have made this process keep root's capabilities across a change
+        // of uid. They would make the test pass.
+        prctl(PR_SET_SECUREBITS, 0);
         const bool became =
             geteuid() == user.uid || (initgroups(user.name.c_str(), user.gid) == 0 &&
                                       setgid(user.gid) == 0 && setuid(user.uid) == 0);
@@ -40,7 +42,7 @@ void check_database_access(Site& site, Findings& findings) {
                          fmt::format("SlurmUser {} cannot read {}", user.name, site.policy_path()),
                          "chmod a+r " + site.policy_path());
     }
-    // Even a reader writes the side files.
+    // In WAL mode even a reader of SQLite has to write the -wal and -shm files.
     for (const auto& path :
          {config::folder_of(database), database, database + "-wal", database + "-shm"}) {
         if (!lacks(path, R_OK | W_OK)) continue;

@@ -54,7 +54,8 @@ void check_prolog(Site& site, const Controller& settings, const std::string& pro
     }
 }
 
-/// Their files cannot be seen from here, so this goes by what their slurmd has said.
+/// slurmd does not start without the gate's plugin. We cannot see the nodes' files from here, so
+/// this only points to nodes that do not respond.
 void check_nodes_can_load(Site& site, Findings& findings) {
     const auto nodes = site.cluster().nodes();
     Names silent;
@@ -113,7 +114,8 @@ void check_gate(Site& site, const Controller& settings, Findings& findings) {
             "gate", config::gate_path() + " cannot be run, so a misplaced job would wait for ever",
             "Install reservectl-controller");
     }
-    // It loads under any release of Slurm.
+    // Unlike the job_submit plugin this one loads under any release of Slurm, so it only has to be
+    // there.
     if (require_plugin_file(settings, gate_plugin, findings) && site.controller_answers())
         check_nodes_can_load(site, findings);
 }

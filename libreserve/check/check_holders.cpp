@@ -1,4 +1,5 @@
-// Whether the teams get what they were promised: working nodes, empty ones, and word of it.
+// Checks that teams get what was promised: nodes that work, nodes that are free of other teams'
+// jobs, and notifications.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -20,17 +21,17 @@ void check_failed_nodes(Site& site, const State& state, Findings& findings) {
         if (failed.empty()) continue;
         const std::string fact =
             fmt::format("of {}'s nodes, {}", team, lists::describe_broken(broken, failed));
-        const auto bare =
+        const auto uncovered =
             std::ranges::find_if(failed, [&](auto& node) { return !covered.contains(node); });
-        if (bare == failed.end()) {
+        if (uncovered == failed.end()) {
             findings.advise(
                 "node-down", fact + "; it has a stand-in for each",
                 "Repair it, or keep the stand-in: reservectl replace " + *failed.begin());
             continue;
         }
-        const Booking& booking = *state.booking_at(*bare, site.now());
+        const Booking& booking = *state.booking_at(*uncovered, site.now());
         const std::string fix = fmt::format(
-            "Repair it, or: reservectl replace {}. {}", *bare,
+            "Repair it, or: reservectl replace {}. {}", *uncovered,
             booking.flags.replace_down || booking.kind == HoldingKind::stand_in
                 ? "If it stays without a stand-in, see why: reservectl events --team " + team
                 : fmt::format("For stand-ins: reservectl update {} --replace-down",
@@ -106,7 +107,7 @@ void check_notify(Site& site, Findings& findings) {
                      fmt::format("the notify command has failed on {}, such as event {} ({})",
                                  count_of(waiting.size(), "event"), waiting.front().event,
                                  waiting.front().last_failure),
-                     "Mend the command: its output is in the watcher's log. Each event is tried "
+                     "Fix the command: its output is in the watcher's log. Each event is tried "
                      "again within an hour");
 }
 

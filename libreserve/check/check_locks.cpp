@@ -59,7 +59,8 @@ std::optional<std::pair<std::string, std::string>> cause_of_local_locks(const st
             "tuneUseGlobalFileLocks is off",
             "Set tuneUseGlobalFileLocks = true in the BeeGFS client's file, and mount it again");
     }
-    // Of NFS, Lustre, SMB and GFS2. local_lock=flock and OCFS2's localflocks leave fcntl() alone.
+    // The options of NFS, Lustre, SMB and GFS2 that make locks local. NFS's local_lock=flock and
+    // OCFS2's localflocks affect only flock(), and we lock with fcntl().
     for (const std::string option : {"nolock", "local_lock=all", "local_lock=posix", "localflock",
                                      "noflock", "nobrl", "localflocks"}) {
         if (!contains(options, option) || type == "ocfs2") continue;

@@ -8,7 +8,7 @@
 namespace reserve::check {
 namespace {
 
-/// The nodes that have each feature after a sync and not by slurm.conf, or the other way round.
+/// For each feature, the nodes on which `sync` adds it to what slurm.conf says, or takes it off.
 std::map<std::string, Names> overridden_features(Site& site, const config::SlurmConf& conf) {
     const auto snapshot = site.current_snapshot();
     const auto nodes = sync::nodes_to_plan_for(site, snapshot->state(), {});

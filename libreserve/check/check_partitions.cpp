@@ -45,7 +45,8 @@ void check_lockouts(Site& site, const State& state, Findings& findings) {
         std::erase_if(partition.rows, [](const auto& row) { return row.is_denied; });
         const std::string who = partition.who_is_locked_out();
         if (who.empty()) continue;
-        // Keeping some out of some partitions may be just what the site wants.
+        // A site may well mean to keep some users out of some partitions. So this is a problem only
+        // in the default partition, or in one that nobody can use.
         const bool is_dead =
             !partition.has_unreserved && std::ranges::all_of(partition.rows, [](const auto& row) {
                 return row.after.most == 0;

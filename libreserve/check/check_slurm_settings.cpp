@@ -27,7 +27,8 @@ void check_plugin_order(Site& site, const Controller& settings, Findings& findin
     }
 }
 
-/// Against the Slurm that is installed, which after an upgrade is not yet the one that runs.
+/// Compares the plugin's release with that of the Slurm on disk, not the running one. After an
+/// upgrade they differ, and the one on disk will have to load the plugin.
 void check_submit_plugin_file(const Controller& settings, Findings& findings) {
     const auto path = require_plugin_file(settings, "job_submit_reserve.so", findings);
     if (!path) return;

@@ -12,7 +12,7 @@ bool is_our_spank_plugin(const config::SpankEntry& entry) {
     return ("/" + entry.file).ends_with("/spank_reserve.so");
 }
 
-/// 22.05 of 22.05.8. A SPANK plugin need match no further.
+/// "22.05" for "22.05.8". Slurm loads a SPANK plugin that was built for the same series.
 std::string series_of(const std::string& release) {
     return release.substr(0, release.find('.', release.find('.') + 1));
 }

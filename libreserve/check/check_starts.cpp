@@ -9,11 +9,12 @@
 namespace reserve::check {
 namespace {
 
-/// One such pair is enough to show the kind.
+/// Warns if a partition of a higher PriorityTier shares reserved nodes with a lower one. It names
+/// only the first such pair, since the remedy is the same for all.
 void check_tiers(Site& site, Findings& findings) {
     const Policy& policy = site.policy();
     const bool preempts_by_tier = site.controller().preempt_type == "preempt/partition_prio";
-    // Otherwise Slurm takes the jobs in reservations first, whatever their tier.
+    // Slurm schedules jobs in reservations first, whatever their tier, unless it preempts by tier.
     if (policy.steering == SteeringMode::reservation && !preempts_by_tier) return;
     const NodeSet booked = site.state_for_deciding().booked_nodes();
     auto partitions = site.cluster().partitions();
@@ -85,7 +86,8 @@ void check_scheduler(Site& site, Findings& findings) {
 }
 
 void check_kept_waiting(Site& site, Findings& findings) {
-    // Longer than Slurm takes by default, or the starter, to start a job that it can.
+    // In seconds: longer than Slurm needs, by default or after a priority boost, to start a job
+    // that fits.
     constexpr Time patience = 5;
     starter::WaitingWatch watch;
     const Time began = site.now();

@@ -69,14 +69,16 @@ std::string settings_heading(Site& site) {
                              site.slurm_conf_path());
 }
 
-/// Empty for an address that must be a proxy's.
+/// The --listen option with which reserve-web answers at that URL. Empty for HTTPS or a URL with a
+/// path, which need a proxy in front.
 std::string listen_option(const std::string& server) {
     const Names parts = split(lower(server), "/");
     if (parts.size() != 2 || parts.front() != "http:") return "";
     const std::string& authority = parts.back();
     const auto colon = authority.rfind(':');
     if (colon == std::string::npos || !parse_count(authority.substr(colon + 1))) return "";
-    // On the controller itself, its name often stands for a loopback address.
+    // On the controller its own name often resolves to a loopback address, which login nodes cannot
+    // reach. So listen on all addresses.
     const bool is_name = is_letter(authority.front()) && !authority.starts_with("localhost:");
     return " --listen " + (is_name ? "0.0.0.0" + authority.substr(colon) : authority);
 }
@@ -105,7 +107,7 @@ SetupResult set_up(Site& site, bool dry_run) {
     const config::SlurmConf none({});
     const config::SlurmConf& conf = site.slurm_conf() != nullptr ? *site.slurm_conf() : none;
     SetupResult result;
-    // A dry run is open to those who may not read the database.
+    // Anyone may make a dry run, so the database may be unreadable here.
     result.migrated = ::access(database.c_str(), R_OK) == 0 && store::has_older_format(database);
     result.created = dry_run ? ::access(database.c_str(), F_OK) != 0
                              : store::create_database(database, site.slurm_user());

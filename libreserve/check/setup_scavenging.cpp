@@ -11,7 +11,7 @@ namespace {
 
 using PartitionLine = config::SlurmConf::PartitionLine;
 
-/// Keeps what may stand beside a mode, such as GANG.
+/// Adds REQUEUE to a PreemptMode, and keeps words that may go with it, such as GANG.
 std::string with_requeue(std::string_view preempt_mode) {
     Names words = split(preempt_mode);
     std::erase_if(words, [](const auto& word) {
@@ -41,7 +41,9 @@ public:
         if (partition.defaults.find("Priority")) {
             set("Priority", std::to_string(tier));
             changes_.back() += " (its PriorityJobFactor too, since DEFAULT has a Priority)";
-        } else if (priority) {  // which stands for both of these
+            // Priority sets both PriorityJobFactor and PriorityTier, and only the tier is to
+            // change.
+        } else if (priority) {
             std::erase_if(partition.line.settings, [](const config::ConfSetting& setting) {
                 return contains({"priority", "priorityjobfactor", "prioritytier"},
                                 lower(setting.key));
@@ -88,7 +90,7 @@ public:
         } else {
             remark_on_type("a partition alone", "List a preemptable QOS under scavenge");
         }
-        if (was_off_ && type_ == "partition_prio") spare_other_partitions();
+        if (was_off_ && type_ == "partition_prio") protect_other_partitions();
         return std::move(result_);
     }
 
@@ -104,7 +106,8 @@ private:
         result_.settings.push_back("PreemptMode=" + mode_);
     }
 
-    /// A cluster has one PreemptType, and another would end the preemption that the site has.
+    /// A cluster has only one PreemptType, and changing it would end the preemption that the site
+    /// has now. So this only advises.
     void remark_on_type(std::string_view unfit, std::string_view remedy) {
         result_.remarks.push_back(fmt::format(
             "# Your PreemptType=preempt/{} stays, and cannot preempt by {}.", type_, unfit));
@@ -114,7 +117,7 @@ private:
 
     void plan_qos() {
         if (type_ != "qos") return remark_on_type("QOS", "List only partitions under scavenge");
-        // Only a cluster that preempts by QOS can be sound, so no other waits for slurmctld.
+        // If preemption was off, the QOS need setting up in any case, so slurmctld is not asked.
         const bool is_known = !was_off_ && site_.controller_answers() && site_.accounting();
         const auto all = is_known ? site_.cluster().qos() : std::vector<Qos>{};
         Names unpreempted;
@@ -203,7 +206,8 @@ private:
         return lowest;
     }
 
-    /// Raising one would reorder the site's own partitions, so that is left to the site.
+    /// A partition in tier 0 cannot preempt anything. This only says so, since raising its tier
+    /// would change its order among the site's other partitions.
     void remark_on_lowest_tier(const std::string& name) {
         for (const PartitionLine* other : others_around(name)) {
             if (other->tier() > 0) continue;
@@ -214,8 +218,9 @@ private:
         }
     }
 
-    /// With preemption on, any higher tier would also preempt the site's own lower ones.
-    void spare_other_partitions() {
+    /// Turning preemption on would also let the site's higher tiers preempt its lower ones. This
+    /// sets PreemptMode=OFF on those, so that only scavengers are preempted.
+    void protect_other_partitions() {
         for (const auto& partition : partitions_) {
             if (contains(scavenge_.partitions, partition.name()) || partition.find("PreemptMode"))
                 continue;
@@ -229,7 +234,7 @@ private:
         }
     }
 
-    /// True where slurm.conf alone cannot tell.
+    /// Whether two partitions share a node. True too if slurm.conf alone cannot tell.
     bool may_overlap(const std::string& one, const std::string& other) {
         if (!nodes_) {
             nodes_.emplace();

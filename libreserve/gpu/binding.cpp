@@ -17,7 +17,8 @@ std::optional<std::size_t> gpu_position(const GpuIndexes& gpus, std::int64_t gpu
     return found - gpus.begin();
 }
 
-/// Any other came from a job on another vendor's node.
+/// Whether the variable is one for this node's vendor of GPUs. Any other was inherited from a job
+/// on another vendor's node, and means nothing here.
 bool names_gpus_here(const std::string& name, const Names& slurms_own) {
     const bool vendor_unknown = slurms_own.empty() || slurms_own == Names{"GPU_DEVICE_ORDINAL"};
     return vendor_unknown || contains(slurms_own, name);
@@ -61,7 +62,7 @@ void read_gpu_word(const std::string& word, const std::string& name, const TaskG
         return;
     }
     if (!word.starts_with("GPU-") || !takes_uuids(name, task)) return;
-    // A runtime takes the start of a UUID too.
+    // GPU runtimes accept any prefix of a UUID.
     const auto is_named = [&](const auto& uuid) { return lower(uuid).starts_with(lower(word)); };
     const auto own = std::ranges::find_if(
         task.allocated, [&](int gpu) { return is_named(task.uuids.of_gpu.at(gpu)); });
@@ -129,7 +130,8 @@ GpuBinding compare_gpu_binding(const TaskGpus& task) {
     std::ranges::set_intersection(task.openable, task.allocated, std::back_inserter(usable));
     std::ranges::set_difference(task.openable, task.allocated, std::back_inserter(binding.foreign));
     binding.locked_out = usable.empty() && !task.allocated.empty();
-    // No value would help, and Slurm's own would look stray.
+    // If the task can open none of its GPUs, no value of a variable would help, and even the one
+    // that Slurm set would seem to name a foreign GPU.
     if (binding.locked_out) return binding;
 
     for (const auto& variable : task.variables) {
@@ -151,7 +153,8 @@ GpuBinding compare_gpu_binding(const TaskGpus& task) {
     }
     if (binding.used.empty()) binding.used = usable;
     if (task.allocated.empty()) {
-        // Unset means every GPU.
+        // A step with no GPUs needs the variables set and empty: to a runtime, an unset one means
+        // all GPUs.
         for (const auto& name : task.slurms_own) {
             std::erase_if(binding.corrections, [&](const auto& each) { return each.name == name; });
             binding.corrections.push_back({name, ""});

@@ -53,7 +53,8 @@ struct GpuBinding {
     /// The values to set so that the task finds its own GPUs. They have UUIDs where the driver
     /// gives them and some GPU does not open, and else Slurm's own numbering.
     std::vector<GpuVariable> corrections;
-    /// Empty ones in a step with GPUs, which its job inherits when submitted from a step with none.
+    /// Variables that are empty although the step has GPUs. A job inherits those when it is
+    /// submitted from a step with none, and they would hide its GPUs from it.
     Names to_unset;
 
     bool matches() const { return foreign.empty() && stray.empty() && !locked_out; }

@@ -26,8 +26,8 @@ std::string gpu_verdict(const GpuFindings& findings) {
     if (binding.locked_out) reasons.emplace_back("cannot open any of its own GPUs");
     if (!binding.stray.empty()) reasons.push_back(describe_stray_variables(binding));
     if (reasons.empty()) return "ok";
-    const bool mended = findings.corrected && binding.foreign.empty() && !binding.locked_out;
-    return fmt::format("{} ({})", mended ? "corrected" : "mismatch", join(reasons, "; "));
+    const bool is_corrected = findings.corrected && binding.foreign.empty() && !binding.locked_out;
+    return fmt::format("{} ({})", is_corrected ? "corrected" : "mismatch", join(reasons, "; "));
 }
 
 std::string stray_variable_advice(const GpuFindings& findings) {

@@ -11,7 +11,8 @@
 namespace reserve::imports {
 namespace {
 
-/// Slurm allows more in a name than we do, and tells letter cases apart.
+/// A valid team name that is not yet taken. Slurm allows more characters in a partition's name than
+/// we do in a team's, and two of its names may differ only in letter case.
 std::string team_name_for(const std::string& claim, std::set<std::string>& taken) {
     std::string stem = claim.substr(0, max_name_length);
     std::ranges::replace_if(
@@ -62,7 +63,7 @@ std::string question_about(const Dispute& dispute, ClaimKind kind) {
                 : fmt::format("{} and some of their names", option));
 }
 
-/// The nodes that each claim loses to the others.
+/// For each claim, the nodes that it does not get because another claim has them too.
 std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claims, ClaimKind kind) {
     ByNode<std::vector<std::size_t>> claimants;
     for (std::size_t i = 0; i < claims.size(); ++i) {
@@ -121,7 +122,8 @@ void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& alw
         import.remark(fmt::format("{} {}: {} is left out, as always_shared", noun_for(kind),
                                   claim.name, shared.brief()));
     }
-    // Where the same people have a node twice, the first gets it.
+    // If two claims of the same owners overlap, the first in this order gets the nodes: the
+    // earliest, then the longest, then the largest.
     std::ranges::sort(claims, {}, [](const Claim& claim) {
         return std::tuple(claim.window.start, -claim.window.end, ~claim.nodes.size(), claim.name);
     });

@@ -39,14 +39,17 @@ Names listed_names(const std::string& list) {
     return names;
 }
 
-/// It is only a hint at what the partition is for, so one that we cannot read counts as none.
+/// MaxTime only helps to guess what a partition is for, so a value that we cannot read counts as no
+/// limit.
 Time time_limit_in(const std::string& value) try {
     return parse_duration(value);
 } catch (const Error&) {
     return forever;
 }
 
-/// Slurm would not start with either fault, but here the partition would pass for an open one.
+/// Refuses a misspelt Allow, Deny or Nodes key, and one that has slipped onto a line of its own.
+/// Slurm would not start with such a file, but we would take the partition for one that is open to
+/// all.
 void check_partition_keys(const config::ConfLine& line) {
     static const Names keys{"AllowAccounts", "AllowGroups", "AllowQos", "DenyAccounts",
                             "DenyQos",       "Nodes",       "NodeSets"};
@@ -66,7 +69,7 @@ void check_partition_keys(const config::ConfLine& line) {
     }
 }
 
-/// All but its nodes.
+/// The partition that the line defines, without its nodes.
 Partition partition_on(const config::SlurmConf::PartitionLine& line) {
     constexpr std::uint32_t highest_tier = 65'533;
     const auto value = [&](const char* key) { return line.find(key).value_or(""); };
@@ -117,7 +120,8 @@ public:
         partitions.push_back(std::move(partition));
     }
 
-    /// A file from another cluster must not be filled up with this one's nodes.
+    /// Throws if Nodes=ALL or a feature was expanded with this cluster's nodes, although the nodes
+    /// that the file names show that it is another cluster's.
     void check_known_nodes_apply() const {
         if (uses_known_nodes_ && names_unknown_node_ && !names_known_node_) throw no_node_lines();
     }
@@ -138,7 +142,7 @@ private:
         nodes.insert(nodes.end(), more.begin(), more.end());
     }
 
-    /// All of them if `feature` is absent.
+    /// Adds the nodes that have the feature, or all nodes if none is given.
     void add_defined_nodes(Names& nodes, const std::optional<std::string>& feature) {
         if (conf_.node_lines().empty()) {
             if (known_.names.empty()) throw no_node_lines();

@@ -23,7 +23,8 @@ Team members_lost(const Team& before, const Team& after) {
     return lost;
 }
 
-/// Narrows them to those whom Slurm still has in the team, where the dump may have lost them.
+/// Keeps in `lost` only those that slurmdbd still has in the team, and that would be in the part of
+/// the dump that may have been cut off.
 void keep_to_those_cut_off(Team& lost, const std::string& team, const config::AssociationDump& dump,
                            const SlurmsTeams& slurm) {
     const Team there = members_listed(slurm.teams, team);

@@ -13,10 +13,10 @@ struct SlurmsTeams {
     std::vector<config::Manifest::TeamEntry> teams;
 };
 
-/// An allocation expires by leaving the dump, so a dump that is old or cut off looks like many
-/// expiries. This puts back into the import, with a warning, the members of `before` that it lacks
-/// only for such a cause. An old dump takes nobody out, and from a part that may have been cut off
-/// only those go whom slurmdbd has lost too.
+/// ColdFront ends an allocation by leaving it out of the dump, so a dump that is old or cut off
+/// looks as if many had ended. This puts such members of `before` back into the import, with a
+/// warning. An old dump removes nobody. In a part that may have been cut off, a member is removed
+/// only if slurmdbd has lost them too.
 void undo_doubtful_losses(Import& import, const config::AssociationDump& dump, const State& before,
                           const std::function<SlurmsTeams()>& ask_slurm, Time now);
 

@@ -18,10 +18,11 @@ NodeSet nodes_of_all(const std::vector<Partition>& partitions) {
     return NodeSet(std::move(names));
 }
 
-/// The names are for apply to check: a dump may not be loaded yet.
+/// Accepts every name of an account, group or user. The real `apply` checks them later, once the
+/// dump that makes them has been loaded into slurmdbd.
 State after_applying(State state, const Import& import, const NodeSet& nodes, const Site& site) {
     const auto any = [](const std::string& name) { return name; };
-    // Read back, so that an error has its line.
+    // The manifest is written out and parsed again, so that an error can name its line.
     edits::apply_manifest(
         state, config::parse_manifest(config::write_manifest(import.manifest), "the manifest"),
         {.prune = true}, {any, any, any, any, nodes, site.policy()}, site.now());

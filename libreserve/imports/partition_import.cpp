@@ -103,7 +103,8 @@ private:
                            .wins = contains(choices_.owners, partition.name)});
     }
 
-    /// Most likely the operators. Leaving them out would lock them out.
+    /// An account or group that every owner's partition admits is most likely the operators'. It
+    /// stays in every team, since dropping it would lock them out, and the manifest says so.
     void remark_on_members_of_every_team(std::string_view kind, Names Team::*members) {
         const auto& teams = *import_.manifest.teams;
         if (teams.size() < 3) return;
@@ -117,7 +118,8 @@ private:
         }
     }
 
-    /// Those that own nothing, and whose jobs the owners' nodes are about to be closed to.
+    /// Warns of partitions that own no nodes but include some of an owner's, since their jobs will
+    /// be kept off those from now on.
     void advise_on_the_others() {
         const NodeSet owned = import_.nodes_given();
         Names scavengers, overlays;

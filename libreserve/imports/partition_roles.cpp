@@ -69,7 +69,8 @@ bool is_listed(const Partition& partition, const Policy& policy) {
            (!partition.allow_qos.empty() && std::ranges::all_of(partition.allow_qos, scavenges));
 }
 
-/// The nodes, in sets that are each in the very same partitions. There are few of those.
+/// Counts the nodes that partitions have in common. Nodes that are in exactly the same partitions
+/// are counted as one set, and even a large cluster has few such sets.
 class Overlaps {
 public:
     explicit Overlaps(const std::vector<Partition>& partitions) : sets_of_(partitions.size()) {
@@ -138,7 +139,9 @@ public:
             if (roles[i].kind == Role::owner && !contains(owners, partitions_[i].name))
                 undecided.push_back(i);
         }
-        // An overlay is no evidence against what lies beneath it, so the widest go first.
+        // An overlay is a partition that only gives another way onto other partitions' nodes. The
+        // widest are judged first, so that one which proves to be an overlay is not held against
+        // the owners beneath it.
         std::ranges::stable_sort(undecided, std::greater{}, [&](auto i) { return size_of(i); });
         for (const auto step :
              {&RoleFinder::go_by_name, &RoleFinder::find_overlay, &RoleFinder::find_lesser_role}) {
@@ -162,7 +165,7 @@ private:
                 partition.priority_tier < partitions_[other].priority_tier);
     }
 
-    /// For every owner that it overlaps, of which there is one at least.
+    /// Whether it overlaps some owner's partition, and its jobs yield to those of each such owner.
     bool makes_way_for_owners(std::size_t place) const {
         const Indices owners = neighbours(place, Role::owner);
         return !owners.empty() &&
@@ -212,7 +215,8 @@ private:
             decide(place, Role::overlay, others);
     }
 
-    /// An owner's nodes are often in a wider partition too, so only narrower ones count.
+    /// Marks the partition as an overlay if it mostly covers narrower ones. Wider ones do not
+    /// count, since a real owner's nodes are often in a cluster-wide partition too.
     void find_overlay(std::size_t place) {
         const std::size_t size = size_of(place);
         Indices beneath, owners, strangers;
@@ -247,7 +251,7 @@ private:
         for (const std::size_t owner : neighbours(place, Role::owner)) {
             if (overlaps_.covered(place, {owner}) < size || !users_[place].are_among(users_[owner]))
                 continue;
-            // Of two that are alike in everything, the first in the file stays.
+            // If two partitions have the same nodes and users, the first in the file is the owner.
             if (size < size_of(owner) || owner < place || !users_[owner].are_among(users_[place]))
                 return decide(place, Role::part, {owner});
         }
@@ -271,14 +275,17 @@ private:
                 partitions_[open].priority_tier > partition.priority_tier)
                 return "It has a lower tier there than partition " + partitions_[open].name;
         }
-        // Whoever applied an earlier import has answered this one.
+        // If an earlier import made a team of it, and that was applied, the administrator has
+        // already decided that it is an owner.
         const bool is_settled = contains(imported_teams_, partition.name);
         return users.kind == PartitionUsers::Kind::unknown || is_settled
                    ? ""
                    : sign_of_a_service(partition);
     }
 
-    /// Nodes that a site sets aside for a kind of work are restricted just as an owner's are.
+    /// Why the partition seems to be for a kind of work, such as debugging, and not for an owner;
+    /// empty if nothing suggests that. Its Allow lists cannot tell, since sites restrict both
+    /// alike.
     std::string sign_of_a_service(const Partition& partition) const {
         constexpr Time short_limit = 4 * 3600;
         if (is_named_for_a_purpose(partition.name) || is_named_for_a_service(partition.name))

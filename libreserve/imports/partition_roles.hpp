@@ -4,7 +4,7 @@
 
 namespace reserve::imports {
 
-/// What a partition is for, as a person would tell from whom it admits and how it lies on others.
+/// What a partition is for, guessed from its name, whom it admits and which others it overlaps.
 struct PartitionRole {
     enum class Kind {
         listed,     ///< under `scavenge` or `exempt`
@@ -12,14 +12,16 @@ struct PartitionRole {
         operators,  ///< for root alone
         overlay,    ///< another way onto other partitions' nodes, for operators or for priority
         part,       ///< some of an owner's nodes, for some of its people
-        doubtful,   ///< it is for some, but shows a sign of being no owner
+        /// it is restricted, but something suggests that it is no owner
+        doubtful,
         owner
     };
 
     Kind kind = Kind::owner;
     Names beneath;              ///< the partitions that it lies on, if they make it no owner
     bool is_scavenger = false;  ///< its jobs make way for an owner's
-    std::string doubt;          ///< that sign, as a sentence with no full stop
+    /// what makes it doubtful, as a sentence with no full stop
+    std::string doubt;
 };
 
 /// In the order of the partitions. Those in `owners` are owners, unless they are open or listed.

@@ -34,7 +34,8 @@ public:
             users_.insert(each.identity.user);
             if (!each.identity.accounts.empty()) accounts.insert(each.identity.accounts.front());
         }
-        // A dump of one account says nothing of the others.
+        // Shares such as "nearly everyone" need all of the cluster's users. A dump that has only
+        // one account is surely not all of them.
         knows_everyone_ = site.submitters.are_all && users_.size() > 1 && accounts.size() != 1;
         const auto found = std::ranges::find_if(site.partitions, &Partition::is_default);
         if (found == site.partitions.end()) return;
@@ -61,7 +62,9 @@ public:
             users.unresolved_qos = partition.allow_qos;
             return users;
         }
-        // Slurm wants a job to pass every list, while a team takes anyone on any of its own.
+        // Slurm admits only jobs that pass all of a partition's Allow lists, but a team takes
+        // anyone who is on any of its lists. So the team gets just one of them, or it would be too
+        // wide.
         if (!team.lists_members()) team.accounts = partition.allow_accounts;
         if (!team.lists_members()) {
             team.groups = partition.allow_groups;
@@ -75,7 +78,8 @@ public:
     }
 
 private:
-    /// Its Allow lists, sorted, and without the names that show no owner.
+    /// The partition with only its Allow lists, sorted. The account root and the scavenger QOS are
+    /// left out, since they say nothing about who owns it.
     Partition as_listed(const Partition& given) const {
         Partition partition{given.name,
                             {},
@@ -103,7 +107,8 @@ private:
         return admitted.size();
     }
 
-    /// Every site has a few accounts that are suspended, or for a course.
+    /// Nine in ten is enough, since every site has a few accounts that are suspended, or only for a
+    /// course.
     bool is_nearly_everyone(std::size_t users) const {
         return knows_everyone_ && 10 * users >= 9 * users_.size();
     }
@@ -115,7 +120,7 @@ private:
                allows_as_many(partition.allow_qos, everyones_->allow_qos);
     }
 
-    /// With one QOS that everyone has, AllowQOS keeps nobody out.
+    /// Clears AllowQOS if it lists a QOS that everyone has, since it then keeps nobody out.
     void drop_everyones_qos(Partition& partition, Names& remarks) const {
         const auto& associations = site_.associations;
         const auto open = std::ranges::find_if(partition.allow_qos, [&](const std::string& name) {

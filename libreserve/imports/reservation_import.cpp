@@ -8,7 +8,7 @@
 namespace reserve::imports {
 namespace {
 
-/// Empty if it can be imported.
+/// Why the reservation cannot become one of ours; empty if it can.
 std::string why_left_out(const NativeReservation& reservation, const Policy& policy, Time now) {
     const auto& [name, nodes, window, accounts, groups, users, flags, whole_nodes, cores, gpus] =
         reservation;

@@ -34,7 +34,8 @@ void warn_of_unloaded_accounts(Import& import, Site& site) {
                             first_few(sorted_unique(missing))));
 }
 
-/// Slurm overlooks a name that is gone, where apply would refuse it.
+/// Drops accounts, groups and users that no longer exist. Slurm ignores those in a partition's
+/// lists, but `apply` would refuse the whole manifest.
 void drop_stale_names(Import& import, Site& site) {
     const config::Directory& directory = site.machine().users;
     std::set<std::string> deserted;
@@ -70,11 +71,13 @@ void drop_stale_names(Import& import, Site& site) {
         if (deserted.contains(each.team)) nodes = nodes | each.nodes;
         return deserted.contains(each.team);
     });
-    import.leave_with_their_holders(nodes);  // the directory may only be down
+    // LDAP may only be down, so the team must not lose its nodes to --prune.
+    import.leave_with_their_holders(nodes);
 }
 
-/// To find no owner is no proof that there is none. `apply` refuses a manifest with no sections,
-/// where empty ones would have --prune release all that was imported before.
+/// An import that finds no owner may just have had bad input. With empty sections, `apply --prune`
+/// would release all that was imported before. So the sections are left out, and `apply` refuses
+/// the manifest.
 void withhold_if_empty(Import& import) {
     if (!import.manifest.reservations->empty()) return;
     import.manifest.teams.reset();
@@ -82,8 +85,9 @@ void withhold_if_empty(Import& import) {
     import.warn("no team gets a node, so there is nothing to apply");
 }
 
-/// Without -a, scontrol leaves out hidden partitions and those that its user may not use: the
-/// owners'. Nor does anything show that a file was cut off between two partitions.
+/// Keeps --prune from releasing the nodes of live partitions that the file lacks. Without -a,
+/// scontrol omits hidden partitions and those that its user may not use, which are just the
+/// owners'. A file may also have been cut off between two partitions.
 void allow_for_missing_partitions(Import& import, Site& site, const std::vector<Partition>& read) {
     Names names, missing;
     for (const Partition& each : read) {
@@ -113,7 +117,8 @@ Names teams_imported_before(Site& site) try {
     }
     return {teams.begin(), teams.end()};
 } catch (const Error&) {
-    return {};  // the preview says why
+    // The preview reads the database again, and warns of this error.
+    return {};
 }
 
 /// Under preempt/partition_prio, a partition that does not say has the cluster's PreemptMode.
@@ -217,7 +222,8 @@ Import import_site_coldfront(Site& site, const std::string& dump_path,
         try {
             return state_before_import(site);
         } catch (const Error& error) {
-            // Someone else will apply it, so go by what earlier dumps have left in Slurm.
+            // This user may not read the database, and someone else will apply the manifest.
+            // slurmdbd has the earlier dumps, so it shows what the teams must be now.
             if (error.kind() != ErrorKind::not_permitted || !site.accounting()) throw;
             return state_made_by(import_of(site.cluster().associations()), site);
         }

@@ -19,7 +19,8 @@ namespace reserve::spank {
 namespace {
 
 void enter_own_mount_namespace() {
-    // As a slave, it still gets the node's later mounts, such as automounted homes.
+    // MS_SLAVE keeps our mounts from the node, while the node's later mounts, such as automounted
+    // homes, still reach the task.
     if (unshare(CLONE_NEWNS) != 0 ||
         mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) {
         throw failure("cannot make a mount namespace: " + system_error_text());

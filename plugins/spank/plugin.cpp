@@ -27,7 +27,8 @@ void register_gpu_report(spank_t spank) {
 
 extern "C" {
 
-// What SPANK_PLUGIN declares, which in C++ would have internal linkage.
+// The symbols of Slurm's SPANK_PLUGIN macro. In C++ the macro would give them internal linkage, and
+// Slurm would not find them.
 extern const char plugin_name[] = "reserve";
 extern const char plugin_type[] = "spank";
 extern const unsigned plugin_version = SLURM_VERSION_NUMBER;
@@ -48,7 +49,7 @@ int slurm_spank_task_init_privileged(spank_t /*spank*/, int /*argc*/, char** /*a
     return reserve::guarded("task_init_privileged", ESPANK_SUCCESS, [] {
         if (current_step != nullptr && current_step->enforce && current_step->is_checked()) {
             reserve::spank::Step& step = *current_step;
-            // That numbering is how Slurm tells of ConstrainDevices.
+            // Slurm numbers GPUs from zero just when ConstrainDevices is on.
             if (step.numbered_from_zero)
                 reserve::spank::wait_for_step_cgroup(step.files, step.allocated);
             step.hiding =

@@ -27,8 +27,9 @@ std::string step_name(spank_t spank, std::uint32_t id) {
 
 /// Throws where Slurm lists no GPU for a step that may have one all the same.
 void confirm_step_has_no_gpu(spank_t spank, const Step& step, const std::string& slurm_conf) {
-    // Whichever of the two comes later in GresTypes erases the other's list. Each sets or clears
-    // its own variable, so while both are loaded the user cannot supply these.
+    // With both mps and shard in GresTypes, the later one erases the list of GPUs that the other
+    // has written. Each plugin sets or clears its own variable, so a user cannot fake these two to
+    // avoid the check.
     if (gres_plugin_is_loaded("mps") && gres_plugin_is_loaded("shard") &&
         (job_variable(spank, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") ||
          job_variable(spank, "SLURM_SHARDS_ON_NODE"))) {
@@ -54,14 +55,15 @@ bool is_in_shared_container(spank_t spank) {
 void survey_gpus(spank_t spank, std::uint32_t id, const Names& devices, Step& step) {
     const auto table = slurm_gpu_table();
     if (table.empty()) return;
-    // From slurmd, not from the job.
+    // This is slurmstepd's environment, which comes from slurmd. The job cannot set it.
     const std::string slurm_conf(or_empty(std::getenv("SLURM_CONF")));
     const auto gres_conf = slurm_conf.substr(0, slurm_conf.rfind('/') + 1) + "gres.conf";
     auto files = find_gpu_files(table, devices, gres_conf, step.node);
     step.numbered_from_zero = slurm_numbers_gpus_from_zero();
     step.variables = slurm_gpu_variables();
 
-    // Slurm sets or clears only the one that belongs to this kind of step.
+    // Slurm overwrites only the variable for this kind of step. The other may be anything that the
+    // user exported.
     const bool whole_job = id == SLURM_BATCH_SCRIPT || id == SLURM_INTERACTIVE_STEP;
     const auto listed = job_variable(spank, whole_job ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS");
     step.allocated = gpu::parse_gpu_indexes(listed.value_or(""), gpu::count_gpus(table));

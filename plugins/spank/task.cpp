@@ -31,7 +31,8 @@ gpu::TaskGpus observe_task(spank_t spank, const Step& step) {
 
 /// Why the task could not be confined; empty if it was.
 std::string confine_task(spank_t spank, const Step& step, const gpu::GpuBinding& binding) {
-    // A cgroup that the task has joined since may have done what hiding could not.
+    // A failure to hide GPUs matters only if they can still be opened. The step's cgroup may have
+    // denied them since.
     if (!binding.foreign.empty() && !step.hiding.failure.empty()) {
         return fmt::format("cannot hide GPUs {}, which are outside the allocation: {}",
                            gpu::gpu_list(binding.foreign), step.hiding.failure);

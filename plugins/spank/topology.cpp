@@ -52,7 +52,7 @@ std::map<std::string, NvidiaCard> nvidia_cards_by_minor() {
     return cards;
 }
 
-/// Null for any other device.
+/// Null unless the device is an NVIDIA GPU.
 const NvidiaCard* nvidia_card(std::uint64_t device) {
     if (major(device) != nvidia_major) return nullptr;
     static const auto cards = nvidia_cards_by_minor();
@@ -60,7 +60,8 @@ const NvidiaCard* nvidia_card(std::uint64_t device) {
     return found != cards.end() ? &found->second : nullptr;
 }
 
-/// As ROCm makes them, from the ids that the kernel gives. It has 0 for a GPU with none.
+/// The UUIDs of AMD's GPUs, formed from the kernel's unique_id as ROCm does it. That is 0 for a GPU
+/// with none.
 std::map<std::string, std::string> amd_uuids_by_minor() {
     std::map<std::string, std::string> uuids;
     for (const auto& path :
@@ -72,7 +73,7 @@ std::map<std::string, std::string> amd_uuids_by_minor() {
     return uuids;
 }
 
-/// The variable that takes it, and the UUID; nothing if the device has none.
+/// The device's UUID, with the variable in which its runtime accepts one. Nothing if it has none.
 std::optional<gpu::GpuVariable> uuid_of_device(std::uint64_t device) {
     if (const auto* card = nvidia_card(device); card != nullptr && !card->uuid.empty())
         return gpu::GpuVariable{"CUDA_VISIBLE_DEVICES", card->uuid};

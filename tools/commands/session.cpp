@@ -148,7 +148,7 @@ Exit Session::report(const write::WriteResult& result) {
     for (const auto& warning : result.warnings) out.warn(warning);
     if (result.in_step) return Exit::done;
     out.error("saved, but Slurm is not yet in step",
-              "Once the cause above is mended, reservectl sync finishes it.");
+              "Once the cause above is fixed, reservectl sync finishes it.");
     return Exit::out_of_step;
 }
 
