@@ -1,7 +1,10 @@
 reserve_library(base PUBLIC fmt::fmt Threads::Threads)
 reserve_library(model PUBLIC reserve_base)
 reserve_library(rules PUBLIC reserve_model)
-reserve_library(steering PUBLIC reserve_rules)
+# The interface is apart from libslurm, so that everything below can be tested with no Slurm.
+reserve_library(cluster PUBLIC reserve_rules)
+reserve_library(fit PUBLIC reserve_cluster)
+reserve_library(steering PUBLIC reserve_fit)
 reserve_library(config PUBLIC reserve_model PRIVATE yaml-cpp::yaml-cpp)
 reserve_library(gpu PUBLIC reserve_config)
 # The SPANK plugin uses these two, and must not get yaml-cpp along with them.
@@ -12,8 +15,6 @@ if(nlohmann_json_VERSION VERSION_LESS 3.9)
   target_compile_definitions(reserve_output PUBLIC RESERVE_JSON_LACKS_ORDERED_MAP)
 endif()
 reserve_library(slurm INTERFACE reserve_rules Slurm::headers)
-# The interface is apart from libslurm, so that everything below can be tested with no Slurm.
-reserve_library(cluster PUBLIC reserve_rules)
 reserve_library(libslurm PUBLIC reserve_cluster PRIVATE reserve_slurm Slurm::slurm)
 
 reserve_library(site PUBLIC reserve_cluster reserve_steering reserve_config reserve_store reserve_output)

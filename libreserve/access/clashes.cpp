@@ -24,8 +24,8 @@ std::vector<Window> time_gained(const Booking& booking, const std::vector<Bookin
 }
 
 /// By whether the reservation admits the team.
-std::map<bool, Overlap> overlaps_of(Site& site, const NativeReservation& native, const State& state,
-                                    const State& earlier) {
+std::map<bool, Overlap> overlaps_of(const Site& site, const NativeReservation& native,
+                                    const State& state, const State& earlier) {
     const Time now = site.now();
     std::map<bool, Overlap> overlaps;
     std::map<std::string, bool> admitted;
@@ -58,7 +58,7 @@ bool is_subject_to_rules(const Policy& policy, const NativeReservation& native) 
 
 }  // namespace
 
-std::vector<Clash> find_clashes(Site& site, const SiteReservations& site_reservations,
+std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_reservations,
                                 const State& state, const State& earlier) {
     std::vector<Clash> clashes;
     for (const auto& native : site_reservations.all()) {

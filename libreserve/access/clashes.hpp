@@ -11,7 +11,7 @@ struct Clash {
 };
 
 /// Leaves out the time that a team had in `earlier` too.
-std::vector<Clash> find_clashes(Site& site, const SiteReservations& site_reservations,
+std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_reservations,
                                 const State& state, const State& earlier = {});
 
 }  // namespace reserve::access

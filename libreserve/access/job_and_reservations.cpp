@@ -71,7 +71,7 @@ std::optional<Occurrence> own_reservation_ahead(const SiteReservations& site_res
     return first && first->window.start > now ? first : std::nullopt;
 }
 
-std::vector<Occurrence> reservations_in_the_way(Site& site,
+std::vector<Occurrence> reservations_in_the_way(const Site& site,
                                                 const SiteReservations& site_reservations,
                                                 const Job& job, Time start) {
     constexpr Time unlimited = Time{365} * 24 * 3600;  // as Slurm counts it
@@ -99,11 +99,11 @@ std::string advice_to_end_by(Time moment, Time now) {
                        format_duration(minutes * 60));
 }
 
-Hindrance find_hindrance(Site& site, const SiteReservations& site_reservations, const Nodes& nodes,
-                         const Job& job, const NodeSet& suitable) {
+BlockedNodes find_reserved(const Site& site, const SiteReservations& site_reservations,
+                           const Nodes& nodes, const Job& job, const NodeSet& suitable) {
     constexpr std::size_t most_named = 3;
     const Time now = site.now();
-    Hindrance result;
+    BlockedNodes result;
     Names clauses;
     bool said_how_short = false;
     for (const auto& each : reservations_in_the_way(site, site_reservations, job, now)) {

@@ -14,19 +14,19 @@ std::optional<Occurrence> own_reservation_ahead(const SiteReservations& site_res
                                                 const Job& job, Time now);
 
 /// Those whose nodes or cores Slurm would keep from the job, were it to start at that moment.
-std::vector<Occurrence> reservations_in_the_way(Site& site,
+std::vector<Occurrence> reservations_in_the_way(const Site& site,
                                                 const SiteReservations& site_reservations,
                                                 const Job& job, Time start);
 
-struct Hindrance {
+struct BlockedNodes {
     NodeSet nodes;         ///< on which the job surely cannot start now
     std::string text;      ///< a clause, which names reserved cores of other nodes too
     std::string ways_out;  ///< sentences, each after a space
 };
 
 /// Among the nodes that could serve the job.
-Hindrance find_hindrance(Site& site, const SiteReservations& site_reservations, const Nodes& nodes,
-                         const Job& job, const NodeSet& suitable);
+BlockedNodes find_reserved(const Site& site, const SiteReservations& site_reservations,
+                           const Nodes& nodes, const Job& job, const NodeSet& suitable);
 
 /// ", and the job has no time limit", or that it reaches into what was just named.
 std::string describe_overrun(const Job& job);

@@ -89,18 +89,18 @@ int cpus_reserved(const NativeReservation& native, const Node& node) {
     return cores == native.cores.end() ? 0 : cores->second * node.cpus_per_core;
 }
 
-SiteReservations SiteReservations::read(Site& site) {
+SiteReservations SiteReservations::read(const Site& site) {
     SiteReservations result;
-    result.all_ = site.recent().reservations();
+    result.all_ = site.view().reservations();
     std::erase_if(result.all_,
                   [](const auto& each) { return steering::is_our_reservation(each.name); });
     return result;
 }
 
-SiteReservations SiteReservations::read(Site& site, const KnownState& known) {
+SiteReservations SiteReservations::read(const Site& site, const KnownState& known) {
     SiteReservations result = read(site);
     if (site.controller().hides_reservations && !site.is_administrator())
-        result.allow_for_private_data(site, known, *site.recent().nodes());
+        result.allow_for_private_data(site, known, *site.view().nodes());
     return result;
 }
 

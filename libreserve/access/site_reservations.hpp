@@ -35,9 +35,9 @@ struct Availability {
 class SiteReservations {
 public:
     /// For an administrator, who sees them all.
-    static SiteReservations read(Site& site);
+    static SiteReservations read(const Site& site);
     /// For anyone.
-    static SiteReservations read(Site& site, const KnownState& known);
+    static SiteReservations read(const Site& site, const KnownState& known);
 
     void drop_those_hidden_from(const Viewer& viewer);
     /// Where PrivateData hides reservations: also adds one with no name, on the nodes of those.

@@ -17,13 +17,13 @@ bool list_admits(const Names& list, const Names& names) {
            });
 }
 
-Names accounts_that_count(Site& site, const std::string& account) {
+Names accounts_that_count(const Site& site, const std::string& account) {
     if (account.empty()) return {};
     return site.controller().enforces_associations ? site.accounts().with_ancestors(lower(account))
                                                    : Names{account};
 }
 
-Identity identity_for(Site& site, const NativeReservation& native, uid_t uid,
+Identity identity_for(const Site& site, const NativeReservation& native, uid_t uid,
                       const std::string& account) {
     const config::Directory& users = site.machine().users;
     const auto user = native.groups.empty() ? std::nullopt : users.by_uid(uid);
@@ -40,12 +40,12 @@ bool admits_identity(const NativeReservation& native, const Identity& who) {
            list_admits(native.accounts, who.accounts);
 }
 
-bool admits_job(Site& site, const NativeReservation& native, const Job& job) {
+bool admits_job(const Site& site, const NativeReservation& native, const Job& job) {
     return !has_flag(native, "TIME_FLOAT") &&
            admits_identity(native, identity_for(site, native, job.uid, job.account));
 }
 
-bool admits_team(Site& site, const NativeReservation& native, const State& state,
+bool admits_team(const Site& site, const NativeReservation& native, const State& state,
                  const std::string& team) {
     const Members members = members_of(team, state.team(team), site.teams_are_accounts());
     const auto admits_account = [&](const std::string& name) {
@@ -85,8 +85,8 @@ std::optional<NodeSet> nodes_of_partitions(const std::vector<Partition>& partiti
     return nodes;
 }
 
-Names other_accounts(Site& site, const Snapshot& snapshot, const std::vector<Partition>& partitions,
-                     const Job& job) {
+Names other_accounts(const Site& site, const Snapshot& snapshot,
+                     const std::vector<Partition>& partitions, const Job& job) {
     Names names;
     if (!snapshot.accounting()) names = site.teams_of({.uid = job.uid}, snapshot);
     const auto [first, last] = site.accounts().of_user.equal_range(job.uid);

@@ -10,10 +10,10 @@ namespace reserve::access {
 bool admits_identity(const NativeReservation& native, const Identity& who);
 
 /// Whether the job's owner could name the reservation.
-bool admits_job(Site& site, const NativeReservation& native, const Job& job);
+bool admits_job(const Site& site, const NativeReservation& native, const Job& job);
 
 /// Whether it names every account, group and user of the team.
-bool admits_team(Site& site, const NativeReservation& native, const State& state,
+bool admits_team(const Site& site, const NativeReservation& native, const State& state,
                  const std::string& team);
 
 /// By AllowAccounts and DenyAccounts. `chain` is the account, then its ancestors.
@@ -24,7 +24,7 @@ std::optional<NodeSet> nodes_of_partitions(const std::vector<Partition>& partiti
                                            const Job& job);
 
 /// What else the job's owner could give to -A, in its partitions.
-Names other_accounts(Site& site, const Snapshot& snapshot, const std::vector<Partition>& partitions,
-                     const Job& job);
+Names other_accounts(const Site& site, const Snapshot& snapshot,
+                     const std::vector<Partition>& partitions, const Job& job);
 
 }  // namespace reserve::access

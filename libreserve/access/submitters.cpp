@@ -36,7 +36,7 @@ private:
     std::map<gid_t, Names> by_gid_;
 };
 
-Submitters unix_submitters(Site& site, GroupIndex& index) {
+Submitters unix_submitters(const Site& site, GroupIndex& index) {
     const config::Directory& directory = site.machine().users;
     std::map<std::string, config::UnixUser> users;
     for (const config::UnixUser& user : directory.listed_users()) users.emplace(user.name, user);
@@ -85,7 +85,7 @@ Submitters submitters_in(const Associations& associations, const Policy& policy)
     return submitters;
 }
 
-Submitters submitters_at(Site& site, const Associations* associations, const Names& groups) {
+Submitters submitters_at(const Site& site, const Associations* associations, const Names& groups) {
     const config::Directory& directory = site.machine().users;
     GroupIndex index(directory, groups);
     if (associations == nullptr) return unix_submitters(site, index);

@@ -22,7 +22,7 @@ Submitters submitters_in(const Associations& associations, const Policy& policy)
 
 /// This cluster's, and which of `groups` each is in. With no `associations`, they are the people
 /// whom the directory lists, and the members of those groups.
-Submitters submitters_at(Site& site, const Associations* associations, const Names& groups);
+Submitters submitters_at(const Site& site, const Associations* associations, const Names& groups);
 
 /// For a cluster whose users are not known: one for each name that a partition allows.
 Submitters imagined_submitters(const std::vector<Partition>& partitions);

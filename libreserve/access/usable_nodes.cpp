@@ -185,8 +185,8 @@ private:
 
 }  // namespace
 
-SlurmsSetup SlurmsSetup::of(Site& site, std::vector<Partition> partitions, const State& before,
-                            const State& after) {
+SlurmsSetup SlurmsSetup::of(const Site& site, std::vector<Partition> partitions,
+                            const State& before, const State& after) {
     SlurmsSetup setup{std::move(partitions), SiteReservations::read(site).all()};
     Names groups = allowed_groups(setup.partitions);
     const auto add = [&](const Names& more) {
@@ -198,7 +198,7 @@ SlurmsSetup SlurmsSetup::of(Site& site, std::vector<Partition> partitions, const
             add(members_of(team, state->team(team), site.teams_are_accounts()).groups);
     }
     const auto associations =
-        site.accounting() ? std::optional(site.cluster().associations()) : std::nullopt;
+        site.accounting() ? std::optional(site.ask().associations()) : std::nullopt;
     setup.submitters = submitters_at(site, associations ? &*associations : nullptr, groups);
     setup.enforcement = Enforcement::of(site.controller());
     if (associations && !setup.enforcement.associations) setup.submitters.are_all = false;

@@ -15,7 +15,7 @@ struct SlurmsSetup {
     Enforcement enforcement;
 
     /// Of the running cluster, with the groups that the teams of these states need.
-    static SlurmsSetup of(Site& site, std::vector<Partition> partitions, const State& before,
+    static SlurmsSetup of(const Site& site, std::vector<Partition> partitions, const State& before,
                           const State& after);
 };
 

@@ -12,15 +12,17 @@
 namespace reserve::inline base {
 namespace {
 
-struct flock whole_file(LockFile::Kind kind) {
+struct flock lock_on(int byte, LockFile::Kind kind) {
     struct flock range {};
     range.l_type = kind == LockFile::Kind::shared ? F_RDLCK : F_WRLCK;
+    range.l_start = byte;
+    range.l_len = 1;
     return range;
 }
 
 }  // namespace
 
-LockFile::LockFile(const std::string& database, std::string_view suffix) {
+LockFile::LockFile(const std::string& database, std::string_view suffix, int byte) : byte_(byte) {
     const std::string path = database + std::string(suffix);
     constexpr int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
     file_ = Descriptor(open(path.c_str(), flags | O_CREAT | O_EXCL, 0640));
@@ -37,7 +39,7 @@ LockFile::LockFile(const std::string& database, std::string_view suffix) {
 }
 
 bool LockFile::try_lock(Kind kind) {
-    const auto range = whole_file(kind);
+    const auto range = lock_on(byte_, kind);
     if (fcntl(file_.get(), F_OFD_SETLK, &range) == 0) return true;
     if (errno != EAGAIN && errno != EACCES)
         throw failure("cannot lock a file: " + system_error_text());
@@ -56,10 +58,10 @@ void LockFile::replace_text(std::string_view text) {
         throw failure("cannot write a file: " + system_error_text());
 }
 
-bool LockFile::is_taken(const std::string& database, std::string_view suffix) {
+bool LockFile::is_taken(const std::string& database, std::string_view suffix, int byte) {
     const std::string path = database + std::string(suffix);
     const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-    auto range = whole_file(Kind::shared);
+    auto range = lock_on(byte, Kind::shared);
     return file && fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 

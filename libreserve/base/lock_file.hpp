@@ -13,7 +13,8 @@ class LockFile {
 public:
     enum class Kind { shared, exclusive };
 
-    LockFile(const std::string& database, std::string_view suffix);
+    /// Each byte of a file is a lock of its own, so one file can serve for several.
+    LockFile(const std::string& database, std::string_view suffix, int byte = 0);
 
     /// False if others hold it. Never waits.
     bool try_lock(Kind kind);
@@ -24,10 +25,11 @@ public:
     void replace_text(std::string_view text);
 
     /// Whether anyone holds it exclusively. Creates nothing, and never waits or throws.
-    static bool is_taken(const std::string& database, std::string_view suffix);
+    static bool is_taken(const std::string& database, std::string_view suffix, int byte = 0);
 
 private:
     Descriptor file_;
+    int byte_;
 };
 
 }  // namespace reserve::inline base

@@ -38,7 +38,7 @@ void check_policy_file(Site& site, Findings& findings) {
 }
 
 void check_node_names(Site& site, const State& state, Findings& findings) {
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.view().nodes();
     const Policy& policy = site.policy();
     for (const auto& team : state.team_names()) {
         const NodeSet held = state.nodes_of(team, {});
@@ -110,7 +110,7 @@ void check_drift(Site& site, Findings& findings) {
 }
 
 void check_watcher(Site& site, Findings& findings) {
-    if (site.policy().mode == Mode::off || watcher_is_running(site.policy().database)) return;
+    if (site.policy().mode == Mode::off || steering::watcher_is_running(site.policy())) return;
     findings.problem("watcher",
                      "the watcher is not running, so nothing follows a reservation's start or end, "
                      "or restores weights and features after a reconfigure",

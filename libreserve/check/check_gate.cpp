@@ -57,7 +57,7 @@ void check_prolog(Site& site, const Controller& settings, const std::string& pro
 /// slurmd does not start without the gate's plugin. We cannot see the nodes' files from here, so
 /// this only points to nodes that do not respond.
 void check_nodes_can_load(Site& site, Findings& findings) {
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.view().nodes();
     Names silent;
     for (const Node& node : nodes->visible) {
         if (!node.responds) silent.push_back(node.name);

@@ -12,7 +12,7 @@
 namespace reserve::check {
 
 void check_failed_nodes(Site& site, const State& state, Findings& findings) {
-    const auto broken = lists::broken_among(*site.recent().nodes()).value();
+    const auto broken = lists::broken_among(*site.view().nodes()).value();
     const NodeSet out = keys_of(broken);
     std::set<std::string> covered;
     for (const auto& entry : state.reservations) covered.insert(entry.second.origin.stands_in_for);
@@ -45,14 +45,14 @@ void check_failed_nodes(Site& site, const State& state, Findings& findings) {
 }
 
 void check_lost_gpus(Site& site, Findings& findings) {
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.view().nodes();
     Names lost;
     for (const Node& node : nodes->visible) {
         if (node.uses_gpus_while_empty()) lost.push_back(node.name);
     }
     if (lost.empty()) return;
     // A suspended job counts as running. It gives back its CPUs, but not its GPUs.
-    const queue::RunningJobs running(site.cluster().jobs());
+    const queue::RunningJobs running(site.view().jobs());
     std::erase_if(lost, [&](const std::string& node) { return running.any_on(node); });
     if (lost.empty()) return;
     findings.problem("lost-gpus",
@@ -64,7 +64,7 @@ void check_lost_gpus(Site& site, Findings& findings) {
 
 void check_handovers(Site& site, const State& state, Findings& findings) {
     const Time now = site.now();
-    const queue::RunningJobs running(site.cluster().jobs());
+    const queue::RunningJobs running(site.view().jobs());
     const auto snapshot = site.current_snapshot();
     std::set<JobId> named;
     for (const FoldedGroup& group : fold_bookings(state, now, Grouping::by_reservation)) {

@@ -31,7 +31,7 @@ std::map<std::string, Names> overridden_features(Site& site, const config::Slurm
 }  // namespace
 
 void check_hidden_nodes(Site& site, Findings& findings) {
-    const NodeSet hidden = site.cluster().nodes()->hidden();
+    const NodeSet hidden = site.view().nodes()->hidden();
     if (hidden.empty()) return;
     const std::string fact = fmt::format(
         "Slurm hides {} ({})", count_of(hidden.size(), "powered-down cloud node"), hidden.brief());

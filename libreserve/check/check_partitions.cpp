@@ -11,7 +11,7 @@ namespace reserve::check {
 void check_partitions(Site& site, Findings& findings) {
     const Names& listed = site.policy().overflow_partitions;
     Names known;
-    for (const auto& partition : site.cluster().partitions()) {
+    for (const auto& partition : site.view().partitions()) {
         known.push_back(partition.name);
         if (!partition.gives_whole_blocks ||
             contains(site.policy().exempt.partitions, partition.name))
@@ -36,10 +36,10 @@ void check_partitions(Site& site, Findings& findings) {
 
 void check_lockouts(Site& site, const State& state, Findings& findings) {
     if (site.policy().mode == Mode::off || state.bookings.empty()) return;
-    const NodeSet nodes = site.cluster().nodes()->names;
+    const NodeSet nodes = site.view().nodes()->names;
     const Snapshot without_us({.mode = Mode::off}, {}, nodes, site.accounting());
     access::UsableNodes usable = access::count_usable_nodes(
-        access::SlurmsSetup::of(site, site.cluster().partitions(), {}, state), without_us,
+        access::SlurmsSetup::of(site, site.view().partitions(), {}, state), without_us,
         site.snapshot(state, nodes), site.now());
     for (auto& partition : usable.partitions) {
         std::erase_if(partition.rows, [](const auto& row) { return row.is_denied; });

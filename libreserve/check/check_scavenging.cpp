@@ -89,12 +89,12 @@ void check_scavenger_partition(Site& site, const std::string& name,
 void check_scavenging(Site& site, Findings& findings) {
     const Policy::Scavenge& scavenge = site.policy().scavenge;
     if (!scavenge.partitions.empty()) {
-        const auto partitions = site.cluster().partitions();
+        const auto partitions = site.view().partitions();
         for (const auto& name : scavenge.partitions)
             check_scavenger_partition(site, name, partitions, findings);
     }
     if (scavenge.qos.empty()) return;
-    const auto all = site.accounting() ? site.cluster().qos() : std::vector<Qos>{};
+    const auto all = site.accounting() ? site.view().qos() : std::vector<Qos>{};
     for (const auto& name : scavenge.qos) check_scavenger_qos(site, name, all, findings);
 }
 

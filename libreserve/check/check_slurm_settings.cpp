@@ -82,7 +82,7 @@ std::optional<std::string> require_plugin_file(const Controller& settings, const
 }
 
 void check_federation(Site& site, Findings& findings) {
-    const std::string name = site.cluster().federation();
+    const std::string name = site.ask().federation();
     if (name.empty()) return;
     findings.problem(
         "federation",

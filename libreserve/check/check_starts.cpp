@@ -17,7 +17,7 @@ void check_tiers(Site& site, Findings& findings) {
     // Slurm schedules jobs in reservations first, whatever their tier, unless it preempts by tier.
     if (policy.steering == SteeringMode::reservation && !preempts_by_tier) return;
     const NodeSet booked = site.state_for_deciding().booked_nodes();
-    auto partitions = site.cluster().partitions();
+    auto partitions = site.view().partitions();
     std::erase_if(partitions, [&](const Partition& each) {
         return contains(policy.scavenge.partitions, each.name);
     });
@@ -39,7 +39,7 @@ void check_tiers(Site& site, Findings& findings) {
 
 void check_invalid_accounts(Site& site, Findings& findings) {
     if (site.controller().accounting) return;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     const auto refused = std::ranges::find(*jobs, "InvalidAccount", &Job::reason);
     if (refused == jobs->end()) return;
     findings.problem(

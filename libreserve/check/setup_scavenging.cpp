@@ -119,7 +119,7 @@ private:
         if (type_ != "qos") return remark_on_type("QOS", "List only partitions under scavenge");
         // If preemption was off, the QOS need setting up in any case, so slurmctld is not asked.
         const bool is_known = !was_off_ && site_.controller_answers() && site_.accounting();
-        const auto all = is_known ? site_.cluster().qos() : std::vector<Qos>{};
+        const auto all = is_known ? site_.view().qos() : std::vector<Qos>{};
         Names unpreempted;
         for (const auto& name : scavenge_.qos) {
             if (std::ranges::find(all, name, &Qos::name) == all.end()) {

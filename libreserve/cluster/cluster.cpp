@@ -36,23 +36,6 @@ NodeSet Nodes::hidden() const {
     return NodeSet(std::move(unseen));
 }
 
-std::shared_ptr<const Nodes> with_hidden_nodes(Cluster& cluster, std::shared_ptr<const Nodes> nodes,
-                                               const Names& wanted) {
-    if (nodes->names.size() == nodes->visible.size()) return nodes;
-    Names asked;
-    for (const auto& name : wanted) {
-        if (asked.size() == most_hidden_nodes_asked) break;
-        if (nodes->names.contains(name) && nodes->find(name) == nullptr && !contains(asked, name))
-            asked.push_back(name);
-    }
-    if (asked.empty()) return nodes;
-    auto more = std::make_shared<Nodes>(*nodes);
-    for (Node& node : cluster.hidden_nodes(NodeSet(std::move(asked))))
-        more->visible.push_back(std::move(node));
-    std::ranges::sort(more->visible, NodeOrder{}, &Node::name);
-    return more;
-}
-
 Names Accounts::chain(uid_t uid, const std::string& account, const std::string& partition) const {
     const auto [first, last] = of_user.equal_range(uid);
     std::string real = account;

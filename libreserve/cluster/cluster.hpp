@@ -77,6 +77,7 @@ struct Node {
     /// It would be in service, but slurmctld has just started and has yet to hear from it. That
     /// ends when it registers, or fails to answer.
     bool is_awaited = false;
+    int gpus_drained = 0;
 
     /// Either a suspended job has them, or Slurm has lost count: see docs/operations.md.
     bool uses_gpus_while_empty() const { return gpus_used > 0 && cpus_used == 0 && !completing; }
@@ -180,9 +181,6 @@ struct Job {
     Time least_time = forever;   ///< --time-min, else its time limit, in seconds
     std::uint32_t priority = 0;  ///< the higher, the sooner
     std::int64_t nice = 0;
-    int most_nodes = std::numeric_limits<int>::max();
-    std::int64_t memory_mb_per_cpu = 0;
-    GpuCounts gpus_of_tasks;  ///< --gpus-per-task, for all of its tasks
     ArrayPart array;
     std::string licences;
     bool can_be_shortened = false;  ///< its --time-min is below its time limit
@@ -225,11 +223,11 @@ struct NodeUpdate {
     std::optional<std::pair<Names, Names>> features;  ///< available and active
 };
 
-/// Slurm, as the operations see it. Every method throws Error, of kind `unreachable` if slurmctld
-/// does not answer. A pointer that comes back is the same as last time if nothing has changed.
-class Cluster {
+/// Questions to slurmctld, an RPC each. Every method throws Error, of kind `unreachable` if it does
+/// not answer. A pointer that comes back is the same as last time if nothing has changed.
+class SlurmReader {
 public:
-    virtual ~Cluster() = default;
+    virtual ~SlurmReader() = default;
 
     virtual Controller controller() = 0;
     virtual std::shared_ptr<const Nodes> nodes() = 0;
@@ -270,6 +268,12 @@ public:
 
     /// Those of every QOS and account, and of one user's associations.
     virtual Limits limits(const std::string& user) = 0;
+};
+
+/// Changes to Slurm. They throw as questions do.
+class SlurmWriter {
+public:
+    virtual ~SlurmWriter() = default;
 
     /// Changes exactly one record.
     virtual void update_job(JobId id, const JobUpdate& update) = 0;
@@ -287,8 +291,7 @@ public:
     virtual void delete_reservation(const std::string& name) = 0;
 };
 
-/// `nodes` with those of `wanted` that it hides, as far as most_hidden_nodes_asked allows.
-std::shared_ptr<const Nodes> with_hidden_nodes(Cluster& cluster, std::shared_ptr<const Nodes> nodes,
-                                               const Names& wanted);
+/// A connection to slurmctld, real or simulated.
+class Cluster : public SlurmReader, public SlurmWriter {};
 
 }  // namespace reserve::inline cluster

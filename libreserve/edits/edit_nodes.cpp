@@ -21,8 +21,7 @@ void edit_settings(Editing& editing, const NodeSet& nodes,
 
 void require_withdrawn(Editing& editing, const NodeSet& nodes) {
     editing.site.controller();  // only it can say whether they are drained
-    const auto live =
-        with_hidden_nodes(editing.site.cluster(), editing.site.recent().nodes(), nodes.names());
+    const auto live = editing.site.view().nodes_including(nodes.names());
     Names working;
     for (const auto& name : nodes) {
         const Node* node = live->find(name);

@@ -65,7 +65,7 @@ ByNode<Time> ends_of_running_jobs(Editing& editing, const BookingRequest& reques
     state.teams.try_emplace(request.team);  // the rules know only teams with settings or nodes
     const Snapshot snapshot = site.snapshot(std::move(state), editing.catalog.nodes());
     ByNode<Time> ends;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     for (const Job& job : *jobs) {
         if (job.stage != Job::Stage::running) continue;
         const Request owner = site.request_of(job, snapshot);

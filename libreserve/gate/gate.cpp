@@ -11,7 +11,7 @@
 namespace reserve::gate {
 
 bool Gate::load_running_job() {
-    Jobs records = site_.cluster().job(id_);
+    Jobs records = site_.ask().job(id_);
     const auto found = std::ranges::find(records, id_, &Job::id);
     if (found == records.end()) log_(fmt::format("Slurm does not know the job {}", id_));
     if (found == records.end() || found->stage != Job::Stage::running) return false;
@@ -58,7 +58,7 @@ std::optional<Misplacement> Gate::find_misplacement() {
     if (forbidden_nodes(assumed, site_.request_of(job_, assumed), given, site_.now()).empty())
         return std::nullopt;
 
-    const auto nodes = site_.recent().nodes();
+    const auto nodes = site_.view().nodes();
     sync::return_to_service(site_, state, *nodes, policy.mode == Mode::audit);
     const Snapshot snapshot = site_.snapshot(site_.state_for_deciding(), nodes->names);
     const Request request = site_.request_of(job_, snapshot);
@@ -106,9 +106,9 @@ void Gate::check() {
         return;
     }
     progress_ = Progress::refuse;
-    site_.cluster().notify(id_, "reserve: " + misplacement->explanation);
+    site_.change().notify(id_, "reserve: " + misplacement->explanation);
     announce(site_.name_of(job_.uid), *misplacement);
-    mend_layout();
+    repair_layout();
 }
 
 void Gate::act_on(const Misplacement& remembered) {
@@ -120,7 +120,7 @@ void Gate::act_on(const Misplacement& remembered) {
         announce(fmt::format("uid {}", job_.uid), remembered);
         if (needs_steering) steer_away_from(remembered.forbidden);
     } else {
-        site_.cluster().notify(
+        site_.change().notify(
             id_, "reserve: the job waits until this can be confirmed: " + remembered.explanation);
     }
 }

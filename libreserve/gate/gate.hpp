@@ -39,7 +39,7 @@ private:
     Jobs records_after_cleanup();
     void steer_by_live_rules(const NodeSet& forbidden);
     void steer_away_from(const NodeSet& forbidden);
-    bool mend_layout();
+    bool repair_layout();
 
     Site& site_;
     JobId id_;

@@ -12,7 +12,7 @@ namespace {
 
 /// Two gates can meet on one job: each part of a heterogeneous job has its own, and a slurmctld
 /// that restarts asks again. The later one must not requeue a job that has started elsewhere.
-std::optional<LockFile> take_gates_turn(Site& site) {
+std::optional<LockFile> lock_gate(Site& site) {
     std::optional<LockFile> turn;
     try {
         turn.emplace(site.policy().database, gate_lock_suffix);
@@ -28,25 +28,25 @@ std::optional<LockFile> take_gates_turn(Site& site) {
 
 /// Returns whether the job can be steered now.
 bool Gate::requeue() {
-    Cluster& cluster = site_.cluster();
     progress_ = job_.requeueable && job_.leader == 0 ? Progress::refuse : Progress::misplaced;
     const auto obstacle = queue::obstacle_to_update(
-        site_, job_, {.removed = nodes_named_in(job_.exclude) - site_.recent().nodes()->names});
+        site_, job_, {.removed = nodes_named_in(job_.exclude) - site_.view().nodes()->names});
 
-    const auto turn = take_gates_turn(site_);
+    const auto turn = lock_gate(site_);
     const Job judged = job_;
     if (!load_running_job() || job_.start != judged.start || job_.nodes != judged.nodes) {
         progress_ = Progress::may_start;  // the start that we judged is over
         return false;
     }
     // --no-requeue is there so that a script never runs twice, and this one has not run at all.
-    Jobs once_only = job_.leader != 0 ? cluster.job(job_.leader) : Jobs{job_};
+    Jobs once_only = job_.leader != 0 ? site_.ask().job(job_.leader) : Jobs{job_};
     std::erase_if(once_only, [](const Job& each) { return each.requeueable; });
     if (!once_only.empty()) progress_ = Progress::misplaced;
     try {
-        for (const Job& record : once_only) cluster.update_job(record.id, {.requeueable = true});
+        for (const Job& record : once_only)
+            site_.change().update_job(record.id, {.requeueable = true});
         progress_ = Progress::refuse;
-        cluster.requeue(job_, obstacle.has_value());
+        site_.change().requeue(job_, obstacle.has_value());
     } catch (const Error&) {
         // Until the refusal that Slurm requeues it on, the job has to stay requeueable.
         if (progress_ != Progress::refuse) restore_no_requeue(once_only);
@@ -65,7 +65,7 @@ void Gate::restore_no_requeue(const Jobs& records) {
     for (const Job& record : records) {
         for (int tries = 1;; ++tries) {
             try {
-                site_.cluster().update_job(record.id, {.requeueable = false});
+                site_.change().update_job(record.id, {.requeueable = false});
                 break;
             } catch (const Error& error) {
                 if (error.kind() == ErrorKind::unreachable && tries < most_tries) {
@@ -84,7 +84,7 @@ void Gate::restore_no_requeue(const Jobs& records) {
 Jobs Gate::records_after_cleanup() {
     constexpr int most_polls = 50;
     for (int polls = 1;; ++polls) {
-        Jobs records = site_.cluster().job(job_.leader != 0 ? job_.leader : id_);
+        Jobs records = site_.ask().job(job_.leader != 0 ? job_.leader : id_);
         std::erase_if(records, [&](const Job& each) {
             return (job_.leader == 0 && each.id != id_) || each.stage == Job::Stage::over;
         });
@@ -94,14 +94,14 @@ Jobs Gate::records_after_cleanup() {
 }
 
 void Gate::steer_by_live_rules(const NodeSet& forbidden) {
-    if (!mend_layout()) return steer_away_from(forbidden);
+    if (!repair_layout()) return steer_away_from(forbidden);
     const Jobs records = records_after_cleanup();
     auto rules = queue::QueueReviewer::live(site_, site_.state_for_deciding());
     for (const Job& record : records)
         sync::steer_again(site_, record, rules.review(record), {.start_now = true});
 
     // If it can still get onto these nodes, it would come straight back, for ever.
-    const Jobs after = site_.cluster().job(id_);
+    const Jobs after = site_.ask().job(id_);
     const auto job = std::ranges::find(after, id_, &Job::id);
     if (job == after.end() || job->stage == Job::Stage::over ||
         nodes_named_in(job->exclude).includes(forbidden) ||
@@ -110,7 +110,7 @@ void Gate::steer_by_live_rules(const NodeSet& forbidden) {
     const bool rules_have_changed = site_.state_for_deciding() != rules.snapshot().state() ||
                                     rules.snapshot().next_boundary(rules.now()) <= site_.now();
     if (rules_have_changed) return;
-    site_.cluster().update_job(id_, {.hold = true});
+    site_.change().update_job(id_, {.hold = true});
     log_(fmt::format(
         "held job {}: the plugin does not steer it. Run reservectl check, then scontrol release {}",
         job_.label, id_));
@@ -120,16 +120,16 @@ void Gate::steer_by_live_rules(const NodeSet& forbidden) {
 void Gate::steer_away_from(const NodeSet& forbidden) {
     for (const Job& record : records_after_cleanup()) {
         const steering::QosMix qos = steering::qos_mix(site_.policy(), record.qos);
-        site_.cluster().update_job(record.id,
-                                   {.exclude = steering::resteer_request(
-                                        record.id == id_ ? forbidden : NodeSet{}, {}, qos),
-                                    .start_now = true});
+        site_.change().update_job(record.id,
+                                  {.exclude = steering::resteer_request(
+                                       record.id == id_ ? forbidden : NodeSet{}, {}, qos),
+                                   .start_now = true});
     }
 }
 
 /// The job may have got here through a changed partition or reservation, and so would the next.
 /// It cannot start anywhere while this waits for a sync that is at work.
-bool Gate::mend_layout() {
+bool Gate::repair_layout() {
     sync::SyncReport report;
     sync::sync_layout(site_, report, std::chrono::seconds(2));
     for (const auto& problem : report.problems) log_(problem);

@@ -49,8 +49,8 @@ std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& aft
 
 class Assessor {
 public:
-    Assessor(Site& site, const Snapshot& before, const Snapshot& after, const ChangeSet& change,
-             const Inventory& inventory, Time now)
+    Assessor(const Site& site, const Snapshot& before, const Snapshot& after,
+             const ChangeSet& change, const Inventory& inventory, Time now)
         : site_(site),
           before_(before),
           after_(after),
@@ -331,7 +331,7 @@ private:
         for (const Shift& shift : shifts(is_open_to_scavengers)) say("scavengers", shift);
     }
 
-    Site& site_;
+    const Site& site_;
     const Snapshot &before_, &after_;
     const Inventory& inventory_;
     Time now_;
@@ -345,9 +345,9 @@ private:
 
 }  // namespace
 
-GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, const Inventory& inventory, Time now,
-                                     Time spoken_for) {
+GainsAndLosses find_gains_and_losses(const Site& site, const Snapshot& before,
+                                     const Snapshot& after, const ChangeSet& change,
+                                     const Inventory& inventory, Time now, Time spoken_for) {
     return Assessor(site, before, after, change, inventory, now).run(spoken_for);
 }
 

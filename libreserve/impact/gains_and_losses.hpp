@@ -12,8 +12,8 @@ struct GainsAndLosses {
 };
 
 /// The caller warns of the partitions that are lost at `spoken_for`, unless that is 0.
-GainsAndLosses find_gains_and_losses(Site& site, const Snapshot& before, const Snapshot& after,
-                                     const ChangeSet& change, const Inventory& inventory, Time now,
-                                     Time spoken_for);
+GainsAndLosses find_gains_and_losses(const Site& site, const Snapshot& before,
+                                     const Snapshot& after, const ChangeSet& change,
+                                     const Inventory& inventory, Time now, Time spoken_for);
 
 }  // namespace reserve::impact

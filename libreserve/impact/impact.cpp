@@ -17,14 +17,12 @@ using output::Json;
 namespace {
 
 /// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
-std::optional<std::string> kept_waiting(Site& site, const Job& job, queue::QueueReviewer& rules,
-                                        const Inventory& inventory,
+std::optional<std::string> kept_waiting(const Site& site, const Job& job,
+                                        queue::QueueReviewer& rules, const Inventory& inventory,
                                         const access::SiteReservations& native) {
     if (native.empty()) return std::nullopt;
     NodeSet left = rules.allowed_nodes(job)->allowed;
-    const auto fits = [&] {
-        return !queue::unmet_need(inventory, left, job, rules.snapshot().nodes());
-    };
+    const auto fits = [&] { return !rules.misfit(job, inventory, left); };
     if (const auto confined = access::nodes_of_own_reservations(native, job)) {
         left = left & *confined;
         if (!fits())
@@ -53,8 +51,9 @@ void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& be
 }
 
 /// Why the change leaves a queued job nowhere to run, if it does.
-std::optional<std::string> why_stranded(Site& site, const Job& job, queue::QueueReviewer& before,
-                                        queue::QueueReviewer& after, const Inventory& inventory,
+std::optional<std::string> why_stranded(const Site& site, const Job& job,
+                                        queue::QueueReviewer& before, queue::QueueReviewer& after,
+                                        const Inventory& inventory,
                                         const access::SiteReservations& native) {
     if (auto cause = after.misfit(job, inventory))
         return before.misfit(job, inventory) ? std::nullopt : cause;
@@ -64,13 +63,13 @@ std::optional<std::string> why_stranded(Site& site, const Job& job, queue::Queue
     return is_new ? wait : std::nullopt;
 }
 
-void add_usable_nodes(Impact& impact, Site& site, const Snapshot& before,
+void add_usable_nodes(Impact& impact, const Site& site, const Snapshot& before,
                       const Snapshot& after) try {
     const auto moment = access::first_difference(before.state(), after.state(), site.now());
     if (!moment || site.policy().mode == Mode::off) return;
     site.controller();
     impact.usable_nodes = access::count_usable_nodes(
-        access::SlurmsSetup::of(site, site.cluster().partitions(), before.state(), after.state()),
+        access::SlurmsSetup::of(site, site.view().partitions(), before.state(), after.state()),
         before, after, *moment);
     impact.warnings = impact.usable_nodes->warnings(site.policy_path());
 } catch (const Error& error) {
@@ -81,8 +80,8 @@ void add_usable_nodes(Impact& impact, Site& site, const Snapshot& before,
 /// Finds the running jobs that are in the way of a change.
 class IntruderSearch {
 public:
-    IntruderSearch(Site& site, const Snapshot& before, const Snapshot& after, const State& added,
-                   const NodeSet& claimed, Time now)
+    IntruderSearch(const Site& site, const Snapshot& before, const Snapshot& after,
+                   const State& added, const NodeSet& claimed, Time now)
         : site_(site), before_(before), after_(after), now_(now) {
         for (const auto& node : claimed) moments_[node].push_back(now);
         for (const auto& [node, bookings] : added.bookings) {
@@ -123,7 +122,7 @@ public:
     }
 
 private:
-    Site& site_;
+    const Site& site_;
     const Snapshot &before_, &after_;
     Time now_;
     ByNode<std::vector<Time>> moments_;  ///< at which each node passes to a team, in order
@@ -131,9 +130,9 @@ private:
 
 }  // namespace
 
-Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
-                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
-                     bool counts_usable_nodes) {
+Impact assess_impact(const Site& site, const State& before, const State& after,
+                     const NodeSet& claimed, const NodeSet& nodes, const Inventory& inventory,
+                     const Jobs& jobs, bool counts_usable_nodes) {
     const auto change = ChangeSet::between(before, after);
     const Time now = site.now();
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);

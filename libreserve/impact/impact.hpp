@@ -36,8 +36,8 @@ struct Impact {
 
 /// `claimed` are nodes on which to look for intruders even if the change does not touch them.
 /// `jobs` is empty while slurmctld is down. Counting usable nodes looks up every user.
-Impact assess_impact(Site& site, const State& before, const State& after, const NodeSet& claimed,
-                     const NodeSet& nodes, const Inventory& inventory, const Jobs& jobs,
-                     bool counts_usable_nodes);
+Impact assess_impact(const Site& site, const State& before, const State& after,
+                     const NodeSet& claimed, const NodeSet& nodes, const Inventory& inventory,
+                     const Jobs& jobs, bool counts_usable_nodes);
 
 }  // namespace reserve::impact

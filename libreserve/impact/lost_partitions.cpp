@@ -43,13 +43,13 @@ bool LostPartitions::Loss::operator<(const Loss& other) const {
            std::tie(other.moment, other.can_be_opened, other.partitions);
 }
 
-LostPartitions::LostPartitions(Site& site, const Snapshot& before, const Snapshot& after,
+LostPartitions::LostPartitions(const Site& site, const Snapshot& before, const Snapshot& after,
                                const Inventory& inventory, Time now)
     : site_(site),
       before_(before),
       after_(after),
       now_(now),
-      partitions_(site.controller_answers() ? site.cluster().partitions()
+      partitions_(site.controller_answers() ? site.view().partitions()
                                             : partitions_seen_in(inventory)) {
     const Policy& policy = after.policy();
     std::erase_if(partitions_, [&](const Partition& each) {

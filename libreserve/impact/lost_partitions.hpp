@@ -13,7 +13,7 @@ namespace reserve::impact {
 class LostPartitions {
 public:
     /// While slurmctld is down, `inventory` tells which partitions there are.
-    LostPartitions(Site& site, const Snapshot& before, const Snapshot& after,
+    LostPartitions(const Site& site, const Snapshot& before, const Snapshot& after,
                    const Inventory& inventory, Time now);
 
     /// A team, or a member that comes or goes, with the teams that it is in on either side.
@@ -43,7 +43,7 @@ private:
     bool may_admit(const Partition& partition, const Members& members);
     std::string describe_partitions(const Places& places) const;
 
-    Site& site_;
+    const Site& site_;
     const Snapshot &before_, &after_;
     Time now_;
     std::vector<Partition> partitions_;

@@ -65,7 +65,7 @@ State state_made_by(const Import& import, const Site& site) {
 
 void preview_here(Import& import, Site& site, std::vector<Partition> partitions) try {
     const State before = state_before_import(site);
-    const NodeSet nodes = site.cluster().nodes()->names | nodes_of_all(partitions);
+    const NodeSet nodes = site.view().nodes()->names | nodes_of_all(partitions);
     preview(import, site, before, nodes, site.accounting(), [&](const State& after) {
         return access::SlurmsSetup::of(site, std::move(partitions), before, after);
     });

@@ -94,7 +94,7 @@ void allow_for_missing_partitions(Import& import, Site& site, const std::vector<
         if (!each.nodes.empty()) names.push_back(each.name);
     }
     NodeSet nodes;
-    for (const Partition& each : site.cluster().partitions()) {
+    for (const Partition& each : site.view().partitions()) {
         if (contains(names, each.name) || each.nodes.empty()) continue;
         missing.push_back(each.name);
         nodes = nodes | each.nodes;
@@ -129,7 +129,7 @@ void inherit_preemption(std::vector<Partition>& partitions, const std::string& t
 }
 
 std::vector<Partition> live_partitions(Site& site) {
-    auto partitions = site.cluster().partitions();
+    auto partitions = site.view().partitions();
     inherit_preemption(partitions, site.controller().preempt_type, site.controller().preempts);
     return partitions;
 }
@@ -137,7 +137,7 @@ std::vector<Partition> live_partitions(Site& site) {
 Import import_own_partitions(Site& site, std::vector<Partition> partitions,
                              const ImportChoices& choices) {
     PartitionedSite given{std::move(partitions)};
-    if (site.controller().accounting) given.associations = site.cluster().associations();
+    if (site.controller().accounting) given.associations = site.ask().associations();
     given.submitters =
         access::submitters_at(site, given.associations ? &*given.associations : nullptr,
                               access::allowed_groups(given.partitions));
@@ -157,7 +157,7 @@ KnownNodes nodes_known_to(Site& site, const config::SlurmConf& conf) {
         (!named.empty() && !equal_ignoring_case(named, own_cluster_name(site))) ||
         !site.controller_answers())
         return {};
-    const auto nodes = site.cluster().nodes();
+    const auto nodes = site.view().nodes();
     return {nodes->names, nodes->inventory(), site.slurm_conf()};
 }
 
@@ -191,12 +191,12 @@ Import import_site_partitions(Site& site, const std::optional<std::string>& conf
 }
 
 Import import_site_reservations(Site& site, const Names& skipped) {
-    auto native = site.cluster().reservations();
+    auto native = site.view().reservations();
     std::erase_if(native, [](const auto& each) { return steering::is_our_reservation(each.name); });
     Import import = import_reservations(native, site.policy(), skipped, site.now());
     drop_stale_names(import, site);
     withhold_if_empty(import);
-    preview_here(import, site, site.cluster().partitions());
+    preview_here(import, site, site.view().partitions());
     return import;
 }
 
@@ -215,7 +215,7 @@ Import import_site_coldfront(Site& site, const std::string& dump_path,
     };
     const auto ask_slurm = [&]() -> SlurmsTeams {
         if (!site.accounting()) return {};
-        const Associations live = site.cluster().associations();
+        const Associations live = site.ask().associations();
         return {live, *import_of(live).manifest.teams};
     };
     const auto teams_so_far = [&] {
@@ -225,7 +225,7 @@ Import import_site_coldfront(Site& site, const std::string& dump_path,
             // This user may not read the database, and someone else will apply the manifest.
             // slurmdbd has the earlier dumps, so it shows what the teams must be now.
             if (error.kind() != ErrorKind::not_permitted || !site.accounting()) throw;
-            return state_made_by(import_of(site.cluster().associations()), site);
+            return state_made_by(import_of(site.ask().associations()), site);
         }
     };
     Import import = import_of(dump.associations);

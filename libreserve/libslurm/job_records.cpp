@@ -103,17 +103,15 @@ Job to_job(const job_info_t& info) {
         job.least_time = Time{minutes} * 60;
     job.can_be_shortened =
         slurm::count_or(info.time_min, 0) != 0 && info.time_min < info.time_limit;
-    job.most_nodes = std::max(job.needs.nodes, slurm::count_or(info.max_nodes, job.most_nodes));
+    job.needs.most_nodes =
+        std::max(job.needs.nodes, slurm::count_or(info.max_nodes, job.needs.most_nodes));
     job.priority = info.priority;
     job.nice = std::int64_t{info.nice} - NICE_OFFSET;
     if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
-        job.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
-    job.gpus_of_tasks = parse_gpus(or_empty(info.tres_per_task));
-    constexpr int most_tasks = 1 << 15;  // so that the product fits
-    for (auto& entry : job.gpus_of_tasks) {
-        entry.second = std::min(entry.second, most_tasks) *
-                       std::min(slurm::count_or(info.num_tasks, 1), most_tasks);
-    }
+        job.needs.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
+    // Slurm shows no memory for --mem=0, but also for memory by GPU.
+    job.needs.all_memory = info.pn_min_memory == 0 && or_empty(info.mem_per_tres).empty();
+    slurm::add_gpus_of_tasks(job.needs, info);
     job.array = array_part_of(info);
     job.licences = or_empty(info.licenses);
     return job;

@@ -70,10 +70,9 @@ Node to_node(const node_info_t& info) {
     const bool has_room =
         load.cpus < node.traits.cpus &&
         (load.memory_mb == 0 || load.memory_mb + info.mem_spec_limit < info.real_memory);
-    if (node.in_service && has_room) {
-        node.gpus_free =
-            std::max(0, gpus - node.gpus_used - total(parse_gpus(or_empty(info.gres_drain))));
-    }
+    node.gpus_drained = total(parse_gpus(or_empty(info.gres_drain)));
+    if (node.in_service && has_room)
+        node.gpus_free = std::max(0, gpus - node.gpus_used - node.gpus_drained);
     return node;
 }
 

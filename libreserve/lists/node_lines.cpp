@@ -26,11 +26,11 @@ std::string value_for(const config::ConfSetting& setting, const config::SlurmCon
 
 }  // namespace
 
-std::string node_lines(Site& site) {
+std::string node_lines(const Site& site) {
     const config::SlurmConf* conf = site.slurm_conf();
     if (conf == nullptr) throw failure("there is no " + printable(site.slurm_conf_path()));
-    const auto shown = site.cluster().nodes();
-    const auto nodes = with_hidden_nodes(site.cluster(), shown, shown->names.names());
+    const auto shown = site.view().nodes();
+    const auto nodes = site.view().nodes_including(shown->names.names());
     const Snapshot snapshot =
         site.snapshot(site.open_store(store::Connection::Use::read).state(), nodes->names);
     const sync::NodeWishes wishes(snapshot, *nodes, site.now());

@@ -59,11 +59,10 @@ NodeSet hidden_but_asked_for(const Site& site, const Nodes& nodes, const KnownSt
     return NodeSet(std::move(names));
 }
 
-std::shared_ptr<const Nodes> nodes_asked_for(Site& site, const KnownState& known,
+std::shared_ptr<const Nodes> nodes_asked_for(const Site& site, const KnownState& known,
                                              const NodeQuery& query) {
-    const auto nodes = site.cluster().nodes();
-    return with_hidden_nodes(site.cluster(), nodes,
-                             hidden_but_asked_for(site, *nodes, known, query).names());
+    const auto nodes = site.view().nodes();
+    return site.view().nodes_including(hidden_but_asked_for(site, *nodes, known, query).names());
 }
 
 }  // namespace
@@ -73,7 +72,7 @@ std::string holder_as_shown(const Viewer& viewer, const Booking* booking) {
     return viewer.sees_holder(booking->team) ? booking->team : std::string(hidden_holder);
 }
 
-NodeList::NodeList(Site& site, const KnownState& known, const NodeQuery& query)
+NodeList::NodeList(const Site& site, const KnownState& known, const NodeQuery& query)
     : NodeList(site, nodes_asked_for(site, known, query),
                access::SiteReservations::read(site, known), known, query) {}
 

@@ -30,7 +30,7 @@ public:
     };
 
     /// Throws bad_input for a node that Slurm does not have.
-    NodeList(Site& site, const KnownState& known, const NodeQuery& query);
+    NodeList(const Site& site, const KnownState& known, const NodeQuery& query);
 
     /// The same for nodes that were seen earlier. Needs no slurmctld.
     NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,

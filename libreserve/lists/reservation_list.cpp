@@ -5,7 +5,6 @@
 #include "base/choice.hpp"
 #include "history/change_text.hpp"
 #include "output/json.hpp"
-#include "site/duty.hpp"
 
 namespace reserve::lists {
 
@@ -19,13 +18,13 @@ BrokenNodes broken_among(const Nodes& nodes) {
     return broken;
 }
 
-BrokenNodes read_broken_nodes(Site& site, const KnownState& known) try {
+BrokenNodes read_broken_nodes(const Site& site, const KnownState& known) try {
     if (site.viewer().hidden.nodes) return std::nullopt;
     ByNode<std::string> broken;
     if (known.state.bookings.empty()) return broken;
     if (known.source != KnownState::Source::database ||
-        !LockFile::is_taken(site.policy().database, monitor_lock_suffix))
-        return broken_among(*site.cluster().nodes());
+        !steering::monitor_is_running(site.policy()))
+        return broken_among(*site.view().nodes());
     for (const auto& [node, outage] : site.open_store(store::Connection::Use::read).outages()) {
         if (outage.out_since != 0) broken[node] = outage.state;
     }
@@ -47,7 +46,7 @@ std::string describe_broken(const ByNode<std::string>& broken, const NodeSet& no
     return first_few(parts);
 }
 
-ReservationList::ReservationList(Site& site, const KnownState& known, BrokenNodes broken,
+ReservationList::ReservationList(const Site& site, const KnownState& known, BrokenNodes broken,
                                  const Filter& filter)
     : policy_(site.policy()),
       viewer_(site.viewer()),

@@ -12,7 +12,7 @@ using BrokenNodes = std::optional<ByNode<std::string>>;
 BrokenNodes broken_among(const Nodes& nodes);
 /// From the watcher's monitor state if one is kept, so that slurmctld need not be up. Else from
 /// Slurm.
-BrokenNodes read_broken_nodes(Site& site, const KnownState& known);
+BrokenNodes read_broken_nodes(const Site& site, const KnownState& known);
 
 /// What `list` shows.
 class ReservationList {
@@ -22,7 +22,8 @@ public:
         std::optional<Time> ends_by;  ///< a series counts by its last occurrence
     };
 
-    ReservationList(Site& site, const KnownState& known, BrokenNodes broken, const Filter& filter);
+    ReservationList(const Site& site, const KnownState& known, BrokenNodes broken,
+                    const Filter& filter);
 
     /// Scripts find new columns last. People find the id before the reason, which may be long.
     output::Table table(bool for_scripts) const;

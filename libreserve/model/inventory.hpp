@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <optional>
+#include <limits>
 
 #include "model/gres.hpp"
 #include "model/state.hpp"
@@ -28,20 +27,9 @@ struct Needs {
     int nodes = 1, cpus_per_node = 1, cpus = 1;
     std::int64_t memory_mb_per_node = 0;
     int cpus_per_task = 1;
+    int most_nodes = std::numeric_limits<int>::max();
+    std::int64_t memory_mb_per_cpu = 0;
+    bool all_memory = false;  ///< --mem=0
 };
-
-/// "a&b" or "a|b". Only those are judged.
-bool is_plain_constraint(std::string_view constraint);
-
-using NodeFilter = std::function<bool(const std::string&)>;
-
-/// Why a job could never run on these nodes ("needs a100"), or nothing if it might. This only
-/// explains: Slurm decides, so whatever we do not understand is taken to fit.
-std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& nodes,
-                                      const Needs& needs, const NodeFilter& is_left_out = {});
-
-/// Those of the nodes that could be part of the job, or the first `most` of them.
-NodeSet suitable_nodes(const Inventory& inventory, const NodeSet& nodes, const Needs& needs,
-                       const NodeFilter& is_left_out = {}, std::size_t most = SIZE_MAX);
 
 }  // namespace reserve::inline model

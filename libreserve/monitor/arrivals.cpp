@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "monitor/round.hpp"
+#include "monitor/monitor_plan.hpp"
+#include "queue/running_jobs.hpp"
 #include "write/actor.hpp"
 
 namespace reserve::monitor {
@@ -13,9 +14,8 @@ Time made_at(Site& site, const Booking& booking) {
 
 /// Returns those that Slurm has requeued. The history comes first, so that no crash can leave a
 /// requeue unrecorded.
-std::vector<const Job*> requeue(MonitorRound& round, const Booking& booking, const NodeSet& nodes,
+std::vector<const Job*> requeue(Site& site, const Booking& booking, const NodeSet& nodes,
                                 std::vector<const Job*> jobs) {
-    Site& site = round.site;
     std::erase_if(jobs, [](const Job* job) { return !job->requeueable; });
     if (jobs.empty()) return {};
     const write::Actor actor = write::watcher_as_actor(site);
@@ -28,7 +28,7 @@ std::vector<const Job*> requeue(MonitorRound& round, const Booking& booking, con
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
     for (const Job* job : jobs) {
         try {
-            if (!leaders.contains(job->leader)) site.cluster().requeue(*job, false);
+            if (!leaders.contains(job->leader)) site.change().requeue(*job, false);
             if (job->leader != 0) leaders.insert(job->leader);
             requeued.push_back(job);
         } catch (const Error& error) {
@@ -38,21 +38,21 @@ std::vector<const Job*> requeue(MonitorRound& round, const Booking& booking, con
     return requeued;
 }
 
-}  // namespace
-
-void clear_arrival(MonitorRound& round, const Booking& booking, const NodeSet& nodes) {
-    Site& site = round.site;
+void clear_arrival(Site& site, MonitorPlan& plan, const Arrival& arrival,
+                   std::optional<queue::RunningJobs>& running) {
+    const Booking& booking = *arrival.booking;
+    const NodeSet& nodes = arrival.nodes;
     const auto intruders = [&](bool afresh) {
-        if (afresh || !round.running) round.running.emplace(site.cluster().jobs());
-        return round.running->intruders_at(site, *site.current_snapshot(), nodes, round.now);
+        if (afresh || !running) running.emplace(site.current_jobs());
+        return running->intruders_at(site, *site.current_snapshot(), nodes, plan.now);
     };
     auto staying = intruders(false);
     if (!staying.empty() &&
-        queue::requeues_at_start(*round.state, booking, made_at(site, booking))) {
+        queue::requeues_at_start(*plan.state, booking, made_at(site, booking))) {
         site.renew_accounts();  // no job is requeued on stale facts
-        const auto requeued = requeue(round, booking, nodes, intruders(true));
+        const auto requeued = requeue(site, booking, nodes, intruders(true));
         if (!requeued.empty()) {
-            round.announce(
+            plan.announce(
                 EventKind::requeued, booking.team, nodes, booking.reservation,
                 fmt::format("requeued {} to empty {}'s {}: {}", count_of(requeued.size(), "job"),
                             booking.team, nodes.brief(), first_few(queue::labels_of(requeued))));
@@ -63,12 +63,26 @@ void clear_arrival(MonitorRound& round, const Booking& booking, const NodeSet& n
     Names stays;
     NodeSet in_use;
     for (const Job* job : staying) {
-        stays.push_back(queue::describe_stay(*job, site.name_of(job->uid), round.now));
+        stays.push_back(queue::describe_stay(*job, site.name_of(job->uid), plan.now));
         in_use = in_use | (NodeSet::parse(job->nodes) & nodes);
     }
-    round.announce(EventKind::not_empty, booking.team, in_use, booking.reservation,
-                   fmt::format("other teams' jobs still run on {}'s {}: {}", booking.team,
-                               in_use.brief(), first_few(stays)));
+    plan.announce(EventKind::not_empty, booking.team, in_use, booking.reservation,
+                  fmt::format("other teams' jobs still run on {}'s {}: {}", booking.team,
+                              in_use.brief(), first_few(stays)));
+}
+
+}  // namespace
+
+void clear_arrivals(Site& site, MonitorPlan& plan) {
+    std::optional<queue::RunningJobs> running;
+    const auto planned = plan.events.size();
+    for (const Arrival& arrival : std::exchange(plan.arrivals, {})) {
+        const auto before = std::ssize(plan.events);
+        const auto later = static_cast<std::ptrdiff_t>(planned - arrival.events_before);
+        clear_arrival(site, plan, arrival, running);
+        const auto added = plan.events.begin() + before;
+        std::rotate(added - later, added, plan.events.end());
+    }
 }
 
 }  // namespace reserve::monitor

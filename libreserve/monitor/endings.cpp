@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "monitor/round.hpp"
+#include "monitor/monitor_plan.hpp"
 
 namespace reserve::monitor {
 namespace {
@@ -24,29 +24,29 @@ std::map<std::pair<ReservationId, Time>, Names> coming_ends(const State& state) 
 
 }  // namespace
 
-void announce_endings(MonitorRound& round) {
+void announce_endings(MonitorPlan& plan) {
     std::set<MonitorState::Notice> notices;
-    for (const auto& [key, names] : coming_ends(*round.state)) {
+    for (const auto& [key, names] : coming_ends(*plan.state)) {
         const auto [id, end] = key;
-        const Reservation& reservation = round.state->reservations.at(id);
-        if (reservation.window.start > round.now) continue;
+        const Reservation& reservation = plan.state->reservations.at(id);
+        if (reservation.window.start > plan.now) continue;
         bool is_due = false;  // several may fall due at once, and make one event
-        for (const Time ahead : round.site.policy().notify.before) {
-            if (end - ahead > round.now) {
-                round.look_again_at(end - ahead);
+        for (const Time ahead : plan.site.policy().notify.before) {
+            if (end - ahead > plan.now) {
+                plan.look_again_at(end - ahead);
                 continue;
             }
             notices.insert({id, end, ahead});
-            is_due = is_due || !round.monitor_state.notices.contains({id, end, ahead});
+            is_due = is_due || !plan.monitor_state.notices.contains({id, end, ahead});
         }
         if (!is_due) continue;
         const NodeSet nodes(names);
-        round.announce(EventKind::ending, reservation.team, nodes, id,
-                       fmt::format("{}'s {} of {} ends at {}", reservation.team,
-                                   reservation.kind == HoldingKind::loan ? "loan" : "reservation",
-                                   nodes.brief(), format_local(end)));
+        plan.announce(EventKind::ending, reservation.team, nodes, id,
+                      fmt::format("{}'s {} of {} ends at {}", reservation.team,
+                                  reservation.kind == HoldingKind::loan ? "loan" : "reservation",
+                                  nodes.brief(), format_local(end)));
     }
-    round.monitor_state.notices = std::move(notices);
+    plan.monitor_state.notices = std::move(notices);
 }
 
 }  // namespace reserve::monitor

@@ -54,29 +54,29 @@ std::vector<Booking> joined_by_team(std::vector<Booking> bookings) {
 }
 
 /// Within the second of a look, the time alone does not tell what the look saw.
-bool is_seen(const MonitorRound& round, const std::string& node, const Booking& booking) {
-    const MonitorState& monitor_state = round.monitor_state;
+bool is_seen(const MonitorPlan& plan, const std::string& node, const Booking& booking) {
+    const MonitorState& monitor_state = plan.monitor_state;
     const auto logged = monitor_state.holdings.find(node);
     if (booking.window.start == monitor_state.looked_at && logged != monitor_state.holdings.end() &&
         logged->second.team == booking.team)
         return true;
-    const Booking* present = round.state->booking_at(node, round.now);
-    if (booking.window.end == round.now && present != nullptr && present->team == booking.team)
+    const Booking* present = plan.state->booking_at(node, plan.now);
+    if (booking.window.end == plan.now && present != nullptr && present->team == booking.team)
         return true;
-    return booking.window.start < monitor_state.looked_at || booking.window.end > round.now;
+    return booking.window.start < monitor_state.looked_at || booking.window.end > plan.now;
 }
 
 }  // namespace
 
-std::vector<MissedHolding> missed_holdings(const MonitorRound& round) {
-    const Time since = round.monitor_state.looked_at;
-    if (since == 0 || since >= round.now) return {};
+std::vector<MissedHolding> missed_holdings(const MonitorPlan& plan) {
+    const Time since = plan.monitor_state.looked_at;
+    if (since == 0 || since >= plan.now) return {};
     std::map<std::pair<Window, MonitorState::Holding>, Names> alike;
     for (auto& [node, bookings] :
-         bookings_in_force_since(*round.site.kept_store(store::Connection::Use::read), since)) {
-        if (round.site.policy().always_shared.contains(node)) continue;
+         bookings_in_force_since(*plan.site.kept_store(store::Connection::Use::read), since)) {
+        if (plan.site.policy().always_shared.contains(node)) continue;
         for (const Booking& each : joined_by_team(std::move(bookings))) {
-            if (is_seen(round, node, each)) continue;
+            if (is_seen(plan, node, each)) continue;
             alike[{each.window, {each.team, each.reservation, each.window.start, each.kind}}]
                 .push_back(node);
         }

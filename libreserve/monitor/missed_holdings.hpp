@@ -1,6 +1,6 @@
 #pragma once
 
-#include "monitor/round.hpp"
+#include "monitor/monitor_plan.hpp"
 
 namespace reserve::monitor {
 
@@ -12,6 +12,6 @@ struct MissedHolding {
 };
 
 /// Those that began and ended since the monitor state's last look, by start.
-std::vector<MissedHolding> missed_holdings(const MonitorRound& round);
+std::vector<MissedHolding> missed_holdings(const MonitorPlan& plan);
 
 }  // namespace reserve::monitor

@@ -1,5 +1,7 @@
 #include "monitor/monitor.hpp"
 
+#include "write/write.hpp"
+
 namespace reserve::monitor {
 
 bool Monitor::read_if_outdated(Site& site, Time now) {
@@ -16,38 +18,45 @@ bool Monitor::read_if_outdated(Site& site, Time now) {
     return true;
 }
 
-void Monitor::save(MonitorRound& round, Events& saved) {
-    if (round.events.empty() && round.monitor_state == monitor_state_) return;
-    round.site.kept_store(store::Connection::Use::write)
-        ->save_monitor_state(round.monitor_state, round.events);
-    monitor_state_ = round.monitor_state;
-    std::ranges::move(std::exchange(round.events, {}), std::back_inserter(saved));
+void Monitor::save(Site& site, MonitorPlan& plan, Events& saved) {
+    if (plan.events.empty() && plan.monitor_state == monitor_state_) return;
+    site.kept_store(store::Connection::Use::write)
+        ->save_monitor_state(plan.monitor_state, plan.events);
+    monitor_state_ = plan.monitor_state;
+    std::ranges::move(std::exchange(plan.events, {}), std::back_inserter(saved));
 }
 
 Events Monitor::look(Site& site) try {
     constexpr Time between_tries = 5;
     const Time now = site.now();
     due_ = now + between_tries;
-    if (site.policy().mode != Mode::enforce) duty_.give_up();
-    if (site.policy().mode != Mode::enforce || !duty_.take(site.policy().database)) {
+    if (site.policy().mode != Mode::enforce) {
         state_.reset();
         return {};
     }
     Events saved;
     const bool state_is_new = read_if_outdated(site, now);
-    MonitorRound round{site, state_, now, monitor_state_};
+    MonitorPlan plan{site, state_, now, monitor_state_};
     if (state_is_new) {
-        announce_holdings(round);
-        announce_endings(round);
-        state_due_ = round.due;
+        announce_holdings(plan);
+        announce_endings(plan);
+        state_due_ = plan.due;
     }
-    const auto nodes = site.recent().nodes();
-    follow_outages(round, *nodes);
-    save(round, saved);
-    // What it writes is announced at the next look.
-    if (replace_down_nodes(round, *nodes)) round.look_again_at(now);
-    save(round, saved);
-    due_ = std::min(round.due, state_due_);
+    const auto nodes = site.view().nodes();
+    follow_outages(plan, *nodes);
+    clear_arrivals(site, plan);
+    save(site, plan, saved);
+
+    // Planned apart, so that trouble in finding a stand-in holds up no requeue and no event.
+    if (const auto edit = plan_stand_ins(plan, *nodes);
+        !edit.going.empty() || !edit.coming.empty()) {
+        write::write(
+            site, {edit}, write::watcher_as_actor(site),
+            {.command = edit.coming.empty() ? "send stand-ins back" : "bring stand-ins in"});
+        plan.look_again_at(now);  // to announce it
+    }
+    save(site, plan, saved);
+    due_ = std::min(plan.due, state_due_);
     return saved;
 } catch (const Error&) {
     state_.reset();  // the next look starts afresh from the monitor state

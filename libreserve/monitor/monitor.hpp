@@ -1,7 +1,6 @@
 #pragma once
 
-#include "monitor/round.hpp"
-#include "site/duty.hpp"
+#include "monitor/monitor_plan.hpp"
 
 namespace reserve::monitor {
 
@@ -13,7 +12,7 @@ public:
     Events look(Site& site);
     /// When to look again, even if nothing changes in Slurm or the database.
     Time due() const { return due_; }
-    /// After the clock has stepped back.
+    /// After the clock has stepped back, or another watcher has been the leader.
     void look_afresh() {
         state_.reset();
         due_ = 0;
@@ -22,15 +21,14 @@ public:
 private:
     /// Returns whether anything was read.
     bool read_if_outdated(Site& site, Time now);
-    void save(MonitorRound& round, Events& saved);
+    void save(Site& site, MonitorPlan& plan, Events& saved);
 
-    Duty duty_{monitor_lock_suffix};
     std::shared_ptr<const State> state_;
     MonitorState monitor_state_;  ///< as it is saved
     Policy policy_;
     std::int64_t revision_ = 0;
-    Time due_ = 0,
-         state_due_ = 0;  ///< the second: when a booking next starts, ends or nears its end
+    Time due_ = 0;
+    Time state_due_ = 0;  ///< when a booking next starts, ends or nears its end
 };
 
 }  // namespace reserve::monitor

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "monitor/round.hpp"
+#include "base/pace.hpp"
+#include "monitor/monitor_plan.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve::monitor {
@@ -11,15 +12,14 @@ constexpr Time failures_count_for = 24 * 3600;
 /// How long a node must be in service to count as back. It doubles with each failure, so that a
 /// node that flaps keeps its stand-in.
 Time time_to_settle(const Outage& outage, Time replace_after) {
-    constexpr std::int64_t most_doublings = 16;
-    const auto doublings = outage.has_failed ? std::min(outage.failures - 1, most_doublings) : 0;
-    return std::min(replace_after << doublings, std::max(replace_after, failures_count_for));
+    return doubled(replace_after, outage.has_failed ? outage.failures - 1 : 0,
+                   std::max(replace_after, failures_count_for));
 }
 
 class OutageFollower {
 public:
-    explicit OutageFollower(MonitorRound& round)
-        : round_(round), now_(round.now), replace_after_(round.site.policy().replace_after) {}
+    explicit OutageFollower(MonitorPlan& plan)
+        : plan_(plan), now_(plan.now), replace_after_(plan.site.policy().replace_after) {}
 
     /// Returns whether there is anything left to remember.
     bool follow(const Node& node, Outage& outage) {
@@ -42,15 +42,15 @@ public:
         for (const auto& [key, names] : news_) {
             const auto& [kind, team, reservation, state] = key;
             const NodeSet nodes(names);
-            round_.announce(kind, team, nodes, reservation,
-                            fmt::format("{}'s {} {} {}", team, nodes.brief(),
-                                        nodes.size() == 1 ? "is" : "are", state));
+            plan_.announce(kind, team, nodes, reservation,
+                           fmt::format("{}'s {} {} {}", team, nodes.brief(),
+                                       nodes.size() == 1 ? "is" : "are", state));
         }
     }
 
 private:
     bool has_come(Time moment) {
-        if (moment > now_) round_.look_again_at(moment);
+        if (moment > now_) plan_.look_again_at(moment);
         return moment <= now_;
     }
 
@@ -64,26 +64,26 @@ private:
 
     /// False if nobody holds the node now.
     bool note(EventKind kind, const Node& node, const std::string& state) {
-        const Booking* holder = holder_of(round_.site.policy(), *round_.state, node.name, now_);
+        const Booking* holder = holder_of(plan_.site.policy(), *plan_.state, node.name, now_);
         if (holder != nullptr)
             news_[{kind, holder->team, holder->reservation, state}].push_back(node.name);
         return holder != nullptr;
     }
 
-    MonitorRound& round_;
+    MonitorPlan& plan_;
     Time now_, replace_after_;
     std::map<std::tuple<EventKind, std::string, ReservationId, std::string>, Names> news_;
 };
 
 }  // namespace
 
-void follow_outages(MonitorRound& round, const Nodes& nodes) {
-    auto& outages = round.monitor_state.outages;
-    const auto& bookings = round.state->bookings;
+void follow_outages(MonitorPlan& plan, const Nodes& nodes) {
+    auto& outages = plan.monitor_state.outages;
+    const auto& bookings = plan.state->bookings;
     for (const Node& node : nodes.visible) {
         if (node.is_broken && bookings.contains(node.name)) outages.try_emplace(node.name);
     }
-    OutageFollower follower(round);
+    OutageFollower follower(plan);
     for (auto each = outages.begin(); each != outages.end();) {
         const Node* node = nodes.find(each->first);
         // One that is taken out of Slurm for its repair keeps its stand-in.

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include "monitor/round.hpp"
+#include "monitor/monitor_plan.hpp"
 #include "picking/substitutes.hpp"
 #include "rules/holders.hpp"
-#include "write/write.hpp"
 
 namespace reserve::monitor {
 namespace {
@@ -20,8 +19,8 @@ std::size_t most_stand_ins(std::size_t pool, std::size_t percent) {
 
 class StandInPlanner {
 public:
-    StandInPlanner(MonitorRound& round, const Nodes& nodes)
-        : round_(round), state_(*round.state), policy_(round.site.policy()), nodes_(nodes) {}
+    StandInPlanner(MonitorPlan& plan, const Nodes& nodes)
+        : plan_(plan), state_(*plan.state), policy_(plan.site.policy()), nodes_(nodes) {}
 
     edits::ReplaceDownNodes plan() {
         for (const auto& [id, each] : state_.reservations) {
@@ -29,33 +28,33 @@ public:
             if (is_still_needed(each)) {
                 covered_.insert(each.origin.stands_in_for);
             } else {
-                plan_.going.push_back(id);
+                edit_.going.push_back(id);
             }
         }
         // The pool that is left to choose from is only known once those have gone.
-        if (!plan_.going.empty()) return plan_;
+        if (!edit_.going.empty()) return edit_;
         for (const auto& name : uncovered_failures()) find_stand_in(name);
         announce_lacks();
-        return plan_;
+        return edit_;
     }
 
 private:
     /// Null unless its holder has asked for stand-ins.
     const Booking* covered_holder(const std::string& node) const {
-        const Booking* holder = holder_of(policy_, state_, node, round_.now);
+        const Booking* holder = holder_of(policy_, state_, node, plan_.now);
         return holder != nullptr && holder->flags.replace_down ? holder : nullptr;
     }
 
     Outage outage_of(const std::string& node) const {
-        const auto found = round_.monitor_state.outages.find(node);
-        return found == round_.monitor_state.outages.end() ? Outage{} : found->second;
+        const auto found = plan_.monitor_state.outages.find(node);
+        return found == plan_.monitor_state.outages.end() ? Outage{} : found->second;
     }
 
     bool is_still_needed(const Reservation& stand_in) const {
         const Booking* holder = covered_holder(stand_in.origin.stands_in_for);
         const Outage outage = outage_of(stand_in.origin.stands_in_for);
         const std::string& node = *stand_in.nodes.begin();
-        const Booking* own = holder_of(policy_, state_, node, round_.now);
+        const Booking* own = holder_of(policy_, state_, node, plan_.now);
         // A reservation may have taken it for a while.
         return own != nullptr && own->kind == HoldingKind::stand_in &&
                !outage_of(node).has_failed && holder != nullptr && holder->team == stand_in.team &&
@@ -67,7 +66,7 @@ private:
         std::map<std::string, std::size_t> counts;
         for (const auto& node : covered_) ++counts[covered_holder(node)->team];
         std::multimap<std::size_t, std::string> in_turn;
-        for (const auto& [node, outage] : round_.monitor_state.outages) {
+        for (const auto& [node, outage] : plan_.monitor_state.outages) {
             const Booking* holder = covered_holder(node);
             if (holder != nullptr && outage.has_failed && outage.out_since != 0 &&
                 !covered_.contains(node) && nodes_.find(node) != nullptr)
@@ -87,7 +86,7 @@ private:
 
     EarlierStandIn earlier_stand_in(const std::string& name) const {
         EarlierStandIn earlier;
-        const auto store = round_.site.kept_store(store::Connection::Use::read);
+        const auto store = plan_.site.kept_store(store::Connection::Use::read);
         for (const auto& each : store->stand_in_changes(name, outage_of(name).out_since)) {
             if (each.team != covered_holder(name)->team) continue;
             earlier.node = each.node;
@@ -106,30 +105,30 @@ private:
             return note_lack(name, fmt::format("its lead handed {} back in change {}", earlier.node,
                                                earlier.handed_back_in));
         }
-        if (!substitutes_) substitutes_.emplace(round_.site, state_, nodes_);
+        if (!substitutes_) substitutes_.emplace(plan_.site, state_, nodes_);
         const std::size_t pool = substitutes_->pool_size() + covered_.size();
         const std::size_t most = most_stand_ins(pool, policy_.stand_in_percent);
-        if (covered_.size() + plan_.coming.size() >= most) {
+        if (covered_.size() + edit_.coming.size() >= most) {
             return note_lack(
                 name,
                 fmt::format("stand-ins may take only {} of the pool's {} (stand_in_percent: {})",
                             most, count_of(pool, "node"), policy_.stand_in_percent));
         }
         const Time end = covered_holder(name)->window.end;
-        const Window needed{round_.now, std::min(end, round_.now + shortest_stand_in)};
+        const Window needed{plan_.now, std::min(end, plan_.now + shortest_stand_in)};
         const auto choice =
             substitutes_->choose(name, nodes_.find(name)->traits, {needed}, end, earlier.node);
         if (!choice)
             return note_lack(name,
                              "no unreserved node in service has the same GPUs, and enough "
                              "CPUs and memory, in the same partitions");
-        plan_.coming.push_back({choice->node, name, choice->free_until});
-        round_.monitor_state.outages.at(name).lack_is_announced = false;
+        edit_.coming.push_back({choice->node, name, choice->free_until});
+        plan_.monitor_state.outages.at(name).lack_is_announced = false;
     }
 
     void note_lack(const std::string& name, const std::string& cause) {
-        round_.look_again_at(round_.now + between_searches);
-        if (!std::exchange(round_.monitor_state.outages.at(name).lack_is_announced, true))
+        plan_.look_again_at(plan_.now + between_searches);
+        if (!std::exchange(plan_.monitor_state.outages.at(name).lack_is_announced, true))
             lacks_[{covered_holder(name)->reservation, cause}].push_back(name);
     }
 
@@ -137,30 +136,26 @@ private:
         for (const auto& [key, names] : lacks_) {
             const std::string& team = state_.reservations.at(key.first).team;
             const NodeSet nodes(names);
-            round_.announce(EventKind::no_stand_in, team, nodes, key.first,
-                            fmt::format("there is no stand-in for {}'s {} yet: {}", team,
-                                        nodes.brief(), key.second));
+            plan_.announce(EventKind::no_stand_in, team, nodes, key.first,
+                           fmt::format("there is no stand-in for {}'s {} yet: {}", team,
+                                       nodes.brief(), key.second));
         }
     }
 
-    MonitorRound& round_;
+    MonitorPlan& plan_;
     const State& state_;
     const Policy& policy_;
     const Nodes& nodes_;
     std::optional<picking::Substitutes> substitutes_;
     std::set<std::string> covered_;  ///< the failed nodes that have a stand-in
     std::map<std::pair<ReservationId, std::string>, Names> lacks_;
-    edits::ReplaceDownNodes plan_;
+    edits::ReplaceDownNodes edit_;
 };
 
 }  // namespace
 
-bool replace_down_nodes(MonitorRound& round, const Nodes& nodes) {
-    const edits::ReplaceDownNodes plan = StandInPlanner(round, nodes).plan();
-    if (plan.going.empty() && plan.coming.empty()) return false;
-    write::write(round.site, {plan}, write::watcher_as_actor(round.site),
-                 {.command = plan.coming.empty() ? "send stand-ins back" : "bring stand-ins in"});
-    return true;
+edits::ReplaceDownNodes plan_stand_ins(MonitorPlan& plan, const Nodes& nodes) {
+    return StandInPlanner(plan, nodes).plan();
 }
 
 }  // namespace reserve::monitor

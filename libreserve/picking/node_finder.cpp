@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "access/slurm_access.hpp"
+#include "fit/fit.hpp"
 #include "history/change_text.hpp"
 #include "rules/holders.hpp"
 
@@ -47,7 +48,7 @@ bool overlaps_any(const std::vector<Window>& sorted, const Window& window) {
 
 }  // namespace
 
-NodeFinder::NodeFinder(Site& site, const State& state, const Nodes& nodes, std::string team,
+NodeFinder::NodeFinder(const Site& site, const State& state, const Nodes& nodes, std::string team,
                        const Pick& pick, const Criteria& criteria)
     : site_(site),
       state_(state),
@@ -69,9 +70,9 @@ NodeFinder::NodeFinder(Site& site, const State& state, const Nodes& nodes, std::
 void NodeFinder::match() {
     const Inventory inventory = nodes_.inventory();
     own_gpus_ = history::gpus_of(state_.nodes_of(team_, {}), inventory);
-    const NodeSet suitable =
-        suitable_nodes(inventory, nodes_.names,
-                       {.partitions = criteria_.partitions, .constraint = criteria_.constraint});
+    const NodeSet suitable = fit::suitable_nodes(
+        {{.partitions = criteria_.partitions, .constraint = criteria_.constraint}},
+        fit::Resources(inventory), nodes_.names);
     std::set<std::string> types, racks, partitions, features;
     bool type_exists = false, rack_exists = false;
     for (const Node& node : nodes_.visible) {

@@ -10,7 +10,7 @@ namespace reserve::picking {
 class NodeFinder {
 public:
     /// All must outlive this. Throws bad_input for a criterion that no node has.
-    NodeFinder(Site& site, const State& state, const Nodes& nodes, std::string team,
+    NodeFinder(const Site& site, const State& state, const Nodes& nodes, std::string team,
                const Pick& pick, const Criteria& criteria);
 
     /// For all of these times: clear of the site's reservations, like the team's other nodes and
@@ -38,7 +38,7 @@ private:
     bool is_fit(const Node& node) const;
     std::size_t amount() const;
 
-    Site& site_;
+    const Site& site_;
     const State& state_;
     const Nodes& nodes_;
     std::string team_;

@@ -48,7 +48,7 @@ Names shortcomings(const NodeTraits& node, const NodeTraits& substitute) {
     return lacks;
 }
 
-Substitutes::Substitutes(Site& site, const State& state, const Nodes& nodes)
+Substitutes::Substitutes(const Site& site, const State& state, const Nodes& nodes)
     : site_(site), state_(state), nodes_(nodes) {
     const Time now = site.now();
     const access::SiteReservations native = access::SiteReservations::read(site);

@@ -13,7 +13,7 @@ public:
     };
 
     /// The state and the nodes must outlive this.
-    Substitutes(Site& site, const State& state, const Nodes& nodes);
+    Substitutes(const Site& site, const State& state, const Nodes& nodes);
 
     /// How many nodes are unreserved and in service now.
     std::size_t pool_size() const { return pool_size_; }
@@ -26,7 +26,7 @@ public:
                                  const std::string& preferred = {});
 
 private:
-    Site& site_;
+    const Site& site_;
     const State& state_;
     const Nodes& nodes_;
     std::vector<const Node*> candidates_;

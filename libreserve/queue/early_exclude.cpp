@@ -3,11 +3,11 @@
 namespace reserve::queue {
 namespace {
 
-constexpr std::string_view early_exclude_suffix = "-fence", end_of_job_list = "end\n";
+constexpr std::string_view early_exclude_suffix = "-exclude", end_of_job_list = "end\n";
 
 }  // namespace
 
-EarlyExcludeLock::EarlyExcludeLock(Site& site, const std::vector<JobId>& jobs) {
+EarlyExcludeLock::EarlyExcludeLock(const Site& site, const std::vector<JobId>& jobs) {
     if (jobs.empty()) return;
     std::string text;
     for (const JobId id : jobs) text += std::to_string(id) + "\n";
@@ -29,7 +29,7 @@ EarlyExcludeLock::~EarlyExcludeLock() {
     }
 }
 
-EarlyExcludedJobs::EarlyExcludedJobs(Site& site) {
+EarlyExcludedJobs::EarlyExcludedJobs(const Site& site) {
     if (site.policy().mode != Mode::enforce) return;
     try {
         file_.emplace(site.policy().database, early_exclude_suffix);

@@ -15,7 +15,7 @@ class EarlyExcludeLock {
 public:
     /// Waits for an earlier write's. The gate stands behind an early exclude, so trouble with the
     /// file stops no write.
-    EarlyExcludeLock(Site& site, const std::vector<JobId>& jobs);
+    EarlyExcludeLock(const Site& site, const std::vector<JobId>& jobs);
     EarlyExcludeLock(const EarlyExcludeLock&) = delete;
     ~EarlyExcludeLock();
 
@@ -27,7 +27,7 @@ private:
 /// time.
 class EarlyExcludedJobs {
 public:
-    explicit EarlyExcludedJobs(Site& site);
+    explicit EarlyExcludedJobs(const Site& site);
 
     bool contains(JobId id) const { return any_may_be_ || ids_.contains(id); }
 

@@ -11,7 +11,7 @@
 namespace reserve::queue {
 namespace {
 
-constexpr const char* queue_owners_suffix = "-census";
+constexpr const char* queue_owners_suffix = "-owners";
 
 }  // namespace
 

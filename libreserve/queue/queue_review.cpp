@@ -10,17 +10,17 @@
 
 namespace reserve::queue {
 
-QueueReviewer::QueueReviewer(Site& site, Snapshot snapshot, Time now)
+QueueReviewer::QueueReviewer(const Site& site, Snapshot snapshot, Time now)
     : site_(site), steering_(std::move(snapshot)), now_(now) {}
 
-QueueReviewer::QueueReviewer(Site& site, const Snapshot& snapshot)
+QueueReviewer::QueueReviewer(const Site& site, const Snapshot& snapshot)
     : site_(site),
       steering_(snapshot, upkeep::upkeep_for(site.policy()).observe(site, snapshot), {},
                 [running = steering::starter_is_running(site.policy())] { return running; }),
       now_(site.now()) {}
 
-QueueReviewer QueueReviewer::live(Site& site, State state) {
-    return {site, site.snapshot(std::move(state), site.recent().nodes()->names)};
+QueueReviewer QueueReviewer::live(const Site& site, State state) {
+    return {site, site.snapshot(std::move(state), site.view().nodes()->names)};
 }
 
 Decision QueueReviewer::decision(const Job& job) {
@@ -77,7 +77,7 @@ bool QueueReviewer::needs_early_exclude(const Job& job, const Grant& before, con
     // No reservation of ours guards the nodes of a team that is steered by list.
     if (!teams_may_have_lists_) {
         teams_may_have_lists_ =
-            std::ranges::any_of(site_.recent().reservations(), [&](const NativeReservation& each) {
+            std::ranges::any_of(site_.view().reservations(), [&](const NativeReservation& each) {
                 return upkeep::displaces_ours(each, site_.now());
             });
     }
@@ -138,22 +138,23 @@ bool can_be_boosted(const Job& job) {
            steering::ReservationNames(job.reservations).site.empty();
 }
 
-std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory) {
-    return unmet_need(inventory, allowed_nodes(job)->allowed, job, snapshot().nodes());
+std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory,
+                                                 const NodeSet& nodes) const {
+    return fit::explain_misfit(demand_of(job, snapshot().nodes()),
+                               fit::Resources(inventory, site_.controller().counts_memory), nodes);
 }
 
-std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
-                                      const Job& job, const NodeSet& cluster_nodes) {
-    const NodeSet required = nodes_named_in(job.nodelist) & cluster_nodes;
-    const NodeSet forbidden = required - allowed;
-    const auto needed = std::min<std::size_t>(required.size(), job.needs.nodes);
-    if (required.size() - forbidden.size() < needed) return "needs " + forbidden.brief();
-    const auto parts = steering::ExcludeList::split(job.exclude);
-    if (!parts || parts->own.empty()) return unmet_need(inventory, allowed, job.needs);
-    return unmet_need(inventory, allowed - nodes_named_in(parts->own), job.needs);
+fit::Demand demand_of(const Job& job, const NodeSet& cluster_nodes) {
+    fit::Demand demand{.needs = job.needs, .sharing = job.sharing, .uid = job.uid};
+    if (const auto parts = steering::ExcludeList::split(job.exclude))
+        demand.excluded = nodes_named_in(parts->own);
+    if (!job.nodelist.empty()) demand.required = nodes_named_in(job.nodelist) & cluster_nodes;
+    demand.picks = std::min<std::size_t>(demand.required.size(), job.needs.nodes);
+    return demand;
 }
 
-std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review) {
+std::optional<std::string> obstacle_to_update(const Site& site, const Job& job,
+                                              const Review& review) {
     if (job.cron) {
         return fmt::format(
             "Slurm does not let anyone update a scrontab job. Load the table again: "

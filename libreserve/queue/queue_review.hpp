@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "fit/fit.hpp"
 #include "site/site.hpp"
 #include "steering/steering.hpp"
 
@@ -30,10 +31,10 @@ struct Review {
 class QueueReviewer {
 public:
     /// For any state and moment. It knows no layout, so it cannot review().
-    QueueReviewer(Site& site, Snapshot snapshot, Time now);
+    QueueReviewer(const Site& site, Snapshot snapshot, Time now);
 
     /// For now, and Slurm as it is.
-    static QueueReviewer live(Site& site, State state);
+    static QueueReviewer live(const Site& site, State state);
 
     const Snapshot& snapshot() const { return steering_.snapshot(); }
     Time now() const { return now_; }
@@ -49,8 +50,13 @@ public:
     /// exclude.
     bool needs_early_exclude(const Job& job, const Grant& before, const Grant& after);
 
-    /// Why the job can never run on the nodes that it is allowed, if so.
-    std::optional<std::string> misfit(const Job& job, const Inventory& inventory);
+    /// Why the job can never run on these nodes, if so.
+    std::optional<std::string> misfit(const Job& job, const Inventory& inventory,
+                                      const NodeSet& nodes) const;
+    /// The same for the nodes that it is allowed.
+    std::optional<std::string> misfit(const Job& job, const Inventory& inventory) {
+        return misfit(job, inventory, allowed_nodes(job)->allowed);
+    }
 
 private:
     struct Comparison {
@@ -58,13 +64,13 @@ private:
         NodeSet removed;
     };
 
-    QueueReviewer(Site& site, const Snapshot& snapshot);
+    QueueReviewer(const Site& site, const Snapshot& snapshot);
     const NodeSet& nodes_lost(const steering::AllowedNodes& before,
                               const steering::AllowedNodes& after);
     void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);
     Comparison compare(std::string_view list, const Review& review) const;
 
-    Site& site_;
+    const Site& site_;
     steering::Steering steering_;
     Time now_;
     std::optional<bool> teams_may_have_lists_;
@@ -76,9 +82,9 @@ private:
 /// the site's reservations queues of their own.
 bool can_be_boosted(const Job& job);
 
-/// Why the job can never run on `allowed`, counting its --nodelist and --exclude, if so.
-std::optional<std::string> unmet_need(const Inventory& inventory, const NodeSet& allowed,
-                                      const Job& job, const NodeSet& cluster_nodes);
+/// What a queued job asks. Of its excluded nodes this has only those that are known to be the
+/// user's, and of its --nodelist only those that are among `cluster_nodes`.
+fit::Demand demand_of(const Job& job, const NodeSet& cluster_nodes);
 
 /// The least time for which a queued job would run, if it started now.
 inline Window stay_of(const Job& job, Time now) {
@@ -86,6 +92,7 @@ inline Window stay_of(const Job& job, Time now) {
 }
 
 /// Why no update can fix the job and what to do instead, if that is so.
-std::optional<std::string> obstacle_to_update(Site& site, const Job& job, const Review& review);
+std::optional<std::string> obstacle_to_update(const Site& site, const Job& job,
+                                              const Review& review);
 
 }  // namespace reserve::queue

@@ -13,7 +13,7 @@ RunningJobs::RunningJobs(std::shared_ptr<const Jobs> jobs) : jobs_(std::move(job
     }
 }
 
-std::vector<const Job*> RunningJobs::intruders_at(Site& site, const Snapshot& snapshot,
+std::vector<const Job*> RunningJobs::intruders_at(const Site& site, const Snapshot& snapshot,
                                                   const NodeSet& nodes, Time moment) const {
     std::map<const Job*, Names> there;
     for (const auto& node : nodes) {
@@ -46,7 +46,7 @@ Names labels_of(const std::vector<const Job*>& jobs) {
     return labels;
 }
 
-store::Subject subject_of_requeue(Site& site, const NodeSet& nodes,
+store::Subject subject_of_requeue(const Site& site, const NodeSet& nodes,
                                   const std::vector<const Job*>& jobs) {
     const auto snapshot = site.current_snapshot();
     store::Subject subject;

@@ -12,8 +12,8 @@ public:
     bool any_on(const std::string& node) const { return by_node_.contains(node); }
 
     /// Those that may still be on any of the nodes at `moment`, when the rules forbid that.
-    std::vector<const Job*> intruders_at(Site& site, const Snapshot& snapshot, const NodeSet& nodes,
-                                         Time moment) const;
+    std::vector<const Job*> intruders_at(const Site& site, const Snapshot& snapshot,
+                                         const NodeSet& nodes, Time moment) const;
 
 private:
     std::shared_ptr<const Jobs> jobs_;
@@ -27,7 +27,7 @@ bool requeues_at_start(const State& state, const Booking& booking, Time made_at)
 Names labels_of(const std::vector<const Job*>& jobs);
 
 /// For the history: those of `nodes` that the jobs leave, who holds them, and the jobs' teams.
-store::Subject subject_of_requeue(Site& site, const NodeSet& nodes,
+store::Subject subject_of_requeue(const Site& site, const NodeSet& nodes,
                                   const std::vector<const Job*>& jobs);
 
 /// "790 (dave, ends by 18:40)"

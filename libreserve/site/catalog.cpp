@@ -44,9 +44,9 @@ std::optional<std::string> find_team(const State& state, std::string_view typed)
     return std::nullopt;
 }
 
-Catalog::Catalog(Site& site) : site_(site) {
+Catalog::Catalog(const Site& site) : site_(site) {
     if (site.controller_answers()) {
-        live_ = site.recent().nodes();
+        live_ = site.view().nodes();
         nodes_ = live_->names;
         inventory_ = live_->inventory();
         return;

@@ -8,7 +8,7 @@ namespace reserve::inline site {
 /// slurm.conf and from what sync last saw. The checks throw bad_input with the nearest name.
 class Catalog {
 public:
-    explicit Catalog(Site& site);
+    explicit Catalog(const Site& site);
 
     const NodeSet& nodes() const { return nodes_; }
     const Inventory& inventory() const { return inventory_; }
@@ -33,7 +33,7 @@ public:
 private:
     const Names& accounts() const;
 
-    Site& site_;
+    const Site& site_;
     std::shared_ptr<const Nodes> live_;
     NodeSet nodes_;
     Inventory inventory_;

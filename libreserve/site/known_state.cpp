@@ -36,7 +36,7 @@ bool has_slurmctlds_policy(const Site& site, const Error& database_trouble) {
 
 }  // namespace
 
-KnownState read_known_state(Site& site) {
+KnownState read_known_state(const Site& site) {
     KnownState known;
     try {
         const store::Store store = site.open_store(store::Connection::Use::read);
@@ -52,11 +52,11 @@ KnownState read_known_state(Site& site) {
         known.inventory.clear();
     }
     known.policy_is_known = has_slurmctlds_policy(site, *known.trouble);
-    read_holder_features(known, *site.cluster().nodes());
+    read_holder_features(known, *site.view().nodes());
     return known;
 }
 
-Error out_of_reach(Site& site, const Error& cause) {
+Error out_of_reach(const Site& site, const Error& cause) {
     if (access(site.policy().database.c_str(), R_OK) == 0 || geteuid() == 0 ||
         (site.slurm_conf() != nullptr && site.is_administrator()))
         return cause;
@@ -77,7 +77,7 @@ std::optional<std::string> KnownState::caveat() const {
            "times, reasons, team settings and the sources of weights are unknown";
 }
 
-std::string KnownState::team(Site& site, const std::string& typed) const {
+std::string KnownState::team(const Site& site, const std::string& typed) const {
     if (site.viewer().hidden.reservations) return site.viewer().own_team(typed);
     // In another letter case it may name another group, which the catalog can tell.
     if (const auto known = find_team(state, typed);

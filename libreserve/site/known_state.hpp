@@ -21,12 +21,12 @@ struct KnownState {
     std::optional<std::string> caveat() const;
 
     /// A team's name as it is stored. Throws bad_input for one that surely does not exist.
-    std::string team(Site& site, const std::string& typed) const;
+    std::string team(const Site& site, const std::string& typed) const;
 };
 
-KnownState read_known_state(Site& site);
+KnownState read_known_state(const Site& site);
 
 /// The error of opening the database, in words for whoever met it: a user cannot run setup.
-Error out_of_reach(Site& site, const Error& cause);
+Error out_of_reach(const Site& site, const Error& cause);
 
 }  // namespace reserve::inline site

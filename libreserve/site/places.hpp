@@ -10,10 +10,11 @@ namespace reserve::inline site {
 class Places {
 public:
     /// Where closeness is only preferred, a topology that cannot be read counts as none.
-    explicit Places(Site& site, bool needs_switches = false) : racks_(site.policy().rack_pattern) {
+    explicit Places(const Site& site, bool needs_switches = false)
+        : racks_(site.policy().rack_pattern) {
         if (!site.controller().has_topology) return;
         try {
-            for (const NodeSet& nodes : site.cluster().switches()) {
+            for (const NodeSet& nodes : site.ask().switches()) {
                 ++switches_;
                 for (const auto& node : nodes) switch_of_.emplace(node, switches_);
             }

@@ -2,51 +2,149 @@
 
 #include <unistd.h>
 
+#include <fmt/format.h>
+
+#include <fstream>
+#include <random>
+
+#include "base/assert.hpp"
 #include "config/paths.hpp"
 
 namespace reserve::inline site {
+namespace {
 
-Site::Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine machine)
-    : cluster_(cluster),
+std::string mark_of_last_sync(const std::string& database) {
+    std::string mark;
+    std::ifstream(database + std::string(sync_lock_suffix)) >> mark;
+    return mark;
+}
+
+}  // namespace
+
+Site::Site(Cluster& slurm, Policy policy, std::string slurm_conf_path, Machine machine,
+           ClusterCache* cache)
+    : reader_(slurm),
+      writer_(&slurm),
+      own_cache_(cache != nullptr
+                     ? nullptr
+                     : std::make_unique<ClusterCache>(slurm, ClusterCache::Keep::nothing, machine)),
+      cache_(cache != nullptr ? *cache : *own_cache_),
       policy_(std::move(policy)),
       slurm_conf_path_(std::move(slurm_conf_path)),
-      machine_(std::move(machine)),
-      recent_(cluster, policy_.database, machine_.clock),
-      users_(machine_.users) {}
+      machine_(std::move(machine)) {}
+
+Site::Site(SlurmReader& slurm, ClusterCache& cache, Policy policy, std::string slurm_conf_path,
+           Machine machine)
+    : reader_(slurm),
+      cache_(cache),
+      policy_(std::move(policy)),
+      slurm_conf_path_(std::move(slurm_conf_path)),
+      machine_(std::move(machine)) {}
+
+SlurmWriter& Site::change() {
+    RESERVE_ASSERT(writer_ != nullptr);
+    return *this;
+}
+
+// Each renews first, since a change may have been made even if its RPC fails.
+
+void Site::update_job(JobId id, const JobUpdate& update) {
+    renew({Part::jobs});
+    writer_->update_job(id, update);
+}
+
+void Site::requeue(const Job& job, bool hold) {
+    renew({Part::jobs});
+    writer_->requeue(job, hold);
+}
+
+void Site::notify(JobId id, const std::string& message) {
+    writer_->notify(id, message);
+}
+
+void Site::update_nodes(const NodeSet& nodes, const NodeUpdate& update) {
+    renew({Part::nodes});
+    writer_->update_nodes(nodes, update);
+}
+
+void Site::put_reservation(const NativeReservation& reservation, bool is_new) {
+    renew({Part::reservations});
+    writer_->put_reservation(reservation, is_new);
+}
+
+void Site::delete_reservation(const std::string& name) {
+    renew({Part::reservations});
+    writer_->delete_reservation(name);
+}
+
+std::shared_ptr<const Jobs> Site::current_jobs() {
+    renew({Part::jobs});
+    return view_.jobs();
+}
+
+void Site::reload_jobs() {
+    cache_.forget_jobs();
+    renew({Part::jobs});
+}
+
+void Site::expect_to_sync() {
+    if (view_.has_fetched(Part::nodes) || view_.has_fetched(Part::reservations)) return;
+    viewed_at_ = machine_.stopwatch();
+    sync_mark_ = mark_of_last_sync(policy_.database);
+    if (LockFile::is_taken(policy_.database, sync_lock_suffix)) sync_mark_.reset();
+}
+
+void Site::begin_sync(LockFile& sync_lock) {
+    // On a full disk no sync leaves a mark.
+    if (sync_mark_ != mark_of_last_sync(policy_.database) || sync_mark_ == "" ||
+        machine_.stopwatch() - viewed_at_ >= std::chrono::seconds(2)) {
+        renew({Part::nodes, Part::reservations});
+        viewed_at_ = machine_.stopwatch();
+    }
+    renew({Part::partitions});  // which costs nothing unless they have changed
+    sync_mark_ = fmt::format("{:x}", std::random_device()());
+    try {
+        sync_lock.replace_text(*sync_mark_);
+    } catch (const Error&) {
+        sync_mark_.reset();
+    }
+}
 
 std::string Site::policy_path() const {
     return config::policy_path(slurm_conf_path_);
 }
 
-const config::SlurmConf* Site::slurm_conf() {
+const config::SlurmConf* Site::slurm_conf() const {
     if (!slurm_conf_) slurm_conf_ = config::SlurmConf::read(slurm_conf_path_);
     return *slurm_conf_ ? &**slurm_conf_ : nullptr;
 }
 
-const Controller& Site::controller() {
-    if (!controller_answers()) throw Error(*no_answer_);
-    return *controller_;
-}
-
-bool Site::controller_answers() {
-    if (controller_ || no_answer_) return controller_.has_value();
+const Controller& Site::controller() const {
+    if (no_answer_) throw Error(*no_answer_);
     try {
-        controller_ = cluster_.controller();
+        return view_.controller();
     } catch (const Error& error) {
         no_answer_ = error;
+        throw;
     }
-    return controller_.has_value();
 }
 
-bool Site::accounting() {
+bool Site::controller_answers() const try {
+    if (!no_answer_) controller();
+    return !no_answer_;
+} catch (const Error&) {
+    return false;
+}
+
+bool Site::accounting() const {
     if (controller_answers() || slurm_conf() == nullptr) return controller().accounting;
     return lower(slurm_conf()->value("AccountingStorageType")).ends_with("slurmdbd");
 }
 
-store::Owner Site::slurm_user() {
+store::Owner Site::slurm_user() const {
     std::optional<config::UnixUser> user;
     std::string name;
-    if (controller_ || slurm_conf() == nullptr) {
+    if (view_.has_fetched(Part::controller) || slurm_conf() == nullptr) {
         name = std::to_string(controller().slurm_user);
     } else {
         name = slurm_conf()->value("SlurmUser");
@@ -58,39 +156,34 @@ store::Owner Site::slurm_user() {
     return {user->uid, user->gid};
 }
 
-bool Site::shows(const Job& job, const Snapshot& snapshot) {
+bool Site::shows(const Job& job, const Snapshot& snapshot) const {
     if (!viewer_.is_limited || job.uid == viewer_.uid) return true;
     return viewer_.slurm_shows(job) && viewer_.knows_all(teams_of(job, snapshot));
 }
 
-bool Site::is_administrator() {
+bool Site::is_administrator() const {
     return !viewer_.is_limited &&
            reserve::is_administrator(geteuid(), [&] { return slurm_user().uid; });
 }
 
-void Site::require_administrator() {
+void Site::require_administrator() const {
     if (!is_administrator()) throw not_an_administrator();
 }
 
-Error Site::not_an_administrator() {
+Error Site::not_an_administrator() const {
     return {ErrorKind::not_permitted,
             "only root and " + name_of(slurm_user().uid) + " (SlurmUser) may do this",
             "Run it with sudo."};
 }
 
-const Accounts& Site::accounts() {
-    if (accounts_) return *accounts_;
-    if (!controller().accounting) return *(accounts_ = std::make_shared<const Accounts>());
-    accounts_ = account_cache_ != nullptr ? account_cache_->get(cluster_, machine_, false)
-                                          : std::make_shared<const Accounts>(cluster_.accounts(""));
-    return *accounts_;
+const Accounts& Site::accounts() const {
+    if (!other_accounts_ && !controller().accounting) other_accounts_.emplace();
+    return other_accounts_ ? *other_accounts_ : view_.accounts();
 }
 
-bool Site::renew_accounts() {
-    if (account_cache_ == nullptr || !controller().accounting) return false;
-    replaced_accounts_ = std::exchange(accounts_, account_cache_->get(cluster_, machine_, true));
-    account_cache_ = nullptr;
-    return true;
+void Site::renew_accounts() const {
+    if (cache_.keeps_accounts_privately() && !other_accounts_ && controller().accounting)
+        other_accounts_ = view_.renewed({Part::accounts}).accounts();
 }
 
 void Site::use_only_accounts_of(const Job& job) {
@@ -98,19 +191,19 @@ void Site::use_only_accounts_of(const Job& job) {
     const std::string user = name_of(job.uid), own = lower(job.account);
     Accounts found;
     for (std::string name = own; !name.empty() && !found.parents.contains(name);) {
-        Accounts one = cluster_.account(name, user);
+        Accounts one = reader_.account(name, user);
         found.of_user.merge(one.of_user);
         name = found.parents[name] = one.parents[name];
     }
     // Without this association, Slurm goes by the user's default one.
     const Names& partitions = job.needs.partitions;
     if (found.chain(job.uid, own, partitions.empty() ? "" : partitions.front()).empty())
-        found = cluster_.accounts(user);
+        found = reader_.accounts(user);
     if (found.parents.empty()) throw failure("slurmctld has no accounts from slurmdbd yet");
-    accounts_ = std::make_shared<const Accounts>(std::move(found));
+    other_accounts_ = std::move(found);
 }
 
-std::shared_ptr<store::Store> Site::kept_store(store::Connection::Use use) {
+std::shared_ptr<store::Store> Site::kept_store(store::Connection::Use use) const {
     const bool writes = use == store::Connection::Use::write;
     const auto inode = FileStamp::of(policy_.database).inode;
     if (!store_ || (writes && !store_writes_) || inode != store_inode_) {
@@ -122,7 +215,7 @@ std::shared_ptr<store::Store> Site::kept_store(store::Connection::Use use) {
     return store_;
 }
 
-std::shared_ptr<const State> Site::latest_state() {
+std::shared_ptr<const State> Site::latest_state() const {
     const auto store = kept_store(store::Connection::Use::read);
     // Read before the state, so that a commit in between is seen next time.
     const auto revision = store->state_revision();
@@ -132,9 +225,9 @@ std::shared_ptr<const State> Site::latest_state() {
     return state_;
 }
 
-std::shared_ptr<const Snapshot> Site::current_snapshot() {
+std::shared_ptr<const Snapshot> Site::current_snapshot() const {
     const auto state = policy_.mode == Mode::off ? nullptr : latest_state();
-    const auto nodes = recent_.nodes();
+    const auto nodes = view_.nodes();
     if (!snapshot_ || state != state_of_snapshot_ || snapshot_->cluster_nodes() != nodes->names)
         snapshot_ =
             std::make_shared<const Snapshot>(snapshot(state ? *state : State{}, nodes->names));
@@ -142,16 +235,16 @@ std::shared_ptr<const Snapshot> Site::current_snapshot() {
     return snapshot_;
 }
 
-Snapshot Site::snapshot(State state, const NodeSet& nodes) {
+Snapshot Site::snapshot(State state, const NodeSet& nodes) const {
     if (!partitions_ && !policy_.overflow_partitions.empty() && controller_answers())
         partitions_ = partition_layout().partitions;
     return {policy_, std::move(state), nodes, accounting(),
             partitions_.value_or(Layout::NodesByName{})};
 }
 
-Layout Site::partition_layout() {
+Layout Site::partition_layout() const {
     Layout layout;
-    for (auto& partition : cluster_.partitions()) {
+    for (auto& partition : view_.partitions()) {
         layout.partitions_as_of = partition.as_of;
         if (!partition.has_alternate)
             layout.partitions[partition.name] = std::move(partition.nodes);
@@ -159,11 +252,11 @@ Layout Site::partition_layout() {
     return layout;
 }
 
-Names Site::teams_of(const Job& job, const Snapshot& snapshot) {
+Names Site::teams_of(const Job& job, const Snapshot& snapshot) const {
     return snapshot.teams_of(request_of(job, snapshot).identity);
 }
 
-Request Site::request_of(const Job& job, const Snapshot& snapshot) {
+Request Site::request_of(const Job& job, const Snapshot& snapshot) const {
     return steering::make_request(
         snapshot,
         {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
@@ -173,23 +266,18 @@ Request Site::request_of(const Job& job, const Snapshot& snapshot) {
 /// Slurm has filled in a job's QOS by the time that we can see it.
 steering::OwnerLookup::Association Site::association(uid_t uid, const std::string& account,
                                                      const std::string& partition,
-                                                     bool /*with_qos*/) {
+                                                     bool /*with_qos*/) const {
     Names chain = accounts().chain(uid, account, partition);
-    if (chain.empty() && account_cache_ != nullptr && account_cache_->is_first_miss(uid, account) &&
-        renew_accounts())
+    if (chain.empty() && cache_.is_first_miss(uid, account)) {
+        renew_accounts();
         chain = accounts().chain(uid, account, partition);
+    }
     return {std::move(chain)};
 }
 
-Identity Site::unix_user(uid_t uid, bool with_groups) {
+Identity Site::unix_user(uid_t uid, bool with_groups) const {
     auto user = users_.get(uid, with_groups);
     return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
-}
-
-bool watcher_is_running(const std::string& database, const Machine& machine) {
-    if (FileStamp::of(database + std::string(watch_lock_suffix)).inode == 0) return false;
-    LockFile file(database, watch_lock_suffix);
-    return !machine.lock(file, LockFile::Kind::exclusive, std::chrono::milliseconds(50));
 }
 
 }  // namespace reserve::inline site

@@ -3,27 +3,51 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "cluster/cluster.hpp"
 #include "config/slurm_conf.hpp"
 #include "rules/decide.hpp"
-#include "site/account_cache.hpp"
-#include "site/machine.hpp"
-#include "site/recent_answers.hpp"
+#include "site/cluster_view.hpp"
 #include "site/viewer.hpp"
 #include "steering/job_request.hpp"
+#include "steering/node_scope.hpp"
 #include "store/database_files.hpp"
 #include "store/store.hpp"
 
 namespace reserve::inline site {
 
-/// What every operation works with, for the length of one command or one round of the watcher.
-/// Whatever is slow to find out is asked once, when first needed.
-class Site : private steering::OwnerLookup {
-public:
-    Site(Cluster& cluster, Policy policy, std::string slurm_conf_path, Machine machine = {});
+/// Syncs run one at a time, under this lock beside the database.
+constexpr std::string_view sync_lock_suffix = "-sync";
 
-    Cluster& cluster() { return cluster_; }
-    RecentAnswers& recent() { return recent_; }
+/// What every operation works with, for the length of one command or one round of the watcher.
+/// Whatever is slow to find out is asked once, when first needed. A function that takes a
+/// `const Site&` cannot change Slurm, and sees one view of it throughout.
+class Site : private steering::OwnerLookup, private SlurmWriter {
+public:
+    /// `cache` must be of the same connection. Without one, nothing is kept beyond this site.
+    Site(Cluster& slurm, Policy policy, std::string slurm_conf_path, Machine machine = {},
+         ClusterCache* cache = nullptr);
+    /// For the server's reads, which must not call change().
+    Site(SlurmReader& slurm, ClusterCache& cache, Policy policy, std::string slurm_conf_path,
+         Machine machine = {});
+
+    const ClusterView& view() const { return view_; }
+    /// For questions that the view does not answer, such as those about one job.
+    SlurmReader& ask() const { return reader_; }
+    ClusterCache& cache() const { return cache_; }
+    /// Each change renews the part of the view that it makes stale.
+    SlurmWriter& change();
+    void renew(std::initializer_list<Part> parts) { view_ = view_.renewed(parts); }
+    std::shared_ptr<const Jobs> current_jobs();
+    /// Renews the jobs with their pending reasons, which Slurm does not always count as a change.
+    void reload_jobs();
+    /// Saves loading the nodes again after updates whose outcome is certain.
+    void expect_nodes(Nodes nodes) { view_ = view_.with_nodes(std::move(nodes)); }
+    /// Before the first question of an operation that ends in a sync. That sync can then go by the
+    /// same nodes and reservations, where it would otherwise load them again.
+    void expect_to_sync();
+    /// On getting the sync lock. Renews those if they are two seconds old, or if another sync may
+    /// have changed them.
+    void begin_sync(LockFile& sync_lock);
+
     const Policy& policy() const { return policy_; }
     const std::string& slurm_conf_path() const { return slurm_conf_path_; }
     std::string policy_path() const;
@@ -31,91 +55,96 @@ public:
     Time now() const { return machine_.clock(); }
 
     /// Null where there is no such file, as on a configless node.
-    const config::SlurmConf* slurm_conf();
+    const config::SlurmConf* slurm_conf() const;
 
     /// Throws if slurmctld does not answer, at once from the second time on.
-    const Controller& controller();
-    bool controller_answers();
+    const Controller& controller() const;
+    bool controller_answers() const;
 
     /// These two come from slurm.conf while slurmctld is down.
-    bool accounting();
-    store::Owner slurm_user();
+    bool accounting() const;
+    store::Owner slurm_user() const;
 
-    bool teams_are_accounts() { return policy_.teams_are_accounts(accounting()); }
+    bool teams_are_accounts() const { return policy_.teams_are_accounts(accounting()); }
     /// From now on the operations show only what this user may see.
     void answer(Viewer viewer) { viewer_ = std::move(viewer); }
     const Viewer& viewer() const { return viewer_; }
     /// Whether the viewer may know of it: Slurm shows it to them, and it is no other team's.
-    bool shows(const Job& job, const Snapshot& snapshot);
+    bool shows(const Job& job, const Snapshot& snapshot) const;
 
     /// Whether this process is root's or SlurmUser's, and answers nobody else.
-    bool is_administrator();
-    void require_administrator();
-    Error not_an_administrator();
+    bool is_administrator() const;
+    void require_administrator() const;
+    Error not_an_administrator() const;
 
-    const Accounts& accounts();
-    /// Takes them from the cache, which must outlive this.
-    void keep_accounts_in(AccountCache& cache) { account_cache_ = &cache; }
-    /// Before acting on them. Returns whether they were from the cache, and have been fetched
-    /// again.
-    bool renew_accounts();
+    const Accounts& accounts() const;
+    /// The watcher's accounts may be a minute old, so it calls this before it acts on them.
+    void renew_accounts() const;
     /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.
     void use_only_accounts_of(const Job& job);
 
     store::Store open_store(store::Connection::Use use) const { return {policy_.database, use}; }
     /// The same, but kept open for the next caller, since opening costs more than most reads. Not
     /// for use inside a transaction of its own.
-    std::shared_ptr<store::Store> kept_store(store::Connection::Use use);
+    std::shared_ptr<store::Store> kept_store(store::Connection::Use use) const;
     /// As it is in the database now.
-    State state_for_deciding() { return *latest_state(); }
-    /// Of that and the recent nodes. Under `mode: off` it has no reservations, and needs no
+    State state_for_deciding() const { return *latest_state(); }
+    /// Of that and the view's nodes. Under `mode: off` it has no reservations, and needs no
     /// database.
-    std::shared_ptr<const Snapshot> current_snapshot();
-    Snapshot snapshot(State state, const NodeSet& nodes);
-    /// A layout with only the partitions, as Slurm has them now.
-    Layout partition_layout();
+    std::shared_ptr<const Snapshot> current_snapshot() const;
+    Snapshot snapshot(State state, const NodeSet& nodes) const;
+    /// A layout with only the view's partitions.
+    Layout partition_layout() const;
 
-    Request request_of(const Job& job, const Snapshot& snapshot);
-    Names teams_of(const Job& job, const Snapshot& snapshot);
-    std::string name_of(uid_t uid) { return users_.get(uid, false).name; }
+    Request request_of(const Job& job, const Snapshot& snapshot) const;
+    Names teams_of(const Job& job, const Snapshot& snapshot) const;
+    std::string name_of(uid_t uid) const { return users_.get(uid, false).name; }
 
 private:
-    std::shared_ptr<const State> latest_state();
-    Association association(uid_t uid, const std::string& account, const std::string& partition,
-                            bool with_qos) override;
-    Identity unix_user(uid_t uid, bool with_groups) override;
+    std::shared_ptr<const State> latest_state() const;
 
-    Cluster& cluster_;
+    Association association(uid_t uid, const std::string& account, const std::string& partition,
+                            bool with_qos) const override;
+    Identity unix_user(uid_t uid, bool with_groups) const override;
+
+    void update_job(JobId id, const JobUpdate& update) override;
+    void requeue(const Job& job, bool hold) override;
+    void notify(JobId id, const std::string& message) override;
+    void update_nodes(const NodeSet& nodes, const NodeUpdate& update) override;
+    void put_reservation(const NativeReservation& reservation, bool is_new) override;
+    void delete_reservation(const std::string& name) override;
+
+    SlurmReader& reader_;
+    SlurmWriter* writer_ = nullptr;
+    std::unique_ptr<ClusterCache> own_cache_;
+    ClusterCache& cache_;
+    ClusterView view_{cache_};
     Policy policy_;
     std::string slurm_conf_path_;
     Machine machine_;
     Viewer viewer_;
-    RecentAnswers recent_;
-    std::optional<std::optional<config::SlurmConf>> slurm_conf_;
-    std::optional<Controller> controller_;
-    std::optional<Error> no_answer_;
-    std::shared_ptr<const Accounts> accounts_;
-    std::shared_ptr<const Accounts> replaced_accounts_;  ///< a caller may still refer to them
-    AccountCache* account_cache_ = nullptr;              ///< null once they have been renewed
-    std::optional<Layout::NodesByName> partitions_;
-    config::UserCache users_;
-    std::shared_ptr<store::Store> store_;
-    std::shared_ptr<const State> state_, state_of_snapshot_;
-    std::int64_t state_revision_ = 0;
-    std::shared_ptr<const Snapshot> snapshot_;
-    bool store_writes_ = false;
-    std::uint64_t store_inode_ = 0;
+    /// Each sync leaves a random mark in its lock's file. This is the mark that was there when the
+    /// view was made, and is absent if a sync was then at work.
+    std::optional<std::string> sync_mark_;
+    Machine::Duration viewed_at_{};
+
+    // What has been found out so far.
+    mutable std::optional<std::optional<config::SlurmConf>> slurm_conf_;
+    mutable std::optional<Error> no_answer_;
+    mutable std::optional<Accounts> other_accounts_;  ///< in place of the view's
+    mutable std::optional<Layout::NodesByName> partitions_;
+    mutable config::UserCache users_{machine_.users};
+    mutable std::shared_ptr<store::Store> store_;
+    mutable std::shared_ptr<const State> state_, state_of_snapshot_;
+    mutable std::int64_t state_revision_ = 0;
+    mutable std::shared_ptr<const Snapshot> snapshot_;
+    mutable bool store_writes_ = false;
+    mutable std::uint64_t store_inode_ = 0;
 };
 
 /// Root or SlurmUser. Root needs no look-up, which may fail.
 inline bool is_administrator(uid_t uid, const std::function<uid_t()>& slurm_user) {
     return uid == 0 || uid == slurm_user();
 }
-
-/// A watcher holds this lock beside the database.
-constexpr std::string_view watch_lock_suffix = "-watch";
-
-/// Whether any `sync --watch` is following this database.
-bool watcher_is_running(const std::string& database, const Machine& machine = {});
 
 }  // namespace reserve::inline site

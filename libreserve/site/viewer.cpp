@@ -10,7 +10,7 @@
 namespace reserve::inline site {
 namespace {
 
-Viewer::Hidden hidden_by_slurm(Site& site) {
+Viewer::Hidden hidden_by_slurm(const Site& site) {
     if (site.controller_answers() || site.slurm_conf() == nullptr) {
         const Controller& settings = site.controller();
         return {settings.hides_jobs,     settings.hides_reservations, settings.hides_nodes,
@@ -24,15 +24,17 @@ Viewer::Hidden hidden_by_slurm(Site& site) {
             names("usage")};
 }
 
-void add_accounts(Viewer& viewer, Site& site, const config::UnixUser& user) try {
+void add_accounts(Viewer& viewer, const Site& site, const config::UnixUser& user) try {
     site.controller();  // throws at once if it has not answered before
-    const Accounts accounts = site.cluster().accounts(user.name);
+    const auto shared_accounts = site.cache().accounts_of(user.name);
+    const Accounts& accounts = *shared_accounts;
     Names& own = viewer.identity.accounts;
     for (auto [each, last] = accounts.of_user.equal_range(user.uid); each != last; ++each)
         own = followed_by(std::move(own), accounts.with_ancestors(each->second.account));
 
-    const Names named = site.cluster().coordinators(user.name)[user.uid];
-    if (named.empty()) return;
+    const auto coordinators = site.cache().coordinators_of(user.name);
+    if (!coordinators->contains(user.uid)) return;
+    const Names& named = coordinators->at(user.uid);
     for (const auto& account : accounts.names()) {
         if (share_a_name(accounts.with_ancestors(account), named))
             viewer.coordinates.push_back(account);
@@ -43,8 +45,8 @@ void add_accounts(Viewer& viewer, Site& site, const config::UnixUser& user) try 
 
 }  // namespace
 
-Viewer Viewer::of(Site& site, const std::string& name, const std::optional<config::UnixUser>& user,
-                  const State& state) {
+Viewer Viewer::of(const Site& site, const std::string& name,
+                  const std::optional<config::UnixUser>& user, const State& state) {
     Viewer viewer{.is_limited = true,
                   .identity = {name},
                   .teams_are_accounts = site.teams_are_accounts(),

@@ -29,7 +29,7 @@ struct Viewer {
     Names leads;                 ///< sorted
 
     /// Asks Slurm and the directory about a user who is no administrator.
-    static Viewer of(Site& site, const std::string& name,
+    static Viewer of(const Site& site, const std::string& name,
                      const std::optional<config::UnixUser>& user, const State& state);
     /// Works `teams` and `leads` out again, and asks nobody.
     void find_teams(const State& state);

@@ -33,4 +33,14 @@ Needs needs_of(const SlurmJob& job) {
     return needs;
 }
 
+/// Counts --gpus-per-task for all of the job's tasks.
+template <class SlurmJob>
+void add_gpus_of_tasks(Needs& needs, const SlurmJob& job) {
+    for (const auto& [type, count] : parse_gpus(or_empty(job.tres_per_task))) {
+        const auto all = std::min<std::int64_t>(std::int64_t{count} * count_or(job.num_tasks, 1),
+                                                std::numeric_limits<int>::max());
+        needs.gpus_per_job.emplace(type, static_cast<int>(all));
+    }
+}
+
 }  // namespace reserve::slurm

@@ -10,7 +10,7 @@
 namespace reserve::starter {
 namespace {
 
-std::pair<std::string, std::string> cause_and_fix(Site& site, const Snapshot& snapshot,
+std::pair<std::string, std::string> cause_and_fix(const Site& site, const Snapshot& snapshot,
                                                   const RunnableJob& runnable) {
     const Job& job = *runnable.job;
     if (job.leader != 0 || job.cron) {
@@ -30,7 +30,7 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Snapshot& sn
             ? fmt::format("Slurm's scheduler does not get past {}, which waits for other nodes",
                           name_for_viewer(site, snapshot, *runnable.hidden_by))
         : runnable.scope == steering::NodeScope::own_nodes
-            ? "it has not been offered its team's nodes"
+            ? "it has not been steered to its team's nodes"
             : "Slurm has not started it";
     if (PreemptionByPriority(site).applies_to(job)) {
         return {behind +
@@ -51,7 +51,7 @@ std::pair<std::string, std::string> cause_and_fix(Site& site, const Snapshot& sn
 
 }  // namespace
 
-std::string name_for_viewer(Site& site, const Snapshot& snapshot, const Job& job) {
+std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Job& job) {
     return site.shows(job, snapshot) ? "job " + job.label : "another team's job";
 }
 
@@ -67,7 +67,8 @@ std::string KeptWaiting::text() const {
                        team.empty() ? "the unreserved" : team + "'s", nodes.brief(), cause);
 }
 
-KeptWaiting explain_runnable(Site& site, const Snapshot& snapshot, const RunnableJob& runnable) {
+KeptWaiting explain_runnable(const Site& site, const Snapshot& snapshot,
+                             const RunnableJob& runnable) {
     KeptWaiting kept{.job = runnable.job->leader != 0 ? runnable.job->label : runnable.name(),
                      .nodes = runnable.nodes};
     for (const auto& node : runnable.nodes) {
@@ -77,7 +78,7 @@ KeptWaiting explain_runnable(Site& site, const Snapshot& snapshot, const Runnabl
     return kept;
 }
 
-std::vector<KeptWaiting> WaitingWatch::look(Site& site, const Snapshot& snapshot,
+std::vector<KeptWaiting> WaitingWatch::look(const Site& site, const Snapshot& snapshot,
                                             const RunnableJobs& runnable_jobs, Time patience) {
     const auto before = std::exchange(due_since_, {});
     std::vector<KeptWaiting> kept;
@@ -97,10 +98,11 @@ std::vector<KeptWaiting> WaitingWatch::look(Site& site, Time patience) {
         due_since_.clear();
         return {};
     }
-    if (suspects_any()) site.cluster().forget_jobs();  // Slurm may have found that a limit holds
+    if (suspects_any()) site.reload_jobs();  // Slurm may have found that a limit holds
+    site.view().jobs();                      // before the nodes: see RunnableJobs::work_out
     queue::QueueReviewer reviewer = queue::QueueReviewer::live(site, site.state_for_deciding());
-    const RunnableJobs runnable_jobs = RunnableJobs::work_out(
-        site, reviewer, site.cluster().jobs(), state_of_running_starter(site.policy()));
+    const RunnableJobs runnable_jobs =
+        RunnableJobs::work_out(site, reviewer, state_of_running_starter(site.policy()));
     return look(site, reviewer.snapshot(), runnable_jobs, patience);
 }
 

@@ -5,7 +5,7 @@
 namespace reserve::starter {
 
 /// "job 812", if the site's viewer may know of it.
-std::string name_for_viewer(Site& site, const Snapshot& snapshot, const Job& job);
+std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Job& job);
 
 /// A job that seems to fit free nodes, whose turn it is, and that Slurm has not started.
 struct KeptWaiting {
@@ -23,7 +23,8 @@ struct KeptWaiting {
 bool is_kept_waiting(const RunnableJob& runnable);
 
 /// What the turn's job waits behind, and what an administrator can do about it.
-KeptWaiting explain_runnable(Site& site, const Snapshot& snapshot, const RunnableJob& runnable);
+KeptWaiting explain_runnable(const Site& site, const Snapshot& snapshot,
+                             const RunnableJob& runnable);
 
 /// Any job fits for a moment before it starts, so it takes several looks to tell.
 class WaitingWatch {
@@ -31,7 +32,7 @@ public:
     static constexpr Time usual_patience = 10;
 
     /// The jobs that were due at every look for `patience` seconds.
-    std::vector<KeptWaiting> look(Site& site, const Snapshot& snapshot,
+    std::vector<KeptWaiting> look(const Site& site, const Snapshot& snapshot,
                                   const RunnableJobs& runnable_jobs,
                                   Time patience = usual_patience);
     /// The same for a process that is not the starter.

@@ -16,8 +16,7 @@ std::string explain_unfit() {
 
 std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
     if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
-    if (!runnable_jobs_)
-        runnable_jobs_ = RunnableJobs::work_out(site_, rules_, site_.cluster().jobs(), notes());
+    if (!runnable_jobs_) runnable_jobs_ = RunnableJobs::work_out(site_, rules_, state());
     if (runnable_jobs_->unfit.contains(job.id) || job.reason == "BadConstraints")
         return explain_unfit();
     const auto is_this_job = [&](const RunnableJob& runnable) {
@@ -49,19 +48,19 @@ std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& w
 }
 
 std::optional<std::string> PlaceInLine::erased_reason(const Job& job) {
-    const std::string* reason = erased_limit(job, notes());
+    const std::string* reason = erased_limit(job, state());
     return reason != nullptr ? std::optional(*reason) : std::nullopt;
 }
 
-const StarterState& PlaceInLine::notes() {
-    if (!notes_) notes_ = state_of_running_starter(site_.policy());
-    return *notes_;
+const StarterState& PlaceInLine::state() {
+    if (!state_) state_ = state_of_running_starter(site_.policy());
+    return *state_;
 }
 
 std::string PlaceInLine::explain_due(const RunnableJob& runnable) {
     const bool starter_helps =
         steering::starter_is_running(site_.policy()) && queue::can_be_boosted(*runnable.job) &&
-        runnable.outranked_by == nullptr && !notes().backoffs.contains(runnable.key) &&
+        runnable.outranked_by == nullptr && !state().backoffs.contains(runnable.key) &&
         (runnable.hidden_by == nullptr || !PreemptionByPriority(site_).applies_to(*runnable.job));
     if (starter_helps)
         return fmt::format("Its turn has come on {}: it should start in a moment.",

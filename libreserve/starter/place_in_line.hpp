@@ -10,21 +10,21 @@ std::string explain_unfit();
 /// For `why`: what a job that has room waits behind. It reads the queue once, when first asked.
 class PlaceInLine {
 public:
-    PlaceInLine(Site& site, queue::QueueReviewer& rules) : site_(site), rules_(rules) {}
+    PlaceInLine(const Site& site, queue::QueueReviewer& rules) : site_(site), rules_(rules) {}
 
     /// Sentences about the job and those nodes; nothing if the queue does not explain it.
     std::optional<std::string> explain(const Job& job, const NodeSet& with_room);
 
-    /// See erased_limit. Only one who can read the starter's notes learns it.
+    /// See erased_limit. Only one who can read the starter's state learns it.
     std::optional<std::string> erased_reason(const Job& job);
 
 private:
-    const StarterState& notes();
+    const StarterState& state();
     std::string explain_due(const RunnableJob& runnable);
 
-    Site& site_;
+    const Site& site_;
     queue::QueueReviewer& rules_;
-    std::optional<StarterState> notes_;
+    std::optional<StarterState> state_;
     std::optional<RunnableJobs> runnable_jobs_;
 };
 

@@ -11,8 +11,8 @@ std::int64_t gpus_of(const Job& job, const std::string& type) {
     const auto count = [&](const GpuCounts& gpus) -> std::int64_t {
         return count_matching(gpus, type);
     };
-    return std::max({count(job.needs.gpus_per_node) * job.needs.nodes,
-                     count(job.needs.gpus_per_job), count(job.gpus_of_tasks)});
+    return std::max(count(job.needs.gpus_per_node) * job.needs.nodes,
+                    count(job.needs.gpus_per_job));
 }
 
 /// The least that the job would count for under the limit.
@@ -28,8 +28,8 @@ std::int64_t need_of(const Job& job, const Limit& limit) {
     if (resource == "cpu") return job.needs.cpus;
     if (resource == "node") return job.needs.nodes;
     if (resource == "mem") {
-        return job.memory_mb_per_cpu != 0 ? job.memory_mb_per_cpu * job.needs.cpus
-                                          : job.needs.memory_mb_per_node * job.needs.nodes;
+        return job.needs.memory_mb_per_cpu != 0 ? job.needs.memory_mb_per_cpu * job.needs.cpus
+                                                : job.needs.memory_mb_per_node * job.needs.nodes;
     }
     if (resource == "gres/gpu") return gpus_of(job, "");
     if (resource.starts_with("gres/gpu:"))

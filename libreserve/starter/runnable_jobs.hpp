@@ -2,12 +2,13 @@
 
 #include <set>
 
+#include "queue/pending_reason.hpp"
 #include "queue/queue_review.hpp"
-#include "starter/notes.hpp"
+#include "starter/starter_state.hpp"
 
 namespace reserve::starter {
 
-/// A job, or a task of an array, that fits now and whose turn it is.
+/// A job, or a task of an array, that fits now, and before which no other waits for its nodes.
 struct RunnableJob {
     const Job* job = nullptr;
     std::optional<std::uint32_t> task;                       ///< if the record has several
@@ -16,8 +17,8 @@ struct RunnableJob {
     NodeSet nodes;                                           ///< where it would fit
     bool preempts = false;
     bool needs_backfill = false;        ///< to shorten it, since a reservation lies ahead
-    bool limited = false;               ///< see Readiness
-    const Job* hidden_by = nullptr;     ///< see SlurmsView
+    bool limited = false;               ///< it was at a limit when Slurm last looked
+    const Job* hidden_by = nullptr;     ///< see MainScheduler
     const Job* outranked_by = nullptr;  ///< likewise
     std::string key;                    ///< the name of its Backoff, should it come to one
     std::size_t fingerprint = 0;        ///< likewise
@@ -25,7 +26,7 @@ struct RunnableJob {
     std::string name() const { return start_name(*job, task); }
 };
 
-/// A job that does not start now, and has another offer than it should wait with.
+/// A job that does not start now, and has another node scope than it should wait with.
 struct WrongScope {
     const Job* job = nullptr;
     queue::Review review;
@@ -41,14 +42,20 @@ struct RunnableJobs {
     std::set<JobId> unfit;        ///< they seem to fit, but Slurm has said BadConstraints
     ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each
 
-    /// It looks at the nodes after the jobs, so that a job that starts in between adds no room.
-    static RunnableJobs work_out(Site& site, queue::QueueReviewer& reviewer,
-                                 std::shared_ptr<const Jobs> jobs, const StarterState& notes);
+    /// The view should have had its jobs loaded before its nodes. Then a job that starts in between
+    /// adds no room.
+    static RunnableJobs work_out(const Site& site, queue::QueueReviewer& reviewer,
+                                 const StarterState& state);
 };
+
+/// Slurm's pending reason, narrowed to `nodes`, `limit`, `later` or `other`. A job that Slurm
+/// turned down during a boost counts as at a limit, whatever the reason, even once an update has
+/// cleared it.
+queue::PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state);
 
 /// The name of the Backoff which says that Slurm finds the job unfit for its teams' own nodes.
 std::string unfit_for_own_nodes(const Job& job);
-/// Likewise for the nodes of an offer that it was to start under. Its situation is its placement.
+/// Likewise for the nodes of a scope. Its fingerprint is the sum of the job's allowed nodes.
 std::string unfit_under(const Job& job, steering::NodeScope scope);
 
 }  // namespace reserve::starter

@@ -7,7 +7,6 @@
 #include "steering/coming_nodes.hpp"
 #include "steering/hidden_qos.hpp"
 #include "steering/markers.hpp"
-#include "steering/site_obstacles.hpp"
 
 namespace reserve::steering {
 namespace {
@@ -29,6 +28,12 @@ NodeSet excluded_by_user(const Snapshot& snapshot, std::string_view list) {
                     (named - snapshot.cluster_nodes()).brief());
 }
 
+fit::Demand demand_with(const Submission& job, NodeSet excluded) {
+    fit::Demand demand{job.needs, std::move(excluded), nodes_named_in(job.nodelist)};
+    demand.picks = std::min(demand.required.size(), job.nodelist_picks.value_or(SIZE_MAX));
+    return demand;
+}
+
 /// A job, what was decided about it and what to tell its user.
 struct JudgedJob {
     JudgedJob(const Steering& rules, const Request& job, Time moment)
@@ -47,8 +52,8 @@ struct JudgedJob {
     /// Whether rule 9 has anything to choose from.
     bool could_run_on_own_nodes(const Inventory& inventory, const Needs& needs) const {
         return overflows(decision.grant) && request.reservations.empty() &&
-               !unmet_need(inventory, steering.place(own_nodes_of(decision.grant), now)->allowed,
-                           needs);
+               fit::fit({needs}, fit::Resources(inventory),
+                        steering.place(own_nodes_of(decision.grant), now)->allowed);
     }
 
     /// The site's own that the job names, else ours.
@@ -80,44 +85,59 @@ struct JudgedJob {
     bool by_list = false;
 };
 
-/// Why Slurm is about to turn the job down, if our list is the cause.
-std::string explain_misfit(const JudgedJob& job, const Inventory& inventory, const Needs& needs,
-                           const NodeSet& own) {
-    const NodeSet& allowed = job.allowed_nodes->allowed;
-    const auto need = own.empty() ? unmet_need(inventory, allowed, needs)
-                                  : unmet_need(inventory, allowed - own, needs);
-    if (!need) return {};
-    const NodeSet& all = job.snapshot.nodes();
-    const auto is_excluded = [&](const std::string& node) { return own.contains(node); };
-    if (unmet_need(inventory, all, needs, is_excluded)) return {};
-    const NodeSet wanted = suitable_nodes(
-        inventory, all, needs,
-        [&](const std::string& node) { return is_excluded(node) || allowed.contains(node); },
-        most_nodes_described + 1);
-    return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
-}
+/// Why Slurm is about to reject the job, if we are the cause; else empty.
+std::string explain_rejection(const JudgedJob& job, const Inventory& inventory,
+                              const Submission& submission, const fit::Demand& demand) {
+    if (submission.held) return {};  // Slurm queues it without trying it
+    const fit::Resources resources(inventory);
+    const NodeSet &allowed = job.allowed_nodes->allowed, &all = job.snapshot.nodes();
 
-/// The same for a job that names one of the site's own reservations.
-std::string explain_obstacle(const JudgedJob& job, const SiteObstacles& obstacles) {
-    const NodeSet named = obstacles.named_in_vain();
-    if (named.empty() || !obstacles.named_have_begun(job.now)) return {};
+    const auto need = fit::explain_misfit(demand, resources, allowed);
+    if (need && fit::fit(demand, resources, all)) {
+        // A job that only our native reservations keep off the nodes that it needs waits for them.
+        const auto constraints = job.constraints();
+        if (constraints->reservation.empty() &&
+            fit::fit(demand, resources, all - NodeSet::parse(constraints->excluded)))
+            return {};
+        const NodeSet wanted = fit::first_suitable_nodes(
+            {demand.needs, demand.excluded}, resources, all,
+            [&](const std::string& node) { return !allowed.contains(node); },
+            most_nodes_described + 1);
+        return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
+    }
+
+    // Slurm does not try a job on the nodes of a reservation that is still to come.
+    const NodeSet named =
+        reservation_nodes_out_of_reach(job.steering, inventory, submission, allowed);
+    const auto is_to_come = [&](const RecordedReservation& each) {
+        return each.window.start > job.now && contains(job.request.reservations, each.name);
+    };
+    if (named.empty() || std::ranges::any_of(job.steering.site().reservations, is_to_come))
+        return {};
     return fmt::format("the job needs the nodes of Slurm's reservation {}: {}",
                        join(job.request.reservations, " or "),
                        job.holders_and_allowance(job.forbidden(named)));
 }
 
-/// Why Slurm is about to reject the job, if we are the cause. It queues a held job untried, and a
-/// job that only our reservations keep off the nodes that it needs waits for those.
-std::string explain_rejection(const JudgedJob& job, const Inventory& inventory,
-                              const Submission& submission, const NodeSet& own,
-                              const SiteObstacles& obstacles) {
-    if (submission.held) return {};
-    const std::string misfit = explain_misfit(job, inventory, submission.needs, own);
-    if (misfit.empty()) return explain_obstacle(job, obstacles);
-    const auto constraints = job.constraints();
-    const bool waits = constraints->reservation.empty() &&
-                       obstacles.fits(job.snapshot.nodes() - NodeSet::parse(constraints->excluded));
-    return waits ? "" : misfit;
+/// Whether the job fits `allowed` only if it gets one of `some`.
+bool needs_some_of(const NodeSet& some, fit::Demand job, const Inventory& inventory,
+                   const NodeSet& allowed) {
+    const fit::Resources resources(inventory);
+    if (some.empty() || !fit::fit(job, resources, allowed)) return false;
+    job.excluded = job.excluded | some;
+    return !fit::fit(job, resources, allowed);
+}
+
+/// Whether a new job fits its nodes only with some that a barrier may keep it off.
+bool needs_draining_nodes(const JudgedJob& job, const Inventory& inventory,
+                          const Submission& submission) {
+    if (job.steering.barriers().empty()) return false;
+    // Slurm tries it as if it began now. With no time limit, its partition may yet give it one.
+    const auto limit = submission.time_limit;
+    const Window stay{job.now, limit ? job.now + *limit + 1 : forever};
+    const NodeSet& allowed = job.allowed_nodes->allowed;
+    return needs_some_of(job.steering.behind_barriers(stay, allowed), submission.demand(),
+                         inventory, allowed);
 }
 
 /// What the edit brings in that requires a reservation, where Slurm would take ours for one.
@@ -184,9 +204,7 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     }
     auto constraints = job.constraints();
     // Slurm would reject it in a reservation. Once it is queued, sync can put it in.
-    if (!constraints->reservation.empty() &&
-        needs_draining_nodes(steering, inventory, submission, job.allowed_nodes->allowed,
-                             job.now)) {
+    if (!constraints->reservation.empty() && needs_draining_nodes(job, inventory, submission)) {
         job.by_list = true;
         constraints = job.constraints();
     }
@@ -202,22 +220,19 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     } catch (const Error& error) {
         return unreadable_exclude(error);
     }
-    const NodeSet required = nodes_named_in(submission.nodelist);
-    if (const NodeSet forbidden = job.forbidden(required); !forbidden.empty()) {
-        const auto usable = required.size() - forbidden.size();
-        if (usable < submission.nodelist_picks.value_or(required.size())) {
-            return refusal(job.holders_and_allowance(forbidden));
-        }
+    const fit::Demand demand = demand_with(submission, own);
+    if (const NodeSet forbidden = job.forbidden(demand.required);
+        demand.required.size() - forbidden.size() < demand.picks) {
+        return refusal(job.holders_and_allowance(forbidden));
     }
-    const SiteObstacles obstacles(steering, inventory, submission, job.allowed_nodes->allowed, own,
-                                  required);
     // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
-    if (obstacles.needs_some_of(constraints->barred)) {
+    if (!constraints->barred.empty() &&
+        needs_some_of(constraints->barred, demand, inventory, job.allowed_nodes->allowed)) {
         job.by_list = true;
         constraints = job.constraints();
         outcome.reservation = "";
     }
-    add_message(outcome, explain_rejection(job, inventory, submission, own, obstacles));
+    add_message(outcome, explain_rejection(job, inventory, submission, demand));
     if (constraints->excluded.empty()) return outcome;
     // Slurm looks up every name that it is given, so none is given twice.
     const NodeSet only_own = own.empty() ? NodeSet{} : own - NodeSet::parse(constraints->excluded);
@@ -228,6 +243,28 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
 }
 
 }  // namespace
+
+fit::Demand Submission::demand() const {
+    return demand_with(*this, nodes_named_in(exclude));
+}
+
+NodeSet reservation_nodes_out_of_reach(const Steering& steering, const Inventory& inventory,
+                                       const Submission& job, const NodeSet& allowed) {
+    const auto& recorded = steering.site().reservations;
+    NodeSet nodes;
+    for (const auto& name : sorted_unique(job.request.reservations)) {
+        const auto named = std::ranges::find(recorded, name, &RecordedReservation::name);
+        if (named == recorded.end() || !named->confines || !steering.reservation_exists(name))
+            return {};
+        nodes = nodes | named->nodes;
+    }
+    if (nodes.empty()) return {};
+    const fit::Demand demand = job.demand();
+    const fit::Resources resources(inventory);
+    return !fit::fit(demand, resources, nodes & allowed) && fit::fit(demand, resources, nodes)
+               ? nodes
+               : NodeSet{};
+}
 
 Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
               Time now) {

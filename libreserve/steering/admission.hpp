@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/inventory.hpp"
+#include "fit/fit.hpp"
 #include "steering/steering.hpp"
 
 /// What the plugin does to a job that is submitted or edited, apart from Slurm's structures.
@@ -19,6 +19,9 @@ struct Submission {
     bool held = false;
     std::optional<Time> time_limit;  ///< in seconds
     bool may_await_nodes = false;    ///< whether it can be given a begin time
+
+    /// Reads its host lists, which takes time, so it is called only where the answer matters.
+    fit::Demand demand() const;
 };
 
 struct JobEdit {
@@ -57,6 +60,11 @@ struct Outcome {
 
 Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& job,
               Time now);
+
+/// The nodes of the site's reservations that the job names, if it would fit those, but `allowed`
+/// has too few of them. Otherwise none.
+NodeSet reservation_nodes_out_of_reach(const Steering& steering, const Inventory& inventory,
+                                       const Submission& job, const NodeSet& allowed);
 
 /// Slurm may apply an update's list and then fail on the rest. So the list that comes back is safe
 /// for the job both as it was and as it would be; sync widens it afterwards, if need be.

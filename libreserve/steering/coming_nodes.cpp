@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "steering/site_obstacles.hpp"
-
 namespace reserve::steering {
 
 std::optional<Time> first_arrival_that_fits(const Steering& steering, const Request& request,
@@ -29,24 +27,14 @@ std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& 
     if (!job.may_await_nodes || snapshot.next_boundary(now) == forever ||
         snapshot.next_arrival(snapshot.teams_of(job.request.identity), now) == forever)
         return std::nullopt;
-    const NodeSet excluded = nodes_named_in(job.exclude), required = nodes_named_in(job.nodelist);
+    const fit::Demand demand = job.demand();
     const auto fits = [&](const NodeSet& allowed) {
-        return SiteObstacles(steering, inventory, job, allowed, excluded, required).fits(allowed);
+        return static_cast<bool>(fit::fit(demand, fit::Resources(inventory), allowed));
     };
     const Decision present = decide(snapshot, job.request, now);
     if (present.verdict == Verdict::pass || fits(steering.place(present.grant, now)->allowed))
         return std::nullopt;
     return first_arrival_that_fits(steering, job.request, fits, now);
-}
-
-bool needs_draining_nodes(const Steering& steering, const Inventory& inventory,
-                          const Submission& job, const NodeSet& allowed, Time now) {
-    if (steering.barriers().empty()) return false;
-    // Slurm tries it as if it began now. Its partition may yet give it a time limit.
-    const Window stay{now, job.time_limit ? now + *job.time_limit + 1 : forever};
-    const NodeSet excluded = nodes_named_in(job.exclude), required = nodes_named_in(job.nodelist);
-    return SiteObstacles(steering, inventory, job, allowed, excluded, required)
-        .needs_some_of(steering.behind_barriers(stay, allowed));
 }
 
 std::string describe_arrival(const Steering& steering, const Request& request, Time arrival) {

@@ -2,7 +2,7 @@
 
 #include "steering/admission.hpp"
 
-/// The nodes that a job's teams have coming (rule 11), and those that drain for a handover.
+/// The nodes that a job's teams have coming (rule 11).
 namespace reserve::steering {
 
 /// The first moment at which the job's teams get nodes with which it fits, if there is one among
@@ -14,10 +14,6 @@ std::optional<Time> first_arrival_that_fits(const Steering& steering, const Requ
 /// The same for a new job, unless it fits already.
 std::optional<Time> arrival_to_await(const Steering& steering, const Inventory& inventory,
                                      const Submission& job, Time now);
-
-/// Whether a new job fits `allowed` only with nodes that a barrier may keep it off.
-bool needs_draining_nodes(const Steering& steering, const Inventory& inventory,
-                          const Submission& job, const NodeSet& allowed, Time now);
 
 /// "speech gets gpu[1-3] at 2027-01-15T08:00"
 std::string describe_arrival(const Steering& steering, const Request& request, Time arrival);

@@ -7,7 +7,7 @@ namespace reserve::steering {
 namespace {
 
 OwnerLookup::Association real_association(const JobChoices& job, bool with_qos,
-                                          OwnerLookup& owner) {
+                                          const OwnerLookup& owner) {
     const std::string partition = job.partitions.empty() ? "" : job.partitions.front();
     auto named = owner.association(job.uid, lower(job.account), partition, with_qos);
     if (!named.accounts.empty() || job.account.empty()) return named;
@@ -17,7 +17,7 @@ OwnerLookup::Association real_association(const JobChoices& job, bool with_qos,
 
 }  // namespace
 
-Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owner) {
+Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup& owner) {
     ReservationNames reservations(job.reservations);
     Request request{.reservations = std::move(reservations.site),
                     .sharing = job.sharing,

@@ -26,13 +26,13 @@ public:
     virtual ~OwnerLookup() = default;
     /// With no account, the user's default one.
     virtual Association association(uid_t uid, const std::string& account,
-                                    const std::string& partition, bool with_qos) = 0;
+                                    const std::string& partition, bool with_qos) const = 0;
     /// The name, and the groups if they are wanted.
-    virtual Identity unix_user(uid_t uid, bool with_groups) = 0;
+    virtual Identity unix_user(uid_t uid, bool with_groups) const = 0;
 };
 
 /// The one place where a job becomes a Request, so that the plugin, sync, the gate and `why` all
 /// take it for the same one.
-Request make_request(const Snapshot& snapshot, JobChoices job, OwnerLookup& owner);
+Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup& owner);
 
 }  // namespace reserve::steering

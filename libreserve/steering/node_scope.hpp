@@ -3,14 +3,14 @@
 #include "base/lock_file.hpp"
 #include "rules/decide.hpp"
 
-/// What the plugin has to know of the starter, which is in ops/starter.
+/// What the plugin has to know of the watcher and its starter.
 namespace reserve::steering {
 
 /// Which of the nodes that a queued job may use Slurm is to consider.
 enum class NodeScope {
     usual,
     own_nodes,     ///< only those that its teams hold
-    all_nodes,     ///< held and unreserved ones together, where the usual offer keeps them apart
+    all_nodes,     ///< held and unreserved ones together, where the usual scope keeps them apart
     unheld_nodes,  ///< only those that no team holds, and ranked with the jobs in reservations
 };
 
@@ -28,11 +28,26 @@ inline Grant own_nodes_of(const Grant& grant) {
 /// that too, but Slurm would reject a job that does not fit them.
 constexpr Time overflow_delay = 5;
 
-/// The watcher that ushers holds this lock beside the database.
-constexpr std::string_view starter_lock_suffix = "-usher";
+/// Watchers lock single bytes of one file beside the database.
+struct WatcherLock {
+    static constexpr std::string_view suffix = "-watch";
+    enum Byte {
+        leader,   ///< held by the one watcher that works
+        standby,  ///< by one of those that wait to take over
+        starter,  ///< by the leader, while it boosts jobs and sets their scopes
+    };
+};
+
+inline bool watcher_is_running(const Policy& policy) {
+    return LockFile::is_taken(policy.database, WatcherLock::suffix, WatcherLock::leader);
+}
+
+inline bool monitor_is_running(const Policy& policy) {
+    return policy.mode == Mode::enforce && watcher_is_running(policy);
+}
 
 inline bool starter_is_running(const Policy& policy) {
-    return LockFile::is_taken(policy.database, starter_lock_suffix);
+    return LockFile::is_taken(policy.database, WatcherLock::suffix, WatcherLock::starter);
 }
 
 }  // namespace reserve::steering

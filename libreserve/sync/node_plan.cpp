@@ -63,19 +63,19 @@ NodeSet nodes_with_settings(const State& state) {
     return NodeSet(std::move(names));
 }
 
-std::shared_ptr<const Nodes> nodes_to_plan_for(Site& site, const State& state,
+std::shared_ptr<const Nodes> nodes_to_plan_for(const Site& site, const State& state,
                                                const store::NodeMarks& marks) {
-    const auto nodes = site.recent().nodes();
+    const auto nodes = site.view().nodes();
     const NodeSet hidden = nodes->hidden();
     if (hidden.size() <= most_hidden_nodes_asked)
-        return with_hidden_nodes(site.cluster(), nodes, hidden.names());
+        return site.view().nodes_including(hidden.names());
     Names wanted = nodes_with_settings(state).names();
     for (const auto& entry : marks) wanted.push_back(entry.first);
     for (const auto& name : state.booked_nodes()) wanted.push_back(name);
-    return with_hidden_nodes(site.cluster(), nodes, wanted);
+    return site.view().nodes_including(wanted);
 }
 
-NodePlan plan_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
+NodePlan plan_nodes(const Site& site, const Snapshot& snapshot, const Nodes& nodes,
                     const store::NodeMarks& marks) {
     const bool backing_out = snapshot.policy().mode == Mode::off;
     const NodeWishes wishes(snapshot, nodes, site.now());

@@ -34,7 +34,7 @@ private:
 /// Slurm's nodes, with those that it hides. Of more than can be asked for, only those that carry
 /// something of ours: a weight or feature set by hand first, then what sync has left, then a
 /// holder.
-std::shared_ptr<const Nodes> nodes_to_plan_for(Site& site, const State& state,
+std::shared_ptr<const Nodes> nodes_to_plan_for(const Site& site, const State& state,
                                                const store::NodeMarks& marks);
 
 /// Those with a weight or feature that was set by hand.
@@ -48,7 +48,7 @@ struct NodePlan {
 };
 
 /// Under `mode: off` the plan takes everything of ours off the nodes.
-NodePlan plan_nodes(Site& site, const Snapshot& snapshot, const Nodes& nodes,
+NodePlan plan_nodes(const Site& site, const Snapshot& snapshot, const Nodes& nodes,
                     const store::NodeMarks& marks);
 
 }  // namespace reserve::sync

@@ -60,7 +60,7 @@ void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpd
         if (steering::ReservationNames(job.reservations).site.empty() && !job.reservations.empty())
             update.reservation = "";
     }
-    site.cluster().update_job(job.id, update);
+    site.change().update_job(job.id, update);
 }
 
 /// One look at the queue.
@@ -69,8 +69,8 @@ public:
     Round(QueueSync& memory, Site& site, const StateReader& read_state)
         : memory_(memory),
           site_(site),
-          nodes_(site.recent().nodes()),
-          jobs_(memory.read_jobs_ ? memory.read_jobs_() : site.cluster().jobs()),
+          nodes_(site.view().nodes()),
+          jobs_(memory.read_jobs_ ? memory.read_jobs_() : site.current_jobs()),
           reviewer_(queue::QueueReviewer::live(site, read_state())),
           plugins_layout_(plugins_layout(site)) {}
 
@@ -178,7 +178,7 @@ private:
         if (is_in_ours)
             open = open -
                    reviewer_.steering().behind_barriers(queue::stay_of(job, reviewer_.now()), open);
-        return !queue::unmet_need(*inventory_, open, job, reviewer_.snapshot().nodes());
+        return !reviewer_.misfit(job, *inventory_, open);
     }
 
     QueueSync& memory_;
@@ -201,10 +201,11 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
     for (int number = 1;; ++number) {
         std::optional<Round> latest(std::in_place, *this, site, read_state);
         latest->look(number == 1);
-        if (latest->disagrees_with_the_plugin()) {  // which has Slurm's nodes and accounts as they
-                                                    // are now
+        if (latest->disagrees_with_the_plugin()) {
+            // The plugin has Slurm's nodes and accounts as they are now, so ours may be the old
+            // ones.
             site.renew_accounts();
-            site.recent().forget();
+            site.renew({Part::nodes, Part::partitions, Part::reservations});
             latest.emplace(*this, site, read_state).look(number == 1);
         }
         Round& round = *latest;

@@ -13,7 +13,7 @@ void keep_removed_nodes(Site& site, const Inventory& seen, const Nodes& nodes,
     if (!site.controller().removed_nodes_break_updates) return;
     const NodeSet gone = keys_of(seen) - nodes.names;
     if (gone.empty()) return;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     std::set<std::string_view> lists;
     for (const Job& job : *jobs) lists.insert(job.exclude);
     for (const auto list : lists) {
@@ -25,7 +25,7 @@ void keep_removed_nodes(Site& site, const Inventory& seen, const Nodes& nodes,
 
 void remember_cluster(Site& site) {
     const auto store = site.kept_store(store::Connection::Use::write);
-    const auto nodes = site.recent().nodes();
+    const auto nodes = site.view().nodes();
     const Inventory seen = store->seen_nodes();
     Inventory inventory = nodes->inventory();
     keep_removed_nodes(site, seen, *nodes, inventory);

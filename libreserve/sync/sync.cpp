@@ -38,12 +38,12 @@ void attempt_part(SyncReport& report, const std::function<void()>& part) {
 
 /// Features and reservations are replaced whole, so two syncs take turns, each reading after the
 /// other.
-std::optional<LockFile> take_turn(Site& site, const SyncReport& report,
+std::optional<LockFile> lock_sync(Site& site, const SyncReport& report,
                                   std::chrono::seconds patience = sync_patience) {
     if (!report.applied) return std::nullopt;
     LockFile turn(site.policy().database, sync_lock_suffix);
     if (site.machine().lock(turn, LockFile::Kind::exclusive, patience)) {
-        site.recent().begin_turn(turn);
+        site.begin_sync(turn);
         return turn;
     }
     throw failure("another sync has been updating the nodes for over " +
@@ -51,7 +51,7 @@ std::optional<LockFile> take_turn(Site& site, const SyncReport& report,
 }
 
 /// Carries a step out, unless this is a dry run, and adds its name to `done`.
-upkeep::Upkeep::Mend reporting_to(SyncReport& report, Names& done) {
+upkeep::Upkeep::Runner reporting_to(SyncReport& report, Names& done) {
     return [&](const std::string& name, const std::function<void()>& step) {
         attempt_part(report, [&] {
             if (report.applied) step();
@@ -63,24 +63,24 @@ upkeep::Upkeep::Mend reporting_to(SyncReport& report, Names& done) {
 void sync_barriers(Site& site, const Snapshot& snapshot, SyncReport& report) {
     const upkeep::BarrierPlan plan = upkeep::plan_barriers(site, snapshot);
     report.next_boundary = std::min(report.next_boundary, plan.next_drain);
-    upkeep::mend_barriers(site, plan.barriers, reporting_to(report, report.reservations_set),
-                          reporting_to(report, report.reservations_removed));
+    upkeep::update_barriers(site, plan.barriers, reporting_to(report, report.reservations_set),
+                            reporting_to(report, report.reservations_removed));
 }
 
 /// Returns whether any was removed. No queued job should be in them by now.
 bool remove_surplus_reservations(Site& site, SyncReport& report) {
     // Without a database there is nobody to take turns with, and backing out must still work.
     const auto turn =
-        FileStamp::of(site.policy().database).inode != 0 ? take_turn(site, report) : std::nullopt;
+        FileStamp::of(site.policy().database).inode != 0 ? lock_sync(site, report) : std::nullopt;
     if (site.policy().mode == Mode::off) sync_barriers(site, *site.current_snapshot(), report);
     auto native =
         upkeep::upkeep_for(site.policy()).native_reservations(site, *site.current_snapshot());
     if (native.surplus().empty()) return false;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.current_jobs();
     const auto before = report.reservations_removed.size();
     for (const auto& name : native.surplus())
-        reporting_to(report, report.reservations_removed)(name,
-                                                          [&] { native.remove(name, *jobs); });
+        reporting_to(report, report.reservations_removed)(
+            name, [&] { native.remove(site.change(), name, *jobs); });
     return report.reservations_removed.size() > before;
 }
 
@@ -89,10 +89,22 @@ bool updates_any(const NodePlan& plan, const NodeSet& nodes) {
                                [&](const auto& update) { return !(update.first & nodes).empty(); });
 }
 
+Nodes with_features_of(const NodePlan& plan, Nodes nodes) {
+    for (const auto& [names, update] : plan.updates) {
+        for (const auto& name : names) {
+            const Node* found = nodes.find(name);
+            if (found == nullptr || !update.features) continue;
+            Node& node = nodes.visible[found - nodes.visible.data()];
+            std::tie(node.traits.features, node.active_features) = *update.features;
+        }
+    }
+    return nodes;
+}
+
 void sync_nodes(Site& site, SyncReport& report) {
     const auto store = site.kept_store(report.applied ? store::Connection::Use::write
                                                       : store::Connection::Use::read);
-    const auto turn = take_turn(site, report);
+    const auto turn = lock_sync(site, report);
     NodeSet unreached;
     const auto make_plan = [&] {
         const auto snapshot = site.current_snapshot();
@@ -102,8 +114,8 @@ void sync_nodes(Site& site, SyncReport& report) {
         return plan_nodes(site, *snapshot, *nodes, marks);
     };
     NodePlan plan = make_plan();
-    if (report.applied && updates_any(plan, site.recent().nodes()->hidden())) {
-        site.cluster().forget_hidden_nodes();  // a list is replaced whole, so it must be fresh
+    if (report.applied && updates_any(plan, site.view().nodes()->hidden())) {
+        site.ask().forget_hidden_nodes();  // a list is replaced whole, so it must be fresh
         plan = make_plan();
     }
     if (!unreached.empty()) {
@@ -114,20 +126,22 @@ void sync_nodes(Site& site, SyncReport& report) {
     }
     if (report.applied) store->save_marks(plan.marks_during);
     const auto problems_before = report.problems.size();
+    const auto nodes_before = site.view().nodes();
     for (const auto& update : plan.updates) {
         attempt_part(report, [&] {
-            if (report.applied) {
-                site.cluster().update_nodes(update.first, update.second);
-                site.recent().note_features(update.first, update.second);
-            }
+            if (report.applied) site.change().update_nodes(update.first, update.second);
             Names& done = update.second.weight ? report.reweighted : report.refeatured;
             done.insert(done.end(), update.first.begin(), update.first.end());
         });
     }
     if (!report.applied) return;
-    if (report.problems.size() == problems_before) store->save_marks(plan.marks_after);
+    if (report.problems.size() == problems_before) {
+        store->save_marks(plan.marks_after);
+        // Slurm stores features as it is given them. A weight has to be read back.
+        if (!plan.updates.empty() && plan.reweighted.empty())
+            site.expect_nodes(with_features_of(plan, *nodes_before));
+    }
     if (plan.reweighted.empty()) return;
-    site.recent().forget();
     if (const NodeSet ignored = make_plan().reweighted & plan.reweighted; !ignored.empty()) {
         report.problems.push_back("Slurm did not take the weight of " + ignored.brief());
     }
@@ -139,7 +153,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     const bool steers = site.controller().runs_our_plugin() || mode == Mode::off;
     attempt_part(report, [&] {
         report.back_in_service =
-            return_to_service(site, state, *site.recent().nodes(), !report.applied);
+            return_to_service(site, state, *site.view().nodes(), !report.applied);
     });
 
     // The queue first: until it follows, only the gate keeps a job off another team's node.
@@ -177,7 +191,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     attempt_part(report, [&] { remember_cluster(site); });
     if (mode == Mode::off) return;
     attempt_part(report, [&] {
-        if (const auto turn = take_turn(site, report))
+        if (const auto turn = lock_sync(site, report))
             store::update_spare(*site.kept_store(store::Connection::Use::read));
     });
     attempt_part(report, [&] { usage::sample_usage(site, state, options.watch); });
@@ -218,7 +232,7 @@ bool restore_unexpired(Site& site, bool dry_run) {
 void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) {
     if (site.policy().mode != Mode::enforce) return;
     attempt_part(report, [&] {
-        const auto turn = take_turn(site, report, patience);
+        const auto turn = lock_sync(site, report, patience);
         const auto snapshot = site.current_snapshot();
         const upkeep::Upkeep& upkeep = upkeep::upkeep_for(site.policy());
         upkeep.prepare(site, *snapshot, reporting_to(report, report.reservations_set));
@@ -232,6 +246,7 @@ void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) 
 SyncReport sync(Site& site, QueueSync& queue, const SyncOptions& options) {
     const Mode mode = site.policy().mode;
     SyncReport report{.applied = !options.dry_run && mode != Mode::audit};
+    site.expect_to_sync();
     site.controller();
     if (mode != Mode::off)
         attempt_part(report, [&] { report.unexpired = restore_unexpired(site, !report.applied); });

@@ -68,7 +68,7 @@ std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booki
     return by_team;
 }
 
-BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
+BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
     const Time now = site.now();
     if (snapshot.next_boundary(now) == forever || !site.controller().runs_our_plugin()) return {};
     BarrierPlan plan;
@@ -83,8 +83,8 @@ BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot) {
             const Booking* next = next_handover(bookings, moment);
             if (next == nullptr) continue;
             if (!partitions)
-                partitions = site.policy().drain_ahead ? std::vector<Partition>{}
-                                                       : site.cluster().partitions();
+                partitions =
+                    site.policy().drain_ahead ? std::vector<Partition>{} : site.view().partitions();
             const Time ahead = drain_time(site.policy(), *partitions, node);
             if (ahead == 0) continue;
             if (const Time drains_from = next->window.start - ahead; drains_from <= moment) {
@@ -116,17 +116,16 @@ std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live) 
     return barriers;
 }
 
-void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Mend& set,
-                   const Upkeep::Mend& remove) {
+void update_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Runner& set,
+                     const Upkeep::Runner& remove) {
     std::map<std::string, NativeReservation> surplus;
-    for (auto& each : site.recent().reservations()) {
+    for (auto& each : site.view().reservations()) {
         if (steering::is_barrier(each.name)) surplus[each.name] = std::move(each);
     }
     const auto delete_barrier = [&](const NativeReservation& live) {
         remove(live.name, [&] {
-            site.recent().forget_reservations();
             try {
-                site.cluster().delete_reservation(live.name);
+                site.change().delete_reservation(live.name);
             } catch (const Error& error) {  // Slurm may have dropped one that is past
                 if (error.kind() == ErrorKind::unreachable || live.window.end > site.now()) throw;
             }
@@ -139,10 +138,7 @@ void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep:
                 continue;
             delete_barrier(live.mapped());  // someone has edited it
         }
-        set(native.name, [&] {
-            site.recent().forget_reservations();
-            site.cluster().put_reservation(native, true);
-        });
+        set(native.name, [&] { site.change().put_reservation(native, true); });
     }
     for (const auto& entry : surplus) delete_barrier(entry.second);
 }

@@ -18,12 +18,12 @@ struct BarrierPlan {
     Time next_drain = forever;  ///< when the next node begins to drain
 };
 
-BarrierPlan plan_barriers(Site& site, const Snapshot& snapshot);
+BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot);
 
 std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live);
 
 /// Gives `set` each barrier that Slurm lacks, and then `remove` each that it should not have.
-void mend_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Mend& set,
-                   const Upkeep::Mend& remove);
+void update_barriers(Site& site, const std::vector<Barrier>& wanted, const Upkeep::Runner& set,
+                     const Upkeep::Runner& remove);
 
 }  // namespace reserve::upkeep

@@ -10,7 +10,8 @@ namespace {
 /// Slurm's UNLIMITED is one year, and at its end a reservation kills its jobs.
 constexpr Time native_lifetime = Time{10} * 365 * 24 * 3600;
 
-NativeReservation reservation_of_ours(Site& site, const std::string& name, const NodeSet& nodes) {
+NativeReservation reservation_of_ours(const Site& site, const std::string& name,
+                                      const NodeSet& nodes) {
     NativeReservation result{name, nodes, {site.now(), site.now() + native_lifetime}};
     // Slurm lets everyone in, and the plugin decides who is put there.
     if (site.controller().enforces_associations) {
@@ -33,7 +34,7 @@ bool differs_only_in_nodes_or_end(const NativeReservation& live, const NativeRes
 
 }  // namespace
 
-NativeReservations::NativeReservations(Site& site, const std::vector<NativeReservation>& live,
+NativeReservations::NativeReservations(const Site& site, const std::vector<NativeReservation>& live,
                                        Layout wanted)
     : site_(site), wanted_(std::move(wanted)) {
     for (const auto& each : live) {
@@ -62,27 +63,25 @@ Names NativeReservations::outdated() const {
     return names;
 }
 
-void NativeReservations::bring_up_to_date(const std::string& name) {
+void NativeReservations::bring_up_to_date(SlurmWriter& slurm, const std::string& name) {
     NativeReservation wanted = reservation_of_ours(site_, name, wanted_.reservations.at(name));
-    site_.recent().forget_reservations();
-    site_.cluster().put_reservation(wanted, !sound_.contains(name));
+    slurm.put_reservation(wanted, !sound_.contains(name));
     sound_[name] = std::move(wanted);
 }
 
-void NativeReservations::remove(const std::string& name, const Jobs& jobs) {
+void NativeReservations::remove(SlurmWriter& slurm, const std::string& name, const Jobs& jobs) {
     const std::string none(
         site_.controller().runs_our_plugin() ? steering::marker::leave_reservation : "");
     for (const Job& job : jobs) {
         if (job.stage != Job::Stage::running || !contains(job.reservations, name)) continue;
         try {
-            site_.cluster().update_job(job.id, {.reservation = none});
+            slurm.update_job(job.id, {.reservation = none});
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::unreachable)
                 throw;  // else the deletion shows if it matters
         }
     }
-    site_.recent().forget_reservations();
-    site_.cluster().delete_reservation(name);
+    slurm.delete_reservation(name);
 }
 
 Layout NativeReservations::layout() const {

@@ -9,23 +9,23 @@ namespace reserve::upkeep {
 /// only ever read.
 class NativeReservations {
 public:
-    NativeReservations(Site& site, const std::vector<NativeReservation>& live, Layout wanted);
+    NativeReservations(const Site& site, const std::vector<NativeReservation>& live, Layout wanted);
 
     /// Those that are missing, or have the wrong nodes or end.
     Names outdated() const;
-    void bring_up_to_date(const std::string& name);
+    void bring_up_to_date(SlurmWriter& slurm, const std::string& name);
 
     /// Those that are no longer wanted, or were edited past mending and must be made afresh.
     const Names& surplus() const { return surplus_; }
 
     /// After the queue has been steered: takes the running jobs out of these, and deletes them.
-    void remove(const std::string& name, const Jobs& jobs);
+    void remove(SlurmWriter& slurm, const std::string& name, const Jobs& jobs);
 
     /// With the ones that jobs can be put in, as they stand.
     Layout layout() const;
 
 private:
-    Site& site_;
+    const Site& site_;
     Layout wanted_;
     std::map<std::string, NativeReservation> sound_;
     Names surplus_;

@@ -12,15 +12,15 @@ namespace {
 
 /// Slurm sends the whole queue in one message of at most 1 GiB, and expands every list at a
 /// restart.
-std::optional<std::string> cost_of_the_queue(Site& site) {
+std::optional<std::string> cost_of_the_queue(const Site& site) {
     constexpr std::size_t many_bytes = 64 << 20, many_names = 50'000'000;
     std::size_t bytes = 0, listed_jobs = 0;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     for (const Job& job : *jobs) {
         bytes += job.exclude.size();
         listed_jobs += job.exclude.empty() ? 0 : 1;
     }
-    if (bytes < many_bytes && listed_jobs * site.recent().nodes()->names.size() < many_names)
+    if (bytes < many_bytes && listed_jobs * site.view().nodes()->names.size() < many_names)
         return std::nullopt;
     return fmt::format(
         "{} carry {} MB of excluded nodes. That slows slurmctld's restart, "
@@ -29,10 +29,10 @@ std::optional<std::string> cost_of_the_queue(Site& site) {
 }
 
 /// In one hold of its locks, Slurm expands the list again for each task of an array that is edited.
-std::optional<std::string> cost_of_an_array(Site& site) {
+std::optional<std::string> cost_of_an_array(const Site& site) {
     constexpr std::size_t many_names = 2'000'000;  // about a second
     std::size_t widest = 0;
-    for (const auto& partition : site.cluster().partitions())
+    for (const auto& partition : site.view().partitions())
         widest = std::max(widest, partition.nodes.size());
     const std::size_t tasks = site.controller().largest_array;
     if (tasks * widest < many_names) return std::nullopt;
@@ -45,22 +45,22 @@ std::optional<std::string> cost_of_an_array(Site& site) {
 class NodeListUpkeep : public Upkeep {
 public:
     void prepare(Site& /*site*/, const Snapshot& /*snapshot*/,
-                 const Mend& /*mend*/) const override {}
+                 const Runner& /*run*/) const override {}
 
-    Layout observe(Site& site, const Snapshot& /*snapshot*/) const override {
+    Layout observe(const Site& site, const Snapshot& /*snapshot*/) const override {
         Layout layout = site.partition_layout();
-        const auto live = site.recent().reservations();
+        const auto live = site.view().reservations();
         layout.site.reservations = record_site_reservations(site, live);
         layout.barriers = barriers_among(live);
         return layout;
     }
 
-    NativeReservations native_reservations(Site& site,
+    NativeReservations native_reservations(const Site& site,
                                            const Snapshot& /*snapshot*/) const override {
-        return {site, site.recent().reservations(), {}};
+        return {site, site.view().reservations(), {}};
     }
 
-    std::vector<Advice> advice(Site& site, const State& /*state*/) const override {
+    std::vector<Advice> advice(const Site& site, const State& /*state*/) const override {
         std::vector<Advice> all;
         for (const auto& cost : {cost_of_the_queue(site), cost_of_an_array(site)}) {
             if (cost) all.push_back({*cost, "Set steering: reservation in " + site.policy_path()});

@@ -64,7 +64,7 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
 }
 
 /// With no plugin to put jobs into them, they would keep every team off its own nodes.
-NativeReservations ours_among(const std::vector<NativeReservation>& live, Site& site,
+NativeReservations ours_among(const std::vector<NativeReservation>& live, const Site& site,
                               const Snapshot& snapshot) {
     if (!site.controller().runs_our_plugin()) return {site, live, {}};
     Layout wanted = wanted_layout(snapshot, live, site.now());
@@ -76,14 +76,14 @@ NativeReservations ours_among(const std::vector<NativeReservation>& live, Site& 
 
 class ReservationUpkeep : public Upkeep {
 public:
-    void prepare(Site& site, const Snapshot& snapshot, const Mend& mend) const override {
+    void prepare(Site& site, const Snapshot& snapshot, const Runner& run) const override {
         NativeReservations native = native_reservations(site, snapshot);
         for (const auto& name : native.outdated())
-            mend(name, [&] { native.bring_up_to_date(name); });
+            run(name, [&] { native.bring_up_to_date(site.change(), name); });
     }
 
-    Layout observe(Site& site, const Snapshot& snapshot) const override {
-        const auto live = site.recent().reservations();
+    Layout observe(const Site& site, const Snapshot& snapshot) const override {
+        const auto live = site.view().reservations();
         Layout layout = ours_among(live, site, snapshot).layout();
         layout.site = {record_site_reservations(site, live),
                        partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site)};
@@ -95,11 +95,12 @@ public:
         return layout;
     }
 
-    NativeReservations native_reservations(Site& site, const Snapshot& snapshot) const override {
-        return ours_among(site.recent().reservations(), site, snapshot);
+    NativeReservations native_reservations(const Site& site,
+                                           const Snapshot& snapshot) const override {
+        return ours_among(site.view().reservations(), site, snapshot);
     }
 
-    std::vector<Advice> advice(Site& site, const State& state) const override {
+    std::vector<Advice> advice(const Site& site, const State& state) const override {
         std::vector<Advice> all;
         if (!site.policy().always_shared.empty()) {
             all.push_back(
@@ -108,7 +109,7 @@ public:
                  "For the lowest cost, empty always_shared in " + site.policy_path()});
         }
         const NodeSet booked = state.booked_nodes();
-        for (const auto& native : site.recent().reservations()) {
+        for (const auto& native : site.view().reservations()) {
             const NodeSet shared = native.nodes & booked;
             if (!is_overridden_by_ours(native) || shared.empty()) continue;
             if (native.window.start <= site.now()) continue;

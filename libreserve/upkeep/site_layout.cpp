@@ -7,7 +7,7 @@
 namespace reserve::upkeep {
 
 std::vector<RecordedReservation> record_site_reservations(
-    Site& site, const std::vector<NativeReservation>& live) {
+    const Site& site, const std::vector<NativeReservation>& live) {
     std::vector<RecordedReservation> recorded;
     if (site.controller().hides_reservations) return recorded;
     for (const auto& each : live) {
@@ -24,18 +24,18 @@ std::vector<RecordedReservation> record_site_reservations(
     return recorded;
 }
 
-Names partitions_requiring_a_reservation(Site& site) {
+Names partitions_requiring_a_reservation(const Site& site) {
     Names names;
-    for (const auto& partition : site.cluster().partitions()) {
+    for (const auto& partition : site.view().partitions()) {
         if (partition.requires_reservation) names.push_back(partition.name);
     }
     return sorted_unique(std::move(names));
 }
 
-Names qos_requiring_a_reservation(Site& site) {
+Names qos_requiring_a_reservation(const Site& site) {
     Names names;
     if (!site.accounting()) return names;
-    for (const auto& qos : site.cluster().qos()) {
+    for (const auto& qos : site.view().qos()) {
         if (qos.requires_reservation) names.push_back(lower(qos.name));
     }
     return sorted_unique(std::move(names));

@@ -7,11 +7,11 @@ namespace reserve::upkeep {
 
 /// None under PrivateData=reservations, since the plugin would tell them to anyone.
 std::vector<RecordedReservation> record_site_reservations(
-    Site& site, const std::vector<NativeReservation>& live);
+    const Site& site, const std::vector<NativeReservation>& live);
 
-Names partitions_requiring_a_reservation(Site& site);
+Names partitions_requiring_a_reservation(const Site& site);
 /// In lower case.
-Names qos_requiring_a_reservation(Site& site);
+Names qos_requiring_a_reservation(const Site& site);
 
 /// Whether a job in one of our reservations would ignore this one of the site's.
 bool is_overridden_by_ours(const NativeReservation& reservation);

@@ -12,18 +12,19 @@ public:
         std::string message, fix;
     };
     /// Is given each native reservation that is missing or out of date, and the call that sets it.
-    using Mend = std::function<void(const std::string& name, const std::function<void()>& set)>;
+    using Runner = std::function<void(const std::string& name, const std::function<void()>& set)>;
 
     virtual ~Upkeep() = default;
 
     /// Whatever must be in Slurm before jobs are steered.
-    virtual void prepare(Site& site, const Snapshot& snapshot, const Mend& mend) const = 0;
+    virtual void prepare(Site& site, const Snapshot& snapshot, const Runner& run) const = 0;
     /// The layout as Slurm has it now.
-    virtual Layout observe(Site& site, const Snapshot& snapshot) const = 0;
+    virtual Layout observe(const Site& site, const Snapshot& snapshot) const = 0;
     /// Slurm's reservations of ours, against those that this method wants.
-    virtual NativeReservations native_reservations(Site& site, const Snapshot& snapshot) const = 0;
+    virtual NativeReservations native_reservations(const Site& site,
+                                                   const Snapshot& snapshot) const = 0;
     /// Where the method suits this cluster badly.
-    virtual std::vector<Advice> advice(Site& site, const State& state) const = 0;
+    virtual std::vector<Advice> advice(const Site& site, const State& state) const = 0;
 };
 
 // A file each.

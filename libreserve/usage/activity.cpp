@@ -4,7 +4,7 @@
 
 namespace reserve::usage {
 
-TeamActivity read_team_activity(Site& site, const Nodes& nodes) {
+TeamActivity read_team_activity(const Site& site, const Nodes& nodes) {
     TeamActivity activity;
     State state = site.state_for_deciding();
     state.drop_expired(site.now());
@@ -14,7 +14,7 @@ TeamActivity read_team_activity(Site& site, const Nodes& nodes) {
         activity.gpus[key.team] = (by_team[key.team] += usage).gpus;
 
     const Snapshot snapshot = site.snapshot(std::move(state), nodes.names);
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     for (const Job& job : *jobs) {
         if (job.stage != Job::Stage::queued) continue;
         ++activity.all_waiting;

@@ -13,6 +13,6 @@ struct TeamActivity {
     access::SiteReservations site_reservations;  ///< which keep them off nodes
 };
 
-TeamActivity read_team_activity(Site& site, const Nodes& nodes);
+TeamActivity read_team_activity(const Site& site, const Nodes& nodes);
 
 }  // namespace reserve::usage

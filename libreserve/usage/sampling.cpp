@@ -25,11 +25,11 @@ GpuCounts gpus_asked_on_each_node(const Job& job, std::size_t nodes) {
     return gpus;
 }
 
-ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(Site& site,
+ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(const Site& site,
                                                                 const Snapshot& snapshot,
                                                                 Time now) {
     ByNode<std::vector<NodeActivity::Tenant>> tenants;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     for (const Job& job : *jobs) {
         if (job.stage != Job::Stage::running) continue;
         const NodeSet nodes = nodes_named_in(job.nodes);
@@ -45,7 +45,8 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(Site& site,
     return tenants;
 }
 
-UsageLook look_at_held_nodes(Site& site, const State& state, const Nodes& nodes, Time last_sample) {
+UsageLook look_at_held_nodes(const Site& site, const State& state, const Nodes& nodes,
+                             Time last_sample) {
     UsageLook look{.sample = {site.now()},
                    .inventory = reservable_inventory(nodes.inventory(), site.policy())};
     const Snapshot snapshot = site.snapshot(state, nodes.names);
@@ -98,7 +99,7 @@ Inventory reservable_inventory(Inventory inventory, const Policy& policy) {
     return inventory;
 }
 
-UsageByKey present_usage(Site& site, const State& state, const Nodes& nodes) {
+UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes) {
     return look_at_held_nodes(site, state, nodes, 0).sample.counts;
 }
 
@@ -131,12 +132,12 @@ void record_usage(const store::Store& store, const UsageLook& look, const Watch*
     connection.checkpoint();
 }
 
-void sample_usage(Site& site, const State& state, Watch* watch) {
-    if (watch == nullptr && watcher_is_running(site.policy().database, site.machine())) return;
+void sample_usage(const Site& site, const State& state, Watch* watch) {
+    if (watch == nullptr && steering::watcher_is_running(site.policy())) return;
     const store::Sample last =
         store::read_sample(site.kept_store(store::Connection::Use::read)->connection());
     if (state.bookings.empty() && last.counts.empty()) return;
-    const auto nodes = site.recent().nodes();
+    const auto nodes = site.view().nodes();
     const bool goes_on = continues(watch, last);
     if (goes_on && site.now() >= last.time &&
         site.now() - last.time < least_sample_spacing(nodes->names.size()))

@@ -20,14 +20,14 @@ struct UsageLook {
 };
 
 /// The present counts alone. Records nothing.
-UsageByKey present_usage(Site& site, const State& state, const Nodes& nodes);
+UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes);
 
 /// Looks at the held nodes, and accounts for the time since the last sample.
 ///
 /// A watcher passes its Watch. Its last sample holds for as long as it went on looking. A single
 /// sync passes null: then, as when a watcher stalls, only what the two samples have in common
 /// counts as observed. A single sync leaves sampling to the watcher, if one is running.
-void sample_usage(Site& site, const State& state, Watch* watch);
+void sample_usage(const Site& site, const State& state, Watch* watch);
 
 /// The second half of that. Does nothing if a later sample is there already.
 void record_usage(const store::Store& store, const UsageLook& look, const Watch* watch);

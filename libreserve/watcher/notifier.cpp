@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/pace.hpp"
 #include "history/events.hpp"
 
 namespace reserve::watcher {
@@ -17,9 +18,7 @@ constexpr Time waited_for = 2;
 void postpone(store::Store& store, Delivery delivery, const std::string& cause, Time now,
               Names& failures) {
     constexpr Time shortest_rest = 5;
-    constexpr std::int64_t most_doublings = 10;
-    const Time rest = std::min(shortest_rest << std::min(delivery.failures++, most_doublings),
-                               Delivery::longest_rest);
+    const Time rest = doubled(shortest_rest, delivery.failures++, Delivery::longest_rest);
     delivery.due = now + rest;
     delivery.last_failure = cause;
     store.postpone_delivery(delivery);
@@ -76,7 +75,7 @@ Names Notifier::work(const Policy& policy, const Machine& machine) {
     constexpr int patience_ms = 1000;
     const bool is_wanted = !policy.notify.command.empty();
     if (!is_wanted) stop();
-    if ((!is_wanted && has_stopped_deliveries_) || !duty_.take(policy.database)) return {};
+    if (!is_wanted && has_stopped_deliveries_) return {};
     store::Store store(policy.database, store::Connection::Use::write, patience_ms);
     if (!is_wanted) store.stop_deliveries();
     has_stopped_deliveries_ = !is_wanted;

@@ -3,7 +3,6 @@
 #include <list>
 
 #include "base/child_process.hpp"
-#include "site/duty.hpp"
 #include "site/site.hpp"
 
 namespace reserve::watcher {
@@ -29,7 +28,6 @@ private:
     void collect(store::Store& store, Time timeout, Time now, Names& failures);
     void start_next(store::Store& store, const Names& command, Time now, Names& failures);
 
-    Duty duty_{notify_lock_suffix};
     std::list<Run> running_;
     bool has_stopped_deliveries_ = false;
 };

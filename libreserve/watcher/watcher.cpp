@@ -5,16 +5,30 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/pace.hpp"
 #include "config/paths.hpp"
+#include "starter/boosts.hpp"
 
 namespace reserve::watcher {
 namespace {
 
-/// Slurm gives no sign when accounts change, nor the system when groups do.
-/// So there is a round now and then with no sign at all, less often where a round is costly.
-Time quiet_after(std::chrono::steady_clock::duration round) {
-    return std::clamp<Time>(std::chrono::duration_cast<std::chrono::seconds>(50 * round).count(), 5,
-                            300);
+using namespace std::chrono_literals;
+
+/// From the start of one look of the starter's to the next. Where it may only watch for teams that
+/// are kept waiting, it is in no hurry.
+constexpr Pace starting_pace{3, 1s, 1h}, watching_pace{20, 5s, 1h};
+/// The least rest after a sync, however much changes meanwhile.
+constexpr Pace busy_pace{4, 0s, 30s};
+/// The longest. Slurm gives no sign when accounts change, nor the system when groups do.
+constexpr Pace quiet_pace{50, 5s, 5min};
+
+/// A part's failure must not keep the others from their work, unless slurmctld is silent.
+void attempt(std::string& trouble, const std::function<void()>& part) try {
+    part();
+    trouble.clear();
+} catch (const Error& error) {
+    if (error.kind() == ErrorKind::unreachable) throw;
+    trouble = error.what();
 }
 
 }  // namespace
@@ -27,63 +41,97 @@ Watcher::Watcher(Cluster& cluster, Policy policy, std::string slurm_conf_path, L
       log_(std::move(log)),
       machine_(std::move(machine)) {}
 
+Site Watcher::new_site() {
+    return {cluster_, policy_.policy(), slurm_conf_path_, machine_, &cache_};
+}
+
+bool Watcher::has_come(Duration moment) const {
+    // Ticks come once a second, and never quite on time. So a rest counts only its whole seconds.
+    return machine_.stopwatch() + 900ms >= moment;
+}
+
 int Watcher::tick() {
-    using namespace std::chrono;
-    auto began = machine_.stopwatch();
     const Time second = machine_.clock();
     Names troubles;
-    bool answered = true;
     policy_.refresh(config::policy_path(slurm_conf_path_));
     if (const auto& trouble = policy_.trouble())
         troubles.push_back(trouble->what() + std::string("; the last good policy stays in force"));
-    if (second < std::exchange(last_tick_, second)) start_afresh();
-    deliver_events();
-    if (notifier_trouble_) troubles.push_back(*notifier_trouble_);
+    if (second < std::exchange(last_tick_, second)) {
+        log_(
+            "the clock has stepped back. If slurmctld's has too, restart it: its scheduler waits "
+            "for the clock to catch up",
+            true);
+        start_afresh();
+    }
+
     try {
-        announce_presence();
-        start_jobs_if_due();
-        if (starter_trouble_) troubles.push_back(*starter_trouble_);
-        began = machine_.stopwatch();
-        sync_and_monitor_if_due();
-        if (monitor_trouble_) troubles.push_back(*monitor_trouble_);
-        troubles.insert(troubles.end(), sync_warnings_.begin(), sync_warnings_.end());
+        if (lead()) {
+            deliver_events();
+            start_jobs_if_due();
+            sync_and_monitor_if_due();
+            silent_since_.reset();
+            troubles = followed_by(followed_by(troubles, sync_warnings_),
+                                   {starter_trouble_, monitor_trouble_});
+        }
     } catch (const Error& error) {
-        answered = error.kind() != ErrorKind::unreachable;
-        troubles.push_back(answered ? error.what() : "cannot reach slurmctld; still trying");
+        const bool is_silent = error.kind() == ErrorKind::unreachable;
+        troubles.push_back(is_silent ? "cannot reach slurmctld; still trying" : error.what());
         signs_.reset();
         watch_.note_break();
+        if (is_silent) note_silence();
     }
+    troubles.push_back(notifier_trouble_);
     log_changes_in(std::move(troubles));
 
-    // On a large, busy cluster a round is costly, for slurmctld too: rest four times as long.
-    const auto took = duration_cast<milliseconds>(machine_.stopwatch() - began).count();
-    const auto into_second =
-        duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count() % 1000;
-    const auto to_next_second = 1005 - into_second;  // windows open and close on the second
-    const auto rest = answered ? std::min<std::int64_t>(4 * took, 30'000) : 0;
-    if (starter_.is_on_duty()) {  // it cannot wait for that
-        if (rest > 1000) sync_rested_at_ = machine_.clock() + rest / 1000;
-        return static_cast<int>(machine_.clock() > second ? 0 : to_next_second);
-    }
-    const auto until_due = (std::min(due_, monitor_.due()) - machine_.clock()) * 1000 - into_second;
-    return static_cast<int>(
-        std::max<std::int64_t>(std::min(rest > 1000 ? rest : 0, until_due), to_next_second));
+    if (machine_.clock() > second) return 0;
+    // Reservations start and end on the second, so the next tick is just after it.
+    return static_cast<int>(1005 -
+                            std::chrono::system_clock::now().time_since_epoch() / 1ms % 1000);
 }
 
-/// Whatever was to be done in a few seconds would now wait for the clock to catch up.
+bool Watcher::lead() {
+    const std::string& database = policy_.policy().database;
+    if (leadership_.is_void(database)) {
+        const std::string former = starter_.stop();
+        step_down();
+        if (Site site = new_site(); !former.empty()) starter::undo_boosts(site, former, false);
+    }
+    // Backing out must work with no database, and then there is nowhere to hold an election.
+    if (leadership_.is_held() || FileStamp::of(database).inode == 0) return true;
+    const bool leads = has_come(election_due_) && leadership_.try_to_take(database);
+    if (std::exchange(stands_by_, !leads) == leads)
+        log_(leads ? "taking over as the leading watcher" : "standing by for another watcher",
+             false);
+    return leads;
+}
+
+/// The next leader takes over the boosts, and runs the notify commands again.
+void Watcher::step_down() {
+    starter_.stop();
+    leadership_.give_up();
+    start_afresh();
+    notifier_trouble_.clear();
+}
+
+/// The fault may be in this machine's network, so a watcher on another controller gets a try.
+void Watcher::note_silence() {
+    if (!silent_since_) silent_since_ = machine_.stopwatch();
+    if (!has_come(*silent_since_ + 10s) || !leadership_.is_held() || !leadership_.has_a_standby())
+        return;
+    step_down();
+    silent_since_.reset();
+    election_due_ = machine_.stopwatch() + 3s;
+}
+
+/// Forgets what the parts have noted by the wall clock, and what they take for done.
 void Watcher::start_afresh() {
-    log_(
-        "the clock has stepped back. If slurmctld's has too, restart it: its scheduler waits for "
-        "the clock to catch up",
-        true);
     queue_ = {};
     starter_.forget_times(last_tick_);
     monitor_.look_afresh();
     notifier_.stop();
-    accounts_ = {};
     watch_ = {};
     signs_.reset();
-    due_ = starter_due_ = sync_rested_at_ = 0;
+    boundary_due_ = 0;
 }
 
 void Watcher::rest(int milliseconds) {
@@ -99,57 +147,52 @@ void Watcher::rest(int milliseconds) {
     if (milliseconds > 0) usleep(static_cast<useconds_t>(milliseconds) * 1000);  // a signal ends it
 }
 
-void Watcher::deliver_events() try {
-    for (const auto& line : notifier_.work(policy_.policy(), machine_)) log_(line, true);
-    notifier_trouble_.reset();
-} catch (const Error& error) {
-    notifier_trouble_ = error.what();
+void Watcher::deliver_events() {
+    if (!leadership_.is_held()) return;
+    attempt(notifier_trouble_, [&] {
+        for (const auto& line : notifier_.work(policy_.policy(), machine_)) log_(line, true);
+    });
 }
 
-void Watcher::announce_presence() {
-    const std::string& database = policy_.policy().database;
-    const std::string path = database + std::string(watch_lock_suffix);
-    if (presence_ && FileStamp::of(path).inode == presence_inode_) return;
-    presence_.reset();
-    if (FileStamp::of(database).inode == 0) return;
-    LockFile file(database, watch_lock_suffix);
-    if (machine_.lock(file, LockFile::Kind::shared, std::chrono::seconds(1)))
-        presence_ = std::move(file);
-    presence_inode_ = FileStamp::of(path).inode;
+void Watcher::stop_starter(Site& site) {
+    const std::string database = starter_.stop();
+    leadership_.withdraw_starter();
+    starter::undo_boosts(site, database, false);
+}
+
+void Watcher::start_or_stop_starter(Site& site) {
+    boundary_due_ = 0;  // a sync is due, since which lists are right depends on whether one runs
+    if (starter_.is_running()) return stop_starter(site);
+    try {
+        if (leadership_.try_to_announce_starter()) starter_.start(site);
+    } catch (const Error&) {
+        leadership_.withdraw_starter();
+        throw;
+    }
 }
 
 void Watcher::start_jobs_if_due() {
-    using namespace std::chrono;
-    constexpr Time between_idle_looks = 5;
-    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
-    const Time now = site.now();
-    const auto began = machine_.stopwatch();
-    try {
-        const bool was_on_duty = starter_.is_on_duty();
-        if (starter_.report_for_duty(site) != was_on_duty) due_ = starter_due_ = 0;
-        if (now < starter_due_) return;
-        site.keep_accounts_in(accounts_);
+    Site site = new_site();
+    const Duration began = machine_.stopwatch();
+    const bool is_as_wanted =
+        starter_.is_running() == (leadership_.is_held() && starter::Starter::is_wanted(site));
+    if (is_as_wanted && !has_come(starter_due_)) return;
+    attempt(starter_trouble_, [&] {
+        if (!is_as_wanted) start_or_stop_starter(site);
         for (const Event& event : starter_.look(site)) log_(event.text, true);
-        starter_trouble_.reset();
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::unreachable) throw;
-        starter_trouble_ = error.what();
-    }
+    });
     // Backfill stalls slurmctld for seconds now and then, so one slow look proves nothing.
     last_looks_ = {machine_.stopwatch() - began, last_looks_[0], last_looks_[1]};
-    const auto took = starter_.is_on_duty() ? std::ranges::min(last_looks_) : last_looks_[0];
-    // On duty it may take a third of the time. Only watching, it may take a twentieth.
     starter_due_ =
-        now + (starter_.is_on_duty()
-                   ? std::max<Time>(1, duration_cast<seconds>(3 * took).count())
-                   : std::max<Time>(between_idle_looks, duration_cast<seconds>(20 * took).count()));
+        began + (starter_.is_running() ? starting_pace.after(std::ranges::min(last_looks_))
+                                       : watching_pace.after(last_looks_[0]));
 }
 
 void Watcher::finish() try {
     notifier_.stop();
-    if (!starter_.is_on_duty()) return;
-    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
-    starter_.stand_down(site);
+    if (!starter_.is_running()) return;
+    Site site = new_site();
+    stop_starter(site);
     sync::QueueReport report;
     queue_.run(
         site, [&] { return site.state_for_deciding(); }, false, {}, report);
@@ -158,36 +201,45 @@ void Watcher::finish() try {
 }
 
 void Watcher::sync_and_monitor_if_due() {
-    Site site(cluster_, policy_.policy(), slurm_conf_path_, machine_);
-    site.keep_accounts_in(accounts_);
-    const bool synced = site.now() >= std::min(sync_rested_at_, due_) && sync_if_due(site);
-    if (!synced && site.now() < monitor_.due()) return;
+    Site site = new_site();
+    const Duration began = machine_.stopwatch();
+    const bool may_sync = site.now() >= boundary_due_ || has_come(sync_allowed_);
+    // It rests after a sync that fails too, or it would hammer slurmctld with that failure.
+    const auto rest = [&] {
+        const Duration now = machine_.stopwatch();
+        if (may_sync) sync_allowed_ = now + busy_pace.after(now - began);
+    };
     try {
-        for (const Event& event : monitor_.look(site)) log_(event.text, false);
-        monitor_trouble_.reset();
+        if ((may_sync && sync_if_due(site)) || site.now() >= monitor_.due()) {
+            attempt(monitor_trouble_, [&] {
+                for (const Event& event : monitor_.look(site)) log_(event.text, false);
+            });
+        }
     } catch (const Error& error) {
-        if (error.kind() == ErrorKind::unreachable) throw;
-        monitor_trouble_ = error.what();
+        if (error.kind() != ErrorKind::unreachable) rest();
+        throw;
     }
+    rest();
 }
 
 bool Watcher::sync_if_due(Site& site) {
     const Policy& policy = policy_.policy();
+    site.expect_to_sync();
     Signs signs{policy,
                 machine_.stamp_of(policy.database),
                 machine_.stamp_of(policy.database + "-wal"),
                 site.controller(),
-                site.recent().nodes(),
-                cluster_.jobs()};
+                site.view().nodes(),
+                site.view().jobs()};
     const Time now = site.now();
     if (signs == signs_) watch_.note_no_change(now);
-    if (signs == signs_ && now < due_) return false;
+    if (signs == signs_ && now < boundary_due_ && !has_come(sync_due_)) return false;
     if (!watch_.since) watch_.since = now;
     watch_.is_up_to_date = false;
     const auto began = machine_.stopwatch();
     // Steering a long queue again takes a while, and jobs must start meanwhile.
     const auto keep_starting = [&](std::size_t, std::size_t) {
-        if (starter_.is_on_duty() && machine_.clock() >= starter_due_) start_jobs_if_due();
+        if (starter_.is_running() && machine_.stopwatch() >= starter_due_) start_jobs_if_due();
     };
     const sync::SyncReport report =
         sync::sync(site, queue_, {.progress = keep_starting, .watch = &watch_});
@@ -200,12 +252,13 @@ bool Watcher::sync_if_due(Site& site) {
     sync_warnings_ = report.warnings();
     signs_ = std::move(signs);
     if (report.queue.left_to_a_write) signs_.reset();  // which may yet be killed
-    due_ = std::min(now + quiet_after(machine_.stopwatch() - began),
-                    report.next_boundary - steering::early_exclude_lead);
+    sync_due_ = began + quiet_pace.after(machine_.stopwatch() - began);
+    boundary_due_ = report.next_boundary - steering::early_exclude_lead;
     return true;
 }
 
 void Watcher::log_changes_in(Names troubles) {
+    std::erase(troubles, "");
     troubles = sorted_unique(std::move(troubles));
     for (const auto& trouble : troubles) {
         if (!contains(troubles_, trouble)) log_(trouble, true);

@@ -8,13 +8,14 @@
 #include "monitor/monitor.hpp"
 #include "starter/starter.hpp"
 #include "sync/sync.hpp"
+#include "watcher/leadership.hpp"
 #include "watcher/notifier.hpp"
 
 namespace reserve::watcher {
 
-/// `sync --watch`: call tick() again and again. It syncs when something may have changed, gives
-/// the starter, the monitor and the notifier their turns, and outlives a broken policy file, a
-/// missing database and a silent controller.
+/// `sync --watch`: call tick() again and again. Once a second the leader runs the notifier, the
+/// starter, a sync and the monitor, each if it is due. It outlives a broken policy file, a missing
+/// database and a silent controller.
 class Watcher {
 public:
     using Log = std::function<void(const std::string& line, bool is_trouble)>;
@@ -42,8 +43,18 @@ private:
         bool operator==(const Signs&) const = default;
     };
 
+    using Duration = Machine::Duration;
+
+    Site new_site();
+    /// Whether the machine's stopwatch has come to that, as nearly as a tick can.
+    bool has_come(Duration moment) const;
+    /// Returns whether this watcher is to do the work.
+    bool lead();
+    void step_down();
+    void note_silence();
     void start_afresh();
-    void announce_presence();
+    void start_or_stop_starter(Site& site);
+    void stop_starter(Site& site);
     void start_jobs_if_due();
     void sync_and_monitor_if_due();
     /// Returns whether it synced.
@@ -56,19 +67,26 @@ private:
     std::string slurm_conf_path_;
     Log log_;
     Machine machine_;
+    ClusterCache cache_{cluster_, ClusterCache::Keep::accounts, machine_};
+    Leadership leadership_;
+    bool stands_by_ = false;
+
     sync::QueueSync queue_;
     starter::Starter starter_;
     monitor::Monitor monitor_;
     Notifier notifier_;
-    Time starter_due_ = 0, sync_rested_at_ = 0;
-    std::array<Machine::Duration, 3> last_looks_{};  ///< how long they took, the latest first
-    std::optional<std::string> starter_trouble_, monitor_trouble_, notifier_trouble_;
-    AccountCache accounts_;
-    std::optional<LockFile> presence_;
-    std::uint64_t presence_inode_ = 0;
-    std::optional<Signs> signs_;
-    Time due_ = 0, last_tick_ = 0;
     usage::Watch watch_;
+    std::optional<Signs> signs_;
+
+    // By the stopwatch, which never steps back.
+    Duration starter_due_{}, sync_allowed_{}, sync_due_{}, election_due_{};
+    std::optional<Duration> silent_since_;  ///< while slurmctld does not answer
+    std::array<Duration, 3> last_looks_{};  ///< how long the starter's took, the latest first
+    // By the wall clock.
+    Time boundary_due_ = 0, last_tick_ = 0;
+
+    /// Each part's last error, which lasts until that part has next run well.
+    std::string starter_trouble_, monitor_trouble_, notifier_trouble_;
     Names troubles_, sync_warnings_, audit_lines_;
 };
 

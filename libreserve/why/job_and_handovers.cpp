@@ -9,13 +9,13 @@
 
 namespace reserve::why {
 
-access::Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job& job,
-                                const NodeSet& suitable) {
+access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, const Job& job,
+                                   const NodeSet& suitable) {
     constexpr std::size_t most_named = 3;
     const Time now = site.now();
-    access::Hindrance result;
+    access::BlockedNodes result;
     Names clauses;
-    for (const auto& [time, nodes] : upkeep::barriers_among(site.recent().reservations())) {
+    for (const auto& [time, nodes] : upkeep::barriers_among(site.view().reservations())) {
         const NodeSet there = (nodes & suitable) - result.nodes;
         if (there.empty() || !queue::stay_of(job, now).overlaps({time, time})) continue;
         result.nodes = result.nodes | there;
@@ -37,11 +37,11 @@ access::Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job&
     return result;
 }
 
-std::optional<std::string> explain_coming_nodes(Site& site, queue::QueueReviewer& rules,
+std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
                                                 const Inventory& inventory, const Job& job) {
     const Request request = site.request_of(job, rules.snapshot());
     const auto fits = [&](const NodeSet& allowed) {
-        return !queue::unmet_need(inventory, allowed, job, rules.snapshot().nodes());
+        return !rules.misfit(job, inventory, allowed);
     };
     if (fits(rules.allowed_nodes(job)->allowed)) return std::nullopt;
     const auto arrival =

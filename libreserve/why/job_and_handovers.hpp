@@ -7,11 +7,11 @@
 namespace reserve::why {
 
 /// Those of `suitable` that a barrier keeps the job off, and for whom they drain.
-access::Hindrance find_draining(Site& site, const Snapshot& snapshot, const Job& job,
-                                const NodeSet& suitable);
+access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, const Job& job,
+                                   const NodeSet& suitable);
 
 /// A sentence, if the job fits nodes that its team has coming.
-std::optional<std::string> explain_coming_nodes(Site& site, queue::QueueReviewer& rules,
+std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
                                                 const Inventory& inventory, const Job& job);
 
 /// What becomes of a job that is still queued when its teams' nodes end. Empty unless they end

@@ -109,9 +109,9 @@ const char* opening_for(const LimitKind& kind) {
     return kind.of_one_job ? "As it is, it cannot start under" : "It waits for";
 }
 
-Limits limits_if_shown(Site& site, const std::string& user) {
+Limits limits_if_shown(const Site& site, const std::string& user) {
     try {
-        return site.viewer().visible_part_of(site.cluster().limits(user));
+        return site.viewer().visible_part_of(site.ask().limits(user));
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::unreachable) throw;
         return {};
@@ -200,17 +200,17 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
         some_are_hidden ? ". Or it is one of that kind that Slurm does not show you" : "");
 }
 
-std::optional<std::string> explain_limit(Site& site, const Job& job) {
+std::optional<std::string> explain_limit(const Site& site, const Job& job) {
     if (!parse_limit_reason(job.reason)) return std::nullopt;
     const std::string user = site.name_of(job.uid);
-    return explain_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+    return explain_limit(job, user, limits_if_shown(site, user), site.view().partitions());
 }
 
-std::optional<std::string> explain_reached_limit(Site& site, const Job& job) {
+std::optional<std::string> explain_reached_limit(const Site& site, const Job& job) {
     if (!site.controller().enforces_limits) return std::nullopt;
     const std::string user = site.name_of(job.uid);
     const auto reached =
-        starter::reached_limit(job, user, limits_if_shown(site, user), site.cluster().partitions());
+        starter::reached_limit(job, user, limits_if_shown(site, user), site.view().partitions());
     if (!reached) return std::nullopt;
     const LimitKind& kind =
         *std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);

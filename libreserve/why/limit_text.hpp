@@ -6,7 +6,7 @@ namespace reserve::why {
 
 /// The QOS or association limit that the job waits for, as a sentence. Nothing if Slurm's reason
 /// is no such limit.
-std::optional<std::string> explain_limit(Site& site, const Job& job);
+std::optional<std::string> explain_limit(const Site& site, const Job& job);
 
 /// The same, given what Slurm shows the caller.
 std::optional<std::string> explain_limit(const Job& job, const std::string& user,
@@ -14,6 +14,6 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
                                          const std::vector<Partition>& partitions);
 
 /// For a job of which Slurm gives no such reason: see reached_limit.
-std::optional<std::string> explain_reached_limit(Site& site, const Job& job);
+std::optional<std::string> explain_reached_limit(const Site& site, const Job& job);
 
 }  // namespace reserve::why

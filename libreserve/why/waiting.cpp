@@ -8,8 +8,8 @@
 #include "access/slurm_access.hpp"
 #include "base/choice.hpp"
 #include "lists/reservation_list.hpp"
+#include "queue/pending_reason.hpp"
 #include "rules/wording.hpp"
-#include "starter/readiness.hpp"
 #include "steering/markers.hpp"
 #include "why/job_and_handovers.hpp"
 #include "why/limit_text.hpp"
@@ -17,14 +17,8 @@
 namespace reserve::why {
 namespace {
 
-/// Whether Slurm's reason means that nothing but nodes stands in the job's way.
-bool waits_for_nodes(const Job& job, Time now) {
-    // Slurm keeps this reason until it next looks at the job.
-    if (job.reason == "BeginTime") return job.eligible <= now || starter::seems_paused(job, now);
-    return contains({"None", "Resources", "Priority", "BadConstraints", "NodeDown", "Reservation"},
-                    job.reason) ||
-           job.reason.starts_with("ReqNodeNotAvail") || job.reason.starts_with("Nodes required");
-}
+using fit::Capacity;
+using queue::PendingReason;
 
 std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
     ByNode<std::string> states;
@@ -32,57 +26,24 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
     return lists::describe_broken(states, out);
 }
 
-/// The nodes that could serve the job, by what keeps it off them just now.
-struct Obstacles {
-    Names out_of_service, kept_to_another, full, open;
-    Names full_but_empty;  ///< those of `full` whose GPUs are taken though nothing runs
-
-    Obstacles(const Nodes& nodes, const NodeSet& suitable, const Job& job, const Jobs& others) {
-        NodeSet used_by_others;
-        if (job.sharing == Sharing::same_user) {
-            for (const Job& other : others) {
-                if (other.stage != Job::Stage::running || other.uid == job.uid) continue;
-                used_by_others = used_by_others | nodes_named_in(other.nodes);
-            }
-        }
-        const int gpus =
-            std::max(total(job.needs.gpus_per_node), std::min(1, total(job.needs.gpus_per_job)));
-        const int cpus = std::max(job.needs.cpus_per_node, job.needs.cpus / job.needs.nodes);
-        for (const auto& name : suitable) {
-            const Node* node = nodes.find(name);
-            if (node == nullptr) {  // a sleeping cloud node
-                open.push_back(name);
-                continue;
-            }
-            const bool has_room =
-                node->traits.cpus - node->cpus_used >= std::min(cpus, node->traits.cpus) &&
-                node->gpus_free >= gpus;
-            if (!node->in_service) {
-                out_of_service.push_back(name);
-            } else if (!has_room || (job.sharing == Sharing::nobody && node->cpus_used > 0)) {
-                full.push_back(name);
-                if (node->uses_gpus_while_empty()) full_but_empty.push_back(name);
-            } else if (node->only_for.value_or(job.uid) != job.uid ||
-                       used_by_others.contains(name)) {
-                kept_to_another.push_back(name);
-            } else {
-                open.push_back(name);
-            }
-        }
-    }
-};
-
-std::string explain_busy(const Job& job, const Obstacles& nodes, NodeAccess access) {
+/// Why a job does not fit what is free of `in_use`. `unsuitable` has those that can give it
+/// nothing.
+std::string explain_busy(const Job& job, const NodeSet& in_use,
+                         std::map<fit::Reason, NodeSet> unsuitable, NodeAccess access) {
     const std::string policy =
         access == NodeAccess::shared ? "" : fmt::format(" (node access {})", spelling(access));
-    if (!nodes.kept_to_another.empty()) {
+    if (const NodeSet& nodes = unsuitable[fit::Reason::other_user]; !nodes.empty()) {
         return fmt::format(
             "It waits for a node to itself: there is room on {}, but another user's jobs run "
             "there, and a node takes one user at a time{}.",
-            NodeSet(nodes.kept_to_another).brief(),
-            policy.empty() ? " (--exclusive=user)" : policy);
+            nodes.brief(), policy.empty() ? " (--exclusive=user)" : policy);
     }
-    const NodeSet busy(nodes.full);
+    if (const NodeSet& nodes = unsuitable[fit::Reason::memory_in_use]; !nodes.empty()) {
+        return fmt::format("It waits for memory: other jobs have too much of it on {}.",
+                           nodes.brief());
+    }
+    const NodeSet& full = unsuitable[fit::Reason::busy];
+    const NodeSet& busy = full.empty() ? in_use : full;
     const char* verb = busy.size() == 1 ? "is" : "are";
     if (job.sharing == Sharing::nobody) {
         return fmt::format(
@@ -90,25 +51,25 @@ std::string explain_busy(const Job& job, const Obstacles& nodes, NodeAccess acce
             busy.brief(), verb, policy.empty() ? " (--exclusive)" : policy);
     }
     const bool wants_gpus = total(job.needs.gpus_per_node) + total(job.needs.gpus_per_job) > 0;
-    return fmt::format("It waits for {}: {} {} full.", wants_gpus ? "free GPUs" : "room",
-                       busy.brief(), verb);
+    return fmt::format("It waits for {}: {} {} {}.", wants_gpus ? "free GPUs" : "room",
+                       busy.brief(), verb, full.empty() ? "too full" : "full");
 }
 
 /// PrivateData can hide a suspended job, so this does not say which of the two it is.
-std::string explain_lost_gpus(const Obstacles& nodes) {
-    if (nodes.full_but_empty.empty()) return "";
+std::string explain_lost_gpus(const NodeSet& full_but_empty) {
+    if (full_but_empty.empty()) return "";
     return fmt::format(
         " But no job is running on {}. Unless a suspended one has the GPUs, Slurm has lost count "
         "of them, and an administrator can run: scontrol reconfigure.",
-        NodeSet(nodes.full_but_empty).brief());
+        full_but_empty.brief());
 }
 
-/// Where one job could start, as things stand.
-class Prospects {
+/// Finds the first thing that keeps one job from starting, from the most lasting to the least.
+class WaitExplainer {
 public:
-    Prospects(Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
-              const Nodes& nodes, const access::SiteReservations& native, const Job& job,
-              bool rules_are_whole)
+    WaitExplainer(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
+                  const Nodes& nodes, const access::SiteReservations& native, const Job& job,
+                  bool rules_are_whole)
         : site_(site),
           rules_(rules),
           line_(line),
@@ -117,25 +78,25 @@ public:
           job_(job),
           rules_are_whole_(rules_are_whole),
           enforced_(site.policy().mode == Mode::enforce && site.controller().runs_our_plugin()),
-          inventory_(nodes.inventory()),
-          partitions_(site.cluster().partitions()),
+          resources_(nodes, site.controller().counts_memory),
+          partitions_(site.view().partitions()),
           in_partitions_(access::nodes_of_partitions(partitions_, job).value_or(nodes.names)),
-          required_(nodes_named_in(job.nodelist)),
-          any_partition_(job) {
-        any_partition_.needs.partitions.clear();
+          demand_(queue::demand_of(job, nodes.names)) {
+        demand_.needs.partitions.clear();
     }
 
     /// Why it could not start even if all of its nodes were idle.
     std::optional<std::string> explain_lack_of_nodes(const NodeSet& allowed) {
         if (enforced_ && rules_are_whole_) {
-            if (const auto coming = explain_coming_nodes(site_, rules_, inventory_, job_))
+            if (const auto coming =
+                    explain_coming_nodes(site_, rules_, resources_.inventory(), job_))
                 return *coming + other_account(false);
         }
         if (allowed.empty() && rules_.decision(job_).verdict == Verdict::reject)
             return "It waits until its team holds nodes again." + other_account(false);
-        if (const auto misfit = explain_misfit(reach_within(allowed)))
+        if (const auto misfit = explain_misfit(usable(allowed)))
             return *misfit + other_account(false);
-        return explain_own_reservations(narrowed(reach_within(allowed), ""));
+        return explain_own_reservations(usable(allowed) & in_partitions_);
     }
 
     std::string explain(const NodeSet& allowed) {
@@ -145,9 +106,11 @@ public:
             return "It has not been steered since the last change. An administrator can run: "
                    "reservectl sync";
         }
-        if (!waits_for_nodes(job_, rules_.now())) return explain_reason(job_);
-        NodeSet candidates = narrowed(reach_within(allowed), job_.exclude);
-        if (const auto need = unmet_need(inventory_, candidates, needs())) {
+        const PendingReason reason = queue::pending_reason(job_, rules_.now());
+        if (reason != PendingReason::nodes && reason != PendingReason::bad_constraints)
+            return explain_reason(job_);
+        NodeSet candidates = (usable(allowed) & in_partitions_) - nodes_named_in(job_.exclude);
+        if (const auto need = unmet_need(candidates)) {
             return fmt::format("Its own --exclude leaves it nowhere to run: it {}.", *need);
         }
         if (const auto misfit = explain_own_reservations(candidates)) return *misfit;
@@ -155,20 +118,40 @@ public:
             candidates = candidates & *own;
         if (const auto later = access::own_reservation_ahead(native_, job_, rules_.now()))
             return fmt::format("It waits for the start of {}.", describe(*later, rules_.now()));
-        return explain_obstacles(suitable_nodes(inventory_, candidates, needs()),
-                                 rules_.decision(job_).access);
+        return explain_state_of(fit::suitable_nodes(demand_, resources_, candidates),
+                                rules_.decision(job_).access);
     }
 
 private:
-    const Needs& needs() const { return any_partition_.needs; }
+    std::optional<std::string> unmet_need(const NodeSet& nodes) const {
+        return fit::explain_misfit(demand_, resources_, nodes);
+    }
 
-    const NodeSet& reach_within(const NodeSet& allowed) const {
+    NodeSet nodes_where(const NodeSet& names, const std::function<bool(const Node&)>& test) const {
+        Names found;
+        for (const auto& name : names) {
+            const Node* node = nodes_.find(name);  // null for a sleeping cloud node
+            if (node != nullptr && test(*node)) found.push_back(name);
+        }
+        return NodeSet(std::move(found));
+    }
+
+    /// Only node access depends on whose jobs run where, so only then is the queue loaded.
+    void note_running_jobs() {
+        if (job_.sharing != Sharing::same_user) return;
+        const auto jobs = site_.view().jobs();
+        for (const Job& other : *jobs) {
+            if (other.stage == Job::Stage::running) resources_.note_running(other, false);
+        }
+    }
+
+    const NodeSet& usable(const NodeSet& allowed) const {
         return enforced_ ? allowed : nodes_.names;
     }
 
     std::optional<std::string> explain_own_reservations(const NodeSet& candidates) const {
         const auto own = access::nodes_of_own_reservations(native_, job_);
-        const auto need = own ? unmet_need(inventory_, candidates & *own, needs()) : std::nullopt;
+        const auto need = own ? unmet_need(candidates & *own) : std::nullopt;
         if (!need) return std::nullopt;
         return fmt::format("It cannot run in Slurm's reservation {}: it {}, and there {}.",
                            join(job_.reservations, " or "), *need, holders_of(*own));
@@ -180,66 +163,62 @@ private:
                                 viewer.hidden.reservations ? &viewer.teams : nullptr);
     }
 
-    /// By the job's partitions, an excluded list and its --nodelist.
-    NodeSet narrowed(const NodeSet& reach, std::string_view exclude) const {
-        const NodeSet nodes = (reach & in_partitions_) - nodes_named_in(exclude);
-        return std::cmp_greater_equal(required_.size(), needs().nodes) ? nodes & required_ : nodes;
-    }
-
-    Obstacles obstacles_on(const NodeSet& suitable) {
-        return {nodes_, suitable, job_,
-                job_.sharing == Sharing::same_user ? *site_.cluster().jobs() : Jobs{}};
-    }
-
     std::string explain_reason(const Job& job) {
         return explain_limit(site_, job)
             .value_or(
                 fmt::format("It waits for something other than nodes: Slurm says {}.", job.reason));
     }
 
-    std::optional<std::string> explain_misfit(const NodeSet& reach) {
-        const NodeSet inside = reach & in_partitions_;
-        const auto need = queue::unmet_need(inventory_, inside, any_partition_, nodes_.names);
+    std::optional<std::string> explain_misfit(const NodeSet& may_use) {
+        const NodeSet inside = may_use & in_partitions_;
+        const auto need = unmet_need(inside);
         if (!need) return std::nullopt;
         const NodeSet elsewhere =
-            (required_.empty() ? suitable_nodes(inventory_, in_partitions_, needs()) : required_) -
-            reach;
+            (demand_.required.empty() ? fit::suitable_nodes(demand_, resources_, in_partitions_)
+                                      : demand_.required) -
+            may_use;
         const std::string holders = elsewhere.empty() ? "" : ", and " + holders_of(elsewhere);
-        if (inside.empty() && !reach.empty()) {
-            return fmt::format("It cannot run there: it may use only {}{}.", reach.brief(),
+        if (inside.empty() && !may_use.empty()) {
+            return fmt::format("It cannot run there: it may use only {}{}.", may_use.brief(),
                                holders);
         }
         return fmt::format("It cannot run on those: it {}{}.", *need, holders);
     }
 
-    std::string explain_obstacles(const NodeSet& could_serve, NodeAccess access) {
-        const access::Hindrance reserved =
-            access::find_hindrance(site_, native_, nodes_, job_, could_serve);
+    std::string explain_state_of(const NodeSet& could_serve, NodeAccess access) {
+        note_running_jobs();
+        const access::BlockedNodes reserved =
+            access::find_reserved(site_, native_, nodes_, job_, could_serve);
         NodeSet suitable = could_serve - reserved.nodes;
-        if (!reserved.nodes.empty() && unmet_need(inventory_, suitable, needs())) {
+        if (!reserved.nodes.empty() && unmet_need(suitable)) {
             return fmt::format("It waits for nodes that Slurm keeps: {}.{}{}", reserved.text,
                                reserved.ways_out, other_account(true));
         }
-        const access::Hindrance draining = find_draining(site_, rules_.snapshot(), job_, suitable);
+        const access::BlockedNodes draining =
+            find_draining(site_, rules_.snapshot(), job_, suitable);
         suitable = suitable - draining.nodes;
-        if (!draining.nodes.empty() && unmet_need(inventory_, suitable, needs())) {
+        if (!draining.nodes.empty() && unmet_need(suitable)) {
             return fmt::format("It waits for a handover: {}.{}{}", draining.text, draining.ways_out,
                                other_account(true));
         }
         std::string also_reserved;
-        for (const access::Hindrance* each : {&reserved, &draining}) {
+        for (const access::BlockedNodes* each : {&reserved, &draining}) {
             if (!each->text.empty())
                 also_reserved += fmt::format(" Also, {}.{}", each->text, each->ways_out);
         }
-        const Obstacles obstacles = obstacles_on(suitable);
-        const NodeSet out(obstacles.out_of_service);
-        if (unmet_need(inventory_, suitable - out, needs())) {
+        const NodeSet out =
+            nodes_where(suitable, [](const Node& node) { return !node.in_service; });
+        suitable = suitable - out;
+        if (unmet_need(suitable)) {
             return fmt::format("It waits for nodes to return to service: {}.{}{}",
                                describe_outages(nodes_, out), also_reserved, other_account(true));
         }
-        if (std::cmp_less(obstacles.open.size(), needs().nodes) &&
-            obstacles.open.size() + out.size() != suitable.size()) {
-            return explain_busy(job_, obstacles, access) + explain_lost_gpus(obstacles) +
+        const NodeSet in_use = nodes_where(
+            suitable, [](const Node& node) { return node.cpus_used + node.gpus_used > 0; });
+        if (!in_use.empty() && !fit::fit(demand_, resources_, suitable, Capacity::free)) {
+            auto unsuitable = fit::unsuitable_nodes(demand_, resources_, suitable, Capacity::free);
+            return explain_busy(job_, in_use, std::move(unsuitable), access) +
+                   explain_lost_gpus(nodes_where(in_use, &Node::uses_gpus_while_empty)) +
                    (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes_, out))) +
                    also_reserved + other_account(true);
         }
@@ -254,14 +233,14 @@ private:
             as_slurm_saw_it.reason = *reason;
             return explain_reason(as_slurm_saw_it);
         }
+        const NodeSet open = fit::suitable_nodes(demand_, resources_, suitable, Capacity::free);
         if (enforced_) {
-            if (const auto place = line_.explain(job_, NodeSet(obstacles.open)))
-                return *place + also_reserved;
+            if (const auto place = line_.explain(job_, open)) return *place + also_reserved;
         }
         return fmt::format(
             "There seems to be room on {}, so it waits for its turn or for memory: Slurm says "
             "{}.{}",
-            NodeSet(obstacles.open).brief(), job_.reason, also_reserved);
+            (open.empty() ? suitable : open).brief(), job_.reason, also_reserved);
     }
 
     /// A sentence about another account of the owner's whose nodes fit the job, if there is one.
@@ -269,7 +248,6 @@ private:
         const Viewer& viewer = site_.viewer();
         if (viewer.is_limited && viewer.uid != job_.uid) return "";  // it may be another team's
         if (!enforced_ || access::nodes_of_own_reservations(native_, job_)) return "";
-        const auto parts = steering::ExcludeList::split(job_.exclude);
         for (const auto& account :
              access::other_accounts(site_, rules_.snapshot(), partitions_, job_)) {
             Job key = job_;
@@ -278,47 +256,45 @@ private:
             // Without the database, an account that seems to be in no team may be in one.
             if (grant == rules_.decision(job_).grant || (!rules_are_whole_ && grant.teams.empty()))
                 continue;
-            const NodeSet reach = rules_.allowed_nodes(key)->allowed & in_partitions_;
-            if (queue::unmet_need(inventory_, reach, any_partition_, nodes_.names)) continue;
-            NodeSet there =
-                suitable_nodes(inventory_, narrowed(reach, parts ? parts->own : ""), needs());
+            NodeSet there = rules_.allowed_nodes(key)->allowed & in_partitions_;
             if (must_have_room) {
-                there = there - access::find_hindrance(site_, native_, nodes_, key, there).nodes;
+                there = there - access::find_reserved(site_, native_, nodes_, key, there).nodes;
                 there = there - find_draining(site_, rules_.snapshot(), key, there).nodes;
-                there = NodeSet(obstacles_on(there).open);
             }
-            if (unmet_need(inventory_, there, needs())) continue;
+            const Capacity capacity = must_have_room ? Capacity::free : Capacity::total;
+            if (!fit::fit(demand_, resources_, there, capacity)) continue;
+            there = fit::suitable_nodes(demand_, resources_, there, capacity);
             return fmt::format(" Submitted with -A {}, it could use {}{}.", account, there.brief(),
                                must_have_room ? ", where there seems to be room" : "");
         }
         return "";
     }
 
-    Site& site_;
+    const Site& site_;
     queue::QueueReviewer& rules_;
     starter::PlaceInLine& line_;
     const Nodes& nodes_;
     const access::SiteReservations& native_;
     const Job& job_;
     bool rules_are_whole_, enforced_;
-    Inventory inventory_;
+    fit::Resources resources_;
     std::vector<Partition> partitions_;
-    NodeSet in_partitions_, required_;
-    /// The inventory lacks sleeping cloud nodes, and partitions that PrivateData hides, so
-    /// in_partitions_ stands for this job's.
-    Job any_partition_;
+    NodeSet in_partitions_;
+    /// With no partitions, since in_partitions_ stands for them: the inventory lacks sleeping cloud
+    /// nodes, and the partitions that PrivateData hides.
+    fit::Demand demand_;
 };
 
 }  // namespace
 
-std::string explain_wait(Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
+std::string explain_wait(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
                          const Nodes& nodes, const access::SiteReservations& native, const Job& job,
                          const NodeSet& allowed, bool rules_are_whole) {
-    Prospects prospects(site, rules, line, nodes, native, job, rules_are_whole);
-    if (!job.reason.starts_with("JobHeld") && job.reason != "JobHoldMaxRequeue")
-        return prospects.explain(allowed);
+    WaitExplainer explainer(site, rules, line, nodes, native, job, rules_are_whole);
+    if (queue::pending_reason(job, rules.now()) != PendingReason::held)
+        return explainer.explain(allowed);
     // Slurm accepts a held job whether it fits or not, so sbatch has said nothing of that.
-    const auto lack = prospects.explain_lack_of_nodes(allowed);
+    const auto lack = explainer.explain_lack_of_nodes(allowed);
     return fmt::format("{}It is held ({}). To {}: scontrol release {}", lack ? *lack + " " : "",
                        job.reason, lack ? "release it" : "let it run", job.id);
 }

@@ -56,11 +56,11 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
 
 class Explainer {
 public:
-    Explainer(Site& site, const KnownState& known)
+    Explainer(const Site& site, const KnownState& known)
         : site_(site),
           known_(known),
-          nodes_(site.cluster().nodes()),
-          partitions_(site.cluster().partitions()),
+          nodes_(site.view().nodes()),
+          partitions_(site.view().partitions()),
           native_(access::SiteReservations::read(site, known)),
           rules_(known.source == KnownState::Source::database
                      ? queue::QueueReviewer::live(site, known.state)
@@ -165,7 +165,7 @@ private:
     NodeSet reach_of(const Job& job) {
         NodeSet reach = access::nodes_of_partitions(partitions_, job).value_or(nodes_->names);
         const bool in_pool = contains(job.reservations, steering::marker::pool_reservation);
-        for (const auto& native : site_.cluster().reservations()) {
+        for (const auto& native : site_.view().reservations()) {
             const bool inside = !in_pool && contains(job.reservations, native.name);
             if (native.name == steering::marker::wide_reservation &&
                 (job.reservations.empty() || in_pool))
@@ -196,7 +196,7 @@ private:
                                         join(result.teams, " and "));
     }
 
-    Site& site_;
+    const Site& site_;
     const KnownState& known_;
     std::shared_ptr<const Nodes> nodes_;
     std::vector<Partition> partitions_;
@@ -253,14 +253,14 @@ Json explanations_json(const std::vector<Explanation>& explanations) {
 
 }  // namespace
 
-Answer explain_job(Site& site, const KnownState& known, const std::string& typed_id) {
+Answer explain_job(const Site& site, const KnownState& known, const std::string& typed_id) {
     const auto id = parse_count(typed_id.substr(0, typed_id.find_first_of("_+"))).value_or(0);
     if (id == 0 || id > std::numeric_limits<std::int32_t>::max()) {
         throw bad_input(quote(typed_id) + " is not a job id",
                         "For a user: reservectl why --user USER");
     }
     site.viewer().require_nodes();
-    Jobs records = records_named(site.cluster().job(static_cast<JobId>(id)), typed_id);
+    Jobs records = records_named(site.ask().job(static_cast<JobId>(id)), typed_id);
     std::erase_if(records, [&](const Job& job) { return !site.viewer().slurm_shows(job); });
     if (records.empty()) {
         const bool hidden = site.controller().hides_jobs && !site.is_administrator();
@@ -278,7 +278,7 @@ Answer explain_job(Site& site, const KnownState& known, const std::string& typed
     return std::move(explainer.answer);
 }
 
-Answer explain_user(Site& site, const KnownState& known, const std::string& user) {
+Answer explain_user(const Site& site, const KnownState& known, const std::string& user) {
     const config::Directory& users = site.machine().users;
     const uid_t uid = users.by_name(Catalog::user(user, users)).value().uid;
     const Viewer& viewer = site.viewer();
@@ -309,7 +309,7 @@ Answer explain_user(Site& site, const KnownState& known, const std::string& user
 
     constexpr std::size_t most_jobs = 10;
     std::size_t queued = 0;
-    const auto jobs = site.cluster().jobs();
+    const auto jobs = site.view().jobs();
     for (const Job& job : *jobs) {
         if (job.uid == uid && job.stage == Job::Stage::queued && explainer.shows(job) &&
             ++queued <= most_jobs)

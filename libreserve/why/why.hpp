@@ -28,7 +28,7 @@ struct Answer {
 
 /// These show only what Slurm would show the caller or the site's viewer. They throw bad_input
 /// for an unknown job or user.
-Answer explain_job(Site& site, const KnownState& known, const std::string& typed_id);
-Answer explain_user(Site& site, const KnownState& known, const std::string& user);
+Answer explain_job(const Site& site, const KnownState& known, const std::string& typed_id);
+Answer explain_user(const Site& site, const KnownState& known, const std::string& user);
 
 }  // namespace reserve::why

@@ -43,11 +43,11 @@ ConcernedJobs::ConcernedJobs(Site& site, const State& before, const State& after
 
 /// Slurm numbers jobs in order, so those that have come since the census can be asked for by id.
 bool ConcernedJobs::add_new_users() {
-    const JobId last = site_.cluster().last_job_id();
+    const JobId last = site_.ask().last_job_id();
     if (last < queue_owners_->last_job || last - queue_owners_->last_job > most_new_jobs)
         return false;
     while (queue_owners_->last_job < last) {
-        for (const Job& job : site_.cluster().job(++queue_owners_->last_job))
+        for (const Job& job : site_.ask().job(++queue_owners_->last_job))
             queue_owners_->users.insert(job.uid);
     }
     return true;
@@ -109,10 +109,10 @@ std::shared_ptr<const Jobs> ConcernedJobs::load() {
     } else {
         queue_owners_.reset();
     }
-    if (!queue_owners_) return site_.cluster().jobs();
+    if (!queue_owners_) return site_.current_jobs();
     Jobs jobs;
     for (const uid_t uid : users)
-        std::ranges::move(site_.cluster().jobs_of(uid), std::back_inserter(jobs));
+        std::ranges::move(site_.ask().jobs_of(uid), std::back_inserter(jobs));
     std::ranges::sort(jobs, {}, &Job::id);
     return std::make_shared<const Jobs>(std::move(jobs));
 }

@@ -28,7 +28,7 @@ void requeue_intruders(Site& site, WriteResult& result) {
     for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
         if (!requeued || leaders.contains(job.leader)) continue;
         try {
-            site.cluster().requeue(job, false);
+            site.change().requeue(job, false);
             if (job.leader != 0) leaders.insert(job.leader);
         } catch (const Error& error) {
             requeued = requeued_then = false;

@@ -24,7 +24,7 @@ namespace {
 void exclude_early(Site& site, const impact::Impact& impact, bool lift) {
     for (const auto& [id, nodes] : impact.losses) {
         try {
-            site.cluster().update_job(
+            site.change().update_job(
                 id, {.exclude = steering::resteer_request(lift ? NodeSet{} : nodes)});
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::unreachable) return;  // else it has started or left
@@ -42,7 +42,8 @@ std::vector<JobId> ids_of_losers(const impact::Impact& impact) {
 /// What Slurm had and has, read back from it.
 void read_back_weights(Site& site, const Nodes& before, const NodeSet& nodes,
                        WriteResult& result) try {
-    const auto after = with_hidden_nodes(site.cluster(), site.cluster().nodes(), nodes.names());
+    site.renew({Part::nodes});
+    const auto after = site.view().nodes_including(nodes.names());
     std::map<std::pair<std::uint32_t, std::uint32_t>, Names> alike;
     for (const auto& name : nodes) {
         const Node *was = before.find(name), *is = after->find(name);
@@ -113,8 +114,7 @@ public:
         if (weight != nullptr) result_.weights.emplace();
         if (!options_.dry_run) {
             const auto weighed = weight != nullptr && live_
-                                     ? with_hidden_nodes(site_.cluster(), site_.recent().nodes(),
-                                                         weight->nodes.names())
+                                     ? site_.view().nodes_including(weight->nodes.names())
                                      : nullptr;
             if (options_.before_saving) options_.before_saving();
             save(actor, before);
@@ -182,7 +182,7 @@ private:
     }
 
     bool any_is_busy(const NodeSet& names) const {
-        const auto nodes = site_.recent().nodes();
+        const auto nodes = site_.view().nodes();
         return std::ranges::any_of(names, [&](const std::string& name) {
             const Node* node = nodes->find(name);
             return node != nullptr && node->cpus_used > 0;
@@ -199,7 +199,7 @@ private:
             any_is_busy(notes_.claimed | ChangeSet::between(before, after).added.booked_nodes()))
             concerned_.reset();
         const auto jobs = concerned_ ? concerned_->load()
-                          : live_    ? site_.cluster().jobs()
+                          : live_    ? site_.current_jobs()
                                      : std::make_shared<const Jobs>();
         result_.impact =
             impact::assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
@@ -291,8 +291,7 @@ private:
         } else if (!live_ && edit_.requeue_intruders && !notes_.claimed.empty()) {
             warnings.emplace_back("no job was requeued; repeat the command once slurmctld is back");
         }
-        if (enforcing_ && asks_for_the_watcher() &&
-            !watcher_is_running(site_.policy().database, site_.machine())) {
+        if (enforcing_ && asks_for_the_watcher() && !steering::watcher_is_running(site_.policy())) {
             warnings.emplace_back(
                 "the watcher is not running, and only it requeues at a start or finds a stand-in. "
                 "Start it: systemctl enable --now reservectl-sync");
@@ -345,6 +344,7 @@ WriteResult write(Site& site, const edits::Edit& edit, const Actor& actor,
     }
     check_reason(history_reason(edit));
     sync::restore_unexpired(site, options.dry_run);  // before their nodes can go to anyone else
+    site.expect_to_sync();
     return Write(site, edit, options).run(actor);
 }
 

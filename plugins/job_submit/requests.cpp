@@ -45,7 +45,7 @@ private:
 class OwnerInSlurmctld : public steering::OwnerLookup {
 public:
     Association association(uid_t uid, const std::string& account, const std::string& partition,
-                            bool with_qos) override {
+                            bool with_qos) const override {
         constexpr std::size_t deepest_tree = 256;
         const LockedAssociations locked;
         const auto* record = LockedAssociations::find(uid, account, partition);
@@ -61,7 +61,7 @@ public:
         return found;
     }
 
-    Identity unix_user(uid_t uid, bool with_groups) override {
+    Identity unix_user(uid_t uid, bool with_groups) const override {
         // Never destroyed: other threads may still be submitting while slurmctld exits.
         static auto& users = *new config::AsyncUserCache;
         auto user = users.get(uid, with_groups);

@@ -22,10 +22,7 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
                            (tasks - 1) / slurm::count_or(job.ntasks_per_node, tasks) + 1);
     needs.cpus = slurm::count_or(job.min_cpus, 1);
     if (surely_keeps_tasks_whole(job)) needs.cpus_per_task = slurm::count_or(job.cpus_per_task, 1);
-    for (const auto& [type, count] : parse_gpus(or_empty(job.tres_per_task))) {
-        const auto all = std::min<std::int64_t>(std::int64_t{count} * tasks, INT_MAX);
-        needs.gpus_per_job.emplace(type, static_cast<int>(all));
-    }
+    slurm::add_gpus_of_tasks(needs, job);
     if (job.max_nodes == 1) {
         needs.cpus_per_node = std::max(needs.cpus_per_node, needs.cpus);
         for (const auto& [type, count] : needs.gpus_per_job)
@@ -33,8 +30,8 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
     }
     if (slurm::counts_memory(slurm_conf) && job.pn_min_memory != NO_VAL64 &&
         (job.pn_min_memory & MEM_PER_CPU) != 0) {
-        const auto each = std::min<std::uint64_t>(job.pn_min_memory & ~MEM_PER_CPU, INT_MAX);
-        needs.memory_mb_per_node = static_cast<std::int64_t>(each) * needs.cpus_per_node;
+        needs.memory_mb_per_cpu = static_cast<std::int64_t>(
+            std::min<std::uint64_t>(job.pn_min_memory & ~MEM_PER_CPU, INT_MAX));
     }
     return needs;
 }

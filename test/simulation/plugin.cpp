@@ -59,11 +59,11 @@ steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::str
 
 steering::OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,
                                                        const std::string& partition,
-                                                       bool /*with_qos*/) {
+                                                       bool /*with_qos*/) const {
     return {slurm_.accounts.chain(uid, account, partition), person(uid).user.name};
 }
 
-Identity Plugin::unix_user(uid_t uid, bool with_groups) {
+Identity Plugin::unix_user(uid_t uid, bool with_groups) const {
     return {.user = person(uid).user.name, .groups = with_groups ? person(uid).groups : Names{}};
 }
 

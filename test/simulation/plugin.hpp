@@ -27,8 +27,8 @@ private:
     void refresh();
     Request request_of(const Job& job);
     Association association(uid_t uid, const std::string& account, const std::string& partition,
-                            bool with_qos) override;
-    Identity unix_user(uid_t uid, bool with_groups) override;
+                            bool with_qos) const override;
+    Identity unix_user(uid_t uid, bool with_groups) const override;
 
     const Slurm& slurm_;
     std::string policy_path_;

@@ -52,7 +52,11 @@ Machine World::machine() {
              paused_ -= std::chrono::seconds(1))
             ++now;
     };
-    return {[this] { return now; }, [this] { return stalled; }, pause,
+    const auto stopwatch = [this] {
+        elapsed_ += std::max<Time>(0, now - std::exchange(now_at_last_reading_, now));
+        return std::chrono::seconds(elapsed_) + stalled;
+    };
+    return {[this] { return now; }, stopwatch, pause,
             [this](const std::string&) { return FileStamp{.size = faults.commits}; },
             directory_of_people()};
 }

@@ -60,7 +60,7 @@ public:
     void note(const std::string& line) const;
 
     Time now = beginning;
-    Machine::Duration stalled{};  ///< all that a stopwatch shows: nothing else takes time
+    Machine::Duration stalled{};  ///< shows on the stopwatch, but not on the clock
     Faults faults;
     Tally tally;
     bool watching = false, tracing = false;
@@ -114,6 +114,7 @@ private:
     Setup setup_;
     std::int64_t commits_seen_ = -1, revision_seen_ = 0, strikes_before_watcher_ = 0;
     Machine::Duration paused_{};
+    Time elapsed_ = 0, now_at_last_reading_ = beginning;  ///< for a stopwatch that never steps back
     Time down_until_ = 0, watcher_due_ = 0;
     Time last_trouble_ = 0;  ///< until when a fault kept Slurm out of step; forever while one does
     /// Since when a watcher could know that a node is broken, and since when it is owed a stand-in.

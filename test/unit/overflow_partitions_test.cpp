@@ -70,7 +70,7 @@ TEST_CASE("check reports an overflow partition that does not exist") {
     sim::World world;
     check::Findings findings;
     world.run([&](Site& real) {
-        Site site(real.cluster(), {.overflow_partitions = {"half", "mian"}},
+        Site site(real.ask(), real.cache(), {.overflow_partitions = {"half", "mian"}},
                   real.slurm_conf_path());
         check::check_partitions(site, findings);
     });

@@ -21,7 +21,7 @@ Printed printed_for(const std::string& conf, const std::string& scavenge = "part
     const Scratch scratch;
     Printed printed;
     World().run([&](Site& simulated) {
-        Site site(simulated.cluster(),
+        Site site(simulated.ask(), simulated.cache(),
                   config::parse_policy("scavenge: {" + scavenge + "}", "p.yaml"),
                   scratch.write("slurm.conf", enabled + conf), simulated.machine());
         for (const auto& line : check::set_up(site, true).lines) {

@@ -86,7 +86,8 @@ std::vector<Line> as_we_read(const std::string& path) {
 std::string exported(World& world, const std::string& conf_path) {
     std::string text;
     world.run([&](Site& simulated) {
-        Site site(simulated.cluster(), simulated.policy(), conf_path, simulated.machine());
+        Site site(simulated.ask(), simulated.cache(), simulated.policy(), conf_path,
+                  simulated.machine());
         text = lists::node_lines(site);
     });
     return text;

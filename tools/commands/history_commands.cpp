@@ -11,7 +11,6 @@
 #include "output/json.hpp"
 #include "session.hpp"
 #include "site/catalog.hpp"
-#include "site/duty.hpp"
 #include "usage/report.hpp"
 
 namespace reserve::cli {
@@ -117,7 +116,7 @@ Exit run_events(Session& session, const Arguments& arguments) {
         .team = arguments.find("--team").value_or("")};
     const Events events = history::find_events(session.open_store(), filter, site.viewer());
     if (events.empty() && filter.after == 0) history::check_past_names(site, filter.team, {});
-    if (!LockFile::is_taken(site.policy().database, monitor_lock_suffix))
+    if (!steering::monitor_is_running(site.policy()))
         session.out.warn(
             "most events are recorded by the watcher under mode: enforce, and none is at work");
     if (arguments.has("--follow")) return follow_events(session, arguments, filter);

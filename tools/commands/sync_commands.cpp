@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "check/check.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 #include "output/json.hpp"
 #include "remote/check_server.hpp"
 #include "session.hpp"
@@ -36,8 +37,9 @@ void stop_soon(int /*signal*/) {
     const auto log = [&](const std::string& line, bool is_trouble) {
         log_watch_line(session, line, is_trouble);
     };
-    watcher::Watcher watcher(session.site().cluster(), session.site().policy(),
-                             session.site().slurm_conf_path(), log);
+    const auto cluster = libslurm::connect_to_slurm();
+    watcher::Watcher watcher(*cluster, session.site().policy(), session.site().slurm_conf_path(),
+                             log);
     log("following " + session.site().policy().database, false);
     while (told_to_stop == 0) {
         const int rest = watcher.tick();

@@ -40,8 +40,10 @@ sigset_t block_stop_signals() {
     const sigset_t stop_signals = block_stop_signals();
     std::vector<Listener> listeners;
     for (const auto& address : options.listen) listeners.push_back(listen_on(address));
-    Service service{Access(options, listeners), Views(options.refresh),
-                    SharedAnswers(options.refresh), options.budget};
+    const auto shared_connection = libslurm::connect_to_slurm();
+    ClusterCache cache(*shared_connection, options.refresh);
+    Service service{Access(options, listeners), cache, Views(cache, options.refresh),
+                    options.budget};
     const auto cluster = libslurm::connect_to_slurm();
     Site site(*cluster, service.views.policy(), config::slurm_conf_path());
     check_site(site);

@@ -1,5 +1,6 @@
 #include "poller.hpp"
 
+#include "base/pace.hpp"
 #include "config/paths.hpp"
 #include "http.hpp"
 #include "libslurm/libslurm_cluster.hpp"
@@ -8,8 +9,9 @@
 namespace reserve::web {
 using namespace std::chrono_literals;
 
-Poller::Poller(std::chrono::seconds refresh)
-    : refresh_(refresh),
+Poller::Poller(ClusterCache& cache, std::chrono::seconds refresh)
+    : cache_(cache),
+      refresh_(refresh),
       cluster_(libslurm::connect_to_slurm()),
       thread_([this] { keep_looking(); }) {}
 
@@ -23,19 +25,17 @@ Poller::~Poller() {
 }
 
 Poll Poller::look(const Policy& policy) {
-    Site site(*cluster_, policy, config::slurm_conf_path());
+    Site site(*cluster_, cache_, policy, config::slurm_conf_path());
+    site.renew({Part::controller, Part::nodes, Part::partitions, Part::reservations, Part::jobs});
     const bool by_account = policy.teams_are_accounts(site.controller().accounting);
-    site.keep_accounts_in(accounts_);
     if (Clock::now() >= rosters_due_) {
-        site.renew_accounts();
         rosters_ = std::make_shared<const access::Rosters>(access::Rosters::read(site.accounts()));
-        partitions_ = std::make_shared<const std::vector<Partition>>(cluster_->partitions());
         rosters_due_ = Clock::now() + 30s;
     }
-    Poll poll{site.now(), cluster_->nodes(), rosters_, by_account};
+    Poll poll{site.now(), site.view().nodes(), rosters_, by_account};
     poll.activity = usage::read_team_activity(site, *poll.nodes);
     poll.kept_waiting = waiting_.look(site);
-    poll.partitions = partitions_;
+    poll.partitions = std::make_shared<const std::vector<Partition>>(site.view().partitions());
     return poll;
 }
 
@@ -60,7 +60,7 @@ void Poller::keep_looking() {
         const auto now = Clock::now();
         const auto took = now - began_;
         const bool costly = next.trouble.empty() && took > 250ms;
-        rested_at_ = costly ? now + std::min<Clock::duration>(4 * took, 10s) : now;
+        rested_at_ = costly ? now + Pace{4, 0s, 10s}.after(took) : now;
         stale_at_ = now + refresh_;
         status_ = std::move(next);
         looking_ = false;
@@ -70,6 +70,7 @@ void Poller::keep_looking() {
 
 Poller::Status Poller::status(const Policy& policy, Clock::duration patience) {
     const FileStamp sync = sync::last_sync(policy.database);
+    cache_.note_last_sync(sync);
     std::unique_lock lock(mutex_);
     const auto now = Clock::now();
     if (!looking_ && now >= rested_at_ &&

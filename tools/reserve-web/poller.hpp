@@ -11,7 +11,7 @@
 
 namespace reserve::web {
 
-/// One look at Slurm.
+/// What the page and the metrics need, worked out from one view of Slurm.
 struct Poll {
     Time time = 0;
     std::shared_ptr<const Nodes> nodes;
@@ -22,7 +22,7 @@ struct Poll {
     std::shared_ptr<const std::vector<Partition>> partitions;
 };
 
-/// Looks at Slurm for all readers, in a thread of its own and only while someone is reading.
+/// Makes one for all readers, in a thread of its own and only while someone is reading.
 class Poller {
 public:
     using Clock = std::chrono::steady_clock;
@@ -37,7 +37,7 @@ public:
         bool operator==(const Status&) const = default;
     };
 
-    explicit Poller(std::chrono::seconds refresh);
+    Poller(ClusterCache& cache, std::chrono::seconds refresh);
     ~Poller();
 
     /// Starts a look if the last is old or came before a sync, and waits until that look is
@@ -50,14 +50,13 @@ private:
     void keep_looking();
     Poll look(const Policy& policy);
 
+    ClusterCache& cache_;
     const std::chrono::seconds refresh_;
 
     // Only the thread uses these.
     std::unique_ptr<Cluster> cluster_;
-    AccountCache accounts_;
     std::shared_ptr<const access::Rosters> rosters_;
-    std::shared_ptr<const std::vector<Partition>> partitions_;
-    Clock::time_point rosters_due_;  ///< and the partitions, which change as seldom
+    Clock::time_point rosters_due_;  ///< listing every Unix group is costly
     starter::WaitingWatch waiting_;
 
     mutable std::mutex mutex_;

@@ -1,6 +1,8 @@
 #include "service.hpp"
 
 #include "config/paths.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "sync/last_sync.hpp"
 
 namespace reserve::web {
 namespace {
@@ -16,8 +18,10 @@ config::Directory with_groups_from(config::UserCache& users) {
 
 Reading::Reading(Service& service)
     : stored(service.views.stored()),
-      cluster_(service.slurm.cluster(stored->policy.database)),
-      site(*cluster_, stored->policy, config::slurm_conf_path(),
-           {.users = with_groups_from(service.users)}) {}
+      cluster_(libslurm::connect_to_slurm()),
+      site(*cluster_, service.slurm, stored->policy, config::slurm_conf_path(),
+           {.users = with_groups_from(service.users)}) {
+    service.slurm.note_last_sync(sync::last_sync(stored->policy.database));
+}
 
 }  // namespace reserve::web

@@ -4,7 +4,6 @@
 #include "budget.hpp"
 #include "rate_limit.hpp"
 #include "remote/munge.hpp"
-#include "shared_answers.hpp"
 #include "tickets.hpp"
 #include "view.hpp"
 #include "workers.hpp"
@@ -29,8 +28,8 @@ struct Service {
     };
 
     Access access;
+    ClusterCache& slurm;
     Views views;
-    SharedAnswers slurm;
     Budget::Limits budget;
     /// Apart, so that no read waits behind writes. An administrator's write needs no place, and has
     /// no budget: it may have to look at every job.
@@ -55,7 +54,8 @@ public:
     const std::shared_ptr<const View> stored;  ///< its part from Slurm may be of any age
 
 private:
-    const std::unique_ptr<Cluster> cluster_;
+    const std::unique_ptr<Cluster>
+        cluster_;  ///< for one job, which is found as soon as it is submitted
 
 public:
     Site site;

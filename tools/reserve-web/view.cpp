@@ -66,8 +66,8 @@ access::SiteReservations View::site_reservations(const Site& site) const {
     return all;
 }
 
-Views::Views(std::chrono::seconds refresh)
-    : poller_(refresh),
+Views::Views(ClusterCache& cache, std::chrono::seconds refresh)
+    : poller_(cache, refresh),
       never_asked_(libslurm::connect_to_slurm()),
       policy_(config::PolicyFollower::of_site(config::slurm_conf_path())) {
     policy_.require_good();

@@ -37,7 +37,7 @@ public:
     enum class Document { nodes, reservations, teams, overview };
 
     /// Throws if the policy file is broken now; later, the last good one serves.
-    explicit Views(std::chrono::seconds refresh);
+    Views(ClusterCache& cache, std::chrono::seconds refresh);
 
     Policy policy();
 

@@ -22,8 +22,7 @@ Names known_teams(Site& site) {
 
 /// From slurm.conf where there is one, so that the shell does not hang while slurmctld is down.
 Names known_nodes(Site& site) {
-    return (site.slurm_conf() != nullptr ? site.slurm_conf()->nodes()
-                                         : site.cluster().nodes()->names)
+    return (site.slurm_conf() != nullptr ? site.slurm_conf()->nodes() : site.view().nodes()->names)
         .names();
 }
 

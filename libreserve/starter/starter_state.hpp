@@ -15,7 +15,8 @@ struct Boost {
     bool operator==(const Boost&) const = default;
 };
 
-/// A start that did not come about. It is tried again when its situation changes, or at `until`.
+/// A start that did not come about. It is tried again when the fingerprint of its nodes changes, or
+/// at `until`.
 struct Backoff {
     enum class Kind {
         no_room,      ///< Slurm looked at the job, and knows better than we do
@@ -45,9 +46,9 @@ struct StarterState {
 };
 
 /// Any update of a job clears Slurm's reason, until Slurm next gets to the job. This is the reason
-/// that an update of the starter's cleared, if the job was Readiness::limited; else null.
-const std::string* erased_limit(const Job& job, const StarterState& notes);
-void forget_past_limits(StarterState& notes, const Jobs& jobs);
+/// that an update of the starter's cleared, if it was a limit; else null.
+const std::string* erased_limit(const Job& job, const StarterState& state);
+void forget_past_limits(StarterState& state, const Jobs& jobs);
 
 /// "812" or "812_3". Unlike its id and its label, a task keeps this as it leaves its array's
 /// record. Empty for the record of several tasks, unless one is named.

@@ -1,4 +1,4 @@
-#include "starter/notes.hpp"
+#include "starter/starter_state.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -13,14 +13,14 @@
 namespace reserve::starter {
 namespace {
 
-constexpr const char *notes_suffix = "-boosts", *draft_suffix = "-boosts.new";
+constexpr const char *state_suffix = "-boosts", *draft_suffix = "-boosts.new";
 
 }  // namespace
 
 StarterState StarterState::read(const std::string& database) {
     constexpr std::size_t most_bytes = 64 << 20;
-    StarterState notes;
-    const auto text = read_text_file(database + notes_suffix, most_bytes);
+    StarterState state;
+    const auto text = read_text_file(database + state_suffix, most_bytes);
     for (const auto& line : split(text.value_or(""), "\n")) {
         std::istringstream words(line);
         std::string kind, name;
@@ -28,16 +28,16 @@ StarterState StarterState::read(const std::string& database) {
         if (Boost boost; kind == "boost") {
             if (!(words >> boost.own_nice >> boost.our_nice >> boost.since)) continue;
             if (std::int64_t last = 0; words >> last) boost.our_last_nice = last;
-            notes.boosts[name] = boost;
+            state.boosts[name] = boost;
         } else if (const auto id = parse_count(name); kind == "limit" && id) {
-            std::getline(words >> std::ws, notes.limits[static_cast<JobId>(*id)]);
+            std::getline(words >> std::ws, state.limits[static_cast<JobId>(*id)]);
         } else if (Backoff backoff;
                    words >> backoff.fingerprint >> backoff.since >> backoff.until) {
             backoff.kind = kind == "no-room" ? Backoff::Kind::no_room : Backoff::Kind::passed_over;
-            notes.backoffs[name] = backoff;
+            state.backoffs[name] = backoff;
         }
     }
-    return notes;
+    return state;
 }
 
 void StarterState::write(const std::string& database) const {
@@ -54,7 +54,7 @@ void StarterState::write(const std::string& database) const {
     }
     for (const auto& [id, reason] : limits) text += fmt::format("limit {} {}\n", id, reason);
     const LockFile made_for_slurm_user(database, draft_suffix);
-    const std::string draft = database + draft_suffix, path = database + notes_suffix;
+    const std::string draft = database + draft_suffix, path = database + state_suffix;
     const Descriptor file(open(draft.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC));
     errno = ENOSPC;  // a short write sets none
     if (!file || ::write(file.get(), text.data(), text.size()) != std::ssize(text) ||
@@ -63,18 +63,18 @@ void StarterState::write(const std::string& database) const {
     }
 }
 
-const std::string* erased_limit(const Job& job, const StarterState& notes) {
-    const auto found = notes.limits.find(job.id);
-    if (found == notes.limits.end() || job.stage != Job::Stage::queued) return nullptr;
+const std::string* erased_limit(const Job& job, const StarterState& state) {
+    const auto found = state.limits.find(job.id);
+    if (found == state.limits.end() || job.stage != Job::Stage::queued) return nullptr;
     return job.reason == "None" || job.reason == "Priority" ? &found->second : nullptr;
 }
 
-void forget_past_limits(StarterState& notes, const Jobs& jobs) {
+void forget_past_limits(StarterState& state, const Jobs& jobs) {
     std::map<JobId, std::string> kept;
     for (const Job& job : jobs) {
-        if (const std::string* reason = erased_limit(job, notes)) kept[job.id] = *reason;
+        if (const std::string* reason = erased_limit(job, state)) kept[job.id] = *reason;
     }
-    notes.limits = std::move(kept);
+    state.limits = std::move(kept);
 }
 
 std::string start_name(const Job& job, std::optional<std::uint32_t> task) {

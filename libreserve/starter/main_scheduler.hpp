@@ -7,9 +7,9 @@ namespace reserve::starter {
 /// Whether Slurm's main scheduler will get to a job by itself. It takes the jobs in reservations
 /// first, gives up on a partition or a reservation at its first job that must wait, and looks at
 /// only so many. Tell it of the jobs that wait, in order.
-class SlurmsView {
+class MainScheduler {
 public:
-    explicit SlurmsView(std::vector<Partition> partitions);
+    explicit MainScheduler(std::vector<Partition> partitions);
 
     int tier_of(const Job& job) const;
 

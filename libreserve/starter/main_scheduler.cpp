@@ -1,4 +1,4 @@
-#include "starter/slurms_view.hpp"
+#include "starter/main_scheduler.hpp"
 
 #include <algorithm>
 
@@ -12,15 +12,15 @@ constexpr std::size_t safe_depth = 50;
 
 }  // namespace
 
-void SlurmsView::Ahead::add(const Job& job) {
+void MainScheduler::Ahead::add(const Job& job) {
     if (count++ == 0) first = &job;
 }
 
-SlurmsView::SlurmsView(std::vector<Partition> partitions) {
+MainScheduler::MainScheduler(std::vector<Partition> partitions) {
     for (auto& partition : partitions) partitions_[partition.name] = std::move(partition);
 }
 
-int SlurmsView::tier_of(const Job& job) const {
+int MainScheduler::tier_of(const Job& job) const {
     int tier = 0;
     for (const auto& name : job.needs.partitions) {
         const auto found = partitions_.find(name);
@@ -29,7 +29,7 @@ int SlurmsView::tier_of(const Job& job) const {
     return tier;
 }
 
-void SlurmsView::note_ready(const Job& job) {
+void MainScheduler::note_ready(const Job& job) {
     if (job.reservations.empty()) return;
     in_reservations_.add(job);
     if (contains(job.reservations, steering::marker::wide_reservation) ||
@@ -38,7 +38,7 @@ void SlurmsView::note_ready(const Job& job) {
     }
 }
 
-void SlurmsView::note_waiting(const Job& job, bool for_nodes) {
+void MainScheduler::note_waiting(const Job& job, bool for_nodes) {
     (job.reservations.empty() ? waiting_in_none_ : waiting_in_reservations_).add(job);
     if (!for_nodes) return;
     for (const auto& name : job.reservations) stops_reservation_.emplace(name, &job);
@@ -48,7 +48,7 @@ void SlurmsView::note_waiting(const Job& job, bool for_nodes) {
     }
 }
 
-bool SlurmsView::share_nodes(const std::string& partition, const Job& job) const {
+bool MainScheduler::share_nodes(const std::string& partition, const Job& job) const {
     return std::ranges::any_of(job.needs.partitions, [&](const std::string& own) {
         const auto [entry, is_new] = overlaps_.try_emplace({partition, own}, true);
         if (is_new && partitions_.contains(partition) && partitions_.contains(own)) {
@@ -58,7 +58,7 @@ bool SlurmsView::share_nodes(const std::string& partition, const Job& job) const
     });
 }
 
-const Job* SlurmsView::hides(const Job& job, const std::string& reservation) const {
+const Job* MainScheduler::hides(const Job& job, const std::string& reservation) const {
     for (const auto& [partition, other] : stops_partition_) {
         const bool comes_first = reservation.empty() || !other->reservations.empty();
         if (comes_first && share_nodes(partition, job)) return other;
@@ -75,7 +75,7 @@ const Job* SlurmsView::hides(const Job& job, const std::string& reservation) con
     return has_jobs_in_reservations() ? in_reservations_.first : waiting_in_none_.first;
 }
 
-const Job* SlurmsView::outranks(const Job& job) const {
+const Job* MainScheduler::outranks(const Job& job) const {
     const int tier = tier_of(job);
     for (const auto& [partition, other] : waits_in_partition_) {
         const auto found = partitions_.find(partition);

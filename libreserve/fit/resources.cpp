@@ -1,0 +1,118 @@
+#include "fit/resources.hpp"
+
+#include <algorithm>
+
+namespace reserve::fit {
+namespace {
+
+GpuCounts free_gpus(const Node& node) {
+    GpuCounts gpus = node.traits.gpus;
+    for (const auto& [type, count] : node.gpus_in_use) take_gpus(gpus, type, count);
+    // Slurm does not name the type of every GPU that is in use or drained.
+    const int left = total(node.traits.gpus) - node.gpus_used - node.gpus_drained;
+    take_gpus(gpus, "", std::max(0, total(gpus) - left));
+    return gpus;
+}
+
+int divided_up(int amount, std::size_t parts) {
+    return static_cast<int>((std::int64_t{amount} + std::int64_t(parts) - 1) / std::int64_t(parts));
+}
+
+}  // namespace
+
+int take_gpus(GpuCounts& from, const std::string& type, int wanted) {
+    int taken = 0;
+    for (auto& [each, count] : from) {
+        const int some = type.empty() || each == type ? std::clamp(count, 0, wanted - taken) : 0;
+        count -= some;
+        taken += some;
+    }
+    return taken;
+}
+
+std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus) {
+    if (needs.memory_mb_per_cpu != 0) return needs.memory_mb_per_cpu * cpus;
+    return needs.all_memory ? usable : needs.memory_mb_per_node;
+}
+
+Share Resources::Load::after_preempting() const {
+    Share share{free.cpus + preemptable.cpus, free.memory_mb + preemptable.memory_mb, free.gpus};
+    // Slurm does not show which type a scavenger has, so it may be any.
+    for (auto& [type, count] : share.gpus)
+        count = std::min(count + total(preemptable.gpus), node->traits.gpus.at(type));
+    return share;
+}
+
+Resources::Resources(const Nodes& nodes, bool counts_memory)
+    : own_inventory_(std::make_unique<const Inventory>(nodes.inventory())),
+      inventory_(own_inventory_.get()),
+      counts_memory_(counts_memory) {
+    for (const Node& node : nodes.visible) {
+        most_gpus_on_a_node_ = std::max(most_gpus_on_a_node_, total(node.traits.gpus));
+        if (!node.in_service && !node.is_awaited) continue;
+        Load load{.node = &node, .only_for = node.only_for};
+        load.free = {node.traits.cpus - node.cpus_used, load.usable_memory() - node.memory_used_mb,
+                     free_gpus(node)};
+        loads_.emplace_hint(loads_.end(), node.name, std::move(load));
+    }
+}
+
+void Resources::note_running(const Job& job, bool preemptable) {
+    const NodeSet nodes = nodes_named_in(job.nodes);
+    for (const auto& name : nodes) {
+        const auto found = loads_.find(name);
+        if (found == loads_.end()) continue;
+        Load& load = found->second;
+        if (!preemptable) {
+            load.users.push_back(job.uid);
+            continue;
+        }
+        const Needs& needs = job.needs;
+        const int cpus = divided_up(needs.cpus, nodes.size());
+        load.has_scavengers = true;
+        load.preemptable.cpus += cpus;
+        // Where we cannot tell how much memory it has, it may be all that is in use.
+        const std::int64_t memory = memory_for(needs, load.usable_memory(), cpus);
+        load.preemptable.memory_mb += memory != 0 ? memory : load.node->memory_used_mb;
+        load.preemptable.gpus[""] += std::max(total(needs.gpus_per_node),
+                                              divided_up(total(needs.gpus_per_job), nodes.size()));
+    }
+}
+
+void Resources::take(const ByNode<Share>& shares, uid_t uid, Sharing sharing) {
+    for (const auto& [name, share] : shares) {
+        Load& load = loads_.at(name);
+        load.free.cpus -= share.cpus;
+        load.free.memory_mb -= share.memory_mb;
+        for (const auto& [type, count] : share.gpus) {
+            const int from_scavengers = count - take_gpus(load.free.gpus, type, count);
+            take_gpus(load.preemptable.gpus, "", from_scavengers);
+        }
+        load.users.push_back(uid);
+        if (sharing == Sharing::same_user) load.only_for = uid;
+    }
+}
+
+NodeSet Resources::nodes_with_room() const {
+    Names names;
+    for (const auto& [name, load] : loads_) {
+        if (!load.node->completing && (load.free.cpus > 0 || load.has_scavengers))
+            names.push_back(name);
+    }
+    return NodeSet(std::move(names));
+}
+
+std::size_t Resources::fingerprint(const NodeSet& nodes) const {
+    std::size_t print = 0;
+    for (const auto& name : nodes) {
+        const Node& node = *loads_.at(name).node;
+        for (const auto part :
+             std::initializer_list<std::int64_t>{node.cpus_used, node.gpus_used, node.last_busy,
+                                                 node.memory_used_mb, node.traits.cpus}) {
+            print = print * 1'000'003 + static_cast<std::size_t>(part);
+        }
+    }
+    return print;
+}
+
+}  // namespace reserve::fit

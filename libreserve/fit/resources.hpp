@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+
+#include "cluster/cluster.hpp"
+
+namespace reserve::fit {
+
+/// An amount of one node.
+struct Share {
+    int cpus = 0;
+    std::int64_t memory_mb = 0;
+    GpuCounts gpus;
+};
+
+/// Takes up to `wanted` GPUs of that type, or of any type if it is empty. Returns how many it got.
+int take_gpus(GpuCounts& from, const std::string& type, int wanted);
+
+/// The memory that a job gets on a node where it has so many CPUs. `usable` is all that jobs can
+/// have of that node.
+std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus);
+
+/// What the nodes have, what is in use on them, and when they are reserved.
+class Resources {
+public:
+    /// What is going on on one node.
+    struct Load {
+        const Node* node;
+        Share free, preemptable;
+        std::vector<uid_t> users;  ///< of the jobs that cannot be preempted
+        std::optional<uid_t> only_for;
+        bool has_scavengers = false;
+
+        std::int64_t usable_memory() const { return node->traits.memory_mb - node->memory_kept_mb; }
+        /// What is free once the scavengers have been preempted.
+        Share after_preempting() const;
+    };
+    struct Reserved {
+        NodeSet nodes;
+        Window window;
+    };
+
+    /// Knows nothing of what is in use, so it serves only for Capacity::total. `counts_memory` is
+    /// whether Slurm takes a job's memory from its node's. The inventory must outlive this.
+    explicit Resources(const Inventory& inventory, bool counts_memory = true)
+        : inventory_(&inventory), counts_memory_(counts_memory) {}
+    /// The nodes must outlive this.
+    Resources(const Nodes& nodes, bool counts_memory);
+
+    /// Slurm's nodes show how much is in use, but not by whom. That matters for node access and for
+    /// preemption.
+    void note_running(const Job& job, bool preemptable);
+    /// For a job that is about to start.
+    void take(const ByNode<Share>& shares, uid_t uid, Sharing sharing);
+    /// No job whose time overlaps the window fits on these nodes.
+    void note_reserved(NodeSet nodes, Window window) {
+        reserved_.push_back({std::move(nodes), window});
+    }
+
+    const Inventory& inventory() const { return *inventory_; }
+    bool counts_memory() const { return counts_memory_; }
+    /// Only for nodes that are in service, or that slurmctld has yet to hear from after its start.
+    const ByNode<Load>& loads() const { return loads_; }
+    const std::vector<Reserved>& reserved() const { return reserved_; }
+    int most_gpus_on_a_node() const { return most_gpus_on_a_node_; }
+
+    /// Those on which a CPU is free or can be preempted.
+    NodeSet nodes_with_room() const;
+    /// Differs once a job has started or ended on one of these nodes, which must have room.
+    std::size_t fingerprint(const NodeSet& nodes) const;
+
+private:
+    std::unique_ptr<const Inventory> own_inventory_;
+    const Inventory* inventory_;
+    bool counts_memory_;
+    ByNode<Load> loads_;
+    std::vector<Reserved> reserved_;
+    int most_gpus_on_a_node_ = 0;
+};
+
+}  // namespace reserve::fit

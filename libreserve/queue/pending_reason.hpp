@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cluster/cluster.hpp"
+
+namespace reserve::queue {
+
+/// Slurm's many reasons for which a job is pending, by what they mean to us.
+enum class PendingReason {
+    nodes,            ///< nothing but nodes, and the jobs ahead of it
+    scheduler,        ///< the scheduler has put it off, and will get to it by itself
+    bad_constraints,  ///< Slurm found that no node could ever serve it
+    limit,            ///< a limit or a licence, when Slurm last looked
+    held,             ///< by a user or an administrator
+    later,            ///< a dependency or a begin time
+    other,
+};
+
+PendingReason pending_reason(const Job& job, Time now);
+
+/// Whether its begin time looks like steering::overflow_delay. Only the plugin can tell for sure.
+bool seems_delayed_by_us(const Job& job, Time now);
+
+}  // namespace reserve::queue
