@@ -59,7 +59,7 @@ function describeSlot(result, names) {
   ];
 }
 
-async function findSlot() {
+async function askForSlot() {
   const body = request();
   const isCurrent = () => box.open && JSON.stringify(body) === JSON.stringify(request());
   try {
@@ -81,7 +81,7 @@ function edited() {
       'Choose a team.' :
       invalid && `${invalid.labels?.[0].firstChild?.textContent}: ${invalid.validationMessage}`;
   update(answer, el('p.muted', {}, missing || 'Looking…'));
-  if (!missing) timer = setTimeout(findSlot, 250);
+  if (!missing) timer = setTimeout(askForSlot, 250);
 }
 
 /**
