@@ -74,7 +74,7 @@ std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_r
             } else if (admitted) {
                 // Slurm puts only a job that is in no reservation into a magnetic one.
                 if (has_flag(native, "MAGNETIC") &&
-                    site.policy().steering_in_force() == SteeringMode::node_list)
+                    !steering::puts_jobs_in_reservations(site.policy()))
                     continue;
                 clashes.push_back(
                     {fmt::format("{}, so jobs of {} need --reservation={} to use that", fact, teams,

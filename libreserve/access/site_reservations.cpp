@@ -117,7 +117,7 @@ void SiteReservations::allow_for_private_data(const Site& site, const KnownState
 
     // Slurm marks the nodes of our reservations too.
     const bool may_have_ours =
-        !known.policy_is_known || site.policy().steering_in_force() == SteeringMode::reservation;
+        !known.policy_is_known || steering::puts_jobs_in_reservations(site.policy());
     if (may_have_ours && known.source == KnownState::Source::nowhere) return;
     const Time now = site.now();
     Names unexplained;

@@ -15,7 +15,7 @@ void check_tiers(Site& site, Findings& findings) {
     const Policy& policy = site.policy();
     const bool preempts_by_tier = site.controller().preempt_type == "preempt/partition_prio";
     // Slurm schedules jobs in reservations first, whatever their tier, unless it preempts by tier.
-    if (policy.steering == SteeringMode::reservation && !preempts_by_tier) return;
+    if (steering::puts_jobs_in_reservations(policy) && !preempts_by_tier) return;
     const NodeSet booked = site.state_for_deciding().booked_nodes();
     auto partitions = site.view().partitions();
     std::erase_if(partitions, [&](const Partition& each) {

@@ -1,4 +1,4 @@
-// Whether a job is misplaced. turn_back.cpp has what then happens to it.
+// Whether a job is misplaced. requeue.cpp has what then happens to it.
 #include "gate/gate.hpp"
 
 #include <fmt/format.h>
@@ -26,8 +26,8 @@ bool Gate::was_fairly_placed(const NodeSet& nodes) {
     const auto store = site_.kept_store(store::Connection::Use::read);
     State state = store->state_for_deciding();
     const NodeSet given = NodeSet::parse(job_.nodes);
-    // A job that was submitted in the second before its start came too late to be fenced, so the
-    // rules at its submit count as well.
+    // A job that was submitted in the second before its start came too late for an early exclude,
+    // so the rules at its submit count as well.
     const Time earliest = job_.submitted == job_.start - 1 ? job_.submitted : job_.start;
     auto changes = store->history(earliest);
     // A change from while the clock was ahead is no recent one.

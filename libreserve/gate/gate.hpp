@@ -10,8 +10,8 @@ struct Misplacement {
     std::string explanation;
 };
 
-/// The last check on a job that Slurm has just given its nodes. It keeps `ruling` up to date as it
-/// goes, so that is right even if it throws or is killed.
+/// The last check on a job that Slurm has just given its nodes. It keeps `progress` up to date as
+/// it goes, so that is right even if it throws or is killed.
 class Gate {
 public:
     using Log = std::function<void(const std::string&)>;
@@ -19,7 +19,7 @@ public:
     Gate(Site& site, JobId id, Log log, Progress& progress)
         : site_(site), id_(id), log_(std::move(log)), progress_(progress) {}
 
-    /// Judges the job by live data, and turns it back if it is misplaced.
+    /// Judges the job by live data, and stops it if it is misplaced.
     void check();
 
     /// For when check() cannot tell: goes by the rules that slurmctld has in memory, and needs no
@@ -33,7 +33,7 @@ private:
     bool was_fairly_placed(const NodeSet& nodes);
     void announce(const std::string& user, const Misplacement& misplacement);
 
-    // turn_back.cpp
+    // requeue.cpp
     bool requeue();
     void restore_no_requeue(const Jobs& records);
     Jobs records_after_cleanup();
@@ -48,7 +48,7 @@ private:
     Job job_;
 };
 
-/// Gates take turns on this lock beside the database while they requeue.
+/// A gate holds this lock beside the database while it requeues a job.
 constexpr std::string_view gate_lock_suffix = "-gate";
 
 }  // namespace reserve::gate

@@ -23,8 +23,8 @@ private:
     std::optional<LockFile> file_;
 };
 
-/// For everyone else. While it lives, no write begins to fence jobs, so it is for one update at a
-/// time.
+/// For everyone else. While it lives, no write begins its early excludes, so it is for one update
+/// at a time.
 class EarlyExcludedJobs {
 public:
     explicit EarlyExcludedJobs(const Site& site);

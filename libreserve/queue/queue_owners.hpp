@@ -10,7 +10,7 @@ namespace reserve::queue {
 /// ask slurmctld only for the jobs that it concerns. It is a file beside the database, because
 /// every write to the database makes slurmctld read it again.
 struct QueueOwners {
-    /// A shorter queue costs little to load whole, and has no census.
+    /// A shorter queue costs little to load whole, so its owners are not recorded.
     static constexpr std::size_t long_queue = 2000;
 
     ChangeId change = 0;  ///< the last one that the queue has followed

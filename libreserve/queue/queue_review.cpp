@@ -108,9 +108,9 @@ Review QueueReviewer::review(const Job& job) {
     for (const steering::NodeScope scope :
          {steering::NodeScope::all_nodes, steering::NodeScope::own_nodes,
           steering::NodeScope::unheld_nodes}) {
-        Review offered = review;
-        judge(job, request, scope, offered);
-        if (offered.status == Review::Status::right) return offered;
+        Review in_scope = review;
+        judge(job, request, scope, in_scope);
+        if (in_scope.status == Review::Status::right) return in_scope;
     }
     return review;
 }

@@ -23,7 +23,8 @@ struct Review {
     Decision decision;
     std::shared_ptr<const steering::AllowedNodes> allowed_nodes;
     std::shared_ptr<const steering::JobConstraints> constraints;
-    steering::NodeScope scope = steering::NodeScope::usual;  ///< the one that the route is for
+    steering::NodeScope scope =
+        steering::NodeScope::usual;  ///< the one that the constraints are for
     NodeSet about_to_lose;
     NodeSet removed;  ///< nodes in the list that Slurm no longer has
 };
@@ -44,7 +45,7 @@ public:
     std::shared_ptr<const steering::JobConstraints> constraints(const Job& job,
                                                                 steering::NodeScope scope);
     const steering::Steering& steering() const { return steering_; }
-    /// While the starter runs, any offer that it may have made is right.
+    /// While the starter runs, any scope that it may have set is right.
     Review review(const Job& job);
     /// Whether a job that is about to lose nodes, and whose grant changes so, needs an early
     /// exclude.

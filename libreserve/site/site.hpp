@@ -8,7 +8,7 @@
 #include "site/cluster_view.hpp"
 #include "site/viewer.hpp"
 #include "steering/job_request.hpp"
-#include "steering/node_scope.hpp"
+#include "steering/method.hpp"
 #include "store/database_files.hpp"
 #include "store/store.hpp"
 

@@ -7,7 +7,8 @@ namespace reserve::starter {
 /// "job 812", if the site's viewer may know of it.
 std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Job& job);
 
-/// A job that seems to fit free nodes, whose turn it is, and that Slurm has not started.
+/// A job that seems to fit free nodes, that is next in line for them, and that Slurm has not
+/// started.
 struct KeptWaiting {
     std::string job;
     std::string team;  ///< who holds the nodes; empty for unreserved ones
@@ -22,7 +23,7 @@ struct KeptWaiting {
 /// no room.
 bool is_kept_waiting(const RunnableJob& runnable);
 
-/// What the turn's job waits behind, and what an administrator can do about it.
+/// What the job waits behind, and what an administrator can do about it.
 KeptWaiting explain_runnable(const Site& site, const Snapshot& snapshot,
                              const RunnableJob& runnable);
 

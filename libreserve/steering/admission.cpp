@@ -311,14 +311,14 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const SteeringMethod& method = steering.method();
     const bool changes_partitions = edit.before.partitions != edit.after.partitions;
     const bool changes_reach =
-        method.edit_changes_reach(changes_partitions, edit.sets_reservation) ||
+        method.edit_changes_reachable_nodes(changes_partitions, edit.sets_reservation) ||
         (changes_partitions && moves);
     // A running job takes no list at all, so leave the list out where the edit does not need one.
     if (!edit.new_list && !changes_reach && (!moves || will_be.includes(was))) return {};
 
     const auto resteer = edit.new_list ? parse_resteer_request(*edit.new_list) : ResteerRequest{};
     const bool from_sync = edit.by_operator && edit.new_list && resteer;
-    // A user who could choose the offer could jump the shared pool's queue.
+    // A user who could choose the scope could jump the shared pool's queue.
     if (from_sync) after.scope = resteer->scope.value_or(NodeScope::usual);
     const auto constraints = after.constraints();
     const bool changes_reservation = constraints->reservation != edit.our_reservation;

@@ -14,8 +14,8 @@ public:
           partitions_(std::move(partitions)),
           in_no_partition_(nodes_in_none_of(all_, partitions_)) {}
 
-    ReachableNodes reach_of(const Grant& /*grant*/, const Request& request,
-                            NodeScope /*offer*/) const override {
+    ReachableNodes reachable_nodes(const Grant& /*grant*/, const Request& request,
+                                   NodeScope /*scope*/) const override {
         const auto is_recorded = [&](const std::string& name) {
             return partitions_.contains(name);
         };
@@ -24,15 +24,16 @@ public:
         return {.partitions = sorted_unique(request.partitions)};
     }
 
-    NodeSet nodes_in(const ReachableNodes& reach) const override {
-        if (reach.unconfined) return all_;
+    NodeSet nodes_in(const ReachableNodes& reachable) const override {
+        if (reachable.unconfined) return all_;
         NodeSet nodes = in_no_partition_;  // these may have joined one since
-        for (const auto& name : reach.partitions) nodes = nodes | (partitions_.at(name) & all_);
+        for (const auto& name : reachable.partitions) nodes = nodes | (partitions_.at(name) & all_);
         return nodes;
     }
 
-    NodeSet barred_in(const ReachableNodes& /*reach*/) const override { return {}; }
-    bool edit_changes_reach(bool changes_partitions, bool /*sets_reservation*/) const override {
+    NodeSet barred_in(const ReachableNodes& /*reachable*/) const override { return {}; }
+    bool edit_changes_reachable_nodes(bool changes_partitions,
+                                      bool /*sets_reservation*/) const override {
         return changes_partitions;
     }
     bool jobs_follow_their_team() const override { return false; }

@@ -1,6 +1,6 @@
 // `steering: reservation`: a native reservation for each team confines its jobs, and keeps others
 // out. A job that may use more than one team's nodes goes into the wide one, and carries a list.
-// One that overflows waits in none, among the shared pool's, until the starter offers it more.
+// One that overflows waits in none, among the shared pool's, until the starter widens its scope.
 //
 // Slurm takes the jobs in reservations first, so a job that is due on unheld nodes has to be in one
 // for a moment. The wide one does not serve: before 24.11 Slurm skips a job whose reservation has
@@ -25,44 +25,45 @@ public:
                                  : nodes_in_none_of(snapshot.nodes(), layout_.reservations);
     }
 
-    ReachableNodes reach_of(const Grant& grant, const Request& request,
-                            NodeScope scope) const override {
+    ReachableNodes reachable_nodes(const Grant& grant, const Request& request,
+                                   NodeScope scope) const override {
         if (!request.reservations.empty()) return {.unconfined = true};
-        ReachableNodes reach = reach_for(grant, scope);
-        if (layout_.site.demands_on(request.partitions, request.qos).empty()) return reach;
+        ReachableNodes reachable = reachable_for(grant, scope);
+        if (layout_.site.demands_on(request.partitions, request.qos).empty()) return reachable;
         // Any reservation satisfies Slurm, so ours must not be the one. But a job that was in ours
         // before the site's demand cannot be taken out.
         if (!request.in_our_reservation) return {.unconfined = true};
-        return reach.reservation.empty() ? wide_or(reach) : reach;
+        return reachable.reservation.empty() ? wide_or(reachable) : reachable;
     }
 
-    NodeSet nodes_in(const ReachableNodes& reach) const override {
-        if (reach.unconfined) return snapshot_.nodes();
-        if (reach.reservation.empty() || reach.reservation == marker::pool_reservation)
+    NodeSet nodes_in(const ReachableNodes& reachable) const override {
+        if (reachable.unconfined) return snapshot_.nodes();
+        if (reachable.reservation.empty() || reachable.reservation == marker::pool_reservation)
             return in_no_reservation_;
-        return layout_.reservations.at(reach.reservation) & snapshot_.nodes();
+        return layout_.reservations.at(reachable.reservation) & snapshot_.nodes();
     }
 
-    NodeSet barred_in(const ReachableNodes& reach) const override {
+    NodeSet barred_in(const ReachableNodes& reachable) const override {
         // Slurm lets a job in any reservation have the cores of another.
-        if (reach.reservation == marker::pool_reservation)
+        if (reachable.reservation == marker::pool_reservation)
             return layout_.site_has_cores_of & snapshot_.nodes();
         // With FLEX and OVERLAP, Slurm 22.05 lets a job into the site's reservations too.
-        if (reach.reservation != marker::wide_reservation) return {};
+        if (reachable.reservation != marker::wide_reservation) return {};
         return layout_.site_reserved & snapshot_.nodes();
     }
 
-    bool edit_changes_reach(bool /*changes_partitions*/, bool sets_reservation) const override {
+    bool edit_changes_reachable_nodes(bool /*changes_partitions*/,
+                                      bool sets_reservation) const override {
         return sets_reservation;
     }
     bool jobs_follow_their_team() const override { return true; }
     bool needs_no_list(const Grant& grant, const Request& request) const override {
         return grant.unreserved && grant.borrowing == Borrowing::none &&
-               !reach_of(grant, request, NodeScope::usual).unconfined;
+               !reachable_nodes(grant, request, NodeScope::usual).unconfined;
     }
 
 private:
-    ReachableNodes reach_for(const Grant& grant, NodeScope scope) const {
+    ReachableNodes reachable_for(const Grant& grant, NodeScope scope) const {
         const bool borrows = grant.everywhere || grant.borrowing != Borrowing::none;
         // A node can leave our reservations before any list follows, so a job that may not use the
         // unreserved nodes excludes the held ones too.
@@ -75,7 +76,7 @@ private:
             return {};
         if (scope == NodeScope::unheld_nodes) {
             const std::string pool(marker::pool_reservation);
-            if (!is_usable(pool)) return reach_for(grant, NodeScope::usual);
+            if (!is_usable(pool)) return reachable_for(grant, NodeScope::usual);
             return {.reservation = pool, .unconfined = !grant.unreserved};
         }
         const bool own_nodes_only =

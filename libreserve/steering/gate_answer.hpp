@@ -6,13 +6,12 @@
 ///
 ///     reserve-gate --for-plugin JOB [FORBIDDEN_NODES EXPLANATION]
 ///
-/// The last two are what slurmctld's own rules say. A running slurmctld may be of an older release
-/// than the program, so none of this may change.
+/// The last two are what slurmctld's own rules say.
 namespace reserve::steering {
 
 constexpr std::string_view gate_flag_for_plugin = "--for-plugin";
 
-/// The program's exit code. Any other counts as `ask_again`: an older one gives 0 when in doubt.
+/// The program's exit code. Any other, such as that of a crash, counts as `ask_again`.
 enum class GateAnswer {
     go_on = 69,   ///< the job may start, or is back in the queue
     refuse = 70,  ///< Slurm is to requeue it, or to end it if it is interactive

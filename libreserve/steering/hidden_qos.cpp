@@ -21,7 +21,7 @@ bool is_steered_as_scavenger(const Steering& steering, const JobEdit& edit, Time
     const SteeringMethod& method = steering.method();
     const NodeSet gained =
         (steering.place(grant, now)->allowed - steering.place(otherwise, now)->allowed) &
-        method.nodes_in(method.reach_of(grant, edit.before, NodeScope::usual));
+        method.nodes_in(method.reachable_nodes(grant, edit.before, NodeScope::usual));
     const NodeSet wanted =
         gained - constraints->barred - NodeSet::parse(own_part(edit.list, edit.note));
     return !wanted.empty() && (wanted & NodeSet::parse(edit.list)).empty();

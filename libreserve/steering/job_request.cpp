@@ -2,6 +2,8 @@
 
 #include "steering/markers.hpp"
 
+#include "steering/method.hpp"
+
 namespace reserve::steering {
 
 namespace {
@@ -26,8 +28,7 @@ Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup
     if (snapshot.accounting()) {  // without it Slurm ignores --qos
         const Policy& policy = snapshot.policy();
         const bool needs_default_qos =
-            job.qos.empty() &&
-            (!policy.scavenge.qos.empty() || policy.steering == SteeringMode::reservation);
+            job.qos.empty() && (!policy.scavenge.qos.empty() || puts_jobs_in_reservations(policy));
         association = real_association(job, needs_default_qos, owner);
         request.qos = std::move(needs_default_qos ? association.default_qos : job.qos);
         for (auto& qos : request.qos) qos = lower(qos);

@@ -67,7 +67,7 @@ enum class QosMix { unsaid, all_scavenge, some_scavenge };
 QosMix qos_mix(const Policy& policy, const Names& qos);
 
 /// As an update's list, this asks the plugin to work the list out afresh, under slurmctld's locks,
-/// and to add these nodes. Without the plugin Slurm refuses it as an unknown node. An offer also
+/// and to add these nodes. Without the plugin Slurm refuses it as an unknown node. A scope also
 /// ends the job's overflow_delay.
 std::string resteer_request(const NodeSet& also_exclude, std::optional<NodeScope> scope = {},
                             QosMix qos = QosMix::unsaid);

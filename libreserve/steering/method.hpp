@@ -20,20 +20,21 @@ struct ReachableNodes {
     }
 };
 
-/// One value of `steering:`, as far as it decides what a job must carry: its list is what it could
-/// reach, less what it may use. The other half, what sync must keep in Slurm, is Upkeep in
-/// ops/steering, since the plugin cannot link that.
+/// One value of `steering:`, as far as it decides what a job must carry: its excluded list is its
+/// reachable nodes less its allowed ones. The other half, what sync must keep in Slurm, is
+/// upkeep::Upkeep, which is apart because the plugin cannot link it.
 class SteeringMethod {
 public:
     virtual ~SteeringMethod() = default;
 
-    virtual ReachableNodes reach_of(const Grant& grant, const Request& request,
-                                    NodeScope scope) const = 0;
-    virtual NodeSet nodes_in(const ReachableNodes& reach) const = 0;
+    virtual ReachableNodes reachable_nodes(const Grant& grant, const Request& request,
+                                           NodeScope scope) const = 0;
+    virtual NodeSet nodes_in(const ReachableNodes& reachable) const = 0;
     /// Nodes that the list must name even if the job may use them.
-    virtual NodeSet barred_in(const ReachableNodes& reach) const = 0;
+    virtual NodeSet barred_in(const ReachableNodes& reachable) const = 0;
 
-    virtual bool edit_changes_reach(bool changes_partitions, bool sets_reservation) const = 0;
+    virtual bool edit_changes_reachable_nodes(bool changes_partitions,
+                                              bool sets_reservation) const = 0;
     /// Whether a queued job gains and loses its team's nodes with no update. If so, it mostly has
     /// no list of ours, and must have none that is longer than it needs.
     virtual bool jobs_follow_their_team() const = 0;
@@ -41,6 +42,13 @@ public:
     /// their nodes. Slurm then queues one that needs those, where for a list it would reject it.
     virtual bool needs_no_list(const Grant& grant, const Request& request) const = 0;
 };
+
+/// Whether the teams' jobs are put into native reservations of ours. Slurm treats such jobs apart:
+/// it schedules them first, and never moves them into a magnetic reservation. This is all that the
+/// code outside SteeringMethod and Upkeep may ask about the method.
+inline bool puts_jobs_in_reservations(const Policy& policy) {
+    return policy.steering_in_force() == SteeringMode::reservation;
+}
 
 /// Whether Slurm still has a reservation of the layout; a job that names a missing one is rejected.
 using ReservationCheck = std::function<bool(const std::string&)>;

@@ -38,7 +38,7 @@ void Steering::make_room(std::size_t bytes) const {
     if (known_bytes_ + bytes > most_bytes) {
         allowed_nodes_.clear();
         constraints_.clear();
-        reaches_.clear();
+        reachable_.clear();
         known_bytes_ = 0;
     }
     known_bytes_ += bytes + bytes_per_entry;
@@ -57,11 +57,12 @@ std::shared_ptr<const AllowedNodes> Steering::place(const Grant& grant, Time now
                std::make_shared<const AllowedNodes>(AllowedNodes{std::move(allowed), sum});
 }
 
-const NodeSet& Steering::nodes_in(const ReachableNodes& reach) const {
-    if (const auto found = reaches_.find(reach); found != reaches_.end()) return found->second;
-    NodeSet nodes = method_->nodes_in(reach);
+const NodeSet& Steering::nodes_in(const ReachableNodes& reachable) const {
+    if (const auto found = reachable_.find(reachable); found != reachable_.end())
+        return found->second;
+    NodeSet nodes = method_->nodes_in(reachable);
     make_room(nodes.size() * sizeof(std::string));
-    return reaches_[reach] = std::move(nodes);
+    return reachable_[reachable] = std::move(nodes);
 }
 
 std::shared_ptr<const JobConstraints> Steering::constraints(const Grant& grant,
@@ -69,15 +70,15 @@ std::shared_ptr<const JobConstraints> Steering::constraints(const Grant& grant,
                                                             NodeScope scope) const {
     if (scope == NodeScope::own_nodes)
         return constraints(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
-    // With no starter to offer a job its own nodes later, it needs all of them from the start.
+    // With no starter to give a job its own nodes later, it needs all of them from the start.
     if (overflows(grant) && !starter_helps()) scope = NodeScope::all_nodes;
-    return constraints_within(grant, method_->reach_of(grant, request, scope), now);
+    return constraints_within(grant, method_->reachable_nodes(grant, request, scope), now);
 }
 
 std::shared_ptr<const JobConstraints> Steering::constraints_within(const Grant& grant,
-                                                                   const ReachableNodes& reach,
+                                                                   const ReachableNodes& reachable,
                                                                    Time now) const {
-    decltype(constraints_)::key_type key{snapshot_.next_boundary(now), grant, reach};
+    decltype(constraints_)::key_type key{snapshot_.next_boundary(now), grant, reachable};
     {
         const std::lock_guard lock(mutex_);
         if (const auto found = constraints_.find(key); found != constraints_.end())
@@ -85,11 +86,11 @@ std::shared_ptr<const JobConstraints> Steering::constraints_within(const Grant& 
     }
     const auto allowed_nodes = place(grant, now);
     const std::lock_guard lock(mutex_);
-    NodeSet excluded = nodes_in(reach) - allowed_nodes->allowed;
-    const NodeSet barred = method_->barred_in(reach);
+    NodeSet excluded = nodes_in(reachable) - allowed_nodes->allowed;
+    const NodeSet barred = method_->barred_in(reachable);
     if (!barred.empty()) excluded = excluded | barred;
     auto result = std::make_shared<const JobConstraints>(
-        JobConstraints{reach.reservation, excluded.str(), name_sum(excluded), barred});
+        JobConstraints{reachable.reservation, excluded.str(), name_sum(excluded), barred});
     make_room(result->excluded.size() + barred.size() * sizeof(std::string));
     return constraints_[std::move(key)] = std::move(result);
 }

@@ -20,10 +20,10 @@ struct AllowedNodes {
     std::uint64_t sum = 0;  ///< their name_sum
 };
 
-/// What a job must carry for Slurm to keep it to its placement.
+/// What a job must carry for Slurm to keep it to its allowed nodes.
 struct JobConstraints {
-    std::string reservation;         ///< one of ours, or none
-    std::string excluded;            ///< what it could still reach but may not use, as a host list
+    std::string reservation;  ///< one of ours, or none
+    std::string excluded;     ///< what it could still reachable but may not use, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
     NodeSet barred;                  ///< those that it names because the site has reserved them
 
@@ -34,7 +34,7 @@ struct JobConstraints {
 /// over the cluster and most jobs share one of a few. Safe in threads.
 class Steering {
 public:
-    /// With no `ushered`, no starter is running.
+    /// With no `with_starter`, no starter is running.
     explicit Steering(Snapshot snapshot, Layout layout = {}, ReservationCheck exists = {},
                       std::function<bool()> with_starter = {});
 
@@ -57,10 +57,10 @@ public:
 
 private:
     std::shared_ptr<const JobConstraints> constraints_within(const Grant& grant,
-                                                             const ReachableNodes& reach,
+                                                             const ReachableNodes& reachable,
                                                              Time now) const;
     // The caller of these holds the mutex.
-    const NodeSet& nodes_in(const ReachableNodes& reach) const;
+    const NodeSet& nodes_in(const ReachableNodes& reachable) const;
     void make_room(std::size_t bytes) const;
 
     Snapshot snapshot_;
@@ -74,7 +74,7 @@ private:
     mutable std::map<std::pair<Time, Grant>, std::shared_ptr<const AllowedNodes>> allowed_nodes_;
     mutable std::map<std::tuple<Time, Grant, ReachableNodes>, std::shared_ptr<const JobConstraints>>
         constraints_;
-    mutable std::map<ReachableNodes, NodeSet> reaches_;
+    mutable std::map<ReachableNodes, NodeSet> reachable_;
     mutable std::size_t known_bytes_ = 0;
 };
 

@@ -46,7 +46,8 @@ std::size_t plugins_layout(Site& site) {
 
 void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpdate update) {
     if (site.controller().runs_our_plugin()) {
-        // Only what cannot be ushered keeps its offer, and only a starter makes it differ.
+        // The plugin cannot tell that a job cannot be boosted, and would keep it to the usual scope
+        // while a starter runs. So such a job's scope is named. Any other goes back to the usual.
         const bool keeps_scope = review.scope != steering::NodeScope::usual &&
                                  !queue::can_be_boosted(job) &&
                                  steering::starter_is_running(site.policy());
@@ -93,7 +94,7 @@ public:
             if (!stale && !doubt) memory_.attempts_.erase(job.id);
             if (auto obstacle =
                     stale || doubt ? queue::obstacle_to_update(site_, job, review) : std::nullopt) {
-                (stale ? stuck : doubtful).push_back({job.label, std::move(*obstacle)});
+                (stale ? stuck : unverified).push_back({job.label, std::move(*obstacle)});
             } else if ((stale || (doubt && first)) && worth_trying(job, review)) {
                 tasks.push_back({&job, std::move(review)});
             } else if (stale) {
@@ -137,7 +138,7 @@ public:
     const std::shared_ptr<const Jobs>& jobs() const { return jobs_; }
 
     std::vector<Task> tasks;
-    std::vector<StuckJob> stuck, doubtful;
+    std::vector<StuckJob> stuck, unverified;
     std::unordered_map<JobId, const Job*> queued;
 
 private:
@@ -164,7 +165,8 @@ private:
     /// that needs a node which its reservation lacks, or which is behind a barrier.
     bool can_be_freed(const Job& job, const queue::Review& review) {
         if (!held_for_want_of_nodes(job)) return false;
-        // The starter has to see this verdict on its offer, and frees the job by taking that back.
+        // Slurm has held the job under a scope that the starter set. The starter must see that, or
+        // it would try again, and it frees the job itself when it takes the scope back.
         if (review.scope != steering::NodeScope::usual && queue::can_be_boosted(job) &&
             steering::starter_is_running(site_.policy()))
             return false;
@@ -244,7 +246,7 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
                 round.queued, [](const auto& entry) { return held_for_a_feature(*entry.second); });
             if (!read_jobs_) report.whole_queue = round.jobs();
             report.stuck = std::move(round.stuck);
-            report.doubtful = std::move(round.doubtful);
+            report.unverified = std::move(round.unverified);
             return;
         }
     }

@@ -14,7 +14,7 @@ struct StuckJob {
 struct QueueReport {
     std::size_t steered = 0, freed = 0;
     std::vector<StuckJob> stuck;
-    std::vector<StuckJob> doubtful;           ///< cannot be updated, but may well be right
+    std::vector<StuckJob> unverified;         ///< cannot be updated, but may well be right
     bool held_for_features = false;           ///< whether Slurm holds any job for a feature
     bool left_to_a_write = false;             ///< whether any job was: see early_exclude_lock.hpp
     std::shared_ptr<const Jobs> whole_queue;  ///< as the last look saw it, unless that saw a part

@@ -36,15 +36,15 @@ void attempt_part(SyncReport& report, const std::function<void()>& part) {
     }
 }
 
-/// Features and reservations are replaced whole, so two syncs take turns, each reading after the
-/// other.
+/// Features and reservations are replaced whole, so syncs run one at a time, and each reads
+/// what the last has left.
 std::optional<LockFile> lock_sync(Site& site, const SyncReport& report,
                                   std::chrono::seconds patience = sync_patience) {
     if (!report.applied) return std::nullopt;
-    LockFile turn(site.policy().database, sync_lock_suffix);
-    if (site.machine().lock(turn, LockFile::Kind::exclusive, patience)) {
-        site.begin_sync(turn);
-        return turn;
+    LockFile lock(site.policy().database, sync_lock_suffix);
+    if (site.machine().lock(lock, LockFile::Kind::exclusive, patience)) {
+        site.begin_sync(lock);
+        return lock;
     }
     throw failure("another sync has been updating the nodes for over " +
                   count_of(patience.count(), "second"));
@@ -69,8 +69,8 @@ void sync_barriers(Site& site, const Snapshot& snapshot, SyncReport& report) {
 
 /// Returns whether any was removed. No queued job should be in them by now.
 bool remove_surplus_reservations(Site& site, SyncReport& report) {
-    // Without a database there is nobody to take turns with, and backing out must still work.
-    const auto turn =
+    // Without a database there is no lock to take, and backing out must still work.
+    const auto lock =
         FileStamp::of(site.policy().database).inode != 0 ? lock_sync(site, report) : std::nullopt;
     if (site.policy().mode == Mode::off) sync_barriers(site, *site.current_snapshot(), report);
     auto native =
@@ -104,7 +104,7 @@ Nodes with_features_of(const NodePlan& plan, Nodes nodes) {
 void sync_nodes(Site& site, SyncReport& report) {
     const auto store = site.kept_store(report.applied ? store::Connection::Use::write
                                                       : store::Connection::Use::read);
-    const auto turn = lock_sync(site, report);
+    const auto lock = lock_sync(site, report);
     NodeSet unreached;
     const auto make_plan = [&] {
         const auto snapshot = site.current_snapshot();
@@ -173,7 +173,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     attempt_part(report, [&] {
         if (!remove_surplus_reservations(site, report) || !report.applied) return;
         const auto set_before = report.reservations_set.size();
-        sync_layout(site, report);  // one that was edited past mending is made afresh
+        sync_layout(site, report);  // one that was edited beyond repair is made afresh
         if (report.reservations_set.size() > set_before) steer();
     });
     if (!steers) {
@@ -191,7 +191,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     attempt_part(report, [&] { remember_cluster(site); });
     if (mode == Mode::off) return;
     attempt_part(report, [&] {
-        if (const auto turn = lock_sync(site, report))
+        if (const auto lock = lock_sync(site, report))
             store::update_spare(*site.kept_store(store::Connection::Use::read));
     });
     attempt_part(report, [&] { usage::sample_usage(site, state, options.watch); });
@@ -232,7 +232,7 @@ bool restore_unexpired(Site& site, bool dry_run) {
 void sync_layout(Site& site, SyncReport& report, std::chrono::seconds patience) {
     if (site.policy().mode != Mode::enforce) return;
     attempt_part(report, [&] {
-        const auto turn = lock_sync(site, report, patience);
+        const auto lock = lock_sync(site, report, patience);
         const auto snapshot = site.current_snapshot();
         const upkeep::Upkeep& upkeep = upkeep::upkeep_for(site.policy());
         upkeep.prepare(site, *snapshot, reporting_to(report, report.reservations_set));

@@ -61,7 +61,7 @@ Names SyncReport::warnings() const {
     for (const auto& [cause, jobs] : stuck_by_cause()) {
         lines.push_back(fmt::format("{} cannot be steered: {}", jobs, cause));
     }
-    for (const auto& [cause, jobs] : jobs_by_cause(queue.doubtful)) {
+    for (const auto& [cause, jobs] : jobs_by_cause(queue.unverified)) {
         lines.push_back(
             fmt::format("{} may exclude more nodes than its owner asked: {}", jobs, cause));
     }

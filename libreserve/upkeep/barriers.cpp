@@ -98,7 +98,7 @@ BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
     // waiting do not all start before it is resized, the barrier is put off at the last moment,
     // until then.
     constexpr Time time_to_resize = 5;
-    const bool is_put_off = snapshot.policy().steering == SteeringMode::reservation;
+    const bool is_put_off = steering::puts_jobs_in_reservations(snapshot.policy());
     for (auto& [time, names] : nodes_by_time) {
         plan.barriers.push_back(
             {time + (is_put_off && time <= now + steering::early_exclude_lead ? time_to_resize : 0),

@@ -15,7 +15,7 @@ public:
     Names outdated() const;
     void bring_up_to_date(SlurmWriter& slurm, const std::string& name);
 
-    /// Those that are no longer wanted, or were edited past mending and must be made afresh.
+    /// Those that are no longer wanted, or were edited beyond repair and must be made afresh.
     const Names& surplus() const { return surplus_; }
 
     /// After the queue has been steered: takes the running jobs out of these, and deletes them.

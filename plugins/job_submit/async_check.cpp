@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "base/descriptor.hpp"
+#include "base/pace.hpp"
 #include "base/work_queue.hpp"
 #include "common/guard.hpp"
 #include "config/paths.hpp"
@@ -122,7 +123,8 @@ void check_after(std::chrono::seconds delay, PendingCheck job) {
         if (job.pause == 1s)
             log_error(
                 fmt::format("job {} waits until it can be checked: see the gate's log", job.id));
-        const auto pause = std::exchange(job.pause, std::min(2 * job.pause, 30s));
+        const auto pause =
+            std::exchange(job.pause, std::chrono::seconds(doubled(job.pause.count(), 1, 30)));
         check_after(pause, std::move(job));
     });
 }

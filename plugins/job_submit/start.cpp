@@ -10,86 +10,63 @@
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/starting_job.hpp"
 #include "rules/wording.hpp"
+#include "steering/start_check.hpp"
 
 namespace reserve::job_submit {
 namespace {
 
-/// What the rules in memory say. It is spelled out later, outside slurmctld's locks.
+/// The words are made later, outside slurmctld's locks. So this keeps the rules alive.
 struct Judgement {
     RulesInForce rules;
-    Request request;
-    NodeSet forbidden;
-    Time time = 0;
+    steering::StartCheck check;
 
     std::string explanation() const {
-        return describe_misplacement(rules.snapshot(), request, forbidden, time);
+        return describe_misplacement(rules.snapshot(), check.request, check.forbidden, check.time);
     }
 
     Names arguments_for_the_gate() const {
         constexpr std::size_t most_nodes = 400;  // an argument has at most 128 KiB
-        Names first = forbidden.names();
+        if (check.forbidden.empty()) return {};
+        Names first = check.forbidden.names();
         first.resize(std::min(first.size(), most_nodes));
         return {NodeSet(std::move(first)).str(), explanation()};
     }
+
+    std::string log_line(std::uint32_t job) const {
+        if (!check.doubt.empty())
+            return fmt::format("allowed job {} unchecked: {}", job, check.doubt);
+        return fmt::format("audit: would refuse job {} of {}: {}", job, check.request.identity.user,
+                           explanation());
+    }
 };
 
-Judgement judge(const RulesInForce& rules, const StartingJob& job, void* record) {
-    const Snapshot& snapshot = rules.snapshot();
-    // The sharing takes a file to read, and matters only to a scavenger. This one rules that out.
-    Judgement result{rules,
-                     resolve_request(snapshot, {job.uid, job.account, job.partitions, job.qos,
-                                                job.reservations, JOB_SHARED_USER}),
-                     {},
-                     current_time()};
-    if (exemption(rules.policy(), result.request)) return {};
-    if (!rules.readable) throw failure("the reservations cannot be read");
-    if (snapshot.accounting() && assoc_mgr_root_assoc == nullptr)
-        throw failure("slurmctld has no accounts from slurmdbd yet");
-
-    const NodeSet given = NodeSet::parse(job.nodes);
-    result.forbidden = forbidden_nodes(snapshot, result.request, given, result.time);
-    const Policy::Scavenge& scavenge = rules.policy().scavenge;
-    if (!result.forbidden.empty() && (!scavenge.partitions.empty() || !scavenge.qos.empty())) {
-        result.request.sharing = slurm::sharing_of(copy_job(record)->shared);
-        result.forbidden = forbidden_nodes(snapshot, result.request, given, result.time);
-    }
-    if (!result.forbidden.empty() && snapshot.uses_groups() &&
-        result.request.identity.groups.empty())
-        throw failure("cannot look up the groups of user " + result.request.identity.user);
-    return result;
-}
-
+/// Returns whether the job has to wait.
 bool check_job(const StartingJob& job, void* record) {
     const RulesInForce rules = current_rules();
-    const Policy& policy = rules.policy();
-    const bool nothing_is_reserved = rules.readable && rules.snapshot().state().bookings.empty() &&
-                                     policy.default_policy == DefaultPolicy::shared;
-    if (policy.mode == Mode::off || nothing_is_reserved) return false;
+    const auto request = [&] {
+        return resolve_request(rules.snapshot(), {job.uid, job.account, job.partitions, job.qos,
+                                                  job.reservations, JOB_SHARED_USER});
+    };
+    steering::StartCheck check = steering::check_start(
+        rules.snapshot(),
+        {.nodes = job.nodes,
+         .request = request,
+         .sharing = [&] { return slurm::sharing_of(copy_job(record)->shared); },
+         .rules_are_readable = rules.readable,
+         .has_accounts = assoc_mgr_root_assoc != nullptr,
+         .rejects_on_error = rejects_on_error()},
+        current_time());
+    if (check.forbidden.empty() && check.doubt.empty()) return false;
 
-    std::shared_ptr<const Judgement> judgement;
-    try {
-        judgement = std::make_shared<const Judgement>(judge(rules, job, record));
-    } catch (const Error& error) {
-        if (policy.mode == Mode::enforce && (rules.readable || rejects_on_error())) {
-            check_later(job.id, running_slurm_conf(), [] { return Names{}; });
-            return true;
-        }
-        log_later(policy.database, [id = job.id, cause = std::string(error.what())] {
-            return fmt::format("allowed job {} unchecked: {}", id, cause);
-        });
-        return false;
+    const auto judgement = std::make_shared<const Judgement>(Judgement{rules, std::move(check)});
+    if (judgement->check.must_wait) {
+        check_later(job.id, running_slurm_conf(),
+                    [judgement] { return judgement->arguments_for_the_gate(); });
+    } else {
+        log_later(rules.policy().database,
+                  [id = job.id, judgement] { return judgement->log_line(id); });
     }
-    if (judgement->forbidden.empty()) return false;
-    if (policy.mode == Mode::audit) {
-        log_later(policy.database, [id = job.id, judgement] {
-            return fmt::format("audit: would refuse job {} of {}: {}", id,
-                               judgement->request.identity.user, judgement->explanation());
-        });
-        return false;
-    }
-    check_later(job.id, running_slurm_conf(),
-                [judgement] { return judgement->arguments_for_the_gate(); });
-    return true;
+    return judgement->check.must_wait;
 }
 
 }  // namespace

@@ -38,10 +38,12 @@ int main(int argc, char** argv) try {
                 sim::simulate_months(seed, days, contains(words, "--trace"));
             fmt::print(
                 "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals, {} starts "
-                "in a drain, {} stand-ins within {} s; after a "
+                "in a drain, {} stand-ins within {} s, {} boosted starts within {} s, {} passed "
+                "from memory, {} ticks within writes; after a "
                 "fault {} unchecked wrong starts, {} sruns cancelled\n",
                 seed, changes, jobs, tally.starts, faults, tally.refusals, tally.starts_in_a_drain,
-                tally.stand_ins, tally.slowest_stand_in, tally.unchecked_wrong_starts,
+                tally.stand_ins, tally.slowest_stand_in, tally.boosted_starts, tally.slowest_start,
+                tally.passed_from_memory, tally.ticks_within_writes, tally.unchecked_wrong_starts,
                 tally.sruns_cancelled);
         } catch (const std::exception& error) {
             ++failures;

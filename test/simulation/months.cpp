@@ -20,14 +20,15 @@ public:
                   .by_reservation = seed % 2 == 1,
                   .deny = seed % 5 == 3,
                   .always_shared = seed % 3 == 2 ? "n8" : "",
-                  .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6}) {
+                  .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6,
+                  .needs_starter = seed % 4 > 1 || seed % 16 > 11}) {
         world_.tracing = trace;
         world_.watching = true;
     }
 
     Summary run(int days) {
         while (world_.now < World::beginning + days * day) {
-            begin_spell(one_in(3));
+            begin_period(one_in(3));
             for (int bursts = 0; bursts < 3; ++bursts) {
                 for (int actions = 0; actions < 25; ++actions) act();
                 world_.pass(below(any_of<Time>({hour, 2 * day, 20 * day})));
@@ -69,12 +70,13 @@ private:
                      static_cast<FaultKind>(below(fault_kinds))};
     }
 
-    void begin_spell(bool calm) {
+    void begin_period(bool calm) {
         calm_ = calm;
         world_.fault_for = [this](std::string_view process) {
             return process == "gate" ? any_fault(8, 20) : any_fault(10, 25);
         };
         world_.meanwhile = [this] {
+            if (is_writing_ && one_in(4)) world_.interleave_watcher();
             if (!one_in(8)) return;
             if (one_in(3)) free_a_node();
             world_.schedule();
@@ -90,17 +92,17 @@ private:
         if (!running.empty()) world_.slurm.finish(any_of(running), JobRecord::End::finished);
     }
 
-    void break_or_mend_a_node() {
+    void break_or_repair_a_node() {
         Names broken, held;
         for (const Node& node : world_.slurm.nodes.visible) {
             if (node.is_broken) broken.push_back(node.name);
             if (!world_.oracle.holder(node.name, world_.now).empty()) held.push_back(node.name);
         }
-        const bool mends = held.empty() || below(3) < std::ssize(broken);
-        if (mends && broken.empty()) return;
-        const std::string name = any_of(mends ? broken : held);
-        world_.note(name + (mends ? " is mended" : " breaks"));
-        world_.slurm.set_broken(name, !mends);
+        const bool repairs = held.empty() || below(3) < std::ssize(broken);
+        if (repairs && broken.empty()) return;
+        const std::string name = any_of(repairs ? broken : held);
+        world_.note(name + (repairs ? " is repaired" : " breaks"));
+        world_.slurm.set_broken(name, !repairs);
         world_.pass(0);
     }
 
@@ -109,7 +111,7 @@ private:
         if (roll < 30) {
             edit();
         } else if (roll < 35) {
-            break_or_mend_a_node();
+            break_or_repair_a_node();
         } else if (roll < 98 && world_.slurm.is_up) {
             try {
                 roll < 90 ? submit() : edit_job();
@@ -244,7 +246,9 @@ private:
             world_.note(fmt::format("change {}: {}", result.id, join(result.changes, "; ")));
         };
         const ChangeId before = world_.store().last_change();
+        const Time began = world_.now;
         bool refused = false;
+        is_writing_ = true;
         world_.run(
             [&](Site& site) {
                 try {
@@ -255,13 +259,17 @@ private:
                 }
             },
             any_fault(3, 40));
-        if (refused && world_.store().last_change() != before)
+        is_writing_ = false;
+        const auto is_roots = [&](const store::HistoryEntry& each) {
+            return each.id > before && each.via != "watcher";
+        };
+        if (refused && std::ranges::any_of(world_.store().history(began), is_roots))
             throw Violation("a write said that nothing changed, and something did");
     }
 
     std::mt19937_64 random_;
     World world_;
-    bool calm_ = false;
+    bool calm_ = false, is_writing_ = false;
 };
 
 }  // namespace

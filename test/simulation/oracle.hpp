@@ -11,6 +11,7 @@ struct Setup {
     bool accounting = false, by_reservation = false, deny = false;
     std::string always_shared;  ///< one node, or none
     bool gate_is_a_prolog = false;
+    bool needs_starter = false;  ///< Slurm stops at waiting jobs, and has the setting for boosts
 };
 
 /// The rules, written again from docs/rules.md over the database's rows. It shares no code with

@@ -1,5 +1,6 @@
 #include "simulation/plugin.hpp"
 
+#include "rules/wording.hpp"
 #include "simulation/people.hpp"
 #include "simulation/slurm.hpp"
 #include "steering/markers.hpp"
@@ -55,6 +56,21 @@ steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::str
         {request_of(job), request_of(changed), job.exclude, note, update.exclude, "", by_operator,
          join(job.reservations), update.reservation.has_value()},
         now);
+}
+
+steering::StartCheck Plugin::on_start(const Job& job, Time now) {
+    refresh();
+    const auto request = [&] {
+        Job alone = job;
+        alone.sharing = Sharing::same_user;
+        return request_of(alone);
+    };
+    return steering::check_start(steering_->snapshot(),
+                                 {job.nodes, request, [&] { return job.sharing; }}, now);
+}
+
+std::string Plugin::explain(const steering::StartCheck& check) const {
+    return describe_misplacement(steering_->snapshot(), check.request, check.forbidden, check.time);
 }
 
 steering::OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,

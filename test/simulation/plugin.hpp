@@ -4,14 +4,15 @@
 #include "config/policy_follower.hpp"
 #include "steering/admission.hpp"
 #include "steering/job_request.hpp"
+#include "steering/start_check.hpp"
 #include "store/state_cache.hpp"
 
 namespace reserve::sim {
 
 class Slurm;
 
-/// The plugin's own admission, steering and caches. This stands in only for plugins/job_submit,
-/// which reads and writes Slurm's structures.
+/// The plugin's own admission, steering, gate and caches. This stands in only for
+/// plugins/job_submit, which reads and writes Slurm's structures.
 class Plugin : private steering::OwnerLookup {
 public:
     Plugin(const Slurm& slurm, std::string policy_path)
@@ -22,6 +23,9 @@ public:
                                 const JobUpdate& update,
                                 const std::optional<std::string>& partition, bool by_operator,
                                 Time now);
+    steering::StartCheck on_start(const Job& job, Time now);
+    /// As the plugin words it for reserve-gate.
+    std::string explain(const steering::StartCheck& check) const;
 
 private:
     void refresh();

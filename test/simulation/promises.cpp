@@ -1,4 +1,4 @@
-// The World's checks of what holders are promised: empty nodes, and stand-ins.
+// The World's checks of what holders are promised: empty nodes, stand-ins and prompt starts.
 #include <fmt/format.h>
 
 #include "simulation/world.hpp"
@@ -58,8 +58,47 @@ void World::check_stand_ins() {
     }
 }
 
+void World::check_prompt_starts() {
+    constexpr Time longest_wait = 15;
+    const auto before = std::exchange(runnable_since_, {});
+    if (!should_be_in_step()) return;
+    NodeSet free;
+    for (const Node& node : slurm.nodes.visible) {
+        if (node.in_service && node.cpus_used < node.traits.cpus)
+            free = free | NodeSet({node.name});
+    }
+    for (const auto& [id, each] : slurm.jobs) {
+        constexpr Time longest_boost = 20;
+        if (each.job.nice == each.asked.nice) continue;
+        if (now - std::max(each.boosted_at, last_trouble_) > longest_boost)
+            throw Violation(fmt::format("stuck: job {} keeps a nice value of ours", id));
+    }
+    // No job here has a nice value of its own, so Slurm's order is that of the ids.
+    for (const auto& [id, each] : slurm.jobs) {
+        const bool is_overflow_delay = each.requeued_at == 0 && !each.awaits_nodes;
+        if (each.job.stage != Job::Stage::queued || (each.not_before > now && !is_overflow_delay))
+            continue;
+        const NodeSet allowed = oracle.allowed(each, slurm, now) - slurm.behind_barriers(each);
+        const bool has_room = std::cmp_greater_equal((allowed & free).size(), each.asked.nodes);
+        free = free - allowed;  // it may be waiting for any of them
+        if (!has_room || each.in_prolog || each.job.needs.partitions.front() == "scavenger")
+            continue;
+        const Time since = runnable_since_[id] = before.contains(id) ? before.at(id) : now;
+        tally.slowest_start = std::max(tally.slowest_start, now - since);
+        if (now - since >= longest_wait) {
+            throw Violation(fmt::format(
+                "late: job {} of {} is next in line and has room, but waits", id, each.asked.user));
+        }
+    }
+}
+
 Time World::next_promise_due() const {
-    if (!owed_since_.empty()) return now + 1;
+    const auto is_boosted = [](const auto& entry) {
+        return entry.second.job.nice != entry.second.asked.nice;
+    };
+    if (!owed_since_.empty() || !runnable_since_.empty() ||
+        (setup_.needs_starter && watching && std::ranges::any_of(slurm.jobs, is_boosted)))
+        return now + 1;
     Time next = oracle.next_drain(now - 1) - steering::early_exclude_lead;
     for (const auto& [name, since] : broken_since_) {
         if (since + Oracle::replace_after > now)

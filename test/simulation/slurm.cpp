@@ -109,9 +109,11 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     job.requeueable = update.requeueable.value_or(job.requeueable);
     job.on_hold = update.hold || (job.on_hold && job.reason != "BadConstraints");
     if (stops_at_waiting_jobs) job.reason = "None";
+    if (update.nice && job.nice == record.asked.nice) record.boosted_at = now_;
     if (update.nice) set_nice(job, *update.nice);
     if (stops_awaiting) record.awaits_nodes = false;
-    if (update.start_now || stops_awaiting || (outcome.end_pause && job.eligible > now_))
+    if (update.start_now || stops_awaiting ||
+        (outcome.end_pause && record.requeued_at == 0 && job.eligible > now_))
         record.not_before = job.eligible = now_;
 }
 
@@ -125,7 +127,7 @@ void Slurm::requeue(JobId id, bool hold) {
     record.job.end = forever;
     record.job.on_hold = hold;
     record.requeued_at = now_;
-    record.not_before = now_ + requeue_delay;
+    record.not_before = record.job.eligible = now_ + requeue_delay;
     count_busy_cpus();
 }
 

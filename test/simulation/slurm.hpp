@@ -21,7 +21,7 @@ struct JobRecord {
     Job job;  ///< as an RPC shows it
     Submit asked;
     std::optional<std::string> note;
-    Time not_before = 0, requeued_at = 0;
+    Time not_before = 0, requeued_at = 0, boosted_at = 0;
     bool in_prolog = false;
     bool awaits_nodes = false;  ///< see Outcome::awaits_nodes_at
     Time due_off_by = forever;  ///< the handover that its nodes were draining for when it got them
@@ -48,6 +48,7 @@ public:
 
     /// Gives nodes to jobs, and returns those. Each then waits for end_prolog.
     std::vector<JobId> schedule();
+    Plugin& plugin() { return plugin_.value(); }
     /// Returns whether the job's script starts.
     bool end_prolog(JobId id, bool failed);
     /// And the reservations that are over.

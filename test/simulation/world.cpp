@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cluster/scheduler_settings.hpp"
 #include "config/policy_follower.hpp"
 #include "gate/prolog.hpp"
 #include "simulation/people.hpp"
@@ -16,6 +17,10 @@ World::World(const Setup& setup, const std::string& earlier_database)
         store::create_database(database(), {geteuid(), getegid()});
     } else {
         store::replace_database(database(), earlier_database, {geteuid(), getegid()});
+    }
+    if (setup.needs_starter) {
+        slurm.stops_at_waiting_jobs = true;
+        slurm.settings.scheduler_parameters = {std::string(prompt_scheduling)};
     }
     reader_.emplace(database(), store::Connection::Use::read);
     scratch_.write("slurm.conf", setup.accounting
@@ -48,6 +53,10 @@ Policy World::policy() const {
 Machine World::machine() {
     const auto pause = [this](Machine::Duration time) {
         observe();
+        // The process that holds the lock cannot go on until this one returns. A real watcher would
+        // outwait it; the nearest that we can do is to have it killed while it waits.
+        if (is_in_watcher_ && faults.depth() > 1 && time >= std::chrono::milliseconds(10))
+            throw Killed{};
         for (paused_ += time; paused_ >= std::chrono::seconds(1);
              paused_ -= std::chrono::seconds(1))
             ++now;
@@ -130,6 +139,7 @@ void World::schedule() {
     for (const JobId id : slurm.schedule()) {
         note(fmt::format("job {} gets {}", id, record(id).job.nodes));
         prologs_.push_back({id, oracle.era()});
+        tally.boosted_starts += record(id).job.nice != record(id).asked.nice ? 1 : 0;
         note_drain(slurm.jobs.at(id));
     }
 }
@@ -146,7 +156,23 @@ void World::run_gates() {
     }
 }
 
-void World::run_gate(const Prolog& prolog) {
+bool World::passes_from_memory(Prolog& prolog) {
+    const Job& job = record(prolog.id).job;
+    if (job.stage != Job::Stage::running) return true;
+    if (std::exchange(prolog.waits_for_the_program, true)) return false;
+    const steering::StartCheck check = slurm.plugin().on_start(job, now);
+    if (!check.forbidden.empty())
+        prolog.remembered = {check.forbidden, slurm.plugin().explain(check)};
+    tally.passed_from_memory += check.must_wait ? 0 : 1;
+    return !check.must_wait;
+}
+
+void World::run_gate(Prolog prolog) {
+    if (!setup_.gate_is_a_prolog && !slurm.is_up) return prologs_.push_back(prolog);
+    if (!setup_.gate_is_a_prolog && passes_from_memory(prolog)) {
+        if (slurm.end_prolog(prolog.id, false)) judge_start(record(prolog.id), prolog, false);
+        return;
+    }
     const Job job = record(prolog.id).job;
     gate::Progress progress = gate::Progress::none;
     const auto log = [this](const std::string& line) {
@@ -167,6 +193,15 @@ void World::run_gate(const Prolog& prolog) {
             }
         },
         fault_for("gate"));
+    if (progress == gate::Progress::none && prolog.remembered) {
+        run([&](Site& site) {
+            try {
+                gate::Gate(site, job.id, log, progress).act_on(*prolog.remembered);
+            } catch (const Error& error) {
+                log(error.what());
+            }
+        });
+    }
     const bool struck = outcome.struck || !slurm.is_up, was_alive = slurm.jobs.contains(job.id);
     const steering::GateAnswer answer = gate::answer_to_plugin(progress);
     if (!setup_.gate_is_a_prolog && answer == steering::GateAnswer::ask_again)
@@ -221,16 +256,30 @@ void World::tick_watcher() {
             watcher_connection_, policy(), scratch_.path("slurm.conf"),
             [this](const std::string& line, bool) { note("watcher: " + line); }, machine());
     }
-    strikes_before_watcher_ = faults.strikes;
+    const auto strikes_before = faults.strikes;
+    const bool is_interleaved = faults.depth() > 0;
+    if (!is_interleaved) strikes_before_watcher_ = strikes_before;
+    is_in_watcher_ = true;
     const auto outcome = faults.run(fault_for("watcher"), [&] { watcher_->tick(); });
+    is_in_watcher_ = false;
     observe();
     if (outcome.killed) {
         note("the watcher is killed");
         watcher_.reset();
         watcher_due_ = now + restart_delay;
     }
-    const bool struck = faults.strikes != strikes_before_watcher_ || !slurm.is_up;
-    last_trouble_ = struck ? forever : std::min(last_trouble_, now);
+    if (faults.strikes != strikes_before || outcome.killed || !slurm.is_up) {
+        last_trouble_ = forever;
+    } else if (!is_interleaved) {  // or the other process may yet leave something undone
+        last_trouble_ = std::min(last_trouble_, now);
+    }
+}
+
+void World::interleave_watcher() {
+    if (is_in_watcher_ || faults.depth() != 1 || LockFile::is_taken(database(), sync_lock_suffix))
+        return;
+    ++tally.ticks_within_writes;
+    tick_watcher();
 }
 
 void World::step() {
@@ -249,6 +298,7 @@ void World::step() {
     check_stand_ins();
     schedule();
     run_gates();
+    if (setup_.needs_starter) check_prompt_starts();
 }
 
 Time World::next_due() const {
@@ -298,7 +348,8 @@ void World::check_early_excludes() const {
         const bool has_no_early_exclude = setup_.by_reservation && each.job.batch;
         if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_early_exclude)
             continue;
-        if (each.requeued_at == now) continue;  // it may have had nodes when the fences were set
+        if (each.requeued_at == now)
+            continue;  // it may have had nodes at the time of the early excludes
         const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
         if (!wrong.empty())
             throw Violation(fmt::format("late: Slurm still offers {} to job {} of {}", wrong.str(),
@@ -310,6 +361,9 @@ void World::check_job_is_steered(const JobRecord& record) const {
     const Job& job = record.job;
     const NodeSet allowed = oracle.allowed(record, slurm, now), open = slurm.open_to(job);
     if (!job.on_hold && open == allowed) return;
+    // The starter gives a job a part of its nodes at a time. check_prompt_starts sees that this is
+    // the right part.
+    if (!job.on_hold && setup_.needs_starter && allowed.includes(open)) return;
     throw Violation(fmt::format("stuck: job {} of {} may use {}, but {}", job.id, record.asked.user,
                                 allowed.brief(),
                                 job.on_hold ? "is held" : "Slurm offers it " + open.brief()));

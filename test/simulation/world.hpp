@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "gate/gate.hpp"
 #include "simulation/connection.hpp"
 #include "simulation/oracle.hpp"
 #include "support/scratch.hpp"
@@ -18,6 +19,8 @@ struct Violation : std::logic_error {
 struct Tally {
     std::int64_t starts = 0, refusals = 0;
     std::int64_t starts_in_a_drain = 0, stand_ins = 0;
+    std::int64_t boosted_starts = 0, passed_from_memory = 0, ticks_within_writes = 0;
+    Time slowest_start = 0;     ///< from when the job was next in line and had room
     Time slowest_stand_in = 0;  ///< from when it could have come
     /// What the limits in docs/gate.md allow after a fault: the first only to a prolog.
     std::int64_t unchecked_wrong_starts = 0, sruns_cancelled = 0;
@@ -48,6 +51,8 @@ public:
     /// Lets Slurm give nodes to jobs, which then wait for their gates.
     void schedule();
     void run_gates();
+    /// For `meanwhile`: the watcher has a tick while another process waits for an RPC.
+    void interleave_watcher();
     /// Moves the clock. It stops at each second in which something is due: a job's end, a
     /// reservation's start, a restart.
     void pass(Time seconds);
@@ -86,13 +91,17 @@ private:
     struct Prolog {
         JobId id;
         std::size_t era;
+        bool waits_for_the_program = false;  ///< the gate inside slurmctld has not passed it
+        std::optional<gate::Misplacement> remembered;
     };
 
     Policy policy() const;
     Machine machine();
     void observe();
     void before_rpc(const std::string& name);
-    void run_gate(const Prolog& prolog);
+    /// Returns whether the gate inside slurmctld is done with it.
+    bool passes_from_memory(Prolog& prolog);
+    void run_gate(Prolog prolog);
     void judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck);
     void judge_kill(const JobRecord& record);
     void tick_watcher();
@@ -108,6 +117,7 @@ private:
     void note_drain(JobRecord& record);
     void check_handovers();
     void check_stand_ins();
+    void check_prompt_starts();
     Time next_promise_due() const;
     void check_nothing_lingers() const;
 
@@ -119,6 +129,8 @@ private:
     Time last_trouble_ = 0;  ///< until when a fault kept Slurm out of step; forever while one does
     /// Since when a watcher could know that a node is broken, and since when it is owed a stand-in.
     std::map<std::string, Time> broken_since_, owed_since_;
+    std::map<JobId, Time> runnable_since_;
+    bool is_in_watcher_ = false;
     std::deque<Prolog> prologs_;
     std::optional<store::Connection> reader_;
     SlurmConnection watcher_connection_;

@@ -1,4 +1,4 @@
-// The gate as a program: slurmctld's prolog, or the slow way of the gate inside slurmctld.
+// The gate as a program: slurmctld's prolog, or the check that the gate inside slurmctld asks for.
 #include <fmt/format.h>
 
 #include <cstdlib>

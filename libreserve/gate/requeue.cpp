@@ -13,14 +13,14 @@ namespace {
 /// Two gates can meet on one job: each part of a heterogeneous job has its own, and a slurmctld
 /// that restarts asks again. The later one must not requeue a job that has started elsewhere.
 std::optional<LockFile> lock_gate(Site& site) {
-    std::optional<LockFile> turn;
+    std::optional<LockFile> lock;
     try {
-        turn.emplace(site.policy().database, gate_lock_suffix);
+        lock.emplace(site.policy().database, gate_lock_suffix);
     } catch (const Error&) {
         return std::nullopt;  // the database's folder is gone, and the job must still be stopped
     }
-    if (site.machine().lock(*turn, LockFile::Kind::exclusive, std::chrono::seconds(30)))
-        return turn;
+    if (site.machine().lock(*lock, LockFile::Kind::exclusive, std::chrono::seconds(30)))
+        return lock;
     throw failure("another gate has been requeueing for half a minute");
 }
 
@@ -32,7 +32,7 @@ bool Gate::requeue() {
     const auto obstacle = queue::obstacle_to_update(
         site_, job_, {.removed = nodes_named_in(job_.exclude) - site_.view().nodes()->names});
 
-    const auto turn = lock_gate(site_);
+    const auto lock = lock_gate(site_);
     const Job judged = job_;
     if (!load_running_job() || job_.start != judged.start || job_.nodes != judged.nodes) {
         progress_ = Progress::may_start;  // the start that we judged is over

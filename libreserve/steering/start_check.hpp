@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "rules/decide.hpp"
+
+/// The gate inside slurmctld, as far as it needs nothing of Slurm's. It judges a starting job from
+/// the rules in memory. Those may be behind, so it never stops a job itself: it makes the job wait
+/// for reserve-gate, which reads everything afresh.
+namespace reserve::steering {
+
+struct StartFacts {
+    std::string_view nodes;  ///< that the job has been given
+    /// The job as if it had --exclusive=user. Throws an Error if its owner cannot be looked up.
+    std::function<Request()> request;
+    /// Its real sharing, which takes a file to read.
+    std::function<Sharing()> sharing;
+    bool rules_are_readable = true, has_accounts = true;
+    bool rejects_on_error = false;  ///< on_error in the policy
+};
+
+struct StartCheck {
+    bool must_wait = false;  ///< for reserve-gate
+    std::string doubt;       ///< why the rules in memory cannot tell, if so
+    NodeSet forbidden;       ///< of the job's nodes, if they can
+    Request request;
+    Time time = 0;
+};
+
+StartCheck check_start(const Snapshot& snapshot, const StartFacts& job, Time now);
+
+}  // namespace reserve::steering
