@@ -83,6 +83,9 @@ _DATABASE_-audit.log
 _DATABASE_-boosts
 	The nice values that the watcher has set, so that they can be undone after a crash.
 
+_DATABASE_-watch, -sync, -exclude, -gate, -owners
+	Locks, and a note of who has queued jobs. They need no backup.
+
 # SEE ALSO
 
 *reserve.yaml*(5), *job_submit_reserve*(8), *prep_reserve*(8), *reserve-gate*(8),

@@ -53,7 +53,8 @@ std::vector<Booking> joined_by_team(std::vector<Booking> bookings) {
     return joined;
 }
 
-/// Within the second of a look, the time alone does not tell what the look saw.
+/// A holding that began or ended in the very second of the last look may or may not have been seen,
+/// so this goes by what that look recorded.
 bool is_seen(const MonitorPlan& plan, const std::string& node, const Booking& booking) {
     const MonitorState& monitor_state = plan.monitor_state;
     const auto logged = monitor_state.holdings.find(node);

@@ -74,7 +74,8 @@ const NodeSet& QueueReviewer::nodes_lost(const steering::AllowedNodes& before,
 
 bool QueueReviewer::needs_early_exclude(const Job& job, const Grant& before, const Grant& after) {
     if (!job.batch || !steering_.method().jobs_follow_their_team() || before != after) return true;
-    // No reservation of ours guards the nodes of a team that is steered by list.
+    // Resizing a reservation protects a node only if its next holder has one. A team that overlaps
+    // one of the site's reservations is steered by list instead.
     if (!teams_may_have_lists_) {
         teams_may_have_lists_ =
             std::ranges::any_of(site_.view().reservations(), [&](const NativeReservation& each) {

@@ -22,6 +22,8 @@ public:
 
     /// After the clock has stepped back to `now`.
     void forget_times(Time now);
+    /// While slurmctld is down no job can start, so no team counts as kept waiting for that time.
+    void note_break() { watch_ = {}; }
 
     /// Unless it is running, it only watches for teams that are kept waiting. Returns the events
     /// that it has recorded.

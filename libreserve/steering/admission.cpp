@@ -15,12 +15,14 @@ Outcome refusal(std::string message) {
     return {.refuse = true, .message = std::move(message)};
 }
 
-/// Slurm reads more than we do, such as feature{x}, and ignores our part of a list that has it.
+/// Slurm's --exclude takes forms that we cannot read, such as feature{x}. In a list that has one,
+/// Slurm ignores the part that we add, so the job has to be refused.
 Outcome unreadable_exclude(const Error& error) {
     return refusal(fmt::format("{}. Exclude nodes by their NodeName", error.what()));
 }
 
-/// Slurm 24.11 overlooks an unknown name that has ours after it, and keeps it in the list.
+/// Throws for an unknown node. Slurm would refuse it too, but 24.11 fails to once our names follow
+/// it, and the job then keeps a list that no update can pass.
 NodeSet excluded_by_user(const Snapshot& snapshot, std::string_view list) {
     NodeSet named = NodeSet::parse(list);
     if (snapshot.cluster_nodes().includes(named)) return named;
@@ -49,7 +51,8 @@ struct JudgedJob {
                        : steering.constraints(decision.grant, request, now, scope);
     }
 
-    /// Whether rule 9 has anything to choose from.
+    /// Whether the job may overflow and also fits its teams' own nodes, which it is then to try
+    /// first.
     bool could_run_on_own_nodes(const Inventory& inventory, const Needs& needs) const {
         return overflows(decision.grant) && request.reservations.empty() &&
                fit::fit({needs}, fit::Resources(inventory),
@@ -140,7 +143,8 @@ bool needs_draining_nodes(const JudgedJob& job, const Inventory& inventory,
                          inventory, allowed);
 }
 
-/// What the edit brings in that requires a reservation, where Slurm would take ours for one.
+/// The partition or QOS that the edit adds and that requires a reservation, if any. Slurm would
+/// accept the team's reservation for it, which would open it to the whole team.
 std::string new_demand(const Steering& steering, const JobEdit& edit) {
     if (edit.our_reservation.empty() || !edit.after.reservations.empty()) return {};
     const Names known = steering.site().demands_on(edit.before.partitions, edit.before.qos);
@@ -165,7 +169,7 @@ bool differ_only_by_partition(const JudgedJob& one, const JudgedJob& other) {
            one.decision.grant.teams == other.decision.grant.teams;
 }
 
-/// Where the job may run however much of the edit Slurm applies.
+/// The nodes that are safe whether Slurm applies the whole edit, or only its list.
 NodeSet safe_either_way(const JudgedJob& before, const JudgedJob& after) {
     const NodeSet &was = before.allowed_nodes->allowed, &will_be = after.allowed_nodes->allowed;
     if (!differ_only_by_partition(before, after) || before.request.partitions.empty())
@@ -183,7 +187,7 @@ void add_message(Outcome& outcome, const std::string& text) {
     outcome.message += (outcome.message.empty() || text.empty() ? "" : "; ") + text;
 }
 
-/// By the rules at `job.now`.
+/// Admits the job by the rules at `job.now`, which is in the future if it is to wait for nodes.
 Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& submission) {
     const Steering& steering = job.steering;
     if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
@@ -193,17 +197,20 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     if (sharing != job.request.sharing) outcome.sharing = sharing;
     if (job.could_run_on_own_nodes(inventory, submission.needs)) {
         outcome.pause = submission.may_pause && steering.starter_helps();
-        // srun would tell its user that the nodes are reserved, if they were out of its reach.
+        // Only a batch job that waits for the starter can begin with a part of its nodes. An srun
+        // would tell its user that the nodes which it needs are reserved.
         if (!outcome.pause || !submission.batch) job.scope = NodeScope::all_nodes;
     }
-    // Whose nodes a block has can change while the job waits or runs, and the flag cannot.
+    // --exclusive=topo keeps all other jobs off a whole block. Some of the block's nodes may pass
+    // to another team while the job waits or runs, and the flag cannot be taken off then.
     if (submission.wants_whole_block && job.decision.verdict == Verdict::steer) {
         outcome.sharing = Sharing::nobody;
         outcome.message =
             "--exclusive=topo could block other teams' nodes, so the job gets --exclusive instead";
     }
     auto constraints = job.constraints();
-    // Slurm would reject it in a reservation. Once it is queued, sync can put it in.
+    // Slurm rejects a new job in a reservation if it needs nodes that are behind a barrier. So it
+    // is queued with a list instead, and the next sync moves it into the reservation.
     if (!constraints->reservation.empty() && needs_draining_nodes(job, inventory, submission)) {
         job.by_list = true;
         constraints = job.constraints();
@@ -270,7 +277,7 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
               Time now) {
     const auto arrival = arrival_to_await(steering, inventory, submission, now);
     JudgedJob job(steering, submission.request, arrival.value_or(now));
-    // Our reservations do not have the coming nodes yet.
+    // Our native reservations do not have the coming nodes yet, so only a list can steer it there.
     if (arrival) job.by_list = steering.method().jobs_follow_their_team();
     Outcome outcome = admit_as(job, inventory, submission);
     if (arrival && !outcome.refuse) {
@@ -331,7 +338,8 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const std::string ours =
         more.empty() ? constraints->excluded
                      : ((more & snapshot.nodes()) | NodeSet::parse(constraints->excluded)).str();
-    // The note from the submit would take the user's list for ours, if it is what ours was then.
+    // The job still has its note from the submit. If the user's list now equals the list that the
+    // note was made for, own_part would misread it, unless the two parts stay marked.
     const bool stays_marked = method.jobs_follow_their_team() || own_part(own, edit.note) != own;
     Outcome outcome{.list = ExcludeList{own, ours}.str(stays_marked)};
     if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();

@@ -8,8 +8,8 @@
 
 namespace reserve::steering {
 
-/// Everything that we write into a job's fields. Queued jobs carry these across upgrades, and the
-/// plugin may be of another release than sync, so none may change.
+/// Everything that we write into a job's fields. Queued jobs carry these across upgrades, so they
+/// are stored data: every later release has to read them.
 namespace marker {
 // clang-format off
 constexpr std::string_view

@@ -32,8 +32,7 @@ constexpr Time overflow_delay = 5;
 struct WatcherLock {
     static constexpr std::string_view suffix = "-watch";
     enum Byte {
-        leader,   ///< held by the one watcher that works
-        standby,  ///< by one of those that wait to take over
+        leader,   ///< held by the watcher that does more than sync
         starter,  ///< by the leader, while it boosts jobs and sets their scopes
     };
 };

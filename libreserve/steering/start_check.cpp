@@ -6,8 +6,8 @@ namespace reserve::steering {
 namespace {
 
 StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
-    // The sharing matters only to a scavenger, and the request's rules scavenging out. So a job
-    // that passes with it passes with any, and the real one is read only for a job that does not.
+    // The sharing matters only to a scavenger, and --exclusive=user rules scavenging out. So a job
+    // that passes with that passes with any, and the real one is read only for a job that does not.
     StartCheck check{.request = job.request(), .time = now};
     if (exemption(snapshot.policy(), check.request)) return {};
     if (!job.rules_are_readable) throw failure("the reservations cannot be read");

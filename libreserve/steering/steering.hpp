@@ -22,8 +22,8 @@ struct AllowedNodes {
 
 /// What a job must carry for Slurm to keep it to its allowed nodes.
 struct JobConstraints {
-    std::string reservation;  ///< one of ours, or none
-    std::string excluded;     ///< what it could still reachable but may not use, as a host list
+    std::string reservation;         ///< one of ours, or none
+    std::string excluded;            ///< its reachable nodes less its allowed ones, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
     NodeSet barred;                  ///< those that it names because the site has reserved them
 

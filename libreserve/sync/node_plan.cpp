@@ -98,7 +98,8 @@ NodePlan plan_nodes(const Site& site, const Snapshot& snapshot, const Nodes& nod
             mark.original_weight = old.original_weight.value_or(node.weight);
         } else if (old.original_weight) {
             weight = line != nullptr ? line->weight() : *old.original_weight;
-            // No update can give that one back, so the next lower stands in until a reconfigure.
+            // An update cannot set Weight=INFINITE. The next lower weight serves until a
+            // reconfigure reads slurm.conf again.
             if (weight == infinite_weight && node.weight != infinite_weight) --*weight;
         }
         if (weight && *weight != node.weight) by_weight[*weight].push_back(node.name);

@@ -94,9 +94,9 @@ BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
             }
         }
     }
-    // Jobs that follow a native reservation get no early exclude. So that those that were kept
-    // waiting do not all start before it is resized, the barrier is put off at the last moment,
-    // until then.
+    // Jobs in a native reservation get no early exclude. Those that the barrier has kept waiting
+    // would all start on the node in the moment between the handover and the resizing of their
+    // reservation. So just before the handover, the barrier is moved a few seconds later.
     constexpr Time time_to_resize = 5;
     const bool is_put_off = steering::puts_jobs_in_reservations(snapshot.policy());
     for (auto& [time, names] : nodes_by_time) {

@@ -13,7 +13,8 @@ constexpr Time native_lifetime = Time{10} * 365 * 24 * 3600;
 NativeReservation reservation_of_ours(const Site& site, const std::string& name,
                                       const NodeSet& nodes) {
     NativeReservation result{name, nodes, {site.now(), site.now() + native_lifetime}};
-    // Slurm lets everyone in, and the plugin decides who is put there.
+    // A reservation has to name who may use it. Ours name everyone, since the plugin alone decides
+    // which jobs are put there.
     if (site.controller().enforces_associations) {
         result.accounts = {"root"};
     } else {

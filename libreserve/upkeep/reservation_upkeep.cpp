@@ -63,7 +63,8 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
     return wanted;
 }
 
-/// With no plugin to put jobs into them, they would keep every team off its own nodes.
+/// None is wanted without the plugin: with nothing to put jobs into our reservations, they would
+/// keep every team off its own nodes.
 NativeReservations ours_among(const std::vector<NativeReservation>& live, const Site& site,
                               const Snapshot& snapshot) {
     if (!site.controller().runs_our_plugin()) return {site, live, {}};

@@ -12,7 +12,8 @@ std::vector<RecordedReservation> record_site_reservations(
     if (site.controller().hides_reservations) return recorded;
     for (const auto& each : live) {
         const auto has = [&](std::string_view flag) { return has_flag(each, flag); };
-        // A floating one would make a new layout of every sync.
+        // A TIME_FLOAT reservation's start moves with the clock. Recording it would change the
+        // layout, and make slurmctld reload it, at every sync.
         if (steering::is_our_reservation(each.name) || each.nodes.empty() || has("TIME_FLOAT"))
             continue;
         recorded.push_back({.name = each.name,

@@ -6,7 +6,7 @@
 namespace reserve::watcher {
 
 /// A site may run a watcher on each controller. The one that holds a lock beside the database does
-/// all the work, and the others wait for the kernel to free it.
+/// the work that must not be done twice, and another gets the lock when the kernel frees it.
 class Leadership {
 public:
     bool is_held() const { return leader_.has_value(); }
@@ -17,18 +17,12 @@ public:
         return leader_ && (database != database_ || inode_of_lock() != inode_);
     }
 
-    /// Returns whether it has the lock now. If not, it lets the leader know that it stands by.
-    bool try_to_take(const std::string& database) {
-        standby_.reset();
+    /// Does nothing while there is no database.
+    void try_to_take(const std::string& database) {
+        if (FileStamp::of(database).inode == 0) return;
         database_ = database;
         leader_ = try_lock(Lock::leader);
         inode_ = inode_of_lock();
-        if (!leader_) standby_ = try_lock(Lock::standby);
-        return is_held();
-    }
-
-    bool has_a_standby() const {
-        return LockFile::is_taken(database_, Lock::suffix, Lock::standby);
     }
 
     /// Tells the plugin and every sync that a starter is running. False while a sync undoes boosts.
@@ -55,7 +49,7 @@ private:
 
     std::string database_;
     std::uint64_t inode_ = 0;
-    std::optional<LockFile> leader_, standby_, starter_;
+    std::optional<LockFile> leader_, starter_;
 };
 
 }  // namespace reserve::watcher

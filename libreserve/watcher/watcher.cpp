@@ -65,20 +65,18 @@ int Watcher::tick() {
     }
 
     try {
-        if (lead()) {
-            deliver_events();
-            start_jobs_if_due();
-            sync_and_monitor_if_due();
-            silent_since_.reset();
-            troubles = followed_by(followed_by(troubles, sync_warnings_),
-                                   {starter_trouble_, monitor_trouble_});
-        }
+        seek_leadership();
+        deliver_events();
+        start_jobs_if_due();
+        sync_and_monitor_if_due();
+        troubles = followed_by(followed_by(troubles, sync_warnings_),
+                               {starter_trouble_, monitor_trouble_});
     } catch (const Error& error) {
         const bool is_silent = error.kind() == ErrorKind::unreachable;
         troubles.push_back(is_silent ? "cannot reach slurmctld; still trying" : error.what());
         signs_.reset();
         watch_.note_break();
-        if (is_silent) note_silence();
+        if (is_silent) starter_.note_break();
     }
     troubles.push_back(notifier_trouble_);
     log_changes_in(std::move(troubles));
@@ -89,38 +87,16 @@ int Watcher::tick() {
                             std::chrono::system_clock::now().time_since_epoch() / 1ms % 1000);
 }
 
-bool Watcher::lead() {
+void Watcher::seek_leadership() {
     const std::string& database = policy_.policy().database;
     if (leadership_.is_void(database)) {
         const std::string former = starter_.stop();
-        step_down();
+        leadership_.give_up();
+        start_afresh();
+        starter_trouble_ = monitor_trouble_ = notifier_trouble_ = "";
         if (Site site = new_site(); !former.empty()) starter::undo_boosts(site, former, false);
     }
-    // Backing out must work with no database, and then there is nowhere to hold an election.
-    if (leadership_.is_held() || FileStamp::of(database).inode == 0) return true;
-    const bool leads = has_come(election_due_) && leadership_.try_to_take(database);
-    if (std::exchange(stands_by_, !leads) == leads)
-        log_(leads ? "taking over as the leading watcher" : "standing by for another watcher",
-             false);
-    return leads;
-}
-
-/// The next leader takes over the boosts, and runs the notify commands again.
-void Watcher::step_down() {
-    starter_.stop();
-    leadership_.give_up();
-    start_afresh();
-    notifier_trouble_.clear();
-}
-
-/// The fault may be in this machine's network, so a watcher on another controller gets a try.
-void Watcher::note_silence() {
-    if (!silent_since_) silent_since_ = machine_.stopwatch();
-    if (!has_come(*silent_since_ + 10s) || !leadership_.is_held() || !leadership_.has_a_standby())
-        return;
-    step_down();
-    silent_since_.reset();
-    election_due_ = machine_.stopwatch() + 3s;
+    if (!leadership_.is_held()) leadership_.try_to_take(database);
 }
 
 /// Forgets what the parts have noted by the wall clock, and what they take for done.
@@ -172,10 +148,10 @@ void Watcher::start_or_stop_starter(Site& site) {
 }
 
 void Watcher::start_jobs_if_due() {
+    if (!leadership_.is_held()) return;
     Site site = new_site();
     const Duration began = machine_.stopwatch();
-    const bool is_as_wanted =
-        starter_.is_running() == (leadership_.is_held() && starter::Starter::is_wanted(site));
+    const bool is_as_wanted = starter_.is_running() == starter::Starter::is_wanted(site);
     if (is_as_wanted && !has_come(starter_due_)) return;
     attempt(starter_trouble_, [&] {
         if (!is_as_wanted) start_or_stop_starter(site);
@@ -210,7 +186,8 @@ void Watcher::sync_and_monitor_if_due() {
         if (may_sync) sync_allowed_ = now + busy_pace.after(now - began);
     };
     try {
-        if ((may_sync && sync_if_due(site)) || site.now() >= monitor_.due()) {
+        const bool has_synced = may_sync && sync_if_due(site);
+        if (leadership_.is_held() && (has_synced || site.now() >= monitor_.due())) {
             attempt(monitor_trouble_, [&] {
                 for (const Event& event : monitor_.look(site)) log_(event.text, false);
             });

@@ -13,9 +13,12 @@
 
 namespace reserve::watcher {
 
-/// `sync --watch`: call tick() again and again. Once a second the leader runs the notifier, the
-/// starter, a sync and the monitor, each if it is due. It outlives a broken policy file, a missing
-/// database and a silent controller.
+/// `sync --watch`: call tick() again and again. Once a second it runs the notifier, the starter, a
+/// sync and the monitor, each if it is due. It outlives a broken policy file, a missing database
+/// and a silent controller.
+///
+/// A watcher that is not the leader only syncs, which is safe to do twice. So the queue follows the
+/// reservations even while a dead controller's lock lingers, as it can on NFS.
 class Watcher {
 public:
     using Log = std::function<void(const std::string& line, bool is_trouble)>;
@@ -48,10 +51,7 @@ private:
     Site new_site();
     /// Whether the machine's stopwatch has come to that, as nearly as a tick can.
     bool has_come(Duration moment) const;
-    /// Returns whether this watcher is to do the work.
-    bool lead();
-    void step_down();
-    void note_silence();
+    void seek_leadership();
     void start_afresh();
     void start_or_stop_starter(Site& site);
     void stop_starter(Site& site);
@@ -69,7 +69,6 @@ private:
     Machine machine_;
     ClusterCache cache_{cluster_, ClusterCache::Keep::accounts, machine_};
     Leadership leadership_;
-    bool stands_by_ = false;
 
     sync::QueueSync queue_;
     starter::Starter starter_;
@@ -79,8 +78,7 @@ private:
     std::optional<Signs> signs_;
 
     // By the stopwatch, which never steps back.
-    Duration starter_due_{}, sync_allowed_{}, sync_due_{}, election_due_{};
-    std::optional<Duration> silent_since_;  ///< while slurmctld does not answer
+    Duration starter_due_{}, sync_allowed_{}, sync_due_{};
     std::array<Duration, 3> last_looks_{};  ///< how long the starter's took, the latest first
     // By the wall clock.
     Time boundary_due_ = 0, last_tick_ = 0;

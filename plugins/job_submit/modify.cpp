@@ -13,7 +13,7 @@ namespace {
 
 /// Slurm hands the same update to each task of an array and each part of a heterogeneous job, so
 /// our answer for one would be the next one's request. The first call saves what was really asked.
-/// A user who forges the note has only asked in another way.
+/// A user can forge that note, but it is then judged like any other request of theirs.
 void restore_as_asked(job_desc_msg_t& update, char*& field, std::string_view prefix) {
     if (const auto asked = find_note(update, prefix)) {
         const bool was_given = asked->starts_with('+');
@@ -89,11 +89,12 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const RulesInForce rules = current_rules();
     const Mode mode = rules.policy().mode;
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
-    // Copying a job reads its environment from disk.
+    // Copying a job reads its environment from disk, so most updates are passed without it.
     if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record);
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
-    // It was held after the starter had looked, and Slurm would release it.
+    // The job was held after the starter had looked at it. Under priority/basic, setting its nice
+    // value would release it.
     if (from_sync && update.nice != NO_VAL && job->priority == 0 &&
         slurm::has_basic_priority(slurm_conf)) {
         return ESLURM_JOB_HELD;
@@ -121,7 +122,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     } catch (const Error& error) {
         return refuse_update(*job, error.what(), message);  // it could clear the job's list
     }
-    // Its list is for nodes that it may not use yet.
+    // The job was steered to nodes that its team has coming. This update ends that wait, so it must
+    // get the list that is right now.
     if (own_begin && !edit.new_list) edit.new_list = steering::marker::steer_again;
     edit.by_operator = validate_operator(editor);
     if (update.req_nodes != nullptr)

@@ -31,8 +31,8 @@ int run_hook(const char* name, const job_desc_msg_t& job, char** message, Body&&
             return EAGAIN;  // on which sbatch, srun and salloc try again by themselves
         }
     });
-    // Without accounting, Slurm 24.11 and later fail an update of the partition with whatever errno
-    // holds.
+    // Without accounting, Slurm 24.11 and later take a stale errno for the failure of an update of
+    // the partition, so none may be left.
     errno = 0;
     if (result != threw) return result;
     return rejects_on_error() ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
@@ -64,7 +64,7 @@ int job_modify(job_desc_msg_t* update, void* job, uint32_t editor JOB_MODIFY_MES
                     [&] { return on_modify(*update, job, editor, JOB_MODIFY_MESSAGE); });
 }
 
-/// For prep_reserve.so, which may be of another release of reservectl.
+/// The gate's entry, which prep_reserve.so looks up by name.
 void reserve_check_start(void* job, bool* answers_later) {
     *answers_later = guarded("the gate", 0, [&] { return on_start(job) ? 1 : 0; }) == 1;
 }

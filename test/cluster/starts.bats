@@ -43,6 +43,17 @@ teardown() {
   finds_no kept-waiting
 }
 
+@test "a second watcher takes over the starts when the leader is killed" {
+  same "$(ran_on "$(submit alice)")" gpu1
+  leader=$(<"$lab/watcher.pid")
+  start_watcher
+  eventually prints 2 pgrep -c -f '^reservectl sync --watch'
+  kill -KILL "$leader"
+  eventually process_is_gone "$leader"
+  same "$(ran_on "$(submit alice)")" gpu1
+  finds_no watcher
+}
+
 @test "a team and the shared pool start at once, with sbatch, srun and an array" {
   team=$(then_run='exec sleep 600' submit alice --nice=7)
   pool=$(submit dave -w gpu4)

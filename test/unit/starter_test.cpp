@@ -67,7 +67,18 @@ TEST_CASE("without the scheduler setting no job is touched, and the wait becomes
           "batch_sched_delay=1");
 }
 
-TEST_CASE("the usher rests when all its looks are slow, but not after one stall of slurmctld") {
+TEST_CASE("the time for which slurmctld was down does not count as a team's wait") {
+    BlockedSite site(false, false);
+    site.submit({"alice"});
+    site.tick(6);
+    site.take_controller_down(30);
+    site.tick(35);
+    CHECK(events_of(site, EventKind::team_kept_waiting).empty());
+    site.tick(15);
+    CHECK(events_of(site, EventKind::team_kept_waiting).size() == 1);
+}
+
+TEST_CASE("the starter rests when all its looks are slow, but not after one stall of slurmctld") {
     BlockedSite site(false);
     const bool stays_slow = GENERATE(false, true);
     site.meanwhile = [&] { site.stalled += std::chrono::milliseconds(900); };
@@ -153,7 +164,7 @@ TEST_CASE("jobs that Slurm finds unfit hold nobody up, even while they are tried
     CHECK(site.record(first).job.start != 0);
 }
 
-TEST_CASE("a sync leaves Slurm's verdict on an offer for the usher to see") {
+TEST_CASE("a sync leaves Slurm's verdict on an offer for the starter to see") {
     BlockedSite site(true);
     site.let_vision_overflow();
     const JobId job = site.submit({"alice"});
