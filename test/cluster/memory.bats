@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# Where Slurm counts memory, the starter and why must count it as Slurm does.
+# bats file_tags=default_timings
+
+source "$BATS_TEST_DIRNAME/starts_helpers.bash"
+
+setup_file() {
+  configure_cluster
+  sed -i -E '/^NodeName=/{s/ RealMemory=[0-9]+//; s/$/ RealMemory=1000/}' "$slurm_conf"
+  add_to_slurm_conf SelectTypeParameters=CR_CPU_Memory DefMemPerCPU=10 "SchedulerParameters=$no_full_pass"
+  start_reserving_cluster
+  reservectl reserve vision gpu1
+  reservectl reserve speech gpu2
+  block_the_queue
+  start_watcher
+}
+setup() { occupy alice --mem 600 -t 60; }
+teardown() {
+  finish_test
+  cancel_jobs_of alice
+}
+
+@test "a job with memory by GPU gets past another team's queue onto a half-used node" {
+  same "$(ran_on "$(submit alice --gres gpu:1 --mem-per-gpu 100)")" gpu1
+}
+
+@test "why names memory, for a job that asks for too much and for one that asks for all" {
+  for memory in 500 0; do
+    job=$(submit alice --mem "$memory")
+    has "$(reservectl why "$job" | xargs -d '\n')" 'It waits for memory: other jobs have too much of it on gpu1'
+    scancel "$job"
+  done
+}
