@@ -1,4 +1,5 @@
-reserve_library(base PUBLIC fmt::fmt Threads::Threads)
+reserve_library(base PUBLIC fmt::fmt Threads::Threads PRIVATE ${CCTZ_LIBRARY})
+target_include_directories(reserve_base SYSTEM PRIVATE ${CCTZ_INCLUDE_DIR})
 reserve_library(model PUBLIC reserve_base)
 reserve_library(rules PUBLIC reserve_model)
 # The interface is apart from libslurm, so that everything below can be tested with no Slurm.
@@ -7,8 +8,9 @@ reserve_library(fit PUBLIC reserve_cluster)
 reserve_library(steering PUBLIC reserve_fit)
 reserve_library(config PUBLIC reserve_model PRIVATE yaml-cpp::yaml-cpp)
 reserve_library(gpu PUBLIC reserve_config)
-# The SPANK plugin uses these two, and must not get yaml-cpp along with them.
-set_source_files_properties(config/conf_lines.cpp config/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The SPANK plugin must get neither cctz nor yaml-cpp along with the files that it uses.
+set_source_files_properties(base/time.cpp base/zone.cpp model/gres.cpp config/conf_lines.cpp config/paths.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 reserve_library(store PUBLIC reserve_model PRIVATE SQLite3::SQLite3)
 reserve_library(output PUBLIC reserve_base nlohmann_json::nlohmann_json)
 if(nlohmann_json_VERSION VERSION_LESS 3.9)

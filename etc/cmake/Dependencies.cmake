@@ -53,6 +53,10 @@ at_least(CLI11 "${CLI11_VERSION}" 1.9.1)
 
 find_package(Threads REQUIRED)
 
+# Debian's package has neither a CMake file nor a version. Every release has what we use.
+find_path(CCTZ_INCLUDE_DIR cctz/time_zone.h REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+
 # Only the headers: libcurl is loaded when first used.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 version_in(version ${CURL_INCLUDE_DIR}/curl/curlver.h "define LIBCURL_VERSION +\"([0-9.]+)")

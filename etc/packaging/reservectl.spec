@@ -64,7 +64,7 @@ BuildRequires:  gcc-toolset-%{gcc_toolset}-gcc-c++, gcc-toolset-%{gcc_toolset}-a
 BuildRequires:  gcc-c++ >= 11, libstdc++-static
 %endif
 BuildRequires:  cmake >= 3.20, make, scdoc
-BuildRequires:  sqlite-devel, yaml-cpp-devel, fmt-devel, cli11-devel, json-devel, libmicrohttpd-devel
+BuildRequires:  sqlite-devel, cctz-devel, yaml-cpp-devel, fmt-devel, cli11-devel, json-devel, libmicrohttpd-devel
 BuildRequires:  libcurl-devel, munge-devel
 %if %{undefined slurm_prefix}
 # SchedMD's packages and EPEL's have the same names.

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/wall_clock.hpp"
+#include "base/zone.hpp"
 
 namespace reserve::inline base {
 namespace {

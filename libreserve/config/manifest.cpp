@@ -8,7 +8,6 @@
 #include "base/text_file.hpp"
 #include "config/yaml.hpp"
 #include "model/names.hpp"
-#include "model/series.hpp"
 #include "model/weights.hpp"
 
 namespace reserve::config {
@@ -68,20 +67,46 @@ Window occurrence_in(const std::string& text) {
     return {fixed_time(ends[0]), fixed_time(ends[1])};
 }
 
+/// The keys of an entry that make it a series.
+struct SeriesKeys {
+    Repeat repeat = Repeat::never;
+    Time until = forever;
+    std::vector<Time> except;
+};
+
+/// The zone has to be known before any time of the entry is read, wherever its key stands.
+std::optional<ThreadZone> zone_of(const Yaml& item) {
+    for (std::size_t i = 1; item.kind == Yaml::Kind::map && i < item.items.size(); i += 2) {
+        const Yaml& value = item.items[i];
+        if (!equal_ignoring_case(item.items[i - 1].text, "zone") || value.text.empty()) continue;
+        try {
+            return std::optional<ThreadZone>(std::in_place, Zone(std::string(trim(value.text))));
+        } catch (const Error& error) {
+            value.refuse(error.what(), error.hint());
+        }
+    }
+    return std::nullopt;
+}
+
 /// A series has its first occurrence and `until`, or lists them all.
-void settle_occurrences(Manifest::ReservationEntry& entry, Time until) {
+void settle_occurrences(Manifest::ReservationEntry& entry, const SeriesKeys& keys) {
     auto& windows = entry.occurrences;
-    if (entry.repeat == Repeat::never) {
-        if (until != forever || !windows.empty())
-            throw bad_input("until and occurrences need repeat");
+    if (keys.repeat == Repeat::never) {
+        if (keys.until != forever || !keys.except.empty() || !windows.empty())
+            throw bad_input("until, except and occurrences need repeat");
         return;
     }
     if (!entry.loan_from.empty()) throw bad_input("a loan cannot repeat");
     if (windows.empty()) {
         if (entry.window.start == 0) throw bad_input("a series needs a start");
-        windows = occurrences_of(entry.window, entry.repeat, until).windows;
-    } else if (entry.window != Window{} || until != forever) {
-        throw bad_input("give occurrences, or start, end and until, not both");
+        Series series =
+            Series::starting_with(Zone::current(), entry.window, keys.repeat, keys.until);
+        for (const Time day : keys.except) series.skipped.insert(series.day_meant_by(day));
+        windows = occurrences_of(series, 0).windows;
+        if (windows.empty()) throw bad_input("the series has no occurrence");
+        entry.series = std::move(series);
+    } else if (entry.window != Window{} || keys.until != forever || !keys.except.empty()) {
+        throw bad_input("give occurrences, or start, end, until and except, not both");
     }
     std::ranges::sort(windows);
     const auto overlap = [](const Window& one, const Window& next) { return next.start < one.end; };
@@ -90,6 +115,8 @@ void settle_occurrences(Manifest::ReservationEntry& entry, Time until) {
         throw bad_input("each occurrence must end after its start, and before the next");
     check_size_of_series(windows.size(), entry.nodes.size());
     entry.window = windows.front() | windows.back();
+    if (!entry.series)
+        entry.series = Series::fitted_to(Zone::current(), windows, keys.repeat, entry.window);
 }
 
 template <class Entry, class Read>
@@ -179,16 +206,21 @@ private:
 
     Manifest::ReservationEntry reservation(const Yaml& item) {
         Manifest::ReservationEntry entry{.place = item.place};
-        Time until = forever;
+        const auto zone = zone_of(item);
+        SeriesKeys series;
         item.read_fields(
             {parsed_field("team", entry.team, checked_team_name),
              nodes_field("nodes", entry.nodes),
              parsed_field("start", entry.window.start, fixed_time),
              parsed_field("end", entry.window.end, fixed_time),
-             parsed_field(
-                 "repeat", entry.repeat,
-                 [](const std::string& word) { return parse_choice<Repeat>(word, "repeat"); }),
-             parsed_field("until", until, fixed_time),
+             {"zone", [](const Yaml& value) { value.scalar("zone"); }},
+             parsed_field("repeat", series.repeat, parse_repeat),
+             parsed_field("until", series.until, fixed_time),
+             {"except",
+              [&](const Yaml& value) {
+                  for (const auto& text : value.names("except"))
+                      series.except.push_back(fixed_time(text));
+              }},
              {"occurrences",
               [&](const Yaml& value) {
                   for (const auto& text : value.names("occurrences"))
@@ -212,7 +244,7 @@ private:
         if (equal_ignoring_case(entry.loan_from, entry.team))
             item.refuse("a team cannot lend to itself");
         try {
-            settle_occurrences(entry, until);
+            settle_occurrences(entry, series);
         } catch (const Error& error) {
             item.refuse(error.what(), error.hint());
         }

@@ -29,7 +29,7 @@ struct Manifest {
         std::string reason, source, place;
         FlagChanges flags;
         std::string loan_from;
-        Repeat repeat = Repeat::never;
+        std::optional<Series> series;
         std::vector<Window> occurrences;  ///< of a series, whose window spans them
     };
     struct NodeEntry {

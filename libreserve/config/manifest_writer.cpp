@@ -51,16 +51,42 @@ void emit_entry(YAML::Emitter& out, const Manifest::TeamEntry& entry) {
     emit_field(out, "source", team.source);
 }
 
+/// As its rule from the first of the occurrences on, where that reads back as exactly those. Else
+/// as a list.
+void emit_series(YAML::Emitter& out, Series rule, const std::vector<Window>& occurrences) {
+    const auto date = [](LocalTime day) { return format_utc(day).substr(0, 10); };
+    const ThreadZone zone(rule.zone);
+    emit_field(out, "repeat", repeat_name(rule.days));
+    emit_field(out, "zone", rule.zone.name());
+
+    const LocalTime first_day = date_of(rule.zone.local(occurrences.front().start));
+    rule.start += first_day - date_of(rule.start);
+    rule.extra.clear();
+    const Window first = rule.occurrence_on(first_day);
+    if (Schedule{.series = rule}.all_after(0) == occurrences && rule.falls_on(first_day) &&
+        rule.zone.times_shown(rule.start) == 1 &&
+        rule.zone.times_shown(rule.start + rule.length) == 1) {
+        emit_field(out, "start", format_local(first.start));
+        emit_field(out, "end", format_local(first.end));
+        emit_field(out, "until", date(rule.last_day));
+        Names skipped;
+        for (const LocalTime day : rule.skipped) {
+            if (rule.falls_on(day)) skipped.push_back(date(day));
+        }
+        if (!skipped.empty()) emit_list(out, "except", skipped);
+        return;
+    }
+    Names times;
+    for (const Window& each : occurrences)
+        times.push_back(format_utc(each.start) + "/" + format_utc(each.end));
+    emit_list(out, "occurrences", times);
+}
+
 void emit_entry(YAML::Emitter& out, const Manifest::ReservationEntry& entry) {
     emit_field(out, "team", entry.team);
     emit_nodes(out, "nodes", entry.nodes);
-    if (entry.repeat != Repeat::never) {
-        // Listed, they mean the same in any time zone.
-        Names times;
-        for (const Window& each : entry.occurrences)
-            times.push_back(format_utc(each.start) + "/" + format_utc(each.end));
-        emit_field(out, "repeat", spelling(entry.repeat));
-        emit_list(out, "occurrences", times);
+    if (entry.series) {
+        emit_series(out, *entry.series, entry.occurrences);
     } else {
         if (entry.window.start > 0) emit_field(out, "start", format_utc(entry.window.start));
         if (entry.window.end != forever) emit_field(out, "end", format_utc(entry.window.end));
@@ -99,14 +125,14 @@ Manifest::ReservationEntry entry_like(const Booking& booking, const Origin& orig
         .source = booking.source,
         .flags = {booking.flags.drain, booking.flags.requeue, booking.flags.replace_down},
         .loan_from = booking.kind == HoldingKind::loan ? origin.taken_from : "",
-        .repeat = origin.repeat};
+        .series = origin.series};
     if (!booking.lend) entry.lend = false;
     return entry;
 }
 
 /// Stand-ins are left out: the watcher finds them anew.
 std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, Time now) {
-    using Key = std::tuple<std::string, std::vector<Window>, Terms, std::string, Repeat>;
+    using Key = std::tuple<std::string, std::vector<Window>, Terms, std::string, ReservationId>;
     std::map<Key, std::pair<Manifest::ReservationEntry, Names>> alike;
     const auto add = [&](const std::string& node, const Booking& booking, const Origin& origin,
                          const std::vector<Window>& windows) {
@@ -114,24 +140,29 @@ std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, 
         terms.flags.drain = booking.flags.drain != false;  // as it is written
         Manifest::ReservationEntry entry = entry_like(terms, origin);
         entry.window = windows.front() | windows.back();
-        if (entry.repeat != Repeat::never) entry.occurrences = windows;
-        auto& group = alike[{entry.team, windows, terms_of(terms), entry.loan_from, entry.repeat}];
+        if (entry.series) entry.occurrences = windows;
+        auto& group = alike[{entry.team, windows, terms_of(terms), entry.loan_from,
+                             entry.series ? booking.reservation : 0}];
         if (group.second.empty()) group.first = std::move(entry);
         group.second.push_back(node);
     };
-    for (const auto& [node, list] : state.bookings) {
+    for (const auto& node : state.booked_nodes()) {
+        const auto list = state.bookings_as_asked(node);
         std::map<ReservationId, std::pair<const Booking*, std::vector<Window>>> series;
         for (const auto& each : list) {
             const auto [start, end] = each.window;
             if (end <= now || each.kind == HoldingKind::stand_in) continue;
             const auto home = state.reservations.find(each.reservation);
-            const Origin origin = home != state.reservations.end() ? home->second.origin : Origin{};
-            if (origin.repeat == Repeat::never) {
+            const Origin none,
+                &origin = home != state.reservations.end() ? home->second.origin : none;
+            if (!origin.series) {
                 add(node, each, origin, {{start > now ? start : 0, end}});
-            } else {
-                series[each.reservation].first = &each;
-                series[each.reservation].second.push_back(each.window);
+                continue;
             }
+            // One that is under way gets its usual start, even if the node came to it later.
+            const auto whole = start <= now ? origin.series->after(now) : std::nullopt;
+            series[each.reservation].first = &each;
+            series[each.reservation].second.push_back({whole ? whole->start : start, end});
         }
         for (const auto& [id, each] : series)
             add(node, *each.first, state.reservations.at(id).origin, each.second);

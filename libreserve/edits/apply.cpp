@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "config/manifest_writer.hpp"
+#include "model/loans.hpp"
 #include "model/names.hpp"
-#include "model/rebooking.hpp"
 #include "site/catalog.hpp"
 
 namespace reserve::edits {
@@ -143,36 +143,6 @@ private:
         return entry.loan_from.empty() ? "" : stored_name(entry.loan_from, false);
     }
 
-    /// The manifest's loans, and those that stay although it does not have them.
-    void find_loans(const std::vector<ReservationEntry>& entries) {
-        for (const auto& entry : entries) {
-            if (entry.loan_from.empty()) continue;
-            at_place(entry.place, [&] {
-                for (const auto& node : entry.nodes)
-                    lent_[{node, lender_of(entry)}].push_back(entry.window);
-            });
-        }
-        for (const auto& [node, list] : state_.bookings) {
-            for (const Booking& held : list) {
-                if (held.kind != HoldingKind::loan || is_pruned(node, held)) continue;
-                lent_[{node, state_.reservations.at(held.reservation).origin.taken_from}].push_back(
-                    held.window);
-            }
-        }
-    }
-
-    /// A team's entry need not leave room for what it has lent.
-    std::vector<Window> times_wished(const ReservationEntry& entry, const std::string& team,
-                                     const std::string& node) const {
-        auto windows = entry.occurrences.empty() ? std::vector{entry.window} : entry.occurrences;
-        subtract(windows, {0, now_});
-        if (const auto lent = lent_.find({node, team});
-            lent != lent_.end() && entry.loan_from.empty()) {
-            for (const Window& loan : lent->second) subtract(windows, loan);
-        }
-        return windows;
-    }
-
     void wish_for(const ReservationEntry& entry) {
         if (entry.window.end <= now_) {
             warnings_.push_back(fmt::format("{}: this reservation of {} ended at {}", entry.place,
@@ -187,11 +157,14 @@ private:
                         .reason = entry.reason,
                         .source = source_for(entry.source),
                         .flags = entry.flags.applied_to(),
-                        .kind = entry.loan_from.empty() ? HoldingKind::own : HoldingKind::loan};
-        const auto ask = rebooking_.ask({.taken_from = lender_of(entry), .repeat = entry.repeat});
+                        .kind = entry.loan_from.empty() ? HoldingKind::own : HoldingKind::loan,
+                        .lender = lender_of(entry)};
+        const auto ask = rebooking_.ask({.taken_from = booking.lender, .series = entry.series});
+        auto windows = entry.series ? entry.occurrences : std::vector{entry.window};
+        subtract(windows, {0, now_});
         Names fresh;
         for (const auto& node : entry.nodes) {
-            for (const Window& window : times_wished(entry, team, node)) {
+            for (const Window& window : windows) {
                 booking.window = window;
                 add_wish(node, {booking, &entry, ask});
             }
@@ -208,7 +181,7 @@ private:
         }
         for (const auto& [other, entry, ask] : wishes) {
             if (other == wish.booking) return;
-            if (!other.window.overlaps(wish.booking.window)) continue;
+            if (!other.clashes_with(wish.booking)) continue;
             throw Error(
                 other.team == wish.booking.team ? ErrorKind::bad_input : ErrorKind::conflict,
                 fmt::format("{} is reserved for {} at the same time, at {}", node, other.team,
@@ -235,15 +208,13 @@ private:
         return booking;
     }
 
-    void take_from_lender_and_stand_ins(const std::string& node, const Wish& wish,
-                                        std::vector<Booking>& stays) {
+    void take_from_stand_ins(const std::string& node, const Wish& wish,
+                             std::vector<Booking>& stays) {
         const Window& window = wish.booking.window;
-        const std::string lender = lender_of(*wish.entry);
         for (std::size_t i = 0; i < stays.size(); ++i) {
+            if (stays[i].kind != HoldingKind::stand_in || (stays[i].window & window).empty())
+                continue;
             Booking held = stays[i];
-            const bool makes_way = held.kind == HoldingKind::stand_in ||
-                                   (held.kind == HoldingKind::own && held.team == lender);
-            if (!makes_way || held.window.empty() || !held.window.overlaps(window)) continue;
             rebooking_.take(held.reservation, node, window);
             stays[i].window.end = window.start;
             held.window.start = window.end;
@@ -257,9 +228,9 @@ private:
     void grant(const std::string& node, const Wish& wish, std::vector<Booking>& stays,
                const std::vector<Booking>& leaves) {
         const auto in_the_way = [&](const Booking& held) {
-            return held.window.overlaps(wish.booking.window);
+            return held.clashes_with(wish.booking);
         };
-        take_from_lender_and_stand_ins(node, wish, stays);
+        take_from_stand_ins(node, wish, stays);
         std::optional<Booking> replaced;
         for (const auto* list : {&leaves, &std::as_const(stays)}) {
             for (const auto& held : *list) {
@@ -300,7 +271,6 @@ private:
     }
 
     void put_reservations(const std::vector<ReservationEntry>& entries) {
-        find_loans(entries);
         for (const auto& entry : entries) {
             at_place(entry.place, [&] { wish_for(entry); });
         }
@@ -308,7 +278,7 @@ private:
         for (const auto& [name, wishes] : wishes_) {
             const std::string& node = name;
             std::vector<Booking> stays, leaves;
-            for (const auto& held : state_.bookings_of(node))
+            for (const auto& held : state_.bookings_as_asked(node))
                 (is_pruned(node, held) ? leaves : stays).push_back(held);
             for (const auto& held : leaves) rebooking_.remove(node, held);
             for (const auto& wish : wishes) {
@@ -316,6 +286,7 @@ private:
             }
         }
         rebooking_.finish();
+        make_lenders_whole(state_, keys_of(wishes_), now_);
     }
 
     void prune_teams() {
@@ -356,8 +327,6 @@ private:
     std::map<std::string, std::set<std::string>> sources_;  ///< of each team, before the change
     std::set<std::string> listed_, left_alone_;
     ByNode<std::vector<Wish>> wishes_;
-    std::map<std::pair<std::string, std::string>, std::vector<Window>>
-        lent_;  ///< by node and lender
     Names warnings_;
     std::vector<Error> unknown_members_;
 };

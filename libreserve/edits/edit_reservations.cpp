@@ -79,7 +79,7 @@ void carry_out(Editing& editing, const ReleaseReservation& action) {
         throw bad_input(fmt::format("reservation {} does not repeat", action.id),
                         fmt::format("To release it: reservectl release --id {}", action.id));
     }
-    if (const auto window = occurrence_on(series, *action.occurrence, editing.now))
+    if (const auto window = occurrence_at(series, *action.occurrence, editing.now))
         return release_reservation(state, action.id, editing.now, *window);
     // It may have been released before, or the date be wrong.
     editing.notes.warnings = {fmt::format("reservation {} has no occurrence on {}", action.id,

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "model/rebooking.hpp"
+#include "model/loans.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve::edits {
@@ -44,8 +44,8 @@ std::optional<std::string> broken_team(const State& before, const State& after,
 }  // namespace
 
 PastChange::PastChange(ChangeSet change, Time now) : change_(std::move(change)), now_(now) {
-    change_.removed.drop_expired(now);
-    change_.added.drop_expired(now);
+    change_.removed.drop_expired_rows(now);
+    change_.added.drop_expired_rows(now);
     for (const State* half : {&change_.removed, &change_.added}) {
         for (const Piece& piece : pieces_in(*half)) {
             Alteration alteration{value_in(change_.removed, piece), value_in(change_.added, piece)};
@@ -55,12 +55,17 @@ PastChange::PastChange(ChangeSet change, Time now) : change_(std::move(change)),
     }
 }
 
-PastChange::Value PastChange::value_in(const State& state, const Piece& piece) {
+PastChange::Value PastChange::value_in(const State& state, const Piece& piece) const {
     switch (piece.kind) {
         case Piece::Kind::team:
             return state.teams.contains(piece.name) ? std::optional(state.team(piece.name))
                                                     : std::nullopt;
-        case Piece::Kind::bookings: return state.bookings_of(piece.name);
+        case Piece::Kind::bookings: {
+            // A lender's booking gets its first start back once the loan has ended.
+            auto bookings = state.bookings_of(piece.name);
+            for (Booking& each : bookings) each.window = each.window.from(now_);
+            return bookings;
+        }
         case Piece::Kind::weight: return state.setting(piece.name).weight;
         case Piece::Kind::retired: return state.setting(piece.name).retired;
         case Piece::Kind::feature: break;
@@ -141,6 +146,7 @@ std::optional<Piece> PastChange::reverse(State& state, const NameChecks& checks)
     State result = state;
     for (const auto& [piece, alteration] : pieces_) set_value(result, piece, alteration.before);
     rebook(result, change_.inverse(), now_);
+    make_lenders_whole(result, change_.booked_nodes(), now_);
 
     if (const auto team = broken_team(state, result, checks))
         return Piece{Piece::Kind::team, *team};

@@ -38,7 +38,7 @@ private:
         Value before, after;
     };
 
-    static Value value_in(const State& state, const Piece& piece);
+    Value value_in(const State& state, const Piece& piece) const;
     static void set_value(State& state, const Piece& piece, const Value& value);
     /// Of a node's bookings, only those at the times that this change is about.
     Value within_reach(const Piece& piece, Value value) const;

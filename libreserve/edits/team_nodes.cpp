@@ -62,7 +62,10 @@ void set_team_nodes(Editing& editing, const SetTeamNodes& wanted) {
     std::map<std::pair<Time, ReservationId>, Names> kept;  // by end
     Rebooking leaving(state, now);
     for (const auto& node : state.nodes_of(wanted.team, {now, now + 1})) {
-        const Booking& booking = held[node] = *state.booking_at(node, now);
+        // Whole, so that a loan that is to come does not count as its end.
+        auto asked = state.bookings_as_asked(node);
+        std::erase_if(asked, [&](const Booking& each) { return each.team != wanted.team; });
+        const Booking& booking = held[node] = *booking_in_force(&asked, now);
         if (wanted.nodes.contains(node)) {
             // Loans, stand-ins and series have their own times and terms.
             if (booking.kind != HoldingKind::own ||

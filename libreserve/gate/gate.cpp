@@ -24,7 +24,7 @@ bool Gate::load_running_job() {
 bool Gate::was_fairly_placed(const NodeSet& nodes) {
     if (job_.batch || !site_.controller().runs_our_plugin()) return false;
     const auto store = site_.kept_store(store::Connection::Use::read);
-    State state = store->state_for_deciding();
+    State state = store->state();
     const NodeSet given = NodeSet::parse(job_.nodes);
     // A job that was submitted in the second before its start came too late for an early exclude,
     // so the rules at its submit count as well.

@@ -83,9 +83,9 @@ Names describe_extras(const FoldedGroup& group) {
     const Booking& terms = group.terms;
     Names parts;
     if (group.times > 1) {
-        const Repeat repeat = group.origin.repeat;
+        const Repeat repeat = group.origin.repeat();
         parts.push_back(fmt::format("{}{}, the last from {}{}",
-                                    repeat == Repeat::never ? "" : spelling(repeat) + ", ",
+                                    repeat == Repeat::never ? "" : repeat_name(repeat) + ", ",
                                     count_of(group.times - 1, "more time"),
                                     format_local(group.last.start), describe(group.last, forever)));
     }

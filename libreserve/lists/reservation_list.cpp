@@ -10,6 +10,30 @@ namespace reserve::lists {
 
 using output::Json;
 
+namespace {
+
+/// A line for each reservation as it was asked for: whole beneath its loans, and with the start
+/// that it was made with, whenever its nodes came to it or came back.
+std::vector<FoldedGroup> lines_as_asked(State state, Time now) {
+    ByNode<std::vector<Booking>> whole;
+    for (const auto& node : state.booked_nodes()) {
+        whole[node] = state.bookings_as_asked(node);
+        std::erase_if(whole[node], [&](const Booking& each) { return each.window.end <= now; });
+    }
+    state.bookings = std::move(whole);
+    auto lines = fold_bookings(state, now, Grouping::by_reservation);
+    for (FoldedGroup& line : lines) {
+        const auto home = state.reservations.find(line.terms.reservation);
+        Time& start = line.terms.window.start;
+        if (home == state.reservations.end() || start > now) continue;
+        const auto occurrence = line.origin.series ? line.origin.series->after(now) : Window{};
+        start = std::max(home->second.window.start, occurrence ? occurrence->start : start);
+    }
+    return lines;
+}
+
+}  // namespace
+
 BrokenNodes broken_among(const Nodes& nodes) {
     ByNode<std::string> broken;
     for (const Node& node : nodes.visible) {
@@ -53,7 +77,10 @@ ReservationList::ReservationList(const Site& site, const KnownState& known, Brok
       known_(known),
       broken_(std::move(broken)),
       now_(site.now()),
-      lines_(fold_bookings(known.state, now_, Grouping::by_reservation)) {
+      lines_(lines_as_asked(known.state, now_)) {
+    std::ranges::copy_if(lines_, std::back_inserter(loans_), [](const FoldedGroup& each) {
+        return each.terms.kind == HoldingKind::loan;
+    });
     std::erase_if(lines_, [&](const FoldedGroup& each) {
         return !viewer_.sees(each.terms, each.origin) ||
                (!filter.team.empty() && each.terms.team != filter.team) ||
@@ -67,8 +94,28 @@ NodeSet ReservationList::broken_in(const FoldedGroup& line) const {
     return NodeSet(std::move(names));
 }
 
+std::vector<BookingGroup> ReservationList::loans_out_of(const FoldedGroup& line) const {
+    std::vector<BookingGroup> found;
+    for (const FoldedGroup& loan : loans_) {
+        if (!loan.terms.lies_on(line.terms)) continue;
+        const Reservation& lender = known_.state.reservations.at(line.terms.reservation);
+        const auto next = Schedule{line.terms.window | line.last, lender.origin.series}.after(
+            std::max(loan.terms.window.start, now_));
+        NodeSet nodes = loan.nodes & line.nodes;
+        if (next && next->overlaps(loan.terms.window) && !nodes.empty())
+            found.push_back({loan.terms, std::move(nodes)});
+    }
+    return found;
+}
+
 std::string ReservationList::notes_on(const FoldedGroup& line) const {
     Names notes = history::describe_extras(line);
+    Names lent;
+    for (const auto& [loan, nodes] : loans_out_of(line)) {
+        lent.push_back(
+            fmt::format("{} lent to {}{}", nodes.brief(), loan.team, describe(loan.window, now_)));
+    }
+    if (!lent.empty()) notes.push_back(first_few(lent));
     if (broken_ && !broken_in(line).empty())
         notes.insert(notes.begin(), describe_broken(*broken_, line.nodes));
     return join(notes, "; ");
@@ -113,6 +160,15 @@ Json ReservationList::json() const {
     for (const FoldedGroup& line : lines_) {
         const Booking& terms = line.terms;
         const Origin& origin = line.origin;
+        Json lent = Json::array();
+        for (const auto& [loan, nodes] : loans_out_of(line)) {
+            lent.push_back({{"id", loan.reservation},
+                            {"team", loan.team},
+                            {"nodes", nodes.str()},
+                            {"start", output::time_or_null(loan.window.start)},
+                            {"end", output::time_or_null(loan.window.end)},
+                            {"active", loan.window.contains(now_)}});
+        }
         rows.push_back(
             {{"id", stored(terms.reservation)},
              {"team", terms.team},
@@ -127,14 +183,16 @@ Json ReservationList::json() const {
              {"lender",
               terms.kind == HoldingKind::loan ? output::text_or_null(origin.taken_from) : Json()},
              {"stands_in_for", output::text_or_null(origin.stands_in_for)},
-             {"repeat", origin.repeat != Repeat::never ? Json(spelling(origin.repeat)) : Json()},
+             {"repeat", origin.series ? Json(repeat_name(origin.repeat())) : Json()},
              {"times", stored(line.times)},
              {"last_end", output::time_or_null(line.last.end)},
              {"drain", stored(terms.flags.drains())},
              {"running", stored(terms.flags.requeue ? "requeue" : "leave")},
              {"replace_down", stored(terms.flags.replace_down)},
              {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()},
-             {"reason_known", whole && viewer_.knows(terms.team)}});
+             {"reason_known", whole && viewer_.knows(terms.team)},
+             {"zone", origin.series ? Json(origin.series->zone.name()) : Json()},
+             {"lent", stored(lent)}});
     }
     return {{"default_policy", of_policy(spelling(policy_.default_policy))},
             {"mode", of_policy(spelling(policy_.mode))},

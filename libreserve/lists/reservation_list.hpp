@@ -34,6 +34,7 @@ public:
 
 private:
     NodeSet broken_in(const FoldedGroup& line) const;
+    std::vector<BookingGroup> loans_out_of(const FoldedGroup& line) const;
     std::string notes_on(const FoldedGroup& line) const;
 
     const Policy& policy_;
@@ -41,7 +42,7 @@ private:
     const KnownState& known_;
     BrokenNodes broken_;
     Time now_;
-    std::vector<FoldedGroup> lines_;
+    std::vector<FoldedGroup> lines_, loans_;
 };
 
 /// "gpu1 is down (bad fan), gpu[3-4] are drained", for those of the nodes that are broken.

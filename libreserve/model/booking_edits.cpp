@@ -7,11 +7,11 @@ namespace reserve::inline model {
 namespace {
 
 /// Asking again for the same length of time must not creep the end forward.
-Window window_for_node(const State& state, const std::string& node, const BookingRequest& request,
-                       const Window& window) {
+Window window_for_node(const State& state, const std::vector<Booking>& own,
+                       const BookingRequest& request, const Window& window) {
     const Booking* held =
-        request.duration && !request.start ? state.booking_at(node, window.start) : nullptr;
-    if (held == nullptr || held->team != request.team) return window;
+        request.duration && !request.start ? booking_in_force(&own, window.start) : nullptr;
+    if (held == nullptr) return window;
     for (const Window& earlier : {state.reservations.at(held->reservation).window, held->window}) {
         if (earlier.end - earlier.start == *request.duration) return {window.start, earlier.end};
     }
@@ -65,78 +65,89 @@ public:
     Names run() {
         const Window asked = requested_window(request_, now_);
         for (const auto& node : request_.nodes) {
-            const Window window = window_for_node(state_, node, request_, asked);
-            book_node(node, window, make_way(node, window),
-                      request_.duration && !request_.start && window == asked);
+            auto own = state_.bookings_as_asked(node);
+            std::erase_if(own, [&](const Booking& each) { return !is_own(each); });
+            const Window window = window_for_node(state_, own, request_, asked);
+            std::erase_if(own, [&](const Booking& each) { return !each.window.overlaps(window); });
+            make_way(node, window);
+            book_node(node, window, own, request_.duration && !request_.start && window == asked);
         }
         conflicts_.refuse(now_, [&](const std::string& holder, const NodeSet& nodes) {
             return advice_to_move(request_.team, holder, nodes);
         });
         edit_.finish();
-        return end_warnings(asked);
+        return warnings_for(asked);
     }
 
 private:
-    /// Returns the team's own bookings in the window.
-    std::vector<const Booking*> make_way(const std::string& node, const Window& window) {
-        std::vector<const Booking*> own;
+    bool is_own(const Booking& held) const {
+        return held.team == request_.team && held.kind == HoldingKind::own;
+    }
+
+    void make_way(const std::string& node, const Window& window) {
         for (const Booking& held : state_.bookings_of(node)) {
-            if (!held.window.overlaps(window)) continue;
-            if (held.team == request_.team && held.kind == HoldingKind::own) {
-                own.push_back(&held);
-            } else if (makes_way(state_, held, request_)) {
+            if (!held.window.overlaps(window) || is_own(held)) continue;
+            if (makes_way(held, request_)) {
                 edit_.take(held.reservation, node, window);
+            } else if (stays_on_top(state_, node, held, request_)) {
+                still_lent_[{held.team, held.window}].push_back(node);
             } else {
                 conflicts_.add(node, held);
             }
         }
-        return own;
     }
 
     /// A length of time that counts from now restarts the booking, so that a repeat can be told.
-    void book_node(const std::string& node, const Window& window,
-                   const std::vector<const Booking*>& own, bool counts_from_now) {
+    void book_node(const std::string& node, const Window& window, const std::vector<Booking>& own,
+                   bool counts_from_now) {
         const bool has_same_start =
-            !own.empty() && own.front()->window.from(now_).start == window.start;
+            !own.empty() && own.front().window.from(now_).start == window.start;
         Booking fresh = on_terms_of(
             request_,
-            own.empty() ? Booking{.team = request_.team, .flags = {.drain = true}} : *own.front());
+            own.empty() ? Booking{.team = request_.team, .flags = {.drain = true}} : own.front());
         NodeTimeline timeline(window.end);
         const auto fill = [&](Time start, Time end) {
             fresh.window = {start, end};
             timeline.append(fresh, nullptr);
         };
         Time reached = window.start;
-        for (const Booking* held : own) {
-            fill(reached, held->window.start);
-            Booking part = on_terms_of(request_, *held);
-            const bool sets_end = has_same_start && held->reservation == own.front()->reservation;
+        for (const Booking& held : own) {
+            fill(reached, held.window.start);
+            Booking part = on_terms_of(request_, held);
+            const bool sets_end = has_same_start && held.reservation == own.front().reservation;
             if (sets_end) {
                 part.window.end = std::min(part.window.end, window.end);
-                if (counts_from_now && own.back()->window.end != window.end)
+                if (counts_from_now && own.back().window.end != window.end)
                     part.window = part.window.from(now_);
-                if (held->window.end == forever && window.end != forever)
+                if (held.window.end == forever && window.end != forever)
                     old_ends_[forever].push_back(node);
-            } else if (part != *held) {
+            } else if (part != held) {
                 part.window = part.window & window;
             }
-            edit_.take(held->reservation, node, sets_end ? held->window : part.window);
-            timeline.append(part, held);
+            edit_.take(held.reservation, node, sets_end ? held.window : part.window);
+            timeline.append(part, &held);
             reached = part.window.end;
         }
         fill(reached, window.end);
-        if (!own.empty() && window.end == forever && own.back()->window.end != forever)
-            old_ends_[own.back()->window.end].push_back(node);
+        if (!own.empty() && window.end == forever && own.back().window.end != forever)
+            old_ends_[own.back().window.end].push_back(node);
         for (const auto& [booking, replaced] : timeline.parts())
             edit_.grant(ask_, node, booking, replaced);
     }
 
-    Names end_warnings(const Window& asked) const {
+    Names warnings_for(const Window& asked) const {
         Names warnings;
+        for (const auto& [loan, names] : still_lent_) {
+            warnings.push_back(fmt::format("the loan of {} to {} stays{}", NodeSet(names).brief(),
+                                           loan.first, describe(loan.second, now_)));
+        }
         for (const auto& [old_end, names] : old_ends_) {
             const NodeSet nodes(names);
             const bool one = nodes.size() == 1;
-            const auto id = state_.booking_at(names.front(), asked.end - 1)->reservation;
+            ReservationId id = 0;
+            for (const Booking& each : state_.bookings_as_asked(names.front())) {
+                if (is_own(each) && each.window.start < asked.end) id = each.reservation;
+            }
             warnings.push_back(
                 old_end == forever
                     ? fmt::format("{} had no end, and {} now held until {}. To take that back: "
@@ -158,15 +169,24 @@ private:
     Rebooking::Ask ask_;
     Conflicts conflicts_;
     std::map<Time, Names> old_ends_;  ///< of the nodes that lose their end, or get their first
+    std::map<std::pair<std::string, Window>, Names> still_lent_;  ///< by borrower and time
 };
 
 }  // namespace
 
-bool makes_way(const State& state, const Booking& held, const BookingRequest& request) {
+bool makes_way(const Booking& held, const BookingRequest& request) {
     if (held.kind == HoldingKind::stand_in || held.team == request.take_from) return true;
     // The lender can give a node to its borrower for good.
     return held.kind == HoldingKind::loan && held.team == request.team &&
-           state.reservations.at(held.reservation).origin.taken_from == request.take_from;
+           held.lender == request.take_from;
+}
+
+bool stays_on_top(const State& state, const std::string& node, const Booking& held,
+                  const BookingRequest& request) {
+    return held.lender == request.team &&
+           std::ranges::any_of(state.bookings_as_asked(node), [&](const Booking& each) {
+               return held.lies_on(each) && each.window.overlaps(held.window);
+           });
 }
 
 std::string advice_to_move(const std::string& team, const std::string& holder,
@@ -181,13 +201,13 @@ std::string advice_to_move(const std::string& team, const std::string& holder,
 }
 
 void Conflicts::add(const std::string& node, const Booking& held) {
-    if (first_ == nullptr) first_ = &held;
+    if (!first_) first_ = held;
     (held == *first_ ? like_first_ : others_).push_back(node);
 }
 
 void Conflicts::refuse(
     Time now, const std::function<std::string(const std::string&, const NodeSet&)>& hint) const {
-    if (first_ == nullptr) return;
+    if (!first_) return;
     const NodeSet nodes(like_first_), more = NodeSet(others_) - nodes;
     throw Error(ErrorKind::conflict,
                 fmt::format("{} {} {} {}{} (change {}{}){}", nodes.brief(),
@@ -220,7 +240,7 @@ Names book(State& state, const BookingRequest& request, Time now, std::optional<
 void release(State& state, std::string_view team, const NodeSet& nodes, Time now) {
     Rebooking edit(state, now);
     for (const auto& node : nodes) {
-        for (const Booking& held : state.bookings_of(node)) {
+        for (const Booking& held : state.bookings_as_asked(node)) {
             if (held.team == team) edit.remove(node, held);
         }
     }

@@ -24,7 +24,10 @@ struct BookingRequest {
 };
 
 /// Whether a booking makes way for the request without a conflict, though it is not the team's own.
-bool makes_way(const State& state, const Booking& held, const BookingRequest& request);
+bool makes_way(const Booking& held, const BookingRequest& request);
+/// Whether it is a loan by the request's team, which stays on top of what the team asks for again.
+bool stays_on_top(const State& state, const std::string& node, const Booking& held,
+                  const BookingRequest& request);
 /// How to get nodes that `holder` has.
 std::string advice_to_move(const std::string& team, const std::string& holder,
                            const NodeSet& nodes);
@@ -46,13 +49,13 @@ void release(State& state, std::string_view team, const NodeSet& nodes, Time now
 class Conflicts {
 public:
     void add(const std::string& node, const Booking& held);
-    bool empty() const { return first_ == nullptr; }
+    bool empty() const { return !first_; }
     /// Throws if there are any. `hint` is given the first holder and its nodes.
     void refuse(Time now,
                 const std::function<std::string(const std::string&, const NodeSet&)>& hint) const;
 
 private:
-    const Booking* first_ = nullptr;
+    std::optional<Booking> first_;
     Names like_first_, others_;
 };
 

@@ -15,6 +15,14 @@ Map entries_missing_from(const Map& all, const Map& other) {
     return missing;
 }
 
+bool has_booking(const std::vector<Booking>& by_start, const Booking& booking) {
+    const auto found = std::ranges::lower_bound(
+        by_start, booking.window.start, {}, [](const Booking& each) { return each.window.start; });
+    return found != by_start.end() && *found == booking &&
+           (found->reservation == booking.reservation || found->reservation == 0 ||
+            booking.reservation == 0);
+}
+
 State rows_missing_from(const State& all, const State& other) {
     State missing{.teams = entries_missing_from(all.teams, other.teams),
                   .reservations = entries_missing_from(all.reservations, other.reservations),
@@ -23,13 +31,8 @@ State rows_missing_from(const State& all, const State& other) {
     for (const auto& [node, list] : all.bookings) {
         const auto* found = others.find(node);
         for (const auto& booking : list) {
-            const auto is_same = [&](const Booking& each) {
-                return each == booking && (each.reservation == booking.reservation ||
-                                           each.reservation == 0 || booking.reservation == 0);
-            };
-            if (found == nullptr || std::ranges::none_of(*found, is_same)) {
+            if (found == nullptr || !has_booking(*found, booking))
                 missing.add_booking(node, booking);
-            }
         }
     }
     return missing;

@@ -21,7 +21,7 @@ ReservationId reservation_around(const State& state, const Reservation& taken,
                                  const std::string& node, const Window& time) {
     ReservationId innermost = 0;
     for (const auto& [id, giver] : state.reservations) {
-        // A manifest has the time after a loan as a reservation of its own.
+        // A manifest may have the time afterwards as a reservation of its own.
         const bool is_around =
             giver.window.overlaps(time) || giver.window.start == taken.window.end;
         if (giver.team == taken.origin.taken_from && giver.kind == HoldingKind::own && is_around &&
@@ -90,7 +90,6 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
             if (!held.window.overlaps(window)) continue;
             if (held.team != first->team || held.kind != HoldingKind::own)
                 conflicts.add(node, held);
-            edit.take(held.reservation, node, window);
         }
         if (!conflicts.empty()) continue;
         check_can_lend(state, first->team, node, window);
@@ -134,23 +133,24 @@ Reservations taken_from_others(const State& state) {
     return taken;
 }
 
-Names return_loans(const Reservations& before, State& state, Time now) {
+Names return_freed_time(const Reservations& before, State& state, Time now) {
     Rebooking edit(state, now);
     Names warnings;
     for (const auto& [id, taken] : before) {
         const auto present = state.reservations.find(id);
         if (present != state.reservations.end() && present->second == taken) continue;
         std::map<Window, Names> unreturned;
-        for (auto& [node, freed] : taken.times()) {
+        for (auto& [node, freed] : taken.times(now)) {
             subtract(freed, {0, now});
             for (const Booking& held : state.bookings_of(node)) subtract(freed, held.window);
             for (const Window& time : freed) {
                 const ReservationId giver = reservation_around(state, taken, node, time);
-                const Window owed =
-                    giver == 0 ? time : time & Window{0, state.reservations.at(giver).window.end};
+                const Window owed = giver == 0 || taken.kind == HoldingKind::loan
+                                        ? time
+                                        : time & Window{0, state.reservations.at(giver).window.end};
                 const bool starts_later =
                     present != state.reservations.end() && time.end <= present->second.window.start;
-                if ((taken.kind == HoldingKind::loan || starts_later) && giver != 0) {
+                if (taken.kind != HoldingKind::loan && starts_later && giver != 0) {
                     edit.give(giver, node, owed);
                 } else if (taken.kind == HoldingKind::loan || giver != 0) {
                     unreturned[owed].push_back(node);
@@ -166,6 +166,26 @@ Names return_loans(const Reservations& before, State& state, Time now) {
     }
     edit.finish();
     return warnings;
+}
+
+void make_lenders_whole(State& state, const NodeSet& nodes, Time now) {
+    Rebooking edit(state, now);
+    for (const auto& [id, loan] : state.reservations) {
+        if (loan.kind != HoldingKind::loan) continue;
+        for (auto& [node, holes] : loan.times(now)) {
+            if (!nodes.contains(node)) continue;
+            for (const Booking& held : state.bookings_as_asked(node)) {
+                if (held.kind != HoldingKind::loan) subtract(holes, held.window);
+            }
+            for (const Window& hole : holes) {
+                const ReservationId lender = reservation_around(state, loan, node, hole);
+                // A hole in a series is a day that its team has released.
+                if (lender == 0 || state.reservations.at(lender).repeats()) continue;
+                edit.give(lender, node, hole & Window{0, state.reservations.at(lender).window.end});
+            }
+        }
+    }
+    edit.finish();
 }
 
 }  // namespace reserve::inline model

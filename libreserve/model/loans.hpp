@@ -2,7 +2,8 @@
 
 #include "model/booking_edits.hpp"
 
-/// A loan is a reservation of the borrower's that fills a gap in the lender's.
+/// A loan is a reservation of the borrower's that lies on top of the lender's. So whatever time it
+/// gives up is the lender's again, and no edit has to hand it back.
 namespace reserve::inline model {
 
 /// The request's team is the borrower. Whoever holds the nodes lends them, and must have them for
@@ -17,9 +18,13 @@ void check_can_lend(const State& state, const std::string& lender, const std::st
 /// The loans, and the moves with --from.
 Reservations taken_from_others(const State& state);
 
-/// After an edit, with those from before it: gives back whatever time a loan has given up, and the
-/// time by which a move was put off. Returns a warning for time that goes back to nobody.
-Names return_loans(const Reservations& before, State& state, Time now);
+/// After an edit, with those from before it: gives back the time by which a move was put off.
+/// Returns a warning for time that a move or a loan has given up, and that goes back to nobody.
+Names return_freed_time(const Reservations& before, State& state, Time now);
+
+/// Up to database format 4, a loan was cut out of the lender's reservation, and the history and the
+/// manifests of that time still have it so. This fills such holes, on these nodes.
+void make_lenders_whole(State& state, const NodeSet& nodes, Time now);
 
 /// The loans whose lender does not get all of their nodes back.
 std::set<ReservationId> loans_without_lender(const State& state);

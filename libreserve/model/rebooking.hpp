@@ -7,7 +7,8 @@
 namespace reserve::inline model {
 
 /// Turns decisions about single nodes into reservations. An edit says which time each node leaves
-/// and gains; the state stays as it was until finish() writes the reservations that result.
+/// and gains; the state stays as it was until finish() writes the reservations that result. The
+/// times are as they were asked for, so a lender's include those that it has lent.
 ///
 /// A reservation keeps its id for as long as people would call it the same one: when it loses nodes
 /// or time, and when one request names all of it again, on other terms or with more nodes.
@@ -17,7 +18,7 @@ public:
     /// becomes one reservation.
     using Ask = std::size_t;
 
-    Rebooking(State& state, Time now) : state_(state), now_(now) {}
+    Rebooking(State& state, Time now);
 
     Ask ask(Origin origin = {});
     /// One whose nodes go into a reservation that has their terms and times, if there is one.
@@ -27,6 +28,7 @@ public:
     void remove(const std::string& node, const Booking& booking) {
         take(booking.reservation, node, booking.window);
     }
+    /// A lender that has this time only beneath a loan loses it.
     void give(ReservationId id, const std::string& node, const Window& window);
     /// `replaced` is the team's booking whose place this takes, if any; it has been taken out.
     void grant(Ask ask, const std::string& node, const Booking& booking, const Booking* replaced);
@@ -63,13 +65,15 @@ private:
 
     State& state_;
     Time now_;
+    NodeSet lent_nodes_;
     std::vector<Asked> asks_;
     std::map<std::tuple<Ask, Window, Terms>, Group> groups_;
     std::map<ReservationId, Draft> drafts_;
 };
 
 /// Takes the bookings of `change.removed` out of the state, where they must be, and puts those of
-/// `change.added` in. Each goes back to its own reservation if that still has its terms.
+/// `change.added` in. A reservation that is just as `change.removed` has it is replaced whole.
+/// Otherwise each booking goes back to its own reservation, if that still has its terms.
 void rebook(State& state, const ChangeSet& change, Time now);
 
 }  // namespace reserve::inline model

@@ -1,36 +1,75 @@
 #include "model/reservation.hpp"
 
-namespace reserve::inline model {
+#include "base/assert.hpp"
 
-NodeTimes Reservation::times() const {
+namespace reserve::inline model {
+namespace {
+
+/// The fewest gaps that leave just `held` of `whole`. Both are sorted.
+std::vector<Window> gaps_that_leave(const std::vector<Window>& held,
+                                    const std::vector<Window>& whole) {
+    std::vector<Window> gaps;
+    for (const Window& rest : Schedule{.gaps = held}.all_after(0)) {
+        const auto first = std::ranges::upper_bound(whole, rest.start, {}, &Window::end);
+        const auto last = std::ranges::lower_bound(whole, rest.end, {}, &Window::start);
+        if (first < last) gaps.push_back(rest & (*first | *std::prev(last)));
+    }
+    return gaps;
+}
+
+}  // namespace
+
+std::vector<std::pair<NodeSet, Schedule>> Reservation::schedules() const {
+    std::vector<std::pair<NodeSet, Schedule>> result;
+    Names with_gaps;
+    for (const Gaps& each : gaps) {
+        result.emplace_back(each.nodes, Schedule{window, origin.series, each.windows});
+        with_gaps.insert(with_gaps.end(), each.nodes.begin(), each.nodes.end());
+    }
+    if (NodeSet rest = nodes - NodeSet(std::move(with_gaps)); !rest.empty())
+        result.emplace_back(std::move(rest), Schedule{window, origin.series});
+    return result;
+}
+
+NodeTimes Reservation::times(Time now) const {
     NodeTimes result;
-    for (const auto& node : nodes) result.emplace_hint(result.end(), node, std::vector{window});
-    for (const Gap& gap : gaps) {
-        for (const auto& node : gap.nodes) subtract(result[node], gap.window);
+    for (const auto& [some, schedule] : schedules()) {
+        const auto windows = schedule.all_after(now);
+        for (const auto& node : some) result.emplace_hint(result.end(), node, windows);
     }
     return result;
 }
 
-void Reservation::set_times(const NodeTimes& wanted) {
+void Reservation::set_times(const NodeTimes& wanted, Time now) {
     window = window | span_of(wanted);
+    if (origin.series) origin.series->make_exceptions(union_of(wanted), window, now);
     Names names;
-    std::map<Window, Names> absent;
-    for (const auto& [node, held] : wanted) {
+    std::map<std::vector<Window>, Names> alike;
+    for (auto [node, held] : wanted) {
         if (held.empty()) continue;
+        merge(held);
         names.push_back(node);
-        std::vector rest{window};
-        for (const Window& each : held) subtract(rest, each);
-        for (const Window& each : rest) absent[each].push_back(node);
+        alike[std::move(held)].push_back(node);
     }
     nodes = NodeSet(std::move(names));
     gaps.clear();
-    for (auto& [when, some] : absent) gaps.push_back({NodeSet(std::move(some)), when});
+    const auto whole = Schedule{window, origin.series}.all_after(0);
+    for (auto& [held, some] : alike) {
+        auto windows = gaps_that_leave(held, whole);
+        RESERVE_ASSERT(Schedule{window, origin.series, windows}.all_after(0) == held);
+        if (!windows.empty()) gaps.push_back({NodeSet(std::move(some)), std::move(windows)});
+    }
 }
 
 bool Reservation::is_over(Time now) const {
-    const bool some_leave_early =
-        std::ranges::any_of(gaps, [&](const Gap& gap) { return gap.window.end == window.end; });
-    return (some_leave_early ? span_of(times()).end : window.end) <= now;
+    if (gaps.empty() && !repeats()) return window.end <= now;
+    return std::ranges::none_of(
+        schedules(), [&](const auto& each) { return each.second.after(now).has_value(); });
+}
+
+bool Reservation::operator==(const Reservation& other) const {
+    return terms_of(*this) == terms_of(other) && window == other.window && nodes == other.nodes &&
+           origin == other.origin && gaps == other.gaps;
 }
 
 Reservation reservation_like(const Booking& booking) {
@@ -41,6 +80,31 @@ Reservation reservation_like(const Booking& booking) {
             .source = booking.source,
             .flags = booking.flags,
             .kind = booking.kind};
+}
+
+Booking booking_like(ReservationId id, const Reservation& reservation) {
+    return {.team = reservation.team,
+            .window = reservation.window,
+            .lend = reservation.lend,
+            .reason = reservation.reason,
+            .change = reservation.change,
+            .source = reservation.source,
+            .reservation = id,
+            .flags = reservation.flags,
+            .kind = reservation.kind,
+            .lender = reservation.kind == HoldingKind::loan ? reservation.origin.taken_from : ""};
+}
+
+std::vector<Window> union_of(const NodeTimes& times) {
+    std::vector<Window> all;
+    const std::vector<Window>* last = nullptr;  // most nodes have the times of the one before
+    for (const auto& [node, windows] : times) {
+        if (last == nullptr || *last != windows)
+            all.insert(all.end(), windows.begin(), windows.end());
+        last = &windows;
+    }
+    merge(all);
+    return all;
 }
 
 Window span_of(const NodeTimes& times) {

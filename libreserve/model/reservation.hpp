@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <tuple>
 
 #include "base/node_set.hpp"
-#include "base/time.hpp"
+#include "model/schedule.hpp"
 
 namespace reserve::inline model {
 
@@ -30,22 +31,20 @@ struct Criteria {
     bool earliest = false;     ///< in place of the request's start
 };
 
-enum class Repeat { never, daily, weekdays, weekly };
-/// On what footing a team has a node. Only its own confine it: see rule 12.
+/// Why a team has a node. Only a node of its own takes a team out of the shared pool.
 enum class HoldingKind { own, loan, stand_in };
 
-// clang-format off
-inline Names spellings(Repeat) { return {"never", "daily", "weekdays", "weekly"}; }
-inline Names spellings(HoldingKind) { return {"reservation", "loan", "stand_in"}; }
-// clang-format on
+inline Names spellings(HoldingKind) {
+    return {"reservation", "loan", "stand_in"};
+}
 
 /// What is done for a reservation's holder.
 struct ReservationFlags {
-    /// Whether the nodes are emptied for its start. Absent, and so not, in what formats 1 and 2
-    /// stored.
+    /// Whether the nodes are emptied for its start. It is absent, which means no, in a reservation
+    /// that was made before there was draining. A manifest that does not give it leaves it so.
     std::optional<bool> drain;
-    bool requeue = false;  ///< other teams' jobs, at its start
-    bool replace_down = false;
+    bool requeue = false;       ///< other teams' jobs are requeued at its start
+    bool replace_down = false;  ///< a node that fails gets a stand-in
 
     bool drains() const { return drain.value_or(false); }
     auto operator<=>(const ReservationFlags&) const = default;  // NOLINT(modernize-use-nullptr)
@@ -66,22 +65,24 @@ struct FlagChanges {
 struct Origin {
     std::string taken_from;  ///< the team that gave the nodes up, or lent them
     std::optional<Pick> pick;
-    Repeat repeat = Repeat::never;  ///< the gaps are then the times between its occurrences
-    std::string stands_in_for;      ///< a node
+    std::optional<Series> series;
+    std::string stands_in_for;  ///< a node
 
+    Repeat repeat() const { return series ? series->days : Repeat::never; }
     bool operator==(const Origin&) const = default;
 };
 
 /// For each node, times that do not overlap.
 using NodeTimes = ByNode<std::vector<Window>>;
 
-/// What an administrator asked for: a team holds these nodes for this window, on these terms.
+/// What an administrator asked for: a team holds these nodes for this window, on these terms. A
+/// loan is a reservation of the borrower's that lies on top of the lender's, which stays whole.
 struct Reservation {
-    /// A time for which some of the nodes are not part of it, as when another team has taken them.
-    struct Gap {
+    /// Times for which some of the nodes are not part of it, as when another team has taken them.
+    struct Gaps {
         NodeSet nodes;
-        Window window;
-        bool operator==(const Gap&) const = default;
+        std::vector<Window> windows;  ///< sorted, and they do not touch
+        bool operator==(const Gaps&) const = default;
     };
 
     std::string team;
@@ -91,23 +92,29 @@ struct Reservation {
     std::string reason;
     std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
     Origin origin;
-    std::vector<Gap> gaps;
+    std::vector<Gaps> gaps;  ///< no node is in two
     ReservationFlags flags;
     HoldingKind kind = HoldingKind::own;
+    /// The change that last gave it time or terms; 0 until that is saved.
+    ChangeId change = 0;
 
-    bool repeats() const { return origin.repeat != Repeat::never; }
+    bool repeats() const { return origin.series.has_value(); }
 
-    /// When it holds each node: the window, less the gaps.
-    NodeTimes times() const;
-    /// The inverse: sets the nodes and the gaps, and widens the window where it must.
-    void set_times(const NodeTimes& wanted);
+    /// One for each set of nodes that have the same times. Loans are not taken out.
+    std::vector<std::pair<NodeSet, Schedule>> schedules() const;
+    /// The same as a list for each node, without the times that have ended by `now`.
+    NodeTimes times(Time now) const;
+    /// The inverse: sets the nodes, the gaps and a series' exceptions, and widens the window where
+    /// it must.
+    void set_times(const NodeTimes& wanted, Time now);
     bool is_over(Time now) const;
 
-    bool operator==(const Reservation&) const = default;
+    /// Which change made it does not make it a different one.
+    bool operator==(const Reservation& other) const;
 };
 
-/// One team's hold on one node for one window. Bookings follow from reservations, and are what the
-/// rules read.
+/// One team's hold on one node for one window. Bookings are worked out from the reservations, and
+/// are what the rules read.
 struct Booking {
     std::string team;
     Window window;
@@ -115,10 +122,24 @@ struct Booking {
     std::string reason;
     ChangeId change = 0;  ///< the change that made it; 0 until it is saved
     std::string source;
-    ReservationId reservation = 0;  ///< 0 where that was not read, or is from before ids
+    ReservationId reservation = 0;  ///< 0 in the history of database format 1, which had no ids
     ReservationFlags flags;
     HoldingKind kind = HoldingKind::own;
     std::string lender;  ///< of a loan
+    /// Only in slurmctld and the gate, where one booking stands for all occurrences on the node:
+    /// see State::Detail. `window` then spans them.
+    std::shared_ptr<const Schedule> schedule;
+
+    bool covers(Time moment) const {
+        return window.contains(moment) && (!schedule || schedule->contains(moment));
+    }
+    /// Whether this is a loan by the other's team, so that the two may overlap.
+    bool lies_on(const Booking& other) const {
+        return kind == HoldingKind::loan && other.kind == HoldingKind::own && lender == other.team;
+    }
+    bool clashes_with(const Booking& other) const {
+        return window.overlaps(other.window) && !lies_on(other) && !other.lies_on(*this);
+    }
 
     /// Where a booking came from does not make it a different one.
     bool operator==(const Booking& other) const {
@@ -138,6 +159,11 @@ using Terms =
 
 /// A reservation with the booking's terms and window, and no nodes yet.
 Reservation reservation_like(const Booking& booking);
+/// The other way round.
+Booking booking_like(ReservationId id, const Reservation& reservation);
+
+/// The sorted times at which any of the nodes is held.
+std::vector<Window> union_of(const NodeTimes& times);
 
 /// From the first start to the last end; empty if there are no times.
 Window span_of(const NodeTimes& times);

@@ -62,11 +62,16 @@ using Reservations = std::map<ReservationId, Reservation>;
 struct State {
     std::map<std::string, Team, std::less<>> teams;
     Reservations reservations;
-    ByNode<std::vector<Booking>> bookings;  ///< by start; never empty, never overlapping
-    ByNode<NodeSetting> settings;           ///< never all defaults
-    ReservationId last_reservation = 0;     ///< the highest id so far; none is used twice
+    /// Who holds each node when, so a lender has none while its node is on loan. By start; never
+    /// empty, never overlapping.
+    ByNode<std::vector<Booking>> bookings;
+    ByNode<NodeSetting> settings;        ///< never all defaults
+    ReservationId last_reservation = 0;  ///< the highest id so far; none is used twice
+    Time expired_by = 0;                 ///< what had ended by then has no booking
 
     const std::vector<Booking>& bookings_of(std::string_view node) const;
+    /// The same with each lender's booking whole, so that its loans overlap it.
+    std::vector<Booking> bookings_as_asked(const std::string& node) const;
 
     const Booking* booking_at(std::string_view node, Time moment) const;
     /// These two give the defaults where there is none.
@@ -81,20 +86,29 @@ struct State {
     /// Teams with settings or bookings, sorted.
     Names team_names() const;
 
-    /// These two keep the bookings in step. Edits go through Rebooking, which calls them.
-    void put_reservation(ReservationId id, Reservation reservation);
-    void erase_reservation(ReservationId id);
-    /// These two are for rows that were worked out before, as in the database or a change set.
+    enum class Detail {
+        each_occurrence,
+        /// A series has one booking for each node, with a schedule. The rules give the same
+        /// answers, and their cost does not grow with the occurrences. Ask only a Snapshot.
+        one_per_series,
+    };
+    /// Works the bookings of these nodes out afresh, from the reservations.
+    void derive_bookings(const NodeSet& nodes, Detail detail = Detail::each_occurrence);
+    NodeSet reserved_nodes() const;
+    /// Keeps the bookings in step. Nothing for a reservation erases it. Edits go through Rebooking.
+    void put_reservations(std::map<ReservationId, std::optional<Reservation>> changed);
+
+    /// These two are for bookings that were worked out before, as in a change set.
     void add_booking(const std::string& node, Booking booking);
     bool remove_booking(std::string_view node, const Booking& booking);
     void set_setting(const std::string& node, NodeSetting setting);
     /// Returns what it has dropped.
     State drop_expired(Time now);
+    /// The same for a half of a change set, whose bookings cannot be worked out afresh.
+    State drop_expired_rows(Time now);
 
-    /// Whether the bookings that have not ended are just those of the reservations.
-    bool bookings_follow_reservations(Time now) const;
-    /// Throws a conflict if any node has two holders at once.
-    void check_overlaps() const;
+    /// Throws a conflict if any of the nodes has two holders at once.
+    void check_overlaps(const NodeSet& nodes) const;
 
     bool empty() const {
         return teams.empty() && reservations.empty() && bookings.empty() && settings.empty();

@@ -84,15 +84,16 @@ UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second) {
     return common;
 }
 
-std::vector<UsageSpan> account_for(const std::vector<Tenure>& tenures, const Inventory& inventory,
-                                   const Window& interval, const UsageByKey& seen) {
+std::vector<UsageSpan> account_for(const std::vector<HeldTime>& held_times,
+                                   const Inventory& inventory, const Window& interval,
+                                   const UsageByKey& seen) {
     std::map<UsageKey, std::map<Time, Usage>> steps;  // of what is held, counted as idle
-    for (const auto& tenure : tenures) {
-        const Window part = tenure.window & interval;
-        const auto traits = inventory.find(tenure.node);
+    for (const auto& time : held_times) {
+        const Window part = time.window & interval;
+        const auto traits = inventory.find(time.node);
         if (part.empty() || traits == inventory.end()) continue;
         UsageByKey counts;
-        count_node(counts, tenure.team, {.gpus = traits->second.gpus});
+        count_node(counts, time.team, {.gpus = traits->second.gpus});
         for (const auto& [key, count] : counts) {
             steps[key][part.start] += count;
             steps[key][part.end] += count * -1;

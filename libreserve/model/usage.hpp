@@ -60,14 +60,15 @@ void count_node(UsageByKey& counts, const std::string& team, const NodeActivity&
 UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second);
 
 /// A time for which a team really had a node.
-struct Tenure {
+struct HeldTime {
     std::string node, team;
     Window window;
 };
 
 /// Accounts for all that was held during `interval`. `seen` is what it was doing throughout; what
 /// that does not cover is unobserved. Nodes that the inventory lacks count for nothing.
-std::vector<UsageSpan> account_for(const std::vector<Tenure>& tenures, const Inventory& inventory,
-                                   const Window& interval, const UsageByKey& seen);
+std::vector<UsageSpan> account_for(const std::vector<HeldTime>& held_times,
+                                   const Inventory& inventory, const Window& interval,
+                                   const UsageByKey& seen);
 
 }  // namespace reserve::inline model

@@ -47,7 +47,7 @@ void clear_arrival(Site& site, MonitorPlan& plan, const Arrival& arrival,
         return running->intruders_at(site, *site.current_snapshot(), nodes, plan.now);
     };
     auto staying = intruders(false);
-    if (!staying.empty() &&
+    if (!staying.empty() && arrival.has_just_begun &&
         queue::requeues_at_start(*plan.state, booking, made_at(site, booking))) {
         site.renew_accounts();  // no job is requeued on stale facts
         const auto requeued = requeue(site, booking, nodes, intruders(true));

@@ -20,7 +20,7 @@ bool is_news(const MonitorPlan& plan, const std::string& node, const Booking& bo
     if (known == monitor_state.holdings.end() || known->second.team != booking.team) return true;
     // No watcher may have run between two occurrences.
     return known->second.reservation == booking.reservation &&
-           known->second.start != booking.window.start &&
+           known->second.start < booking.window.start &&
            plan.state->reservations.at(booking.reservation).repeats();
 }
 
@@ -46,7 +46,8 @@ void announce_start(MonitorPlan& plan, const Booking& booking, const NodeSet& no
                       ? fmt::format("{} has {} on loan from {}{}", booking.team, nodes.brief(),
                                     origin.taken_from, until)
                       : fmt::format("{} now holds {}{}", booking.team, nodes.brief(), until));
-    plan.arrivals.push_back({&booking, nodes, plan.events.size()});
+    plan.arrivals.push_back({&booking, nodes, plan.events.size(),
+                             booking.window.start >= plan.monitor_state.looked_at});
 }
 
 /// The events have the time at which they are recorded, so their text says when it was.

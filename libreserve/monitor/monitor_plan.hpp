@@ -10,6 +10,8 @@ struct Arrival {
     const Booking* booking;
     NodeSet nodes;
     std::size_t events_before;  ///< so that what happens to those jobs is told right after it
+    /// False for a lender that gets its nodes back: its booking began before the loan did.
+    bool has_just_begun;
 };
 
 /// What the monitor is to do after one look. The planning functions below only fill this in: they

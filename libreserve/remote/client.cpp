@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/zone.hpp"
 #include "remote/sealed_answer.hpp"
 
 namespace reserve::remote {
@@ -85,7 +86,7 @@ Answer Client::ask(Request request, bool may_take_long) const {
     if (may_take_long && conf_if_readable(site_) == nullptr) site_.controller_answers();
     request.nonce = new_nonce();
     request.cluster = cluster_;
-    request.zone = local_zone(current_time());
+    request.zone = Zone::current().name();
     HttpConnection connection(server_ + std::string(route));
     request.ticket = fetch_ticket(connection);
 

@@ -73,9 +73,15 @@ Request decode_request(const std::string& text) try {
     }
     const std::string nonce = message.at("nonce");
     if (nonce.size() > longest_nonce) throw bad_input("the request's nonce is too long");
-    return {message.at("words").get<Names>(), message.at("behind_sudo"),  message.at("file"),
-            message.at("last_event"),         message.at("ticket"),       message.at("cluster"),
-            message.at("zone").get<Zone>(),   message.at("events_since"), nonce};
+    return {message.at("words").get<Names>(),
+            message.at("behind_sudo"),
+            message.at("file"),
+            message.at("last_event"),
+            message.at("ticket"),
+            message.at("cluster"),
+            message.at("zone"),
+            message.at("events_since"),
+            nonce};
 } catch (const Json::exception&) {
     throw bad_input("the credential does not carry a command of reservectl");
 }

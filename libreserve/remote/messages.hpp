@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/wall_clock.hpp"
+#include "base/time.hpp"
 #include "output/printer.hpp"
 
 /// What reservectl and reserve-web say to each other: docs/roles.md. A GET of `route` gives a
@@ -24,7 +24,7 @@ struct Request {
     std::string file;         ///< the text of --file
     std::int64_t last_event = 0;
     std::string ticket, cluster;
-    Zone zone;  ///< in which times are typed and shown
+    std::string zone;  ///< by IANA name, in which times are typed and shown
     Time events_since = 0;
     std::string nonce;  ///< which the answer must repeat
 };

@@ -7,20 +7,35 @@
 namespace reserve::inline rules {
 namespace {
 
-bool any_contains(const std::vector<Window>& windows, Time moment) {
-    return std::ranges::any_of(windows, [&](const Window& each) { return each.contains(moment); });
-}
-
 /// A lender that has since given the node up for good has nothing on loan.
 bool goes_back_to_lender(const Booking& loan, const std::vector<Booking>& of_the_node) {
     return loan.kind == HoldingKind::loan &&
            std::ranges::any_of(of_the_node, [&](const Booking& each) {
-               return each.window.start >= loan.window.end && each.kind == HoldingKind::own &&
-                      each.team == loan.lender;
+               return loan.lies_on(each) &&
+                      (each.schedule ? each.schedule->after(loan.window.end).has_value()
+                                     : each.window.start >= loan.window.end);
            });
 }
 
 }  // namespace
+
+void Snapshot::Times::add(const Booking& booking) {
+    if (booking.schedule) {
+        schedules.insert(booking.schedule);
+    } else if (windows.empty() || windows.back() != booking.window) {
+        windows.push_back(booking.window);
+    }
+}
+
+Time Snapshot::Times::end_after(Time moment) const {
+    const auto next = std::ranges::upper_bound(windows, moment, {}, &Window::end);
+    if (next != windows.end() && next->contains(moment)) return next->end;
+    for (const auto& schedule : schedules) {
+        if (const auto each = schedule->after(moment); each && each->contains(moment))
+            return each->end;
+    }
+    return moment;
+}
 
 Snapshot::Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accounting,
                    Layout::NodesByName partitions)
@@ -43,25 +58,25 @@ void Snapshot::index_bookings() {
         for (const auto& booking : *list) {
             TeamBookings& holds = by_team_[booking.team];
             if (holds.nodes.empty() || holds.nodes.back() != place) holds.nodes.push_back(place);
-            if (booking.kind == HoldingKind::own &&
-                (holds.own_during.empty() || holds.own_during.back() != booking.window))
-                holds.own_during.push_back(booking.window);
+            if (booking.kind == HoldingKind::own) holds.own_during.add(booking);
             if (goes_back_to_lender(booking, *list))
-                by_team_[booking.lender].own_during.push_back(booking.window);
-            if (booking.lend && access_of(booking.team) == NodeAccess::single_user) {
-                single_user_lent_during_.push_back(booking.window);
-            }
-            if (!holds.during.empty() && holds.during.back() == booking.window) continue;
-            holds.during.push_back(booking.window);
-            holds.starts.insert(booking.window.start);
-            boundaries_.insert(boundaries_.end(), {booking.window.start, booking.window.end});
+                by_team_[booking.lender].own_during.add(booking);
+            if (booking.lend && access_of(booking.team) == NodeAccess::single_user)
+                single_user_lent_during_.add(booking);
+            holds.during.add(booking);
         }
     }
-    for (auto& entry : by_team_) {
-        merge(entry.second.during);
-        merge(entry.second.own_during);
+    for (auto& [team, holds] : by_team_) {
+        for (const Window& each : holds.during.windows) {
+            holds.starts.insert(each.start);
+            boundaries_.insert(boundaries_.end(), {each.start, each.end});
+        }
+        if (!holds.during.schedules.empty() && !quiet_time_)
+            quiet_time_ = std::make_shared<QuietTime>();
+        merge(holds.during.windows);
+        merge(holds.own_during.windows);
     }
-    merge(single_user_lent_during_);
+    merge(single_user_lent_during_.windows);
     std::ranges::sort(boundaries_);
     boundaries_.erase(std::unique(boundaries_.begin(), boundaries_.end()), boundaries_.end());
 }
@@ -86,20 +101,19 @@ const Booking* Snapshot::holder(std::string_view node, Time moment) const {
 
 bool Snapshot::holds_nodes(const std::string& team, Time moment) const {
     const auto found = by_team_.find(team);
-    return found != by_team_.end() && any_contains(found->second.during, moment);
+    return found != by_team_.end() && found->second.during.contains(moment);
 }
 
 bool Snapshot::has_own_nodes(const std::string& team, Time moment) const {
     const auto found = by_team_.find(team);
-    return found != by_team_.end() && any_contains(found->second.own_during, moment);
+    return found != by_team_.end() && found->second.own_during.contains(moment);
 }
 
 Time Snapshot::end_of_holding(const std::string& team, Time moment) const {
     const auto found = by_team_.find(team);
     if (found == by_team_.end()) return moment;
-    for (const Window& each : found->second.during) {
-        if (each.contains(moment)) return each.end;
-    }
+    const Times& during = found->second.during;
+    while (during.contains(moment)) moment = during.end_after(moment);
     return moment;
 }
 
@@ -110,6 +124,8 @@ Time Snapshot::next_arrival(const Names& teams, Time moment) const {
         if (found == by_team_.end()) continue;
         const auto next = found->second.starts.upper_bound(moment);
         if (next != found->second.starts.end()) first = std::min(first, *next);
+        for (const auto& schedule : found->second.during.schedules)
+            first = std::min(first, schedule->next_start(moment));
     }
     return first;
 }
@@ -129,7 +145,7 @@ NodeAccess Snapshot::access_of(std::string_view name) const {
 }
 
 bool Snapshot::single_user_team_lends(Time moment) const {
-    return any_contains(single_user_lent_during_, moment);
+    return single_user_lent_during_.contains(moment);
 }
 
 Names Snapshot::teams_of(const Identity& identity) const {
@@ -161,7 +177,20 @@ Names Snapshot::teams_of(const Identity& identity) const {
 
 Time Snapshot::next_boundary(Time moment) const {
     const auto next = std::ranges::upper_bound(boundaries_, moment);
-    return next == boundaries_.end() ? forever : *next;
+    const Time fixed = next == boundaries_.end() ? forever : *next;
+    if (!quiet_time_) return fixed;
+    const std::lock_guard lock(quiet_time_->mutex);
+    Window& quiet = quiet_time_->window;
+    if (!quiet.contains(moment)) {
+        quiet = {moment, forever};
+        for (const auto& entry : by_team_) {
+            for (const auto& schedule : entry.second.during.schedules) {
+                if (const auto each = schedule->after(moment))
+                    quiet.end = std::min(quiet.end, each->start > moment ? each->start : each->end);
+            }
+        }
+    }
+    return std::min(fixed, quiet.end);
 }
 
 }  // namespace reserve::inline rules

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <set>
 #include <unordered_map>
 
@@ -50,7 +51,7 @@ public:
     NodeAccess access_of(std::string_view team) const;
     bool single_user_team_lends(Time moment) const;
 
-    /// Rule 2, among the teams that have settings or bookings. Sorted.
+    /// Those that it is a member of, among the teams that have settings or bookings. Sorted.
     Names teams_of(const Identity& identity) const;
 
     /// The first moment after this one at which a booking starts or ends, else `forever`.
@@ -59,8 +60,23 @@ public:
 private:
     using TeamIndex = std::unordered_map<std::string, Names>;
 
+    /// The times of some bookings together.
+    struct Times {
+        std::vector<Window> windows;
+        std::set<std::shared_ptr<const Schedule>> schedules;
+
+        void add(const Booking& booking);
+        bool contains(Time moment) const { return end_after(moment) != moment; }
+        /// The end of one that contains the moment; else the moment.
+        Time end_after(Time moment) const;
+    };
+    /// Each submit asks for the next boundary, and finding it takes a look at every schedule.
+    struct QuietTime {
+        std::mutex mutex;
+        Window window{0, 0};  ///< in which no schedule starts or ends
+    };
     struct TeamBookings {
-        std::vector<Window> during, own_during;
+        Times during, own_during;
         std::set<Time> starts;
         std::vector<std::size_t> nodes;  ///< places in nodes_
     };
@@ -74,8 +90,9 @@ private:
     bool accounting_;
     Layout::NodesByName partitions_;
     std::unordered_map<std::string, TeamBookings> by_team_;
-    std::vector<Window> single_user_lent_during_;
-    std::vector<Time> boundaries_;
+    Times single_user_lent_during_;
+    std::vector<Time> boundaries_;           ///< of the bookings that have no schedule
+    std::shared_ptr<QuietTime> quiet_time_;  ///< null if none has one
     TeamIndex by_account_, by_group_, by_user_;
 };
 

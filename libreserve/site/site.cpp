@@ -220,7 +220,7 @@ std::shared_ptr<const State> Site::latest_state() const {
     // Read before the state, so that a commit in between is seen next time.
     const auto revision = store->state_revision();
     if (!state_ || revision != state_revision_)
-        state_ = std::make_shared<const State>(store->state_for_deciding());
+        state_ = std::make_shared<const State>(store->state());
     state_revision_ = revision;
     return state_;
 }

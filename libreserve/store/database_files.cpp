@@ -74,7 +74,7 @@ public:
         }
         try {
             const Connection draft(path_, Connection::Use::write);
-            draft.copy_from(Store(source, Connection::Use::read).connection());
+            draft.copy_from(Store(source, Connection::Use::read).file());
             draft.execute("PRAGMA journal_mode = DELETE");  // one file, readable anywhere
         } catch (...) {
             discard();
@@ -104,8 +104,8 @@ private:
 
 bool has_older_format(const std::string& path) {
     if (!path_exists(path)) return false;
-    const int version = schema_version(Connection(path, Connection::Use::read));
-    return version > 0 && version < latest_schema_version();
+    const int version = format_of(Connection(path, Connection::Use::read));
+    return version > 0 && version < latest_format;
 }
 
 bool create_database(const std::string& path, Owner owner) {
@@ -117,7 +117,7 @@ bool create_database(const std::string& path, Owner owner) {
             file_failure("create", path);
         }
     } else {
-        schema_version(Connection(path, Connection::Use::read));
+        format_of(Connection(path, Connection::Use::read));
     }
     hand_over(path, owner, S_IRUSR | S_IWUSR);
     std::error_code unlisted;  // in a folder that cannot be listed, the side files stay as they are
@@ -149,11 +149,9 @@ void back_up_database(const std::string& path, const std::string& copy) {
 
 void check_backup(const std::string& copy) try {
     const Store store(copy, Connection::Use::read);
-    Statement check = store.connection().prepare("PRAGMA integrity_check(1)");
+    Statement check = store.file().prepare("PRAGMA integrity_check(1)");
     if (!check.next() || check.text(0) != "ok") throw failure(printable(copy) + " is damaged");
-    const State state = store.state();
-    state.check_overlaps();
-    store.check_bookings(state);
+    store.state();
 } catch (const DatabaseUnavailable&) {
     throw;
 } catch (const Error& error) {
@@ -164,11 +162,11 @@ void refuse_newer_database(const std::string& path) {
     std::optional<Connection> newer;
     try {
         newer.emplace(path, Connection::Use::read);
-        if (newer->integer("PRAGMA user_version") <= latest_schema_version()) return;
+        if (newer->integer("PRAGMA user_version") <= latest_format) return;
     } catch (const Error&) {
         return;
     }
-    schema_version(*newer);
+    format_of(*newer);
 }
 
 std::string replace_database(const std::string& path, const std::string& copy, Owner owner) {

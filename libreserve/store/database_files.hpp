@@ -12,7 +12,7 @@ struct Owner {
     gid_t gid;
 };
 
-/// Whether the file is a database of an older release, which the next change would migrate.
+/// Whether the file is a database of an older release, which the next writer will migrate.
 bool has_older_format(const std::string& path);
 
 /// Creates or upgrades the database, and gives it to `owner`. Says whether it is new.

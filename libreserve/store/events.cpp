@@ -1,39 +1,24 @@
 // The Store methods for events and their delivery.
-#include <fstream>
-
 #include "base/choice.hpp"
-#include "store/schema.hpp"
 #include "store/store.hpp"
 
 namespace reserve::store {
 
-namespace {
-
-/// The first release kept this total in a file, and the metric must not fall at an upgrade.
-std::int64_t refusals_before_events(const std::string& database) {
-    std::int64_t total = 0;
-    std::ifstream(database + "-gate.count") >> total;
-    return std::max<std::int64_t>(total, 0);
-}
-
-}  // namespace
-
 void Store::add_event(const Event& event) {
-    write([&] {
-        create_event_tables(connection_);
-        insert_event(event);
-    });
+    write([&] { insert_event(event); });
 }
 
 void Store::insert_event(const Event& event) {
     const std::string kind = spelling(event.kind);
-    connection_.prepare("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)")
+    connection()
+        .prepare("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)")
         .with(event.time, kind, event.team, event.nodes.str(), event.reservation, event.text)
         .run();
-    connection_.prepare("DELETE FROM events WHERE id <= last_insert_rowid() - ?")
+    connection()
+        .prepare("DELETE FROM events WHERE id <= last_insert_rowid() - ?")
         .with(max_events)
         .run();
-    connection_
+    connection()
         .prepare(
             "INSERT INTO event_totals VALUES (?, 1) ON CONFLICT (kind) DO UPDATE SET total = "
             "total + 1")
@@ -43,8 +28,7 @@ void Store::insert_event(const Event& event) {
 
 Events Store::events(const EventFilter& filter) const {
     Events result;
-    if (!has_table(connection_, "events")) return result;
-    auto rows = connection_.prepare(
+    auto rows = connection().prepare(
         "SELECT id, time, kind, team, nodes, reservation, text FROM events WHERE id > ?1 AND time "
         ">= ?2 "
         "AND (?3 = '' OR team = ?3 COLLATE NOCASE) AND (?5 = '' OR instr(?5, ',' || team || ',')) "
@@ -62,22 +46,17 @@ Events Store::events(const EventFilter& filter) const {
 }
 
 std::int64_t Store::event_total(EventKind kind) const {
-    const std::int64_t earlier =
-        kind == EventKind::gate_refused ? refusals_before_events(connection_.path()) : 0;
-    if (!has_table(connection_, "events")) return earlier;
-    auto row = connection_.prepare("SELECT total FROM event_totals WHERE kind = ?");
-    return earlier + (row.with(spelling(kind)).next() ? row.integer(0) : 0);
+    auto row = connection().prepare("SELECT total FROM event_totals WHERE kind = ?");
+    return row.with(spelling(kind)).next() ? row.integer(0) : 0;
 }
 
 void Store::queue_deliveries() {
-    const bool is_current = has_table(connection_, "last_queued") &&
-                            connection_.integer(
+    const bool is_current = connection().integer(
                                 "SELECT count(*) FROM last_queued WHERE event = "
                                 "(SELECT ifnull(max(id), 0) FROM events)") > 0;
     if (is_current) return;
     write([&] {
-        create_event_tables(connection_);
-        connection_.execute(R"sql(
+        connection().execute(R"sql(
             INSERT OR IGNORE INTO deliveries
                 SELECT id, 0, 0, '' FROM events WHERE id > (SELECT event FROM last_queued);
             DELETE FROM deliveries WHERE event < (SELECT min(id) FROM events);
@@ -87,17 +66,15 @@ void Store::queue_deliveries() {
 }
 
 void Store::stop_deliveries() {
-    if (!has_table(connection_, "last_queued") ||
-        connection_.integer("SELECT count(*) FROM last_queued") == 0)
-        return;
-    write([&] { connection_.execute("DELETE FROM last_queued; DELETE FROM deliveries"); });
+    if (connection().integer("SELECT count(*) FROM last_queued") == 0) return;
+    write([&] { connection().execute("DELETE FROM last_queued; DELETE FROM deliveries"); });
 }
 
 std::vector<Delivery> Store::deliveries(Time due_by, std::int64_t most) const {
     std::vector<Delivery> result;
-    if (!has_table(connection_, "deliveries")) return result;
-    // One that is due later than any rest lasts was put off before the clock stepped back.
-    auto rows = connection_.prepare(
+    // One that is due later than the longest backoff allows was put off before the clock stepped
+    // back, so it counts as due.
+    auto rows = connection().prepare(
         "SELECT * FROM deliveries WHERE due <= ? OR due > ? ORDER BY failures, event LIMIT ?");
     const Time latest = std::min(due_by, forever - Delivery::longest_rest) + Delivery::longest_rest;
     for (rows.with(due_by, latest, most); rows.next();)
@@ -107,7 +84,7 @@ std::vector<Delivery> Store::deliveries(Time due_by, std::int64_t most) const {
 
 void Store::postpone_delivery(const Delivery& delivery) {
     write([&] {
-        connection_
+        connection()
             .prepare(
                 "UPDATE deliveries SET failures = ?, due = ?, last_failure = ? WHERE event = ?")
             .with(delivery.failures, delivery.due, delivery.last_failure, delivery.event)
@@ -116,7 +93,8 @@ void Store::postpone_delivery(const Delivery& delivery) {
 }
 
 void Store::finish_delivery(std::int64_t event) {
-    write([&] { connection_.prepare("DELETE FROM deliveries WHERE event = ?").with(event).run(); });
+    write(
+        [&] { connection().prepare("DELETE FROM deliveries WHERE event = ?").with(event).run(); });
 }
 
 }  // namespace reserve::store

@@ -1,14 +1,12 @@
 // The Store methods for the watcher's monitor state.
 #include "base/choice.hpp"
-#include "store/schema.hpp"
 #include "store/store.hpp"
 
 namespace reserve::store {
 
 ByNode<Outage> Store::outages() const {
     ByNode<Outage> result;
-    if (!has_table(connection_, "logged_outages")) return result;
-    for (auto rows = connection_.prepare("SELECT * FROM logged_outages"); rows.next();) {
+    for (auto rows = connection().prepare("SELECT * FROM monitor_outages"); rows.next();) {
         result[rows.text(0)] = {rows.text(1),         rows.integer(2), rows.integer(3),
                                 rows.integer(4) != 0, rows.integer(5), rows.integer(6) != 0,
                                 rows.integer(7) != 0};
@@ -17,20 +15,17 @@ ByNode<Outage> Store::outages() const {
 }
 
 MonitorState Store::monitor_state() const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    if (!has_table(connection_, "logbook")) return {};
-    // `begun` is the time of the last look, or 1 where that was not recorded.
-    MonitorState result{
-        .has_begun = connection_.integer("SELECT count(*) FROM logbook") > 0,
-        .looked_at = connection_.integer("SELECT max(begun) FROM logbook WHERE begun > 1"),
-        .outages = outages()};
-    for (auto rows = connection_.prepare("SELECT * FROM logged_holdings"); rows.next();) {
+    const Transaction transaction(connection(), Transaction::Kind::read);
+    MonitorState result{.has_begun = connection().integer("SELECT count(*) FROM monitor") > 0,
+                        .looked_at = connection().integer("SELECT looked_at FROM monitor"),
+                        .outages = outages()};
+    for (auto rows = connection().prepare("SELECT * FROM monitor_holdings"); rows.next();) {
         const MonitorState::Holding holding{
             rows.text(1), rows.integer(2), rows.integer(3),
-            parse_choice<HoldingKind>(rows.text(4), "basis in the database")};
+            parse_choice<HoldingKind>(rows.text(4), "kind of holding in the database")};
         for (const auto& node : NodeSet::parse(rows.text(0))) result.holdings[node] = holding;
     }
-    for (auto rows = connection_.prepare("SELECT * FROM logged_notices"); rows.next();)
+    for (auto rows = connection().prepare("SELECT * FROM monitor_notices"); rows.next();)
         result.notices.insert({rows.integer(0), rows.integer(1), rows.integer(2)});
     return result;
 }
@@ -39,23 +34,23 @@ void Store::save_monitor_state(const MonitorState& monitor_state, const Events& 
     std::map<MonitorState::Holding, Names> alike;
     for (const auto& [node, holding] : monitor_state.holdings) alike[holding].push_back(node);
     write([&] {
-        create_event_tables(connection_);
-        connection_.execute(
-            "DELETE FROM logged_holdings; DELETE FROM logged_notices; DELETE FROM logged_outages; "
-            "DELETE FROM logbook");
-        connection_.prepare("INSERT INTO logbook VALUES (?)").with(monitor_state.looked_at).run();
-        auto holdings = connection_.prepare("INSERT INTO logged_holdings VALUES (?, ?, ?, ?, ?)");
+        connection().execute(
+            "DELETE FROM monitor_holdings; DELETE FROM monitor_notices; DELETE FROM "
+            "monitor_outages; "
+            "DELETE FROM monitor");
+        connection().prepare("INSERT INTO monitor VALUES (?)").with(monitor_state.looked_at).run();
+        auto holdings = connection().prepare("INSERT INTO monitor_holdings VALUES (?, ?, ?, ?, ?)");
         for (const auto& [each, nodes] : alike) {
             holdings
                 .with(NodeSet(nodes).str(), each.team, each.reservation, each.start,
                       spelling(each.kind))
                 .run();
         }
-        auto notices = connection_.prepare("INSERT INTO logged_notices VALUES (?, ?, ?)");
+        auto notices = connection().prepare("INSERT INTO monitor_notices VALUES (?, ?, ?)");
         for (const auto& each : monitor_state.notices)
             notices.with(each.reservation, each.end, each.ahead).run();
         auto outages =
-            connection_.prepare("INSERT INTO logged_outages VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+            connection().prepare("INSERT INTO monitor_outages VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
         for (const auto& [node, each] : monitor_state.outages) {
             outages
                 .with(node, each.state, each.out_since, each.back_since, each.has_failed,

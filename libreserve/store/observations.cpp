@@ -33,7 +33,7 @@ RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes)
 Inventory Store::seen_nodes() const {
     std::deque<NodeTraits> kinds;
     std::vector<std::pair<std::string, const NodeTraits*>> nodes;
-    auto rows = connection_.prepare(
+    auto rows = connection().prepare(
         "SELECT nodes, cpus, memory_mb, gres, features, partitions FROM seen_nodes");
     while (rows.next()) {
         kinds.push_back({static_cast<int>(rows.integer(1)), rows.integer(2),
@@ -61,8 +61,8 @@ void Store::save_seen_nodes(const Inventory& inventory) {
             .push_back(node);
     }
     write([&] {
-        connection_.execute("DELETE FROM seen_nodes; UPDATE revisions SET seen_nodes = random()");
-        auto insert = connection_.prepare("INSERT INTO seen_nodes VALUES (?, ?, ?, ?, ?, ?)");
+        connection().execute("DELETE FROM seen_nodes; UPDATE revisions SET seen_nodes = random()");
+        auto insert = connection().prepare("INSERT INTO seen_nodes VALUES (?, ?, ?, ?, ?, ?)");
         for (const auto& [traits, nodes] : alike) {
             const auto& [cpus, memory_mb, gres, features, partitions] = traits;
             insert
@@ -75,7 +75,7 @@ void Store::save_seen_nodes(const Inventory& inventory) {
 
 Names Store::seen_accounts() const {
     Names accounts;
-    for (auto rows = connection_.prepare("SELECT name FROM seen_accounts"); rows.next();) {
+    for (auto rows = connection().prepare("SELECT name FROM seen_accounts"); rows.next();) {
         accounts.push_back(rows.text(0));
     }
     return sorted_unique(std::move(accounts));
@@ -84,15 +84,15 @@ Names Store::seen_accounts() const {
 void Store::save_seen_accounts(const Names& accounts) {
     if (sorted_unique(accounts) == seen_accounts()) return;
     write([&] {
-        connection_.execute("DELETE FROM seen_accounts");
-        auto insert = connection_.prepare("INSERT OR IGNORE INTO seen_accounts VALUES (?)");
+        connection().execute("DELETE FROM seen_accounts");
+        auto insert = connection().prepare("INSERT OR IGNORE INTO seen_accounts VALUES (?)");
         for (const auto& account : accounts) insert.with(account).run();
     });
 }
 
 Layout Store::layout() const {
     Layout layout;
-    for (auto rows = connection_.prepare("SELECT kind, name, nodes, as_of FROM layout");
+    for (auto rows = connection().prepare("SELECT kind, name, nodes, as_of FROM layout");
          rows.next();) {
         const std::string kind = rows.text(0), name = rows.text(1);
         const NodeSet nodes = NodeSet::parse(rows.text(2));
@@ -112,7 +112,7 @@ Layout Store::layout() const {
 }
 
 std::int64_t Store::layout_revision() const {
-    return connection_.integer("SELECT layout FROM revisions");
+    return connection().integer("SELECT layout FROM revisions");
 }
 
 void Store::save_layout(const Layout& new_layout) {
@@ -120,8 +120,8 @@ void Store::save_layout(const Layout& new_layout) {
     old.partitions_as_of = std::min(old.partitions_as_of, new_layout.partitions_as_of);
     if (new_layout == old) return;
     write([&] {
-        connection_.execute("DELETE FROM layout; UPDATE revisions SET layout = random()");
-        auto insert = connection_.prepare("INSERT INTO layout VALUES (?, ?, ?, ?)");
+        connection().execute("DELETE FROM layout; UPDATE revisions SET layout = random()");
+        auto insert = connection().prepare("INSERT INTO layout VALUES (?, ?, ?, ?)");
         const auto add = [&](const std::string& kind, const Layout::NodesByName& groups) {
             for (const auto& [name, nodes] : groups)
                 insert.with(kind, name, nodes.str(), new_layout.partitions_as_of).run();
@@ -137,14 +137,13 @@ void Store::save_layout(const Layout& new_layout) {
         for (const auto& [time, nodes] : new_layout.barriers)
             add("barrier", {{std::to_string(time), nodes}});
         add("site_cores", {{"", new_layout.site_has_cores_of}});
-        // Last, since the first release takes every kind that it does not know for this one.
         add("site", {{"", new_layout.site_reserved}});
     });
 }
 
 NodeMarks Store::marks() const {
     NodeMarks marks;
-    auto rows = connection_.prepare("SELECT node, original_weight, features FROM node_marks");
+    auto rows = connection().prepare("SELECT node, original_weight, features FROM node_marks");
     while (rows.next()) {
         NodeMark& mark = marks[rows.text(0)];
         if (const auto weight = rows.optional_integer(1)) {
@@ -158,8 +157,8 @@ NodeMarks Store::marks() const {
 void Store::save_marks(const NodeMarks& new_marks) {
     if (new_marks == marks()) return;
     write([&] {
-        connection_.execute("DELETE FROM node_marks");
-        auto insert = connection_.prepare("INSERT INTO node_marks VALUES (?, ?, ?)");
+        connection().execute("DELETE FROM node_marks");
+        auto insert = connection().prepare("INSERT INTO node_marks VALUES (?, ?, ?)");
         for (const auto& [node, mark] : new_marks) {
             insert
                 .with(node, std::optional<std::int64_t>(mark.original_weight),

@@ -106,7 +106,8 @@ Connection::Connection(std::string path, Use use, int patience_ms)
     const int flags = SQLITE_OPEN_READWRITE | (use == Use::create ? SQLITE_OPEN_CREATE : 0);
     const bool waits = use != Use::read_without_waiting;
     // SQLite gives a meaning to names such as :memory: and file:x.
-    const auto file = path_.starts_with('/') ? path_ : "./" + path_;
+    std::string file = path_.starts_with('/') ? path_ : "./" + path_;
+    if (use == Use::in_memory) file = ":memory:";
     sqlite3* database = nullptr;
     const int result =
         sqlite3_open_v2(file.c_str(), &database, flags, waits ? nullptr : sleepless_file_system());
@@ -127,6 +128,10 @@ std::string Connection::resolved_path() const {
     return std::string(or_empty(sqlite3_db_filename(handle(), "main")));
 }
 
+bool Connection::is_in_transaction() const {
+    return sqlite3_get_autocommit(handle()) == 0;
+}
+
 void Connection::execute(const std::string& sql) const {
     if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
 }
@@ -142,8 +147,9 @@ void Connection::copy_from(const Connection& source) const {
     const int result = sqlite3_backup_step(backup, -1);
     sqlite3_backup_finish(backup);
     if (result != SQLITE_DONE) {
-        throw failure(fmt::format("cannot copy {} to {}: {}", printable(source.path()),
-                                  printable(path_), sqlite3_errstr(result)));
+        const std::string target = source.path() == path_ ? "memory" : printable(path_);
+        throw failure(fmt::format("cannot copy {} to {}: {}", printable(source.path()), target,
+                                  sqlite3_errstr(result)));
     }
 }
 

@@ -59,6 +59,7 @@ public:
         write,
         read,
         read_without_waiting,  ///< fails at once where another would sleep on a lock
+        in_memory,             ///< empty at first; the path is only what it is called
     };
 
     /// How long to wait for another program's lock.
@@ -71,6 +72,8 @@ public:
 
     /// With links followed: SQLite's side files are named after this.
     std::string resolved_path() const;
+
+    bool is_in_transaction() const;
 
     void execute(const std::string& sql) const;
     Statement prepare(const std::string& sql) const { return {*this, sql}; }

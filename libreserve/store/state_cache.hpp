@@ -13,13 +13,13 @@ namespace reserve::store {
 constexpr std::chrono::milliseconds longest_lag_of_a_submit{5};
 
 /// Follows a database from inside slurmctld: never waits for a lock, never writes, and keeps the
-/// last good content when the file is locked, broken or gone. With none yet, it takes the spare.
+/// last good content when the file is locked, broken or gone. With none yet, it takes the fallback.
 /// Not for several threads at once.
 class StateCache {
 public:
     /// All null until one refresh has succeeded. A pointer changes only when its part has.
     struct Content {
-        std::shared_ptr<const State> state;
+        std::shared_ptr<const State> state;  ///< of Detail::one_per_series
         std::shared_ptr<const Inventory> inventory;
         std::shared_ptr<const Layout> layout;
     };
@@ -38,7 +38,7 @@ private:
     bool files_were_swapped(const std::string& path) const;
     void close();
     void read_if_changed(const std::string& path);
-    void read_spare(const std::string& path);
+    void read_fallback(const std::string& path);
 
     std::optional<Store> store_;
     std::optional<Statement>

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/choice.hpp"
-#include "store/reservation_rows.hpp"
-#include "store/schema.hpp"
 
 namespace reserve::store {
 namespace {
@@ -27,22 +25,113 @@ struct RowSet {
     std::string select(std::string_view columns, std::string_view table) const {
         return fmt::format("SELECT {} FROM {}{} {}", columns, prefix, table, condition);
     }
-    std::string insert(std::string_view table, std::string_view marks) const {
-        return fmt::format("INSERT INTO {}{} VALUES ({}{})", prefix, table, leading_values, marks);
+    std::string insert(std::string_view table, std::size_t columns) const {
+        return fmt::format("INSERT INTO {}{} VALUES ({}{})", prefix, table, leading_values,
+                           join(Names(columns, "?")));
     }
 };
 
-std::string booking_columns(int format) {
-    return fmt::format("node, team, starts, ends, lend, reason, made_by, source, {}, {}",
-                       format >= 2 ? "reservation" : "0", format >= 3 ? "marks" : "0");
+namespace bit {
+constexpr std::int64_t drain = 1, no_drain = 2, requeue = 4, replace_down = 8, loan = 16,
+                       stand_in = 32;
 }
-constexpr std::string_view setting_columns = "node, weight, features, retired";
 
-void read_team_rows(const Connection& connection, const RowSet& set, int format, State& state) {
+std::int64_t marks_column(const ReservationFlags& flags, HoldingKind kind) {
+    return (flags.drain == true ? bit::drain : 0) | (flags.drain == false ? bit::no_drain : 0) |
+           (flags.requeue ? bit::requeue : 0) | (flags.replace_down ? bit::replace_down : 0) |
+           (kind == HoldingKind::loan ? bit::loan : 0) |
+           (kind == HoldingKind::stand_in ? bit::stand_in : 0);
+}
+
+ReservationFlags flags_in(std::int64_t marks) {
+    ReservationFlags flags{.requeue = (marks & bit::requeue) != 0,
+                           .replace_down = (marks & bit::replace_down) != 0};
+    if ((marks & (bit::drain | bit::no_drain)) != 0) flags.drain = (marks & bit::drain) != 0;
+    return flags;
+}
+
+std::string windows_text(const std::vector<Window>& windows) {
+    Names words;
+    for (const auto& [start, end] : windows) words.push_back(fmt::format("{} {}", start, end));
+    return join(words, " ");
+}
+
+std::vector<Time> times_in(std::string_view text) {
+    std::vector<Time> times;
+    for (const auto& word : split(text, " ")) {
+        const auto time = parse_count(word);
+        if (!time || (!times.empty() && *time <= times.back()))
+            throw failure("the database is damaged: a reservation has the times " + quote(text));
+        times.push_back(*time);
+    }
+    return times;
+}
+
+std::vector<Window> windows_in(std::string_view text) {
+    const auto times = times_in(text);
+    std::vector<Window> windows;
+    for (std::size_t i = 1; i < times.size(); i += 2) windows.push_back({times[i - 1], times[i]});
+    return windows;
+}
+
+std::vector<Reservation::Gaps> gaps_in(const std::string& text) {
+    std::vector<Reservation::Gaps> gaps;
+    for (const auto& line : split(text, "\n")) {
+        const auto space = std::min(line.find(' '), line.size());
+        gaps.push_back({NodeSet::parse(line.substr(0, space)), windows_in(line.substr(space))});
+    }
+    return gaps;
+}
+
+/// From the columns of times_columns, of which `column` is the zone's.
+std::optional<Series> series_in(const Statement& row, int column) {
+    const auto next = [&] { return column++; };
+    const std::string zone = row.text(next());
+    if (zone.empty()) return std::nullopt;
+    Series series{Zone(zone), row.integer(next()), row.integer(next()),
+                  static_cast<Repeat>(row.integer(next())), row.integer(next())};
+    // slurmctld steps through the days of a series under its locks.
+    constexpr Time year_10000 = 253'402'300'800;
+    const auto is_sane = [&](Time time) { return time > -year_10000 && time < year_10000; };
+    if (!is_sane(series.start) || !is_sane(series.last_day) || !is_sane(series.length) ||
+        series.length <= 0 || series.days == Repeat::never || series.days > Repeat::daily)
+        throw failure("the database is damaged: a series has an impossible rule");
+    for (const Time day : times_in(row.text(next()))) series.skipped.insert(day);
+    series.extra = windows_in(row.text(next()));
+    return series;
+}
+
+void read_reservation_rows(const Connection& connection, const RowSet& set, State& state) {
+    auto rows = connection.prepare(set.select(
+        "id, team, nodes, starts, ends, lend, reason, source, taken_from, stands_in_for, marks, "
+        "made_by, pick_count, pick_gpu_type, pick_rack, pick_terms, gaps, zone, local_start, "
+        "length, days, last_day, skipped, extra",
+        "reservations"));
+    while (rows.next()) {
+        Reservation& each = state.reservations[rows.integer(0)];
+        each = {.team = rows.text(1),
+                .nodes = NodeSet::parse(rows.text(2)),
+                .window = {rows.integer(3), rows.optional_integer(4).value_or(forever)},
+                .lend = rows.integer(5) != 0,
+                .reason = rows.text(6),
+                .source = rows.text(7),
+                .origin = {.taken_from = rows.text(8),
+                           .series = series_in(rows, 17),
+                           .stands_in_for = rows.text(9)},
+                .gaps = gaps_in(rows.text(16)),
+                .flags = flags_in(rows.integer(10)),
+                .kind = holding_kind_in(rows.integer(10)),
+                .change = rows.integer(11)};
+        if (const auto count = rows.optional_integer(12)) {
+            each.origin.pick = {static_cast<std::size_t>(*count), rows.text(13), rows.text(14),
+                                rows.text(15)};
+        }
+    }
+}
+
+void read_team_rows(const Connection& connection, const RowSet& set, State& state) {
     auto teams = connection.prepare(
-        set.select(fmt::format("name, accounts, groups, users, overflow, node_access, source, {}",
-                               format >= 4 ? "leads" : "''"),
-                   "teams"));
+        set.select("name, accounts, groups, users, overflow, node_access, source, leads", "teams"));
     while (teams.next()) {
         Team team{split(teams.text(1), "\n"), split(teams.text(2), "\n"),
                   split(teams.text(3), "\n"), teams.integer(4) != 0};
@@ -55,41 +144,9 @@ void read_team_rows(const Connection& connection, const RowSet& set, int format,
     }
 }
 
-/// Reads bookings, and looks up the lender of each that is a loan.
-class BookingReader {
-public:
-    BookingReader(const Connection& connection, RowSet set, bool with_reservations)
-        : connection_(connection), set_(std::move(set)), with_reservations_(with_reservations) {}
-
-    void read(Statement& rows, State& state) {
-        while (rows.next()) {
-            const Window window{rows.integer(2), rows.optional_integer(3).value_or(forever)};
-            const HoldingKind kind = holding_kind_in(rows.integer(9));
-            state.add_booking(
-                rows.text(0),
-                {rows.text(1), window, rows.integer(4) != 0, rows.text(5), rows.integer(6),
-                 rows.text(7), with_reservations_ ? rows.integer(8) : 0, flags_in(rows.integer(9)),
-                 kind, kind == HoldingKind::loan ? lender_of(rows.integer(8)) : ""});
-        }
-    }
-
-private:
-    std::string lender_of(ReservationId id) {
-        if (lenders_.empty() && has_table(connection_, "reservations")) {
-            for (auto rows = connection_.prepare(set_.select("id, taken_from", "reservations"));
-                 rows.next();)
-                lenders_[rows.integer(0)] = rows.text(1);
-        }
-        return lenders_[id];
-    }
-
-    const Connection& connection_;
-    RowSet set_;
-    bool with_reservations_;
-    std::map<ReservationId, std::string> lenders_;
-};
-
-void read_setting_rows(Statement& settings, State& state) {
+void read_setting_rows(const Connection& connection, const RowSet& set, State& state) {
+    auto settings =
+        connection.prepare(set.select("node, weight, features, retired", "node_settings"));
     while (settings.next()) {
         NodeSetting setting{{}, split(settings.text(2), "\n"), settings.integer(3) != 0};
         if (const auto weight = settings.optional_integer(1)) {
@@ -99,28 +156,66 @@ void read_setting_rows(Statement& settings, State& state) {
     }
 }
 
-bool stores_reservations(const Connection& connection) {
-    return schema_version(connection) >= 2;
-}
-
-State read_rows(const Connection& connection, const RowSet& set, bool with_reservations) {
-    const int format = schema_version(connection);
+State read_rows(const Connection& connection, const RowSet& set) {
     State state;
-    read_team_rows(connection, set, format, state);
-    if (with_reservations) {
-        auto reservations =
-            connection.prepare(set.select(reservation_columns(format), "reservations"));
-        read_reservation_rows(reservations, state);
-    }
-    auto bookings = connection.prepare(set.select(booking_columns(format), "bookings"));
-    BookingReader(connection, set, with_reservations).read(bookings, state);
-    auto settings = connection.prepare(set.select(setting_columns, "node_settings"));
-    read_setting_rows(settings, state);
+    read_team_rows(connection, set, state);
+    read_reservation_rows(connection, set, state);
+    read_setting_rows(connection, set, state);
     return state;
 }
 
-void insert_setting_rows(const Connection& connection, const RowSet& set, const State& state) {
-    auto settings = connection.prepare(set.insert("node_settings", "?, ?, ?, ?"));
+State read_history_rows(const Connection& connection, ChangeId id, Part part) {
+    const RowSet set = RowSet::history(id, part);
+    State state = read_rows(connection, set);
+    auto rows = connection.prepare(set.select(
+        "node, team, starts, ends, lend, reason, made_by, source, reservation, marks", "bookings"));
+    while (rows.next()) {
+        Booking booking{.team = rows.text(1),
+                        .window = {rows.integer(2), rows.optional_integer(3).value_or(forever)},
+                        .lend = rows.integer(4) != 0,
+                        .reason = rows.text(5),
+                        .change = rows.integer(6),
+                        .source = rows.text(7),
+                        .reservation = rows.integer(8),
+                        .flags = flags_in(rows.integer(9)),
+                        .kind = holding_kind_in(rows.integer(9))};
+        if (booking.kind == HoldingKind::loan && state.reservations.contains(booking.reservation))
+            booking.lender = state.reservations.at(booking.reservation).origin.taken_from;
+        state.add_booking(rows.text(0), std::move(booking));
+    }
+    return state;
+}
+
+void insert_reservation_rows(const Connection& connection, const RowSet& set, const State& state,
+                             ChangeId change) {
+    auto insert = connection.prepare(set.insert("reservations", 24));
+    for (const auto& [id, each] : state.reservations) {
+        const Pick pick = each.origin.pick.value_or(Pick{});
+        const auto count =
+            each.origin.pick ? std::optional<std::int64_t>(pick.count) : std::nullopt;
+        const auto [gaps, zone, start, length, days, last_day, skipped, extra] =
+            times_columns(each);
+        insert
+            .with(id, each.team, each.nodes.str(), each.window.start, end_column(each.window.end),
+                  each.lend, each.reason, each.source, each.origin.taken_from,
+                  each.origin.stands_in_for, marks_column(each.flags, each.kind),
+                  each.change != 0 ? each.change : change, count, pick.gpu_type, pick.rack,
+                  pick.terms, gaps, zone, start, length, days, last_day, skipped, extra)
+            .run();
+    }
+}
+
+void insert_rows(const Connection& connection, const RowSet& set, const State& state, ChangeId id) {
+    auto teams = connection.prepare(set.insert("teams", 8));
+    for (const auto& [name, team] : state.teams) {
+        teams
+            .with(name, join(team.accounts, "\n"), join(team.groups, "\n"), join(team.users, "\n"),
+                  team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source,
+                  join(team.leads, "\n"))
+            .run();
+    }
+    insert_reservation_rows(connection, set, state, id);
+    auto settings = connection.prepare(set.insert("node_settings", 4));
     for (const auto& [node, setting] : state.settings) {
         settings
             .with(node, std::optional<std::int64_t>(setting.weight), join(setting.features, "\n"),
@@ -129,18 +224,10 @@ void insert_setting_rows(const Connection& connection, const RowSet& set, const 
     }
 }
 
-void insert_rows(const Connection& connection, const RowSet& set, const State& state, ChangeId id) {
-    auto teams = connection.prepare(set.insert("teams", "?, ?, ?, ?, ?, ?, ?, ?"));
-    for (const auto& [name, team] : state.teams) {
-        teams
-            .with(name, join(team.accounts, "\n"), join(team.groups, "\n"), join(team.users, "\n"),
-                  team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source,
-                  join(team.leads, "\n"))
-            .run();
-    }
-    auto reservations = connection.prepare(set.insert("reservations", reservation_slots));
-    insert_reservation_rows(reservations, state);
-    auto bookings = connection.prepare(set.insert("bookings", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"));
+void insert_history_rows(const Connection& connection, ChangeId id, Part part, const State& state) {
+    const RowSet set = RowSet::history(id, part);
+    insert_rows(connection, set, state, id);
+    auto bookings = connection.prepare(set.insert("bookings", 10));
     for (const auto& [node, list] : state.bookings) {
         for (const auto& booking : list) {
             const auto& [start, end] = booking.window;
@@ -151,12 +238,6 @@ void insert_rows(const Connection& connection, const RowSet& set, const State& s
                 .run();
         }
     }
-    insert_setting_rows(connection, set, state);
-}
-
-void delete_setting_rows(const Connection& connection, const State& state) {
-    auto settings = connection.prepare("DELETE FROM node_settings WHERE node = ?");
-    for (const auto& entry : state.settings) settings.with(entry.first).run();
 }
 
 void delete_rows(const Connection& connection, const State& state) {
@@ -164,76 +245,64 @@ void delete_rows(const Connection& connection, const State& state) {
     for (const auto& entry : state.teams) teams.with(entry.first).run();
     auto reservations = connection.prepare("DELETE FROM reservations WHERE id = ?");
     for (const auto& entry : state.reservations) reservations.with(entry.first).run();
-    auto bookings = connection.prepare("DELETE FROM bookings WHERE node = ? AND starts = ?");
-    for (const auto& [node, list] : state.bookings) {
-        for (const auto& booking : list) bookings.with(node, booking.window.start).run();
-    }
-    delete_setting_rows(connection, state);
+    auto settings = connection.prepare("DELETE FROM node_settings WHERE node = ?");
+    for (const auto& entry : state.settings) settings.with(entry.first).run();
 }
 
 }  // namespace
 
+HoldingKind holding_kind_in(std::int64_t marks) {
+    if ((marks & bit::loan) != 0) return HoldingKind::loan;
+    return (marks & bit::stand_in) != 0 ? HoldingKind::stand_in : HoldingKind::own;
+}
+
+TimesColumns times_columns(const Reservation& reservation) {
+    Names gaps, skipped;
+    for (const auto& [nodes, windows] : reservation.gaps)
+        gaps.push_back(nodes.str() + " " + windows_text(windows));
+    const auto& series = reservation.origin.series;
+    if (!series) return {join(gaps, "\n"), "", 0, 0, 0, 0, "", ""};
+    for (const LocalTime day : series->skipped) skipped.push_back(std::to_string(day));
+    return {join(gaps, "\n"),
+            series->zone.name(),
+            series->start,
+            series->length,
+            static_cast<std::int64_t>(series->days),
+            series->last_day,
+            join(skipped, " "),
+            windows_text(series->extra)};
+}
+
 State read_state_rows(const Connection& connection) {
-    const bool stored = stores_reservations(connection);
-    State state = read_rows(connection, RowSet::live(), stored);
-    if (stored) {
-        state.last_reservation =
-            connection.integer("SELECT seq FROM sqlite_sequence WHERE name = 'reservations'");
-    } else {
-        infer_reservations(connection, state);
-    }
+    State state = read_rows(connection, RowSet::live());
+    state.expired_by = connection.integer("SELECT expired_by FROM revisions");
     return state;
 }
 
-State read_rows_for_deciding(const Connection& connection) {
-    return read_rows(connection, RowSet::live(), false);
-}
-
-State read_rows_for_deciding(const Connection& connection, const NodeSet& nodes,
-                             const Names& teams) {
-    const auto live_where = [&](std::string_view columns, std::string_view table,
-                                const char* condition) {
-        return connection.prepare(RowSet{.condition = condition}.select(columns, table));
-    };
-    Names wanted = nodes.names();
-    auto held = live_where("node", "bookings", "WHERE team = ? COLLATE NOCASE");
-    for (const auto& team : teams) {
-        for (held.with(team); held.next();) wanted.push_back(held.text(0));
-    }
-    State state;
-    const int format = schema_version(connection);
-    read_team_rows(connection, RowSet::live(), format, state);
-    auto bookings = live_where(booking_columns(format), "bookings", "WHERE node = ?");
-    auto settings = live_where(setting_columns, "node_settings", "WHERE node = ?");
-    BookingReader reader(connection, RowSet::live(), false);
-    for (const auto& node : NodeSet(std::move(wanted))) {
-        reader.read(bookings.with(node), state);
-        read_setting_rows(settings.with(node), state);
-    }
+State read_state(const Connection& connection) {
+    State state = read_state_rows(connection);
+    state.last_reservation =
+        connection.integer("SELECT seq FROM sqlite_sequence WHERE name = 'reservations'");
+    state.derive_bookings(state.reserved_nodes());
     return state;
 }
 
 ChangeSet read_change_rows(const Connection& connection, ChangeId id) {
-    const bool stored = stores_reservations(connection);
-    return {read_rows(connection, RowSet::history(id, Part::removed), stored),
-            read_rows(connection, RowSet::history(id, Part::added), stored)};
+    return {read_history_rows(connection, id, Part::removed),
+            read_history_rows(connection, id, Part::added)};
 }
 
-void write_inferred_reservations(const Connection& connection, const State& state) {
-    auto reservations =
-        connection.prepare(RowSet::live().insert("reservations", reservation_slots));
-    insert_reservation_rows(reservations, state);
-    auto link =
-        connection.prepare("UPDATE bookings SET reservation = ? WHERE node = ? AND starts = ?");
-    for (const auto& [node, list] : state.bookings) {
-        for (const auto& booking : list)
-            link.with(booking.reservation, node, booking.window.start).run();
-    }
+void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change) {
+    delete_rows(connection, change.removed);
+    insert_rows(connection, RowSet::live(), change.added, id);
+    insert_history_rows(connection, id, Part::removed, change.removed);
+    insert_history_rows(connection, id, Part::added, change.added);
 }
 
-void move_expired_rows(const Connection& connection, ChangeId id, const State& expired) {
+void move_expired_rows(const Connection& connection, ChangeId id, const State& expired, Time now) {
     delete_rows(connection, expired);
-    insert_rows(connection, RowSet::history(id, Part::expired), expired, id);
+    insert_history_rows(connection, id, Part::expired, expired);
+    connection.prepare("UPDATE revisions SET state = random(), expired_by = ?").with(now).run();
 }
 
 std::vector<ChangeId> changes_that_expired_too_much(const Connection& connection, Time now) {
@@ -247,7 +316,7 @@ std::vector<ChangeId> changes_that_expired_too_much(const Connection& connection
 }
 
 State read_expired_rows(const Connection& connection, ChangeId id) {
-    return read_rows(connection, RowSet::history(id, Part::expired), true);
+    return read_history_rows(connection, id, Part::expired);
 }
 
 void note_expired_rows_restored(const Connection& connection, ChangeId id, Time now) {
@@ -256,20 +325,6 @@ void note_expired_rows_restored(const Connection& connection, ChangeId id, Time 
                              RowSet::history(id, Part::expired).condition))
         .with(static_cast<std::int64_t>(Part::restored), now)
         .run();
-}
-
-void write_setting_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change) {
-    delete_setting_rows(connection, change.removed);
-    insert_setting_rows(connection, RowSet::live(), change.added);
-    insert_setting_rows(connection, RowSet::history(id, Part::removed), change.removed);
-    insert_setting_rows(connection, RowSet::history(id, Part::added), change.added);
-}
-
-void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change) {
-    delete_rows(connection, change.removed);
-    insert_rows(connection, RowSet::live(), change.added, id);
-    insert_rows(connection, RowSet::history(id, Part::removed), change.removed, id);
-    insert_rows(connection, RowSet::history(id, Part::added), change.added, id);
 }
 
 }  // namespace reserve::store

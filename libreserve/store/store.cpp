@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "base/assert.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "store/schema.hpp"
@@ -43,108 +44,163 @@ std::vector<HistoryEntry> history_where(const Connection& connection, std::strin
     return entries;
 }
 
+/// Unless someone else has been given its nodes meanwhile.
+void put_back(State& state, ReservationId id, const Reservation& reservation, Time now) {
+    Booking wanted = booking_like(id, reservation);
+    for (const auto& [node, windows] : reservation.times(now)) {
+        for (const Booking& held : state.bookings_of(node)) {
+            for (const Window& window : windows) {
+                wanted.window = window;
+                if (held.reservation != id && held.clashes_with(wanted)) return;
+            }
+        }
+    }
+    state.put_reservations({{id, reservation}});
+}
+
+/// A reservation that is still there has lost only its earlier bookings, as a series does. One that
+/// a change has removed since stays removed.
+void put_back(State& state, const State& expired, Time now) {
+    Reservations wanted = expired.reservations;
+    for (const auto& entry : expired.bookings) {
+        for (const Booking& booking : entry.second) {
+            const auto present = state.reservations.find(booking.reservation);
+            if (present != state.reservations.end()) wanted[present->first] = present->second;
+        }
+    }
+    for (const auto& [id, reservation] : wanted) {
+        if (!reservation.is_over(now)) put_back(state, id, reservation, now);
+    }
+}
+
 }  // namespace
 
 Store::Store(const std::string& path, Connection::Use use, int patience_ms)
-    : connection_(existing_file(path, use), use, patience_ms) {
-    if (schema_version(connection_) == 0 && use != Connection::Use::create) {
+    : file_(existing_file(path, use), use, patience_ms) {
+    const int format = format_of(file_);
+    if (format == 0 && use != Connection::Use::create) {
         throw failure(fmt::format("the database {} is empty", printable(path)),
                       no_database(path).hint());
     }
-    if (use == Connection::Use::create || use == Connection::Use::write)
-        choose_journal(connection_);
-    if (use == Connection::Use::create && schema_version(connection_) < latest_schema_version())
-        write([&] { migrate(connection_); });
+    if (use != Connection::Use::create && use != Connection::Use::write) {
+        if (format < latest_format) copy_.emplace(path, Connection::Use::in_memory);
+        return;
+    }
+    choose_journal(file_);
+    if (format < latest_format) write([&] { migrate(file_); });
+    has_migrated_ = format != 0 && format < latest_format;
+}
+
+const Connection& Store::connection() const {
+    if (!copy_) return file_;
+    if (copy_->is_in_transaction()) return *copy_;
+    // Read before the content, so that a commit in between is seen next time.
+    const auto version = file_.integer("PRAGMA data_version");
+    if (format_of(file_) == latest_format) return file_;  // a writer has migrated it meanwhile
+    if (version != copied_version_) {
+        copy_->execute("PRAGMA query_only = OFF");
+        copy_->copy_from(file_);
+        migrate(*copy_);
+        copy_->execute("PRAGMA query_only = ON");
+        copied_version_ = version;
+    }
+    return *copy_;
 }
 
 State Store::state() const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    return read_state_rows(connection_);
-}
-
-State Store::state_for_deciding() const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    schema_version(connection_);  // a newer release may have migrated it since we opened it
-    return read_rows_for_deciding(connection_);
+    const Transaction transaction(connection(), Transaction::Kind::read);
+    format_of(connection());  // a newer release may have migrated it since we opened it
+    return read_state(connection());
 }
 
 std::int64_t Store::state_revision() const {
-    schema_version(connection_);
-    return connection_.integer("SELECT state FROM revisions");
+    format_of(connection());
+    return connection().integer("SELECT state FROM revisions");
 }
 
 State Store::part_of_state(const NodeSet& nodes, const Names& teams) const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    schema_version(connection_);
-    return read_rows_for_deciding(connection_, nodes, teams);
-}
-
-void Store::check_bookings(const State& state) const {
-    // Each change takes out the bookings that have ended.
-    if (state.bookings_follow_reservations(connection_.integer("SELECT max(time) FROM history")))
-        return;
-    throw failure(
-        fmt::format("the database {} is damaged: its bookings are not those of its reservations",
-                    printable(connection_.path())),
-        "Put a backup in its place: reservectl restore FILE");
+    const Transaction transaction(connection(), Transaction::Kind::read);
+    format_of(connection());
+    State state = read_state_rows(connection());
+    NodeSet wanted = nodes;
+    for (const auto& entry : state.reservations) {
+        const Reservation& each = entry.second;
+        const auto is_its = [&](const auto& team) { return equal_ignoring_case(team, each.team); };
+        if (std::ranges::any_of(teams, is_its)) wanted = wanted | each.nodes;
+    }
+    state.derive_bookings(wanted, State::Detail::one_per_series);
+    return state;
 }
 
 void Store::write(const std::function<void()>& body) {
-    Transaction transaction(connection_, Transaction::Kind::write);
-    schema_version(connection_);
+    Transaction transaction(connection(), Transaction::Kind::write);
+    format_of(connection());
     body();
     transaction.commit();
     // With an empty log the main file is the whole database, so copying or replacing it is safe.
-    connection_.checkpoint();
+    connection().checkpoint();
 }
 
 /// The caller holds the transaction, and has set the entry's time.
-Store::Commit Store::save(HistoryEntry entry, const Editor& edit, Migration migration) {
-    Commit result{std::move(entry), read_state_rows(connection_)};
+Store::Commit Store::save(HistoryEntry entry, const Editor& edit) {
+    Commit result{std::move(entry), read_state(connection())};
     const Time now = result.entry.time;
     const State expired = result.before.drop_expired(now);
     result.after = result.before;
     edit(result.after, now);
     result.after.drop_expired(now);
-    result.after.check_overlaps();
     const auto change = ChangeSet::between(result.before, result.after);
     if (change.empty()) return result;
+    // Only where it books: new rules for a zone can move a series onto a neighbour, and that must
+    // not stop every other change.
+    result.after.check_overlaps(change.added.booked_nodes());
+    RESERVE_ASSERT(result.after.last_reservation >= result.before.last_reservation);
 
-    const bool is_older = schema_version(connection_) < latest_schema_version();
-    if (is_older && migration == Migration::refused) {
-        if (change !=
-            ChangeSet{{.settings = change.removed.settings}, {.settings = change.added.settings}}) {
-            throw failure(
-                "the database has an older release's format, which cannot take this change",
-                "An administrator must restart slurmctld, and then run reservectl setup.");
-        }
-        result.entry.id = insert_entry(result.entry);
-        write_setting_change_rows(connection_, result.entry.id, change);
-        return result;
-    }
-    result.migrated = is_older;
-    migrate(connection_);
     result.entry.id = insert_entry(result.entry);
-    move_expired_rows(connection_, result.entry.id, expired);
-    write_change_rows(connection_, result.entry.id, change);
+    move_expired_rows(connection(), result.entry.id, expired, now);
+    write_change_rows(connection(), result.entry.id, change);
     return result;
 }
 
 Store::Commit Store::commit(HistoryEntry entry, const Editor& edit,
-                            const std::function<Time()>& clock, Migration migration) {
+                            const std::function<Time()>& clock) {
     Commit result;
     write([&] {
         entry.time = clock();
-        result = save(std::move(entry), edit, migration);
+        result = save(std::move(entry), edit);
+    });
+    return result;
+}
+
+bool Store::has_expired_too_much(Time now) const {
+    return !changes_that_expired_too_much(connection(), now).empty();
+}
+
+Store::Commit Store::restore_unexpired(HistoryEntry entry, const std::function<Time()>& clock) {
+    Commit result;
+    write([&] {
+        entry.time = clock();
+        const auto changes = changes_that_expired_too_much(connection(), entry.time);
+        if (changes.empty()) return;
+        entry.reason =
+            fmt::format("these had not ended: the clock was ahead at change {}", changes.front());
+        const auto restore = [&](State& state, Time now) {
+            for (const ChangeId id : changes) {
+                put_back(state, read_expired_rows(connection(), id), now);
+                note_expired_rows_restored(connection(), id, now);
+            }
+        };
+        result = save(std::move(entry), restore);
     });
     return result;
 }
 
 ChangeId Store::insert_entry(const HistoryEntry& entry) {
-    connection_.prepare("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)")
+    connection()
+        .prepare("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)")
         .with(entry.time, entry.user, entry.via, entry.command, entry.reason)
         .run();
-    return connection_.integer("SELECT last_insert_rowid()");
+    return connection().integer("SELECT last_insert_rowid()");
 }
 
 ChangeId Store::record(const HistoryEntry& entry, const std::optional<Subject>& subject) {
@@ -152,8 +208,8 @@ ChangeId Store::record(const HistoryEntry& entry, const std::optional<Subject>& 
     write([&] {
         id = insert_entry(entry);
         if (!subject) return;
-        create_event_tables(connection_);
-        connection_.prepare("INSERT INTO history_subjects VALUES (?, ?, ?)")
+        connection()
+            .prepare("INSERT INTO history_subjects VALUES (?, ?, ?)")
             .with(id, join(subject->teams, "\n"), subject->nodes.str())
             .run();
     });
@@ -161,26 +217,24 @@ ChangeId Store::record(const HistoryEntry& entry, const std::optional<Subject>& 
 }
 
 Subject Store::recorded_subject(ChangeId id) const {
-    if (!has_table(connection_, "history_subjects")) return {};
-    auto row = connection_.prepare("SELECT teams, nodes FROM history_subjects WHERE change = ?");
+    auto row = connection().prepare("SELECT teams, nodes FROM history_subjects WHERE change = ?");
     if (!row.with(id).next()) return {};
     return {split(row.text(0), "\n"), NodeSet::parse(row.text(1))};
 }
 
 std::vector<HistoryEntry> Store::history(Time since) const {
-    return history_where(connection_, "time >= ?", since);
+    return history_where(connection(), "time >= ?", since);
 }
 
 std::optional<HistoryEntry> Store::history_entry(ChangeId id) const {
-    const auto entries = history_where(connection_, "id = ?", id);
+    const auto entries = history_where(connection(), "id = ?", id);
     return entries.empty() ? std::nullopt : std::optional(entries.front());
 }
 
 std::vector<Store::StandInChange> Store::stand_in_changes(const std::string& failed_node,
                                                           Time since) const {
     std::vector<StandInChange> changes;
-    if (schema_version(connection_) < 3) return changes;
-    auto rows = connection_.prepare(
+    auto rows = connection().prepare(
         "SELECT change, via, team, nodes, max((added = 0) * ifnull(ends, ?3)), max((added = 1) * "
         "ifnull(ends, ?3)) "
         "FROM history JOIN history_reservations ON change = history.id "
@@ -194,19 +248,17 @@ std::vector<Store::StandInChange> Store::stand_in_changes(const std::string& fai
 }
 
 ChangeId Store::last_change() const {
-    return connection_.integer("SELECT max(id) FROM history");
+    return connection().integer("SELECT max(id) FROM history");
 }
 
 State Store::expired_in(ChangeId id) const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    // No older format has such rows, and format 1 lacks their tables.
-    if (schema_version(connection_) < latest_schema_version()) return {};
-    return read_expired_rows(connection_, id);
+    const Transaction transaction(connection(), Transaction::Kind::read);
+    return read_expired_rows(connection(), id);
 }
 
 ChangeSet Store::change(ChangeId id) const {
-    const Transaction transaction(connection_, Transaction::Kind::read);
-    return read_change_rows(connection_, id);
+    const Transaction transaction(connection(), Transaction::Kind::read);
+    return read_change_rows(connection(), id);
 }
 
 }  // namespace reserve::store

@@ -53,44 +53,35 @@ struct EventFilter {
 /// The database. Every method is one transaction, and throws Error.
 class Store {
 public:
-    /// An older format stays as it is until an edit is saved, or Use::create opens it: a slurmctld
-    /// that has not been restarted since an upgrade can read nothing else.
+    /// A writer migrates a file of an older format. A reader leaves it as it is, and reads a copy
+    /// in memory that has gone through the same migrations.
     Store(const std::string& path, Connection::Use use,
           int patience_ms = Connection::usual_patience_ms);
 
-    const Connection& connection() const { return connection_; }
+    /// Always of the latest format.
+    const Connection& connection() const;
+    /// As it is on disk.
+    const Connection& file() const { return file_; }
+    bool has_migrated() const { return has_migrated_; }
 
     /// May include bookings that have ended.
     State state() const;
-
-    /// The same without the reservations, which the rules do not read. Not for editing.
-    State state_for_deciding() const;
     /// Differs after each change of the state.
     std::int64_t state_revision() const;
-    /// Of the state for deciding, every team's settings, but only the rows of these nodes and of
-    /// the nodes that these teams (in any letter case) have booked. It costs the same on any size
-    /// of cluster.
+    /// For a Snapshot alone. It has only the bookings of these nodes, and of the nodes that these
+    /// teams (in any letter case) have reserved.
     State part_of_state(const NodeSet& nodes, const Names& teams) const;
-
-    /// Throws unless the bookings of what state() gave are those of its reservations.
-    void check_bookings(const State& state) const;
 
     struct Commit {
         HistoryEntry entry;  ///< id 0 if nothing changed
         State before, after;
-        bool migrated = false;
     };
     using Editor = std::function<void(State&, Time now)>;
-
-    /// A slurmctld that has not been restarted since an upgrade cannot read the new format. So only
-    /// an administrator, who is told of it, may bring it about.
-    enum class Migration { allowed, refused };
 
     /// Runs `edit` on the latest state while no one else can write, and saves the difference with a
     /// history row. The clock is read once the lock is ours, so history is in order of time. What
     /// has ended by then moves into the history.
-    Commit commit(HistoryEntry entry, const Editor& edit, const std::function<Time()>& clock,
-                  Migration migration = Migration::allowed);
+    Commit commit(HistoryEntry entry, const Editor& edit, const std::function<Time()>& clock);
 
     /// Whether a change that was made while the clock was ahead took something for ended that is
     /// not.
@@ -156,11 +147,14 @@ public:
 
 private:
     void write(const std::function<void()>& body);
-    Commit save(HistoryEntry entry, const Editor& edit, Migration migration);
+    Commit save(HistoryEntry entry, const Editor& edit);
     ChangeId insert_entry(const HistoryEntry& entry);
     void insert_event(const Event& event);
 
-    Connection connection_;
+    Connection file_;
+    std::optional<Connection> copy_;  ///< a reader's, if the file had an older format when opened
+    mutable std::optional<std::int64_t> copied_version_;
+    bool has_migrated_ = false;
 };
 
 }  // namespace reserve::store

@@ -74,8 +74,17 @@ void merge_old_usage(const Connection& connection, Time now) {
     }
 }
 
-ChangeId last_sampled_change(const Connection& connection) {
-    return connection.integer("SELECT change FROM sample");
+/// Takes out of `held` whatever its nodes have at the times of `bookings`.
+void clear_times_of(const State& bookings, ByNode<std::vector<HeldTime>>& held) {
+    for (const auto& [node, list] : bookings.bookings) {
+        std::vector<HeldTime> rest;
+        for (const HeldTime& each : held[node]) {
+            std::vector windows{each.window};
+            for (const Booking& booking : list) subtract(windows, booking.window);
+            for (const Window& window : windows) rest.push_back({node, each.team, window});
+        }
+        held[node] = std::move(rest);
+    }
 }
 
 }  // namespace
@@ -92,11 +101,6 @@ Sample read_sample(const Connection& connection) {
 
 void write_sample(const Connection& connection, const Sample& sample) {
     const ChangeId latest = connection.integer("SELECT max(id) FROM history");
-    if (latest != last_sampled_change(connection)) {
-        connection.execute(
-            "DELETE FROM sample_bookings; "
-            "INSERT INTO sample_bookings SELECT node, team, starts, ends FROM bookings");
-    }
     connection.execute("DELETE FROM sample; DELETE FROM sample_usage");
     connection.prepare("INSERT INTO sample VALUES (?, ?, ?)")
         .with(sample.time, sample.watched, latest)
@@ -108,35 +112,50 @@ void write_sample(const Connection& connection, const Sample& sample) {
     }
 }
 
-std::vector<Tenure> tenures_since_sample(const Connection& connection) {
-    std::vector<Tenure> tenures;
-    std::map<std::pair<std::string, Time>, std::size_t> by_node_and_start;
-    const auto open = [&](const std::string& node, const Booking& booking, Time made) {
-        const auto [start, end] = booking.window;
-        by_node_and_start[{node, start}] = tenures.size();
-        tenures.push_back({node, booking.team, {std::max(start, made), end}});
-    };
-    for (auto rows = connection.prepare("SELECT * FROM sample_bookings"); rows.next();) {
-        open(rows.text(0),
-             {rows.text(1), {rows.integer(2), rows.optional_integer(3).value_or(forever)}}, 0);
-    }
-    auto later = connection.prepare("SELECT id, time FROM history WHERE id > ? ORDER BY id");
-    for (later.with(last_sampled_change(connection)); later.next();) {
-        const ChangeSet change = read_change_rows(connection, later.integer(0));
-        const Time moment = later.integer(1);
-        for (const auto& [node, list] : change.removed.bookings) {
-            for (const auto& booking : list) {
-                const auto found = by_node_and_start.find({node, booking.window.start});
-                if (found == by_node_and_start.end()) continue;
-                Time& end = tenures[found->second].window.end;
-                end = std::min(end, moment);
+/// Starts from the present, and takes back one change after the other.
+std::vector<HeldTime> held_since_sample(const Connection& connection, const Window& period) {
+    ByNode<std::vector<HeldTime>> held;  // as things stood after the change that is next
+    State present = read_state_rows(connection);
+    present.expired_by = std::max(present.expired_by, period.start);
+    present.derive_bookings(present.reserved_nodes(), State::Detail::one_per_series);
+    const auto add = [&](const State& state) {
+        for (const auto& [node, list] : state.bookings) {
+            for (const Booking& each : list) {
+                const Schedule plain{each.window};
+                const Schedule& times = each.schedule ? *each.schedule : plain;
+                for (auto next = times.after(period.start); next && next->overlaps(period);
+                     next = times.after(next->end)) {
+                    if (next->end > state.expired_by)
+                        held[node].push_back({node, each.team, *next});
+                }
             }
         }
-        for (const auto& [node, list] : change.added.bookings) {
-            for (const auto& booking : list) open(node, booking, moment);
+    };
+    add(present);
+
+    std::vector<HeldTime> result;
+    Time end = period.end;
+    const auto keep_from = [&](Time start) {
+        for (const auto& [node, list] : held) {
+            for (const HeldTime& each : list) {
+                const Window part = each.window & period & Window{start, end};
+                if (!part.empty()) result.push_back({node, each.team, part});
+            }
         }
+        end = std::min(end, start);
+    };
+    auto changes = connection.prepare("SELECT id, time FROM history WHERE id > ? ORDER BY id DESC");
+    for (changes.with(connection.integer("SELECT change FROM sample")); changes.next();) {
+        keep_from(changes.integer(1));
+        const ChangeSet change = read_change_rows(connection, changes.integer(0));
+        const State expired = read_expired_rows(connection, changes.integer(0));
+        clear_times_of(change.added, held);
+        add(change.removed);
+        clear_times_of(expired, held);  // a lender's booking now covers the loans that had ended
+        add(expired);
     }
-    return tenures;
+    keep_from(period.start);
+    return result;
 }
 
 void add_usage(const Connection& connection, const std::vector<UsageSpan>& spans, Time now) {

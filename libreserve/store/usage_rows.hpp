@@ -17,8 +17,8 @@ struct Sample {
 Sample read_sample(const Connection& connection);
 void write_sample(const Connection& connection, const Sample& sample);
 
-/// Who has had which node since the last sample, by the history, and who will.
-std::vector<Tenure> tenures_since_sample(const Connection& connection);
+/// Who had which node during a period that begins no earlier than the last sample.
+std::vector<HeldTime> held_since_sample(const Connection& connection, const Window& period);
 
 /// Adds to the sums, and merges the old ones: minutes become hours after 3 hours, days after 14
 /// days and 30-day months after 400 days, and go after 10 years. So a team's GPU type never has

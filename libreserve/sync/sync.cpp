@@ -9,7 +9,7 @@
 #include "base/lock_file.hpp"
 #include "queue/queue_owners.hpp"
 #include "starter/boosts.hpp"
-#include "store/spare.hpp"
+#include "store/fallback.hpp"
 #include "sync/last_sync.hpp"
 #include "sync/node_plan.hpp"
 #include "sync/remember.hpp"
@@ -192,7 +192,7 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     if (mode == Mode::off) return;
     attempt_part(report, [&] {
         if (const auto lock = lock_sync(site, report))
-            store::update_spare(*site.kept_store(store::Connection::Use::read));
+            store::update_fallback(*site.kept_store(store::Connection::Use::read));
     });
     attempt_part(report, [&] { usage::sample_usage(site, state, options.watch); });
 }
@@ -215,7 +215,7 @@ NodeSet return_to_service(Site& site, const State& state, const Nodes& nodes, bo
     };
     site.kept_store(store::Connection::Use::write)
         ->commit({.user = site.name_of(geteuid()), .command = "sync", .reason = "back in service"},
-                 unretire, site.machine().clock, store::Store::Migration::refused);
+                 unretire, site.machine().clock);
     return NodeSet(back);
 }
 

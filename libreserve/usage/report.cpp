@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/wall_clock.hpp"
+#include "base/zone.hpp"
 #include "output/json.hpp"
 #include "usage/sampling.hpp"
 
@@ -22,8 +22,8 @@ std::vector<UsageSpan> spans_during(const Policy& policy, const Window& period, 
     const store::Transaction transaction(store.connection(), store::Transaction::Kind::read);
     const store::Sample last = store::read_sample(store.connection());
     auto spans = store::read_usage(store.connection(), period);
-    for (auto& span : account_for(store::tenures_since_sample(store.connection()), inventory,
-                                  {last.time, now}, {})) {
+    for (auto& span : account_for(store::held_since_sample(store.connection(), {last.time, now}),
+                                  inventory, {last.time, now}, {})) {
         spans.push_back(std::move(span));
     }
     return spans;

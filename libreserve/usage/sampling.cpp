@@ -120,9 +120,9 @@ void record_usage(const store::Store& store, const UsageLook& look, const Watch*
     if (now - last.time > longest_watched_gap)
         last.time = std::max(last.time, store::end_of_usage(connection, now));
     const Time end = end_of(last, watch, now);
-    const auto tenures = store::tenures_since_sample(connection);
-    auto spans = account_for(tenures, look.inventory, {last.time, end}, last.counts);
-    for (auto& span : account_for(tenures, look.inventory, {end, now},
+    const auto held = store::held_since_sample(connection, {last.time, now});
+    auto spans = account_for(held, look.inventory, {last.time, end}, last.counts);
+    for (auto& span : account_for(held, look.inventory, {end, now},
                                   seen_between(last, look, now - end, watch))) {
         spans.push_back(std::move(span));
     }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "history/change_text.hpp"
-#include "store/schema.hpp"
 
 namespace reserve::write {
 namespace {
@@ -36,9 +35,7 @@ WriteResult restore(Site& site, const std::string& backup, const Actor& actor,
         throw bad_input(error.what(), "Give a file that reservectl backup wrote.");
     }
     const store::Store source(backup, store::Connection::Use::read);
-    // The ids that are inferred for format 1 may have gone to other reservations since.
-    State saved = store::schema_version(source.connection()) == 1 ? source.state_for_deciding()
-                                                                  : source.state();
+    State saved = source.state();
     saved.drop_expired(site.now());
     if (carries_on_from(site, source))
         return write(site, {edits::Return{std::move(saved)}}, actor, options);

@@ -13,8 +13,11 @@ std::size_t digest_of_reservation(const Reservation& each) {
     std::string facts = fmt::format(
         "{} {} {} {:d}{:d}{:d}{:d}", each.nodes.str(), each.window.start, each.window.end,
         each.lend, each.flags.drains(), each.flags.requeue, each.flags.replace_down);
-    for (const auto& [nodes, window] : each.gaps)
-        facts += fmt::format("\n{} {} {}", nodes.str(), window.start, window.end);
+    for (const auto& [nodes, schedule] : each.schedules()) {
+        facts += "\n" + nodes.str();
+        for (const auto& [start, end] : schedule.all_after(0))
+            facts += fmt::format(" {} {}", start, end);
+    }
     return std::hash<std::string>{}(facts + "\n" + each.reason);
 }
 

@@ -61,7 +61,7 @@ std::string history_reason(const edits::Edit& edit) {
                                                 : "");
 }
 
-/// Whether the edit itself says where the time of a loan goes.
+/// Whether the edit itself says where the time goes that a move or a loan gives up.
 bool moves_time_whole(const edits::Edit& edit) {
     return std::holds_alternative<edits::Undo>(edit.action) ||
            std::holds_alternative<edits::Return>(edit.action) ||
@@ -164,7 +164,7 @@ private:
         const auto taken = moves_time_whole(edit_) ? Reservations{} : taken_from_others(state);
         std::visit([&](const auto& action) { edits::carry_out(editing, action); }, edit_.action);
         notes_ = std::move(editing.notes);
-        notes_.warnings = followed_by(notes_.warnings, return_loans(taken, state, now));
+        notes_.warnings = followed_by(notes_.warnings, return_freed_time(taken, state, now));
     }
 
     void describe_change(const State& before, const State& after) {
@@ -219,12 +219,11 @@ private:
         const Time now = site_.now();
         const ChangeId last_change = store_.last_change();
         State before = store_.state();
-        store_.check_bookings(before);
         before.drop_expired(now);
         State after = before;
         apply(after, now);
         after.drop_expired(now);
-        after.check_overlaps();
+        after.check_overlaps(ChangeSet::between(before, after).added.booked_nodes());
         if (enforcing_) concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
         assess(before, after);
         describe_change(before, after);
@@ -232,20 +231,18 @@ private:
     }
 
     void save(const Actor& actor, const State& previewed) {
-        const bool fence = enforcing_ && site_.controller().runs_our_plugin();
-        const bool is_told = !site_.viewer().is_limited && actor.via != "watcher";
+        const bool excludes_early = enforcing_ && site_.controller().runs_our_plugin();
         store::Store::Commit commit;
         try {
             const queue::EarlyExcludeLock lock(
-                site_, fence ? ids_of_losers(result_.impact) : std::vector<JobId>{});
-            if (fence) exclude_early(site_, result_.impact, false);
+                site_, excludes_early ? ids_of_losers(result_.impact) : std::vector<JobId>{});
+            if (excludes_early) exclude_early(site_, result_.impact, false);
             commit = store_.commit(
                 {0, 0, actor.user, leads_title_.value_or(actor.via), options_.command,
                  history_reason(edit_)},
-                [&](State& state, Time now) { apply(state, now); }, site_.machine().clock,
-                is_told ? store::Store::Migration::allowed : store::Store::Migration::refused);
+                [&](State& state, Time now) { apply(state, now); }, site_.machine().clock);
         } catch (const Error&) {
-            if (fence) exclude_early(site_, result_.impact, true);
+            if (excludes_early) exclude_early(site_, result_.impact, true);
             throw;
         }
         result_.id = commit.entry.id;
@@ -259,7 +256,7 @@ private:
             result_.impact.warnings.emplace_back(error.what());
         }
         describe_change(commit.before, commit.after);
-        if (commit.migrated) {
+        if (store_.has_migrated()) {
             result_.warnings.emplace_back(
                 "the database now has this release's format. Restart slurmctld unless that was "
                 "done since reservectl was upgraded: an older plugin cannot read it");

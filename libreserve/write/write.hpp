@@ -41,9 +41,9 @@ struct WriteOptions {
     std::function<void()> before_saving;
 };
 
-/// The one write path: authorise, preview, fence, commit with a history row, then sync. If this
-/// throws, nothing has changed. For a lead, the site and the result then show only what they may
-/// see.
+/// The one write path: authorise, preview, exclude early, commit with a history row, then sync. If
+/// this throws, nothing has changed. For a lead, the site and the result then show only what they
+/// may see.
 WriteResult write(Site& site, const edits::Edit& edit, const Actor& actor,
                   const WriteOptions& options);
 

@@ -150,7 +150,7 @@ last_good_rules_hold() {
 
 @test "slurmctld starts with nothing to read, and then on_error decides" {
   head -c 65536 /dev/urandom >"$database"
-  rm "$database-spare"
+  rm "$database-fallback"
   restart_controller
   submit dave -H
   policy 'default_policy: deny'

@@ -145,10 +145,10 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   same "$(last_change .command)" "update $id --end +1-0 --no-lend"
   api PATCH "reservations/$id" '{"end": null, "dry_run": true}'
   same "$(jq -c '[.changed, .change]' <<<"$body")" '[true,null]'
-  api PATCH "reservations/$id" '{"nodes": "gpu4,gpu3", "dry_run": true}' -H 'Time-Zone-Offsets: 0=-18000'
+  api PATCH "reservations/$id" '{"nodes": "gpu4,gpu3", "dry_run": true}' -H 'Time-Zone: America/New_York'
   has "$body" '+ vision gpu3 (4 a100) until 2099-01-16T03:00'
-  for offsets in 0 0=x 0=90000; do
-    api PATCH "reservations/$id" '{"lend": true}' -H "Time-Zone-Offsets: $offsets"
+  for zone in 0 Europe Mars/Olympus_Mons; do
+    api PATCH "reservations/$id" '{"lend": true}' -H "Time-Zone: $zone"
     answered 400
   done
   api PATCH "reservations/$id" '{"nodes": "gpu[4-5]"}'
@@ -207,8 +207,6 @@ agrees_with_cli() { same "$(fetch "/api/v1/$1")" "$(reservectl "${@:2}" --json)"
   rm "$gate_log"*
   start_web
   same "$(metric gate_refusals_total)" 2
-  printf '40\n123 456\n' >"$database-gate.count"
-  same "$(metric gate_refusals_total)" 42
 }
 
 @test "many viewers cost slurmctld no more RPCs than one" {

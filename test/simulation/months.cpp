@@ -181,7 +181,7 @@ private:
         BookingRequest request = any_booking();
         request.start = world_.now + any_length();
         request.duration = 1 + below(4 * hour);
-        request.repeat = static_cast<Repeat>(1 + below(3));
+        request.repeat = std::array{Repeat::daily, Repeat::weekdays, Repeat::weekly}.at(below(3));
         request.until =
             *request.start + below(request.repeat == Repeat::weekly ? 40 * day : 6 * day);
         return request;

@@ -4,22 +4,69 @@
 
 namespace reserve::sim {
 
+namespace {
+
+using Windows = std::vector<Window>;
+
+Windows windows_in(const Names& words, std::size_t first) {
+    Windows windows;
+    for (std::size_t i = first; i + 1 < words.size(); i += 2)
+        windows.push_back({std::stoll(words[i]), std::stoll(words[i + 1])});
+    return windows;
+}
+
+/// Day by day, and not through Schedule, so that a mistake there shows.
+Windows occurrences_in(const store::Statement& row) {
+    const Window window{row.integer(2), row.optional_integer(3).value_or(forever)};
+    if (row.text(9).empty()) return {window};
+    const Zone zone(row.text(9));
+    Windows windows = windows_in(split(row.text(15), " "), 0);
+    for (Time start = row.integer(10); date_of(start) <= row.integer(13); start += seconds_a_day) {
+        const Time days_from_monday = (start / seconds_a_day + 3) % 7;
+        if ((row.integer(12) >> days_from_monday & 1) != 0 &&
+            !contains(split(row.text(14), " "), std::to_string(date_of(start))))
+            windows.push_back(window &
+                              Window{zone.moment(start), zone.moment(start + row.integer(11))});
+    }
+    std::erase_if(windows, [](const Window& each) { return each.empty(); });
+    return windows;
+}
+
+}  // namespace
+
 void Oracle::observe(const std::string& database, const Setup& setup, Time now) {
-    const store::Connection connection(database, store::Connection::Use::read);
+    const store::Store store(database, store::Connection::Use::read);
+    const store::Connection& connection = store.connection();
     Era era{now, setup};
-    const char* bookings =
-        connection.integer("PRAGMA user_version") < 3
-            ? "SELECT node, team, starts, ends, lend, 0, 0, 0, 0, '', '' FROM bookings"
-            : "SELECT node, b.team, b.starts, b.ends, b.lend, b.marks & 1, b.marks & 4 AND "
-              "(repeats "
-              "!= 'never' OR r.starts = b.starts), b.marks & 8, b.marks & 48, stands_in_for, "
-              "CASE WHEN b.marks & 16 THEN taken_from ELSE '' END FROM "
-              "bookings b JOIN reservations r ON r.id = reservation";
-    for (auto rows = connection.prepare(bookings); rows.next();) {
-        era.bookings.push_back({rows.text(0), rows.text(1), rows.integer(2),
-                                rows.optional_integer(3).value_or(forever), rows.integer(4) != 0,
-                                rows.integer(5) != 0, rows.integer(6) != 0, rows.integer(7) != 0,
-                                rows.integer(8) == 0, rows.text(9), rows.text(10)});
+    // Loans come first, since they are taken out of their lenders' times.
+    auto row = connection.prepare(
+        "SELECT nodes, team, starts, ends, lend, marks, stands_in_for, taken_from, gaps, zone, "
+        "local_start, length, days, last_day, skipped, extra FROM reservations "
+        "ORDER BY marks & 16 DESC");
+    while (row.next()) {
+        const auto marked = [&](int bits) { return (row.integer(5) & bits) != 0; };
+        const Windows occurrences = occurrences_in(row);
+        for (const auto& node : NodeSet::parse(row.text(0))) {
+            Windows windows = occurrences;
+            for (const auto& line : split(row.text(8), "\n")) {
+                const Names words = split(line, " ");
+                if (!NodeSet::parse(words.at(0)).contains(node)) continue;
+                for (const Window& gap : windows_in(words, 1)) subtract(windows, gap);
+            }
+            const Windows whole = windows;
+            for (const Row& loan : era.bookings) {
+                if (!marked(48) && loan.node == node && loan.lender == row.text(1))
+                    subtract(windows, {loan.starts, loan.ends});
+            }
+            for (const auto& [start, end] : windows) {
+                const bool is_start = row.text(9).empty()
+                                          ? start == row.integer(2)
+                                          : std::ranges::count(whole, start, &Window::start) > 0;
+                era.bookings.push_back({node, row.text(1), start, end, row.integer(4) != 0,
+                                        marked(1), marked(4) && is_start, marked(8), !marked(48),
+                                        row.text(6), marked(16) ? row.text(7) : ""});
+            }
+        }
     }
     for (auto rows =
              connection.prepare("SELECT name, accounts, groups, users, overflow FROM teams");

@@ -27,7 +27,7 @@ World::World(const Setup& setup, const std::string& earlier_database)
                                      ? "AccountingStorageType=accounting_storage/slurmdbd\n"
                                      : "ClusterName=sim\n");
     set_up(setup);
-    sync();
+    if (earlier_database.empty()) sync();  // which would migrate an earlier one
 }
 
 void World::set_up(const Setup& setup) {
@@ -387,7 +387,8 @@ void World::check_nothing_is_stuck() {
     if (const sync::SyncReport report = sync(); report.changed() || !report.in_step())
         throw Violation("stuck: sync says " +
                         join(followed_by(report.actions(), report.warnings()), "; "));
-    store().check_bookings(store().state());
+    const State state = store().state();
+    state.check_overlaps(state.booked_nodes());
 }
 
 }  // namespace reserve::sim

@@ -12,7 +12,7 @@ source "$source_dir/test/support/packages.bash"
 # shellcheck source=own_slurm.bash
 source "$source_dir/test/support/own_slurm.bash"
 
-build_packages=(g++ cmake ninja-build libsqlite3-dev libyaml-cpp-dev libfmt-dev libcli11-dev
+build_packages=(g++ cmake ninja-build libsqlite3-dev libcctz-dev libyaml-cpp-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libmicrohttpd-dev libcurl4-openssl-dev libmunge-dev scdoc iproute2 procps util-linux mount python3)
 slurm_packages=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins libslurm-dev munge)
 # shellcheck disable=SC2034 # for those who source this file

@@ -1,5 +1,7 @@
 // Every released database opens whole. Each database-format-N.db was written by that release, with
 // the same commands.
+#include <fstream>
+
 #include "config/manifest_writer.hpp"
 #include "output/json.hpp"
 #include "store/schema.hpp"
@@ -17,13 +19,12 @@ std::string fixture_of(int format) {
     return FIXTURES "/database-format-" + std::to_string(format) + ".db";
 }
 
-int format_of(const std::string& path) {
-    return store::schema_version(store::Connection(path, store::Connection::Use::read));
+int format_on_disk(const std::string& path) {
+    return store::format_of(store::Connection(path, store::Connection::Use::read));
 }
 
 void check_content(const store::Store& store, int format) {
     const State state = store.state();
-    store.check_bookings(state);
     CHECK(lines_of(state) ==
           Names{"2 beta gpu3 0..2272132800 no-lend", "1 vision gpu[1-2] 0.. INC-2231"});
     CHECK(state.teams.at("beta") == Team{{},
@@ -61,8 +62,8 @@ struct UpgradedSite {
 
 }  // namespace
 
-TEST_CASE("a database of every format is read as it is, and is the same once migrated") {
-    const int format = GENERATE(range(1, store::latest_schema_version() + 1));
+TEST_CASE("a released database is whole to a reader, who leaves it alone, and once migrated") {
+    const int format = GENERATE(1, 4);
     const Scratch scratch;
     const Policy policy{.database = scratch.path("reserve.db")};
     std::filesystem::copy_file(fixture_of(format), policy.database);
@@ -81,34 +82,43 @@ TEST_CASE("a database of every format is read as it is, and is the same once mig
               .part_of_state({}, {"beta"})
               .booked_nodes()
               .str() == "gpu3");
-    CHECK(format_of(policy.database) == format);
+    CHECK(format_on_disk(policy.database) == format);
 
     check_content(store::Store(policy.database, store::Connection::Use::create), format);
-    CHECK(format_of(policy.database) == store::latest_schema_version());
+    CHECK(format_on_disk(policy.database) == store::latest_format);
     CHECK(usage() == usage_before);
     CHECK(cache.content().state->booking_at("gpu3", noon)->flags.drains() == (format >= 3));
     CHECK_FALSE(cache.refresh(policy.database));
 }
 
-TEST_CASE_METHOD(UpgradedSite,
-                 "only a saved edit migrates, and keeps the ids that list has shown") {
+TEST_CASE_METHOD(UpgradedSite, "the first writer migrates, and keeps the ids that list has shown") {
     const Names before = lines();
     REQUIRE(before.size() == 5);
-    const JobId job = world.submit({"dave"});
-    world.slurm.jobs.at(job).job.exclude.clear();
-    world.pass(0);
-    CHECK(world.store().event_total(EventKind::gate_refused) == 1);
-    CHECK(world.sync().in_step());
+    const store::Store reader(world.database(), store::Connection::Use::read);
     world.write(sim::reserving("vision", "n8"), {.dry_run = true});
-    world.write(sim::reserving("vision", "n1"));
-    CHECK_THROWS(world.write(sim::reserving("guests", "n1")));
-    CHECK(format_of(world.database()) == 1);
+    CHECK(reader.state().booked_nodes().str() == "n[1-2,4-6]");
+    CHECK(format_on_disk(world.database()) == 1);
 
     CHECK_THAT(join(world.write({edits::SetWeight{nodes("n8"), 5}}).warnings),
                mentions("Restart slurmctld"));
-    CHECK(format_of(world.database()) == store::latest_schema_version());
+    CHECK(format_on_disk(world.database()) == store::latest_format);
     CHECK(lines() == before);
-    CHECK(world.store().events().size() == 1);
+    CHECK(reader.state().setting("n8").weight == 5);
+}
+
+TEST_CASE_METHOD(UpgradedSite, "a reader follows an older release that still writes") {
+    const store::Store reader(world.database(), store::Connection::Use::read);
+    CHECK_FALSE(reader.state().booked_nodes().empty());
+    store::Connection(world.database(), store::Connection::Use::write)
+        .execute("DELETE FROM bookings");
+    CHECK(reader.state().booked_nodes().empty());
+}
+
+TEST_CASE_METHOD(UpgradedSite, "the first release's count of refusals carries over, once") {
+    std::ofstream(world.database() + "-gate.count") << "40\n123 456\n";
+    CHECK(world.sync().in_step());
+    std::filesystem::remove(world.database() + "-gate.count");
+    CHECK(world.store().event_total(EventKind::gate_refused) == 40);
 }
 
 TEST_CASE(
@@ -126,9 +136,8 @@ TEST_CASE(
             },
             fault);
         CHECK(site.lines() == before);
-        CHECK(
-            format_of(site.world.database()) ==
-            (site.world.store().state().setting("n8").weight ? store::latest_schema_version() : 1));
+        const int format = format_on_disk(site.world.database());
+        CHECK((format == 1 || format == store::latest_format));
         return outcome.struck && fault.step < 8;
     });
 }

@@ -77,9 +77,9 @@ TEST_CASE_METHOD(TwoLeads, "a lender that gives its nodes up for good is in the 
     CHECK(decision_for({"vision"}).rule == Rule::shared_pool);
 }
 
-TEST_CASE_METHOD(TwoLeads, "slurmctld knows the lender from the spare too") {
+TEST_CASE_METHOD(TwoLeads, "slurmctld knows the lender from the fallback too") {
     lend("alice", "n1", "guests");
-    std::filesystem::copy_file(database() + "-spare", database() + ".gone-spare");
+    std::filesystem::copy_file(database() + "-fallback", database() + ".gone-fallback");
     store::StateCache cache;
     cache.refresh(database() + ".gone");
     CHECK(cache.content().state->booking_at("n1", now)->lender == "vision");

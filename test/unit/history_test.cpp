@@ -194,7 +194,8 @@ TEST_CASE("in any history, following the first piece of advice again and again e
             RC_ASSERT(!advice.empty());
             ledger.undo(advice.front());
         }
-        ledger.store.check_bookings(ledger.store.state());
+        const State state = ledger.store.state();
+        state.check_overlaps(state.booked_nodes());
     }));
 }
 
@@ -209,14 +210,14 @@ TEST_CASE_METHOD(Ledger, "undo gives nodes back to their reservation, and never 
     CHECK(store.state().booking_at("gpu4", now)->reservation == 4);
 }
 
-TEST_CASE_METHOD(Ledger, "undoing a loan that is over gives the lender its booking whole") {
-    reserve("vision", "gpu1");
-    const State before = store.state();
-    const ChangeId loan = reserve("speech", "gpu1", "vision", today + 200);
+TEST_CASE_METHOD(Ledger, "a change whose time is over has nothing to undo, and blocks no undo") {
+    const ChangeId first = reserve("vision", "gpu1");
+    const ChangeId move = reserve("speech", "gpu1", "vision", today + 200);
     const ChangeId brief = reserve("guests", "gpu2", "", today + 200);
     CHECK(undo(brief) == 0);
-    undo(loan);
-    CHECK(store.state() == before);
+    CHECK(undo(move) == 0);
+    undo(first);
+    CHECK(store.state().empty());
 }
 
 TEST_CASE_METHOD(Ledger, "undo needs an edit that exists") {

@@ -1,4 +1,5 @@
 #include "config/manifest_writer.hpp"
+#include "lists/reservation_list.hpp"
 #include "unit/rules_support.hpp"
 #include "unit/world_support.hpp"
 
@@ -18,6 +19,18 @@ struct Lenders : World {
                                    .end = deciding::noon + end}}});
     }
     Names lines() const { return deciding::lines_of(store().state(), now); }
+    /// "vision n[1-2] from 0: NOTES" for each line of `list`, with the start in seconds from noon.
+    Names listed() {
+        Names result;
+        run([&](Site& site) {
+            const KnownState known = read_known_state(site);
+            for (const Names& row : lists::ReservationList(site, known, {}, {}).table(true).rows) {
+                result.push_back(fmt::format("{} {} from {}: {}", row[0], row[1],
+                                             parse_time(row[3], 0) - deciding::noon, row.back()));
+            }
+        });
+        return result;
+    }
     std::string reach_of(const std::string& user) { return open_to(*this, submit({user})); }
     write::WriteResult apply(const std::string& text, bool prune) {
         return write({edits::Apply{config::parse_manifest(text, "site.yaml"), {.prune = prune}}});
@@ -73,6 +86,90 @@ TEST_CASE_METHOD(Lenders, "a loan is lengthened from the lender's time, and shor
                    write({edits::Update{2, {.end = forever}}});
                }),
                mentions("needs an end"));
+}
+
+TEST_CASE_METHOD(Lenders, "a loan leaves the lender's reservation as it was, and list names it") {
+    const Reservation asked = store().state().reservations.at(1);
+    now += 60;
+    lend("guests", "n2", 60, 120);
+    CHECK(store().state().reservations.at(1) == asked);
+    CHECK(listed() ==
+          Names{"guests n2 from 60: on loan from vision",
+                "vision n[1-2] from 0: n2 lent to guests until " + format_local(now + 60)});
+    now += 60;
+    CHECK(listed() == Names{"vision n[1-2] from 0: "});
+}
+
+TEST_CASE_METHOD(Lenders, "list keeps the day on which a reservation began") {
+    now += 60;
+    SECTION("after a loan is released") {
+        lend("guests", "n2", 60, 600);
+        now += 60;
+        write({edits::ReleaseReservation{2}});
+    }
+    SECTION("after a node is swapped, and swapped back") {
+        write({edits::Update{1, {.nodes = NodeSet::parse("n[1,3]")}}});
+        CHECK(listed() == Names{"vision n[1,3] from 0: "});
+        write({edits::Update{1, {.nodes = NodeSet::parse("n[1-2]")}}});
+    }
+    SECTION("after a release is undone") {
+        write({edits::Update{1, {.nodes = NodeSet::parse("n1")}}});
+        write({edits::Update{1, {.nodes = NodeSet::parse("n[1-2]")}}});
+        write({edits::Undo{write({edits::ReleaseReservation{1}}).id}});
+    }
+    CHECK(listed() == Names{"vision n[1-2] from 0: "});
+}
+
+TEST_CASE_METHOD(Lenders, "the lender's terms change beneath a loan, which stays") {
+    lend("guests", "n2", 0, 100);
+    const auto result = write(
+        {edits::Reserve{{.team = "vision", .nodes = NodeSet::parse("n[1-2]"), .lend = false}}});
+    CHECK_THAT(join(result.warnings), mentions("the loan of n2 to guests stays until"));
+    write({edits::ReleaseReservation{2}});
+    CHECK(lines() == Names{"1 vision n[1-2] 0.. no-lend"});
+}
+
+TEST_CASE_METHOD(Lenders, "time that is taken from a borrower is not the lender's beneath it") {
+    lend("guests", "n2", 0, 100);
+    write({edits::Reserve{
+        {.team = "speech", .nodes = NodeSet({"n2"}), .duration = 50, .take_from = "guests"}}});
+    write({edits::ReleaseReservation{2}});
+    CHECK(lines() == Names{"3 speech n2 0..50", "1 vision n1 0..", "1 vision n2 50.."});
+}
+
+TEST_CASE_METHOD(Lenders, "a change from the time of a loan can be undone once that has ended") {
+    lend("guests", "n2", 0, 100);
+    const ChangeId change = write({edits::Update{1, {.lend = false}}}).id;
+    now += 200;
+    write({edits::SetWeight{NodeSet({"n8"}), 5}});
+    write({edits::Undo{change}});
+    CHECK(lines() == Names{"1 vision n[1-2] 200.."});
+}
+
+TEST_CASE_METHOD(Lenders, "a lender that requeues at its start does not when a loan comes back") {
+    write({edits::Reserve{{.team = "speech",
+                           .nodes = NodeSet({"n3"}),
+                           .start = now + 10,
+                           .flags = {.drain = false, .requeue = true}}}});
+    watching = true;
+    pass(20);
+    lend("guests", "n3", 20, 50);
+    const JobId job = submit({.user = "dave", .nodes = 6});
+    pass(20);
+    REQUIRE(record(job).job.nodes == "n[3-8]");
+    pass(20);
+    CHECK(events_of(*this, EventKind::requeued).empty());
+    CHECK(events_of(*this, EventKind::not_empty).size() == 1);
+}
+
+TEST_CASE_METHOD(Lenders, "a manifest that leaves room for a loan gives the lender that time too") {
+    apply(
+        "reservations:\n  - {team: vision, nodes: n1}\n"
+        "  - {team: vision, nodes: n2, start: 2027-01-15T12:01:40Z}\n"
+        "  - {team: guests, nodes: n2, end: 2027-01-15T12:01:40Z, loan_from: vision}\n",
+        true);
+    CHECK(write({edits::ReleaseNodes{"guests"}}).warnings.empty());
+    CHECK(store().state().nodes_of("vision", {now, now + 1}).str() == "n[1-2]");
 }
 
 TEST_CASE_METHOD(Lenders, "only what a team holds for longer can be lent") {

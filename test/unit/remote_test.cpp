@@ -2,40 +2,8 @@
 #include "config/policy_file.hpp"
 #include "remote/messages.hpp"
 #include "support/catch.hpp"
-#include "unit/zone_support.hpp"
 
 namespace reserve::remote {
-
-TEST_CASE("a zone that is taken over shows and reads times as libc does in it") {
-    const std::string name =
-        GENERATE("Europe/Berlin", "Australia/Lord_Howe", "Africa/Casablanca", "Asia/Kolkata");
-    constexpr Time now = 1'800'000'000, year = 31'536'000;
-    Zone zone;
-    std::map<Time, std::string> shown;
-    {
-        const InZone there(name);
-        zone = local_zone(now);
-        for (Time moment = now - 2 * year; moment < now + 70 * year; moment += 2'000'003)
-            shown[moment] = format_local(moment);
-        for (const auto& [change, offset] : zone) {
-            for (const Time moment : {change - 1, change}) shown[moment] = format_local(moment);
-        }
-    }
-    const InZone here("America/Chicago");
-    const std::string own = format_local(now);
-    {
-        const ThreadZone borrowed(decode_request(encode(Request{.zone = zone})).zone);
-        const auto differs = [](const auto& each) {
-            return format_local(each.first) != each.second ||
-                   parse_time(each.second, now) != each.first;
-        };
-        CHECK(std::ranges::count_if(shown, differs) == 0);
-        CHECK(format_local(now) != own);
-    }
-    CHECK(format_local(now) == own);
-    CHECK_THROWS_WITH(ThreadZone(Zone{{0, forever}}), mentions("not a time zone"));
-    CHECK_THROWS_WITH(ThreadZone(Zone{}), mentions("not a time zone"));
-}
 
 TEST_CASE("a request comes through whole, and what is none is refused") {
     const Names words{"loan", "", "it's \"é\"\n"};

@@ -113,8 +113,10 @@ TEST_CASE("random edits do what they say, keep one holder a node, and can be inv
                 continue;
             }
             edited.drop_expired(now);
-            edited.check_overlaps();
-            RC_ASSERT(edited.bookings_follow_reservations(now));
+            edited.check_overlaps(edited.booked_nodes());
+            State afresh{.reservations = edited.reservations, .expired_by = now};
+            afresh.derive_bookings(afresh.reserved_nodes());
+            RC_ASSERT(afresh.bookings == edited.bookings);
 
             const ChangeSet inverse = ChangeSet::between(state, edited).inverse();
             State by_rows = edited, by_rebooking = edited;

@@ -6,7 +6,6 @@
 
 #include "base/background_task.hpp"
 #include "check/check.hpp"
-#include "store/schema.hpp"
 #include "unit/world_support.hpp"
 
 namespace reserve::sim {
@@ -82,24 +81,6 @@ TEST_CASE("a sync between a write's early exclude and its commit leaves the excl
     world.write(reserving("speech", "n2", "vision"));
     CHECK(has_synced);
     CHECK(open_to(world, second) == "n1");
-}
-
-TEST_CASE("the watcher leaves an older database's format alone") {
-    World world({}, FIXTURES "/database-format-1.db");
-    const auto commit = [&](const store::Store::Editor& edit) {
-        store::Store(world.database(), store::Connection::Use::write)
-            .commit(
-                {}, edit, [&] { return world.now; }, store::Store::Migration::refused);
-    };
-    store::Connection(world.database(), store::Connection::Use::write)
-        .execute("INSERT OR REPLACE INTO node_settings VALUES ('n8', NULL, '', 1)");
-    const ChangeId last = world.store().last_change();
-    CHECK(world.sync().back_in_service.str() == "n8");
-    CHECK_FALSE(world.store().state().setting("n8").retired);
-    CHECK(world.store().change(last + 1).removed.setting("n8").retired);
-    CHECK_THAT(refusal_of([&] { commit([](State& state, Time) { state.teams["new"] = {}; }); }),
-               mentions("reservectl setup"));
-    CHECK(store::schema_version(world.store().connection()) == 1);
 }
 
 TEST_CASE("a database that restore replaces is kept with the changes in its log") {

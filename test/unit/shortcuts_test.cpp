@@ -4,7 +4,7 @@
 
 #include "gate/gate_shortcut.hpp"
 #include "simulation/connection.hpp"
-#include "store/spare.hpp"
+#include "store/fallback.hpp"
 #include "store/state_cache.hpp"
 #include "support/scratch.hpp"
 #include "unit/rules_support.hpp"
@@ -34,7 +34,12 @@ struct ShortcutLab {
 
     void save(const State& state) const {
         store().commit(
-            {}, [&](State& saved, Time) { saved = state; }, [] { return noon; });
+            {},
+            [&](State& saved, Time) {
+                const ReservationId last = std::max(saved.last_reservation, state.last_reservation);
+                (saved = state).last_reservation = last;
+            },
+            [] { return noon; });
     }
 
     Site site() {
@@ -60,7 +65,8 @@ State any_state() {
     State state;
     for (const auto& node : nodes(six_nodes)) {
         const Time start = noon + *rc::gen::element(-10, -10, 10);
-        if (heads()) state.add_booking(node, {*rc::gen::elementOf(teams), {start}, heads()});
+        const Reservation one{*rc::gen::elementOf(teams), NodeSet({node}), {start}, heads()};
+        if (heads()) state.put_reservations({{state.last_reservation + 1, one}});
         if (*rc::gen::element(false, false, false, true))
             state.set_setting(node, {.retired = true});
     }
@@ -147,16 +153,20 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
 
     const std::string backup = lab.scratch.path("backup.db");
     store::back_up_database(lab.policy.database, backup);
+    const store::Store writer = lab.store();
     for (const char* sql :
          {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '', '')",
           "UPDATE teams SET overflow = 1", "DELETE FROM teams",
           "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
           "UPDATE node_settings SET retired = 1", "DELETE FROM node_settings",
-          "UPDATE bookings SET team = 'a'", "DELETE FROM bookings",
-          "INSERT INTO bookings VALUES ('cpu1', 'a', 0, NULL, 1, '', 1, '', 1, 0)"}) {
+          "UPDATE reservations SET team = 'a'",
+          "CREATE TEMP TABLE kept AS SELECT * FROM reservations; DELETE FROM reservations",
+          "INSERT INTO reservations SELECT * FROM kept"}) {
         CAPTURE(sql);
-        CHECK(reread_after([&] { lab.store().connection().execute(sql); }) == "S");
-        CHECK(*cache.content().state == lab.store().state_for_deciding());
+        CHECK(reread_after([&] { writer.connection().execute(sql); }) == "S");
+        State stored = lab.store().state();
+        stored.reservations.clear();
+        CHECK(*cache.content().state == stored);
     }
     CHECK(reread_after([&] {
               store::replace_database(lab.policy.database, backup, {geteuid(), getegid()});
@@ -164,14 +174,15 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
     CHECK(cache.content().state->bookings == two_teams().bookings);
 }
 
-TEST_CASE("a cache that starts on a broken database takes the spare, until the database is back") {
+TEST_CASE(
+    "a cache that starts on a broken database takes the fallback, until the database is back") {
     ShortcutLab lab;
     lab.store().save_layout({{{"main", nodes("cpu1")}}, noon});
-    store::update_spare(lab.store());
-    const FileStamp first = FileStamp::of(store::spare_path(lab.policy.database));
-    store::update_spare(lab.store());
-    CHECK(FileStamp::of(store::spare_path(lab.policy.database)) == first);
-    const State spared = lab.store().state_for_deciding();
+    store::update_fallback(lab.store());
+    const FileStamp first = FileStamp::of(store::fallback_path(lab.policy.database));
+    store::update_fallback(lab.store());
+    CHECK(FileStamp::of(store::fallback_path(lab.policy.database)) == first);
+    const State copied = lab.store().state();
     lab.save({});
     const std::string backup = lab.scratch.path("backup.db");
     store::back_up_database(lab.policy.database, backup);
@@ -180,7 +191,7 @@ TEST_CASE("a cache that starts on a broken database takes the spare, until the d
     store::StateCache cache;
     CHECK(cache.refresh(lab.policy.database));
     REQUIRE(cache.content().state);
-    CHECK(*cache.content().state == spared);
+    CHECK(cache.content().state->bookings == copied.bookings);
     CHECK(cache.content().layout->partitions.at("main") == nodes("cpu1"));
     store::replace_database(lab.policy.database, backup, {geteuid(), getegid()});
     CHECK_FALSE(cache.refresh(lab.policy.database));

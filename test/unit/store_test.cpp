@@ -45,28 +45,16 @@ TEST_CASE("a change is saved with its history, a repeat is not, and a conflict s
     CHECK(store.change(1) == ChangeSet::between({}, first.after));
 }
 
-TEST_CASE("the database itself refuses a second holder") {
+TEST_CASE("no edit can save a second holder of a node") {
     const Database database;
     database.reserve({"vision", nodes("gpu1")});
-    const store::Connection connection(database.path, store::Connection::Use::write);
-    CHECK_THROWS_WITH(
-        connection.execute("INSERT INTO bookings SELECT node, 'x', starts + 1, ends, "
-                           "lend, reason, made_by, source, reservation, 0 FROM bookings"),
-        mentions("two holders"));
-}
-
-TEST_CASE("among a node's many bookings, the database refuses just the overlaps") {
-    const Database database;
-    const store::Connection connection(database.path, store::Connection::Use::write);
-    const auto insert = [&](const std::string& times) {
-        connection.execute("INSERT INTO bookings VALUES ('n', 'a', " + times +
-                           ", 1, '', 1, '', 1, 0)");
+    store::Store store(database.path, store::Connection::Use::write);
+    const auto book_blindly = [](State& state, Time now) {
+        state.put_reservations({{2, Reservation{"speech", nodes("gpu[1-2]"), {now + 5, now + 6}}}});
     };
-    for (const char* times : {"10, 20", "30, 40", "90, NULL"}) insert(times);
-    for (const char* times :
-         {"0, 11", "19, 21", "12, 13", "20, 50", "0, NULL", "45, NULL", "95, 96"})
-        CHECK_THROWS_WITH(insert(times), mentions("two holders"));
-    for (const char* times : {"0, 10", "20, 30", "40, 90"}) CHECK_NOTHROW(insert(times));
+    CHECK_THROWS_WITH(store.commit({}, book_blindly, [] { return noon; }),
+                      mentions("gpu1 would be held by vision and speech at once"));
+    CHECK(store.state().reservations.size() == 1);
 }
 
 TEST_CASE("WAL is for local disks only") {
@@ -92,19 +80,20 @@ TEST_CASE(
     store::back_up_database(database.path, copy);
     CHECK_FALSE(cache.refresh(copy));
     const store::Connection writer(copy, store::Connection::Use::write);
-    writer.execute("BEGIN EXCLUSIVE; DELETE FROM bookings");
+    writer.execute("BEGIN EXCLUSIVE; DELETE FROM reservations");
     CHECK_THAT(cache.refresh(copy).value_or(""), mentions("locked"));
     CHECK(*cache.content().state == state);
 }
 
-TEST_CASE("a database whose bookings are not those of its reservations is damaged") {
+TEST_CASE("a reservation whose times cannot be read is damage") {
     const Database database;
     database.reserve({"vision", nodes("gpu1")});
     store::check_backup(database.path);
+    const std::string damage =
+        GENERATE("gaps = 'gpu1 5 x'", "gaps = 'gpu1 9 5'", "zone = 'UTC', length = 60");
     store::Connection(database.path, store::Connection::Use::write)
-        .execute("UPDATE bookings SET node = 'gpu2'");
-    CHECK_THROWS_WITH(store::check_backup(database.path),
-                      mentions("not those of its reservations"));
+        .execute("UPDATE reservations SET " + damage);
+    CHECK_THROWS_WITH(store::check_backup(database.path), mentions("is damaged"));
 }
 
 TEST_CASE("old events go, and their total stays") {

@@ -138,8 +138,8 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
     world.slurm.settings.hides_reservations = true;
     world.slurm.reservations["class"] = {
         "class", NodeSet::parse("n7"), {world.now, world.now + a_day}, {"speech"}};
-    CHECK_THAT(list("bob"), mentions("vision|n1") && mentions("speech|n2") && !mentions("n[4-5]") &&
-                                !mentions("speech|n1"));
+    CHECK_THAT(list("bob"), mentions("vision|n[1-2]") && mentions("speech|n2") &&
+                                !mentions("n[4-5]") && !mentions("speech|n1"));
     CHECK_THAT(list("dave") + teams("dave"), !mentions("vision") && !mentions("speech"));
     const auto nodes = [&](const std::string& user) {
         std::string text;

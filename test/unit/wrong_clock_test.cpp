@@ -71,7 +71,6 @@ TEST_CASE_METHOD(Booked, "what has really ended stays ended") {
     write_days_ahead(90, weighing(6));
     sync();
     CHECK_FALSE(store().state().reservations.contains(1));
-    store().check_bookings(store().state());
 }
 
 TEST_CASE("jobs start promptly, and stand-ins come, right after the clock has stepped back") {

@@ -48,9 +48,8 @@ BookingRequest booking_asked(const Arguments& arguments, const std::string& team
     arguments.require_with("--until", "--repeat");
     for (const char* needed : {"--until", "--start"}) arguments.require_with("--repeat", needed);
     if (const auto repeat = arguments.find("--repeat")) {
-        request.repeat =
-            static_cast<Repeat>(1 + choose(*repeat, {"daily", "weekdays", "weekly"},
-                                           "value for " + arguments.spelled("--repeat")));
+        request.repeat = parse_repeat(*repeat);
+        if (request.repeat == Repeat::never) throw bad_input("a series needs days to repeat on");
         request.until = parse_time(arguments.get("--until"), now);
         if (!request.start) throw bad_input("a series needs a time for its first start");
     }
@@ -213,29 +212,31 @@ Commands reservation_commands() {
          .runs = Command::Runs::served,
          .summary = "Give nodes to a team",
          .operands = {team, nodes},
-         .options =
-             {{start.names, start.value, start.help + "; with --count or --gpus, also earliest"},
-              {"--end", "TIME", "When it ends (default: never)"},
-              length,
-              {"--repeat", "daily|weekdays|weekly", "Repeat it at the same times on the clock"},
-              {"--until", "TIME", "With --repeat: the last day"},
-              {"--from", "TEAM", "Take the nodes from this team"},
-              no_lend,
-              lend,
-              running,
-              no_drain,
-              drain,
-              replace_down,
-              no_replace_down,
-              reason,
-              {"--count", "N", "Pick N healthy, unreserved nodes, in place of HOSTLIST"},
-              {"--gpus", "N", "Pick the fewest that have N GPUs in all"},
-              {"--gpu-type", "TYPE", "Pick nodes that have this GPU"},
-              {"--rack", "RACK", "Pick nodes in this rack"},
-              {"--partition", "PARTITION", "Pick nodes in this partition"},
-              {"--constraint", "FEATURES", "Pick nodes with all of a&b, or any of a|b"},
-              {"--switches", "N", "Pick nodes on at most N leaf switches"},
-              {"--more", "", "Pick again, though the team has what the same command picked"}},
+         .options = {{start.names, start.value,
+                      start.help + "; with --count or --gpus, also earliest"},
+                     {"--end", "TIME", "When it ends (default: never)"},
+                     length,
+                     {"--repeat", "daily|weekdays|weekly",
+                      "Repeat it at the same times on the clock; or name days, as in mon,wed"},
+                     {"--until", "TIME", "With --repeat: the last day"},
+                     {"--from", "TEAM", "Take the nodes from this team"},
+                     no_lend,
+                     lend,
+                     running,
+                     no_drain,
+                     drain,
+                     replace_down,
+                     no_replace_down,
+                     reason,
+                     {"--count", "N", "Pick N healthy, unreserved nodes, in place of HOSTLIST"},
+                     {"--gpus", "N", "Pick the fewest that have N GPUs in all"},
+                     {"--gpu-type", "TYPE", "Pick nodes that have this GPU"},
+                     {"--rack", "RACK", "Pick nodes in this rack"},
+                     {"--partition", "PARTITION", "Pick nodes in this partition"},
+                     {"--constraint", "FEATURES", "Pick nodes with all of a&b, or any of a|b"},
+                     {"--switches", "N", "Pick nodes on at most N leaf switches"},
+                     {"--more", "",
+                      "Pick again, though the team has what the same command picked"}},
          .details =
              "Adds to what the team holds, all or nothing. From then on its jobs run only on its\n"
              "nodes, and nobody else's do. A TIME is 2027-01-15T08:00, now+2days or ISO 8601.\n"

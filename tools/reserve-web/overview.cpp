@@ -1,7 +1,7 @@
 #include "overview.hpp"
 
 #include "base/choice.hpp"
-#include "base/wall_clock.hpp"
+#include "base/zone.hpp"
 #include "config/rack_pattern.hpp"
 #include "lists/node_list.hpp"
 #include "output/json.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "assets.hpp"
-#include "base/wall_clock.hpp"
+#include "base/zone.hpp"
 #include "commands/parse.hpp"
 #include "history/events.hpp"
 #include "history/history.hpp"
@@ -52,20 +52,12 @@ struct Call {
     }
 };
 
-/// The page sends its time zone as "MOMENT=OFFSET,…", in seconds. Times in the answer's text, and
-/// the occurrences of a series, then follow the clock that the user sees.
+/// The page sends the IANA name of its time zone. Times in the answer's text, and the occurrences
+/// of a series, then follow the clock that the user sees.
 std::optional<ThreadZone> zone_of_browser(const HttpRequest& request) {
-    Zone zone;
-    for (const auto& entry : split(request.header("Time-Zone-Offsets"))) {
-        const Names parts = split(entry, "=");
-        const bool is_west = parts.size() == 2 && parts[1].starts_with('-');
-        const auto moment = parts.size() == 2 ? parse_count(parts[0]) : std::nullopt;
-        const auto offset = moment ? parse_count(parts[1].substr(is_west ? 1 : 0)) : std::nullopt;
-        if (!offset) throw bad_input(quote(entry) + " in Time-Zone-Offsets is not MOMENT=OFFSET");
-        zone[*moment] = is_west ? -*offset : *offset;
-    }
-    if (zone.empty()) return std::nullopt;
-    return std::optional<ThreadZone>(std::in_place, std::move(zone));
+    const std::string name = request.header("Time-Zone");
+    if (name.empty()) return std::nullopt;
+    return std::optional<ThreadZone>(std::in_place, Zone(name));
 }
 
 template <Views::Document Wanted>

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/zone.hpp"
 #include "commands/session.hpp"
 #include "output/json.hpp"
 #include "remote/messages.hpp"
@@ -59,7 +60,7 @@ public:
                                         quote(request_.cluster)),
                             "Correct server in reserve.yaml.");
         }
-        const ThreadZone zone(std::move(request_.zone));
+        const ThreadZone zone(Zone(request_.zone));
         place_.emplace(service_.for_reads, user_);
         out_.answer.exit = static_cast<int>(parse_and_run());
         return std::move(out_.answer);

@@ -51,7 +51,7 @@ public:
                  {"kind", spelling(each.kind)},
                  {"lender", is_loan ? each.origin.taken_from : ""},
                  {"stands_in_for", each.origin.stands_in_for},
-                 {"repeat", spelling(each.origin.repeat)},
+                 {"repeat", repeat_name(each.origin.repeat())},
                  {"lend", each.lend},
                  {"drain", each.flags.drains()},
                  {"requeue", each.flags.requeue},

@@ -65,24 +65,7 @@ export const forServer = time => `${dateOf(time).toISOString().slice(0, 19)}Z`;
 export const forField = time =>
     Number.isFinite(time) ? forServer(time + offsetAt(time)).slice(0, 16) : '';
 
-export const zoneName = new Intl.DateTimeFormat().resolvedOptions().timeZone.replace(/_/g, ' ');
+/** The IANA name, such as America/New_York. The server words its answers in this zone. */
+export const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-/** The browser's offset from UTC from each change of the clocks on, for the server's texts. */
-function listOffsets() {
-  const year = 365 * day;
-  const step = 14 * day;
-  const first = Math.floor(now()) - 10 * year;
-  const entries = [`${first}=${offsetAt(first)}`];
-  for (let time = first; time < first + 90 * year; time += step) {
-    let [before, after] = [time, time + step];
-    if (offsetAt(before) === offsetAt(after)) continue;
-    while (after - before > 1) {
-      const middle = Math.floor((before + after) / 2);
-      [before, after] = offsetAt(middle) === offsetAt(before) ? [middle, after] : [before, middle];
-    }
-    entries.push(`${after}=${offsetAt(after)}`);
-  }
-  return entries.join(',');
-}
-
-export const zoneOffsets = listOffsets();
+export const zoneName = zone.replace(/_/g, ' ');

@@ -1,5 +1,5 @@
 /** @import {Overview, Write, WriteResult} from './types.js' */
-import {followServerClock, zoneOffsets} from '../common/clock.js';
+import {followServerClock, zone} from '../common/clock.js';
 import {advice, sentence, withLocalTimes} from '../common/format.js';
 
 import {readOverview} from './timetable.js';
@@ -46,7 +46,7 @@ export let answeredAt = 0;
  */
 async function send(
     method, path, body, headers = {
-      'Time-Zone-Offsets': zoneOffsets
+      'Time-Zone': zone
     },
     isPatient = false) {
   const token = sessionStorage.getItem(tokenKey);

@@ -54,7 +54,7 @@
  * @property {'reservation'|'loan'|'stand_in'} kind
  * @property {string} lender
  * @property {string} stands_in_for
- * @property {'never'|'daily'|'weekdays'|'weekly'} repeat
+ * @property {string} repeat never, daily, weekdays, weekly, or days such as mon,wed.
  * @property {boolean} lend
  * @property {boolean} drain
  * @property {boolean} requeue

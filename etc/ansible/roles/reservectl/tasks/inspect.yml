@@ -61,7 +61,7 @@
       ansible.builtin.stat: {path: "{{ item }}", get_checksum: false}
       loop:
         - "{{ reservectl_database }}"
-        - "{{ reservectl_database }}-spare"
+        - "{{ reservectl_database }}-fallback"
         - /etc/systemd/system/multi-user.target.wants/reservectl-sync.service
       register: reservectl_traces
 

@@ -1,4 +1,4 @@
-#include "base/wall_clock.hpp"
+#include "base/zone.hpp"
 
 #include <fmt/format.h>
 
@@ -72,6 +72,45 @@ TEST_CASE("in every zone, a skipped time is refused and a doubled one shows its 
     // About a hundred zones change their clocks; how many depends on the release of tzdata.
     CHECK(skips > 20);
     CHECK(repeats > 20);
+}
+
+TEST_CASE("a thread in another zone shows and reads times as libc does in that zone") {
+    const std::string name =
+        GENERATE("Europe/Berlin", "Australia/Lord_Howe", "America/Santiago", "Asia/Kolkata");
+    std::map<Time, std::string> shown;
+    {
+        const InZone there(name);
+        CHECK(Zone::current().name() == name);
+        for (Time moment = new_year; moment < new_year + 25'000 * day; moment += 2'000'003)
+            shown[moment] = format_local(moment);
+        for (const Time change : changes_of_the_clocks()) {
+            for (const Time moment : {change - 1, change}) shown[moment] = format_local(moment);
+        }
+    }
+    const InZone here("America/Chicago");
+    const std::string own = format_local(new_year);
+    {
+        const ThreadZone borrowed{Zone(name)};
+        const auto differs = [](const auto& each) {
+            return format_local(each.first) != each.second ||
+                   parse_time(each.second, new_year) != each.first;
+        };
+        CHECK(std::ranges::count_if(shown, differs) == 0);
+    }
+    CHECK(format_local(new_year) == own);
+}
+
+TEST_CASE("only the names of tzdata are zones") {
+    for (const char* name : {"", "Europe", "Europe//Berlin", "../zoneinfo/UTC", "zone1970.tab",
+                             "/usr/share/zoneinfo/UTC", "libc:localtime"})
+        CHECK_THROWS_WITH(Zone(name), mentions("not a time zone"));
+}
+
+TEST_CASE("a zone that TZ does not name gets the name of one with the same clocks") {
+    const InZone zone(GENERATE("CET-1CEST,M3.5.0,M10.5.0/3", "IST-5:30", "XYZ+3", "",
+                               ":/usr/share/zoneinfo/Asia/Tokyo"));
+    for (const Time moment : {current_time(), current_time() + 183 * day})
+        CHECK(Zone::current().local(moment) - moment == wall_clock(moment).tm_gmtoff);
 }
 
 TEST_CASE("a day whose midnight is skipped starts with its first moment") {

@@ -1,4 +1,4 @@
-#include "store/spare.hpp"
+#include "store/fallback.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,7 +8,6 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
-#include "store/schema.hpp"
 
 namespace reserve::store {
 namespace {
@@ -19,8 +18,9 @@ std::string revisions_of(const Connection& connection) {
     return row.next() ? row.text(0) : "";
 }
 
-bool spare_is_current(const Connection& source) try {
-    return revisions_of({spare_path(source.path()), Connection::Use::read}) == revisions_of(source);
+bool fallback_is_current(const Connection& source) try {
+    return revisions_of({fallback_path(source.path()), Connection::Use::read}) ==
+           revisions_of(source);
 } catch (const Error&) {
     return false;
 }
@@ -36,7 +36,7 @@ Descriptor create_like(const std::string& path, const std::string& database) {
         return file;
     const std::string cause = system_error_text();
     if (file) unlink(path.c_str());
-    throw failure(fmt::format("cannot write {}: {}", printable(spare_path(database)), cause));
+    throw failure(fmt::format("cannot write {}: {}", printable(fallback_path(database)), cause));
 }
 
 void copy_rules(const Connection& source, const std::string& path) {
@@ -45,11 +45,8 @@ void copy_rules(const Connection& source, const std::string& path) {
     copy.prepare("ATTACH ? AS source").with(source.resolved_path()).run();
     Transaction transaction(copy, Transaction::Kind::read);
     for (const char* table :
-         {"revisions", "teams", "bookings", "node_settings", "seen_nodes", "layout"})
+         {"revisions", "teams", "reservations", "node_settings", "seen_nodes", "layout"})
         copy.execute(fmt::format("CREATE TABLE main.{0} AS SELECT * FROM source.{0}", table));
-    if (has_table(source, "reservations"))  // for the lenders of loans
-        copy.execute(
-            "CREATE TABLE main.reservations AS SELECT id, taken_from FROM source.reservations");
     for (const std::string mark : {"application_id", "user_version"})
         copy.execute(
             fmt::format("PRAGMA main.{} = {}", mark, copy.integer("PRAGMA source." + mark)));
@@ -58,21 +55,22 @@ void copy_rules(const Connection& source, const std::string& path) {
 
 }  // namespace
 
-std::string spare_path(const std::string& database) {
-    return database + "-spare";
+std::string fallback_path(const std::string& database) {
+    return database + "-fallback";
 }
 
-void update_spare(const Store& store) {
+void update_fallback(const Store& store) {
     const Connection& source = store.connection();
-    if (spare_is_current(source)) return;
-    const std::string spare = spare_path(source.path());
-    const std::string draft = spare + ".new";
+    // A file of an older format gets its fallback once a writer has migrated it.
+    if (&source != &store.file() || fallback_is_current(source)) return;
+    const std::string fallback = fallback_path(source.path());
+    const std::string draft = fallback + ".new";
     const Descriptor file = create_like(draft, source.path());
     try {
         copy_rules(source, draft);
-        if (fsync(file.get()) != 0 || rename(draft.c_str(), spare.c_str()) != 0)
+        if (fsync(file.get()) != 0 || rename(draft.c_str(), fallback.c_str()) != 0)
             throw failure(
-                fmt::format("cannot write {}: {}", printable(spare), system_error_text()));
+                fmt::format("cannot write {}: {}", printable(fallback), system_error_text()));
     } catch (...) {
         unlink(draft.c_str());
         throw;
