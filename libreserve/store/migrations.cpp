@@ -224,6 +224,10 @@ UPDATE sqlite_sequence SET name = 'reservations' WHERE name = 'old_reservations'
 ALTER TABLE revisions ADD COLUMN expired_by INTEGER NOT NULL DEFAULT 0;
 UPDATE revisions SET state = random(), expired_by = ifnull(
     (SELECT time FROM history WHERE id = (SELECT max(change) FROM history_bookings)), 0);
+
+-- The last change before a migration; null in a database that had none.
+ALTER TABLE revisions ADD COLUMN migrated_after INTEGER;
+UPDATE revisions SET migrated_after = (SELECT max(id) FROM history);
 )sql";
 
 constexpr const char* format_5_cleanup = R"sql(

@@ -88,7 +88,12 @@ Store::Store(const std::string& path, Connection::Use use, int patience_ms)
     }
     choose_journal(file_);
     if (format < latest_format) write([&] { migrate(file_); });
-    has_migrated_ = format != 0 && format < latest_format;
+}
+
+bool Store::is_newly_migrated() const {
+    return connection().integer(
+               "SELECT migrated_after IS NOT NULL AND NOT EXISTS (SELECT 1 FROM history WHERE id > "
+               "migrated_after AND via != 'watcher' AND command != 'sync') FROM revisions") != 0;
 }
 
 const Connection& Store::connection() const {

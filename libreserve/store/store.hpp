@@ -62,7 +62,8 @@ public:
     const Connection& connection() const;
     /// As it is on disk.
     const Connection& file() const { return file_; }
-    bool has_migrated() const { return has_migrated_; }
+    /// Whether it had an older format when someone other than the watcher last made a change.
+    bool is_newly_migrated() const;
 
     /// May include bookings that have ended.
     State state() const;
@@ -154,7 +155,6 @@ private:
     Connection file_;
     std::optional<Connection> copy_;  ///< a reader's, if the file had an older format when opened
     mutable std::optional<std::int64_t> copied_version_;
-    bool has_migrated_ = false;
 };
 
 }  // namespace reserve::store

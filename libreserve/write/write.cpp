@@ -256,11 +256,6 @@ private:
             result_.impact.warnings.emplace_back(error.what());
         }
         describe_change(commit.before, commit.after);
-        if (store_.has_migrated()) {
-            result_.warnings.emplace_back(
-                "the database now has this release's format. Restart slurmctld unless that was "
-                "done since reservectl was upgraded: an older plugin cannot read it");
-        }
         if (result_.id == 0) record_requeuing(site_, store_, commit.entry, notes_.claimed, result_);
         requeue_intruders(site_, result_);
     }
@@ -283,6 +278,11 @@ private:
 
     void warn_of_what_is_not_done() {
         Names& warnings = result_.warnings;
+        if (is_newly_migrated_) {
+            warnings.emplace_back(
+                "the database has a new format. Restart slurmctld unless that was done since "
+                "reservectl was upgraded: an older plugin does not see this change");
+        }
         if (!live_ && options_.dry_run) {
             warnings.emplace_back("cannot reach slurmctld, so the impact on jobs is unknown");
         } else if (!live_ && edit_.requeue_intruders && !notes_.claimed.empty()) {
@@ -305,6 +305,7 @@ private:
     const WriteOptions& options_;
     const Catalog catalog_;
     store::Store store_;
+    const bool is_newly_migrated_ = store_.is_newly_migrated();
     const bool live_, enforcing_;
     edits::EditNotes notes_;  ///< of the last run of the edit
     std::optional<std::string> leads_title_;

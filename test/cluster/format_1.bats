@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A cluster that starts on the first release's database. test/run upgrade starts from its programs.
+# A cluster that starts on the first release's database. test/run upgrade starts from an old release's programs.
 # bats file_tags=both_modes, default_timings, any_release
 
 source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
@@ -27,13 +27,12 @@ teardown() { finish_test; }
   same "$(cksum <"$database")" "$before"
 }
 
-@test "the watcher leaves its format, and the first edit migrates it under a queue" {
+@test "the watcher migrates it under a queue, and its changes can be undone" {
+  job=$(submit alice -H -x gpu1)
   start_watcher
   eventually prints rack-1,team-vision node_field gpu1 AvailableFeatures
-  job=$(submit alice -H -x gpu1)
-  prints 1 database_format
-  reservectl undo 2
-  prints 4 database_format
+  prints 5 database_format
+  has "$(reservectl undo 2 2>&1)" 'Restart slurmctld unless'
   scontrol release "$job"
   same "$(ran_on "$job")" cpu2
   same "$(reservectl list vision -nP | cut -d'|' -f2,8)" 'cpu2,gpu[1-2]|1'
@@ -44,6 +43,6 @@ teardown() { finish_test; }
   printf 'database: %s\n' "$lab/old.db" >"$lab/old.yaml"
   export RESERVE_CONF=$lab/old.yaml
   has "$(reservectl setup)" "now has this release's format"
-  database=$lab/old.db prints 4 database_format
+  database=$lab/old.db prints 5 database_format
   never_prints format reservectl setup
 }

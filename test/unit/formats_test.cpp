@@ -103,6 +103,7 @@ TEST_CASE_METHOD(UpgradedSite, "the first writer migrates, and keeps the ids tha
                mentions("Restart slurmctld"));
     CHECK(format_on_disk(world.database()) == store::latest_format);
     CHECK(lines() == before);
+    CHECK(world.write({edits::SetWeight{nodes("n7"), 5}}).warnings.empty());
     CHECK(reader.state().setting("n8").weight == 5);
 }
 
