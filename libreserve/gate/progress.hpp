@@ -1,6 +1,6 @@
 #pragma once
 
-#include "steering/gate_answer.hpp"
+#include "steering/start_check.hpp"
 
 namespace reserve::gate {
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "gate/gate.hpp"
 #include "steering/markers.hpp"
 #include "sync/sync.hpp"
@@ -28,6 +29,7 @@ std::optional<LockFile> lock_gate(Site& site) {
 
 /// Returns whether the job can be steered now.
 bool Gate::requeue() {
+    RESERVE_ASSERT(job_.batch && job_.stage == Job::Stage::running);
     progress_ = job_.requeueable && job_.leader == 0 ? Progress::refuse : Progress::misplaced;
     const auto obstacle = queue::obstacle_to_update(
         site_, job_, {.removed = nodes_named_in(job_.exclude) - site_.view().nodes()->names});

@@ -11,7 +11,6 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "libslurm/records.hpp"
-#include "libslurm/switches.hpp"
 
 namespace reserve::libslurm {
 namespace {

@@ -8,6 +8,7 @@ extern "C" {
 std::int64_t slurm_bit_size(bitstr_t* bitmap);
 int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 }
+#include "base/node_set.hpp"
 
 /// From libslurm's replies to our own types.
 namespace reserve::libslurm {
@@ -42,5 +43,8 @@ Limits to_limits(const assoc_mgr_info_msg_t& reply);
 Partition to_partition(const partition_info_t& info);
 NativeReservation to_reservation(const reserve_info_t& info);
 std::uint64_t reservation_flag_bits(const Names& flags);
+
+/// The nodes of each leaf switch, or of each block.
+std::vector<NodeSet> load_switches();
 
 }  // namespace reserve::libslurm

@@ -1,4 +1,4 @@
-#include "libslurm/switches.hpp"
+#include "libslurm/records.hpp"
 
 #include "base/child_process.hpp"
 

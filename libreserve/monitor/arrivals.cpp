@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/assert.hpp"
 #include "monitor/monitor_plan.hpp"
 #include "queue/running_jobs.hpp"
 #include "write/actor.hpp"
@@ -42,6 +43,7 @@ void clear_arrival(Site& site, MonitorPlan& plan, const Arrival& arrival,
                    std::optional<queue::RunningJobs>& running) {
     const Booking& booking = *arrival.booking;
     const NodeSet& nodes = arrival.nodes;
+    RESERVE_ASSERT(booking.window.contains(plan.now) && site.policy().mode == Mode::enforce);
     const auto intruders = [&](bool afresh) {
         if (afresh || !running) running.emplace(site.current_jobs());
         return running->intruders_at(site, *site.current_snapshot(), nodes, plan.now);

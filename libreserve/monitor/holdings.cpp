@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "monitor/missed_holdings.hpp"
 #include "monitor/monitor_plan.hpp"
 #include "rules/holders.hpp"
 

@@ -1,4 +1,4 @@
-#include "monitor/missed_holdings.hpp"
+#include "monitor/monitor_plan.hpp"
 
 #include <algorithm>
 

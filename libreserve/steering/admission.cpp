@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "rules/wording.hpp"
 #include "steering/coming_nodes.hpp"
-#include "steering/hidden_qos.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::steering {

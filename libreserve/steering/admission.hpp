@@ -70,4 +70,10 @@ NodeSet reservation_nodes_out_of_reach(const Steering& steering, const Inventory
 /// for the job both as it was and as it would be; sync widens it afterwards, if need be.
 Outcome admit_edit(const Steering& steering, JobEdit edit, Time now);
 
+/// Of a queued job with --qos=a,b, slurmctld shows a plugin only the QOS that it tried last. So a
+/// job that looks like a scavenger may not be one.
+/// Adds a QOS that does not scavenge to the edit's requests, unless something vouches for the job:
+/// sync, which sees them all, or the lent nodes that the job can get already.
+void allow_for_hidden_qos(const Steering& steering, JobEdit& edit, Time now);
+
 }  // namespace reserve::steering

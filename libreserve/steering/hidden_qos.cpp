@@ -1,4 +1,4 @@
-#include "steering/hidden_qos.hpp"
+#include "steering/admission.hpp"
 
 #include "steering/markers.hpp"
 

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/file_stamp.hpp"
+#include "site/site.hpp"
 
 namespace reserve::sync {
 
@@ -13,5 +14,8 @@ namespace reserve::sync {
 void note_sync(const std::string& database);
 /// All zero if no sync has finished yet.
 FileStamp last_sync(const std::string& database);
+
+/// Saves Slurm's nodes and accounts, for the plugin and for checking names while slurmctld is down.
+void remember_cluster(Site& site);
 
 }  // namespace reserve::sync

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/assert.hpp"
 #include "queue/early_exclude.hpp"
 #include "steering/markers.hpp"
 
@@ -45,6 +46,7 @@ std::size_t plugins_layout(Site& site) {
 }  // namespace
 
 void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpdate update) {
+    RESERVE_ASSERT(review.constraints != nullptr && !update.exclude);
     if (site.controller().runs_our_plugin()) {
         // The plugin cannot tell that a job cannot be boosted, and would keep it to the usual scope
         // while a starter runs. So such a job's scope is named. Any other goes back to the usual.

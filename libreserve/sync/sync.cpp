@@ -12,7 +12,6 @@
 #include "store/fallback.hpp"
 #include "sync/last_sync.hpp"
 #include "sync/node_plan.hpp"
-#include "sync/remember.hpp"
 #include "upkeep/barriers.hpp"
 #include "usage/sampling.hpp"
 

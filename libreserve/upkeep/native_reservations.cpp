@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::upkeep {
@@ -71,6 +72,7 @@ void NativeReservations::bring_up_to_date(SlurmWriter& slurm, const std::string&
 }
 
 void NativeReservations::remove(SlurmWriter& slurm, const std::string& name, const Jobs& jobs) {
+    RESERVE_ASSERT(steering::is_our_reservation(name));
     const std::string none(
         site_.controller().runs_our_plugin() ? steering::marker::leave_reservation : "");
     for (const Job& job : jobs) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/assert.hpp"
 #include "base/pace.hpp"
 #include "config/paths.hpp"
 #include "starter/boosts.hpp"
@@ -137,6 +138,7 @@ void Watcher::stop_starter(Site& site) {
 }
 
 void Watcher::start_or_stop_starter(Site& site) {
+    RESERVE_ASSERT(leadership_.is_held());
     boundary_due_ = 0;  // a sync is due, since which lists are right depends on whether one runs
     if (starter_.is_running()) return stop_starter(site);
     try {

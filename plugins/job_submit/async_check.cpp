@@ -15,7 +15,7 @@
 #include "config/paths.hpp"
 #include "job_submit/rule_files.hpp"
 #include "job_submit/slurmctld.hpp"
-#include "steering/gate_answer.hpp"
+#include "steering/start_check.hpp"
 #include "store/gate_log.hpp"
 
 namespace reserve::job_submit {

@@ -12,7 +12,7 @@ namespace reserve::job_submit {
 /// Has reserve-gate judge the job, again and again until it can tell, the job is cancelled or the
 /// mode is no longer `enforce`, and then answers slurmctld.
 /// The job is CONFIGURING meanwhile, and a slurmctld that restarts asks again. `remembered` gives
-/// the further arguments of steering/gate_answer.hpp.
+/// the further arguments of steering/start_check.hpp.
 void check_later(std::uint32_t job, const std::string& slurm_conf,
                  std::function<Names()> remembered);
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "job_submit/live_nodes.hpp"
-#include "job_submit/live_reservations.hpp"
+#include "job_submit/live_tables.hpp"
 #include "job_submit/slurmctld.hpp"
 
 namespace reserve::job_submit {

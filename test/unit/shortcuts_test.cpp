@@ -2,7 +2,7 @@
 #include <rapidcheck.h>
 #include <unistd.h>
 
-#include "gate/gate_shortcut.hpp"
+#include "gate/prolog.hpp"
 #include "simulation/connection.hpp"
 #include "store/fallback.hpp"
 #include "store/state_cache.hpp"

@@ -122,7 +122,7 @@ int run_as_prolog() {
     return gate::prolog_refuses(result.progress) ? 1 : 0;
 }
 
-/// See steering/gate_answer.hpp.
+/// See steering/start_check.hpp.
 steering::GateAnswer run_for_plugin(const std::string& job,
                                     const std::optional<gate::Misplacement>& remembered) {
     const JobId id = job_id_in(job);

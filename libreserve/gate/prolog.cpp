@@ -1,4 +1,4 @@
-#include "gate/gate_shortcut.hpp"
+#include "gate/prolog.hpp"
 
 namespace reserve::gate {
 namespace {

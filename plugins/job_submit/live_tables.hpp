@@ -23,4 +23,7 @@ private:
     std::chrono::steady_clock::time_point trusted_until_;
 };
 
+/// Whether slurmctld has the reservation. The caller holds slurmctld's node lock.
+bool reservation_exists(const std::string& name);
+
 }  // namespace reserve::job_submit
