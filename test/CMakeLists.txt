@@ -22,10 +22,10 @@ target_compile_options(test_main PRIVATE -O0)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE fuzz_targets simulation)
 # The parts of reserve-web that need no HTTP library.
-foreach(part budget connections workers)
+foreach(part limits/budget limits/workers http/connections)
   target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/reserve-web/${part}.cpp)
 endforeach()
-target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/reserve-web)
 add_test(NAME unit COMMAND unit_tests)
 
 # The plugin's sources against a stand-in for slurmctld, for ThreadSanitizer.

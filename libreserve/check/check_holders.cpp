@@ -3,16 +3,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "access/broken_nodes.hpp"
 #include "base/descriptor.hpp"
 #include "check/check.hpp"
-#include "lists/reservation_list.hpp"
+#include "model/series.hpp"
 #include "queue/running_jobs.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve::check {
 
 void check_failed_nodes(Site& site, const State& state, Findings& findings) {
-    const auto broken = lists::broken_among(*site.view().nodes()).value();
+    const auto broken = access::broken_among(*site.view().nodes());
     const NodeSet out = keys_of(broken);
     std::set<std::string> covered;
     for (const auto& entry : state.reservations) covered.insert(entry.second.origin.stands_in_for);
@@ -20,7 +21,7 @@ void check_failed_nodes(Site& site, const State& state, Findings& findings) {
         const NodeSet failed = held & out;
         if (failed.empty()) continue;
         const std::string fact =
-            fmt::format("of {}'s nodes, {}", team, lists::describe_broken(broken, failed));
+            fmt::format("of {}'s nodes, {}", team, access::describe_broken(broken, failed));
         const auto uncovered =
             std::ranges::find_if(failed, [&](auto& node) { return !covered.contains(node); });
         if (uncovered == failed.end()) {

@@ -4,7 +4,6 @@
 
 #include "history/change_text.hpp"
 #include "output/json.hpp"
-#include "site/catalog.hpp"
 
 namespace reserve::history {
 namespace {
@@ -73,18 +72,6 @@ std::vector<HistoryRecord> find_history(const store::Store& store, const History
     }
     std::ranges::reverse(records);
     return records;
-}
-
-void check_past_names(Site& site, const std::string& team, const NodeSet& nodes) {
-    const store::Store store = site.open_store(store::Connection::Use::read);
-    if (site.viewer().is_limited) {
-        if (!nodes.empty()) Catalog(site).check_nodes(nodes);
-        return;  // Viewer::own_team has checked the team
-    }
-    if (!team.empty() && find_history(store, {.team = team, .limit = 1}).empty())
-        Catalog(site).team(team, store.state());
-    if (!nodes.empty() && find_history(store, {.nodes = nodes, .limit = 1}).empty())
-        Catalog(site).check_nodes(nodes);
 }
 
 output::Json HistoryRecord::json() const {

@@ -24,10 +24,6 @@ struct HistoryRecord {
 /// The changes that pass the whole filter, oldest first. Needs no slurmctld. What the viewer may
 /// not know of one is "?".
 std::vector<HistoryRecord> find_history(const store::Store& store, const HistoryFilter& filter,
-                                        const Viewer& viewer = {});
-
-/// For an empty answer, which must not hide a typing mistake: throws bad_input for a team or nodes
-/// that neither the history nor Slurm knows.
-void check_past_names(Site& site, const std::string& team, const NodeSet& nodes);
+                                        const Viewer& viewer);
 
 }  // namespace reserve::history

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "base/choice.hpp"
-#include "model/names.hpp"
+#include "config/rack_pattern.hpp"
 #include "output/json.hpp"
-#include "rules/holders.hpp"
 #include "site/catalog.hpp"
 
 namespace reserve::lists {
@@ -40,65 +40,37 @@ std::string gpu_types_of(const Node& node) {
     return join(types);
 }
 
-/// sync gives each held node a feature that names its holder.
-Names features_shown(const NodeList::Row& row) {
-    Names features = row.node->traits.features;
-    if (row.holder == hidden_holder) std::erase_if(features, is_holder_feature);
-    return features;
-}
-
-NodeSet hidden_but_asked_for(const Site& site, const Nodes& nodes, const KnownState& known,
+/// The sleeping cloud nodes that the query asks for and that `nodes` has no record of.
+NodeSet hidden_but_asked_for(const visible::Data& data, const Nodes& nodes,
                              const NodeQuery& query) {
     Names names;
     for (const auto& name : nodes.hidden()) {
         if (query.nodes && !query.nodes->contains(name)) continue;
-        const Booking* booking = holder_of(site.policy(), known.state, name, site.now());
-        if (query.team.empty() || holder_as_shown(site.viewer(), booking) == query.team)
-            names.push_back(name);
+        if (query.team.empty() || data.holder(name) == query.team) names.push_back(name);
     }
     return NodeSet(std::move(names));
 }
 
-std::shared_ptr<const Nodes> nodes_asked_for(const Site& site, const KnownState& known,
-                                             const NodeQuery& query) {
-    const auto nodes = site.view().nodes();
-    return site.view().nodes_including(hidden_but_asked_for(site, *nodes, known, query).names());
-}
-
 }  // namespace
 
-std::string holder_as_shown(const Viewer& viewer, const Booking* booking) {
-    if (booking == nullptr) return "";
-    return viewer.sees_holder(booking->team) ? booking->team : std::string(hidden_holder);
-}
-
-NodeList::NodeList(const Site& site, const KnownState& known, const NodeQuery& query)
-    : NodeList(site, nodes_asked_for(site, known, query),
-               access::SiteReservations::read(site, known), known, query) {}
-
-NodeList::NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
-                   access::SiteReservations reservations, const KnownState& known,
-                   const NodeQuery& query)
-    : nodes_(std::move(nodes)),
-      reservations_(std::move(reservations)),
-      now_(site.now()),
-      holders_known_(known.source != KnownState::Source::nowhere) {
-    site.viewer().require_nodes();
+NodeList::NodeList(const visible::Data& data, const NodeQuery& query)
+    : nodes_(data.nodes()), now_(data.now()), holders_known_(data.knows_holders()) {
+    RESERVE_ASSERT(nodes_ != nullptr);
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
-    left_out_ = hidden_but_asked_for(site, *nodes_, known, query);
-    const Policy& policy = site.policy();
-    const config::RackPattern racks(policy.rack_pattern);
+    if (const NodeSet hidden = hidden_but_asked_for(data, *nodes_, query); !hidden.empty()) {
+        nodes_ = data.nodes(hidden.names());
+        left_out_ = hidden_but_asked_for(data, *nodes_, query);
+    }
+    reservations_ = data.slurm_reservations();
+    const config::RackPattern racks(data.policy().rack_pattern);
     for (const Node& node : nodes_->visible) {
-        const Booking* booking = holder_of(policy, known.state, node.name, now_);
-        Row row{.node = &node, .holder = holder_as_shown(site.viewer(), booking)};
+        Row row{.node = &node, .holder = data.holder(node.name)};
         if (query.nodes && !query.nodes->contains(node.name)) continue;
         if (!query.team.empty() && row.holder != query.team) continue;
         row.available = reservations_.availability(node, now_);
         if (query.free_only && !has_something_free(node, row.available)) continue;
         row.rack = racks.rack_of(node.name, node.traits.features).value_or("");
-        if (known.source == KnownState::Source::database) {
-            row.weight_source = sync::weight_source(policy, known.state, node.name);
-        }
+        row.weight_source = data.weight_source(node.name);
         rows_.push_back(std::move(row));
     }
     if (!query.fill_order) return;
@@ -130,7 +102,7 @@ output::Table NodeList::table(bool with_weight_source, bool with_features, bool 
                   gpus == 0 ? "" : fmt::format("{}/{}", available.gpus_free, gpus), available.state,
                   std::to_string(node->weight), holders_known_ ? holder : "?"});
         if (with_weight_source) cells.push_back(source ? spelling(*source) : "?");
-        if (with_features) cells.push_back(join(features_shown(row)));
+        if (with_features) cells.push_back(join(node->traits.features));
         if (with_reservations) cells.push_back(reservations_.summary(node->name, now_));
     }
     return table;
@@ -158,7 +130,7 @@ Json NodeList::json() const {
              {"reserved_by", output::text_or_null(holder)},
              {"weight", node->weight},
              {"weight_source", source ? Json(spelling(*source)) : Json()},
-             {"features", features_shown(row)},
+             {"features", node->traits.features},
              {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
     }
     return {{"holders_known", holders_known_},

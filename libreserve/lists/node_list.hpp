@@ -1,16 +1,8 @@
 #pragma once
 
-#include "access/site_reservations.hpp"
-#include "site/known_state.hpp"
-#include "sync/node_plan.hpp"
+#include "visible/data.hpp"
 
 namespace reserve::lists {
-
-/// No team can have this name.
-constexpr std::string_view hidden_holder = "(private)";
-
-/// Empty for a node that nobody holds.
-std::string holder_as_shown(const Viewer& viewer, const Booking* booking);
 
 struct NodeQuery {
     std::optional<NodeSet> nodes;
@@ -30,12 +22,7 @@ public:
     };
 
     /// Throws bad_input for a node that Slurm does not have.
-    NodeList(const Site& site, const KnownState& known, const NodeQuery& query);
-
-    /// The same for nodes that were seen earlier. Needs no slurmctld.
-    NodeList(const Site& site, std::shared_ptr<const Nodes> nodes,
-             access::SiteReservations reservations, const KnownState& known,
-             const NodeQuery& query);
+    NodeList(const visible::Data& data, const NodeQuery& query);
 
     const std::vector<Row>& rows() const { return rows_; }
     const access::SiteReservations& site_reservations() const { return reservations_; }

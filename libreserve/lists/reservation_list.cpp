@@ -34,56 +34,17 @@ std::vector<FoldedGroup> lines_as_asked(State state, Time now) {
 
 }  // namespace
 
-BrokenNodes broken_among(const Nodes& nodes) {
-    ByNode<std::string> broken;
-    for (const Node& node : nodes.visible) {
-        if (node.is_broken) broken[node.name] = node.state_and_reason();
-    }
-    return broken;
-}
-
-BrokenNodes read_broken_nodes(const Site& site, const KnownState& known) try {
-    if (site.viewer().hidden.nodes) return std::nullopt;
-    ByNode<std::string> broken;
-    if (known.state.bookings.empty()) return broken;
-    if (known.source != KnownState::Source::database ||
-        !steering::monitor_is_running(site.policy()))
-        return broken_among(*site.view().nodes());
-    for (const auto& [node, outage] : site.open_store(store::Connection::Use::read).outages()) {
-        if (outage.out_since != 0) broken[node] = outage.state;
-    }
-    return broken;
-} catch (const Error&) {
-    return std::nullopt;
-}
-
-std::string describe_broken(const ByNode<std::string>& broken, const NodeSet& nodes) {
-    std::map<std::string, Names> by_state;
-    for (const auto& node : nodes) {
-        if (broken.contains(node)) by_state[broken.at(node)].push_back(node);
-    }
-    Names parts;
-    for (const auto& [state, names] : by_state) {
-        parts.push_back(fmt::format("{} {} {}", NodeSet(names).brief(),
-                                    names.size() == 1 ? "is" : "are", state));
-    }
-    return first_few(parts);
-}
-
-ReservationList::ReservationList(const Site& site, const KnownState& known, BrokenNodes broken,
-                                 const Filter& filter)
-    : policy_(site.policy()),
-      viewer_(site.viewer()),
-      known_(known),
-      broken_(std::move(broken)),
-      now_(site.now()),
-      lines_(lines_as_asked(known.state, now_)) {
+ReservationList::ReservationList(const visible::Data& data, const Filter& filter)
+    : data_(data), now_(data.now()) {
+    State state = data.state();
+    reservations_ = state.reservations;
+    broken_ = data.broken_nodes();
+    lines_ = lines_as_asked(std::move(state), now_);
     std::ranges::copy_if(lines_, std::back_inserter(loans_), [](const FoldedGroup& each) {
         return each.terms.kind == HoldingKind::loan;
     });
     std::erase_if(lines_, [&](const FoldedGroup& each) {
-        return !viewer_.sees(each.terms, each.origin) ||
-               (!filter.team.empty() && each.terms.team != filter.team) ||
+        return (!filter.team.empty() && each.terms.team != filter.team) ||
                (filter.ends_by && each.last.end > *filter.ends_by);
     });
 }
@@ -98,7 +59,7 @@ std::vector<BookingGroup> ReservationList::loans_out_of(const FoldedGroup& line)
     std::vector<BookingGroup> found;
     for (const FoldedGroup& loan : loans_) {
         if (!loan.terms.lies_on(line.terms)) continue;
-        const Reservation& lender = known_.state.reservations.at(line.terms.reservation);
+        const Reservation& lender = reservations_.at(line.terms.reservation);
         const auto next = Schedule{line.terms.window | line.last, lender.origin.series}.after(
             std::max(loan.terms.window.start, now_));
         NodeSet nodes = loan.nodes & line.nodes;
@@ -117,7 +78,7 @@ std::string ReservationList::notes_on(const FoldedGroup& line) const {
     }
     if (!lent.empty()) notes.push_back(first_few(lent));
     if (broken_ && !broken_in(line).empty())
-        notes.insert(notes.begin(), describe_broken(*broken_, line.nodes));
+        notes.insert(notes.begin(), access::describe_broken(*broken_, line.nodes));
     return join(notes, "; ");
 }
 
@@ -127,13 +88,14 @@ output::Table ReservationList::table(bool for_scripts) const {
         const Booking& terms = line.terms;
         auto& row = table.rows.emplace_back(
             Names{terms.team, line.nodes.str(),
-                  describe(history::gpus_of(line.nodes, known_.inventory))});
-        if (known_.source == KnownState::Source::database) {
-            row.insert(row.end(),
-                       {format_local(terms.window.start),
-                        terms.window.end == forever ? "" : format_local(terms.window.end),
-                        terms.lend ? "yes" : "no", viewer_.knows(terms.team) ? terms.reason : "?",
-                        std::to_string(terms.reservation)});
+                  describe(history::gpus_of(line.nodes, data_.inventory()))});
+        if (data_.is_from_database()) {
+            row.insert(
+                row.end(),
+                {format_local(terms.window.start),
+                 terms.window.end == forever ? "" : format_local(terms.window.end),
+                 terms.lend ? "yes" : "no", data_.has_details_of(terms.team) ? terms.reason : "?",
+                 std::to_string(terms.reservation)});
         }
         row.resize(table.header.size() - 1, "?");
         row.push_back(notes_on(line));
@@ -151,10 +113,9 @@ output::Table ReservationList::table(bool for_scripts) const {
 }
 
 Json ReservationList::json() const {
-    const bool whole = known_.source == KnownState::Source::database;
-    const auto of_policy = [&](const Json& value) {
-        return known_.policy_is_known ? value : Json();
-    };
+    const Policy& policy = data_.policy();
+    const bool whole = data_.is_from_database();
+    const auto of_policy = [&](const Json& value) { return data_.knows_policy() ? value : Json(); };
     const auto stored = [&](const Json& value) { return whole ? value : Json(); };
     Json::array_t rows;
     for (const FoldedGroup& line : lines_) {
@@ -175,10 +136,10 @@ Json ReservationList::json() const {
              {"nodes", line.nodes.str()},
              {"start", output::time_or_null(terms.window.start)},
              {"end", output::time_or_null(terms.window.end)},
-             {"reason", viewer_.knows(terms.team) ? output::text_or_null(terms.reason) : Json()},
+             {"reason", output::text_or_null(terms.reason)},
              {"lend", stored(terms.lend)},
              {"active", terms.window.contains(now_)},
-             {"gpus", total(history::gpus_of(line.nodes, known_.inventory))},
+             {"gpus", total(history::gpus_of(line.nodes, data_.inventory()))},
              {"kind", stored(spelling(terms.kind))},
              {"lender",
               terms.kind == HoldingKind::loan ? output::text_or_null(origin.taken_from) : Json()},
@@ -190,42 +151,49 @@ Json ReservationList::json() const {
              {"running", stored(terms.flags.requeue ? "requeue" : "leave")},
              {"replace_down", stored(terms.flags.replace_down)},
              {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()},
-             {"reason_known", whole && viewer_.knows(terms.team)},
+             {"reason_known", data_.has_details_of(terms.team)},
              {"zone", origin.series ? Json(origin.series->zone.name()) : Json()},
              {"lent", stored(lent)}});
     }
-    return {{"default_policy", of_policy(spelling(policy_.default_policy))},
-            {"mode", of_policy(spelling(policy_.mode))},
-            {"always_shared", output::text_or_null(policy_.always_shared.str())},
+    return {{"default_policy", of_policy(spelling(policy.default_policy))},
+            {"mode", of_policy(spelling(policy.mode))},
+            {"always_shared", output::text_or_null(policy.always_shared.str())},
             {"source", whole ? "database" : "features"},
-            {"other_teams_hidden", viewer_.hidden.reservations},
+            {"other_teams_hidden", data_.viewer().hidden.reservations},
             {"reservations", std::move(rows)}};
 }
 
+std::optional<std::string> ReservationList::caveat() const {
+    if (broken_ || data_.viewer().hidden.nodes) return std::nullopt;
+    return "cannot tell which nodes are out of service: slurmctld does not say";
+}
+
 Names ReservationList::footer() const {
-    if (!known_.policy_is_known) return {"", "Unreserved nodes: the policy is unknown from here."};
+    const Policy& policy = data_.policy();
+    if (!data_.knows_policy()) return {"", "Unreserved nodes: the policy is unknown from here."};
     Names lines{
-        "", policy_.default_policy == DefaultPolicy::shared
+        "", policy.default_policy == DefaultPolicy::shared
                 ? "Unreserved nodes: shared by the teams that hold none (default_policy: shared)."
                 : "Unreserved nodes: blocked; teams that hold none are refused (default_policy: "
                   "deny)."};
-    if (!policy_.always_shared.empty()) {
-        lines.push_back("Always shared: " + policy_.always_shared.brief() + ".");
+    if (!policy.always_shared.empty()) {
+        lines.push_back("Always shared: " + policy.always_shared.brief() + ".");
     }
     NodeSet idle;
-    for (const FoldedGroup& line : lines_) idle = idle | (line.nodes & policy_.always_shared);
+    for (const FoldedGroup& line : lines_) idle = idle | (line.nodes & policy.always_shared);
     if (!idle.empty()) {
         lines.push_back(
             fmt::format("So nobody holds {}, though it is listed above.", idle.brief()));
     }
-    if (policy_.mode != Mode::enforce) {
-        lines.push_back(
-            fmt::format("None of this is enforced (mode: {}).", spelling(policy_.mode)));
+    if (policy.mode != Mode::enforce) {
+        lines.push_back(fmt::format("None of this is enforced (mode: {}).", spelling(policy.mode)));
     }
-    if (viewer_.hidden.nodes)
+    if (data_.viewer().hidden.nodes)
         lines.emplace_back("PrivateData hides which nodes are out of service.");
-    const auto is_others = [&](const FoldedGroup& line) { return !viewer_.knows(line.terms.team); };
-    if (viewer_.hidden.reservations) {
+    const auto is_others = [&](const FoldedGroup& line) {
+        return !data_.viewer().knows(line.terms.team);
+    };
+    if (data_.viewer().hidden.reservations) {
         lines.emplace_back("PrivateData hides other teams' reservations.");
     } else if (std::ranges::any_of(lines_, is_others)) {
         lines.emplace_back("Only a team's members see its reasons.");

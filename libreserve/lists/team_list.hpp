@@ -1,13 +1,13 @@
 #pragma once
 
-#include "site/known_state.hpp"
+#include "visible/data.hpp"
 
 namespace reserve::lists {
 
 /// What `team list` shows.
 class TeamList {
 public:
-    TeamList(const Site& site, const KnownState& known);
+    explicit TeamList(const visible::Data& data) : data_(data), teams_(data.teams()) {}
 
     output::Table table() const;
     output::Json json() const;
@@ -15,14 +15,8 @@ public:
     Names footer() const;
 
 private:
-    bool members_are_known(const std::string& team) const {
-        return is_whole_ && viewer_.knows(team);
-    }
-
-    const Viewer& viewer_;
-    const State& state_;
-    bool is_whole_;
-    std::map<std::string, NodeSet> held_;
+    const visible::Data& data_;
+    std::map<std::string, visible::TeamData> teams_;
 };
 
 }  // namespace reserve::lists

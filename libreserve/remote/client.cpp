@@ -14,7 +14,8 @@ constexpr std::chrono::minutes read_limit{1}, write_limit{15};
 
 constexpr long http_ok = 200, http_too_many = 429;
 
-/// A user may be unable to read what it includes. MUNGE's usual socket then has to do.
+/// Null if this user cannot read slurm.conf or a file that it includes. MUNGE's default socket is
+/// then used.
 const config::SlurmConf* conf_if_readable(Site& site) try {
     return site.slurm_conf();
 } catch (const Error&) {
@@ -26,7 +27,8 @@ uid_t uid_of_slurm_user(Site& site) try { return site.slurm_user().uid; } catch 
     return site.controller().slurm_user;
 }
 
-/// For a reply that anyone may have made up, so its words are only quoted.
+/// Says why a reply is of no use. It has no credential, so anyone may have made it up, and its text
+/// is only quoted.
 std::string describe_failure(const HttpReply& reply) {
     if (!reply.trouble.empty()) return reply.trouble;
     const std::string error = text_field(reply.body, "error");
@@ -82,7 +84,8 @@ std::string Client::vouched_body(const HttpReply& reply, const std::string& nonc
 }
 
 Answer Client::ask(Request request, bool may_take_long) const {
-    // libslurm ends a process that has no configuration, which must not come after a write is sent.
+    // libslurm exits if it finds no configuration, and checking the answer may need it. So call it
+    // now, while that can still end us with nothing changed.
     if (may_take_long && conf_if_readable(site_) == nullptr) site_.controller_answers();
     request.nonce = new_nonce();
     request.cluster = cluster_;

@@ -16,7 +16,7 @@ const Names& printout_kinds() {
     return kinds;
 }
 
-/// A value takes many times more memory than text, so a request may have only so many.
+/// A parsed JSON value takes many times the memory of its text, so their number is limited too.
 constexpr std::size_t most_request_values = 10'000, longest_nonce = 64;
 
 Json parse_message(const std::string& text, std::size_t most_values = SIZE_MAX) {

@@ -9,8 +9,8 @@
 
 namespace reserve::remote {
 
-/// This machine's munged: the one that Slurm uses. Threads take turns at it, because it has only
-/// two of its own, and slurmctld needs it too.
+/// This machine's munged, the one that Slurm uses. Only one of our threads calls it at a time,
+/// because it has just two threads of its own and slurmctld needs it too.
 class Munge {
 public:
     /// `conf` may be null.

@@ -7,7 +7,6 @@
 #include "base/file_stamp.hpp"
 #include "config/policy_follower.hpp"
 #include "model/names.hpp"
-#include "site/catalog.hpp"
 
 namespace reserve::inline site {
 namespace {
@@ -75,16 +74,6 @@ std::optional<std::string> KnownState::caveat() const {
     }
     return "the database is out of reach from here, so this comes from the nodes' features: "
            "times, reasons, team settings and the sources of weights are unknown";
-}
-
-std::string KnownState::team(const Site& site, const std::string& typed) const {
-    if (site.viewer().hidden.reservations) return site.viewer().own_team(typed);
-    // In another letter case it may name another group, which the catalog can tell.
-    if (const auto known = find_team(state, typed);
-        known == typed || (known && source != Source::database))
-        return *known;
-    if (source == Source::nowhere) throw out_of_reach(site, *trouble);
-    return source == Source::database ? Catalog(site).team(typed, state) : typed;
 }
 
 }  // namespace reserve::inline site

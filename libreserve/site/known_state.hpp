@@ -6,8 +6,9 @@
 
 namespace reserve::inline site {
 
-/// Who holds what, as far as the caller can find out. Users on a login node cannot see the
-/// database, but the features that sync puts on the nodes name the present holders.
+/// Who holds what, as far as this process can find out. On a login node it cannot open the
+/// database, but the features that sync puts on the nodes name the present holders. This is not cut
+/// down to the viewer: visible::Data does that.
 struct KnownState {
     enum class Source { database, features, nowhere };
 
@@ -19,9 +20,6 @@ struct KnownState {
 
     /// What cannot be known from this source.
     std::optional<std::string> caveat() const;
-
-    /// A team's name as it is stored. Throws bad_input for one that surely does not exist.
-    std::string team(const Site& site, const std::string& typed) const;
 };
 
 KnownState read_known_state(const Site& site);

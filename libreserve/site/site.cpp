@@ -31,7 +31,8 @@ Site::Site(Cluster& slurm, Policy policy, std::string slurm_conf_path, Machine m
       cache_(cache != nullptr ? *cache : *own_cache_),
       policy_(std::move(policy)),
       slurm_conf_path_(std::move(slurm_conf_path)),
-      machine_(std::move(machine)) {}
+      machine_(std::move(machine)),
+      viewer_(Viewer::unlimited()) {}
 
 Site::Site(SlurmReader& slurm, ClusterCache& cache, Policy policy, std::string slurm_conf_path,
            Machine machine)

@@ -25,7 +25,8 @@ public:
     /// `cache` must be of the same connection. Without one, nothing is kept beyond this site.
     Site(Cluster& slurm, Policy policy, std::string slurm_conf_path, Machine machine = {},
          ClusterCache* cache = nullptr);
-    /// For the server's reads, which must not call change().
+    /// For the server's reads, which must not call change(). It shows nothing until answer() has
+    /// named a viewer.
     Site(SlurmReader& slurm, ClusterCache& cache, Policy policy, std::string slurm_conf_path,
          Machine machine = {});
 

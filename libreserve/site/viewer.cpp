@@ -40,15 +40,14 @@ void add_accounts(Viewer& viewer, const Site& site, const config::UnixUser& user
             viewer.coordinates.push_back(account);
     }
 } catch (const Error& error) {
-    viewer.doubt = error;
+    viewer.accounts_error = error;
 }
 
 }  // namespace
 
 Viewer Viewer::of(const Site& site, const std::string& name,
                   const std::optional<config::UnixUser>& user, const State& state) {
-    Viewer viewer{.is_limited = true,
-                  .identity = {name},
+    Viewer viewer{.identity = {name},
                   .teams_are_accounts = site.teams_are_accounts(),
                   .hidden = hidden_by_slurm(site)};
     if (user) {
@@ -83,10 +82,6 @@ void Viewer::find_teams(const State& state) {
     }
 }
 
-bool Viewer::is_party_to(const Booking& booking, const Origin& origin) const {
-    return knows(booking.team) || (booking.kind == HoldingKind::loan && knows(origin.taken_from));
-}
-
 bool Viewer::slurm_shows(const Job& job) const {
     return !hidden.jobs || job.uid == uid ||
            (!hidden.by_label && contains(coordinates, lower(job.account)));
@@ -100,6 +95,38 @@ Limits Viewer::visible_part_of(Limits limits) const {
     return limits;
 }
 
+Team Viewer::visible_part_of(const std::string& name, const Team& team) const {
+    return knows(name) ? team : Team{.overflow = team.overflow, .node_access = team.node_access};
+}
+
+State Viewer::visible_part_of(const State& state) const {
+    if (!is_limited) return state;
+    // Built up from what may be shown, so that a field that is added to State starts out hidden.
+    State part{.expired_by = state.expired_by};
+    for (const auto& [name, team] : state.teams) {
+        if (sees_holder(name)) part.teams[name] = visible_part_of(name, team);
+    }
+    for (const auto& [id, whole] : state.reservations) {
+        if (hidden.reservations && !is_party_to(whole, whole.origin.taken_from)) continue;
+        Reservation& each = part.reservations[id] = whole;
+        if (each.kind != HoldingKind::loan && !sees_holder(each.origin.taken_from))
+            each.origin.taken_from.clear();
+        if (knows(each.team)) continue;
+        each.reason = each.source = "";
+        each.origin.pick.reset();  // its terms repeat the reason
+    }
+    for (const auto& [node, bookings] : state.bookings) {
+        std::vector<Booking> kept;
+        for (const Booking& whole : bookings) {
+            if (hidden.reservations && !is_party_to(whole, whole.lender)) continue;
+            Booking& each = kept.emplace_back(whole);
+            if (!knows(each.team)) each.reason = each.source = "";
+        }
+        if (!kept.empty()) part.bookings.emplace_hint(part.bookings.end(), node, std::move(kept));
+    }
+    return part;
+}
+
 State Viewer::own_part_of(const State& state) const {
     State part;
     for (const auto& entry : state.teams) {
@@ -109,7 +136,7 @@ State Viewer::own_part_of(const State& state) const {
         for (Booking booking : list) {
             const auto found = state.reservations.find(booking.reservation);
             const bool is_stored = found != state.reservations.end();
-            if (!is_party_to(booking, is_stored ? found->second.origin : Origin{})) continue;
+            if (!is_party_to(booking, is_stored ? found->second.origin.taken_from : "")) continue;
             if (!knows(booking.team)) booking.reason.clear();
             if (is_stored) part.reservations.insert(*found).first->second.reason = booking.reason;
             part.add_booking(node, std::move(booking));
@@ -123,11 +150,11 @@ std::string Viewer::own_team(const std::string& typed) const {
     for (const auto& name : teams) {
         if (equal_ignoring_case(name, typed)) return name;
     }
-    if (doubt) {
-        throw Error(doubt->kind(),
+    if (accounts_error) {
+        throw Error(accounts_error->kind(),
                     fmt::format("cannot tell whether {} is in team {}: {}", identity.user,
-                                quote(typed), doubt->what()),
-                    doubt->hint());
+                                quote(typed), accounts_error->what()),
+                    accounts_error->hint());
     }
     throw Error(ErrorKind::not_permitted,
                 fmt::format("only the members of a team see this, and {} is not in {}",

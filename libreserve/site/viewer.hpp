@@ -10,7 +10,7 @@ namespace reserve::inline site {
 class Site;
 
 /// The user whom a program with SlurmUser's rights answers, and what they may see: docs/roles.md.
-/// The default one is shown everything that the program itself can find out.
+/// The default one is in no team and has everything hidden from it.
 struct Viewer {
     /// What PrivateData keeps from them.
     struct Hidden {
@@ -18,39 +18,48 @@ struct Viewer {
         bool by_label = false;  ///< jobs even from their account's coordinator
     };
 
-    bool is_limited = false;
+    bool is_limited = true;
     std::optional<uid_t> uid;  ///< absent for a name that the machine does not know
     Identity identity;         ///< with all of their accounts, and those above them
     Names coordinates;         ///< accounts, and those below them
     bool teams_are_accounts = false;
-    Hidden hidden;
-    std::optional<Error> doubt;  ///< why their accounts are unknown
-    Names teams;                 ///< that they are in or lead; sorted
-    Names leads;                 ///< sorted
+    Hidden hidden{true, true, true, true, true, true};
+    std::optional<Error> accounts_error;  ///< why Slurm could not tell their accounts
+    Names teams;                          ///< that they are in or lead; sorted
+    Names leads;                          ///< sorted
 
+    /// Sees all that this process can find out. That is right for an administrator, and for a
+    /// process that runs with the rights of its own user.
+    static Viewer unlimited() { return {.is_limited = false, .hidden = {}}; }
     /// Asks Slurm and the directory about a user who is no administrator.
     static Viewer of(const Site& site, const std::string& name,
                      const std::optional<config::UnixUser>& user, const State& state);
     /// Works `teams` and `leads` out again, and asks nobody.
     void find_teams(const State& state);
 
-    /// Whether they see its reasons, members, report, history and events.
+    /// Whether they are in the team or lead it, and so see its reasons, members, report, history
+    /// and events.
     bool knows(const std::string& team) const { return !is_limited || contains(teams, team); }
     bool knows_all(const Names& some) const {
         return std::ranges::all_of(some, [&](const std::string& team) { return knows(team); });
     }
     /// Whether they see which nodes it holds, and when.
     bool sees_holder(const std::string& team) const { return !hidden.reservations || knows(team); }
-    /// Whether that is one of their teams' bookings, or what one of them has lent.
-    bool is_party_to(const Booking& booking, const Origin& origin) const;
-    bool sees(const Booking& booking, const Origin& origin) const {
-        return !hidden.reservations || is_party_to(booking, origin);
+    /// Whether this Booking or Reservation is one of their teams', or a loan by one of them.
+    template <class Holding>
+    bool is_party_to(const Holding& holding, const std::string& lender) const {
+        return knows(holding.team) || (holding.kind == HoldingKind::loan && knows(lender));
     }
     /// Whether squeue would show it to them.
     bool slurm_shows(const Job& job) const;
     /// Without the associations that Slurm would not show them.
     Limits visible_part_of(Limits limits) const;
-    /// Only what they are party to, and no other team's reasons.
+    /// Without the members, leads and manifest of a team that they are not in.
+    Team visible_part_of(const std::string& name, const Team& team) const;
+    /// Without other teams' members and reasons and, under PrivateData=reservations, without all
+    /// that they are not party to.
+    State visible_part_of(const State& state) const;
+    /// For the history: only the rows that they are party to, and no other team's reasons.
     State own_part_of(const State& state) const;
 
     /// The teams that an answer may cover, if `typed` is empty or one of them; nothing for all.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "access/broken_nodes.hpp"
 #include "access/slurm_access.hpp"
 #include "base/choice.hpp"
-#include "lists/reservation_list.hpp"
 #include "queue/pending_reason.hpp"
 #include "rules/wording.hpp"
 #include "steering/markers.hpp"
@@ -23,7 +23,7 @@ using queue::PendingReason;
 std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
     ByNode<std::string> states;
     for (const auto& name : out) states[name] = nodes.find(name)->state_and_reason();
-    return lists::describe_broken(states, out);
+    return access::describe_broken(states, out);
 }
 
 /// Why a job does not fit what is free of `in_use`. `unsuitable` has those that can give it

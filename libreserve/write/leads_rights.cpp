@@ -8,7 +8,7 @@ LeadsRights::LeadsRights(Site& site, const State& before, Time now)
     viewer_.find_teams(before);
     if (!viewer_.leads.empty()) return;
     const std::string& user = viewer_.identity.user;
-    if (const auto& doubt = viewer_.doubt) {
+    if (const auto& doubt = viewer_.accounts_error) {
         throw Error(doubt->kind(),
                     fmt::format("cannot tell whether {} leads a team: {}", user, doubt->what()),
                     doubt->hint());

@@ -40,9 +40,9 @@ inline Printed reservectl(World& world, const std::string& line,
     const bool is_root = options.user == "root";
     const write::Actor actor = is_root ? write::Actor{"root", "", 0} : by_munge(options.user);
     world.run([&](Site& site) {
-        const KnownState known = read_known_state(site);
-        if (!is_root) site.answer(write::limited_viewer(site, actor, known.state));
-        cli::Session::Served served{site, known, options.file};
+        if (!is_root) site.answer(write::limited_viewer(site, actor, world.store().state()));
+        cli::Session::Served served{
+            .site = site, .is_for_administrator = is_root, .file = options.file};
         printed.exit = static_cast<int>(cli::Session(*invocation, actor, printed, &served).run());
     });
     return printed;

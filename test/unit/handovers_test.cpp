@@ -115,7 +115,7 @@ TEST_CASE_METHOD(Handover,
     CHECK(store().history().back().command == "requeue 2");
     CHECK(store().history().back().via == "watcher");
     const auto last_for = [&](const history::HistoryFilter& filter) {
-        return history::find_history(store(), filter).back().entry.command;
+        return history::find_history(store(), filter, Viewer::unlimited()).back().entry.command;
     };
     CHECK(last_for({.team = "vision"}) == "requeue 2");
     CHECK(last_for({.team = "speech"}) == "requeue 2");
@@ -175,7 +175,8 @@ TEST_CASE_METHOD(Handover,
     const ChangeId recorded = write(again, {"update 2 --running requeue"}).id;
     CHECK(runs(first));
     CHECK_FALSE(runs(second));
-    const auto record = history::find_history(store(), {.team = "speech"}).back();
+    const auto record =
+        history::find_history(store(), {.team = "speech"}, Viewer::unlimited()).back();
     CHECK(record.entry.id == recorded);
     CHECK(record.entry.command == "requeue 2");
     CHECK(record.entry.reason == "update 2 --running requeue");

@@ -49,7 +49,7 @@ struct Ledger {
     }
     std::vector<ChangeId> found(const history::HistoryFilter& filter) const {
         std::vector<ChangeId> ids;
-        for (const auto& record : history::find_history(store, filter))
+        for (const auto& record : history::find_history(store, filter, Viewer::unlimited()))
             ids.push_back(record.entry.id);
         return ids;
     }
@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Ledger, "history filters by team, node and time") {
     CHECK(found({.period = {today + 120, today + 240}}) == Ids{2, 3});
     CHECK(found({.team = "speech", .nodes = NodeSet::parse("gpu1")}).empty());
     CHECK(found({.limit = 2}) == Ids{3, 4});
-    CHECK(history::find_history(store, {}).at(1).changes ==
+    CHECK(history::find_history(store, {}, Viewer::unlimited()).at(1).changes ==
           Names{"- vision gpu2", "+ speech gpu2"});
 }
 

@@ -23,8 +23,8 @@ struct Lenders : World {
     Names listed() {
         Names result;
         run([&](Site& site) {
-            const KnownState known = read_known_state(site);
-            for (const Names& row : lists::ReservationList(site, known, {}, {}).table(true).rows) {
+            const visible::Data data(site);
+            for (const Names& row : lists::ReservationList(data, {}).table(true).rows) {
                 result.push_back(fmt::format("{} {} from {}: {}", row[0], row[1],
                                              parse_time(row[3], 0) - deciding::noon, row.back()));
             }

@@ -2,8 +2,8 @@
 
 #include "config/manifest.hpp"
 #include "simulation/people.hpp"
-#include "site/known_state.hpp"
 #include "unit/world_support.hpp"
+#include "visible/data.hpp"
 
 namespace reserve::sim {
 
@@ -56,12 +56,10 @@ struct TwoTeams {
     }
 
     /// Runs a read as reserve-web would for that user.
-    void read_as(const std::string& user,
-                 const std::function<void(Site&, const KnownState&)>& read) {
+    void read_as(const std::string& user, const std::function<void(const visible::Data&)>& read) {
         world.run([&](Site& site) {
-            const KnownState known = read_known_state(site);
-            site.answer(write::limited_viewer(site, by_munge(user), known.state));
-            read(site, known);
+            site.answer(write::limited_viewer(site, by_munge(user), world.store().state()));
+            read(visible::Data(site));
         });
     }
 };

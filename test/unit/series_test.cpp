@@ -47,11 +47,9 @@ TEST_CASE_METHOD(ClassInBerlin,
                 "more times, the last from 2027-04-06T10:00 until 2027-04-06T12:00"});
     CHECK_THAT(join(result.impact.teams), mentions("until 2027-03-16T12:00, and 3 more times"));
     world.run([&](Site& site) {
-        const KnownState known = read_known_state(site);
-        CHECK(lists::ReservationList(site, known, {}, {}).table(true).rows.size() == 1);
-        CHECK(lists::ReservationList(site, known, {}, {.ends_by = at("2027-04-01")})
-                  .table(true)
-                  .rows.empty());
+        const visible::Data data(site);
+        CHECK(lists::ReservationList(data, {}).table(true).rows.size() == 1);
+        CHECK(lists::ReservationList(data, {.ends_by = at("2027-04-01")}).table(true).rows.empty());
     });
 
     world.now = at("2027-03-23T11:00");
@@ -175,8 +173,8 @@ TEST_CASE_METHOD(ClassInBerlin, "an occurrence of which an hour is lent is still
     CHECK(world.store().state().reservations.at(1) == asked);
     CHECK(world.store().state().booking_at("n7", at("2027-03-23T11:00"))->team == "speech");
     world.run([&](Site& site) {
-        const KnownState known = read_known_state(site);
-        const auto rows = lists::ReservationList(site, known, {}, {"guests"}).table(true).rows;
+        const visible::Data data(site);
+        const auto rows = lists::ReservationList(data, {"guests"}).table(true).rows;
         REQUIRE(rows.size() == 1);
         CHECK_THAT(rows[0].back(), mentions("weekly, 3 more times"));
         CHECK_THAT(rows[0].back(), mentions("n7 lent to speech from 2027-03-23T10:30 until"));

@@ -74,7 +74,7 @@ TEST_CASE("nodes counts as free only what the site's reservations leave now") {
     world.slurm.reservations.erase("cores");
     Names seen;
     world.run([&](Site& site) {
-        const lists::NodeList list(site, read_known_state(site), {NodeSet::parse("n[1-6]")});
+        const lists::NodeList list(visible::Data(site), {NodeSet::parse("n[1-6]")});
         for (const Names& row : list.table(false, false, true).rows)
             seen.push_back(row[3] + " " + row[4] + " " + row[7].substr(0, row[7].rfind(' ')));
     });

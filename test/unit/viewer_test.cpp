@@ -5,7 +5,7 @@
 #include "lists/reservation_list.hpp"
 #include "lists/team_list.hpp"
 #include "output/json.hpp"
-#include "unit/roles_support.hpp"
+#include "unit/command_support.hpp"
 #include "why/why.hpp"
 
 namespace reserve::sim {
@@ -15,16 +15,16 @@ namespace {
 struct Seen : TwoTeams {
     std::string list(const std::string& user) {
         std::string text;
-        read_as(user, [&](Site& site, const KnownState& known) {
-            const lists::ReservationList all(site, known, {}, {});
+        read_as(user, [&](const visible::Data& data) {
+            const lists::ReservationList all(data, {});
             text = all.table(true).str({false, true}) + output::to_text(all.json(), false);
         });
         return text;
     }
     std::string teams(const std::string& user) {
         std::string text;
-        read_as(user, [&](Site& site, const KnownState& known) {
-            const lists::TeamList all(site, known);
+        read_as(user, [&](const visible::Data& data) {
+            const lists::TeamList all(data);
             text = all.table().str({false, true}) + output::to_text(all.json(), false) +
                    join(all.footer());
         });
@@ -32,17 +32,17 @@ struct Seen : TwoTeams {
     }
     std::string history(const std::string& user, const history::HistoryFilter& filter = {}) {
         std::string text;
-        read_as(user, [&](Site& site, const KnownState&) {
-            for (const auto& each : history::find_history(world.store(), filter, site.viewer()))
+        read_as(user, [&](const visible::Data& data) {
+            for (const auto& each : data.history(filter))
                 text += output::to_text(each.json(), false);
         });
         return text;
     }
     std::string why(const std::string& user, const std::string& job_or_user) {
         std::string text;
-        read_as(user, [&](Site& site, const KnownState& known) {
-            text = join((parse_count(job_or_user) ? why::explain_job : why::explain_user)(
-                            site, known, job_or_user)
+        read_as(user, [&](const visible::Data& data) {
+            text = join((parse_count(job_or_user) ? data.explain_job(job_or_user)
+                                                  : data.explain_user(job_or_user))
                             .lines(),
                         "\n");
         });
@@ -104,15 +104,13 @@ TEST_CASE_METHOD(Seen, "a member gets the team's events, and none of them names 
                                  .text = "job 812 of carol"});
         }
     });
-    read_as("bob", [&](Site& site, const KnownState&) {
-        const Events events = history::find_events(world.store(), {.first = 4}, site.viewer());
+    read_as("bob", [&](const visible::Data& data) {
+        const Events events = data.events({.first = 4});
         CHECK(std::ranges::count(events, "vision", &Event::team) == 4);
         CHECK_THAT(output::to_text(history::events_json(events)),
                    mentions("still run on vision's n1") && !mentions("carol") && !mentions("812"));
     });
-    read_as("dave", [&](Site& site, const KnownState&) {
-        CHECK(history::find_events(world.store(), {}, site.viewer()).empty());
-    });
+    read_as("dave", [&](const visible::Data& data) { CHECK(data.events({}).empty()); });
 }
 
 TEST_CASE_METHOD(
@@ -143,8 +141,8 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
     CHECK_THAT(list("dave") + teams("dave"), !mentions("vision") && !mentions("speech"));
     const auto nodes = [&](const std::string& user) {
         std::string text;
-        read_as(user, [&](Site& site, const KnownState& known) {
-            text = output::to_text(lists::NodeList(site, known, {}).json());
+        read_as(user, [&](const visible::Data& data) {
+            text = output::to_text(lists::NodeList(data, {}).json());
         });
         return text;
     };
@@ -171,6 +169,62 @@ TEST_CASE_METHOD(Seen, "a lead's write counts the jobs of others that it touches
         write_as(by_munge("alice"), loan({{"nodes", "n2"}, {"to", "guests"}, {"time", "1-0"}}));
     CHECK(result.impact.intruders_unseen == 1);
     CHECK_THAT(output::to_text(result.json()), !mentions("carol"));
+}
+
+TEST_CASE_METHOD(Seen, "the state that a renderer gets has nothing of another team's in it") {
+    reserve_by(world, {{"team", "speech"}, {"count", "1"}, {"reason", "secret-of-speech"}});
+    world.slurm.settings.hides_reservations = GENERATE(false, true);
+    read_as("bob", [&](const visible::Data& data) {
+        const State state = data.state();
+        Names texts = state.team("speech").leads;
+        std::vector<ReservationId> ids;
+        for (const auto& [id, each] : state.reservations) {
+            ids.push_back(id);
+            texts.insert(texts.end(), {each.reason, each.origin.pick.value_or(Pick{}).terms});
+        }
+        for (const auto& entry : state.bookings) {
+            for (const Booking& each : entry.second) texts.push_back(each.reason);
+        }
+        CHECK(sorted_unique(texts) == Names{"", "secret-of-vision"});
+        CHECK(ids == (data.viewer().hidden.reservations
+                          ? std::vector<ReservationId>{1, 3}
+                          : std::vector<ReservationId>{1, 2, 3, 4, 5}));
+    });
+}
+
+TEST_CASE_METHOD(Seen, "a site for the server's reads shows nothing until it is told for whom") {
+    world.run([](const Site& own) {
+        const Site site(own.ask(), own.cache(), own.policy(), own.slurm_conf_path(), own.machine());
+        const visible::Data data(site);
+        CHECK(data.state().empty());
+        CHECK(data.teams().empty());
+        CHECK(data.history({}).empty());
+        CHECK_THAT(refusal_of([&] { data.nodes(); }), mentions("PrivateData"));
+    });
+}
+
+TEST_CASE_METHOD(Seen, "no read that is served tells a stranger a team's reasons, people or jobs") {
+    const bool is_private = GENERATE(false, true);
+    Controller& settings = world.slurm.settings;
+    settings.hides_reservations = settings.hides_jobs = settings.hides_accounts = is_private;
+    const std::string job = std::to_string(world.submit({"carol"}));
+    world.pass(an_hour);
+    int answered = 0;
+    for (const cli::Command& command : cli::all_commands()) {
+        if (command.runs != cli::Command::Runs::served || command.kind == cli::Command::Kind::write)
+            continue;
+        for (const char* form : {"", " --json", " -P"}) {
+            const std::string line = command.name + (command.name == "why" ? " " + job : "") + form;
+            const Printed printed = reservectl(world, line, {"dave"});
+            answered += printed.exit == 0 ? 1 : 0;
+            CAPTURE(line);
+            const std::string all = printed.out + printed.errors;
+            CHECK_THAT(all, !mentions("secret") && !mentions("carol"));
+            if (is_private) CHECK_THAT(all, !mentions("vision") && !mentions("speech"));
+        }
+    }
+    CHECK(answered >= 18);
+    CHECK(reservectl(world, "export", {"alice"}).exit == 4);
 }
 
 TEST_CASE("without the database, why does not say that a user is in no team") {

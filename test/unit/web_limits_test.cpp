@@ -6,9 +6,9 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
-#include "reserve-web/budget.hpp"
-#include "reserve-web/connections.hpp"
-#include "reserve-web/workers.hpp"
+#include "http/connections.hpp"
+#include "limits/budget.hpp"
+#include "limits/workers.hpp"
 #include "support/catch.hpp"
 
 namespace reserve::web {
@@ -93,13 +93,13 @@ TEST_CASE("requests share twice the memory of one, but a small one is never refu
 
 TEST_CASE("a caller's requests wait for each other, and leave room for other callers") {
     Workers workers(3, 2, std::chrono::milliseconds(1));
-    std::optional<Workers::Place> first(std::in_place, workers, "dave");
-    const Workers::Place second(workers, "dave");
-    CHECK_THROWS_WITH(Workers::Place(workers, "dave"), mentions("busy"));
-    const Workers::Place third(workers, "carol");
-    CHECK_THROWS_WITH(Workers::Place(workers, "alice"), mentions("busy"));
+    std::optional<Workers::Slot> first(std::in_place, workers, "dave");
+    const Workers::Slot second(workers, "dave");
+    CHECK_THROWS_WITH(Workers::Slot(workers, "dave"), mentions("busy"));
+    const Workers::Slot third(workers, "carol");
+    CHECK_THROWS_WITH(Workers::Slot(workers, "alice"), mentions("busy"));
     first.reset();
-    const Workers::Place fourth(workers, "alice");
+    const Workers::Slot fourth(workers, "alice");
 }
 
 TEST_CASE("a newcomer takes the place of the longest idle connection of the busiest machine") {

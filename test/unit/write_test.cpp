@@ -190,10 +190,9 @@ TEST_CASE("nobody holds a node that was put in always_shared") {
     world.write(reserving("vision", "n[1-2]"));
     world.set_up({.always_shared = "n2"});
     world.run([](Site& site) {
-        const KnownState known = read_known_state(site);
-        CHECK(lists::TeamList(site, known).table().rows.at(0).at(1) == "n1");
-        CHECK_THAT(join(lists::ReservationList(site, known, {}, {}).footer()),
-                   mentions("nobody holds n2"));
+        const visible::Data data(site);
+        CHECK(lists::TeamList(data).table().rows.at(0).at(1) == "n1");
+        CHECK_THAT(join(lists::ReservationList(data, {}).footer()), mentions("nobody holds n2"));
     });
 }
 

@@ -18,7 +18,7 @@ Exit run_setup(Session& session, const Arguments& /*arguments*/) {
                             {"lines", result.lines}});
         return Exit::done;
     }
-    // Whatever is not a line for slurm.conf is a comment.
+    // The output can be pasted into slurm.conf, so everything that is not a setting is a comment.
     session.out.line(fmt::format("# {} {}, for user {}.",
                                  !result.created     ? "Kept"
                                  : session.dry_run() ? "Would create"

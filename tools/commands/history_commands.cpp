@@ -33,7 +33,7 @@ std::string author_of(const store::HistoryEntry& entry) {
 
 /// Before an answer that has only a user's own teams in it.
 void say_scope(Session& session) {
-    const Viewer& viewer = session.site().viewer();
+    const Viewer& viewer = session.data().viewer();
     if (viewer.is_limited && session.is_for_people())
         session.out.line(fmt::format("Only the teams of {} are shown.", viewer.identity.user));
 }
@@ -51,7 +51,7 @@ void print_history(Session& session, const std::vector<history::HistoryRecord>& 
 }
 
 Exit run_history(Session& session, const Arguments& arguments) {
-    const Time now = session.site().now();
+    const Time now = session.data().now();
     history::HistoryFilter filter{.team = arguments.find("--team").value_or(""),
                                   .period = {past_time(arguments, "--start", now).value_or(0),
                                              past_time(arguments, "--end", now).value_or(forever)}};
@@ -60,9 +60,8 @@ Exit run_history(Session& session, const Arguments& arguments) {
     if (const auto last = arguments.find("--last")) {
         filter.limit = positive_number(*last, "a number of changes");
     }
-    const auto records =
-        history::find_history(session.open_store(), filter, session.site().viewer());
-    if (records.empty()) history::check_past_names(session.site(), filter.team, filter.nodes);
+    const auto records = session.data().history(filter);
+    if (records.empty()) session.data().check_past_names(filter.team, filter.nodes);
     if (session.is_for_people()) {
         say_scope(session);
         print_history(session, records);
@@ -83,8 +82,7 @@ Exit run_history(Session& session, const Arguments& arguments) {
 /// Returns the id of the last that has been printed.
 std::int64_t print_new_events(Session& session, const Arguments& arguments,
                               const store::EventFilter& filter) {
-    const Events events =
-        history::find_events(session.open_store(), filter, session.site().viewer());
+    const Events events = session.data().events(filter);
     if (events.empty()) return filter.after;
     if (session.wants_json()) {
         for (const Event& event : events) session.out.text(history::event_line(event));
@@ -96,7 +94,7 @@ std::int64_t print_new_events(Session& session, const Arguments& arguments,
 }
 
 Exit follow_events(Session& session, const Arguments& arguments, store::EventFilter filter) {
-    if (Session::Served* served = session.served()) {  // its caller asks again
+    if (Session::Served* served = session.served()) {  // the client asks again every second
         if (served->events_since == 0) served->events_since = filter.since;
         filter.since = served->events_since;
         served->last_event = print_new_events(session, arguments, filter);
@@ -109,14 +107,14 @@ Exit follow_events(Session& session, const Arguments& arguments, store::EventFil
 }
 
 Exit run_events(Session& session, const Arguments& arguments) {
-    Site& site = session.site();
+    const visible::Data& data = session.data();
     const store::EventFilter filter{
         .after = session.served() != nullptr ? session.served()->last_event : 0,
-        .since = past_time(arguments, "--since", site.now()).value_or(0),
+        .since = past_time(arguments, "--since", data.now()).value_or(0),
         .team = arguments.find("--team").value_or("")};
-    const Events events = history::find_events(session.open_store(), filter, site.viewer());
-    if (events.empty() && filter.after == 0) history::check_past_names(site, filter.team, {});
-    if (!steering::monitor_is_running(site.policy()))
+    const Events events = data.events(filter);
+    if (events.empty() && filter.after == 0) data.check_past_names(filter.team);
+    if (!steering::monitor_is_running(data.policy()))
         session.out.warn(
             "most events are recorded by the watcher under mode: enforce, and none is at work");
     if (arguments.has("--follow")) return follow_events(session, arguments, filter);
@@ -135,21 +133,17 @@ edits::Edit read_undo(const Arguments& arguments, Time /*now*/) {
 
 Exit run_report(Session& session, const Arguments& arguments) {
     for (const char* other : {"--json", "--parsable2"}) arguments.forbid_together("--csv", other);
-    const Site& site = session.site();
-    usage::ReportQuery query{past_time(arguments, "--start", site.now()),
-                             past_time(arguments, "--end", site.now()),
+    const visible::Data& data = session.data();
+    usage::ReportQuery query{past_time(arguments, "--start", data.now()),
+                             past_time(arguments, "--end", data.now()),
                              arguments.find("--team").value_or("")};
     if (const auto step = arguments.find("--by")) {
         constexpr std::array<Time, 4> lengths{3600, 86'400, 7 * 86'400, 0};
         query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
         query.by_month = query.step == 0;
     }
-    query.among = site.viewer().scope(query.team);
-    session.open_store();  // for its error
-    const usage::UsageReport report = usage::usage_report(site.policy(), query, site.now());
-    if (report.rows.empty()) {
-        history::check_past_names(session.site(), query.team, {});
-    }
+    const usage::UsageReport report = data.report(query);
+    if (report.rows.empty()) data.check_past_names(query.team);
     if (arguments.has("--csv")) {
         session.out.text(output::to_csv(report.wide_table(), !arguments.has("--noheader")));
         return Exit::done;

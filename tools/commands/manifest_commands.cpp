@@ -21,15 +21,20 @@ Exit run_apply(Session& session, const Arguments& arguments) {
     return session.write({edits::Apply{std::move(manifest), options}, arguments.find("--reason")});
 }
 
+State stored_state(const Site& site) try {
+    return site.open_store(store::Connection::Use::read).state();
+} catch (const Error& error) {
+    throw out_of_reach(site, error);
+}
+
 Exit run_export(Session& session, const Arguments& arguments) {
     const auto format = arguments.find("--format").value_or("yaml");
-    Site& site = session.site();
-    // A part of the database, applied with --prune, would remove the rest.
-    if (site.viewer().is_limited) throw site.not_an_administrator();
+    // Not session.data(): a part of the database, applied with --prune, would remove the rest.
+    const Site& site = session.site();
     if (choose(format, {"yaml", "slurm.conf"}, "format") == 1) {
         session.out.text(lists::node_lines(site));
     } else {
-        const State state = session.open_store().state();
+        const State state = stored_state(site);
         session.out.text(config::write_manifest(config::manifest_of(state, site.now())));
     }
     return Exit::done;

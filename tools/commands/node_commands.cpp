@@ -12,22 +12,21 @@ namespace reserve::cli {
 namespace {
 
 Exit run_nodes(Session& session, const Arguments& arguments) {
-    Site& site = session.site();
     lists::NodeQuery query{.free_only = arguments.has("--free")};
     if (const auto list = arguments.find("HOSTLIST")) query.nodes = parse_nodes(*list);
     query.fill_order = choose(arguments.find("--sort").value_or("name"), {"name", "weight"},
                               "value for --sort") == 1;
-    const KnownState& known = session.known();
-    if (const auto team = arguments.find("--team")) query.team = known.team(site, *team);
+    const visible::Data& data = session.data();
+    if (const auto team = arguments.find("--team")) query.team = data.team_named(*team);
 
-    const lists::NodeList list(site, known, query);
+    const lists::NodeList list(data, query);
     const bool long_form = arguments.has("--long");
     session.show(session.wants_json() ? output::Table{}
                                       : list.table(long_form || query.fill_order, long_form,
                                                    arguments.has("--parsable2")),
                  [&] { return list.json(); });
-    if (known.source == KnownState::Source::nowhere || long_form || query.fill_order) {
-        if (const auto caveat = known.caveat()) session.out.warn(*caveat);
+    if (!data.knows_holders() || long_form || query.fill_order) {
+        if (const auto caveat = data.caveat()) session.out.warn(*caveat);
     }
     if (const auto caveat = list.caveat()) session.out.warn(*caveat);
     if (const auto caveat = list.site_reservations().caveat()) session.out.warn(*caveat);
@@ -54,10 +53,9 @@ edits::Edit read_retire(const Arguments& arguments, Time /*now*/) {
 
 Exit run_why(Session& session, const Arguments& arguments) {
     arguments.require_one_of("JOBID", "--user");
-    const KnownState& known = session.known();
-    const why::Answer answer =
-        arguments.has("JOBID") ? why::explain_job(session.site(), known, arguments.get("JOBID"))
-                               : why::explain_user(session.site(), known, arguments.get("--user"));
+    const visible::Data& data = session.data();
+    const why::Answer answer = arguments.has("JOBID") ? data.explain_job(arguments.get("JOBID"))
+                                                      : data.explain_user(arguments.get("--user"));
     if (session.is_for_people()) {
         session.out.lines(answer.lines());
         return Exit::done;

@@ -167,25 +167,22 @@ edits::Edit read_set_nodes(const Arguments& arguments, Time now) {
 }
 
 Exit run_list(Session& session, const Arguments& arguments) {
-    const KnownState& known = session.known();
-    if (known.source == KnownState::Source::nowhere)
-        throw out_of_reach(session.site(), *known.trouble);
+    const visible::Data& data = session.data();
     lists::ReservationList::Filter filter;
-    if (const auto team = arguments.find("TEAM")) filter.team = known.team(session.site(), *team);
+    if (const auto team = arguments.find("TEAM")) filter.team = data.team_named(*team);
     if (const auto within = arguments.find("--ending-within")) {
         const Time length = parse_duration(*within);
-        filter.ends_by = length == forever ? forever - 1 : session.site().now() + length;
-        if (known.source != KnownState::Source::database)
+        filter.ends_by = length == forever ? forever - 1 : data.now() + length;
+        if (!data.is_from_database())
             throw failure(
                 "cannot tell when reservations end: the database is out of reach from here");
     }
-    const lists::BrokenNodes broken = lists::read_broken_nodes(session.site(), known);
-    const lists::ReservationList list(session.site(), known, broken, filter);
+    const lists::ReservationList list(data, filter);
     session.show(list.table(arguments.has("--parsable2")), [&] { return list.json(); });
     if (session.is_for_people()) session.out.lines(list.footer());
-    if (const auto caveat = known.caveat()) session.out.warn(*caveat);
-    if (!broken && !session.site().viewer().hidden.nodes)
-        session.out.warn("cannot tell which nodes are out of service: slurmctld does not say");
+    for (const auto& caveat : {data.caveat(), list.caveat()}) {
+        if (caveat) session.out.warn(*caveat);
+    }
     return Exit::done;
 }
 

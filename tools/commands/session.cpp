@@ -36,12 +36,12 @@ Session::Session(const Invocation& invocation, write::Actor actor, output::Print
 Exit Session::run() try {
     // Leads write through the server, since only SlurmUser's process can save and sync.
     if (served_ == nullptr && invocation_.writes()) site().require_administrator();
-    if (const auto& doubt = served_ != nullptr ? site().viewer().doubt : std::nullopt)
+    if (const auto& error = served_ != nullptr ? data().viewer().accounts_error : std::nullopt)
         out.warn(
-            fmt::format("cannot tell which teams you are in by your accounts: {}", doubt->what()));
+            fmt::format("cannot tell which teams you are in by your accounts: {}", error->what()));
     const auto run_command = invocation_.command->run;
     return run_command != nullptr ? run_command(*this, arguments_)
-                                  : write(invocation_.edit(site().now()));
+                                  : write(invocation_.edit(data().now()));
 } catch (const Error& error) {
     return report_error(out, error, invocation_.writes());
 }
@@ -65,7 +65,7 @@ void Session::open_site(OnBrokenPolicy on_broken) {
     get_past_root_squash(site_->policy().database, slurm_user);
 }
 
-Site& Session::site() {
+Site& Session::unchecked_site() {
     if (served_ != nullptr) return served_->site;
     // The watcher is a service, which has to come back after a restart with nobody there to ask.
     if (!site_)
@@ -74,17 +74,15 @@ Site& Session::site() {
     return *site_;
 }
 
-const KnownState& Session::known() {
-    if (served_ != nullptr) return served_->known;
-    if (!known_) known_ = read_known_state(site());
-    return *known_;
+Site& Session::site() {
+    if (served_ != nullptr && !served_->is_for_administrator)
+        throw served_->site.not_an_administrator();
+    return unchecked_site();
 }
 
-store::Store Session::open_store() try {
-    return site().open_store(store::Connection::Use::read);
-} catch (const Error& error) {
-    if (served_ != nullptr) throw;
-    throw out_of_reach(site(), error);
+const visible::Data& Session::data() {
+    if (!data_) data_.emplace(unchecked_site(), served_ != nullptr ? served_->known : nullptr);
+    return *data_;
 }
 
 bool Session::is_for_people() const {
@@ -119,7 +117,7 @@ void Session::print_change(const write::WriteResult& result) {
     if (wants_json() || std::exchange(change_is_printed_, true)) return;
     out.lines(result.remarks);
     out.changes(result.changes);
-    out.lines(result.impact.lines(site().now()), "  ");
+    out.lines(result.impact.lines(data().now()), "  ");
     if (result.change.empty()) {
         const bool requeues =
             std::ranges::any_of(result.impact.intruders, &impact::Impact::Intruder::requeued);
@@ -144,7 +142,7 @@ Exit Session::report(const write::WriteResult& result) {
     } else if (result.weights) {
         for (const auto& group : *result.weights) out.line("  " + group.line());
     }
-    if (const auto& usable = result.impact.usable_nodes) out.aside(usable->lines(site().now()));
+    if (const auto& usable = result.impact.usable_nodes) out.aside(usable->lines(data().now()));
     for (const auto& warning : result.warnings) out.warn(warning);
     if (result.in_step) return Exit::done;
     out.error("saved, but Slurm is not yet in step",
@@ -153,7 +151,8 @@ Exit Session::report(const write::WriteResult& result) {
 }
 
 Exit Session::write(const edits::Edit& edit) {
-    return report(write::write(site(), edit, actor(), write_options()));
+    // write() checks the actor's rights itself, and cuts its result down to what they may see.
+    return report(write::write(unchecked_site(), edit, actor(), write_options()));
 }
 
 }  // namespace reserve::cli

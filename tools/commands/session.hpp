@@ -2,7 +2,7 @@
 
 #include "output/printer.hpp"
 #include "parse.hpp"
-#include "site/known_state.hpp"
+#include "visible/data.hpp"
 #include "write/write.hpp"
 
 namespace reserve::cli {
@@ -13,11 +13,12 @@ public:
     /// What reserve-web has ready, when it runs a command for someone.
     struct Served {
         Site& site;
-        const KnownState& known;
+        const KnownState* known = nullptr;  ///< for a read
+        bool is_for_administrator = false;
         std::string file;             ///< the text of the one that the command names
         std::int64_t last_event = 0;  ///< that `events --follow` has printed
-        Time events_since =
-            0;  ///< its --since as first read, or `now` would move with each request
+        /// Its --since as the first request read it. Else "now" would move on with each request.
+        Time events_since = 0;
         std::function<void()> before_saving;  ///< as in WriteOptions
     };
 
@@ -28,10 +29,10 @@ public:
     /// Runs the command, and prints its error if there is one.
     Exit run();
 
+    /// What the caller may see. Reads use nothing else.
+    const visible::Data& data();
+    /// Has all data, so the server refuses it to anyone who is no administrator.
     Site& site();
-    const KnownState& known();
-    /// For history, events and reports, which Slurm cannot stand in for.
-    store::Store open_store();
     /// What to do if the policy file has a mistake. `use_anything` takes what can be salvaged, if
     /// there has been no good one.
     enum class OnBrokenPolicy { refuse, use_last_good, use_anything };
@@ -61,6 +62,7 @@ public:
     output::Printer& out;
 
 private:
+    Site& unchecked_site();
     void print_change(const write::WriteResult& result);
 
     const Invocation& invocation_;
@@ -69,7 +71,7 @@ private:
     Served* served_;
     std::unique_ptr<Cluster> cluster_;
     std::optional<Site> site_;
-    std::optional<KnownState> known_;
+    std::optional<visible::Data> data_;
     bool change_is_printed_ = false;
 };
 

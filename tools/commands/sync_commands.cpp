@@ -24,7 +24,8 @@ void log_watch_line(Session& session, const std::string& line, bool is_trouble) 
 
 volatile std::sig_atomic_t told_to_stop = 0;
 
-/// The watcher may be cut off anywhere, so it gets only a moment to tidy up.
+/// The watcher is safe to kill at any point, so it gets only a few seconds to tidy up before
+/// SIGALRM ends it.
 void stop_soon(int /*signal*/) {
     constexpr unsigned seconds_to_finish = 3;
     told_to_stop = 1;

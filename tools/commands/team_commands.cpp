@@ -42,13 +42,10 @@ edits::Edit read_team_remove(const Arguments& arguments, Time /*now*/) {
 }
 
 Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
-    const KnownState& known = session.known();
-    if (known.source == KnownState::Source::nowhere)
-        throw out_of_reach(session.site(), *known.trouble);
-    const lists::TeamList list(session.site(), known);
+    const lists::TeamList list(session.data());
     session.show(list.table(), [&] { return list.json(); });
     if (session.is_for_people()) session.out.lines(list.footer());
-    if (const auto caveat = known.caveat()) session.out.warn(*caveat);
+    if (const auto caveat = session.data().caveat()) session.out.warn(*caveat);
     return Exit::done;
 }
 

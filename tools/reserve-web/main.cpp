@@ -7,14 +7,14 @@
 #include "config/paths.hpp"
 
 #include <unistd.h>
+#include "http/server.hpp"
 #include "libslurm/libslurm_cluster.hpp"
 #include "routes.hpp"
-#include "server.hpp"
 
 namespace reserve::web {
 namespace {
 
-/// Better now than at the first request.
+/// Fails at the start for what would otherwise fail every request.
 void check_site(Site& site) {
     if (site.slurm_conf() == nullptr) {  // libslurm would end the process
         throw failure("there is no " + printable(site.slurm_conf_path()),
@@ -36,16 +36,16 @@ sigset_t block_stop_signals() {
 }
 
 [[noreturn]] void serve(const Options& options) {
-    mallopt(M_ARENA_MAX, 2);  // or each thread keeps the memory of a whole view
+    mallopt(M_ARENA_MAX, 2);  // else each thread's arena keeps the peak of its largest request
     const sigset_t stop_signals = block_stop_signals();
     std::vector<Listener> listeners;
     for (const auto& address : options.listen) listeners.push_back(listen_on(address));
     const auto shared_connection = libslurm::connect_to_slurm();
     ClusterCache cache(*shared_connection, options.refresh);
-    Service service{Access(options, listeners), cache, Views(cache, options.refresh),
+    Service service{Access(options, listeners), cache, Documents(cache, options.refresh),
                     options.budget};
     const auto cluster = libslurm::connect_to_slurm();
-    Site site(*cluster, service.views.policy(), config::slurm_conf_path());
+    Site site(*cluster, service.documents.policy(), config::slurm_conf_path());
     check_site(site);
     if (options.munge) service.commands.emplace(site);
     if (options.munge && options.public_read)

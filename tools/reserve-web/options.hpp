@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
-#include "budget.hpp"
+#include "limits/budget.hpp"
 
 namespace reserve::web {
 

@@ -9,11 +9,9 @@
 #include "commands/parse.hpp"
 #include "history/events.hpp"
 #include "history/history.hpp"
-#include "metrics.hpp"
 #include "model/names.hpp"
 #include "output/json.hpp"
 #include "remote/messages.hpp"
-#include "rules/holders.hpp"
 #include "served_commands.hpp"
 #include "site/catalog.hpp"
 #include "usage/report.hpp"
@@ -25,20 +23,13 @@ using output::Json;
 
 namespace {
 
-constexpr std::chrono::seconds no_wait{0};
-
 struct Call {
     Service& service;
     const HttpRequest& request;
     Caller caller;
     std::string name;  ///< what stood for the * in the path
 
-    Viewer viewer() const {
-        if (caller.role != Role::user) return {};
-        Reading reading(service);
-        reading.limit_to(caller.actor());
-        return reading.site.viewer();
-    }
+    Reading reading() const { return {service, caller.actor(), caller.role}; }
 
     std::string parameter(const std::string& key) const {
         return request.query.contains(key) ? request.query.at(key) : "";
@@ -60,12 +51,13 @@ std::optional<ThreadZone> zone_of_browser(const HttpRequest& request) {
     return std::optional<ThreadZone>(std::in_place, Zone(name));
 }
 
-template <Views::Document Wanted>
+template <Documents::Kind Wanted>
 Response get_document(const Call& call) {
-    Response response = json_response(call.service.views.text(Wanted, call.viewer()));
+    Response response =
+        json_response(call.service.documents.json(Wanted, call.reading().data().viewer()));
     const auto tag = fmt::format("\"{:x}\"", std::hash<std::string>{}(*response.body));
     response.headers["ETag"] = tag;
-    // A proxy that compresses puts W/ in front.
+    // A proxy that compresses the answer makes the ETag a weak one, with W/ in front.
     if (call.request.header("If-None-Match").ends_with(tag)) response.status = 304;
     return response;
 }
@@ -80,19 +72,18 @@ Response get_session(const Call& call) {
 
 Response get_team_nodes(const Call& call) {
     check_team_name(call.name);
-    const auto view = call.service.views.view(no_wait);
-    const State& state = view->known.state;
-    const Viewer viewer = call.viewer();
-    const std::string team = viewer.hidden.reservations
-                                 ? viewer.own_team(call.name)
+    const Reading reading = call.reading();
+    const visible::Data& data = reading.data();
+    // A team that does not exist yet is no mistake: its revision guards the request that makes it.
+    const State state = data.state();
+    const std::string team = data.viewer().hidden.reservations
+                                 ? data.team_named(call.name)
                                  : find_team(state, call.name).value_or(call.name);
-    return json_response(json_text(
-        {{"team", team},
-         {"nodes",
-          output::text_or_null(nodes_by_holder(view->policy, state, view->time)[team].str())},
-         {"revision", viewer.knows(team)
-                          ? Json(write::Revisions(state, view->last_change, view->time).of(team))
-                          : Json()}}));
+    const write::Revisions revisions(state, reading.last_change(), data.now());
+    return json_response(
+        json_text({{"team", team},
+                   {"nodes", output::text_or_null(data.teams()[team].nodes.str())},
+                   {"revision", data.has_details_of(team) ? Json(revisions.of(team)) : Json()}}));
 }
 
 Response get_history(const Call& call) {
@@ -100,10 +91,8 @@ Response get_history(const Call& call) {
     const history::HistoryFilter filter{
         .team = call.parameter("team"),
         .limit = static_cast<std::size_t>(call.number("last", 100, 1000))};
-    const store::Store store(call.service.views.policy().database, store::Connection::Use::read);
     Json::array_t items;
-    for (const auto& record : history::find_history(store, filter, call.viewer()))
-        items.push_back(record.json());
+    for (const auto& record : call.reading().data().history(filter)) items.push_back(record.json());
     return json_response(json_text({{"history", std::move(items)}}));
 }
 
@@ -113,25 +102,21 @@ Response get_events(const Call& call) {
         call.request.query.contains("after") ? parse_count(call.parameter("after")) : 0;
     if (!after)
         throw bad_input("after needs the id of an event, not " + quote(call.parameter("after")));
-    const store::Store store(call.service.views.policy().database, store::Connection::Use::read);
     const store::EventFilter filter{.after = *after,
                                     .team = call.parameter("team"),
                                     .first = call.number("last", most_events, most_events),
                                     .from_the_end = call.request.query.contains("last")};
-    return json_response(
-        json_text(history::events_json(history::find_events(store, filter, call.viewer()))));
+    return json_response(json_text(history::events_json(call.reading().data().events(filter))));
 }
 
 Response get_report(const Call& call) {
     const Time now = current_time();
     const usage::ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
-                                   .team = call.parameter("team"),
-                                   .among = call.viewer().scope(call.parameter("team"))};
-    return json_response(
-        json_text(usage::usage_report(call.service.views.policy(), query, now).json()));
+                                   .team = call.parameter("team")};
+    return json_response(json_text(call.reading().data().report(query).json()));
 }
 
-/// So that the page needs no reader of host lists, which might disagree with ours.
+/// Expands a host list for the page, whose own parser might disagree with ours.
 Response expand_hosts(const Call& call) {
     const NodeSet nodes =
         parse_nodes(cli::parse_fields(call.request.body, {{"--nodes", "HOSTLIST"}}).get("--nodes"));
@@ -139,23 +124,24 @@ Response expand_hosts(const Call& call) {
 }
 
 Response get_metrics(const Call& call) {
-    if (const auto hidden = call.viewer().hidden;
-        hidden.jobs || hidden.reservations || hidden.nodes || hidden.usage) {
-        throw HttpError(403, "the metrics tell of every team, and PrivateData hides that",
-                        "Use the read token, or a user in a --reader-group.");
-    }
-    Views& views = call.service.views;
-    const auto view = views.view(Poller::longest_look);
-    const auto refusals = store::Store(view->policy.database, store::Connection::Use::read)
-                              .event_total(EventKind::gate_refused);
     return {200, "text/plain; version=0.0.4; charset=utf-8",
-            share(metrics_text(*view, refusals, views.looks()))};
+            share(call.service.documents.metrics(call.reading().data().viewer()))};
 }
 
 Response change(const cli::Command& command, const cli::Route& route, const Call& call) {
     const auto zone = zone_of_browser(call.request);
-    return call.service.writer.run(
-        cli::parse_api_request(command, route, call.name, call.request.body), call.caller);
+    const auto invocation = cli::parse_api_request(command, route, call.name, call.request.body);
+    const edits::Edit edit = invocation.edit(current_time());
+    const write::WriteOptions options{.command = invocation.line,
+                                      .dry_run = invocation.is_dry_run(),
+                                      .before_saving = Budget::lift};
+    write::WriteResult result;
+    call.service.writer.run(
+        call.caller.role == Role::administrator, options.dry_run,
+        [&](Site& site) { result = write::write(site, edit, call.caller.actor(), options); });
+    if (result.id != 0)
+        log_line(fmt::format("change {} by {}: {}", result.id, call.caller.user, invocation.line));
+    return json_response(json_text(result.json()), result.in_step ? 200 : 202);
 }
 
 struct Endpoint {
@@ -166,7 +152,7 @@ struct Endpoint {
 };
 
 std::vector<Endpoint> list_endpoints() {
-    using enum Views::Document;
+    using enum Documents::Kind;
     using enum Role;
     std::vector<Endpoint> endpoints{
         {"GET", "/api/v1/session", none, get_session},
@@ -194,8 +180,8 @@ const std::vector<Endpoint>& all_endpoints() {
     return endpoints;
 }
 
-/// What stands for the pattern's *, if the path fits.
-std::optional<std::string> fit(const std::string& pattern, const std::string& path) {
+/// What stands for the pattern's *, if the path matches it.
+std::optional<std::string> match_path(const std::string& pattern, const std::string& path) {
     const auto star = pattern.find('*');
     if (star == std::string::npos) return path == pattern ? std::optional("") : std::nullopt;
     if (path.size() < pattern.size() || !path.starts_with(pattern.substr(0, star)) ||
@@ -211,7 +197,7 @@ std::string method_of(const HttpRequest& request) {
 
 const Endpoint* find_endpoint(const HttpRequest& request) {
     const auto found = std::ranges::find_if(all_endpoints(), [&](const Endpoint& endpoint) {
-        return endpoint.method == method_of(request) && fit(endpoint.path, request.path);
+        return endpoint.method == method_of(request) && match_path(endpoint.path, request.path);
     });
     return found == all_endpoints().end() ? nullptr : &*found;
 }
@@ -232,7 +218,7 @@ Response file_or_refusal(const HttpRequest& request) {
     }
     Names methods = content.empty() ? Names{} : Names{"GET"};
     for (const Endpoint& endpoint : all_endpoints()) {
-        if (fit(endpoint.path, request.path)) methods.push_back(endpoint.method);
+        if (match_path(endpoint.path, request.path)) methods.push_back(endpoint.method);
     }
     if (methods.empty()) throw HttpError(404, "there is nothing at " + quote(request.path));
     Response refusal = error_response(HttpError(405, "this route takes " + join(methods, " or ")));
@@ -243,7 +229,8 @@ Response file_or_refusal(const HttpRequest& request) {
 }  // namespace
 
 void screen(Service& service, const HttpRequest& request) {
-    // A browser cannot make a credential, so the guards against other sites have nothing to do.
+    // This route takes only MUNGE credentials, which no browser can make. So it needs none of the
+    // guards against requests from other web sites.
     if (request.path == remote::route) return;
     service.access.check_host(request);
     const Endpoint* endpoint = find_endpoint(request);
@@ -271,13 +258,14 @@ Response answer(Service& service, const HttpRequest& request) {
     if (caller.by_proxy && caller.role != Role::administrator &&
         (caller.role == Role::user || endpoint->needs == Role::administrator))
         charge.emplace(service.rate_limit, caller.user);
-    const Call call{service, request, caller, fit(endpoint->path, request.path).value_or("")};
+    const Call call{service, request, caller,
+                    match_path(endpoint->path, request.path).value_or("")};
     const bool writes = endpoint->needs == Role::administrator;
     if (endpoint->needs == Role::none || (writes && caller.role == Role::administrator))
         return endpoint->run(call);
     // Those who read with no login have only their address to tell them apart.
-    const Workers::Place place(writes ? service.for_users_writes : service.for_reads,
-                               caller.user.empty() ? request.peer_address : caller.user);
+    const Workers::Slot slot(writes ? service.for_users_writes : service.for_reads,
+                             caller.user.empty() ? request.peer_address : caller.user);
     Response response;
     Budget::run(service.budget, [&] { response = endpoint->run(call); });
     return response;

@@ -28,8 +28,10 @@ struct Received {
     remote::Request request;
 };
 
-/// What this throws is not sealed, and a ticket is good once. So a request gets at most one sealed
-/// answer, and nobody can send it again to get a refusal that hides that it was carried out.
+/// Checks the credential and uses up its ticket. A refusal from here is sent without a credential
+/// of ours, and the client does not believe those. Otherwise someone between the two could send a
+/// write twice, and hand the user a genuine refusal of the second, although the first was carried
+/// out.
 Received open_request(Service::ForCommands& parts, const std::string& credential) try {
     const auto [uid, payload] = parts.munge.open(credential);
     Received received{uid, remote::decode_request(payload)};
@@ -40,7 +42,7 @@ Received open_request(Service::ForCommands& parts, const std::string& credential
     throw HttpError(401, error.what(), error.hint());
 }
 
-/// One user's command. It keeps its place among the workers for as long as it lives, since the
+/// One user's command. It keeps its slot among the workers for as long as it lives, since the
 /// answer takes memory until it is sealed.
 class ServedCommand {
 public:
@@ -61,7 +63,7 @@ public:
                             "Correct server in reserve.yaml.");
         }
         const ThreadZone zone(Zone(request_.zone));
-        place_.emplace(service_.for_reads, user_);
+        slot_.emplace(service_.for_reads, user_);
         out_.answer.exit = static_cast<int>(parse_and_run());
         return std::move(out_.answer);
     }
@@ -79,27 +81,25 @@ private:
         } catch (const Error& error) {
             return cli::report_error(out_, error, false);
         }
-        Reading reading(service_);
         if (!invocation->writes()) {
-            if (!is_administrators_) reading.limit_to(actor());
-            return run_on(reading.site, reading.stored->known, *invocation);
+            Reading reading(service_, actor(),
+                            is_administrators_ ? Role::administrator : Role::user);
+            return run_on(reading.for_session(), *invocation);
         }
-        place_.reset();
-        if (!is_administrators_) place_.emplace(service_.for_users_writes, user_);
+        slot_.reset();
+        if (!is_administrators_) slot_.emplace(service_.for_users_writes, user_);
         cli::Exit exit{};
-        service_.writer.take_turn(is_administrators_, invocation->is_dry_run(), [&](Site& site) {
-            exit = run_on(site, reading.stored->known, *invocation);
-        });
+        service_.writer.run(is_administrators_, invocation->is_dry_run(),
+                            [&](Site& site) { exit = run_on({site}, *invocation); });
         return exit;
     }
 
-    cli::Exit run_on(Site& site, const KnownState& known, const cli::Invocation& invocation) {
-        cli::Session::Served served{site,
-                                    known,
-                                    std::move(request_.file),
-                                    request_.last_event,
-                                    request_.events_since,
-                                    Budget::lift};
+    cli::Exit run_on(cli::Session::Served served, const cli::Invocation& invocation) {
+        served.is_for_administrator = is_administrators_;
+        served.file = std::move(request_.file);
+        served.last_event = request_.last_event;
+        served.events_since = request_.events_since;
+        served.before_saving = Budget::lift;
         cli::Exit exit{};
         try {
             Budget::run(service_.budget, [&] {
@@ -132,7 +132,7 @@ private:
     const bool is_administrators_;
     std::string user_;
     std::optional<RateLimit::Charge> charge_;
-    std::optional<Workers::Place> place_;
+    std::optional<Workers::Slot> slot_;
     Recorder out_;
 };
 

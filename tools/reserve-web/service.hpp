@@ -1,15 +1,35 @@
 #pragma once
 
-#include "access.hpp"
-#include "budget.hpp"
-#include "rate_limit.hpp"
+#include "auth/access.hpp"
+#include "auth/tickets.hpp"
+#include "commands/session.hpp"
+#include "documents/documents.hpp"
+#include "libslurm/libslurm_cluster.hpp"
+#include "limits/budget.hpp"
+#include "limits/rate_limit.hpp"
+#include "limits/workers.hpp"
 #include "remote/munge.hpp"
-#include "tickets.hpp"
-#include "view.hpp"
-#include "workers.hpp"
-#include "writer.hpp"
 
 namespace reserve::web {
+
+/// Runs writes one at a time. Safe in threads.
+class Writer {
+public:
+    /// Gives `work` a site once the writes before it are done. Throws 503 if those take too long.
+    void run(bool is_administrators, bool dry_run, const std::function<void(Site&)>& work);
+    /// Waits for the changes that are being saved, and lets no other begin.
+    void close() { std::lock(saves_.mutex, users_.mutex); }
+
+private:
+    struct Queue {
+        std::timed_mutex mutex;
+        std::unique_ptr<Cluster> cluster = libslurm::connect_to_slurm();
+    };
+
+    /// Three queues, so that an administrator's save waits neither behind dry runs nor behind
+    /// users.
+    Queue saves_, dry_runs_, users_;
+};
 
 /// What the routes work with. Each part is safe in threads.
 struct Service {
@@ -29,10 +49,10 @@ struct Service {
 
     Access access;
     ClusterCache& slurm;
-    Views views;
+    Documents documents;
     Budget::Limits budget;
-    /// Apart, so that no read waits behind writes. An administrator's write needs no place, and has
-    /// no budget: it may have to look at every job.
+    /// Two pools, so that no read waits behind writes. An administrator's write takes a slot in
+    /// neither and has no budget, since it may have to go through every job.
     Workers for_reads{16, 2}, for_users_writes{4, 1};
     Writer writer;
     RateLimit rate_limit;
@@ -40,25 +60,24 @@ struct Service {
     std::optional<ForCommands> commands;
 };
 
-/// What one read works with: the shared answers, and whom they are for.
+/// What one read works with, made for one caller.
 class Reading {
 public:
-    /// It shows everything, until `limit_to` is called.
-    explicit Reading(Service& service);
+    /// With a role below `reader`, the actor sees only what their own teams allow.
+    Reading(Service& service, const write::Actor& actor, Role role);
 
-    /// For an actor who is no administrator.
-    void limit_to(const write::Actor& actor) {
-        site.answer(write::limited_viewer(site, actor, stored->known.state));
-    }
-
-    const std::shared_ptr<const View> stored;  ///< its part from Slurm may be of any age
+    const visible::Data& data() const { return data_; }
+    ChangeId last_change() const { return shared_->last_change; }
+    /// For a served command, whose session makes its own visible::Data.
+    cli::Session::Served for_session() { return {site_, &shared_->known}; }
 
 private:
-    const std::unique_ptr<Cluster>
-        cluster_;  ///< for one job, which is found as soon as it is submitted
-
-public:
-    Site site;
+    const std::shared_ptr<const SharedState> shared_;
+    /// For questions about one job. Those bypass the cache, so a job is found as soon as it is
+    /// submitted.
+    const std::unique_ptr<Cluster> cluster_ = libslurm::connect_to_slurm();
+    Site site_;
+    const visible::Data data_{site_, &shared_->known};
 };
 
 }  // namespace reserve::web

@@ -16,7 +16,8 @@ Exit print_answer(const remote::Answer& answer, output::Printer& out) {
     return static_cast<Exit>(answer.exit);
 }
 
-/// Outlasts a restart of the server, and says each thing on standard error once.
+/// Asks for new events every second, and carries on across a restart of the server. Each warning is
+/// printed only once.
 Exit keep_following(const remote::Client& client, remote::Request request,
                     const remote::Answer& first, output::Printer& out) {
     std::set<std::string> said;

@@ -1,4 +1,4 @@
-#include "connections.hpp"
+#include "http/connections.hpp"
 
 #include <sys/socket.h>
 
@@ -14,13 +14,15 @@ void Connections::forget(int socket) {
     open_.erase(found);
 }
 
-/// Its thread then finds the socket at its end, and closes it.
+/// Only shuts the socket down. The connection's own thread then sees the end of input, and closes
+/// it.
 void Connections::drop(int socket) {
     shutdown(socket, SHUT_RDWR);
     forget(socket);
 }
 
-/// Of the peer with the most connections, so that a flood from one machine costs others nothing.
+/// Drops the connection that has kept us waiting longest, among those of the peer that has the
+/// most. So a flood from one machine costs other machines nothing.
 template <class Predicate>
 bool Connections::drop_slowest(const Predicate& eligible) {
     const auto rank = [](const Connection& each) {

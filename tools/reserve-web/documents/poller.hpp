@@ -22,33 +22,36 @@ struct Poll {
     std::shared_ptr<const std::vector<Partition>> partitions;
 };
 
-/// Makes one for all readers, in a thread of its own and only while someone is reading.
+/// Makes one Poll for all readers, in a thread of its own and only while someone is reading.
 class Poller {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// A look that takes longer than this counts as no answer, until it ends.
-    static constexpr std::chrono::seconds longest_look{5};
+    /// A poll that takes longer than this counts as no answer, until it ends.
+    static constexpr std::chrono::seconds longest_poll{5};
 
     struct Status {
-        std::shared_ptr<const Poll> last;  ///< null if no look has succeeded
-        std::string trouble;               ///< why that is not the present; else empty
+        std::shared_ptr<const Poll> last;  ///< null if no poll has succeeded
+        std::string trouble;               ///< why the latest poll failed; else empty
 
+        /// Null unless Slurm is answering.
+        const Poll* current() const { return trouble.empty() ? last.get() : nullptr; }
         bool operator==(const Status&) const = default;
     };
 
     Poller(ClusterCache& cache, std::chrono::seconds refresh);
     ~Poller();
 
-    /// Starts a look if the last is old or came before a sync, and waits until that look is
-    /// `patience` old. So readers wait once for a slurmctld that hangs, not once each.
+    /// Starts a poll if the last is old or came before a sync, and waits for it until it is
+    /// `patience` old. Since that counts from the poll's start, readers wait once for a slurmctld
+    /// that hangs, and not once each.
     Status status(const Policy& policy, Clock::duration patience);
 
-    std::uint64_t looks() const;
+    std::uint64_t polls() const;
 
 private:
-    void keep_looking();
-    Poll look(const Policy& policy);
+    void keep_polling();
+    Poll fetch(const Policy& policy);
 
     ClusterCache& cache_;
     const std::chrono::seconds refresh_;
@@ -64,9 +67,9 @@ private:
     Status status_;
     Policy policy_;
     FileStamp sync_;
-    Clock::time_point began_, stale_at_, rested_at_;
-    bool looking_ = false, stopping_ = false;
-    std::uint64_t looks_ = 0;
+    Clock::time_point began_, stale_at_, earliest_next_;
+    bool polling_ = false, stopping_ = false;
+    std::uint64_t polls_ = 0;
     std::thread thread_;
 };
 

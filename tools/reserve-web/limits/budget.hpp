@@ -32,9 +32,9 @@ public:
         budget.finish();  // even if something has caught the exception on its way
     }
 
-    /// For a write that is about to change something, and must not be stopped halfway. Throws
-    /// instead if a limit has been passed already. Like the next two, it does nothing in a thread
-    /// with no budget.
+    /// Ends the limits for this request, since a write that has begun to save must not be stopped
+    /// halfway. Throws instead if a limit has been passed already. Like the next two, it does
+    /// nothing in a thread with no budget.
     static void lift();
 
     /// Throws std::bad_alloc past a limit, and then charges nothing.

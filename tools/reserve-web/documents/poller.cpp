@@ -1,8 +1,8 @@
-#include "poller.hpp"
+#include "documents/poller.hpp"
 
 #include "base/pace.hpp"
 #include "config/paths.hpp"
-#include "http.hpp"
+#include "http/message.hpp"
 #include "libslurm/libslurm_cluster.hpp"
 #include "sync/last_sync.hpp"
 
@@ -13,7 +13,7 @@ Poller::Poller(ClusterCache& cache, std::chrono::seconds refresh)
     : cache_(cache),
       refresh_(refresh),
       cluster_(libslurm::connect_to_slurm()),
-      thread_([this] { keep_looking(); }) {}
+      thread_([this] { keep_polling(); }) {}
 
 Poller::~Poller() {
     {
@@ -24,8 +24,9 @@ Poller::~Poller() {
     thread_.join();
 }
 
-Poll Poller::look(const Policy& policy) {
+Poll Poller::fetch(const Policy& policy) {
     Site site(*cluster_, cache_, policy, config::slurm_conf_path());
+    site.answer(Viewer::unlimited());
     site.renew({Part::controller, Part::nodes, Part::partitions, Part::reservations, Part::jobs});
     const bool by_account = policy.teams_are_accounts(site.controller().accounting);
     if (Clock::now() >= rosters_due_) {
@@ -39,16 +40,16 @@ Poll Poller::look(const Policy& policy) {
     return poll;
 }
 
-void Poller::keep_looking() {
+void Poller::keep_polling() {
     std::unique_lock lock(mutex_);
     for (;;) {
-        changed_.wait(lock, [&] { return looking_ || stopping_; });
+        changed_.wait(lock, [&] { return polling_ || stopping_; });
         if (stopping_) return;
         Status next{status_.last};
         const Policy policy = policy_;
         lock.unlock();
         try {
-            next.last = std::make_shared<const Poll>(look(policy));
+            next.last = std::make_shared<const Poll>(fetch(policy));
         } catch (const std::exception& error) {
             next.trouble = error.what();
         }
@@ -56,14 +57,15 @@ void Poller::keep_looking() {
         if (next.trouble != status_.trouble) {
             log_line(next.trouble.empty() ? "Slurm answers again" : next.trouble);
         }
-        // On a large cluster a look is costly, for slurmctld too: rest four times as long.
+        // On a large cluster a poll is costly for slurmctld too. So after a slow one, wait four
+        // times as long as it took.
         const auto now = Clock::now();
         const auto took = now - began_;
         const bool costly = next.trouble.empty() && took > 250ms;
-        rested_at_ = costly ? now + Pace{4, 0s, 10s}.after(took) : now;
+        earliest_next_ = costly ? now + Pace{4, 0s, 10s}.after(took) : now;
         stale_at_ = now + refresh_;
         status_ = std::move(next);
-        looking_ = false;
+        polling_ = false;
         changed_.notify_all();
     }
 }
@@ -73,27 +75,27 @@ Poller::Status Poller::status(const Policy& policy, Clock::duration patience) {
     cache_.note_last_sync(sync);
     std::unique_lock lock(mutex_);
     const auto now = Clock::now();
-    if (!looking_ && now >= rested_at_ &&
+    if (!polling_ && now >= earliest_next_ &&
         (now >= stale_at_ || sync != sync_ || policy != policy_)) {
         policy_ = policy;
         sync_ = sync;
         began_ = now;
-        looking_ = true;
-        ++looks_;
+        polling_ = true;
+        ++polls_;
         changed_.notify_all();
     }
-    changed_.wait_until(lock, Clock::time_point(began_ + patience), [&] { return !looking_; });
+    changed_.wait_until(lock, Clock::time_point(began_ + patience), [&] { return !polling_; });
     Status status = status_;
-    if (looking_ && status.trouble.empty() &&
-        (!status.last || Clock::now() >= began_ + longest_look)) {
+    if (polling_ && status.trouble.empty() &&
+        (!status.last || Clock::now() >= began_ + longest_poll)) {
         status.trouble = "slurmctld has not answered yet";
     }
     return status;
 }
 
-std::uint64_t Poller::looks() const {
+std::uint64_t Poller::polls() const {
     const std::lock_guard lock(mutex_);
-    return looks_;
+    return polls_;
 }
 
 }  // namespace reserve::web

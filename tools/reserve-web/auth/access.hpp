@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/unix_users.hpp"
-#include "listener.hpp"
+#include "http/listener.hpp"
 #include "options.hpp"
 #include "write/actor.hpp"
 
@@ -29,14 +29,15 @@ public:
     /// Reads the tokens, and throws bad_input for a proxy or group that could never match.
     Access(const Options& options, const std::vector<Listener>& listeners);
 
-    /// Refuses a name that we are not known by, which is how DNS rebinding shows.
+    /// Refuses a Host header that is not one of this server's names. That stops DNS rebinding,
+    /// where another site has its own name resolve to our address.
     void check_host(const HttpRequest& request) const;
 
     /// Refuses what a browser sends on behalf of another site.
     static void check_same_site(const HttpRequest& request);
 
-    /// Throws 401 or 403 for a caller who lacks the role, and for a wrong token. Anyone with a name
-    /// may ask for a change, since `write` decides.
+    /// Throws 401 or 403 for a caller who lacks the role, and for a wrong token. A user whom the
+    /// proxy names may try any route, since write() judges what a lead may change.
     Caller admit(const HttpRequest& request, Role needed);
 
     bool takes_tokens() const { return !token_.empty() || !read_token_.empty(); }

@@ -28,7 +28,7 @@ public:
 
 private:
     std::mutex mutex_;
-    /// When each user has the whole allowance again.
+    /// For each user, the time at which their whole burst of `at_once` requests is available again.
     std::map<std::string, std::chrono::steady_clock::time_point> rested_at_;
 };
 

@@ -1,8 +1,8 @@
-#include "workers.hpp"
+#include "limits/workers.hpp"
 
 #include <algorithm>
 
-#include "http.hpp"
+#include "http/message.hpp"
 
 namespace reserve::web {
 
@@ -20,7 +20,7 @@ void Workers::let_next_work() {
     }
 }
 
-Workers::Place::Place(Workers& workers, const std::string& caller) : workers_(workers) {
+Workers::Slot::Slot(Workers& workers, const std::string& caller) : workers_(workers) {
     std::unique_lock lock(workers.mutex_);
     auto& requests = workers.requests_;
     if (requests.size() - workers.working_ < most_waiting ||
@@ -34,7 +34,7 @@ Workers::Place::Place(Workers& workers, const std::string& caller) : workers_(wo
     throw HttpError(503, "reserve-web is busy with earlier requests", "Try again.");
 }
 
-Workers::Place::~Place() {
+Workers::Slot::~Slot() {
     const std::lock_guard lock(workers_.mutex_);
     workers_.requests_.erase(request_);
     --workers_.working_;

@@ -1,11 +1,13 @@
-#include "access.hpp"
+#include "auth/access.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "base/text_file.hpp"
 #include "site/catalog.hpp"
-#include "token.hpp"
 
 namespace reserve::web {
 namespace {
@@ -15,6 +17,53 @@ std::string host_name(const std::string& authority) {
     const auto colon = authority.rfind(':');
     const bool has_port = colon != std::string::npos && parse_count(authority.substr(colon + 1));
     return lower(has_port ? authority.substr(0, colon) : authority);
+}
+
+/// The one word in a file that only its owner, who is this user or root, can read or write. Throws
+/// bad_input, which never quotes the content.
+std::string read_token(const std::string& path) {
+    constexpr std::size_t max_file_bytes = 4096, shortest_safe = 16;
+    const std::string name = printable(path);
+    const std::string how =
+        fmt::format("Make one: (umask 077; head -c 24 /dev/urandom | base64 >{})", name);
+    const auto text = read_text_file(path, max_file_bytes);
+    struct stat status {};
+    if (!text || stat(path.c_str(), &status) != 0) {
+        throw bad_input("there is no token file " + name, how);
+    }
+    if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+        throw bad_input(fmt::format("others can read or change the token file {} (mode {:o})", name,
+                                    status.st_mode & ACCESSPERMS),
+                        "Put a new token in it, and run: chmod 600 " + name);
+    }
+    if (status.st_uid != geteuid() && status.st_uid != 0) {
+        throw bad_input(
+            fmt::format("the token file {} belongs to {}", name, config::user_name(status.st_uid)),
+            fmt::format("Run: chown {} {}", config::user_name(geteuid()), name));
+    }
+    const Names words = split(*text, " \t\n");
+    const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+    if (words.size() != 1 || !std::ranges::all_of(words.front(), is_visible)) {
+        throw bad_input(fmt::format("the token file {} {}", name,
+                                    words.empty() ? "is empty"
+                                                  : "must hold one word of ASCII and nothing else"),
+                        how);
+    }
+    if (words.front().size() < shortest_safe) {
+        log_line(fmt::format("warning: the token in {} is short enough to guess. {}", name, how));
+    }
+    return words.front();
+}
+
+/// Takes the same time wherever they differ, so that timing tells nothing of the token. An empty
+/// token matches nothing.
+bool token_matches(std::string_view token, std::string_view offered) {
+    if (token.empty()) return false;
+    volatile std::size_t difference = token.size() ^ offered.size();
+    for (std::size_t i = 0; i < offered.size(); ++i) {
+        difference = difference | static_cast<unsigned char>(offered[i] ^ token[i % token.size()]);
+    }
+    return difference == 0;
 }
 
 }  // namespace
@@ -95,7 +144,8 @@ Caller Access::identify(const HttpRequest& request) {
                                 : contains(proxy_addresses_, request.peer_address);
     const std::string user = from_proxy ? request.header(options_.user_header) : "";
     if (!user.empty()) {
-        // A comma means two headers: the proxy has added its own to the client's.
+        // Repeated headers arrive joined by commas. So a comma means that the client sent this
+        // header too, and the proxy added its own instead of replacing it.
         if (user.size() > 256 || user.find(',') != std::string::npos || printable(user) != user) {
             throw bad_input(options_.user_header + " must name one user, not " + quote(user));
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/descriptor.hpp"
-#include "http.hpp"
+#include "http/message.hpp"
 
 namespace reserve::web {
 

@@ -1,4 +1,4 @@
-#include "metrics.hpp"
+#include "documents/metrics.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +9,8 @@
 namespace reserve::web {
 namespace {
 
+using TeamRow = PageData::TeamRow;
+
 std::string label_text(const std::string& name) {
     std::string text;
     for (const char c : printable(name)) text.append(c == '\\' || c == '"' ? "\\" : "") += c;
@@ -17,7 +19,7 @@ std::string label_text(const std::string& name) {
 
 class Exposition {
 public:
-    explicit Exposition(const View& view) : teams_(view.team_nodes()) {}
+    explicit Exposition(const std::map<std::string, TeamRow>& teams) : teams_(teams) {}
 
     template <class Number>
     void add(std::string_view name, std::string_view help, Number value) {
@@ -43,13 +45,13 @@ private:
                              name.ends_with("_total") ? "counter" : "gauge");
     }
 
-    std::map<std::string, View::TeamNodes> teams_;
+    const std::map<std::string, TeamRow>& teams_;
     std::string text_;
 };
 
 void add_activity(Exposition& out, const usage::TeamActivity& seen) {
     const auto gpus = [&](double Shares::*share) {
-        return [&seen, share](const std::string& team, const View::TeamNodes&) {
+        return [&seen, share](const std::string& team, const TeamRow&) {
             return seen.gpus.contains(team) ? seen.gpus.at(team).*share : 0;
         };
     };
@@ -60,7 +62,7 @@ void add_activity(Exposition& out, const usage::TeamActivity& seen) {
                     gpus(&Shares::idle));
     out.add_by_team("team_gpus_down", "Held GPUs that are out of service.", gpus(&Shares::down));
     out.add_by_team("team_jobs_waiting", "The team's queued jobs.",
-                    [&](const std::string& team, const View::TeamNodes&) {
+                    [&](const std::string& team, const TeamRow&) {
                         return seen.waiting.contains(team) ? seen.waiting.at(team) : 0;
                     });
     out.add("jobs_waiting", "All queued jobs.", seen.all_waiting);
@@ -68,7 +70,7 @@ void add_activity(Exposition& out, const usage::TeamActivity& seen) {
 
 void add_kept_waiting(Exposition& out, const std::vector<starter::KeptWaiting>& kept) {
     out.add_by_team("team_jobs_kept_waiting", "Jobs that wait although the team's nodes have room.",
-                    [&](const std::string& team, const View::TeamNodes&) {
+                    [&](const std::string& team, const TeamRow&) {
                         return std::ranges::count(kept, team, &starter::KeptWaiting::team);
                     });
     out.add("jobs_kept_waiting", "The same for all nodes, the unreserved ones too.", kept.size());
@@ -76,25 +78,25 @@ void add_kept_waiting(Exposition& out, const std::vector<starter::KeptWaiting>& 
 
 }  // namespace
 
-std::string metrics_text(const View& view, std::uint64_t refusals, std::uint64_t looks) {
-    Exposition out(view);
-    out.add_by_team(
-        "team_nodes_held", "Nodes that the team holds.",
-        [](const std::string&, const View::TeamNodes& held) { return held.nodes.size(); });
+std::string metrics_text(const Policy& policy, const std::map<std::string, TeamRow>& teams,
+                         const Poll* poll, std::uint64_t refusals, std::uint64_t polls) {
+    Exposition out(teams);
+    out.add_by_team("team_nodes_held", "Nodes that the team holds.",
+                    [](const std::string&, const TeamRow& held) { return held.nodes.size(); });
     out.add_by_team("team_gpus_held", "GPUs on those nodes.",
-                    [](const std::string&, const View::TeamNodes& held) { return held.gpus; });
-    if (const Poll* seen = view.present()) {
-        add_activity(out, seen->activity);
-        add_kept_waiting(out, seen->kept_waiting);
+                    [](const std::string&, const TeamRow& held) { return held.gpus; });
+    if (poll != nullptr) {
+        add_activity(out, poll->activity);
+        add_kept_waiting(out, poll->kept_waiting);
     }
     out.add("gate_refusals_total", "Job starts that reserve-gate has refused.", refusals);
-    const FileStamp sync = sync::last_sync(view.policy.database);
+    const FileStamp sync = sync::last_sync(policy.database);
     out.add("last_sync_age_seconds", "Time since a sync last left Slurm in step.",
             sync.inode == 0
                 ? "+Inf"
                 : std::to_string(std::max<Time>(0, current_time() - sync.changed_seconds)));
-    out.add("slurm_up", "Whether slurmctld answers.", view.present() != nullptr ? 1 : 0);
-    out.add("slurm_looks_total", "Times that reserve-web has asked Slurm for its state.", looks);
+    out.add("slurm_up", "Whether slurmctld answers.", poll != nullptr ? 1 : 0);
+    out.add("slurm_looks_total", "Times that reserve-web has asked Slurm for its state.", polls);
     return out.text();
 }
 

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "base/descriptor.hpp"
-#include "connections.hpp"
-#include "http.hpp"
+#include "http/connections.hpp"
+#include "http/message.hpp"
 
 struct MHD_Daemon;
 

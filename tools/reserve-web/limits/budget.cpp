@@ -1,4 +1,4 @@
-#include "budget.hpp"
+#include "limits/budget.hpp"
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -49,7 +49,8 @@ Budget::Limit Budget::limit_passed_by(std::ptrdiff_t more) {
 }
 
 void Budget::hold(std::ptrdiff_t more) noexcept {
-    // A request may also free what it did not allocate, which earns it nothing.
+    // A request may free shared memory that was never charged to it. That must not raise its
+    // budget.
     more = std::max(more, -held_);
     held_ += more;
     held_by_all_requests += more;

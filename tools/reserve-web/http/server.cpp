@@ -1,9 +1,9 @@
-#include "server.hpp"
+#include "http/server.hpp"
 
 #include <fmt/format.h>
 #include <microhttpd.h>
 
-#include "listener.hpp"
+#include "http/listener.hpp"
 
 #if MHD_VERSION < 0x00097002  // the number that 0.9.71 gives itself
 using MHD_Result = int;       // NOLINT(readability-identifier-naming)

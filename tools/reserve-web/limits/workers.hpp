@@ -17,20 +17,20 @@ class Workers {
     };
 
 public:
-    /// Each waiting request keeps a connection that cannot be dropped. So past this many, only a
-    /// caller who has no request here may join them.
+    /// A waiting request holds a connection that cannot be dropped, so their number is limited.
+    /// Past this many, a request may wait only if its caller has no other.
     static constexpr std::size_t most_waiting = 128;
 
     Workers(int in_all, int for_a_caller,
             std::chrono::milliseconds longest_wait = std::chrono::seconds(20))
         : in_all_(in_all), for_a_caller_(for_a_caller), longest_wait_(longest_wait) {}
 
-    /// One request's place among the workers. Making it waits, and throws 503 if that is in vain.
-    class Place {
+    /// One request's slot among the workers. Making it waits, and throws 503 if that is in vain.
+    class Slot {
     public:
-        Place(Workers& workers, const std::string& caller);
-        Place(const Place&) = delete;
-        ~Place();
+        Slot(Workers& workers, const std::string& caller);
+        Slot(const Slot&) = delete;
+        ~Slot();
 
     private:
         Workers& workers_;

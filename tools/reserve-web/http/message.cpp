@@ -1,4 +1,4 @@
-#include "http.hpp"
+#include "http/message.hpp"
 
 #include <cstdio>
 

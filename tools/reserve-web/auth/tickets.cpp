@@ -1,4 +1,4 @@
-#include "tickets.hpp"
+#include "auth/tickets.hpp"
 
 #include <fmt/format.h>
 

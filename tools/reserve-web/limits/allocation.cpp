@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "budget.hpp"
+#include "limits/budget.hpp"
 
 // Not inlined, or g++ sees memory from new reach free, and warns of a mismatch.
 [[gnu::noinline]] void* operator new(std::size_t size) {

@@ -1,8 +1,8 @@
-#include "rate_limit.hpp"
+#include "limits/rate_limit.hpp"
 
 #include <fmt/format.h>
 
-#include "http.hpp"
+#include "http/message.hpp"
 
 namespace reserve::web {
 namespace {

@@ -1,4 +1,4 @@
-#include "listener.hpp"
+#include "http/listener.hpp"
 
 #include <unistd.h>
 
@@ -59,7 +59,7 @@ Listener listen_on_path(const std::string& path) {
             unlink(path.c_str());
         }
     }
-    // As open as a loopback port: callers still have to sign in.
+    // Any local user may connect, as to a loopback port. They still have to sign in.
     const mode_t mask = umask(0111);
     Listener listener{.socket = open_listening(address, sizeof local, path), .url = path};
     umask(mask);
