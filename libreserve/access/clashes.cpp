@@ -23,7 +23,8 @@ std::vector<Window> time_gained(const Booking& booking, const std::vector<Bookin
     return windows;
 }
 
-/// By whether the reservation admits the team.
+/// Where the reservation overlaps the time that teams have gained. The key says whether the
+/// reservation admits those teams.
 std::map<bool, Overlap> overlaps_of(const Site& site, const NativeReservation& native,
                                     const State& state, const State& earlier) {
     const Time now = site.now();

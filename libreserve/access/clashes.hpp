@@ -10,7 +10,8 @@ struct Clash {
     std::string fix;  ///< empty for maintenance, which is as it should be
 };
 
-/// Leaves out the time that a team had in `earlier` too.
+/// Time that a team held in `earlier` too is left out, so that a change warns only of the clashes
+/// that it causes.
 std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_reservations,
                                 const State& state, const State& earlier = {});
 

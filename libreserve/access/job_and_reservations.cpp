@@ -11,7 +11,8 @@
 namespace reserve::access {
 namespace {
 
-/// Nothing if one of them is hidden, or lets the job out.
+/// The site's reservations that the job must run in. Empty if PrivateData hides one of the job's,
+/// or if one has the FLEX flag, which lets its jobs run outside it.
 std::vector<const NativeReservation*> confining(const SiteReservations& site_reservations,
                                                 const Job& job) {
     std::vector<const NativeReservation*> own;
@@ -30,7 +31,8 @@ bool may_override(const SiteReservations& site_reservations, const Names& own,
     return std::ranges::any_of(own, [&](const std::string& name) {
         if (name == other.native->name || !other.native->whole_nodes) return true;
         if (name == steering::marker::pool_reservation) return false;
-        // Ours have OVERLAP, but sync takes the site's nodes out of them in time for its start.
+        // Our reservations have the OVERLAP flag, but sync removes a node from them before a
+        // reservation of the site's starts on it.
         if (steering::is_our_reservation(name))
             return !is_maintenance && !other.window.contains(start);
         const NativeReservation* native = site_reservations.find(name);

@@ -11,7 +11,8 @@
 namespace reserve::access {
 namespace {
 
-/// In the order in which Slurm looks for them. Empty if it does not repeat.
+/// The flag by which the reservation repeats, or "" if it does not. If it has several, Slurm obeys
+/// the first in this order.
 std::string repeat_flag(const NativeReservation& native) {
     for (const char* flag : {"HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY"}) {
         if (has_flag(native, flag) && !has_flag(native, "TIME_FLOAT")) return flag;
@@ -19,7 +20,8 @@ std::string repeat_flag(const NativeReservation& native) {
     return "";
 }
 
-/// In the cluster's time zone, which wall_clock is not while it serves a user in another.
+/// Slurm repeats reservations in the cluster's time zone. This asks libc, because wall_clock uses
+/// the caller's zone while the server answers a user who is in another.
 std::tm on_the_calendar(Time moment) {
     const std::time_t seconds = moment;
     std::tm local{};
@@ -27,7 +29,7 @@ std::tm on_the_calendar(Time moment) {
     return local;
 }
 
-/// At the same time on the clock, as Slurm has it.
+/// Keeps the time of day across a change to or from daylight saving, as Slurm does.
 Time days_later(Time moment, int days) {
     std::tm local = on_the_calendar(moment);
     local.tm_mday += days;
@@ -115,7 +117,8 @@ void SiteReservations::allow_for_private_data(const Site& site, const KnownState
     drop_those_hidden_from(site.viewer());
     may_hide_some_ = true;
 
-    // Slurm marks the nodes of our reservations too.
+    // A node's state says that it is reserved even if the reservation is hidden. But our own
+    // reservations set that state too, so a node that a team holds proves nothing.
     const bool may_have_ours =
         !known.policy_is_known || steering::puts_jobs_in_reservations(site.policy());
     if (may_have_ours && known.source == KnownState::Source::nowhere) return;
@@ -166,7 +169,7 @@ Availability SiteReservations::availability(const Node& node, Time now) const {
 std::string SiteReservations::summary(std::string_view node, Time now) const {
     const auto found = on(node, {now});
     if (found.empty()) return "";
-    // Of those in force, one that has the whole node says most.
+    // Prefer the earliest, and among those in force one that has the whole node.
     const auto [native, window] = *std::ranges::min_element(found, {}, [&](const Occurrence& each) {
         return std::pair(std::max(each.window.start, now), !each.native->whole_nodes);
     });

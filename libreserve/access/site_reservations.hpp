@@ -4,7 +4,8 @@
 
 namespace reserve::access {
 
-/// Whether it only stands for those that PrivateData hides, of which the nodes' state tells.
+/// Whether this is the nameless placeholder for the reservations that PrivateData hides. Only the
+/// state of their nodes shows that those exist.
 inline bool is_hidden(const NativeReservation& native) {
     return native.name.empty();
 }
@@ -36,11 +37,12 @@ class SiteReservations {
 public:
     /// For an administrator, who sees them all.
     static SiteReservations read(const Site& site);
-    /// For anyone.
+    /// For any caller: allows for the reservations that PrivateData hides from them.
     static SiteReservations read(const Site& site, const KnownState& known);
 
     void drop_those_hidden_from(const Viewer& viewer);
-    /// Where PrivateData hides reservations: also adds one with no name, on the nodes of those.
+    /// Drops the reservations that PrivateData hides from the caller, and adds one with no name on
+    /// the nodes that are reserved by a hidden one.
     void allow_for_private_data(const Site& site, const KnownState& known, const Nodes& nodes);
 
     bool empty() const { return all_.empty(); }

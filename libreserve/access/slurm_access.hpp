@@ -6,7 +6,7 @@
 /// decides.
 namespace reserve::access {
 
-/// Whether its lists let this user in.
+/// Whether the reservation's lists of users, groups and accounts let this user in.
 bool admits_identity(const NativeReservation& native, const Identity& who);
 
 /// Whether the job's owner could name the reservation.

@@ -107,7 +107,8 @@ Submitters imagined_submitters(const std::vector<Partition>& partitions) {
         Names accounts = partition.allow_accounts, groups = partition.allow_groups;
         std::erase(accounts, "root");
         if (accounts.empty() && groups.empty() && !partition.allow_qos.empty()) {
-            // As in an import, those who have the QOS go by the partition's name.
+            // The partition admits by QOS alone. Assume a team that is named after the partition,
+            // as an import does.
             accounts = {lower(partition.name)};
             groups = {partition.name};
         }

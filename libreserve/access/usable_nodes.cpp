@@ -13,8 +13,8 @@ namespace {
 
 using Natives = std::vector<const NativeReservation*>;
 
-/// Submitters whom neither Slurm nor the rules tell apart.
-struct Crowd {
+/// Submitters whom Slurm and the rules treat alike, so that one stands for all.
+struct Cohort {
     Submitter one;
     Names teams;     ///< after the change
     Natives barred;  ///< the site's reservations that keep them out
@@ -80,8 +80,8 @@ private:
     std::map<std::pair<Grant, Natives>, std::size_t> counts_;
 };
 
-/// The teams of each row that counts a user of these teams, after a number that puts the rows of
-/// single teams first and that of no team last.
+/// The rows in which a user of these teams is counted. Each has its teams, after a sort key that
+/// puts the rows of single teams first and the row for no team last.
 std::vector<std::pair<int, Names>> rows_of(const Names& teams) {
     constexpr std::size_t most_rows = 3;
     if (teams.empty()) return {{2, {}}};
@@ -96,7 +96,8 @@ public:
     NodeCounter(const SlurmsSetup& setup, const Snapshot& before, const Snapshot& after,
                 Time moment)
         : setup_(setup), before_(before), after_(after), moment_(moment) {
-        // Maintenance passes, and would hide the change.
+        // Ignore maintenance: it is temporary, and would make the counts before and after both
+        // zero.
         for (const NativeReservation& each : setup.reservations) {
             if (each.whole_nodes && !has_flag(each, "MAINT") && each.window.contains(moment))
                 natives_.push_back(&each);
@@ -110,24 +111,24 @@ public:
         NodeKinds was(before_, partition, natives_, moment_),
             is(after_, partition, natives_, moment_);
         std::map<std::pair<int, Names>, UsableNodes::Row> rows;
-        for (const auto& entry : crowds_) {
-            const Crowd& crowd = entry.second;
-            if (!admits(partition, crowd.one, setup_.enforcement)) continue;
-            const Request request = request_for(partition, crowd.one);
+        for (const auto& entry : cohorts_) {
+            const Cohort& cohort = entry.second;
+            if (!admits(partition, cohort.one, setup_.enforcement)) continue;
+            const Request request = request_for(partition, cohort.one);
             const Decision decision = decide(after_, request, moment_);
-            const auto had = was.usable(decide(before_, request, moment_).grant, crowd.barred),
-                       has = is.usable(decision.grant, crowd.barred);
+            const auto had = was.usable(decide(before_, request, moment_).grant, cohort.barred),
+                       has = is.usable(decision.grant, cohort.barred);
             // A job that needs a node which its team has lent is queued until that is back.
             const bool awaits_loans_end = std::ranges::any_of(
-                crowd.teams, [&](const auto& team) { return is.lenders.contains(team); });
-            for (const auto& key : rows_of(crowd.teams)) {
+                cohort.teams, [&](const auto& team) { return is.lenders.contains(team); });
+            for (const auto& key : rows_of(cohort.teams)) {
                 UsableNodes::Row& row = rows[key];
                 row.teams = key.second;
                 row.before.widen({had, had});
                 row.after.widen({has, has});
-                row.submitters += crowd.size;
+                row.submitters += cohort.size;
                 if (had == 0 || has > 0 || awaits_loans_end) continue;
-                row.locked_out += crowd.size;
+                row.locked_out += cohort.size;
                 row.is_denied = decision.verdict == Verdict::reject;
             }
         }
@@ -139,34 +140,36 @@ public:
 private:
     void add(const Submitter& submitter) {
         const Identity& who = submitter.identity;
-        Crowd crowd{submitter, after_.teams_of(who)};
+        Cohort cohort{submitter, after_.teams_of(who)};
         for (const auto* native : natives_) {
-            if (!admits_identity(*native, who)) crowd.barred.push_back(native);
+            if (!admits_identity(*native, who)) cohort.barred.push_back(native);
         }
         const Key key{{who.accounts,
                        who.groups,
                        submitter.qos,
                        {submitter.partition},
                        before_.teams_of(who),
-                       crowd.teams},
-                      crowd.barred};
-        ++crowds_.try_emplace(key, std::move(crowd)).first->second.size;
+                       cohort.teams},
+                      cohort.barred};
+        ++cohorts_.try_emplace(key, std::move(cohort)).first->second.size;
     }
 
-    /// So that a team has its rows before its first user has an account.
+    /// Adds a made-up member to each team that has no known submitter, so that a team whose users
+    /// have no accounts yet still gets its rows.
     void imagine_missing_members() {
-        std::set<std::string> peopled;
-        for (const auto& entry : crowds_)
-            peopled.insert(entry.second.teams.begin(), entry.second.teams.end());
+        std::set<std::string> have_members;
+        for (const auto& entry : cohorts_)
+            have_members.insert(entry.second.teams.begin(), entry.second.teams.end());
         for (const auto& team : after_.state().team_names()) {
-            if (peopled.contains(team)) continue;
+            if (have_members.contains(team)) continue;
             const auto [accounts, groups, users] =
                 members_of(team, after_.state().team(team), after_.teams_are_accounts());
             add({{users.empty() ? "" : users.front(), accounts, groups}, {"normal"}});
         }
     }
 
-    /// A scavenger's QOS counts only where they have no other, since it is no substitute.
+    /// With all the QOS that the submitter may use. The job then counts as a scavenger only if they
+    /// have no other QOS, since preemptible nodes do not make up for lost ones.
     Request request_for(const Partition& partition, const Submitter& submitter) const {
         Request request{submitter.identity, {partition.name}};
         request.is_new = true;
@@ -180,7 +183,7 @@ private:
     const Snapshot &before_, &after_;
     Time moment_;
     Natives natives_;
-    std::map<Key, Crowd> crowds_;
+    std::map<Key, Cohort> cohorts_;
 };
 
 }  // namespace

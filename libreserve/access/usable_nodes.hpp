@@ -22,7 +22,8 @@ struct SlurmsSetup {
 /// How many nodes of each partition Slurm and the rules together let everyone use, on either side
 /// of a change.
 struct UsableNodes {
-    /// Over the submitters of a row, who may be in other teams too.
+    /// The fewest and the most nodes over the submitters of a row. They can differ, because a
+    /// submitter may be in other teams too.
     struct Range {
         std::size_t least = SIZE_MAX, most = 0;
 
@@ -32,12 +33,14 @@ struct UsableNodes {
         bool operator==(const Range&) const = default;
     };
     struct Row {
-        /// One team; none, for users in none; or all of those of users who are in many, as
-        /// operators are. Those would otherwise put every team into every partition.
+        /// Usually one team. Empty for users who are in no team. Users who are in many teams, as
+        /// operators are, get one row with all of those: counted under each, they would put every
+        /// team into every partition.
         Names teams;
         Range before, after;
-        std::size_t submitters = 0, locked_out = 0;  ///< those have nodes before, and none after
-        bool is_denied = false;                      ///< by `default_policy: deny`
+        /// `locked_out` counts the submitters who have nodes before the change and none after it.
+        std::size_t submitters = 0, locked_out = 0;
+        bool is_denied = false;  ///< by `default_policy: deny`
     };
     struct OfPartition {
         std::string name;

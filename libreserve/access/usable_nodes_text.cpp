@@ -84,7 +84,7 @@ std::string UsableNodes::OfPartition::who_is_locked_out() const {
     Names subjects;
     for (const Row& row : rows) {
         if (row.locked_out == 0) continue;
-        // first_few must not drop those who are in no team.
+        // Users in no team go first, so that they are still named when the list is cut short.
         subjects.insert(row.teams.empty() ? subjects.begin() : subjects.end(),
                         (row.locked_out == row.submitters ? ""
                          : row.teams.size() != 1          ? "some "

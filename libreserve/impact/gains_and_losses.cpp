@@ -22,7 +22,8 @@ std::string_view team_of(const Booking* booking) {
     return booking == nullptr ? std::string_view() : booking->team;
 }
 
-/// A loan that becomes the team's own takes it out of the shared pool.
+/// A change of kind counts too: a team that only borrows nodes still shares the unreserved ones,
+/// and stops doing so when the nodes become its own.
 bool differ_in_holder(const Booking* was, const Booking* is) {
     return team_of(was) != team_of(is) ||
            (was != nullptr && is != nullptr && was->kind != is->kind);
@@ -62,7 +63,7 @@ public:
         }
     }
 
-    GainsAndLosses run(Time spoken_for) {
+    GainsAndLosses run(Time already_warned_at) {
         const auto first = std::ranges::min_element(handovers_, {}, &Handover::window);
         result_.first_moment =
             first == handovers_.end() || !edited_teams_.empty() ? now_ : first->window.start;
@@ -101,13 +102,14 @@ public:
         }
         assess_pool(partitions);
         assess_scavengers();
-        result_.warnings = followed_by(result_.warnings, partitions.warnings(spoken_for));
+        result_.warnings = followed_by(result_.warnings, partitions.warnings(already_warned_at));
         return std::move(result_);
     }
 
 private:
-    /// What has been said of someone, so that a later moment adds only what is new.
-    struct Said {
+    /// What has been reported about one team or member, so that a later moment adds only what is
+    /// new.
+    struct Reported {
         NodeSet lost, gained;
         bool shares = false, rejected = false, lent_all = false;
     };
@@ -146,16 +148,16 @@ private:
     }
 
     void compare(const std::string& subject, const Decision& was, const Decision& is, Time moment,
-                 Said& said) {
+                 Reported& reported) {
         if (is.verdict == Verdict::reject && was.verdict != Verdict::reject &&
-            !std::exchange(said.rejected, true)) {
+            !std::exchange(reported.rejected, true)) {
             result_.warnings.push_back(
                 fmt::format("{} will hold no nodes{}, and default_policy is deny: its new jobs "
                             "will be rejected, and its queued jobs will wait",
                             subject, from(moment)));
         }
         if (is.has_lent_all() && !was.has_lent_all() && !is.grant.unreserved &&
-            !std::exchange(said.lent_all, true)) {
+            !std::exchange(reported.lent_all, true)) {
             result_.warnings.push_back(
                 fmt::format("{} will have lent all of its nodes{}, and gets no others: its jobs "
                             "wait until the loan ends",
@@ -163,7 +165,8 @@ private:
         }
         const bool leaves_pool = was.grant.unreserved && !is.grant.unreserved;
         if (leaves_pool && is_brief_) leaving_pool_[moment].push_back(subject);
-        // assess_pool speaks for those who go on using the unreserved nodes.
+        // Changes to the unreserved nodes themselves are left out here. assess_pool reports them
+        // once, for all who use those nodes.
         const auto only_in = [&](const Snapshot& one, Grant grant, bool with_pool,
                                  const Snapshot& other, const Grant& other_grant) {
             grant.unreserved = with_pool;
@@ -171,8 +174,10 @@ private:
             return nodes - permitted(other, other_grant, nodes, moment);
         };
         const NodeSet lost =
-            only_in(before_, was.grant, leaves_pool && !is_brief_, after_, is.grant) - said.lost;
-        const NodeSet gained = only_in(after_, is.grant, false, before_, was.grant) - said.gained;
+            only_in(before_, was.grant, leaves_pool && !is_brief_, after_, is.grant) -
+            reported.lost;
+        const NodeSet gained =
+            only_in(after_, is.grant, false, before_, was.grant) - reported.gained;
         if (!lost.empty()) {
             const bool keeps_some =
                 !is.grant.teams.empty() &&
@@ -184,22 +189,23 @@ private:
         if (!gained.empty())
             result_.lines.push_back(
                 fmt::format("{} gains {}{}", subject, gained.brief(), from(moment)));
-        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(said.shares, true))
+        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(reported.shares, true))
             result_.lines.push_back(
                 fmt::format("{} will share the unreserved nodes{}", subject, from(moment)));
-        said.lost = said.lost | lost;
-        said.gained = said.gained | gained;
+        reported.lost = reported.lost | lost;
+        reported.gained = reported.gained | gained;
     }
 
     void assess_team(const std::string& team, const std::set<Time>& moments) {
-        Said said;
+        Reported reported;
         for (const Time moment : moments) {
             compare(team, decide_for_teams(before_, {team}, moment),
-                    decide_for_teams(after_, {team}, moment), moment, said);
+                    decide_for_teams(after_, {team}, moment), moment, reported);
         }
     }
 
-    /// As a job of theirs that names no account. While slurmctld is down, by their name alone.
+    /// The identity of a job of this user's that names no account. While slurmctld is down, the
+    /// user's name is all that is known.
     Identity identity_of_user(const std::string& name, const Snapshot& snapshot) {
         const auto user = site_.machine().users.by_name(name);
         if (!user || !site_.controller_answers()) return {name};
@@ -218,9 +224,9 @@ private:
                                 const Identity& was_who, const Identity& is_who) {
             if (!assessed_.emplace(subject, moment).second) return;
             const Names was_in = before_.teams_of(was_who), is_in = after_.teams_of(is_who);
-            Said said;
+            Reported reported;
             compare(subject, decide_for_teams(before_, was_in, moment),
-                    decide_for_teams(after_, is_in, moment), moment, said);
+                    decide_for_teams(after_, is_in, moment), moment, reported);
             partitions.consider(subject, member, was_in, is_in);
         };
         for (const auto& name : come_or_go(&Members::accounts)) {
@@ -239,9 +245,10 @@ private:
         }
     }
 
-    /// Nodes that come to pass or fail a test.
+    /// Nodes that open or close at the same time to one class of jobs, such as scavengers.
     struct Shift {
-        bool gain;  ///< whether they now pass
+        /// Whether they open.
+        bool gain;
         NodeSet nodes;
         Window window;
         std::size_t more_times = 0;
@@ -253,7 +260,7 @@ private:
     }
 
     std::vector<Shift> shifts(const std::function<bool(const Booking*)>& is_open) const {
-        std::map<std::pair<bool, Window>, Names> turns;
+        std::map<std::pair<bool, Window>, Names> switched;
         for (auto first = handovers_.begin(), last = first; first != handovers_.end();
              first = ++last) {
             if (is_open(first->was) == is_open(first->is) || !after_.nodes().contains(first->node))
@@ -264,16 +271,16 @@ private:
                        is_open(next.is) == is_open(first->is);
             };
             while (last + 1 != handovers_.end() && carries_on(last[1])) ++last;
-            turns[{is_open(first->is), first->window | last->window}].push_back(first->node);
+            switched[{is_open(first->is), first->window | last->window}].push_back(first->node);
         }
         constexpr std::size_t most_times_listed = 2;
         std::map<std::pair<bool, Names>, std::size_t> counts;
-        for (const auto& [turn, names] : turns) ++counts[{turn.first, names}];
+        for (const auto& [change, names] : switched) ++counts[{change.first, names}];
         std::vector<Shift> result;
-        for (const auto& [turn, names] : turns) {
-            std::size_t& count = counts[{turn.first, names}];
+        for (const auto& [change, names] : switched) {
+            std::size_t& count = counts[{change.first, names}];
             if (count == 0) continue;
-            result.push_back({turn.first, NodeSet(names), turn.second});
+            result.push_back({change.first, NodeSet(names), change.second});
             if (count > most_times_listed) result.back().more_times = std::exchange(count, 0) - 1;
         }
         return result;
@@ -314,15 +321,15 @@ private:
                                                 when(shift)));
         }
         const Grant outsider{.always_shared = true, .unreserved = true};
-        std::set<Time> takings;
+        std::set<Time> starts;
         for (const Handover& each : handovers_) {
-            if (each.is != nullptr) takings.insert(each.window.start);
+            if (each.is != nullptr) starts.insert(each.window.start);
         }
-        if (is_shared && !takings.empty() &&
+        if (is_shared && !starts.empty() &&
             permitted(after_, outsider, result_.first_moment).empty()) {
             result_.warnings.emplace_back("no node is left for teams without a reservation");
         } else {
-            for (const Time moment : takings) partitions.consider_pool(moment);
+            for (const Time moment : starts) partitions.consider_pool(moment);
         }
     }
 
@@ -347,8 +354,8 @@ private:
 
 GainsAndLosses find_gains_and_losses(const Site& site, const Snapshot& before,
                                      const Snapshot& after, const ChangeSet& change,
-                                     const Inventory& inventory, Time now, Time spoken_for) {
-    return Assessor(site, before, after, change, inventory, now).run(spoken_for);
+                                     const Inventory& inventory, Time now, Time already_warned_at) {
+    return Assessor(site, before, after, change, inventory, now).run(already_warned_at);
 }
 
 }  // namespace reserve::impact

@@ -11,9 +11,10 @@ struct GainsAndLosses {
     Time first_moment = 0;  ///< when the holders first differ; now, for any other change
 };
 
-/// The caller warns of the partitions that are lost at `spoken_for`, unless that is 0.
+/// Leaves out the warnings about partitions that are lost at `already_warned_at`, because the
+/// caller gives its own. Pass 0 to get them all.
 GainsAndLosses find_gains_and_losses(const Site& site, const Snapshot& before,
                                      const Snapshot& after, const ChangeSet& change,
-                                     const Inventory& inventory, Time now, Time spoken_for);
+                                     const Inventory& inventory, Time now, Time already_warned_at);
 
 }  // namespace reserve::impact

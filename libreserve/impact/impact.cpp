@@ -17,9 +17,10 @@ using output::Json;
 namespace {
 
 /// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
-std::optional<std::string> kept_waiting(const Site& site, const Job& job,
-                                        queue::QueueReviewer& rules, const Inventory& inventory,
-                                        const access::SiteReservations& native) {
+std::optional<std::string> blocking_reservation(const Site& site, const Job& job,
+                                                queue::QueueReviewer& rules,
+                                                const Inventory& inventory,
+                                                const access::SiteReservations& native) {
     if (native.empty()) return std::nullopt;
     NodeSet left = rules.allowed_nodes(job)->allowed;
     const auto fits = [&] { return !rules.misfit(job, inventory, left); };
@@ -38,7 +39,8 @@ std::optional<std::string> kept_waiting(const Site& site, const Job& job,
 
 void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& before,
                         queue::QueueReviewer& after) {
-    // Each fence delays the commit, so of a long queue only the first batch jobs get one.
+    // Each early exclude is an RPC that delays the commit, so in a long queue only the first batch
+    // jobs get one.
     constexpr std::size_t most_early_excludes = 200;
     if (job.cron || (job.batch && (job.on_hold || impact.losses.size() >= most_early_excludes)))
         return;
@@ -57,9 +59,9 @@ std::optional<std::string> why_stranded(const Site& site, const Job& job,
                                         const access::SiteReservations& native) {
     if (auto cause = after.misfit(job, inventory))
         return before.misfit(job, inventory) ? std::nullopt : cause;
-    auto wait = kept_waiting(site, job, after, inventory, native);
+    auto wait = blocking_reservation(site, job, after, inventory, native);
     const bool is_new = wait && !before.misfit(job, inventory) &&
-                        !kept_waiting(site, job, before, inventory, native);
+                        !blocking_reservation(site, job, before, inventory, native);
     return is_new ? wait : std::nullopt;
 }
 
@@ -78,10 +80,10 @@ void add_usable_nodes(Impact& impact, const Site& site, const Snapshot& before,
 }
 
 /// Finds the running jobs that are in the way of a change.
-class IntruderSearch {
+class ForeignJobSearch {
 public:
-    IntruderSearch(const Site& site, const Snapshot& before, const Snapshot& after,
-                   const State& added, const NodeSet& claimed, Time now)
+    ForeignJobSearch(const Site& site, const Snapshot& before, const Snapshot& after,
+                     const State& added, const NodeSet& claimed, Time now)
         : site_(site), before_(before), after_(after), now_(now) {
         for (const auto& node : claimed) moments_[node].push_back(now);
         for (const auto& [node, bookings] : added.bookings) {
@@ -153,8 +155,8 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     queue::QueueReviewer old_rules(site, std::move(was), moment),
         new_rules(site, std::move(is), moment);
 
-    IntruderSearch search(site, old_rules.snapshot(), new_rules.snapshot(), change.added, claimed,
-                          now);
+    ForeignJobSearch search(site, old_rules.snapshot(), new_rules.snapshot(), change.added, claimed,
+                            now);
     // A team that releases its last node is in only one of the two.
     const auto is_shown = [&](const Job& job) {
         return site.shows(job, old_rules.snapshot()) && site.shows(job, new_rules.snapshot());

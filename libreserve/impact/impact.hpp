@@ -25,17 +25,19 @@ struct Impact {
     std::size_t steered = 0;
     std::vector<Stranded> stranded;
     std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
-    std::size_t stranded_unseen = 0, intruders_unseen = 0;  ///< more, which a lead may not see
+    /// How many more there are of each that the caller, a team's lead, may not see.
+    std::size_t stranded_unseen = 0, intruders_unseen = 0;
 
-    /// Queued jobs to fence, each with the nodes that it loses at once.
+    /// The queued jobs that get an early exclude, each with the nodes that it loses at once.
     std::vector<std::pair<JobId, NodeSet>> losses;
 
     Names lines(Time now) const;
     output::Json json() const;
 };
 
-/// `claimed` are nodes on which to look for intruders even if the change does not touch them.
-/// `jobs` is empty while slurmctld is down. Counting usable nodes looks up every user.
+/// `claimed` are nodes on which to look for other teams' jobs even if the change does not touch
+/// them. `jobs` is empty while slurmctld is down. `counts_usable_nodes` is slow, since it looks up
+/// every user.
 Impact assess_impact(const Site& site, const State& before, const State& after,
                      const NodeSet& claimed, const NodeSet& nodes, const Inventory& inventory,
                      const Jobs& jobs, bool counts_usable_nodes);

@@ -21,7 +21,7 @@ std::vector<Partition> partitions_seen_in(const Inventory& inventory) {
     return partitions;
 }
 
-/// When none of the nodes is unreserved.
+/// The times at which none of these nodes is unreserved.
 std::vector<Window> times_all_taken(const Snapshot& snapshot, const NodeSet& nodes, Time now) {
     std::vector<Window> taken{{now}};
     for (const auto& node : nodes) {
@@ -56,9 +56,9 @@ LostPartitions::LostPartitions(const Site& site, const Snapshot& before, const S
         return !each.takes_users_jobs || contains(policy.exempt.partitions, each.name) ||
                contains(policy.scavenge.partitions, each.name);
     });
-    for (std::size_t place = 0; place < partitions_.size(); ++place) {
-        const NodeSet& nodes = partitions_[place].nodes;
-        for (const auto& node : nodes) places_of_node_[node].push_back(place);
+    for (std::size_t index = 0; index < partitions_.size(); ++index) {
+        const NodeSet& nodes = partitions_[index].nodes;
+        for (const auto& node : nodes) indexes_of_node_[node].push_back(index);
         all_taken_before_.push_back(times_all_taken(before, nodes, now));
         all_taken_after_.push_back(times_all_taken(after, nodes, now));
     }
@@ -72,34 +72,34 @@ LostPartitions::LostPartitions(const Site& site, const Snapshot& before, const S
     }
 }
 
-bool LostPartitions::has_unreserved(const Snapshot& snapshot, std::size_t place,
+bool LostPartitions::has_unreserved(const Snapshot& snapshot, std::size_t index,
                                     Time moment) const {
-    const auto& windows = (&snapshot == &before_ ? all_taken_before_ : all_taken_after_)[place];
+    const auto& windows = (&snapshot == &before_ ? all_taken_before_ : all_taken_after_)[index];
     return std::ranges::none_of(windows, [&](const Window& each) { return each.contains(moment); });
 }
 
-LostPartitions::Places LostPartitions::with_own_nodes(const Snapshot& snapshot, const Grant& grant,
-                                                      Time moment) const {
-    Places places;
+LostPartitions::Indexes LostPartitions::with_own_nodes(const Snapshot& snapshot, const Grant& grant,
+                                                       Time moment) const {
+    Indexes indexes;
     const Grant without_pool{.always_shared = grant.always_shared, .teams = grant.teams};
     for (const auto& node : permitted(snapshot, without_pool, moment)) {
-        if (const auto found = places_of_node_.find(node); found != places_of_node_.end())
-            places.insert(found->second.begin(), found->second.end());
+        if (const auto found = indexes_of_node_.find(node); found != indexes_of_node_.end())
+            indexes.insert(found->second.begin(), found->second.end());
     }
-    return places;
+    return indexes;
 }
 
-LostPartitions::Places LostPartitions::usable(const Snapshot& snapshot, const Grant& grant,
-                                              Time moment) {
-    Places places = with_own_nodes(snapshot, grant, moment);
+LostPartitions::Indexes LostPartitions::usable(const Snapshot& snapshot, const Grant& grant,
+                                               Time moment) {
+    Indexes indexes = with_own_nodes(snapshot, grant, moment);
     const Names& open_to_teams = snapshot.policy().overflow_partitions;
-    for (std::size_t place = 0; place < partitions_.size(); ++place) {
+    for (std::size_t index = 0; index < partitions_.size(); ++index) {
         const bool may_overflow =
-            !grant.teams.empty() && contains(open_to_teams, partitions_[place].name);
-        if ((grant.unreserved || may_overflow) && has_unreserved(snapshot, place, moment))
-            places.insert(place);
+            !grant.teams.empty() && contains(open_to_teams, partitions_[index].name);
+        if ((grant.unreserved || may_overflow) && has_unreserved(snapshot, index, moment))
+            indexes.insert(index);
     }
-    return places;
+    return indexes;
 }
 
 /// False only where Slurm's own settings plainly keep them out.
@@ -121,29 +121,31 @@ void LostPartitions::consider(const std::string& subject, const Members& members
     for (const auto& team : followed_by(teams_before, teams_after))
         moments.insert(boundaries_of_team_[team].begin(), boundaries_of_team_[team].end());
     moments.erase(forever);
-    Places said;
+    Indexes reported;
     for (const Time moment : moments) {
         const Decision is = decide_for_teams(after_, teams_after, moment);
-        if (is.verdict == Verdict::reject) continue;  // that has a warning of its own
-        Places kept = usable(after_, is.grant, moment);
+        // Being rejected everywhere has a warning of its own.
+        if (is.verdict == Verdict::reject) continue;
+        Indexes kept = usable(after_, is.grant, moment);
         // A job that needs a node which its team has lent is queued until that is back.
         for (const auto& node : after_.nodes_open_to(teams_after)) {
             const Booking* held = after_.holder(node, moment);
             if (held != nullptr && contains(teams_after, held->lender))
-                kept.insert(places_of_node_[node].begin(), places_of_node_[node].end());
+                kept.insert(indexes_of_node_[node].begin(), indexes_of_node_[node].end());
         }
         const Grant was = decide_for_teams(before_, teams_before, moment).grant;
-        const Places had_own = with_own_nodes(before_, was, moment);
-        std::map<bool, Places> lost;
-        for (const std::size_t place : usable(before_, was, moment)) {
-            const bool can_be_opened = has_unreserved(after_, place, moment);
-            // consider_pool speaks for all who lose it with its last unreserved node.
-            if (kept.contains(place) || (!can_be_opened && !had_own.contains(place))) continue;
-            if (may_admit(partitions_[place], members) && said.insert(place).second)
-                lost[can_be_opened].insert(place);
+        const Indexes had_own = with_own_nodes(before_, was, moment);
+        std::map<bool, Indexes> lost;
+        for (const std::size_t index : usable(before_, was, moment)) {
+            const bool can_be_opened = has_unreserved(after_, index, moment);
+            // If the partition is lost only because its last unreserved node is taken,
+            // consider_pool reports that once for everyone.
+            if (kept.contains(index) || (!can_be_opened && !had_own.contains(index))) continue;
+            if (may_admit(partitions_[index], members) && reported.insert(index).second)
+                lost[can_be_opened].insert(index);
         }
-        for (const auto& [can_be_opened, places] : lost)
-            losers_[{moment, can_be_opened, places}].push_back(subject);
+        for (const auto& [can_be_opened, indexes] : lost)
+            losers_[{moment, can_be_opened, indexes}].push_back(subject);
     }
 }
 
@@ -153,26 +155,26 @@ void LostPartitions::consider_pool(Time moment) {
                                 std::ranges::any_of(after_.state().teams, [](const auto& each) {
                                     return each.second.overflow;
                                 });
-    for (std::size_t place = 0; place < partitions_.size(); ++place) {
-        const Partition& partition = partitions_[place];
+    for (std::size_t index = 0; index < partitions_.size(); ++index) {
+        const Partition& partition = partitions_[index];
         if (!pool_has_users && !contains(policy.overflow_partitions, partition.name)) continue;
-        if (!has_unreserved(before_, place, moment) || has_unreserved(after_, place, moment) ||
+        if (!has_unreserved(before_, index, moment) || has_unreserved(after_, index, moment) ||
             !(partition.nodes & policy.always_shared).empty())
             continue;
-        Time& first = leaving_pool_.try_emplace(place, moment).first->second;
+        Time& first = leaving_pool_.try_emplace(index, moment).first->second;
         first = std::min(first, moment);
     }
 }
 
-std::string LostPartitions::describe_partitions(const Places& places) const {
+std::string LostPartitions::describe_partitions(const Indexes& indexes) const {
     Names names;
-    for (const std::size_t place : places) {
-        const Partition& partition = partitions_[place];
-        // first_few must not drop the one that a plain sbatch goes to.
+    for (const std::size_t index : indexes) {
+        const Partition& partition = partitions_[index];
+        // The default partition goes first, so that it is still named when the list is cut short.
         names.insert(partition.is_default ? names.begin() : names.end(),
                      partition.name + (partition.is_default ? " (the default)" : ""));
     }
-    return (places.size() == 1 ? "partition " : "partitions ") + first_few(names);
+    return (indexes.size() == 1 ? "partition " : "partitions ") + first_few(names);
 }
 
 Names LostPartitions::warnings(Time except_at) const {
@@ -180,7 +182,7 @@ Names LostPartitions::warnings(Time except_at) const {
     for (const auto& [loss, subjects] : losers_) {
         if (loss.moment == except_at) continue;
         Names listed = after_.policy().overflow_partitions;
-        for (const std::size_t place : loss.partitions) listed.push_back(partitions_[place].name);
+        for (const std::size_t index : loss.partitions) listed.push_back(partitions_[index].name);
         lines.push_back(fmt::format(
             "{} will have no node in {}{}, so {} jobs there will be rejected. {}",
             first_few(subjects), describe_partitions(loss.partitions),
@@ -191,14 +193,14 @@ Names LostPartitions::warnings(Time except_at) const {
                               join(listed, ", "), site_.policy_path())
                 : "No node there is unreserved, so overflow_partitions would not help"));
     }
-    std::map<Time, Places> by_moment;
-    for (const auto& [place, moment] : leaving_pool_) by_moment[moment].insert(place);
+    std::map<Time, Indexes> by_moment;
+    for (const auto& [index, moment] : leaving_pool_) by_moment[moment].insert(index);
     by_moment.erase(except_at);
-    for (const auto& [moment, places] : by_moment) {
+    for (const auto& [moment, indexes] : by_moment) {
         lines.push_back(fmt::format(
             "{} will have no unreserved node{}, so only teams that hold nodes there can use {}",
-            describe_partitions(places), describe(Window{moment}, now_),
-            places.size() == 1 ? "it" : "them"));
+            describe_partitions(indexes), describe(Window{moment}, now_),
+            indexes.size() == 1 ? "it" : "them"));
     }
     return lines;
 }

@@ -22,34 +22,35 @@ public:
     /// Everyone who uses the unreserved nodes, at a moment when some are taken.
     void consider_pool(Time moment);
 
-    /// Without those for one moment.
+    /// Leaves out the losses that begin at `except_at`.
     Names warnings(Time except_at) const;
 
 private:
-    using Places = std::set<std::size_t>;  ///< in partitions_
+    using Indexes = std::set<std::size_t>;  ///< in partitions_
 
     struct Loss {
         Time moment;
         bool can_be_opened;  ///< by overflow_partitions, since they have unreserved nodes
-        Places partitions;
+        Indexes partitions;
 
         bool operator<(const Loss& other) const;
     };
 
-    bool has_unreserved(const Snapshot& snapshot, std::size_t place, Time moment) const;
-    /// The always-shared ones count too.
-    Places with_own_nodes(const Snapshot& snapshot, const Grant& grant, Time moment) const;
-    Places usable(const Snapshot& snapshot, const Grant& grant, Time moment);
+    bool has_unreserved(const Snapshot& snapshot, std::size_t index, Time moment) const;
+    /// The partitions in which the grant gives a node other than an unreserved one: a team's, or an
+    /// always-shared one.
+    Indexes with_own_nodes(const Snapshot& snapshot, const Grant& grant, Time moment) const;
+    Indexes usable(const Snapshot& snapshot, const Grant& grant, Time moment);
     bool may_admit(const Partition& partition, const Members& members);
-    std::string describe_partitions(const Places& places) const;
+    std::string describe_partitions(const Indexes& indexes) const;
 
     const Site& site_;
     const Snapshot &before_, &after_;
     Time now_;
     std::vector<Partition> partitions_;
-    std::unordered_map<std::string, std::vector<std::size_t>> places_of_node_;
+    std::unordered_map<std::string, std::vector<std::size_t>> indexes_of_node_;
     std::map<std::string, std::set<Time>> boundaries_of_team_;
-    std::vector<std::vector<Window>> all_taken_before_, all_taken_after_;  ///< by place
+    std::vector<std::vector<Window>> all_taken_before_, all_taken_after_;  ///< by index
     std::map<Loss, Names> losers_;
     std::map<std::size_t, Time> leaving_pool_;
 };

@@ -14,8 +14,8 @@ using output::Json;
 
 namespace {
 
-/// The stored sums, and the time since the last sample. That is unobserved even while a watcher
-/// runs: only its next sample tells whether it could still see.
+/// The stored sums, plus the time since the last sample. That time counts as unobserved even while
+/// a watcher runs, since only its next sample will show that it was still watching.
 std::vector<UsageSpan> spans_during(const Policy& policy, const Window& period, Time now) {
     const store::Store store(policy.database, store::Connection::Use::read);
     const Inventory inventory = reservable_inventory(store.seen_nodes(), policy);
@@ -43,7 +43,7 @@ Json shares_json(const Shares& shares) {
     return fields;
 }
 
-/// Of the time that the team could have used, as far as it was observed.
+/// The share that the team used, of the observed time in which its nodes were in service.
 std::string percent_used(const Shares& shares) {
     const double usable = shares.team + shares.others + shares.idle;
     return usable > 0 ? fmt::format("{:.0f}%", 100 * shares.team / usable) : "";

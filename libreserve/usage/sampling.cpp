@@ -7,7 +7,8 @@
 namespace reserve::usage {
 namespace {
 
-/// Reports end at the last sample, so after a change the next comes sooner.
+/// How long a watcher goes without writing a sample while nothing changes. Reports end at the last
+/// sample, so the interval is short just after a change, and then grows.
 Time heartbeat(const Watch& watch, const store::Sample& last) {
     return std::clamp<Time>(last.time - watch.changed_at, 5, 20);
 }
@@ -45,28 +46,29 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(const Site& site
     return tenants;
 }
 
-UsageLook look_at_held_nodes(const Site& site, const State& state, const Nodes& nodes,
-                             Time last_sample) {
-    UsageLook look{.sample = {site.now()},
-                   .inventory = reservable_inventory(nodes.inventory(), site.policy())};
+Observation observe_held_nodes(const Site& site, const State& state, const Nodes& nodes,
+                               Time last_sample) {
+    Observation observed{.sample = {site.now()},
+                         .inventory = reservable_inventory(nodes.inventory(), site.policy())};
     const Snapshot snapshot = site.snapshot(state, nodes.names);
     // The queue may be long, and is not needed while nothing runs.
     const auto is_busy = [](const Node& node) { return node.cpus_used > 0; };
     ByNode<std::vector<NodeActivity::Tenant>> tenants;
     if (std::ranges::any_of(nodes.visible, is_busy))
-        tenants = tenants_of_held_nodes(site, snapshot, look.sample.time);
+        tenants = tenants_of_held_nodes(site, snapshot, observed.sample.time);
     for (const Node& node : nodes.visible) {
-        const Booking* holder = snapshot.holder(node.name, look.sample.time);
+        const Booking* holder = snapshot.holder(node.name, observed.sample.time);
         if (holder == nullptr) continue;
         const NodeActivity activity{node.traits.gpus, node.gpus_in_use,
                                     std::move(tenants[node.name]), node.in_service};
-        count_node(look.sample.counts, holder->team, activity);
+        count_node(observed.sample.counts, holder->team, activity);
         if (!activity.jobs.empty() || node.last_busy <= last_sample) {
-            count_node(look.settled, holder->team, activity);
+            count_node(observed.settled, holder->team, activity);
         }
     }
-    look.sample.time = site.now();  // an answer may have been long in coming
-    return look;
+    // Read the clock again, since slurmctld may have taken long to answer.
+    observed.sample.time = site.now();
+    return observed;
 }
 
 bool continues(const Watch* watch, const store::Sample& last) {
@@ -79,17 +81,18 @@ Time end_of(const store::Sample& last, const Watch* watch, Time now) {
                                             : last.time;
 }
 
-bool is_a_blink(Time gap, const UsageLook& look) {
-    return gap <= longest_blink + least_sample_spacing(look.inventory.size());
+bool is_negligible(Time gap, const Observation& observed) {
+    return gap <= longest_ignored_gap + least_sample_spacing(observed.inventory.size());
 }
 
-/// For the `gap` from the end of the last sample to the look.
-UsageByKey seen_between(const store::Sample& last, const UsageLook& look, Time gap,
+/// What counts as observed in the `gap` between the end of the last sample and this observation.
+/// Empty if the gap is too long to say anything about it.
+UsageByKey seen_between(const store::Sample& last, const Observation& observed, Time gap,
                         const Watch* watch) {
-    if (continues(watch, last) && is_a_blink(gap, look)) return last.counts;
+    if (continues(watch, last) && is_negligible(gap, observed)) return last.counts;
     const bool are_close = last.watched ? continues(watch, last) && gap <= longest_watched_gap
                                         : gap <= longest_sampled_gap;
-    return are_close ? common_usage(last.counts, look.settled) : UsageByKey{};
+    return are_close ? common_usage(last.counts, observed.settled) : UsageByKey{};
 }
 
 }  // namespace
@@ -100,34 +103,35 @@ Inventory reservable_inventory(Inventory inventory, const Policy& policy) {
 }
 
 UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes) {
-    return look_at_held_nodes(site, state, nodes, 0).sample.counts;
+    return observe_held_nodes(site, state, nodes, 0).sample.counts;
 }
 
-void record_usage(const store::Store& store, const UsageLook& look, const Watch* watch) {
+void record_usage(const store::Store& store, const Observation& observed, const Watch* watch) {
     const store::Connection& connection = store.connection();
     store::Transaction transaction(connection, store::Transaction::Kind::write);
-    const Time now = look.sample.time;
+    const Time now = observed.sample.time;
     store::Sample last = store::read_sample(connection);
     if (now < last.time) {
-        // After a short step back it is enough to count no time twice. After a long one, waiting
-        // for the clock to catch up would lose days.
+        // The clock has been set back. After a short step, wait until it has caught up, so that no
+        // time counts twice. After a long one, waiting would lose days, so start again from now.
         constexpr Time longest_wait = 3600;
         if (last.time - now <= longest_wait) return;
         store::forget_unobserved_after(connection, now);
         last = {now};
     }
-    // The clock may have been behind at the last sample, and right before that.
+    // If the clock was behind only while the last sample was taken, later usage is already stored.
+    // Start after that, so that no time counts twice.
     if (now - last.time > longest_watched_gap)
         last.time = std::max(last.time, store::end_of_usage(connection, now));
     const Time end = end_of(last, watch, now);
     const auto held = store::held_since_sample(connection, {last.time, now});
-    auto spans = account_for(held, look.inventory, {last.time, end}, last.counts);
-    for (auto& span : account_for(held, look.inventory, {end, now},
-                                  seen_between(last, look, now - end, watch))) {
+    auto spans = account_for(held, observed.inventory, {last.time, end}, last.counts);
+    for (auto& span : account_for(held, observed.inventory, {end, now},
+                                  seen_between(last, observed, now - end, watch))) {
         spans.push_back(std::move(span));
     }
     store::add_usage(connection, spans, now);
-    store::write_sample(connection, {now, watch != nullptr, look.sample.counts});
+    store::write_sample(connection, {now, watch != nullptr, observed.sample.counts});
     transaction.commit();
     connection.checkpoint();
 }
@@ -142,14 +146,15 @@ void sample_usage(const Site& site, const State& state, Watch* watch) {
     if (goes_on && site.now() >= last.time &&
         site.now() - last.time < least_sample_spacing(nodes->names.size()))
         return;
-    const UsageLook look = look_at_held_nodes(site, state, *nodes, last.time);
-    const Time now = look.sample.time, age = now - last.time;
-    const bool is_same = look.sample.counts == last.counts;
-    const bool quiet = goes_on ? age >= 0 && age < heartbeat(*watch, last) &&
-                                     is_a_blink(now - std::max(last.time, watch->seen_at), look)
-                               : age == 0 && watch == nullptr;
+    const Observation observed = observe_held_nodes(site, state, *nodes, last.time);
+    const Time now = observed.sample.time, age = now - last.time;
+    const bool is_same = observed.sample.counts == last.counts;
+    const bool quiet = goes_on
+                           ? age >= 0 && age < heartbeat(*watch, last) &&
+                                 is_negligible(now - std::max(last.time, watch->seen_at), observed)
+                           : age == 0 && watch == nullptr;
     if (!is_same || !(quiet || last.counts.empty()))
-        record_usage(*site.kept_store(store::Connection::Use::write), look, watch);
+        record_usage(*site.kept_store(store::Connection::Use::write), observed, watch);
     if (watch == nullptr) return;
     if (!is_same || !goes_on) watch->changed_at = now;
     watch->seen_at = now;

@@ -13,9 +13,11 @@ constexpr Time longest_watched_gap = 120;
 constexpr Time longest_sampled_gap = 660;
 
 /// What the held nodes are doing now.
-struct UsageLook {
+struct Observation {
     store::Sample sample;
-    UsageByKey settled;  ///< the same, less the empty nodes that were busy since the last sample
+    /// The sample's counts, less the nodes that are empty now but ran a job since the last sample:
+    /// those were not idle all the time in between.
+    UsageByKey settled;
     Inventory inventory;
 };
 
@@ -29,8 +31,8 @@ UsageByKey present_usage(const Site& site, const State& state, const Nodes& node
 /// counts as observed. A single sync leaves sampling to the watcher, if one is running.
 void sample_usage(const Site& site, const State& state, Watch* watch);
 
-/// The second half of that. Does nothing if a later sample is there already.
-void record_usage(const store::Store& store, const UsageLook& look, const Watch* watch);
+/// The part of sample_usage that writes. Does nothing if a later sample is there already.
+void record_usage(const store::Store& store, const Observation& observed, const Watch* watch);
 
 /// Without the nodes that nobody can hold.
 Inventory reservable_inventory(Inventory inventory, const Policy& policy);

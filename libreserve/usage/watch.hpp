@@ -6,19 +6,23 @@
 
 namespace reserve::usage {
 
-/// A watcher's last look holds for this long. It is Slurm's default MessageTimeout.
-constexpr Time longest_blink = 10;
+/// What a watcher last saw is assumed to stay true for this many seconds. It is Slurm's default
+/// MessageTimeout, which is as long as a healthy slurmctld may take to answer.
+constexpr Time longest_ignored_gap = 10;
 
 /// What a watcher has seen since the last sample. The database knows nothing of it until the next.
 struct Watch {
-    std::optional<Time> since;   ///< the end of the last break; absent during one
-    Time seen_at = 0;            ///< when the last sample was last seen to be right
-    Time changed_at = 0;         ///< when the counts last changed, or a break ended
-    bool is_up_to_date = false;  ///< the latest sync saw that it was right
+    /// Since when the watcher has watched without a break. Absent during a break.
+    std::optional<Time> since;
+    Time seen_at = 0;     ///< when the last sample was last seen to be right
+    Time changed_at = 0;  ///< when the counts last changed, or a break ended
+    /// Whether the latest sync confirmed the last sample.
+    bool is_up_to_date = false;
 
-    /// Slurm and the database are as they were before the latest sync.
+    /// Call when neither Slurm nor the database has changed since the latest sync, so that the last
+    /// sample is known to hold without a new one.
     void note_no_change(Time now) {
-        if (is_up_to_date && now - seen_at <= longest_blink) seen_at = now;
+        if (is_up_to_date && now - seen_at <= longest_ignored_gap) seen_at = now;
     }
 
     void note_break() {

@@ -24,7 +24,8 @@ access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, c
         Names teams;
         for (const auto& node : there) {
             const Booking* next = snapshot.holder(node, time);
-            // Without the database, every holder seems to stay for ever.
+            // Check the start too: without the database, the present holder seems to stay for ever
+            // and would be named as the next one.
             if (next != nullptr && next->window.start == time &&
                 site.viewer().sees_holder(next->team))
                 teams.push_back(next->team);

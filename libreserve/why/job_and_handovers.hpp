@@ -6,11 +6,13 @@
 /// What `why` says of nodes that are about to change hands.
 namespace reserve::why {
 
-/// Those of `suitable` that a barrier keeps the job off, and for whom they drain.
+/// The nodes among `suitable` that Slurm is draining for a handover that the job's time limit would
+/// reach into, with a clause that says who gets them and when.
 access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, const Job& job,
                                    const NodeSet& suitable);
 
-/// A sentence, if the job fits nodes that its team has coming.
+/// A sentence that says until when the job waits, if it fits none of the nodes that it may use now
+/// but does fit those that its team is to get.
 std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
                                                 const Inventory& inventory, const Job& job);
 

@@ -15,7 +15,8 @@ struct LimitKind {
     std::string_view setting;
     std::string_view unit;  ///< what the value counts, if no resource; * for minutes of one
     std::string_view scope;
-    bool of_one_job = false;  ///< so waiting does not help
+    /// Whether it limits each job by itself, so that waiting for others to end does not help.
+    bool of_one_job = false;
 };
 
 constexpr std::array<LimitKind, 21> limit_kinds{{
@@ -118,15 +119,15 @@ Limits limits_if_shown(const Site& site, const std::string& user) {
     }
 }
 
-/// The limits that Slurm's reason may mean.
-struct Suspects {
+/// The limits that may be the one meant, since Slurm's reason names only a kind of limit.
+struct Candidates {
     Names limits;
     bool some_are_hidden = false;
 };
 
-Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& limits,
-                      const std::vector<Partition>& partitions) {
-    Suspects found;
+Candidates qos_candidates(const Job& job, const LimitReason& reason, const Limits& limits,
+                          const std::vector<Partition>& partitions) {
+    Candidates found;
     for (const auto& name : job.needs.partitions) {
         const auto partition = std::ranges::find(partitions, name, &Partition::name);
         found.some_are_hidden |= partition == partitions.end();
@@ -147,15 +148,15 @@ Suspects qos_suspects(const Job& job, const LimitReason& reason, const Limits& l
     return found;
 }
 
-Suspects association_suspects(const Job& job, const std::string& user, const LimitReason& reason,
-                              const Limits& limits) {
+Candidates association_candidates(const Job& job, const std::string& user,
+                                  const LimitReason& reason, const Limits& limits) {
     const std::string_view setting = reason.kind->setting;
     const bool scaled =
         (setting == "GrpTRES" || setting == "MaxTRESPerJob") &&
         std::ranges::any_of(job.qos, [&](const auto& name) {
             return limits.qos.contains(name) && limits.qos.at(name).scales_associations;
         });
-    Suspects found;
+    Candidates found;
     auto chain = limits.chain(user, job.account,
                               job.needs.partitions.empty() ? "" : job.needs.partitions.front());
     // An account's Grp limits count for all below it together. Its Max ones are only inherited.
@@ -181,11 +182,11 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
     const auto reason = parse_limit_reason(job.reason);
     if (!reason) return std::nullopt;
     const LimitKind& kind = *reason->kind;
-    const auto [suspects, some_are_hidden] = reason->of_association
-                                                 ? association_suspects(job, user, *reason, limits)
-                                                 : qos_suspects(job, *reason, limits, partitions);
+    const auto [candidates, some_are_hidden] =
+        reason->of_association ? association_candidates(job, user, *reason, limits)
+                               : qos_candidates(job, *reason, limits, partitions);
     const char* opening = opening_for(kind);
-    if (suspects.empty()) {
+    if (candidates.empty()) {
         const std::string owner =
             reason->of_association ? "account " + job.account +
                                          (kind.setting.starts_with("Grp") ? " or one above it" : "")
@@ -195,8 +196,8 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
                            kind.setting);
     }
     return fmt::format(
-        "{} {}: {}{}.", opening, suspects.size() > 1 ? "one of these limits" : "a limit",
-        join(suspects, "; "),
+        "{} {}: {}{}.", opening, candidates.size() > 1 ? "one of these limits" : "a limit",
+        join(candidates, "; "),
         some_are_hidden ? ". Or it is one of that kind that Slurm does not show you" : "");
 }
 

@@ -26,8 +26,8 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
     return access::describe_broken(states, out);
 }
 
-/// Why a job does not fit what is free of `in_use`. `unsuitable` has those that can give it
-/// nothing.
+/// Why a job does not fit the free part of the nodes `in_use`. `unsuitable` lists, by reason, the
+/// nodes that have nothing to give it.
 std::string explain_busy(const Job& job, const NodeSet& in_use,
                          std::map<fit::Reason, NodeSet> unsuitable, NodeAccess access) {
     const std::string policy =
@@ -55,7 +55,8 @@ std::string explain_busy(const Job& job, const NodeSet& in_use,
                        busy.brief(), verb, full.empty() ? "too full" : "full");
 }
 
-/// PrivateData can hide a suspended job, so this does not say which of the two it is.
+/// For nodes whose GPUs are allocated though no job runs there. PrivateData can hide a suspended
+/// job, so this names both possible causes.
 std::string explain_lost_gpus(const NodeSet& full_but_empty) {
     if (full_but_empty.empty()) return "";
     return fmt::format(
@@ -69,14 +70,14 @@ class WaitExplainer {
 public:
     WaitExplainer(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
                   const Nodes& nodes, const access::SiteReservations& native, const Job& job,
-                  bool rules_are_whole)
+                  bool rules_from_database)
         : site_(site),
           rules_(rules),
           line_(line),
           nodes_(nodes),
           native_(native),
           job_(job),
-          rules_are_whole_(rules_are_whole),
+          rules_from_database_(rules_from_database),
           enforced_(site.policy().mode == Mode::enforce && site.controller().runs_our_plugin()),
           resources_(nodes, site.controller().counts_memory),
           partitions_(site.view().partitions()),
@@ -87,7 +88,7 @@ public:
 
     /// Why it could not start even if all of its nodes were idle.
     std::optional<std::string> explain_lack_of_nodes(const NodeSet& allowed) {
-        if (enforced_ && rules_are_whole_) {
+        if (enforced_ && rules_from_database_) {
             if (const auto coming =
                     explain_coming_nodes(site_, rules_, resources_.inventory(), job_))
                 return *coming + other_account(false);
@@ -101,7 +102,7 @@ public:
 
     std::string explain(const NodeSet& allowed) {
         if (const auto lack = explain_lack_of_nodes(allowed)) return *lack;
-        if (enforced_ && rules_are_whole_ &&
+        if (enforced_ && rules_from_database_ &&
             rules_.review(job_).status == queue::Review::Status::stale) {
             return "It has not been steered since the last change. An administrator can run: "
                    "reservectl sync";
@@ -246,7 +247,8 @@ private:
     /// A sentence about another account of the owner's whose nodes fit the job, if there is one.
     std::string other_account(bool must_have_room) {
         const Viewer& viewer = site_.viewer();
-        if (viewer.is_limited && viewer.uid != job_.uid) return "";  // it may be another team's
+        // The owner's other account may belong to a team that the viewer is not in.
+        if (viewer.is_limited && viewer.uid != job_.uid) return "";
         if (!enforced_ || access::nodes_of_own_reservations(native_, job_)) return "";
         for (const auto& account :
              access::other_accounts(site_, rules_.snapshot(), partitions_, job_)) {
@@ -254,7 +256,8 @@ private:
             key.account = account;
             const Grant grant = rules_.decision(key).grant;
             // Without the database, an account that seems to be in no team may be in one.
-            if (grant == rules_.decision(job_).grant || (!rules_are_whole_ && grant.teams.empty()))
+            if (grant == rules_.decision(job_).grant ||
+                (!rules_from_database_ && grant.teams.empty()))
                 continue;
             NodeSet there = rules_.allowed_nodes(key)->allowed & in_partitions_;
             if (must_have_room) {
@@ -276,12 +279,12 @@ private:
     const Nodes& nodes_;
     const access::SiteReservations& native_;
     const Job& job_;
-    bool rules_are_whole_, enforced_;
+    bool rules_from_database_, enforced_;
     fit::Resources resources_;
     std::vector<Partition> partitions_;
     NodeSet in_partitions_;
-    /// With no partitions, since in_partitions_ stands for them: the inventory lacks sleeping cloud
-    /// nodes, and the partitions that PrivateData hides.
+    /// What the job needs, less its partitions. Those are checked against in_partitions_ instead,
+    /// because the inventory lacks sleeping cloud nodes and the partitions that PrivateData hides.
     fit::Demand demand_;
 };
 
@@ -289,8 +292,8 @@ private:
 
 std::string explain_wait(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
                          const Nodes& nodes, const access::SiteReservations& native, const Job& job,
-                         const NodeSet& allowed, bool rules_are_whole) {
-    WaitExplainer explainer(site, rules, line, nodes, native, job, rules_are_whole);
+                         const NodeSet& allowed, bool rules_from_database) {
+    WaitExplainer explainer(site, rules, line, nodes, native, job, rules_from_database);
     if (queue::pending_reason(job, rules.now()) != PendingReason::held)
         return explainer.explain(allowed);
     // Slurm accepts a held job whether it fits or not, so sbatch has said nothing of that.

@@ -6,10 +6,10 @@
 
 namespace reserve::why {
 
-/// What a queued job waits for, as a sentence. `allowed` is where the rules let it run, and
-/// `rules_are_whole` says that they come from the database.
+/// What a queued job waits for, as a sentence. `allowed` is where the rules let it run.
+/// Without `rules_from_database` they are a guess from the nodes' features, and less is said.
 std::string explain_wait(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
                          const Nodes& nodes, const access::SiteReservations& native, const Job& job,
-                         const NodeSet& allowed, bool rules_are_whole);
+                         const NodeSet& allowed, bool rules_from_database);
 
 }  // namespace reserve::why

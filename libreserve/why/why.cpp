@@ -96,7 +96,8 @@ public:
                                                           : "over";
         if (job.stage == Job::Stage::running) result.running_on = job.nodes;
         if (job.stage == Job::Stage::queued) {
-            if (known_.source != KnownState::Source::database) correct_by_the_list(result, job);
+            if (known_.source != KnownState::Source::database)
+                correct_from_exclude_list(result, job);
             result.waits_for = explain_wait(site_, rules_, line_, *nodes_, native_, job,
                                             result.allowed.value_or(nodes_->names),
                                             known_.source == KnownState::Source::database);
@@ -110,7 +111,8 @@ public:
 private:
     Names teams_of(const Job& job) { return site_.teams_of(job, rules_.snapshot()); }
 
-    /// The nodes' features name the holders, but not who is in their teams.
+    /// Without the database the holders are read from the nodes' features, which do not say who is
+    /// in each team. A user who seems to be in no team may then be in one.
     bool may_be_in_an_unknown_team(const Decision& decision) const {
         const bool seems_in_none =
             decision.rule == Rule::shared_pool || decision.rule == Rule::denied;
@@ -161,27 +163,28 @@ private:
         result.partitions = job.needs.partitions;
     }
 
-    /// Where Slurm would let the job run if it had no list.
-    NodeSet reach_of(const Job& job) {
-        NodeSet reach = access::nodes_of_partitions(partitions_, job).value_or(nodes_->names);
+    /// Where Slurm would let the job run if it excluded no nodes.
+    NodeSet reachable_nodes(const Job& job) {
+        NodeSet reachable = access::nodes_of_partitions(partitions_, job).value_or(nodes_->names);
         const bool in_pool = contains(job.reservations, steering::marker::pool_reservation);
         for (const auto& native : site_.view().reservations()) {
             const bool inside = !in_pool && contains(job.reservations, native.name);
             if (native.name == steering::marker::wide_reservation &&
                 (job.reservations.empty() || in_pool))
-                reach = reach - native.nodes;
+                reachable = reachable - native.nodes;
             if (native.name != steering::marker::wide_reservation && inside)
-                reach = reach & native.nodes;
+                reachable = reachable & native.nodes;
         }
-        return reach;
+        return reachable;
     }
 
-    /// Without the database we may have the wrong team, but the job's list shows what the plugin
-    /// decided.
-    void correct_by_the_list(Explanation& result, const Job& job) {
+    /// Without the database we may have guessed the wrong team. The nodes that the job excludes
+    /// show what the plugin really decided, so they overrule the guess.
+    void correct_from_exclude_list(Explanation& result, const Job& job) {
         if (site_.policy().mode != Mode::enforce) return;
         const auto parts = steering::ExcludeList::split(job.exclude);
-        const NodeSet open = reach_of(job) - nodes_named_in(parts ? parts->ours : job.exclude);
+        const NodeSet open =
+            reachable_nodes(job) - nodes_named_in(parts ? parts->ours : job.exclude);
         if (result.allowed && result.allowed->includes(open) && !open.empty()) return;
         result.allowed = open;
         result.teams.clear();

@@ -46,7 +46,7 @@ struct Meter {
         store.commit({}, edit, [&] { return today + after; });
     }
     void look(Time after, int busy, std::optional<Time> watched_since = today, bool calm = true) {
-        usage::UsageLook seen{{today + after}, {}, inventory};
+        usage::Observation seen{{today + after}, {}, inventory};
         NodeActivity node{{{"h100", 4}}, {{"h100", busy}}};
         if (busy > 0) node.jobs.push_back({true});
         count_node(seen.sample.counts, "vision", node);
