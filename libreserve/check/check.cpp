@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 
 #include "base/choice.hpp"
-#include "check/check_partitions.hpp"
-#include "check/check_starts.hpp"
 #include "config/policy_follower.hpp"
 #include "output/json.hpp"
 #include "rules/holders.hpp"

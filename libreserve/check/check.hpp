@@ -28,14 +28,25 @@ struct Findings {
 /// Runs every check that is possible, with slurmctld up or down. Changes nothing.
 Findings check(Site& site);
 
-// The single checks.
+// The single checks. These three have a file each.
 void check_gate(Site& site, const Controller& settings, Findings& findings);
+void check_scavenging(Site& site, Findings& findings);
+void check_spank(Site& site, Findings& findings);
+// check_storage.cpp
+void check_database_access(Site& site, Findings& findings);
 void check_disks(Site& site, Findings& findings);
 void check_locks(Site& site, Findings& findings);
-void check_database_access(Site& site, Findings& findings);
-void check_scavenging(Site& site, Findings& findings);
-void check_site_reservations(Site& site, const State& state, Findings& findings);
-void check_spank(Site& site, Findings& findings);
+// check_partitions.cpp
+/// Reports each name under `overflow_partitions` that is no partition, and each partition with
+/// ExclusiveTopo. Needs slurmctld.
+void check_partitions(Site& site, Findings& findings);
+/// Reports each partition in which the rules leave no node to some whom Slurm lets in.
+void check_lockouts(Site& site, const State& state, Findings& findings);
+// check_starts.cpp
+/// Whether slurm.conf lets a team's job start at once.
+void check_scheduler(Site& site, Findings& findings);
+/// Takes a few seconds if it finds a job that fits, to see whether that is about to start.
+void check_kept_waiting(Site& site, Findings& findings);
 // check_slurm_settings.cpp
 void check_slurm_settings(Site& site, Findings& findings);
 void check_federation(Site& site, Findings& findings);
@@ -46,6 +57,7 @@ void check_node_sets(Site& site, Findings& findings);
 void check_failed_nodes(Site& site, const State& state, Findings& findings);
 void check_lost_gpus(Site& site, Findings& findings);
 void check_handovers(Site& site, const State& state, Findings& findings);
+void check_site_reservations(Site& site, const State& state, Findings& findings);
 void check_notify(Site& site, Findings& findings);
 
 /// What makes the locks of a mount local to this machine, with the remedy; nothing if we know of

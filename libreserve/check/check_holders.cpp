@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "access/broken_nodes.hpp"
+#include "access/clashes.hpp"
 #include "base/descriptor.hpp"
 #include "check/check.hpp"
 #include "model/series.hpp"
@@ -110,6 +111,15 @@ void check_notify(Site& site, Findings& findings) {
                                  waiting.front().last_failure),
                      "Fix the command: its output is in the watcher's log. Each event is tried "
                      "again within an hour");
+}
+
+/// Advice, since a site may well mean it, and monitoring should not fail for planned maintenance.
+void check_site_reservations(Site& site, const State& state, Findings& findings) {
+    if (site.policy().mode == Mode::off) return;
+    for (const auto& [message, fix] :
+         access::find_clashes(site, access::SiteReservations::read(site), state))
+        findings.advise("slurm-reservation", message,
+                        fix.empty() ? "Tell those who hold the nodes" : fix);
 }
 
 }  // namespace reserve::check

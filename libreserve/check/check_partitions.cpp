@@ -1,10 +1,9 @@
-#include "check/check_partitions.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "access/usable_nodes.hpp"
+#include "check/check.hpp"
 
 namespace reserve::check {
 

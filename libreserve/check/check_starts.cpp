@@ -1,7 +1,6 @@
-#include "check/check_starts.hpp"
-
 #include <fmt/format.h>
 
+#include "check/check.hpp"
 #include "cluster/scheduler_settings.hpp"
 #include "starter/boosts.hpp"
 #include "starter/kept_waiting.hpp"

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/assert.hpp"
 #include "impact/lost_partitions.hpp"
 #include "rules/holders.hpp"
 
@@ -38,6 +39,7 @@ std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& aft
     std::vector<Handover> found;
     for (const auto& node : change.booked_nodes()) {
         const std::set<Time> moments = change.moments_of(node, now);
+        RESERVE_ASSERT(!moments.empty());
         for (auto at = moments.begin(), next = std::next(at); next != moments.end(); at = next++) {
             const Booking *was = before.holder(node, *at), *is = after.holder(node, *at);
             if (differ_in_holder(was, is) ||

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "access/slurm_access.hpp"
+#include "base/assert.hpp"
 
 namespace reserve::impact {
 namespace {
@@ -74,6 +75,7 @@ LostPartitions::LostPartitions(const Site& site, const Snapshot& before, const S
 
 bool LostPartitions::has_unreserved(const Snapshot& snapshot, std::size_t index,
                                     Time moment) const {
+    RESERVE_ASSERT(&snapshot == &before_ || &snapshot == &after_);
     const auto& windows = (&snapshot == &before_ ? all_taken_before_ : all_taken_after_)[index];
     return std::ranges::none_of(windows, [&](const Window& each) { return each.contains(moment); });
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
+
 namespace reserve::output {
 namespace {
 
@@ -28,6 +30,7 @@ std::string Table::str(TableStyle style) const {
     lines.insert(lines.end(), rows.begin(), rows.end());
     std::vector<std::size_t> widths(header.size());
     for (auto& line : lines) {
+        RESERVE_ASSERT(line.size() <= header.size());
         for (std::size_t i = 0; i < line.size(); ++i) {
             line[i] = table_cell(line[i], style);
             widths[i] = std::clamp(characters_in(line[i]), widths[i], widest_column);

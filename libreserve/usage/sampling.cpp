@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "queue/queue_review.hpp"
 
 namespace reserve::usage {
@@ -123,6 +124,7 @@ void record_usage(const store::Store& store, const Observation& observed, const 
     // Start after that, so that no time counts twice.
     if (now - last.time > longest_watched_gap)
         last.time = std::max(last.time, store::end_of_usage(connection, now));
+    RESERVE_ASSERT(last.time <= now);
     const Time end = end_of(last, watch, now);
     const auto held = store::held_since_sample(connection, {last.time, now});
     auto spans = account_for(held, observed.inventory, {last.time, end}, last.counts);

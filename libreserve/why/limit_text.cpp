@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/assert.hpp"
 #include "starter/reached_limit.hpp"
 
 namespace reserve::why {
@@ -213,10 +214,10 @@ std::optional<std::string> explain_reached_limit(const Site& site, const Job& jo
     const auto reached =
         starter::reached_limit(job, user, limits_if_shown(site, user), site.view().partitions());
     if (!reached) return std::nullopt;
-    const LimitKind& kind =
-        *std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);
-    return fmt::format("{} a limit: {}.", opening_for(kind),
-                       describe_limit(reached->owner, reached->user, kind, reached->limit));
+    const auto* kind = std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);
+    RESERVE_ASSERT(kind != limit_kinds.end());
+    return fmt::format("{} a limit: {}.", opening_for(*kind),
+                       describe_limit(reached->owner, reached->user, *kind, reached->limit));
 }
 
 }  // namespace reserve::why

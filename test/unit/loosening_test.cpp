@@ -1,5 +1,5 @@
 // What the site has set up in Slurm must hold for a steered job too.
-#include "check/check_partitions.hpp"
+#include "check/check.hpp"
 #include "steering/admission.hpp"
 #include "steering/markers.hpp"
 #include "unit/rules_support.hpp"

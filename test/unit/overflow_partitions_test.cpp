@@ -1,4 +1,4 @@
-#include "check/check_partitions.hpp"
+#include "check/check.hpp"
 #include "simulation/world.hpp"
 #include "steering/admission.hpp"
 #include "unit/rules_support.hpp"
