@@ -121,7 +121,7 @@ Json ReservationList::json() const {
     for (const FoldedGroup& line : lines_) {
         const Booking& terms = line.terms;
         const Origin& origin = line.origin;
-        Json lent = Json::array();
+        Json::array_t lent;
         for (const auto& [loan, nodes] : loans_out_of(line)) {
             lent.push_back({{"id", loan.reservation},
                             {"team", loan.team},
