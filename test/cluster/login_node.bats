@@ -95,43 +95,11 @@ COMMANDS
   same "$(reach bob)" 'gpu[1-2]'
 }
 
-@test "every command that writes is refused to members and strangers, and most to leads" {
-  id=$(id_of vision)
-  change=$(last_change .change)
-  reservectl export >"$lab/site.yaml"
-  tried=()
-  while read -r lead_gets words; do
-    read -ra words <<<"$words"
-    tried+=("${words[*]}")
-    for user in bob carol dave; do run -4 login "$user" reservectl "${words[@]}"; done
-    run "-$lead_gets" login alice reservectl "${words[@]}" --dry-run
-  done <<COMMANDS
-0 loan gpu1 --to guests --time 60
-0 update $id --end -1-0
-0 update $id --no-lend
-0 release vision gpu2
-0 undo $((change - 2))
-4 update $id --end +1-0
-4 reserve vision cpu1
-4 replace gpu1 --with gpu4
-4 apply -f $lab/site.yaml
-4 team set vision --leads bob
-4 team add vision --users dave
-4 team drop beta --accounts speech
-4 team remove beta
-4 weight gpu1 5
-4 feature add gpu1 fast
-4 feature remove gpu1 fast
-4 retire cpu2
-4 sync
-4 setup
-4 restore $lab/site.yaml
-COMMANDS
-  same "$(last_change .change)" "$change"
-  while read -r command; do
-    # shellcheck disable=SC2086 # one word or two
-    [[ $(reservectl $command --help) != *'change nothing'* ]] || has "$(printf '|%s' "${tried[@]}")" "|$command"
-  done < <(reservectl --help | grep -oP '^  \K[a-z]+( [a-z]+)?(?=  )')
+@test "a command that only runs on the controller is refused to a lead" {
+  for command in sync setup "restore $lab/backup"; do
+    # shellcheck disable=SC2086 # words
+    run -4 login alice reservectl $command
+  done
 }
 
 @test "a coordinator leads for as long as slurmdbd says so" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# apply, undo, and the imports that need no accounting.
+# apply, and the imports that need no accounting.
 # bats file_tags=any_release
 
 # shellcheck source=reservation_helpers.bash
@@ -43,39 +43,6 @@ last_change() { reservectl history --last 1 --json | jq '.history[0].change'; }
   same "$(reach carol)" 'cpu[1-2],gpu[3-4]'
   same "$(node_field cpu1 Weight)" 10
   has "$(node_field cpu1 AvailableFeatures)" fast
-}
-
-@test "a bad, empty or cut-off manifest changes nothing" {
-  reservectl apply -f site.yaml
-  reservectl export >export.yaml
-  printf 'reservations:\n- {team: guests, nodes: cpu1}\n- {team: guests, nodes: gpu9}\n' >bad.yaml
-  run -2 reservectl apply -f bad.yaml --prune
-  has "$output" 'bad.yaml:3: unknown node gpu9'
-  run -3 reservectl apply -f <(sed s/gpu9/gpu1/ bad.yaml)
-  has "$output" ':3: gpu1 is held by vision'
-  run -2 reservectl apply -f - --prune </dev/null
-  has "$output" 'the manifest is empty'
-  run -2 reservectl apply -f <(head -n 6 export.yaml) --prune
-  has "$output" 'the manifest is cut off'
-  run -4 as alice reservectl apply -f - <site.yaml
-  same "$(reservectl export)" "$(<export.yaml)"
-}
-
-@test "undo reverses a change in Slurm too, and refuses when a later one conflicts" {
-  applied=$(reservectl apply -f site.yaml --json | jq .change)
-  moved=$(reservectl reserve guests gpu2 --from vision --json | jq .change)
-  run -3 reservectl undo "$applied"
-  has "$output" "reservectl undo $moved"
-  reservectl undo "$moved" --dry-run
-  same "$(last_change)" "$moved"
-  reservectl undo "$moved"
-  same "$(reach alice)" 'gpu[1-2]'
-  reservectl undo "$applied"
-  prints "" holdings
-  same "$(node_field cpu1 Weight)" 1
-  same "$(reservectl undo "$applied" --json | jq .changed)" false
-  same "$(last_change)" $((moved + 2))
-  run -2 reservectl undo 9999
 }
 
 @test "import partitions reads the live cluster and slurm.conf alike, and changes nothing" {

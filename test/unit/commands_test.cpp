@@ -147,6 +147,76 @@ TEST_CASE_METHOD(Commands, "applying twice, or applying an export, changes nothi
     CHECK(listed({"team", "nodes"}) == R"(["beta","n7","guests","n1"])");
 }
 
+TEST_CASE_METHOD(Commands, "a bad, empty or cut-off manifest changes nothing") {
+    run("apply -f -", {.file = site_manifest});
+    const std::string exported = run("export");
+    const std::string start =
+        "reservations:\n- {team: guests, nodes: n1}\n- {team: guests, nodes: ";
+    CHECK_THAT(refusal("apply -f bad.yaml --prune", {.file = start + "n99}\n"}),
+               mentions("exit 2: ") && mentions("bad.yaml:3: unknown node n99"));
+    CHECK_THAT(refusal("apply -f bad.yaml", {.file = start + "n5}\n"}),
+               mentions("exit 3: ") && mentions("bad.yaml:3: n5 is held by vision"));
+    CHECK_THAT(refusal("apply -f - --prune"),
+               mentions("exit 2: ") && mentions("the manifest is empty"));
+    CHECK_THAT(refusal("apply -f - --prune",
+                       {.file = exported.substr(0, exported.find("\nreservations:") + 1)}),
+               mentions("exit 2: ") && mentions("the manifest is cut off"));
+    CHECK(run("export") == exported);
+}
+
+TEST_CASE_METHOD(Commands,
+                 "undo reverses a manifest in Slurm too, unless a later change conflicts") {
+    const auto weight = [&] { return world.slurm.nodes.find("n1")->weight; };
+    const auto first_weight = weight();
+    run("apply -f -", {.file = site_manifest});
+    CHECK(weight() == 10);
+    run("reserve guests n6 --from vision");
+    CHECK_THAT(refusal("undo 1"), mentions("exit 3: ") && mentions("reservectl undo 2"));
+    run("undo 2 --dry-run");
+    CHECK(json("undo 2").at("change") == 3);
+    CHECK(json("undo 1").at("change") == 4);
+    CHECK(run("list -n").empty());
+    CHECK(weight() == first_weight);
+    CHECK(json("undo 1").at("changed") == false);
+    CHECK_THAT(refusal("undo 9999"), mentions("exit 2: "));
+}
+
+TEST_CASE_METHOD(TwoTeams, "every command that writes is refused to users, and most to leads") {
+    REQUIRE(reservectl(world, "update 1 --reason another").exit == 0);  // change 6
+    const std::string exported = reservectl(world, "export").out;
+    const std::map<std::string, int> exit_for_lead{{"loan n1 --to guests --time 60", 0},
+                                                   {"update 1 --end -1-0", 0},
+                                                   {"update 1 --no-lend", 0},
+                                                   {"release vision n1", 0},
+                                                   {"undo 6", 0},
+                                                   {"update 1 --end +1-0", 4},
+                                                   {"reserve vision n8", 4},
+                                                   {"replace n1 --with n8", 4},
+                                                   {"apply -f -", 4},
+                                                   {"team set vision --leads bob", 4},
+                                                   {"team add vision --users dave", 4},
+                                                   {"team drop speech --accounts speech", 4},
+                                                   {"team remove speech", 4},
+                                                   {"weight n1 5", 4},
+                                                   {"feature add n1 fast", 4},
+                                                   {"feature remove n1 fast", 4},
+                                                   {"retire n8", 4}};
+    std::string tried;
+    for (const auto& [line, exit] : exit_for_lead) {
+        CAPTURE(line);
+        for (const char* user : {"bob", "carol", "dave"})
+            CHECK(reservectl(world, line, {.user = user, .file = exported}).exit == 4);
+        CHECK(reservectl(world, line + " --dry-run", {.user = "alice", .file = exported}).exit ==
+              exit);
+        tried += "|" + line;
+    }
+    CHECK(reservectl(world, "export").out == exported);
+    for (const cli::Command& command : cli::all_commands()) {
+        if (command.kind == cli::Command::Kind::write && command.runs == cli::Command::Runs::served)
+            CHECK_THAT(tried, mentions("|" + command.name));
+    }
+}
+
 TEST_CASE_METHOD(Commands, "the options of history filter by team, node and time") {
     run("reserve guests n2 --reason", {.more_words = {"ticket 7"}});
     run("weight n8 5");
