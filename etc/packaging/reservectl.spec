@@ -29,13 +29,7 @@
 # No test runs on a build with link-time optimisation.
 %global _lto_cflags %{nil}
 
-# Installing enables and starts nothing, whatever systemd's presets say. An upgrade restarts what runs.
-%define after_install() \
-if [ -d /run/systemd/system ]; then \
-  systemctl daemon-reload || : \
-  [ $1 -eq 1 ] || systemctl try-restart %1 || : \
-fi \
-%{nil}
+# Installing enables and starts nothing, whatever systemd's presets say.
 %define before_removal() \
 if [ $1 -eq 0 ] && [ -d /run/systemd/system ]; then \
   systemctl disable --now %1 || : \
@@ -72,6 +66,7 @@ BuildRequires:  slurm-devel >= 22.05
 %endif
 # Loaded when first used, so rpm does not see it.
 Requires:       libcurl
+Requires:       tzdata
 
 %description
 Once a team holds nodes, its jobs run only there and nobody else's do, while
@@ -138,6 +133,7 @@ cmake --build build %{?_smp_mflags}
 %install
 DESTDIR=%{buildroot} cmake --install build
 mkdir -p %{buildroot}%{_sysconfdir}/dnf/protected.d
+install -D -t %{buildroot}%{_libexecdir}/%{name}-controller etc/packaging/restart-services
 for part in controller prep node; do
   install -D -t %{buildroot}%{_libexecdir}/%{name}-$part etc/packaging/refuse-removal
   # Or dnf --allowerasing would make way for an upgrade of Slurm by removing the plugin.
@@ -150,8 +146,9 @@ if [ -e %{_libexecdir}/%{name}-controller/refuse-removal ]; then
 %refuse_removal controller
 fi
 
-%post controller
-%after_install reservectl-sync.service
+# Not in %%post, which runs before the server's new files are in place.
+%posttrans controller
+%{_libexecdir}/%{name}-controller/restart-services
 
 %preun controller
 %refuse_removal controller
@@ -167,7 +164,7 @@ fi
 %refuse_removal node
 
 %post web
-%after_install reserve-web.service
+[ ! -d /run/systemd/system ] || systemctl daemon-reload || :
 
 %preun web
 %before_removal reserve-web.service

@@ -51,6 +51,18 @@ name_our_plugins() {
   echo 'required spank_reserve.so' >/etc/slurm/plugstack.conf
 }
 
+pretend_both_services_run() {
+  mkdir -p /run/systemd/system
+  rm -f /usr/bin/systemctl /usr/sbin/policy-rc.d "$work/systemctl.log"
+  printf '#!/bin/sh\necho "$*" >>%s\n' "$work/systemctl.log" | install /dev/stdin /usr/bin/systemctl
+}
+
+restarted_in_order() {
+  rm -r /run/systemd/system
+  same "$(grep -E '(start|stop) ' "$work/systemctl.log" | xargs)" \
+    'stop reserve-web.service restart reservectl-sync.service start reserve-web.service'
+}
+
 # empty_deb NAME VERSION [DEPENDS]
 empty_deb() {
   mkdir -p "$work/empty/DEBIAN"
@@ -91,6 +103,7 @@ deb_release() { dpkg-query -W -f '${source:Upstream-Version}' "$1"; }
 
 @test "apt keeps Slurm back on a controller until our packages are rebuilt, and removes none" {
   empty_deb libcurl4 1
+  empty_deb tzdata 1
   offer_slurm_debs $old
   offer_our_debs $old
   apt-get install -y slurmd reservectl-controller reservectl-node
@@ -102,7 +115,9 @@ deb_release() { dpkg-query -W -f '${source:Upstream-Version}' "$1"; }
   prints 'reservectl reservectl-controller reservectl-node reservectl-prep' installed_debs
 
   offer_our_debs $patched
+  pretend_both_services_run
   apt-get dist-upgrade -y
+  restarted_in_order
   prints $patched deb_release slurmctld
   has "$(dpkg-query -W reservectl-controller)" "$version+slurm$patched"
 }
@@ -166,9 +181,12 @@ installed_rpms() { rpm -qa --qf '%{NAME}\n' 'reservectl*' | LC_ALL=C sort | xarg
   mkdir -p /usr/include/slurm
   echo '#define SLURM_VERSION_NUMBER 0x160508' >/usr/include/slurm/slurm_version.h
   env -C "$work/dnf" "$tree/etc/packaging/build-rpms" --quiet --nodeps --define 'debug_package %{nil}'
-  empty_rpm system 9 'Provides: /bin/sh coreutils grep sed libcurl'
+  empty_rpm system 9 'Provides: /bin/sh coreutils grep sed libcurl tzdata'
   offer_slurm_rpms $old
   dnf install reservectl-controller reservectl-node
+  pretend_both_services_run
+  dnf reinstall reservectl-controller
+  restarted_in_order
   name_our_plugins
   offer_slurm_rpms $patched
   run ! dnf install --allowerasing slurm-slurmctld-$patched

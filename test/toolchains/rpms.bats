@@ -40,10 +40,14 @@ setup_file() {
   local libraries
   build_rpms "$work/usual"
   mapfile -t libraries < <(rpm -qpR "$work"/usual/*.rpm | grep -E '\.so|^rtld' | grep -v ^libslurm | sort -u)
-  rpm -i "$(stand_in system 9 /bin/sh coreutils grep sed libcurl "${libraries[@]}")"
+  rpm -i "$(stand_in system 9 /bin/sh coreutils grep sed libcurl tzdata "${libraries[@]}")"
   mkdir -p /run/systemd/system
   rm -f /usr/bin/systemctl
-  printf '#!/bin/sh\necho "$*" >>%s\n' "$work/systemctl.log" | install /dev/stdin /usr/bin/systemctl
+  install /dev/stdin /usr/bin/systemctl <<SCRIPT
+#!/bin/sh
+[ "\$2" != is-active ] || exec test -e "$work/services-run"
+echo "\$*" >>"$work/systemctl.log"
+SCRIPT
 }
 
 setup() { : >"$work/systemctl.log"; }
@@ -102,8 +106,9 @@ build_requires() { rpmspec -q --buildrequires --define "rhel $1" "$packaging/res
 }
 
 @test "an upgrade restarts the services that run" {
+  touch "$work/services-run"
   rpm --reinstall "$work"/usual/*.rpm
-  prints "daemon-reload,try-restart reserve-web.service,try-restart reservectl-sync.service" systemctl_calls
+  prints "daemon-reload,restart reservectl-sync.service,start reserve-web.service,stop reserve-web.service" systemctl_calls
 }
 
 @test "removal stops the services, and keeps the database" {

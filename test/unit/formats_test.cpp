@@ -8,6 +8,7 @@
 #include "store/state_cache.hpp"
 #include "unit/rules_support.hpp"
 #include "unit/world_support.hpp"
+#include "unit/zone_support.hpp"
 #include "usage/report.hpp"
 #include "write/restore.hpp"
 
@@ -60,7 +61,56 @@ struct UpgradedSite {
     }
 };
 
+/// The same with the series and loans of format 4, on a controller in Berlin.
+struct SiteOfFormat4 {
+    InZone zone{"Europe/Berlin"};
+    sim::World world{{}, FIXTURES "/database-format-4-history.db"};
+
+    /// "03-13T09:00/11:00", in UTC, for each booking that guests have of the node.
+    Names classes_on(const std::string& node) const {
+        Names times;
+        for (const Booking& each : world.store().state().bookings_as_asked(node)) {
+            if (each.team != "guests") continue;
+            times.push_back(format_utc(each.window.start).substr(5, 11) + "/" +
+                            format_utc(each.window.end).substr(11, 5));
+        }
+        return times;
+    }
+};
+
 }  // namespace
+
+TEST_CASE_METHOD(SiteOfFormat4, "an old series gets its rule, and old lenders become whole") {
+    const State state = world.store().state();
+    CHECK(state.reservations.at(1).gaps.empty());
+    CHECK(state.reservations.at(3).gaps.empty());
+    CHECK(state.booking_at("n7", parse_time("2091-03-20T11:00", 0))->team == "speech");
+    CHECK(world.sync().in_step());
+    CHECK(world.store().state() == state);
+
+    const InZone elsewhere("UTC");
+    world.write({edits::Update{3, {.until = parse_time("2091-04-10", 0)}}});
+    CHECK(classes_on("n7") == Names{"03-13T09:00/11:00", "03-20T09:00/11:00", "03-27T08:00/10:00",
+                                    "04-10T08:00/10:00"});
+}
+
+TEST_CASE_METHOD(SiteOfFormat4, "a migration in another zone keeps every booking") {
+    const auto bookings = world.store().state().bookings;
+    const InZone elsewhere(GENERATE("UTC", "Pacific/Auckland", "America/Los_Angeles"));
+    CHECK(world.store().state().bookings == bookings);
+}
+
+TEST_CASE_METHOD(SiteOfFormat4, "old loans and skipped days can be undone, back to the first") {
+    world.write({edits::Undo{7}});
+    CHECK(world.store().state().reservations.at(5).kind == HoldingKind::loan);
+    CHECK(world.store().state().reservations.at(1).gaps.empty());
+    world.write({edits::Undo{5}});
+    CHECK(classes_on("n8").back() == "04-03T08:00/10:00");
+    world.write({edits::Undo{4}});
+    CHECK(classes_on("n7") == classes_on("n8"));
+    for (const ChangeId id : {2, 6, 3, 1}) world.write({edits::Undo{id}});
+    CHECK(world.store().state().empty());
+}
 
 TEST_CASE("a released database is whole to a reader, who leaves it alone, and once migrated") {
     const int format = GENERATE(1, 4);

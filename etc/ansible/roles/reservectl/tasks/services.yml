@@ -14,7 +14,12 @@
   check_mode: false
   changed_when: false
 
-# Not before slurmctld: a new service may save a change, in a format that the old plugin cannot read.
+# Two releases must not run side by side. The next task starts it again, after the watcher.
+- name: Stop an old reserve-web
+  ansible.builtin.systemd: {name: reserve-web, state: stopped}
+  when: reservectl_plugin != 'outdated' and reservectl_web | bool and reservectl_ages.results[-1].stdout | trim == 'older'
+
+# Not before slurmctld: a new watcher migrates the database, to a format that the old plugin cannot read.
 - name: Start or restart the services
   ansible.builtin.systemd:
     name: "{{ item.item }}"
