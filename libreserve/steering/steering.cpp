@@ -35,7 +35,12 @@ NodeSet Steering::behind_barriers(const Window& stay, const NodeSet& nodes) cons
 
 void Steering::make_room(std::size_t bytes) const {
     constexpr std::size_t most_bytes = 64 << 20, bytes_per_entry = 512;
-    if (known_bytes_ + bytes > most_bytes) {
+    // Entries are useless once a reservation has started or ended. With series that happens all
+    // day, and slurmctld keeps this object for as long as nobody writes.
+    constexpr std::chrono::minutes longest_kept{10};
+    const auto now = std::chrono::steady_clock::now();
+    if (known_bytes_ + bytes > most_bytes || now - known_since_ > longest_kept) {
+        known_since_ = now;
         allowed_nodes_.clear();
         constraints_.clear();
         reachable_.clear();

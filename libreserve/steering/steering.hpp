@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -76,6 +77,7 @@ private:
         constraints_;
     mutable std::map<ReachableNodes, NodeSet> reachable_;
     mutable std::size_t known_bytes_ = 0;
+    mutable std::chrono::steady_clock::time_point known_since_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace reserve::steering

@@ -15,13 +15,14 @@ import long_queue
 import manifest
 import nodes
 import report
+import series
 import starts
 import steer
 import submit
 import writes
 from shapes import SHAPES
 
-PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes,
+PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes, "series": series,
          "steer": steer, "features": features, "manifest": manifest, "gate": gate, "nodes": nodes,
          "queue": long_queue, "starts": starts}
 
@@ -47,7 +48,7 @@ def read_options():
 
 def main():
     options = read_options()
-    controller.prepare_sandbox(teams=max(options.largest // 20, starts.TEAMS_NEEDED))
+    controller.prepare_sandbox(teams=max(options.largest // 20, series.NODES // 20, starts.TEAMS_NEEDED))
     model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
     slurm = subprocess.check_output(["slurmctld", "-V"], text=True).strip()
     print(f"{slurm}, {os.cpu_count()} CPUs ({model[1] if model else os.uname().machine})")
