@@ -73,9 +73,6 @@ bad option, token file or policy file; 4 for a user who is neither root nor Slur
 	RESERVE_WEB_OPTIONS holds the options for reserve-web.service. Without it, the unit reads the
 	token from /etc/slurm/reserve-web.token.
 
-_DATABASE_-gate.count
-	Left by an upgrade from format 1. Its total of the gate's refusals is added to the database's.
-
 _DATABASE_-synced
 	Its time is that of the last sync that left Slurm in step.
 

@@ -69,7 +69,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.team }} has {{ $value }} of its GPUs out of service"
-          description: reservectl list names the nodes. Mend them, or use reservectl replace.
+          description: reservectl list names the nodes. Repair them, or use reservectl replace.
 
       # The offset keeps a team that is younger than three days out.
       - alert: ReservectlTeamGpusUnused

@@ -10,7 +10,7 @@ namespace reserve::inline base {
 BackgroundTask::BackgroundTask(std::function<void()> task, Clock::duration longest_wait,
                                std::optional<Clock::duration> period)
     : task_(std::move(task)), longest_wait_(longest_wait), period_(period), budget_(longest_wait) {
-    const std::lock_guard lock(mutex_);  // the thread needs its clock too
+    const std::lock_guard lock(mutex_);  // the thread reads its own CPU clock, which is set here
     std::thread thread([this] { work(); });
     pthread_getcpuclockid(thread.native_handle(), &cpu_clock_);
     thread.detach();
@@ -50,7 +50,7 @@ BackgroundTask::Result BackgroundTask::run(Clock::duration may_lag) {
 }
 
 void BackgroundTask::work() {
-    // The process's signals are for its own threads.
+    // Blocks all signals, so that slurmctld's own threads go on getting them.
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
@@ -69,7 +69,7 @@ void BackgroundTask::work() {
         lock.unlock();
         try {
             task_();
-        } catch (...) {  // it would end the process
+        } catch (...) {  // an exception that left the thread would end the process
         }
         lock.lock();
         answered_ = answering;

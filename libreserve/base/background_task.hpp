@@ -20,7 +20,7 @@ public:
     using Clock = WaitBudget::Clock;
 
     enum class Result {
-        done,     ///< a run that began late enough has ended
+        done,     ///< a run that began after the call, less `may_lag`, has ended
         behind,   ///< the caller could not wait for that
         overdue,  ///< and the run that is going on has taken over `longest_wait`
     };

@@ -19,7 +19,7 @@ ChildProcess::ChildProcess(Names command, const std::string& input, int output,
         return failure(
             fmt::format("cannot run {}: {}", printable(command[0]), system_error_text()));
     };
-    // A pipe could fill up, and hold us up.
+    // Not a pipe, which would block us once it is full if the program does not read.
     const Descriptor file(memfd_create("input", MFD_CLOEXEC));
     if (!file || pwrite(file.get(), input.data(), input.size(), 0) != std::ssize(input))
         throw refuse();
@@ -53,7 +53,8 @@ ChildProcess::~ChildProcess() {
 void ChildProcess::let_go() noexcept {
     line_ = Descriptor();
     if (waitpid(keeper_, nullptr, WNOHANG) != 0) return;
-    // The keeper outlasts all that it kills, and what hangs on a dead file system does not end.
+    // Reaped in another thread: the keeper ends only after everything that it kills, and a process
+    // that hangs on a dead file system never ends.
     try {
         std::thread([pid = keeper_] { waitpid(pid, nullptr, 0); }).detach();
     } catch (const std::exception&) {

@@ -22,7 +22,7 @@ public:
 
     // Neither of these waits.
 
-    /// Whether it has, and also all that it has started.
+    /// Whether the program has ended, and also all that it has started.
     bool has_ended();
     /// Nothing while the program itself runs; then "" for success, or "exit 1" or the like.
     std::optional<std::string> outcome();

@@ -72,7 +72,8 @@ private:
         pthread_sigmask(SIG_SETMASK, &all, nullptr);
         (void)std::signal(SIGCHLD, SIG_DFL);
         setpgid(0, 0);
-        // Else the keeper would hold on to the owner's locks, and to the lines of other keepers.
+        // Closes what it inherited. Else it would keep the owner's file locks, and other keepers'
+        // sockets, open.
         for_each_number_in("/proc/self/fd", [&](int each, int folder) {
             if (each > STDERR_FILENO && each != folder && each != orders_.input &&
                 each != orders_.output && each != orders_.line)

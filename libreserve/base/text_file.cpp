@@ -43,8 +43,8 @@ bool is_markdown_fence(std::string_view line) {
     return language.find_first_of(" `~=:") == std::string_view::npos;
 }
 
-/// Their lines stay, empty, so that an error gives the right number. An early exclude that is
-/// indented further than the file's first line is part of a value.
+/// Blanks the lines of a Markdown code fence, and keeps them so that an error gives the right line
+/// number. A fence that is indented further than the file's first line is part of a value.
 std::string without_markdown_fences(std::string_view rest) {
     std::string text;
     auto margin = std::string_view::npos;

@@ -34,7 +34,7 @@ void WorkQueue::work() {
         lock.unlock();
         try {
             next.mapped()();
-        } catch (...) {  // it would end the process
+        } catch (...) {  // an exception that left the thread would end the process
         }
         lock.lock();
     }

@@ -137,7 +137,7 @@ std::vector<Manifest::ReservationEntry> reservation_entries(const State& state, 
     const auto add = [&](const std::string& node, const Booking& booking, const Origin& origin,
                          const std::vector<Window>& windows) {
         Booking terms = booking;
-        terms.flags.drain = booking.flags.drain != false;  // as it is written
+        terms.flags.drain = booking.flags.drain != false;  // absent and true are written alike
         Manifest::ReservationEntry entry = entry_like(terms, origin);
         entry.window = windows.front() | windows.back();
         if (entry.series) entry.occurrences = windows;

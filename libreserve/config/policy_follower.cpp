@@ -101,7 +101,7 @@ void save_policy_copy(const std::string& path, const std::string& text) {
     if (text_of_copy(path) == text) return;
     std::string draft = path + ".XXXXXX";  // two controllers may save at once
     const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
-    errno = file ? ENOSPC : errno;  // a short write sets none
+    errno = file ? ENOSPC : errno;  // a short write sets no errno
     if (file && write(file.get(), text.data(), text.size()) == std::ssize(text) &&
         fsync(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0)
         return;

@@ -38,7 +38,7 @@ Names groups_of(const UnixUser& user);
 
 /// Only for showing: a directory may refuse to list its groups.
 std::map<std::string, UnixGroup> listed_groups();
-/// Nor need it list its users.
+/// Only for showing too: a directory may refuse to list its users.
 std::vector<UnixUser> listed_users();
 
 /// The same look-ups, for code that also runs among simulated users.
@@ -53,9 +53,10 @@ struct Directory {
 };
 
 /// Trusts each answer for a thousand times as long as it took, up to ten minutes: local files are
-/// as good as live, and a slow directory costs a thousandth of the caller's time. Where many users
-/// take turns that is too short to help, so while /etc/passwd and /etc/group stay as they are, an
-/// answer is renewed once for each other user, for up to a minute. Safe in threads.
+/// as good as live, and a slow directory costs a thousandth of the caller's time. When many users
+/// submit in turn, each answer would expire before its user's next job. So while /etc/passwd and
+/// /etc/group stay as they are, it lasts that much longer for each other user, up to a minute. Safe
+/// in threads.
 class UserCache {
 public:
     struct Entry {

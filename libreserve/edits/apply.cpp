@@ -16,7 +16,7 @@ namespace {
 
 using ReservationEntry = config::Manifest::ReservationEntry;
 
-/// Each costs a search for a near name.
+/// Each unknown name costs a search for a similar one to suggest.
 constexpr std::size_t most_unknown_members = 50;
 
 class ManifestApplier {
@@ -32,7 +32,7 @@ public:
         for (const auto& name : state.team_names()) stored_names_[lower(name)] = name;
         for (const auto& entry : state.bookings) {
             for (const auto& held : entry.second) {
-                // Borrowing does not make a team anyone's.
+                // Only a team's own nodes say which manifest looks after it.
                 if (held.kind == HoldingKind::own) sources_[held.team].insert(held.source);
             }
         }
@@ -66,7 +66,8 @@ private:
         return manifest_.source.empty() || source == manifest_.source;
     }
 
-    /// ColdFront's teams are the partitions' teams, with fresher members.
+    /// An import from ColdFront may take over a team that was imported from the partitions: it is
+    /// the same team, with fresher members.
     bool may_take(const std::string& source) const {
         return speaks_for(source) || options_.adopt ||
                (manifest_.source == coldfront_source && source == partitions_source);
@@ -265,7 +266,7 @@ private:
     bool is_pruned(const std::string& node, const Booking& held) const {
         if (!options_.prune || manifest_.contested.contains(node)) return false;
         if (left_alone_.contains(held.team) || held.kind == HoldingKind::stand_in) return false;
-        // An import knows nothing of loans.
+        // An import lists no loans, so it must not prune those that were made by hand.
         if (held.kind == HoldingKind::loan) return speaks_for(held.source);
         return speaks_for(held.source) || (listed_.contains(held.team) && may_take(held.source));
     }

@@ -33,7 +33,7 @@ struct ReplaceNode {
     std::string substitute;  ///< empty: its stand-in, or else the most alike that is unreserved
 };
 
-/// The watcher's: see monitor/stand_ins.cpp.
+/// Only the watcher asks this, to bring in stand-ins for failed nodes and to send them back.
 struct ReplaceDownNodes {
     struct StandIn {
         std::string node, stands_in_for;
@@ -139,7 +139,7 @@ struct Edit {
                  RemoveFeatures, Retire, Apply, Undo, Return, Loan, ReplaceNode, ReplaceDownNodes>
         action;
     std::optional<std::string> reason;  ///< for the history
-    bool requeue_intruders = false;     ///< now, or when the reservation starts
+    bool requeue_running = false;       ///< now, or when the reservation starts
     std::optional<Seen> only_if_still;  ///< a conflict if that has changed since
     std::optional<Names> requeue_only;  ///< no other job is requeued now; as squeue names them
 };

@@ -17,7 +17,7 @@ BookingRequest prepared(Editing& editing, BookingRequest request) {
     editing.checks().check_new_nodes(editing.state, request.nodes);
     const auto windows = requested_occurrences(request, editing.now).windows;
     if (windows.front().start <= editing.now) editing.notes.claimed = request.nodes;
-    if (editing.edit.requeue_intruders && windows.back().start > editing.now)
+    if (editing.edit.requeue_running && windows.back().start > editing.now)
         request.flags.requeue = true;
     return request;
 }
@@ -36,13 +36,13 @@ void carry_out(Editing& editing, const Loan& action) {
 }
 
 void carry_out(Editing& editing, const Update& action) {
-    if (action.changes == TermChanges{} && !editing.edit.requeue_intruders) {
+    if (action.changes == TermChanges{} && !editing.edit.requeue_running) {
         throw bad_input("no term is given to change", "Give a start, an end, lending or a reason.");
     }
     const Reservation old = find_reservation(editing.state, action.id);
     TermChanges changes = action.changes;
     const bool starts_later = changes.start.value_or(old.window.start) > editing.now;
-    if (editing.edit.requeue_intruders && (starts_later || old.repeats()))
+    if (editing.edit.requeue_running && (starts_later || old.repeats()))
         changes.flags.requeue = true;
     if (changes.nodes) editing.catalog.check_nodes(*changes.nodes, old.nodes);
     UpdateEffects effects = update_reservation(editing.state, action.id, changes, editing.now);

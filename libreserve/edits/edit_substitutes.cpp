@@ -60,7 +60,7 @@ void carry_out(Editing& editing, const ReplaceNode& action) {
 
     const std::string stand_in = release_stand_in_for(state, node, editing.now);
     std::string substitute = action.substitute;
-    // The team's jobs are there already.
+    // The node's stand-in is the best choice, since the team's jobs run there already.
     if (substitute.empty() && times_reserved(state, stand_in, editing.now).empty())
         substitute = stand_in;
     if (substitute.empty()) substitute = choose_substitute(editing, node, needed);

@@ -46,7 +46,8 @@ std::optional<EarlierPick> earlier_pick(const Editing& editing, const std::strin
     }
     if (found) return found;
 
-    // Format 1 stored no pick, so there the team's last change has to be this very command.
+    // A reservation from the first release does not say that it was picked. It counts if the team's
+    // last change was this very command.
     const store::Store store = editing.site.open_store(store::Connection::Use::read);
     const auto entry = store.history_entry(last);
     if (!entry || words_that_ask(entry->command) != words_that_ask(editing.command))
@@ -83,7 +84,7 @@ std::optional<Window> earliest_window(Editing& editing, picking::NodeFinder& fin
                                       bool keeps_end) {
     const auto length =
         keeps_end || asked.end == forever ? std::nullopt : std::optional(asked.end - asked.start);
-    if (!editing.edit.requeue_intruders) {
+    if (!editing.edit.requeue_running) {
         finder.wait_for(ends_of_running_jobs(editing, request));
         if (const auto window = finder.earliest(asked.start, length, asked.end)) return window;
         finder.wait_for({});  // a job with no time limit would be waited for for ever

@@ -81,7 +81,7 @@ void PastChange::set_value(State& state, const Piece& piece, const Value& value)
             if (const auto& team = std::get<std::optional<Team>>(value))
                 state.teams[piece.name] = *team;
             return;
-        case Piece::Kind::bookings: return;  // those of all nodes go back together
+        case Piece::Kind::bookings: return;  // rebook puts those of all nodes back together
         case Piece::Kind::weight:
             setting.weight = std::get<std::optional<std::uint32_t>>(value);
             break;

@@ -73,7 +73,7 @@ void set_team_nodes(Editing& editing, const SetTeamNodes& wanted) {
                 continue;
             kept[{wanted.end.value_or(booking.window.end), booking.reservation}].push_back(node);
         } else if (holder_of(editing.site.policy(), state, node, now) != nullptr) {
-            leaving.remove(node, booking);  // else the editor was never shown it as the team's
+            leaving.remove(node, booking);  // an always-shared one was not shown, so it stays
         }
     }
     leaving.finish();

@@ -3,7 +3,7 @@
 #include "output/json_fwd.hpp"
 #include "output/table.hpp"
 #include "site/site.hpp"
-#include "store/audit_log.hpp"
+#include "store/logs.hpp"
 
 namespace reserve::lists {
 

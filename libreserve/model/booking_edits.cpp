@@ -30,8 +30,9 @@ class NodeTimeline {
 public:
     explicit NodeTimeline(Time asked_end) : asked_end_(asked_end) {}
 
-    /// `replaced` is null for time that the team did not have. That joins its neighbours, but not
-    /// one that runs on past the request: repeating the request would then cut that short.
+    /// `replaced` is null for time that the team did not have. Such time is merged with a neighbour
+    /// on the same terms, unless the neighbour runs on past the request: asking again would then
+    /// find one booking with the same start, and set its end.
     void append(const Booking& booking, const Booking* replaced) {
         if (booking.window.empty()) return;
         const bool may_join =
@@ -97,7 +98,8 @@ private:
         }
     }
 
-    /// A length of time that counts from now restarts the booking, so that a repeat can be told.
+    /// With --time and no start, the booking begins anew now. Its length is then the one asked for,
+    /// which is how window_for_node knows the same command when it is run again.
     void book_node(const std::string& node, const Window& window, const std::vector<Booking>& own,
                    bool counts_from_now) {
         const bool has_same_start =

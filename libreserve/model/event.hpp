@@ -40,7 +40,7 @@ using Events = std::vector<Event>;
 
 /// An event that the notify command has yet to take.
 struct Delivery {
-    static constexpr Time longest_rest = 3600;  ///< between two tries
+    static constexpr Time longest_backoff = 3600;  ///< between two tries
 
     std::int64_t event = 0;
     std::int64_t failures = 0;

@@ -6,12 +6,12 @@ namespace reserve::inline model {
 
 /// What `mode: enforce` would do with a job that is submitted under `mode: audit`.
 struct Forecast {
-    /// From the worst to the least.
+    /// What would happen to the job, from the most harmful to the least.
     enum class Kind {
         reject,
         unsure,  ///< it would lose nodes, and asks for something that we cannot judge
-        wait,    ///< in the queue, for nodes that it may not use yet
-        keep,    ///< to some of the nodes that it could have, or from sharing them
+        wait,    ///< it would wait for nodes that its team has coming
+        keep,    ///< it would be kept to fewer nodes, or from sharing them
         unchanged,
         unfit  ///< it fits no nodes of the cluster, whoever holds them
     };

@@ -10,7 +10,7 @@
 
 namespace reserve::inline model {
 
-/// One of the site's own native reservations, as far as the plugin speaks of it.
+/// One of the site's own native reservations, with what the plugin needs to explain a refusal.
 struct RecordedReservation {
     std::string name;
     NodeSet nodes;
@@ -64,7 +64,8 @@ struct Layout {
     /// For `steering: reservation`: our native reservations, and the nodes of the site's own.
     NodesByName reservations;
     NodeSet site_reserved, site_has_cores_of;
-    /// Those that have no reservation of ours for now, since it would hide one of the site's.
+    /// Teams that get no native reservation of ours for now, because it would overlap one of the
+    /// site's and let their jobs past it.
     Names teams_steered_by_list;
     std::vector<Barrier> barriers;
 

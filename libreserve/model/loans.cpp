@@ -16,7 +16,7 @@ bool is_lent_already(const State& state, const std::string& node, const BookingR
            (counts_from_now && held->window.end - held->window.start == *request.duration);
 }
 
-/// The reservation of the giver's that the time was taken out of, or 0.
+/// The reservation that a move took this time from, or that a loan lies on; 0 if it is gone.
 ReservationId reservation_around(const State& state, const Reservation& taken,
                                  const std::string& node, const Window& time) {
     ReservationId innermost = 0;
@@ -151,7 +151,7 @@ Names return_freed_time(const Reservations& before, State& state, Time now) {
                 const bool starts_later =
                     present != state.reservations.end() && time.end <= present->second.window.start;
                 if (taken.kind != HoldingKind::loan && starts_later && giver != 0) {
-                    edit.give(giver, node, owed);
+                    if (!owed.empty()) edit.give(giver, node, owed);
                 } else if (taken.kind == HoldingKind::loan || giver != 0) {
                     unreturned[owed].push_back(node);
                 }
@@ -181,7 +181,8 @@ void make_lenders_whole(State& state, const NodeSet& nodes, Time now) {
                 const ReservationId lender = reservation_around(state, loan, node, hole);
                 // A hole in a series is a day that its team has released.
                 if (lender == 0 || state.reservations.at(lender).repeats()) continue;
-                edit.give(lender, node, hole & Window{0, state.reservations.at(lender).window.end});
+                const Window part = hole & Window{0, state.reservations.at(lender).window.end};
+                if (!part.empty()) edit.give(lender, node, part);
             }
         }
     }

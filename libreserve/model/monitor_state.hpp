@@ -14,7 +14,8 @@ struct Outage {
     /// It has been out for replace_after, and has not been back for long enough since.
     bool has_failed = false;
     std::int64_t failures = 0;  ///< since it was last in service for a whole day
-    bool is_announced = false, lack_is_announced = false;  ///< node_down, and no_stand_in
+    bool is_announced = false,
+         lack_is_announced = false;  ///< whether the events node_down and no_stand_in were sent
 
     bool operator==(const Outage&) const = default;
 };

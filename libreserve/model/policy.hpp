@@ -67,7 +67,8 @@ struct Policy {
         return teams_from == TeamsFrom::automatic ? accounting : teams_from == TeamsFrom::account;
     }
 
-    /// Backing out has to take our native reservations away, and steering by lists wants none.
+    /// Under `mode: off` this is node_list: that method wants no native reservations, so sync
+    /// removes ours.
     SteeringMode steering_in_force() const {
         return mode == Mode::off ? SteeringMode::node_list : steering;
     }

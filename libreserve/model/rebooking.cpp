@@ -1,5 +1,7 @@
 #include "model/rebooking.hpp"
 
+#include "base/assert.hpp"
+
 namespace reserve::inline model {
 
 namespace {
@@ -78,6 +80,7 @@ void Rebooking::take(ReservationId id, const std::string& node, const Window& wi
 }
 
 void Rebooking::give(ReservationId id, const std::string& node, const Window& window) {
+    RESERVE_ASSERT(id > 0 && !window.empty());
     auto& windows = draft(id).times[node];
     windows.insert(std::ranges::upper_bound(windows, window), window);
     if (!lent_nodes_.contains(node) || draft(id).reservation.kind == HoldingKind::loan) return;
@@ -102,7 +105,7 @@ void Rebooking::grant(Ask ask, const std::string& node, const Booking& booking,
     const Window alike = asks_.at(ask).joins ? booking.window.from(now_) : Window{};
     Group& group = groups_[{ask, alike, terms_of(booking)}];
     const Reservation wanted = reservation_like(booking);
-    // Filling a gap makes the old reservation whole again.
+    // What is asked for again as it is, or fills a gap, stays in its old reservation.
     if (replaced != nullptr &&
         (*replaced == booking || fits(draft(replaced->reservation).reservation, wanted))) {
         give(replaced->reservation, node, booking.window);

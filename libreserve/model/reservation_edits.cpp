@@ -7,7 +7,8 @@
 namespace reserve::inline model {
 namespace {
 
-/// Takes time from one reservation, for the others of its team that have a gap there.
+/// Takes time from one reservation. If it was cut out of another of the same team, as a day with no
+/// lending is, that one gets the time back.
 class GivingUp {
 public:
     GivingUp(const State& state, Rebooking& edit, ReservationId id) : edit_(edit), id_(id) {

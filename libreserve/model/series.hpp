@@ -16,7 +16,7 @@ Names book_series(State& state, const BookingRequest& request, Time now,
 /// The one that is on at `moment`, or else starts on its day, unless it has ended or been released.
 std::optional<Window> occurrence_at(const Reservation& series, Time moment, Time now);
 
-/// A group of bookings, and how it goes on if it is the first of a series.
+/// A group of bookings. For a series it is the first occurrence, with a count of all and the last.
 struct FoldedGroup : BookingGroup {
     Origin origin;  ///< of its reservation
     std::size_t times = 1;

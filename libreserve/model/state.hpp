@@ -74,7 +74,7 @@ struct State {
     std::vector<Booking> bookings_as_asked(const std::string& node) const;
 
     const Booking* booking_at(std::string_view node, Time moment) const;
-    /// These two give the defaults where there is none.
+    /// These two give the defaults for a team or node that has no settings.
     const Team& team(std::string_view name) const;
     NodeSetting setting(std::string_view node) const;
     NodeSet booked_nodes() const;

@@ -14,7 +14,7 @@ std::size_t size_of(const Candidates& some) {
 }
 
 /// The shortest run that has the amount, with the fewest changes of kind, then the fewest gaps,
-/// then next to `own`. The pool has enough.
+/// then next to `own`. The caller has checked that the pool has enough.
 Candidates closest_run(const Candidates& pool, std::size_t amount, const Nodes& nodes,
                        const NodeSet& own) {
     std::vector<std::size_t> breaks(pool.size());
@@ -38,8 +38,9 @@ Candidates closest_run(const Candidates& pool, std::size_t amount, const Nodes& 
     return {first, first + static_cast<std::ptrdiff_t>(std::get<0>(best.value()))};
 }
 
-/// The largest switches, until one has all the rest; of those the smallest, so that the large ones
-/// stay whole. Returns their nodes. The pool has enough.
+/// Returns the nodes of as few switches as have the amount, which the pool does. It takes the
+/// largest until one switch could supply the rest, and then the smallest that can, so that large
+/// ones stay whole for later requests.
 std::vector<Candidates> fewest_switches(const Candidates& pool, std::size_t amount,
                                         std::size_t own_switch) {
     std::map<std::size_t, Candidates> by_switch;

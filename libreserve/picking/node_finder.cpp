@@ -114,7 +114,7 @@ ByNode<NodeFinder::Intrusion> NodeFinder::intrusions_during(const std::vector<Wi
         if (admits_team_[native] || !native->whole_nodes || has_flag(*native, "TIME_FLOAT"))
             return Intrusion::slight;
         const bool at_the_start = during.contains(window.start);
-        // Maintenance comes to every node in the end.
+        // Maintenance reaches every node sooner or later, so it counts less against a node.
         if (has_flag(*native, "MAINT") && !(at_the_start && during.end >= window.end))
             return Intrusion::slight;
         return at_the_start && window == windows.front() ? Intrusion::from_the_start
@@ -133,7 +133,8 @@ ByNode<NodeFinder::Intrusion> NodeFinder::intrusions_during(const std::vector<Wi
     return intrusions;
 }
 
-/// A team with GPUs wants more of the same, and else others, before it wants none.
+/// For a team that has GPUs, a node with the same type is best, then one with another, then one
+/// with none.
 int NodeFinder::unlikeness(const Node& node) const {
     const auto is_own = [&](const auto& entry) { return own_gpus_.contains(entry.first); };
     if (own_gpus_.empty() || std::ranges::any_of(node.traits.gpus, is_own)) return 0;

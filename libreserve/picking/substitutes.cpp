@@ -18,7 +18,7 @@ bool is_as_good(const NodeTraits& node, const NodeTraits& substitute) {
            has_all(substitute.partitions, node.partitions);
 }
 
-/// Until when it stays free, if it is for all that is needed.
+/// When the node is next booked; nothing if it is booked during a time that is needed.
 std::optional<Time> free_until(const std::vector<Booking>& bookings,
                                const std::vector<Window>& needed) {
     for (const Booking& held : bookings) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
+
 namespace reserve::inline rules {
 namespace {
 
-/// Slurm may pick any of a job's choices, so one that is not listed spoils it.
+/// Slurm may pick any of a job's choices, so all of them must be listed.
 bool all_listed(const Names& choices, const Names& listed) {
     return !choices.empty() &&
            std::ranges::all_of(choices, [&](const auto& each) { return contains(listed, each); });
@@ -36,8 +38,8 @@ Names owners_among(const Snapshot& snapshot, Names teams, Time now) {
     return teams;
 }
 
-/// By rule 16, a loan to another of the job's teams loosens nothing that the owners' settings
-/// demand.
+/// A user may be in both the lender and the borrower. The owners' overflow and node access still
+/// apply then, or a lead could loosen them by lending to a team of the same people.
 Decision by_own_nodes(const Snapshot& snapshot, const Names& teams, const Names& owners, Time now) {
     Decision decision{Verdict::steer, Rule::team_holds_nodes, {.always_shared = true}};
     Grant& grant = decision.grant;
@@ -120,6 +122,7 @@ std::optional<Rule> exemption(const Policy& policy, const Request& request) {
 }
 
 Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now) {
+    RESERVE_ASSERT(std::ranges::is_sorted(teams));  // a grant's teams are searched by bisection
     const Names owners = owners_among(snapshot, teams, now);
     Decision decision = by_own_nodes(snapshot, teams, owners, now);
     if (!owners.empty()) return decision;

@@ -49,7 +49,8 @@ struct Decision {
     bool overflows_by_partition = false;  ///< only `overflow_partitions` gives it unreserved nodes
     bool only_borrows = false;  ///< its teams have only loans, so it stays in the shared pool too
 
-    /// Its teams have nodes, but have lent them all. That gives it nothing: see rule 16.
+    /// Its teams have nodes, but have lent them all. It then waits for them, and does not get the
+    /// unreserved nodes instead.
     bool has_lent_all() const { return rule == Rule::team_holds_nodes && grant.teams.empty(); }
     bool operator==(const Decision&) const = default;
 };

@@ -7,7 +7,7 @@
 namespace reserve::inline rules {
 namespace {
 
-/// A lender that has since given the node up for good has nothing on loan.
+/// A lender counts as the node's owner during the loan only if it has the node again afterwards.
 bool goes_back_to_lender(const Booking& loan, const std::vector<Booking>& of_the_node) {
     return loan.kind == HoldingKind::loan &&
            std::ranges::any_of(of_the_node, [&](const Booking& each) {

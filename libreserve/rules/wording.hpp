@@ -8,7 +8,7 @@ namespace reserve::inline rules {
 /// "account guests", "team vision" or "user dave": whom a decision is about.
 std::string subject_of(const Snapshot& snapshot, const Identity& identity, const Grant& grant);
 
-/// Of more nodes, describe_holders takes only the first: slurmctld waits while it does.
+/// describe_holders looks at no more nodes than this, since it runs under slurmctld's locks.
 constexpr std::size_t most_nodes_described = 500;
 
 /// "gpu1 is reserved for vision, cpu[1-2] are unreserved". Where `named` is given, it names only

@@ -29,7 +29,8 @@ bool path_exists(const std::string& path) {
     return access(path.c_str(), F_OK) == 0;
 }
 
-/// Never through a link: root does this in a folder that SlurmUser can write.
+/// Changes a file's owner. It follows no link, since root does this in a folder that SlurmUser can
+/// write.
 void hand_over(const std::string& path, Owner owner, mode_t least_mode) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     if (!file && (errno == ENOENT || errno == ELOOP)) return;
@@ -179,7 +180,7 @@ std::string replace_database(const std::string& path, const std::string& copy, O
             kept = fmt::format("{}.old-{}", path, number);
         }
         if (link(path.c_str(), kept.c_str()) != 0) file_failure("keep", kept);
-        // The latest changes may be in these alone.
+        // The latest changes may be only in the write-ahead log, so that is kept too.
         for (const char* suffix : side_file_suffixes) {
             unlink((kept + suffix).c_str());
             if (link((path + suffix).c_str(), (kept + suffix).c_str()) != 0 && errno != ENOENT)

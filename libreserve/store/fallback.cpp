@@ -25,7 +25,7 @@ bool fallback_is_current(const Connection& source) try {
     return false;
 }
 
-/// For the database's owner, whoever writes it.
+/// An empty file with the database's owner and mode, so that slurmctld can read what root writes.
 Descriptor create_like(const std::string& path, const std::string& database) {
     unlink(path.c_str());
     Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));

@@ -1,15 +1,29 @@
-#include "store/audit_log.hpp"
+#include "store/logs.hpp"
+
+#include <fcntl.h>
+#include <syslog.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <sstream>
 
 #include "base/choice.hpp"
 #include "base/descriptor.hpp"
-#include "store/log_file.hpp"
+#include "base/file_stamp.hpp"
 
 namespace reserve::store {
 namespace {
+
+/// Adds a line that starts with the time, and returns whether it could. A log of over `largest`
+/// bytes first becomes PATH.old.
+bool append_to_log(const std::string& path, std::int64_t largest, Time time,
+                   const std::string& line) {
+    if (FileStamp::of(path).size > largest) rename(path.c_str(), (path + ".old").c_str());
+    const Descriptor file(
+        open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0640));
+    return file && dprintf(file.get(), "%s %s\n", format_utc(time).c_str(), line.c_str()) > 0;
+}
 
 /// TIME KIND, then the other fields after tabs, which `printable` keeps out of them.
 std::optional<AuditRecord> parse_audit_line(const std::string& line) try {
@@ -31,6 +45,13 @@ std::optional<AuditRecord> parse_audit_line(const std::string& line) try {
 }
 
 }  // namespace
+
+void write_gate_log(const std::string& database, const std::string& message) {
+    constexpr std::int64_t largest_log = 4 << 20;
+    const std::string line = printable(message);
+    syslog(LOG_DAEMON | LOG_NOTICE, "%s", line.c_str());
+    append_to_log(database + "-gate.log", largest_log, current_time(), line);
+}
 
 std::string audit_log_path(const std::string& database) {
     return database + "-audit.log";

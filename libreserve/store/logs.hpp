@@ -5,10 +5,14 @@
 #include "base/time.hpp"
 #include "model/forecast.hpp"
 
-/// DATABASE-audit.log: a line for each job that is submitted under `mode: audit`. It is no table,
-/// because slurmctld must never wait for the database's lock.
+/// The logs beside the database. They are no tables, because slurmctld must never wait for the
+/// database's lock.
 namespace reserve::store {
 
+/// Writes a line to syslog and to DATABASE-gate.log, as far as it can. It may wait for the disk.
+void write_gate_log(const std::string& database, const std::string& message);
+
+/// A line of DATABASE-audit.log, for a job that is submitted under `mode: audit`.
 struct AuditRecord {
     Time time = 0;
     Forecast forecast;

@@ -12,7 +12,7 @@
 namespace reserve::store {
 
 int format_of(const Connection& connection) {
-    // One statement, so that all three are from the same side of another process's migration.
+    // One statement, so that another process's migration cannot come between the three values.
     Statement facts = connection.prepare(
         "SELECT *, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_user_version, pragma_application_id");

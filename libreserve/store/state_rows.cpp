@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/assert.hpp"
 #include "base/choice.hpp"
 
 namespace reserve::store {
@@ -293,6 +294,7 @@ ChangeSet read_change_rows(const Connection& connection, ChangeId id) {
 }
 
 void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change) {
+    RESERVE_ASSERT(connection.is_in_transaction());
     delete_rows(connection, change.removed);
     insert_rows(connection, RowSet::live(), change.added, id);
     insert_history_rows(connection, id, Part::removed, change.removed);

@@ -14,7 +14,7 @@ namespace {
 struct UsageTier {
     Time span, kept_for;
 
-    /// Whole buckets leave, so that none is split between two tiers.
+    /// Rounded down to a whole bucket, so that none is split between two tiers.
     Time oldest_start(Time now) const { return std::max<Time>(0, now - kept_for) / span * span; }
 };
 
@@ -114,7 +114,7 @@ void write_sample(const Connection& connection, const Sample& sample) {
 
 /// Starts from the present, and takes back one change after the other.
 std::vector<HeldTime> held_since_sample(const Connection& connection, const Window& period) {
-    ByNode<std::vector<HeldTime>> held;  // as things stood after the change that is next
+    ByNode<std::vector<HeldTime>> held;  // as things stood just after the change to take back next
     State present = read_state_rows(connection);
     present.expired_by = std::max(present.expired_by, period.start);
     present.derive_bookings(present.reserved_nodes(), State::Detail::one_per_series);

@@ -18,7 +18,7 @@ constexpr Time waited_for = 2;
 void postpone(store::Store& store, Delivery delivery, const std::string& cause, Time now,
               Names& failures) {
     constexpr Time shortest_rest = 5;
-    const Time rest = doubled(shortest_rest, delivery.failures++, Delivery::longest_rest);
+    const Time rest = doubled(shortest_rest, delivery.failures++, Delivery::longest_backoff);
     delivery.due = now + rest;
     delivery.last_failure = cause;
     store.postpone_delivery(delivery);

@@ -17,7 +17,8 @@ std::set<Time> moments_of(const ChangeSet& change, Time now) {
     return moments;
 }
 
-/// Anything else can change a job's steering, or free it, with its nodes staying the same.
+/// Any other change, such as to a team's members or of the last booking, can alter what a job must
+/// carry although its allowed nodes stay the same.
 bool only_moves_nodes(const ChangeSet& change, const State& before, const State& after) {
     return !change.empty() && !before.bookings.empty() && !after.bookings.empty() &&
            before.teams == after.teams && before.settings == after.settings;
@@ -41,7 +42,8 @@ ConcernedJobs::ConcernedJobs(Site& site, const State& before, const State& after
     is_ = site.snapshot(after, nodes);
 }
 
-/// Slurm numbers jobs in order, so those that have come since the census can be asked for by id.
+/// Slurm numbers jobs in order, so those that have come since sync listed the queue's owners can be
+/// asked for by id.
 bool ConcernedJobs::add_new_users() {
     const JobId last = site_.ask().last_job_id();
     if (last < queue_owners_->last_job || last - queue_owners_->last_job > most_new_jobs)
@@ -53,7 +55,8 @@ bool ConcernedJobs::add_new_users() {
     return true;
 }
 
-/// A user can edit a queued job, so this does not go by the jobs that the census saw.
+/// A user can edit a queued job, so this gives a job for each account that they could use, not the
+/// jobs that they have.
 Jobs ConcernedJobs::possible_owners(uid_t uid) {
     Jobs owners{{.uid = uid}};
     if (is_->accounting()) {

@@ -18,7 +18,8 @@ public:
     std::shared_ptr<const Jobs> load();
     bool is_a_part() const { return queue_owners_.has_value(); }
 
-    /// Once they have followed the change, which got this id.
+    /// Marks the list of the queue's owners as still valid after this change, once its jobs have
+    /// been steered.
     void carry_queue_owners_over(ChangeId id);
 
 private:

@@ -66,7 +66,8 @@ void LeadsRights::check_undo(ChangeId id) const {
     if (!share_a_name(teams, viewer_.leads))
         throw refusal(fmt::format("change {} is no change to a team that {} leads", id,
                                   viewer_.identity.user));
-    // Else whether it can still be undone would tell of other teams' settings.
+    // Refused before it is tried, since whether it can still be undone would reveal other teams'
+    // settings.
     for (const State* half : {&change.removed, &change.added}) {
         if (!half->teams.empty() || !half->settings.empty())
             throw refusal(fmt::format("change {} sets teams or nodes up", id));
@@ -74,7 +75,7 @@ void LeadsRights::check_undo(ChangeId id) const {
 }
 
 void LeadsRights::check_request(const edits::Edit& edit) const {
-    if (edit.requeue_intruders) throw refusal("only an administrator requeues jobs");
+    if (edit.requeue_running) throw refusal("only an administrator requeues jobs");
     if (const auto& seen = edit.only_if_still; seen && seen->reservation == 0)
         check_team(seen->team);
     const auto* action = &edit.action;

@@ -10,7 +10,8 @@ constexpr std::size_t most_loans_by_a_lead = 100;
 
 /// What someone who is no administrator may write: docs/roles.md. An edit is judged twice. The
 /// request must be about a team that they lead, so that no error tells of another team. Then the
-/// state that it leaves must take nothing and harm nobody, whichever way it came about.
+/// resulting state must give their teams no more, and no other team less, whichever command led to
+/// it.
 class LeadsRights {
 public:
     /// For the site's viewer, by the leads that this state has. Throws if they lead no team.

@@ -23,7 +23,7 @@ void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry
     result.warnings.push_back(fmt::format("no job was requeued: {}", error.what()));
 }
 
-void requeue_intruders(Site& site, WriteResult& result) {
+void requeue_marked_jobs(Site& site, WriteResult& result) {
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
     for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
         if (!requeued || leaders.contains(job.leader)) continue;

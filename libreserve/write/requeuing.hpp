@@ -10,7 +10,8 @@ namespace reserve::write {
 void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry,
                       const NodeSet& claimed, WriteResult& result);
 
-/// Those that the impact marks. One that Slurm refuses loses the mark, and gets a warning.
-void requeue_intruders(Site& site, WriteResult& result);
+/// Requeues the jobs that the impact has as `requeued`. For one that Slurm refuses, it clears that
+/// and warns.
+void requeue_marked_jobs(Site& site, WriteResult& result);
 
 }  // namespace reserve::write

@@ -8,6 +8,7 @@
 #include "history/change_text.hpp"
 #include "model/loans.hpp"
 #include "model/names.hpp"
+#include "output/json.hpp"
 #include "queue/early_exclude.hpp"
 #include "steering/markers.hpp"
 #include "store/state_cache.hpp"
@@ -17,6 +18,9 @@
 #include "write/revision.hpp"
 
 namespace reserve::write {
+
+using output::Json;
+
 namespace {
 
 /// Between the commit and its new list, a job could start on a node that it has just lost; see
@@ -39,7 +43,7 @@ std::vector<JobId> ids_of_losers(const impact::Impact& impact) {
     return ids;
 }
 
-/// What Slurm had and has, read back from it.
+/// Reports the weights that Slurm had and now has, as it gives them itself.
 void read_back_weights(Site& site, const Nodes& before, const NodeSet& nodes,
                        WriteResult& result) try {
     site.renew({Part::nodes});
@@ -127,7 +131,8 @@ public:
     }
 
 private:
-    /// Both runs are judged, since someone else may write between them.
+    /// Runs for the preview and again in the transaction. A lead's rights are checked both times,
+    /// since someone else may write in between.
     void apply(State& state, Time now) {
         if (!site_.viewer().is_limited) {
             check_revision(state, now);
@@ -194,7 +199,8 @@ private:
     }
 
     void assess(const State& before, const State& after) {
-        // Slurm cannot be asked for the jobs on a node.
+        // Other teams' running jobs have to be found, and Slurm can list jobs by user but not by
+        // node. So that takes the whole queue.
         if (concerned_ &&
             any_is_busy(notes_.claimed | ChangeSet::between(before, after).added.booked_nodes()))
             concerned_.reset();
@@ -204,13 +210,13 @@ private:
         result_.impact =
             impact::assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
                                   catalog_.inventory(), *jobs, is_administrators_manifest());
-        for (auto& intruder : result_.impact.intruders) {
-            intruder.requeued_then = intruder.requeued_then && enforcing_;
-            intruder.requeued =
-                edit_.requeue_intruders && enforcing_ && intruder.from == 0 &&
-                intruder.job.requeueable &&
-                (!edit_.requeue_only || contains(*edit_.requeue_only, intruder.job.label)) &&
-                !(nodes_named_in(intruder.job.nodes) & notes_.claimed).empty();
+        for (auto& running : result_.impact.intruders) {
+            running.requeued_then = running.requeued_then && enforcing_;
+            running.requeued =
+                edit_.requeue_running && enforcing_ && running.from == 0 &&
+                running.job.requeueable &&
+                (!edit_.requeue_only || contains(*edit_.requeue_only, running.job.label)) &&
+                !(nodes_named_in(running.job.nodes) & notes_.claimed).empty();
         }
     }
 
@@ -248,7 +254,7 @@ private:
         result_.id = commit.entry.id;
         try {
             // Someone else may have written meanwhile, and a job may have started.
-            if (commit.before != previewed || edit_.requeue_intruders) {
+            if (commit.before != previewed || edit_.requeue_running) {
                 concerned_.reset();
                 assess(commit.before, commit.after);
             }
@@ -257,7 +263,7 @@ private:
         }
         describe_change(commit.before, commit.after);
         if (result_.id == 0) record_requeuing(site_, store_, commit.entry, notes_.claimed, result_);
-        requeue_intruders(site_, result_);
+        requeue_marked_jobs(site_, result_);
     }
 
     void follow_in_slurm() {
@@ -285,7 +291,7 @@ private:
         }
         if (!live_ && options_.dry_run) {
             warnings.emplace_back("cannot reach slurmctld, so the impact on jobs is unknown");
-        } else if (!live_ && edit_.requeue_intruders && !notes_.claimed.empty()) {
+        } else if (!live_ && edit_.requeue_running && !notes_.claimed.empty()) {
             warnings.emplace_back("no job was requeued; repeat the command once slurmctld is back");
         }
         if (enforcing_ && asks_for_the_watcher() && !steering::watcher_is_running(site_.policy())) {
@@ -315,6 +321,44 @@ private:
 
 }  // namespace
 
+std::string WriteResult::Weights::line() const {
+    return was == is
+               ? fmt::format("{}: Slurm has weight {}, as before", nodes.brief(), is)
+               : fmt::format("{}: Slurm had weight {}, and now has {}", nodes.brief(), was, is);
+}
+
+std::vector<ReservationId> WriteResult::new_reservations() const {
+    std::vector<ReservationId> ids;
+    for (const auto& entry : change.added.reservations) {
+        if (!change.removed.reservations.contains(entry.first)) ids.push_back(entry.first);
+    }
+    return ids;
+}
+
+Json WriteResult::json() const {
+    // A dry run's ids may yet go to someone else.
+    const auto made = dry_run ? std::vector<ReservationId>{} : new_reservations();
+    Json fields{{"changed", !change.empty() || id != 0},
+                {"change", id != 0 ? Json(id) : Json()},
+                {"dry_run", dry_run},
+                {"in_step", in_step},
+                {"changes", changes},
+                {"impact", impact.json()},
+                {"warnings", warnings},
+                {"new_reservations", made}};
+    if (picked) fields["nodes"] = picked->str();
+    if (picked_window) {
+        fields["start"] = output::time_or_null(picked_window->start);
+        fields["end"] = output::time_or_null(picked_window->end);
+    }
+    if (!weights) return fields;
+    Json::array_t rows;
+    for (const auto& [nodes, was, is] : *weights)
+        rows.push_back({{"nodes", nodes.str()}, {"old", was}, {"new", is}});
+    fields["weights"] = std::move(rows);
+    return fields;
+}
+
 void sync_after_write(Site& site, WriteResult& result, const sync::ShowProgress& progress,
                       sync::QueueSync queue) {
     queue.look_no_sooner_than(site.machine().stopwatch() + store::longest_lag_of_a_submit);
@@ -341,7 +385,8 @@ WriteResult write(Site& site, const edits::Edit& edit, const Actor& actor,
         LeadsRights(site, state, site.now()).check_request(edit);
     }
     check_reason(history_reason(edit));
-    sync::restore_unexpired(site, options.dry_run);  // before their nodes can go to anyone else
+    sync::restore_unexpired(site,
+                            options.dry_run);  // so that no wrongly expired node is given away
     site.expect_to_sync();
     return Write(site, edit, options).run(actor);
 }

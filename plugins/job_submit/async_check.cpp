@@ -16,7 +16,7 @@
 #include "job_submit/rule_files.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "steering/start_check.hpp"
-#include "store/gate_log.hpp"
+#include "store/logs.hpp"
 
 namespace reserve::job_submit {
 namespace {

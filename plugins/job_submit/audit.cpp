@@ -10,7 +10,7 @@
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/foresight.hpp"
-#include "store/audit_log.hpp"
+#include "store/logs.hpp"
 
 namespace reserve::job_submit {
 namespace {

@@ -59,7 +59,7 @@ public:
         const bool hangs = result == BackgroundTask::Result::overdue;
         // mode: audit has to take effect even while the database hangs.
         if (result != BackgroundTask::Result::done) read_policy_alone_.run();
-        if (hangs) starter_helps = false;  // the watcher needs the same files
+        if (hangs) starter_helps = false;  // the watcher hangs on the same files
 
         const std::lock_guard lock(mutex_);
         if (!has_tried_database_ && !first_missed_) first_missed_ = BackgroundTask::Clock::now();
@@ -120,7 +120,7 @@ private:
         database_log_.report(trouble, consequence());
     }
 
-    /// Of a file that cannot be read. The caller holds `mutex_`.
+    /// What it means for jobs that a file cannot be read. The caller holds `mutex_`.
     std::string_view consequence() const {
         if (policy_is_good_ && latest_.database.state) return last_good_rules_stay;
         if (latest_.policy->mode != Mode::enforce) return "nothing is being enforced anyway";

@@ -137,4 +137,4 @@ tests:
           - exp_labels: {severity: warning, team: vision}
             exp_annotations:
               summary: vision has 4 of its GPUs out of service
-              description: reservectl list names the nodes. Mend them, or use reservectl replace.
+              description: reservectl list names the nodes. Repair them, or use reservectl replace.

@@ -226,16 +226,14 @@ private:
                                          {.earliest = one_in(2)}}};
             case 10: return {edits::SetTeamNodes{any_team(), any_nodes()}};
             case 11:
-            case 12: return {.action = edits::Loan{any_loan()}, .requeue_intruders = one_in(3)};
-            case 13:
-                return {.action = edits::Reserve{any_series()}, .requeue_intruders = one_in(3)};
+            case 12: return {.action = edits::Loan{any_loan()}, .requeue_running = one_in(3)};
+            case 13: return {.action = edits::Reserve{any_series()}, .requeue_running = one_in(3)};
             case 14:
                 return {edits::ReleaseReservation{any_reservation(), world_.now + below(7 * day)}};
             case 15:
                 return {edits::ReplaceNode{*any_nodes().begin(),
                                            one_in(2) ? "" : *any_nodes().begin()}};
-            default:
-                return {.action = edits::Reserve{any_booking()}, .requeue_intruders = one_in(3)};
+            default: return {.action = edits::Reserve{any_booking()}, .requeue_running = one_in(3)};
         }
     }
 

@@ -46,7 +46,8 @@ public:
     /// Whether it passed to a team at that moment, which asked for the jobs there to be requeued.
     bool requeued_at(const std::string& node, Time moment) const;
     bool is_booked(const std::string& node, Time now) const;
-    /// Whether its holder has asked for a stand-in and has none, although the pool could spare one.
+    /// Whether its holder has asked for a stand-in and has none, although an unreserved node would
+    /// do.
     bool could_have_stand_in(const std::string& node, const Slurm& slurm, Time now) const;
     /// The nodes that stand in now, each with the one that it stands in for.
     std::map<std::string, std::string> stand_ins(Time now) const;

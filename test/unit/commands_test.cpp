@@ -259,7 +259,7 @@ TEST_CASE_METHOD(Commands, "the fields that only the API has reach the edit") {
             "PATCH /reservations/*", "3",
             R"({"running": "requeue", "requeue_only": "7,8", "revision": "1.0", "reason": "why"})")
             .edit(world.now);
-    CHECK(edit.requeue_intruders);
+    CHECK(edit.requeue_running);
     CHECK(edit.requeue_only == Names{"7", "8"});
     CHECK(edit.reason == "why");
     CHECK((edit.only_if_still && edit.only_if_still->reservation == 3));

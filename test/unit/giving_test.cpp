@@ -1,4 +1,4 @@
-// Rule 16: a team that lends its nodes, or hands a stand-in back, gains nothing.
+// A team that lends its nodes, or hands a stand-in back, gains nothing.
 #include "unit/roles_support.hpp"
 
 namespace reserve::sim {

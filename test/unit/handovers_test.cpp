@@ -19,7 +19,7 @@ struct Handover : World {
                                                 .start = start,
                                                 .take_from = "vision",
                                                 .flags = flags}},
-                      .requeue_intruders = requeue});
+                      .requeue_running = requeue});
     }
     JobId run_job(const Submit& asked) {
         const JobId id = submit(asked);
@@ -168,8 +168,7 @@ TEST_CASE_METHOD(Handover,
                  "a write that only requeues is in the history, and can be held to some jobs") {
     const JobId first = run_job(long_job), second = run_job(long_job);
     hand_over(now);
-    edits::Edit again{
-        .action = edits::Update{2}, .requeue_intruders = true, .requeue_only = Names{}};
+    edits::Edit again{.action = edits::Update{2}, .requeue_running = true, .requeue_only = Names{}};
     CHECK(write(again).id == 0);
     again.requeue_only = Names{std::to_string(second)};
     const ChangeId recorded = write(again, {"update 2 --running requeue"}).id;

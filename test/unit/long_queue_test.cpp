@@ -47,7 +47,7 @@ TEST_CASE("a write finds the one scavenger of a user whose other jobs it leaves 
     CHECK(open_to(world, scavenger) == "n[2-8]");
 }
 
-TEST_CASE("a write loads the whole queue where the census cannot vouch for it") {
+TEST_CASE("a write loads the whole queue where the list of its owners may be stale") {
     LongQueue world({});
     SECTION("an earlier write was never synced") {
         reserve_without_sync(world, "guests", "n2");
@@ -58,7 +58,7 @@ TEST_CASE("a write loads the whole queue where the census cannot vouch for it") 
     SECTION("very many jobs are new") {
         for (int i = 0; i < 201; ++i) world.submit({"carol"});
     }
-    SECTION("it changes nothing, and may be meant to mend") {
+    SECTION("it changes nothing, and may be meant to repair the queue") {
         world.write(reserving("vision", "n1"));
     }
     world.write_counting(reserving("vision", "n1"));

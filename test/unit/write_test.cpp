@@ -202,7 +202,7 @@ TEST_CASE("no part of a heterogeneous job that Slurm would not requeue is report
     for (const JobId id : {901, 902})
         result.impact.intruders.push_back({.job = {.id = id, .leader = 901}, .requeued = true});
     world.take_controller_down(60);
-    world.run([&](Site& site) { write::requeue_intruders(site, result); });
+    world.run([&](Site& site) { write::requeue_marked_jobs(site, result); });
     CHECK(std::ranges::count(result.impact.intruders, true, &impact::Impact::Intruder::requeued) ==
           0);
 }

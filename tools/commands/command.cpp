@@ -93,7 +93,7 @@ bool asks_for_requeue(const Arguments& arguments) {
 edits::Edit Invocation::edit(Time now) const {
     edits::Edit edit = command->read_edit(arguments, now);
     edit.reason = arguments.find("--reason");
-    edit.requeue_intruders = asks_for_requeue(arguments);
+    edit.requeue_running = asks_for_requeue(arguments);
     if (const auto jobs = arguments.find("--requeue-only")) edit.requeue_only = split(*jobs);
     if (const auto revision = arguments.find("--revision")) {
         const auto id = arguments.has("ID") ? arguments.find("ID") : arguments.find("--id");

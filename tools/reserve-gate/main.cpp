@@ -7,7 +7,7 @@
 #include "config/policy_follower.hpp"
 #include "gate/prolog.hpp"
 #include "libslurm/libslurm_cluster.hpp"
-#include "store/gate_log.hpp"
+#include "store/logs.hpp"
 #include "supervised.hpp"
 
 namespace {
