@@ -37,6 +37,12 @@ std::optional<std::string> blocking_reservation(const Site& site, const Job& job
     return std::nullopt;
 }
 
+bool has_loan_at(const State& state, Time moment) {
+    return std::ranges::any_of(state.reservations, [&](const auto& entry) {
+        return entry.second.kind == HoldingKind::loan && entry.second.window.contains(moment);
+    });
+}
+
 void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& before,
                         queue::QueueReviewer& after) {
     // Each early exclude is an RPC that delays the commit, so in a long queue only the first batch
@@ -152,6 +158,16 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     native.drop_those_hidden_from(site.viewer());
     for (const auto& clash : access::find_clashes(site, native, after, before))
         impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
+    // A change that moves no node until later can still take nodes from jobs now: a team that has
+    // lent its nodes counts as their owner only for as long as they are to come back to it.
+    if (moment != now && !change.empty() && has_loan_at(before, now)) {
+        queue::QueueReviewer old_rules(site, was, now), new_rules(site, is, now);
+        for (const Job& job : jobs) {
+            if (job.stage == Job::Stage::queued &&
+                old_rules.decision(job).grant != new_rules.decision(job).grant)
+                plan_early_exclude(impact, job, old_rules, new_rules);
+        }
+    }
     queue::QueueReviewer old_rules(site, std::move(was), moment),
         new_rules(site, std::move(is), moment);
 

@@ -40,8 +40,8 @@ public:
     std::shared_ptr<const Jobs> current_jobs();
     /// Renews the jobs with their pending reasons, which Slurm does not always count as a change.
     void reload_jobs();
-    /// Saves loading the nodes again after updates whose outcome is certain.
-    void expect_nodes(Nodes nodes) { view_ = view_.with_nodes(std::move(nodes)); }
+    /// Returns the view that it had.
+    ClusterView use_view(ClusterView view) { return std::exchange(view_, std::move(view)); }
     /// Before the first question of an operation that ends in a sync. That sync can then go by the
     /// same nodes and reservations, where it would otherwise load them again.
     void expect_to_sync();

@@ -138,7 +138,7 @@ void sync_nodes(Site& site, SyncReport& report) {
         store->save_marks(plan.marks_after);
         // Slurm stores features as it is given them. A weight has to be read back.
         if (!plan.updates.empty() && plan.reweighted.empty())
-            site.expect_nodes(with_features_of(plan, *nodes_before));
+            site.use_view(site.view().with_nodes(with_features_of(plan, *nodes_before)));
     }
     if (plan.reweighted.empty()) return;
     if (const NodeSet ignored = make_plan().reweighted & plan.reweighted; !ignored.empty()) {

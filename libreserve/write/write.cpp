@@ -228,6 +228,7 @@ private:
         before.drop_expired(now);
         State after = before;
         apply(after, now);
+        view_of_preview_ = site_.view();
         after.drop_expired(now);
         after.check_overlaps(ChangeSet::between(before, after).added.booked_nodes());
         if (enforcing_) concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
@@ -243,10 +244,14 @@ private:
             const queue::EarlyExcludeLock lock(
                 site_, excludes_early ? ids_of_losers(result_.impact) : std::vector<JobId>{});
             if (excludes_early) exclude_early(site_, result_.impact, false);
+            // From a newer view the edit might pick other nodes than were just excluded. It would
+            // also have to ask slurmctld while it holds the database's lock.
+            const ClusterView newer = site_.use_view(view_of_preview_);
             commit = store_.commit(
                 {0, 0, actor.user, leads_title_.value_or(actor.via), options_.command,
                  history_reason(edit_)},
                 [&](State& state, Time now) { apply(state, now); }, site_.machine().clock);
+            site_.use_view(newer);
         } catch (const Error&) {
             if (excludes_early) exclude_early(site_, result_.impact, true);
             throw;
@@ -315,6 +320,7 @@ private:
     const bool live_, enforcing_;
     edits::EditNotes notes_;  ///< of the last run of the edit
     std::optional<std::string> leads_title_;
+    ClusterView view_of_preview_ = site_.view();
     std::optional<ConcernedJobs> concerned_;
     WriteResult result_;
 };

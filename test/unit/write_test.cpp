@@ -185,6 +185,42 @@ TEST_CASE("setting a team's nodes keeps its reservation, and those that start la
     CHECK(state.reservations.at(1).nodes.str() == "n[2-3]");
 }
 
+TEST_CASE("a write saves the nodes that it has excluded, though a job starts on them meanwhile") {
+    World world;
+    world.write(reserving("speech", "n8"));
+    const JobId loser = world.submit({"dave"});
+    const edits::Edit pick{edits::PickNodes{{.team = "vision"}}};
+    const auto previewed = world.write(pick, {.dry_run = true}).picked;
+    const auto start_a_job_there = [&] {
+        Job& job = world.slurm.jobs.at(world.submit({"dave"})).job;
+        job.stage = Job::Stage::running;
+        job.nodes = previewed.value().str();
+    };
+    CHECK(world.write(pick, {.before_saving = start_a_job_there}).picked == previewed);
+    CHECK(open_to(world, loser) == (NodeSet::parse("n[1-7]") - previewed.value()).str());
+}
+
+TEST_CASE("a job gets an early exclude when a later booking ends its team's ownership now") {
+    World world;
+    world.write(reserving("vision", "n1"));
+    world.write(reserving("speech", "n2"));
+    world.write({edits::SetTeam{.team = "vision", .overflow = true}});
+    world.write({edits::AddMembers{"speech", {.users = {"alice"}}}});
+    const NodeSet lent = NodeSet::parse("n1");
+    world.write({edits::Loan{{.team = "guests", .nodes = lent, .duration = an_hour}}});
+    const JobId job = world.submit({"alice"});
+    REQUIRE(open_to(world, job) == "n[2-8]");
+
+    const auto check_at_the_commit = [&](const write::WriteResult&) {
+        CHECK(open_to(world, job) == "n2");
+    };
+    world.write({edits::Reserve{{.team = "guests",
+                                 .nodes = lent,
+                                 .start = world.now + an_hour,
+                                 .take_from = "vision"}}},
+                {.on_saved = check_at_the_commit});
+}
+
 TEST_CASE("nobody holds a node that was put in always_shared") {
     World world;
     world.write(reserving("vision", "n[1-2]"));
