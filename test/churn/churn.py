@@ -23,7 +23,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--steering", choices=["node_list", "reservation"])
     parser.add_argument("--mode", choices=["enforce", "audit", "off"], default="enforce")
-    parser.add_argument("--unushered", action="store_true")
+    parser.add_argument("--no-starter", action="store_true")
     settings = parser.parse_args()
     pathlib.Path("/etc/slurm/reserve.yaml").write_text(
         f"scavenge: {{partitions: [scavenger]}}\nsteering: {settings.steering}\nmode: {settings.mode}\n")

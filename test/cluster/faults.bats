@@ -105,7 +105,7 @@ last_good_rules_hold() {
   same "$(reach alice)" gpu2
 }
 
-@test "a database that SlurmUser cannot use is found by check, and mended by setup" {
+@test "a database that SlurmUser cannot use is found by check, and repaired by setup" {
   chown root "$database"
   chmod 600 "$database"
   last_good_rules_hold

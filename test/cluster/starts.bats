@@ -111,7 +111,7 @@ teardown() {
   reservectl team set vision --overflow yes
   add_to_slurm_conf MessageTimeout=60
   restart_without_gpu1 STOP
-  ran_on "$(submit dave)" # so the usher has seen both
+  ran_on "$(submit dave)" # so the starter has seen both
   kill -CONT "$(<"$lab/slurmd-gpu1.pid")"
   same "$(ran_on "$job")" gpu1
 

@@ -48,7 +48,7 @@ teardown() {
   eventually prints 0 gpus_used
 }
 
-@test "without slurmdbd, only the releases that the test cluster mends call an account invalid, and check says so" {
+@test "without slurmdbd, only the releases that the test cluster patches call an account invalid, and check says so" {
   rm -f /etc/ld.so.preload
   add_to_slurm_conf SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=-1
   restart_controller

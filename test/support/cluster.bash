@@ -183,7 +183,7 @@ start_munged() {
 }
 
 # Without slurmdbd, the main scheduler of these releases takes every account for invalid, and only
-# backfill starts a batch job. Most tests do without slurmdbd to save time, so they get that mended.
+# backfill starts a batch job. Most tests do without slurmdbd to save time, so they get that patched.
 needs_slurmdbd() { [[ $(slurm_release) =~ 2311|2405 ]]; }
 
 accept_any_account() {

@@ -164,7 +164,7 @@ TEST_CASE("jobs that Slurm finds unfit hold nobody up, even while they are tried
     CHECK(site.record(first).job.start != 0);
 }
 
-TEST_CASE("a sync leaves Slurm's verdict on an offer for the starter to see") {
+TEST_CASE("a sync leaves Slurm's verdict on a scope for the starter to see") {
     BlockedSite site(true);
     site.let_vision_overflow();
     const JobId job = site.submit({"alice"});
@@ -227,7 +227,7 @@ TEST_CASE("a team that overflows fills its own nodes first") {
     BlockedSite site(GENERATE(false, true));
     site.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});  // Slurm prefers n1
     site.let_vision_overflow();
-    site.watching = false;  // the oracle of a new job's steering knows of no offers
+    site.watching = false;  // the oracle of a new job's steering knows of no scopes
     const std::array jobs{site.submit({"alice"}), site.submit({"alice"}), site.submit({"alice"})};
     site.watching = true;
     site.tick(3);

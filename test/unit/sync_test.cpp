@@ -49,7 +49,7 @@ TEST_CASE("under deny, a waiting srun is never offered a node that another team 
     world.write({edits::ReleaseNodes{"speech", NodeSet::parse("n8")}});
 }
 
-TEST_CASE("the watcher mends a native reservation at once, whenever in a round it is edited") {
+TEST_CASE("the watcher repairs a native reservation at once, whenever in a round it is edited") {
     int rpc = 0;
     for (int left = 0; left <= 0;) {
         World world({.by_reservation = true});
@@ -105,7 +105,7 @@ TEST_CASE("a sync that loses slurmctld throws only if it has changed nothing, an
     CHECK(steps > 10);
 }
 
-TEST_CASE("the watcher fences a job before its node's window opens") {
+TEST_CASE("the watcher excludes a node from a job just before its window opens") {
     World world({.by_reservation = GENERATE(false, true)});
     world.watching = true;
     for (int i = 0; i < 2; ++i) world.submit({.user = "dave", .nodes = 8, .runtime = 100});
