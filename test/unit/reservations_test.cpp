@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "model/loans.hpp"
 #include "model/reservation_edits.hpp"
 #include "unit/rules_support.hpp"
 
@@ -124,6 +125,48 @@ TEST_CASE("random edits do what they say, keep one holder a node, and can be inv
             RC_ASSERT(by_rows == state);
             rebook(by_rebooking, inverse, now);
             RC_ASSERT(lines_of(by_rebooking, now) == lines_of(state, now));
+            state = edited;
+        }
+    }));
+}
+
+TEST_CASE("among random edits, a loan changes no other reservation, and gives all of it back") {
+    CHECK(rc::check([] {
+        State state;
+        book(state, {"a", nodes("n[1-3]")}, noon);
+        for (Time now = noon; now < noon + 15; ++now) {
+            state.drop_expired(now);
+            State edited = state;
+            BookingRequest request = any_request(now);
+            const int kind = *rc::gen::inRange(0, 6);
+            try {
+                if (kind < 3) {
+                    request.team = "c";
+                    lend_out(edited, request, now);
+                } else if (kind == 3) {
+                    request.take_from = *rc::gen::element("a", "b", "c");
+                    book(edited, request, now);
+                } else {
+                    const auto id = *rc::gen::inRange<ReservationId>(1, state.last_reservation + 1);
+                    if (kind == 4) release_reservation(edited, id, now, {now + 3, now + 6});
+                    if (kind == 5) update_reservation(edited, id, {.end = request.end}, now);
+                }
+            } catch (const Error&) {
+                RC_ASSERT(edited == state);
+                continue;
+            }
+            edited.check_overlaps(edited.booked_nodes());
+            const ChangeSet change = ChangeSet::between(state, edited);
+            State undone = edited;
+            rebook(undone, change.inverse(), now);
+            RC_ASSERT(undone == state);
+            if (kind < 3) {
+                RC_ASSERT(change.removed.reservations.empty());
+                State released = edited;
+                for (const auto& loan : change.added.reservations)
+                    release_reservation(released, loan.first, now);
+                RC_ASSERT(released == state);
+            }
             state = edited;
         }
     }));
