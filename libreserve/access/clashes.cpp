@@ -1,4 +1,4 @@
-#include "access/clashes.hpp"
+#include "access/site_reservations.hpp"
 
 #include <fmt/format.h>
 

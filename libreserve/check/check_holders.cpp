@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "access/broken_nodes.hpp"
-#include "access/clashes.hpp"
+#include "access/site_reservations.hpp"
 #include "base/descriptor.hpp"
 #include "check/check.hpp"
 #include "model/series.hpp"

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "check/check.hpp"
-#include "check/setup_scavenging.hpp"
 #include "cluster/scheduler_settings.hpp"
 
 namespace reserve::check {

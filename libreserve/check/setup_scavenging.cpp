@@ -1,4 +1,4 @@
-#include "check/setup_scavenging.hpp"
+#include "check/setup.hpp"
 
 #include <fmt/format.h>
 

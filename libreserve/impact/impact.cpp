@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "access/clashes.hpp"
 #include "access/job_and_reservations.hpp"
+#include "access/site_reservations.hpp"
 #include "impact/gains_and_losses.hpp"
 #include "output/json.hpp"
 #include "queue/running_jobs.hpp"

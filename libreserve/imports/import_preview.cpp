@@ -1,4 +1,4 @@
-#include "imports/import_preview.hpp"
+#include "imports/site_imports.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -11,7 +11,6 @@
 #include "edits/apply.hpp"
 #include "imports/conf_partitions.hpp"
 #include "imports/dump_losses.hpp"
-#include "imports/import_preview.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::imports {

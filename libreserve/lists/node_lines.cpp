@@ -1,4 +1,4 @@
-#include "lists/node_lines.hpp"
+#include "lists/node_list.hpp"
 
 #include "model/names.hpp"
 #include "model/weights.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "site/site.hpp"
 #include "visible/data.hpp"
 
 namespace reserve::lists {
@@ -40,5 +41,9 @@ private:
     std::vector<Row> rows_;
     NodeSet left_out_;
 };
+
+/// slurm.conf's NodeName lines, whole, with our weights and features in them. They replace the
+/// site's own, since a node may stand in only one line.
+std::string node_lines(const Site& site);
 
 }  // namespace reserve::lists

@@ -17,4 +17,8 @@ struct Table {
     std::string str(TableStyle style) const;
 };
 
+/// RFC 4180 with \n line ends. Every cell is made printable, and one that a spreadsheet would run
+/// as a formula gets a ' in front.
+std::string to_csv(const Table& table, bool with_header);
+
 }  // namespace reserve::output

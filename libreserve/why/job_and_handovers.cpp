@@ -1,4 +1,4 @@
-#include "why/job_and_handovers.hpp"
+#include "why/waiting.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "why/limit_text.hpp"
+#include "why/waiting.hpp"
 
 #include <fmt/format.h>
 

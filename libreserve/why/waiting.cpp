@@ -11,8 +11,6 @@
 #include "queue/pending_reason.hpp"
 #include "rules/wording.hpp"
 #include "steering/markers.hpp"
-#include "why/job_and_handovers.hpp"
-#include "why/limit_text.hpp"
 
 namespace reserve::why {
 namespace {

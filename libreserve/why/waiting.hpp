@@ -1,9 +1,12 @@
 #pragma once
 
+#include "access/job_and_reservations.hpp"
 #include "access/site_reservations.hpp"
 #include "queue/queue_review.hpp"
+#include "site/site.hpp"
 #include "starter/place_in_line.hpp"
 
+/// The sentences of `why` about a queued job.
 namespace reserve::why {
 
 /// What a queued job waits for, as a sentence. `allowed` is where the rules let it run.
@@ -11,5 +14,32 @@ namespace reserve::why {
 std::string explain_wait(const Site& site, queue::QueueReviewer& rules, starter::PlaceInLine& line,
                          const Nodes& nodes, const access::SiteReservations& native, const Job& job,
                          const NodeSet& allowed, bool rules_from_database);
+
+/// The nodes among `suitable` that Slurm is draining for a handover that the job's time limit would
+/// reach into, with a clause that says who gets them and when.
+access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, const Job& job,
+                                   const NodeSet& suitable);
+
+/// A sentence that says until when the job waits, if it fits none of the nodes that it may use now
+/// but does fit those that its team is to get.
+std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
+                                                const Inventory& inventory, const Job& job);
+
+/// What becomes of a job that is still queued when its teams' nodes end. Empty unless they end
+/// within its time limit, or within a day if it has none.
+std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job);
+
+/// The QOS or association limit that the job waits for, as a sentence. Nothing if Slurm's reason
+/// is no such limit.
+std::optional<std::string> explain_limit(const Site& site, const Job& job);
+
+/// The same, from the limits and partitions that Slurm shows to the caller.
+std::optional<std::string> explain_limit(const Job& job, const std::string& user,
+                                         const Limits& limits,
+                                         const std::vector<Partition>& partitions);
+
+/// For a job whose reason names no limit: the limit that it has reached by our own count, if any.
+/// See starter::reached_limit.
+std::optional<std::string> explain_reached_limit(const Site& site, const Job& job);
 
 }  // namespace reserve::why

@@ -11,7 +11,6 @@
 #include "output/json.hpp"
 #include "site/catalog.hpp"
 #include "steering/markers.hpp"
-#include "why/job_and_handovers.hpp"
 #include "why/waiting.hpp"
 
 namespace reserve::why {

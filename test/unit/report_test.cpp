@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "condo_support.hpp"
-#include "output/csv.hpp"
 #include "output/json.hpp"
+#include "output/table.hpp"
 #include "support/scratch.hpp"
 #include "unit/zone_support.hpp"
 #include "usage/sampling.hpp"

@@ -6,7 +6,7 @@
 
 #include "config/partition_features.hpp"
 #include "config/plugstack.hpp"
-#include "lists/node_lines.hpp"
+#include "lists/node_list.hpp"
 #include "unit/slurms_parser.hpp"
 #include "unit/world_support.hpp"
 

@@ -2,7 +2,7 @@
 #include "base/text_file.hpp"
 #include "config/manifest_writer.hpp"
 #include "imports/site_imports.hpp"
-#include "lists/node_lines.hpp"
+#include "lists/node_list.hpp"
 #include "session.hpp"
 
 namespace reserve::cli {

@@ -12,7 +12,6 @@
 #include "model/names.hpp"
 #include "output/json.hpp"
 #include "remote/messages.hpp"
-#include "served_commands.hpp"
 #include "site/catalog.hpp"
 #include "usage/report.hpp"
 #include "write/revision.hpp"

@@ -1,4 +1,4 @@
-#include "served_commands.hpp"
+#include "routes.hpp"
 
 #include <fmt/format.h>
 

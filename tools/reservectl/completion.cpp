@@ -1,4 +1,4 @@
-#include "completion.hpp"
+#include "reservectl.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,6 @@
 #include "base/descriptor.hpp"
 #include "commands/session.hpp"
-#include "completion.hpp"
-#include "manual.hpp"
-#include "terminal.hpp"
-#include "through_server.hpp"
+#include "reservectl.hpp"
 
 namespace reserve::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "manual.hpp"
+#include "reservectl.hpp"
 
 #include <fmt/format.h>
 

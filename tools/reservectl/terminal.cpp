@@ -1,4 +1,4 @@
-#include "terminal.hpp"
+#include "reservectl.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "through_server.hpp"
+#include "reservectl.hpp"
 
 #include <set>
 
