@@ -74,7 +74,7 @@ void check_handovers(Site& site, const State& state, Findings& findings) {
         const Time start = std::max(terms.window.start, now);
         if (terms.kind == HoldingKind::stand_in) continue;
         Names stays;
-        for (const Job* job : running.intruders_at(site, *snapshot, group.nodes, start)) {
+        for (const Job* job : running.foreign_jobs_at(site, *snapshot, group.nodes, start)) {
             const bool will_go =
                 start > now && job->requeueable && queue::requeues_at_start(state, terms, now);
             if (!will_go && named.insert(job->id).second)

@@ -103,9 +103,9 @@ public:
         }
     }
 
-    std::optional<Impact::Intruder> judge(const Job& job) {
+    std::optional<Impact::ForeignJob> judge(const Job& job) {
         if (moments_.empty()) return std::nullopt;
-        std::optional<Impact::Intruder> found;
+        std::optional<Impact::ForeignJob> found;
         Time first = job.end;
         for (const auto& node : nodes_named_in(job.nodes)) {
             if (!moments_.contains(node)) continue;
@@ -190,10 +190,10 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
             } else if (cause) {
                 ++impact.stranded_unseen;
             }
-        } else if (auto intruder = search.judge(job); intruder && is_shown(job)) {
-            impact.intruders.push_back(std::move(*intruder));
-        } else if (intruder) {
-            ++impact.intruders_unseen;
+        } else if (auto foreign = search.judge(job); foreign && is_shown(job)) {
+            impact.foreign_jobs.push_back(std::move(*foreign));
+        } else if (foreign) {
+            ++impact.foreign_jobs_unseen;
         }
     }
     return impact;
@@ -212,11 +212,11 @@ Names Impact::lines(Time now) const {
     if (stranded_unseen > 0)
         result.push_back(count_of(stranded_unseen, "queued job") +
                          " that you may not see will have nowhere to run");
-    if (intruders_unseen > 0)
-        result.push_back(count_of(intruders_unseen, "running job") +
+    if (foreign_jobs_unseen > 0)
+        result.push_back(count_of(foreign_jobs_unseen, "running job") +
                          " that you may not see may still be there when the nodes change hands");
     std::map<std::pair<Time, bool>, Names> alike;  // by when, and whether they stay
-    for (const Intruder& each : intruders) {
+    for (const ForeignJob& each : foreign_jobs) {
         const bool stays = !each.requeued && !each.requeued_then;
         alike[{each.from, stays}].push_back(stays ? queue::describe_stay(each.job, each.user, now)
                                                   : each.job.label + " (" + each.user + ")");
@@ -241,7 +241,7 @@ Json Impact::json() const {
     for (const auto& job : stranded) {
         nowhere.push_back({{"job", job.label}, {"cause", job.cause}});
     }
-    for (const auto& [job, user, requeued, from, requeued_then] : intruders) {
+    for (const auto& [job, user, requeued, from, requeued_then] : foreign_jobs) {
         running.push_back({{"job", job.label},
                            {"user", user},
                            {"nodes", job.nodes},
@@ -256,7 +256,7 @@ Json Impact::json() const {
             {"jobs_with_nowhere_to_run", std::move(nowhere)},
             {"running_jobs_of_other_teams", std::move(running)},
             {"unseen_jobs_with_nowhere_to_run", stranded_unseen},
-            {"unseen_running_jobs", intruders_unseen},
+            {"unseen_running_jobs", foreign_jobs_unseen},
             {"usable_nodes", usable_nodes ? usable_nodes->json() : Json()}};
 }
 

@@ -11,7 +11,7 @@ struct Impact {
     struct Stranded {
         std::string label, cause;
     };
-    struct Intruder {
+    struct ForeignJob {
         Job job;
         std::string user;
         bool requeued = false;       ///< now
@@ -24,9 +24,10 @@ struct Impact {
     std::optional<access::UsableNodes> usable_nodes;  ///< for a manifest
     std::size_t steered = 0;
     std::vector<Stranded> stranded;
-    std::vector<Intruder> intruders;  ///< running on a node that is, or will be, another team's
+    /// Running on a node that is, or will be, another team's.
+    std::vector<ForeignJob> foreign_jobs;
     /// How many more there are of each that the caller, a team's lead, may not see.
-    std::size_t stranded_unseen = 0, intruders_unseen = 0;
+    std::size_t stranded_unseen = 0, foreign_jobs_unseen = 0;
 
     /// The queued jobs that get an early exclude, each with the nodes that it loses at once.
     std::vector<std::pair<JobId, NodeSet>> losses;

@@ -44,22 +44,22 @@ void clear_arrival(Site& site, MonitorPlan& plan, const Arrival& arrival,
     const Booking& booking = *arrival.booking;
     const NodeSet& nodes = arrival.nodes;
     RESERVE_ASSERT(booking.window.contains(plan.now) && site.policy().mode == Mode::enforce);
-    const auto intruders = [&](bool afresh) {
+    const auto foreign_jobs = [&](bool afresh) {
         if (afresh || !running) running.emplace(site.current_jobs());
-        return running->intruders_at(site, *site.current_snapshot(), nodes, plan.now);
+        return running->foreign_jobs_at(site, *site.current_snapshot(), nodes, plan.now);
     };
-    auto staying = intruders(false);
+    auto staying = foreign_jobs(false);
     if (!staying.empty() && arrival.has_just_begun &&
         queue::requeues_at_start(*plan.state, booking, made_at(site, booking))) {
         site.renew_accounts();  // no job is requeued on stale facts
-        const auto requeued = requeue(site, booking, nodes, intruders(true));
+        const auto requeued = requeue(site, booking, nodes, foreign_jobs(true));
         if (!requeued.empty()) {
             plan.announce(
                 EventKind::requeued, booking.team, nodes, booking.reservation,
                 fmt::format("requeued {} to empty {}'s {}: {}", count_of(requeued.size(), "job"),
                             booking.team, nodes.brief(), first_few(queue::labels_of(requeued))));
         }
-        staying = intruders(true);
+        staying = foreign_jobs(true);
     }
     if (staying.empty()) return;
     Names stays;

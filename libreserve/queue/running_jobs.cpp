@@ -13,8 +13,8 @@ RunningJobs::RunningJobs(std::shared_ptr<const Jobs> jobs) : jobs_(std::move(job
     }
 }
 
-std::vector<const Job*> RunningJobs::intruders_at(const Site& site, const Snapshot& snapshot,
-                                                  const NodeSet& nodes, Time moment) const {
+std::vector<const Job*> RunningJobs::foreign_jobs_at(const Site& site, const Snapshot& snapshot,
+                                                     const NodeSet& nodes, Time moment) const {
     std::map<const Job*, Names> there;
     for (const auto& node : nodes) {
         if (!by_node_.contains(node) || snapshot.holder(node, moment) == nullptr) continue;

@@ -12,8 +12,8 @@ public:
     bool any_on(const std::string& node) const { return by_node_.contains(node); }
 
     /// Those that may still be on any of the nodes at `moment`, when the rules forbid that.
-    std::vector<const Job*> intruders_at(const Site& site, const Snapshot& snapshot,
-                                         const NodeSet& nodes, Time moment) const;
+    std::vector<const Job*> foreign_jobs_at(const Site& site, const Snapshot& snapshot,
+                                            const NodeSet& nodes, Time moment) const;
 
 private:
     std::shared_ptr<const Jobs> jobs_;

@@ -11,7 +11,7 @@ namespace reserve::write {
 void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry,
                       const NodeSet& claimed, WriteResult& result) try {
     std::vector<const Job*> jobs;
-    for (const auto& each : result.impact.intruders) {
+    for (const auto& each : result.impact.foreign_jobs) {
         if (each.requeued) jobs.push_back(&each.job);
     }
     if (jobs.empty()) return;
@@ -19,13 +19,13 @@ void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry
     entry.command = "requeue " + join(queue::labels_of(jobs));
     result.id = store.record(entry, queue::subject_of_requeue(site, claimed, jobs));
 } catch (const Error& error) {
-    for (auto& each : result.impact.intruders) each.requeued = false;
+    for (auto& each : result.impact.foreign_jobs) each.requeued = false;
     result.warnings.push_back(fmt::format("no job was requeued: {}", error.what()));
 }
 
 void requeue_marked_jobs(Site& site, WriteResult& result) {
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
-    for (auto& [job, user, requeued, from, requeued_then] : result.impact.intruders) {
+    for (auto& [job, user, requeued, from, requeued_then] : result.impact.foreign_jobs) {
         if (!requeued || leaders.contains(job.leader)) continue;
         try {
             site.change().requeue(job, false);

@@ -210,7 +210,7 @@ private:
         result_.impact =
             impact::assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
                                   catalog_.inventory(), *jobs, is_administrators_manifest());
-        for (auto& running : result_.impact.intruders) {
+        for (auto& running : result_.impact.foreign_jobs) {
             running.requeued_then = running.requeued_then && enforcing_;
             running.requeued =
                 edit_.requeue_running && enforcing_ && running.from == 0 &&

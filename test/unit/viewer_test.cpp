@@ -167,7 +167,7 @@ TEST_CASE_METHOD(Seen, "a lead's write counts the jobs of others that it touches
     world.write(giving_back);
     const write::WriteResult result =
         write_as(by_munge("alice"), loan({{"nodes", "n2"}, {"to", "guests"}, {"time", "1-0"}}));
-    CHECK(result.impact.intruders_unseen == 1);
+    CHECK(result.impact.foreign_jobs_unseen == 1);
     CHECK_THAT(output::to_text(result.json()), !mentions("carol"));
 }
 

@@ -236,11 +236,11 @@ TEST_CASE("no part of a heterogeneous job that Slurm would not requeue is report
     World world;
     write::WriteResult result;
     for (const JobId id : {901, 902})
-        result.impact.intruders.push_back({.job = {.id = id, .leader = 901}, .requeued = true});
+        result.impact.foreign_jobs.push_back({.job = {.id = id, .leader = 901}, .requeued = true});
     world.take_controller_down(60);
     world.run([&](Site& site) { write::requeue_marked_jobs(site, result); });
-    CHECK(std::ranges::count(result.impact.intruders, true, &impact::Impact::Intruder::requeued) ==
-          0);
+    CHECK(std::ranges::count(result.impact.foreign_jobs, true,
+                             &impact::Impact::ForeignJob::requeued) == 0);
 }
 
 }  // namespace reserve::sim

@@ -120,7 +120,7 @@ void Session::print_change(const write::WriteResult& result) {
     out.lines(result.impact.lines(data().now()), "  ");
     if (result.change.empty()) {
         const bool requeues =
-            std::ranges::any_of(result.impact.intruders, &impact::Impact::Intruder::requeued);
+            std::ranges::any_of(result.impact.foreign_jobs, &impact::Impact::ForeignJob::requeued);
         if (requeues || result.id == 0)
             out.line(requeues ? "The reservations stay as they are."
                               : "Already so. Nothing changed.");
