@@ -138,8 +138,8 @@ COMMANDS
     exec setpriv --reuid bob reservectl events --follow --json --since now >"$0/follow" 2>&1' "$lab"
   eventually grep 'none is at work' "$lab/follow"
   start_watcher
-  logbook_has_begun() { sqlite3 -readonly "$database" 'select * from logbook' | grep .; }
-  eventually logbook_has_begun
+  monitor_has_begun() { sqlite3 -readonly "$database" 'select * from monitor' | grep .; }
+  eventually monitor_has_begun
   reservectl reserve beta cpu2
   reservectl reserve vision cpu1
   eventually grep 'now holds cpu1' "$lab/follow"

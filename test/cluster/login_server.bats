@@ -30,7 +30,7 @@ teardown() {
 credential() {
   curl -sf "$web/api/v1/command" | jq -c \
     '{format, ticket, nonce: "n", cluster: "lab", words: $ARGS.positional, behind_sudo: "",
-      file: "", last_event: 0, events_since: 0, zone: [[0, 0]]}' --args -- "${@:2}" | login "$1" munge
+      file: "", last_event: 0, events_since: 0, zone: "UTC"}' --args -- "${@:2}" | login "$1" munge
 }
 
 send() { request /api/v1/command --data-binary "$1"; }
