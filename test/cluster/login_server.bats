@@ -233,7 +233,12 @@ peak_memory() { awk '$1 == "VmHWM:" {print int($2 / 1024)}' "/proc/$(<"$lab/web.
 }
 
 @test "past the rate limit a user is refused without a question to Slurm, and others are not" {
-  until_refused() { for _ in {1..400}; do login dave reservectl team list >/dev/null || return 0; done; false; }
+  keep_asking() { for _ in {1..200}; do login dave reservectl team list >/dev/null || return 0; done; }
+  # Several at once, since on a busy machine a single loop stays under the limit.
+  until_refused() (
+    for _ in {1..4}; do keep_asking & done
+    wait
+  )
   run -0 until_refused
   has "$output" "dave has asked too often: the limit is 5 requests a second, after 60 at once"
   lacks "$output" warning
