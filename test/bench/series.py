@@ -11,7 +11,7 @@ from shapes import Shape, uid
 NODES, SERIES, DAYS, WRITES = 2000, 251, 365, 28
 
 
-def manifest_of_series(shape, first_day):
+def entries_of_series(shape, first_day):
     """All nodes but the last are shared out, and each series starts at a minute of its own."""
     entries = []
     for number in range(SERIES):
@@ -21,7 +21,7 @@ def manifest_of_series(shape, first_day):
                         "repeat": "daily", "zone": "Europe/Berlin", "start": start.isoformat(),
                         "end": (start + datetime.timedelta(hours=8)).isoformat(),
                         "until": (first_day + datetime.timedelta(days=DAYS - 1)).date().isoformat()})
-    return {"version": 1, "reservations": entries}
+    return entries
 
 
 def run(_):
@@ -37,8 +37,11 @@ def run(_):
         before = controller.resident_megabytes()
         path = controller.folder / "series.yaml"
         today = datetime.datetime.combine(datetime.date.today(), datetime.time())
-        path.write_text(json.dumps(manifest_of_series(shape, today)))
-        controller.run("reservectl", "apply", "-f", str(path), "--prune")
+        entries = entries_of_series(shape, today)
+        # In halves, since one manifest may not have so many occurrences.
+        for half, options in (entries[:SERIES // 2], ["--prune"]), (entries[SERIES // 2:], []):
+            path.write_text(json.dumps({"version": 1, "reservations": half}))
+            controller.run("reservectl", "apply", "-f", str(path), *options)
         first, second = [], []
         for number in range(WRITES):
             # Not under mode: enforce, whose sync could have the plugin read the change before we do.
