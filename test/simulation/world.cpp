@@ -280,6 +280,10 @@ void World::interleave_watcher() {
         return;
     ++tally.ticks_within_writes;
     tick_watcher();
+    // It follows only booked nodes, and may have seen one between a release and a new booking.
+    for (auto* since : {&broken_since_, &owed_since_})
+        std::erase_if(*since,
+                      [&](const auto& entry) { return !oracle.is_booked(entry.first, now); });
 }
 
 void World::step() {
