@@ -15,7 +15,7 @@ setup_file() {
 setup() {
   clean_slate
   start_watcher
-  eventually prints 0 sqlite3 -cmd '.timeout 5000' "$database" 'select count(*) from logged_holdings'
+  eventually prints 0 sqlite3 -cmd '.timeout 5000' "$database" 'select count(*) from monitor_holdings'
   rm -f "$told"
 }
 teardown() { finish_test; }
