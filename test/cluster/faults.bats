@@ -40,7 +40,7 @@ last_good_rules_hold() {
   mv "$database.new" "$database"
   unlocked=$(submit alice -H)
   coproc writer { exec sqlite3 "$database" 3>&-; }
-  echo "begin exclusive; delete from bookings; select 'locked';" >&"${writer[1]}"
+  echo "begin exclusive; delete from reservations; select 'locked';" >&"${writer[1]}"
   read -r -u "${writer[0]}"
   run ! sqlite3 "$database" 'select * from teams'
   has "$output" 'database is locked'
@@ -98,7 +98,7 @@ last_good_rules_hold() {
 
 @test "a replaced database is followed" {
   cp "$lab/good.db" "$database.new"
-  sqlite3 "$database.new" "update bookings set node = 'gpu2'"
+  sqlite3 "$database.new" "update reservations set nodes = 'gpu2'"
   chown slurm "$database.new"
   mv "$database.new" "$database"
   steers_by node_list || reservectl sync
