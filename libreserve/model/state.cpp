@@ -174,6 +174,7 @@ void State::derive_bookings(const NodeSet& nodes, Detail detail) {
     }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): its reservations are moved from
 void State::put_reservations(std::map<ReservationId, std::optional<Reservation>> changed) {
     Names touched;
     for (auto& [id, reservation] : changed) {

@@ -242,8 +242,8 @@ Commands reservation_commands() {
                       "reserve speech gpu2 --from vision --running requeue",
                       "reserve vision --count 2 --gpu-type h100 --dry-run",
                       "reserve guests --gpus 4 --start earliest --time 2-0 --dry-run",
-                      "reserve guests cpu2 --start 10:00 --time 2:00:00 --repeat weekly --until "
-                      "now+12weeks"},
+                      ("reserve guests cpu2 --start 10:00 --time 2:00:00 --repeat weekly --until "
+                       "now+12weeks")},
          .routes = {{"POST", "/reservations"}},
          .api_options = {"--revision", "--requeue-only"},
          .read_edit = read_reserve},
