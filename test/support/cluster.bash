@@ -177,6 +177,7 @@ nodes_are_idle() { [[ $(sinfo -h -N -n "$1" -o %t | sed -E 's/^(resv|plnd)$/idle
 # takes the second node's check of the credential for a replay. --benchmark turns that check off.
 start_munged() {
   local options=(--force)
+  [[ -e $lab/munge.key ]] || head -c 128 /dev/urandom | install -m 400 /dev/stdin "$lab/munge.key"
   [[ -z ${RESERVE_OWN_SLURM:-} || -n ${munged_refuses_replays:-} ]] || options+=(--benchmark)
   detached munged "${options[@]}" --key-file="$lab/munge.key" --log-file="$lab/munged.log" \
     --seed-file="$lab/munge.seed"
@@ -193,7 +194,6 @@ accept_any_account() {
 
 start_cluster() {
   local node nodes
-  head -c 128 /dev/urandom | install -m 400 /dev/stdin "$lab/munge.key"
   start_munged
   if [[ -e /etc/slurm/slurmdbd.conf ]]; then
     start_accounting
