@@ -78,6 +78,7 @@ struct Node {
     /// ends when it registers, or fails to answer.
     bool is_awaited = false;
     int gpus_drained = 0;
+    OtherGres other_gres, other_gres_in_use;
 
     /// Either a suspended job has them, or Slurm has lost count: see docs/operations.md.
     bool uses_gpus_while_empty() const { return gpus_used > 0 && cpus_used == 0 && !completing; }

@@ -16,12 +16,37 @@ bool looks_at_jobs(Capacity capacity) {
     return capacity >= Capacity::free;
 }
 
+/// The fewest that the job has on any of its nodes.
+int least_gpus_on_a_node(const Needs& needs) {
+    return std::max(total(needs.gpus_per_node), needs.gpus_per_job.empty() ? 0 : 1);
+}
+
+int least_cpus_on_a_node(const Needs& needs) {
+    const std::int64_t for_gpus = std::int64_t{needs.cpus_per_gpu} * least_gpus_on_a_node(needs);
+    return static_cast<int>(
+        std::clamp<std::int64_t>(for_gpus, needs.cpus_per_node, std::numeric_limits<int>::max()));
+}
+
+/// What must be free, which can be more than it takes: see Needs::memory_mb_per_gpu.
+std::int64_t least_memory_on_a_node(const Needs& needs, std::int64_t usable, int gpus) {
+    return std::max(memory_for(needs, usable, least_cpus_on_a_node(needs), gpus),
+                    needs.memory_mb_per_gpu * gpus);
+}
+
+bool has_enough(const OtherGres& there, const OtherGres& wanted) {
+    return std::ranges::all_of(wanted, [&](const auto& entry) {
+        const auto found = there.find(entry.first);
+        return found != there.end() && found->second >= entry.second;
+    });
+}
+
 /// What one node can give a job.
 struct Candidate {
     const std::string* name;
     const NodeTraits* traits = nullptr;  ///< null for a node that we know nothing of
     std::optional<Reason> reason;        ///< why it can give nothing
     Share most;
+    int most_gpus = std::numeric_limits<int>::max();  ///< that it has the CPUs and memory for
 };
 
 /// Holds nodes against one job, in the order of their names. The job's lists are read once, so that
@@ -35,7 +60,9 @@ public:
           capacity_(capacity),
           inventory_(resources.inventory()),
           loads_(resources.loads()),
-          partitions_(needs_.partitions.begin(), needs_.partitions.end()) {
+          partitions_(needs_.partitions.begin(), needs_.partitions.end()),
+          least_cpus_(least_cpus_on_a_node(needs_)),
+          least_gpus_(least_gpus_on_a_node(needs_)) {
         for (const auto& each : resources.reserved()) {
             if (each.window.overlaps(window)) reserved_.push_back(&each.nodes);
         }
@@ -78,13 +105,21 @@ private:
         for (const auto& [type, count] : needs_.gpus_per_node) {
             if (count_matching(gpus, type) < count) return Reason::gpus_per_node;
         }
-        return cpus < needs_.cpus_per_node ? std::optional(Reason::cpus_per_node) : std::nullopt;
+        return cpus < least_cpus_ ? std::optional(Reason::cpus_per_node) : std::nullopt;
     }
 
     /// Under --mem-per-cpu, a CPU for which no memory is left is of no use.
     int cpus_with_memory(int cpus, std::int64_t memory_mb) const {
         if (!resources_.counts_memory() || needs_.memory_mb_per_cpu == 0) return cpus;
         return static_cast<int>(std::min<std::int64_t>(cpus, memory_mb / needs_.memory_mb_per_cpu));
+    }
+
+    int gpus_with_cpus_and_memory(const Share& share) const {
+        std::int64_t most = std::numeric_limits<int>::max();
+        if (needs_.cpus_per_gpu != 0) most = share.cpus / needs_.cpus_per_gpu;
+        if (resources_.counts_memory() && needs_.memory_mb_per_gpu != 0)
+            most = std::min(most, share.memory_mb / needs_.memory_mb_per_gpu);
+        return static_cast<int>(most);
     }
 
     std::optional<Reason> test_hardware(Candidate& node) const {
@@ -96,10 +131,18 @@ private:
         if (const auto shortage = shortage_in(traits.cpus, traits.gpus)) return shortage;
         node.most = {cpus_with_memory(traits.cpus, traits.memory_mb), traits.memory_mb};
         if (!needs_.gpus_per_job.empty()) node.most.gpus = traits.gpus;
+        node.most_gpus = gpus_with_cpus_and_memory(node.most);
         // Slurm tests --mem against the node's even where it does not count memory.
-        if (traits.memory_mb < needs_.memory_mb_per_node || node.most.cpus < needs_.cpus_per_node)
+        if (traits.memory_mb < needs_.memory_mb_per_node || node.most.cpus < least_cpus_ ||
+            node.most_gpus < least_gpus_)
             return Reason::memory_per_node;
-        return std::nullopt;
+        if (needs_.other_gres.empty()) return std::nullopt;
+        // The inventory does not have these, so we know them only of the nodes in service.
+        const auto load = resources_.loads().find(*node.name);
+        return load == resources_.loads().end() ||
+                       has_enough(load->second.node->other_gres, needs_.other_gres)
+                   ? std::nullopt
+                   : std::optional(Reason::other_gres);
     }
 
     std::optional<Reason> test_load(Candidate& node) {
@@ -112,6 +155,7 @@ private:
         const bool ends_up_empty = load->users.empty() && (preempts || load->node->cpus_used == 0);
         Share& most = node.most = preempts ? load->after_preempting() : load->free;
         if (load->node->completing || shortage_in(most.cpus, most.gpus) ||
+            !has_enough(most.other_gres, needs_.other_gres) ||
             (job_.sharing == Sharing::nobody && (scavengers_stay || !ends_up_empty)))
             return Reason::busy;
 
@@ -122,7 +166,8 @@ private:
             return Reason::other_user;
 
         most.cpus = cpus_with_memory(most.cpus, most.memory_mb);
-        const auto memory = memory_for(needs_, load->usable_memory(), needs_.cpus_per_node);
+        node.most_gpus = gpus_with_cpus_and_memory(most);
+        const auto memory = least_memory_on_a_node(needs_, load->usable_memory(), least_gpus_);
         return resources_.counts_memory() && most.memory_mb < memory
                    ? std::optional(Reason::memory_in_use)
                    : std::nullopt;
@@ -135,6 +180,7 @@ private:
     NodeCursor<NodeTraits> inventory_;
     NodeCursor<Resources::Load> loads_;
     NameSet partitions_, features_;
+    int least_cpus_, least_gpus_;
     std::size_t features_needed_ = 0;
     std::vector<const NodeSet*> reserved_;
 };
@@ -164,16 +210,21 @@ public:
         Share share{job_.sharing == Sharing::nobody
                         ? node.most.cpus
                         : std::max(needs.cpus_per_node, std::min(cpus_short_, for_whole_tasks))};
-        cpus_short_ -= std::min({cpus_short_, share.cpus, for_whole_tasks});
         if (keeps_shares_) share.gpus = needs.gpus_per_node;
         GpuCounts left = gpus_short_.empty() ? GpuCounts{} : node.most.gpus;
+        int gpus = 0;
         for (auto& [type, count] : gpus_short_) {
-            const int taken = take_gpus(left, type, count);
+            const int taken = take_gpus(left, type, std::min(count, node.most_gpus - gpus));
             count -= taken;
+            gpus += taken;
             if (keeps_shares_) share.gpus[type] = std::max(share.gpus[type], taken);
         }
+        gpus = std::max(gpus, total(needs.gpus_per_node));
+        share.cpus = std::max(share.cpus, gpus * needs.cpus_per_gpu);
+        cpus_short_ -= std::min({cpus_short_, share.cpus, for_whole_tasks});
         if (!keeps_shares_) return;
-        share.memory_mb = memory_for(needs, node.most.memory_mb, share.cpus);
+        share.memory_mb = memory_for(needs, node.most.memory_mb, share.cpus, gpus);
+        share.other_gres = needs.other_gres;
         shares_[*node.name] = std::move(share);
     }
 
@@ -261,18 +312,41 @@ std::optional<Reason> test_required(const Demand& job, NodeTest test, const Node
     return present < job.picks ? Reason::required_nodes : furthest;
 }
 
+std::string describe_per_gpu(const Needs& needs) {
+    Names parts;
+    if (needs.cpus_per_gpu != 0) parts.push_back(count_of(needs.cpus_per_gpu, "CPU"));
+    if (needs.memory_mb_per_gpu != 0)
+        parts.push_back(fmt::format("{} MB", needs.memory_mb_per_gpu));
+    return parts.empty() ? "" : fmt::format(", with {} for each GPU", join(parts, " and "));
+}
+
+/// As in --gres.
+std::string describe_gres(const OtherGres& gres) {
+    Names parts;
+    for (const auto& [name, count] : gres) {
+        const auto typed = gres.lower_bound(name + ":");
+        const bool is_only_the_sum =
+            typed != gres.end() && typed->first.starts_with(name + ":") && typed->second == count;
+        if (!is_only_the_sum) parts.push_back(fmt::format("{}:{}", name, count));
+    }
+    return join(parts, " and ");
+}
+
 std::string describe_need(Reason reason, const Demand& job, const NodeSet& nodes) {
     const Needs& needs = job.needs;
     switch (reason) {
         case Reason::partition: return "partition " + join(needs.partitions, " or ");
         case Reason::feature: return "feature " + needs.constraint;
         case Reason::gpus_per_node: return describe(needs.gpus_per_node) + " on a node";
-        case Reason::cpus_per_node: return fmt::format("{} CPUs on a node", needs.cpus_per_node);
+        case Reason::cpus_per_node:
+            return fmt::format("{} CPUs on a node", least_cpus_on_a_node(needs));
         case Reason::memory_per_node:
-            return fmt::format("{} MB on a node", memory_for(needs, 0, needs.cpus_per_node));
+            return fmt::format("{} MB on a node",
+                               least_memory_on_a_node(needs, 0, least_gpus_on_a_node(needs)));
+        case Reason::other_gres: return describe_gres(needs.other_gres) + " on a node";
         case Reason::required_nodes: return (job.required - nodes).brief();
         case Reason::too_few_nodes: return count_of(needs.nodes, "node");
-        case Reason::too_few_gpus: return describe(needs.gpus_per_job);
+        case Reason::too_few_gpus: return describe(needs.gpus_per_job) + describe_per_gpu(needs);
         case Reason::too_few_cpus:
             return count_of(needs.cpus, "CPU") +
                    (needs.cpus_per_task > 1 ? fmt::format(" in tasks of {}", needs.cpus_per_task)

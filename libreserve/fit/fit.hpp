@@ -41,6 +41,7 @@ enum class Reason {
     gpus_per_node,
     cpus_per_node,
     memory_per_node,
+    other_gres,
     // It cannot be just now.
     reserved,
     out_of_service,

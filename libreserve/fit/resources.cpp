@@ -14,6 +14,12 @@ GpuCounts free_gpus(const Node& node) {
     return gpus;
 }
 
+void add(OtherGres& to, const OtherGres& more, int sign) {
+    for (const auto& [name, count] : more) {
+        if (const auto found = to.find(name); found != to.end()) found->second += sign * count;
+    }
+}
+
 int divided_up(int amount, std::size_t parts) {
     return static_cast<int>((std::int64_t{amount} + std::int64_t(parts) - 1) / std::int64_t(parts));
 }
@@ -30,13 +36,17 @@ int take_gpus(GpuCounts& from, const std::string& type, int wanted) {
     return taken;
 }
 
-std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus) {
+std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus, int gpus) {
     if (needs.memory_mb_per_cpu != 0) return needs.memory_mb_per_cpu * cpus;
-    return needs.all_memory ? usable : needs.memory_mb_per_node;
+    if (needs.all_memory) return usable;
+    return needs.memory_mb_per_node != 0 ? needs.memory_mb_per_node
+                                         : needs.memory_mb_per_gpu * gpus;
 }
 
 Share Resources::Load::after_preempting() const {
-    Share share{free.cpus + preemptable.cpus, free.memory_mb + preemptable.memory_mb, free.gpus};
+    Share share{free.cpus + preemptable.cpus, free.memory_mb + preemptable.memory_mb, free.gpus,
+                free.other_gres};
+    add(share.other_gres, preemptable.other_gres, 1);
     // Slurm does not show which type a scavenger has, so it may be any.
     for (auto& [type, count] : share.gpus)
         count = std::min(count + total(preemptable.gpus), node->traits.gpus.at(type));
@@ -52,7 +62,8 @@ Resources::Resources(const Nodes& nodes, bool counts_memory)
         if (!node.in_service && !node.is_awaited) continue;
         Load load{.node = &node, .only_for = node.only_for};
         load.free = {node.traits.cpus - node.cpus_used, load.usable_memory() - node.memory_used_mb,
-                     free_gpus(node)};
+                     free_gpus(node), node.other_gres};
+        add(load.free.other_gres, node.other_gres_in_use, -1);
         loads_.emplace_hint(loads_.end(), node.name, std::move(load));
     }
 }
@@ -69,13 +80,16 @@ void Resources::note_running(const Job& job, bool preemptable) {
         }
         const Needs& needs = job.needs;
         const int cpus = divided_up(needs.cpus, nodes.size());
+        const int gpus = std::max(total(needs.gpus_per_node),
+                                  divided_up(total(needs.gpus_per_job), nodes.size()));
         load.has_scavengers = true;
         load.preemptable.cpus += cpus;
         // Where we cannot tell how much memory it has, it may be all that is in use.
-        const std::int64_t memory = memory_for(needs, load.usable_memory(), cpus);
+        const std::int64_t memory = memory_for(needs, load.usable_memory(), cpus, gpus);
         load.preemptable.memory_mb += memory != 0 ? memory : load.node->memory_used_mb;
-        load.preemptable.gpus[""] += std::max(total(needs.gpus_per_node),
-                                              divided_up(total(needs.gpus_per_job), nodes.size()));
+        load.preemptable.gpus[""] += gpus;
+        for (const auto& [gres, count] : needs.other_gres)
+            load.preemptable.other_gres[gres] += count;
     }
 }
 
@@ -88,6 +102,7 @@ void Resources::take(const ByNode<Share>& shares, uid_t uid, Sharing sharing) {
             const int from_scavengers = count - take_gpus(load.free.gpus, type, count);
             take_gpus(load.preemptable.gpus, "", from_scavengers);
         }
+        add(load.free.other_gres, share.other_gres, -1);
         load.users.push_back(uid);
         if (sharing == Sharing::same_user) load.only_for = uid;
     }

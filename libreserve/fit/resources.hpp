@@ -11,14 +11,15 @@ struct Share {
     int cpus = 0;
     std::int64_t memory_mb = 0;
     GpuCounts gpus;
+    OtherGres other_gres;
 };
 
 /// Takes up to `wanted` GPUs of that type, or of any type if it is empty. Returns how many it got.
 int take_gpus(GpuCounts& from, const std::string& type, int wanted);
 
-/// The memory that a job gets on a node where it has so many CPUs. `usable` is all that jobs can
-/// have of that node.
-std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus);
+/// The memory that a job gets on a node where it has so many CPUs and GPUs. `usable` is all that
+/// jobs can have of that node.
+std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus, int gpus);
 
 /// What the nodes have, what is in use on them, and when they are reserved.
 class Resources {

@@ -71,7 +71,53 @@ int cpus_of_each_task(const slurm_job_info_t& info) {
     return std::int64_t{each} * slurm::count_or(info.num_tasks, 1) == info.num_cpus ? each : 1;
 }
 
-Job to_job(const job_info_t& info) {
+/// The site's defaults for a job's GPUs. They are asked for when the first job needs them.
+class DefaultsForGpus {
+public:
+    explicit DefaultsForGpus(const std::function<GpuDefaults()>& load) : load_(load) {}
+
+    /// The least in any of the partitions, since the job may run in whichever has room.
+    std::int64_t of(std::optional<std::int64_t> PerGpu::*what, const Names& partitions) {
+        if (!defaults_) defaults_ = load_();
+        const std::int64_t usual = (defaults_->of_cluster.*what).value_or(0);
+        std::optional<std::int64_t> least;
+        for (const auto& name : partitions) {
+            const auto found = defaults_->by_partition.find(name);
+            const std::int64_t here = found != defaults_->by_partition.end()
+                                          ? (found->second.*what).value_or(usual)
+                                          : usual;
+            least = std::min(least.value_or(here), here);
+        }
+        return least.value_or(usual);
+    }
+
+private:
+    const std::function<GpuDefaults()>& load_;
+    std::optional<GpuDefaults> defaults_;
+};
+
+/// Slurm writes DefMemPerGPU and DefCpuPerGPU into a job only when it looks for nodes for it. One
+/// that was submitted on hold, and is now behind a long queue, shows neither.
+void add_needs_by_gpu(Job& job, const job_info_t& info, DefaultsForGpus& defaults) {
+    Needs& needs = job.needs;
+    if (needs.gpus_per_node.empty() && needs.gpus_per_job.empty()) return;
+    std::int64_t memory = amount_per_gpu(or_empty(info.mem_per_tres));
+    std::int64_t cpus = amount_per_gpu(or_empty(info.cpus_per_tres));
+    if (job.stage == Job::Stage::queued) {
+        if (memory == 0) memory = defaults.of(&PerGpu::memory_mb, needs.partitions);
+        if (cpus == 0 && (info.bitflags & JOB_CPUS_SET) == 0)
+            cpus = defaults.of(&PerGpu::cpus, needs.partitions);
+    }
+    needs.memory_mb_per_gpu = std::min<std::int64_t>(memory, INT_MAX);
+    needs.cpus_per_gpu = static_cast<int>(std::min<std::int64_t>(cpus, NO_VAL16));
+    // It replaces DefMemPerCPU and DefMemPerNode. Slurm then shows no memory, as for --mem=0.
+    if (memory != 0 && (info.bitflags & JOB_MEM_SET) == 0) {
+        needs.memory_mb_per_node = needs.memory_mb_per_cpu = 0;
+        needs.all_memory = false;
+    }
+}
+
+Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
     Job job{.id = info.job_id,
             .leader = info.het_job_id,
             .label = label_of(info),
@@ -109,9 +155,11 @@ Job to_job(const job_info_t& info) {
     job.nice = std::int64_t{info.nice} - NICE_OFFSET;
     if ((info.pn_min_memory & MEM_PER_CPU) != 0 && info.pn_min_memory < NO_VAL64)
         job.needs.memory_mb_per_cpu = static_cast<std::int64_t>(info.pn_min_memory & ~MEM_PER_CPU);
-    // Slurm shows no memory for --mem=0, but also for memory by GPU.
-    job.needs.all_memory = info.pn_min_memory == 0 && or_empty(info.mem_per_tres).empty();
+    job.needs.all_memory = info.pn_min_memory == 0;
     slurm::add_gpus_of_tasks(job.needs, info);
+    add_needs_by_gpu(job, info, defaults);
+    for (const char* gres : {info.tres_per_node, info.tres_per_socket, info.tres_per_task})
+        job.needs.other_gres.merge(parse_other_gres(or_empty(gres)));
     job.array = array_part_of(info);
     job.licences = or_empty(info.licenses);
     return job;
@@ -119,10 +167,13 @@ Job to_job(const job_info_t& info) {
 
 }  // namespace
 
-Jobs to_jobs(const job_info_msg_t& message, bool with_finished) {
+Jobs to_jobs(const job_info_msg_t& message, bool with_finished,
+             const std::function<GpuDefaults()>& load_defaults) {
     Jobs jobs;
+    DefaultsForGpus defaults(load_defaults);
     for (const auto& info : std::span(message.job_array, message.record_count)) {
-        if (with_finished || stage_of(info) != Job::Stage::over) jobs.push_back(to_job(info));
+        if (with_finished || stage_of(info) != Job::Stage::over)
+            jobs.push_back(to_job(info, defaults));
     }
     return jobs;
 }

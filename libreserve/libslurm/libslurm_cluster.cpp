@@ -89,6 +89,7 @@ public:
         if (conf->boot_time != boot_time_) nodes_time_ = partitions_time_ = jobs_time_ = 0;
         boot_time_ = conf->boot_time;
         controller_time_ = conf->last_update;
+        per_gpu_ = to_per_gpu(conf->job_defaults_list);
         return controller_ = to_controller(*conf);
     }
 
@@ -141,7 +142,7 @@ public:
         if (error_code(result) == SLURM_NO_CHANGE_IN_DATA) return jobs_;
         check_rpc(result, "show the jobs");
         const Reply<job_info_msg_t> reply(message, slurm_free_job_info_msg);
-        jobs_ = std::make_shared<const Jobs>(to_jobs(*reply, false));
+        jobs_ = std::make_shared<const Jobs>(jobs_in(*reply, false));
         jobs_time_ = reply->last_update;
         return jobs_;
     }
@@ -152,7 +153,7 @@ public:
         start();
         job_info_msg_t* message = nullptr;
         check_rpc(slurm_load_job_user(&message, uid, SHOW_ALL | SHOW_LOCAL), "show the jobs");
-        return to_jobs(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), false);
+        return jobs_in(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), false);
     }
 
     JobId last_job_id() override {
@@ -168,7 +169,7 @@ public:
         const int result = slurm::load_job(&message, id);
         if (error_code(result) == ESLURM_INVALID_JOB_ID) return {};
         check_rpc(result, "show the job");
-        return to_jobs(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), true);
+        return jobs_in(*Reply<job_info_msg_t>(message, slurm_free_job_info_msg), true);
     }
 
     Accounts accounts(const std::string& user) override {
@@ -357,6 +358,20 @@ private:
         return {message, slurm_free_assoc_mgr_info_msg};
     }
 
+    Jobs jobs_in(const job_info_msg_t& message, bool with_finished) {
+        return to_jobs(message, with_finished, [&] {
+            // Whoever keeps asking for the jobs keeps asking for these too, so they are fresh.
+            if (!per_gpu_) controller();
+            if (!partitions_) refresh_partitions();
+            GpuDefaults defaults{per_gpu_.value_or(PerGpu{})};
+            for (std::uint32_t i = 0; partitions_ && i < partitions_->record_count; ++i) {
+                const auto& partition = partitions_->partition_array[i];
+                defaults.by_partition[partition.name] = to_per_gpu(partition.job_defaults_list);
+            }
+            return defaults;
+        });
+    }
+
     void load_hidden_node(std::string name, const std::vector<Partition>& all_partitions) {
         start();
         node_info_msg_t* message = nullptr;
@@ -387,6 +402,7 @@ private:
     }
 
     Controller controller_;
+    std::optional<PerGpu> per_gpu_;
     Reply<partition_info_msg_t> partitions_{nullptr, slurm_free_partition_info_msg};
     std::shared_ptr<const Nodes> nodes_;
     ByNode<Node> hidden_;

@@ -60,6 +60,8 @@ Node to_node(const node_info_t& info) {
     if (node.traits.gpus.size() == 1) {  // the only case in which the type of a shared GPU is plain
         node.gpus_in_use = {{node.traits.gpus.begin()->first, node.gpus_used}};
     }
+    node.other_gres = parse_other_gres(or_empty(info.gres));
+    if (!node.other_gres.empty()) node.other_gres_in_use = parse_other_gres(used);
     node.responds = (state & NODE_STATE_NO_RESPOND & ~excused) == 0 || node.asleep;
     node.last_busy = info.last_busy;
     node.memory_used_mb = static_cast<std::int64_t>(load.memory_mb);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <climits>
+#include <functional>
+
 #include "cluster/cluster.hpp"
 #include "slurm/versions.hpp"
 
@@ -34,7 +37,30 @@ Controller to_controller(const slurm_conf_t& conf);
 /// `partitions` is null if they are hidden.
 Nodes to_nodes(const node_info_msg_t& nodes, const partition_info_msg_t* partitions);
 
-Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished);
+/// DefCpuPerGPU and DefMemPerGPU.
+struct PerGpu {
+    std::optional<std::int64_t> cpus, memory_mb;
+};
+
+template <class List>
+PerGpu to_per_gpu(List job_defaults) {
+    PerGpu per_gpu;
+    for (const auto* each : records_in<job_defaults_t>(job_defaults)) {
+        const auto value = static_cast<std::int64_t>(std::min<std::uint64_t>(each->value, INT_MAX));
+        if (each->type == JOB_DEF_CPU_PER_GPU) per_gpu.cpus = value;
+        if (each->type == JOB_DEF_MEM_PER_GPU) per_gpu.memory_mb = value;
+    }
+    return per_gpu;
+}
+
+struct GpuDefaults {
+    PerGpu of_cluster;
+    std::map<std::string, PerGpu> by_partition;
+};
+
+/// `load_defaults` is called once at most, and only if a queued job needs them.
+Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished,
+             const std::function<GpuDefaults()>& load_defaults);
 Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply);
 Accounts to_accounts(const assoc_mgr_info_msg_t& reply);
 Associations to_associations(const assoc_mgr_info_msg_t& reply);

@@ -10,16 +10,30 @@ namespace reserve::inline model {
 namespace {
 
 constexpr std::int64_t most_gpus = 1'000'000;
+/// So that sums of them cannot overflow.
+constexpr std::int64_t most_of_a_gres = std::int64_t{1} << 52;
 
 /// name[:type][:no_consume][:count][(detail)]
 struct GresEntry {
     std::string name, type;
     int count = 1;
     std::string_view detail;
+    std::int64_t amount = 1;  ///< the count, without the bound that suits GPUs
+    bool is_consumed = true;
 };
 
 int bounded_count(std::int64_t count) {
     return static_cast<int>(std::clamp<std::int64_t>(count, 0, most_gpus));
+}
+
+/// A count that may end in K, M, G, T or P, as that of a bandwidth or a scratch space does.
+std::optional<std::int64_t> parse_amount(std::string_view text) {
+    const auto power =
+        text.empty() ? std::string_view::npos : std::string_view("KMGTPkmgtp").find(text.back());
+    const int shift = power == std::string_view::npos ? 0 : 10 * static_cast<int>(power % 5 + 1);
+    const auto count = parse_count(text.substr(0, text.size() - (shift != 0 ? 1 : 0)));
+    if (!count) return std::nullopt;
+    return std::min(*count, most_of_a_gres >> shift) << shift;
 }
 
 GresEntry parse_gres_entry(std::string_view text) {
@@ -32,10 +46,15 @@ GresEntry parse_gres_entry(std::string_view text) {
         text = text.substr(0, open);
     }
     Names fields = split(text, ":=");
+    entry.is_consumed = !contains(fields, "no_consume");
     std::erase_if(fields,
                   [](const auto& each) { return each == "no_consume" || each == "(null)"; });
-    if (const auto count = fields.size() > 1 ? parse_count(fields.back()) : std::nullopt) {
+    const auto count = fields.size() < 2    ? std::nullopt
+                       : fields[0] == "gpu" ? parse_count(fields.back())
+                                            : parse_amount(fields.back());
+    if (count) {
         entry.count = bounded_count(*count);
+        entry.amount = std::min(*count, most_of_a_gres);
         fields.pop_back();
     }
     if (!fields.empty()) entry.name = fields[0];
@@ -88,6 +107,32 @@ GpuCounts parse_gpus(std::string_view gres) {
         counts[entry.type] = bounded_count(counts[entry.type] + entry.count);
     }
     return counts;
+}
+
+OtherGres parse_other_gres(std::string_view gres) {
+    OtherGres counts;
+    if (gres.empty()) return counts;
+    for (const auto& entry : parse_gres(gres)) {
+        // A job's tres_per_task names its CPUs and licences too, and --gres=none is passed on.
+        const bool is_other = !contains({"", "gpu", "cpu", "none", "N/A"}, entry.name) &&
+                              entry.name.find('/') == std::string::npos;
+        if (!is_other || entry.amount == 0) continue;
+        const auto add = [&](const std::string& key) {
+            counts[key] = entry.is_consumed ? std::min(counts[key] + entry.amount, most_of_a_gres)
+                                            : most_of_a_gres;
+        };
+        add(entry.name);
+        if (!entry.type.empty()) add(entry.name + ":" + entry.type);
+    }
+    return counts;
+}
+
+std::int64_t amount_per_gpu(std::string_view text) {
+    if (text.empty()) return 0;
+    for (const auto& entry : parse_gres(text)) {
+        if (entry.name == "gpu") return entry.amount;
+    }
+    return 0;
 }
 
 int gpus_held_by_sharing(std::string_view gres_used) {

@@ -30,6 +30,11 @@ struct Needs {
     int most_nodes = std::numeric_limits<int>::max();
     std::int64_t memory_mb_per_cpu = 0;
     bool all_memory = false;  ///< --mem=0
+    /// It gets a GPU only where this much is free for each. That is all the memory that it takes,
+    /// unless it asks for some in another way too.
+    std::int64_t memory_mb_per_gpu = 0;
+    int cpus_per_gpu = 0;
+    OtherGres other_gres;  ///< on each node
 };
 
 }  // namespace reserve::inline model

@@ -55,6 +55,8 @@ void fuzz_gres(const std::string& text) {
     for (const auto& entry : gpus) {
         must(entry.second > 0 && entry.second <= total(gpus), "GPU counts add up");
     }
+    for (const auto& entry : parse_other_gres(text)) must(entry.second > 0, "no GRES counts for 0");
+    must(amount_per_gpu(text) >= 0, "no amount is negative");
     must(gpus_held_by_sharing(text) >= 0, "no count is negative");
 }
 

@@ -169,6 +169,29 @@ TEST_CASE("GRES strings of every release give the right GPUs") {
     }
 }
 
+TEST_CASE("GRES that are no GPUs are counted by name, and by type too") {
+    const auto [text, counts] = GENERATE(table<std::string, OtherGres>({
+        {"gpu:h100:4(S:0-1),nic:2", {{"nic", 2}}},
+        {"gres:nic", {{"nic", 1}}},
+        {"gres/nic:fast=2,gres/gpu:1", {{"nic", 2}, {"nic:fast", 2}}},
+        {"nic:fast:1,nic:slow:2", {{"nic", 3}, {"nic:fast", 1}, {"nic:slow", 2}}},
+        {"scratch:3T,bandwidth:2k", {{"scratch", std::int64_t{3} << 40}, {"bandwidth", 2048}}},
+        {"gpu:(null):0(IDX:N/A),shard:(null):3(1/4,2/4),nic:0", {{"shard", 3}}},
+        {"cpu=2,license/solver=1", {}},
+        {"gres:none", {}},
+        {"", {}},
+    }));
+    CAPTURE(text);
+    CHECK(parse_other_gres(text) == counts);
+    CHECK(parse_other_gres("lustre:no_consume:1").at("lustre") > 1'000'000);
+}
+
+TEST_CASE("the memory or CPUs for each GPU are read as every release writes them") {
+    CHECK(amount_per_gpu(GENERATE("gpu:2000000", "gres:gpu:2000000", "gres/gpu:2000000",
+                                  "gres/gpu=2000000")) == 2'000'000);
+    CHECK(amount_per_gpu("") == 0);
+}
+
 TEST_CASE("cpu_first orders by GPUs, memory and CPUs, and equal nodes get equal weights") {
     const Inventory inventory{{"a", {8, 100, {{"h100", 1}}}},
                               {"b", {8, 900}},
