@@ -83,6 +83,8 @@ class Script:
         is_choosy = "-x" in options or (
             self.site.is_mixed and any(option.startswith(("--gres", "--gpus", "-C")) for option in options))
         timings = {"plain": 14, "--hold": 2, "--begin=now+1day": 0.5, "requeuehold": 2}
+        if "GPU" in self.site.default_memory and not any(option.startswith("--mem") for option in options):
+            timings["--hold"] = 8  # Slurm then leaves the default out of the job's record
         if not is_choosy:
             timings.update(array=2.5, dependency=2 * bool(unfinished))
         timing = self.chance.choices(list(timings), timings.values())[0]
@@ -101,7 +103,7 @@ class Script:
 
     def shape(self):
         choose, node = self.chance.choice, self.chance.choice(self.site.nodes)
-        if self.sometimes(0.45):
+        if self.sometimes(0.6 if "GPU" in self.site.default_memory else 0.4):
             options = choose([["--gres=gpu:1"], ["--gres=gpu:1"], ["--gres=gpu:2"], ["--gres=gpu:4"], ["--gpus=3"],
                               [f"--gres=gpu:{self.site.nodes[0].gpu_type}:2"], ["-n2", "--gpus-per-task=1"]])
             options += choose([[], [], ["-c2"], ["--cpus-per-gpu=2"]])
@@ -124,7 +126,7 @@ class Script:
         qos = [*LIMITED_QOS * site.limits, *["urgent"] * 3 * site.accounting, *["peers"] * 6 * (site.within == "qos")]
         if qos and self.sometimes(0.4):
             options.append(f"--qos={choose(qos)}")
-        if site.limits and self.sometimes(0.3):
+        if site.limits and self.sometimes(0.6 if site.assoc_limit_stop else 0.3):
             options.append(f"--account={choose(LIMITED_ACCOUNTS)}")
         # Far more than there are jobs, since under priority/basic each job in the queue counts for one.
         if self.sometimes(0.2):
