@@ -12,8 +12,7 @@ setup_file() {
   configure_cluster
   configure_accounting
   sed -i '/^NodeName=gpu4/s/$/ CPUs=16 RealMemory=32000/' "$slurm_conf"
-  add_to_slurm_conf SelectTypeParameters=CR_CPU_Memory DefMemPerCPU=100 \
-    'PartitionName=cpu Nodes=cpu[1-2]' 'PartitionName=gpu Nodes=gpu[1-4]'
+  add_to_slurm_conf 'PartitionName=cpu Nodes=cpu[1-2]' 'PartitionName=gpu Nodes=gpu[1-4]'
   policy 'mode: audit'
   start_reserving_cluster
 }

@@ -2,6 +2,7 @@
 # A real Slurm cluster inside test/support/sandbox.
 #
 #   Nodes  cpu[1-2]; gpu[1-2] with four h100 each; gpu[3-4] with four a100 each (stand-ins)
+#          Each has 8 CPUs and 8,000 MB. Slurm counts memory, and by default a job takes 250 MB a CPU.
 #   Users  alice and bob in vision, carol in speech, dave in guests, erin in vision and speech
 #
 # Call configure_cluster, change the files in /etc/slurm as needed, then call start_cluster.
@@ -72,7 +73,8 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=250
 GresTypes=gpu
 ReturnToService=2
 MaxJobCount=200000
