@@ -43,7 +43,15 @@ void check_node_names(Site& site, const State& state, Findings& findings) {
         const auto release = [&](const NodeSet& some) {
             return fmt::format("reservectl release {} '{}'", team, some.str());
         };
-        if (const NodeSet missing = held - nodes->names; !missing.empty()) {
+        const NodeSet absent = held - nodes->names;
+        // A dynamic node is retired so that it can be deleted, and may well come back.
+        if (const NodeSet retired = absent & state.retired_nodes(); !retired.empty()) {
+            findings.advise("missing-node",
+                            fmt::format("{} holds {}, which is retired and has left Slurm", team,
+                                        retired.brief()),
+                            "Unless it is to come back: " + release(retired));
+        }
+        if (const NodeSet missing = absent - state.retired_nodes(); !missing.empty()) {
             findings.problem(
                 "missing-node",
                 fmt::format("{} holds {}, which Slurm does not have", team, missing.brief()),
@@ -153,6 +161,7 @@ Findings check(Site& site) {
     check_part(findings, "missing-node", [&] { check_node_names(site, *state, findings); });
     check_part(findings, "node-down", [&] { check_failed_nodes(site, *state, findings); });
     check_part(findings, "not-empty", [&] { check_handovers(site, *state, findings); });
+    check_part(findings, "no-gap", [&] { check_gaps(site, *state, findings); });
     check_part(findings, "locked-out", [&] { check_lockouts(site, *state, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
     check_part(findings, "slurm-reservation",

@@ -57,6 +57,8 @@ void check_node_sets(Site& site, Findings& findings);
 void check_failed_nodes(Site& site, const State& state, Findings& findings);
 void check_lost_gpus(Site& site, Findings& findings);
 void check_handovers(Site& site, const State& state, Findings& findings);
+/// Reports the queued jobs that are too long for every gap between the handovers of their nodes.
+void check_gaps(Site& site, const State& state, Findings& findings);
 void check_site_reservations(Site& site, const State& state, Findings& findings);
 void check_notify(Site& site, Findings& findings);
 

@@ -1,5 +1,5 @@
 // Checks that teams get what was promised: nodes that work, nodes that are free of other teams'
-// jobs, and notifications.
+// jobs, time enough for their own, and notifications.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,8 +8,11 @@
 #include "base/descriptor.hpp"
 #include "check/check.hpp"
 #include "model/series.hpp"
+#include "queue/barred_jobs.hpp"
+#include "queue/pending_reason.hpp"
 #include "queue/running_jobs.hpp"
 #include "rules/holders.hpp"
+#include "steering/time_left.hpp"
 
 namespace reserve::check {
 
@@ -89,6 +92,39 @@ void check_handovers(Site& site, const State& state, Findings& findings) {
                         first_few(stays)),
             fmt::format("To requeue those that can be: reservectl update {} --running requeue",
                         terms.reservation));
+    }
+}
+
+void check_gaps(Site& site, const State& state, Findings& findings) {
+    if (site.policy().mode != Mode::enforce) return;
+    auto rules = queue::QueueReviewer::live(site, state);
+    if (rules.steering().barriers().empty()) return;
+    queue::BarredJobs barred(site, rules);
+    std::map<std::pair<std::string, Time>, Names> stuck;  // by nodes and their longest gap
+    const auto jobs = site.view().jobs();
+    for (const Job& job : *jobs) {
+        if (job.stage != Job::Stage::queued || queue::can_never_start(job) ||
+            queue::pending_reason(job, rules.now()) == queue::PendingReason::held)
+            continue;
+        const auto barrier = barred.barrier_of(job);
+        // With no later gap the nodes are leaving for good, and the job's wait ends with that.
+        if (!barrier || barrier->longest_later_gap == 0 || barrier->longest_later_gap == forever)
+            continue;
+        const Time needed = job.has_our_time_limit ? steering::least_time_left : job.least_time;
+        const Time longest = std::max(barrier->longest_later_gap, barrier->time - rules.now());
+        if (needed >= longest) stuck[{barrier->nodes.brief(), longest}].push_back(job.label);
+    }
+    for (const auto& [gaps, labels] : stuck) {
+        const Time limit = steering::limit_within(gaps.second);
+        findings.problem(
+            "no-gap",
+            fmt::format("{} {} cannot start: the gaps between the handovers of {} last at most {}",
+                        labels.size() == 1 ? "job" : "jobs", first_few(labels), gaps.first,
+                        format_duration(gaps.second)),
+            fmt::format("{}let jobs run past the handovers: reservectl update ID --no-drain",
+                        limit > 0 ? fmt::format("scontrol update JobId=JOB TimeLimit={}, or ",
+                                                format_duration(limit))
+                                  : "Lengthen the gaps, or "));
     }
 }
 

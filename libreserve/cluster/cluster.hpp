@@ -34,7 +34,7 @@ struct Controller {
     Time prolog_timeout = forever;
     std::size_t largest_array = 0;                  ///< MaxArraySize
     std::string state_folder;                       ///< StateSaveLocation
-    bool has_topology = false;                      ///< TopologyPlugin is tree or block
+    bool has_topology = false;                      ///< or may have, in topology.yaml
     bool hides_nodes = false, hides_usage = false;  ///< PrivateData
     bool hides_by_label = false;                    ///< MCSParameters=privatedata
     bool enforces_qos = false;
@@ -79,6 +79,7 @@ struct Node {
     bool is_awaited = false;
     int gpus_drained = 0;
     OtherGres other_gres, other_gres_in_use;
+    bool is_dynamic = false;  ///< scontrol can delete it
 
     /// Either a suspended job has them, or Slurm has lost count: see docs/operations.md.
     bool uses_gpus_while_empty() const { return gpus_used > 0 && cpus_used == 0 && !completing; }
@@ -121,6 +122,7 @@ struct Partition {
     Time max_time = forever;
     bool is_root_only = false;
     bool preempts_by_priority = false;  ///< see Controller
+    std::optional<Time> default_time;
 };
 
 struct Qos {
@@ -184,7 +186,10 @@ struct Job {
     std::int64_t nice = 0;
     ArrayPart array;
     std::string licences;
-    bool can_be_shortened = false;  ///< its --time-min is below its time limit
+    bool can_be_shortened = false;    ///< its --time-min is below its time limit
+    bool has_our_time_limit = false;  ///< see steering/time_left.hpp
+    Time preemptable_from = 0;        ///< by PreemptExemptTime, for a running job
+    bool is_being_preempted = false;  ///< its end is then that of its GraceTime
 };
 
 using Jobs = std::vector<Job>;

@@ -7,7 +7,9 @@
 #include "access/job_and_reservations.hpp"
 #include "access/site_reservations.hpp"
 #include "impact/gains_and_losses.hpp"
+#include "impact/short_gaps.hpp"
 #include "output/json.hpp"
+#include "queue/pending_reason.hpp"
 #include "queue/running_jobs.hpp"
 
 namespace reserve::impact {
@@ -48,7 +50,8 @@ void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& be
     // Each early exclude is an RPC that delays the commit, so in a long queue only the first batch
     // jobs get one.
     constexpr std::size_t most_early_excludes = 200;
-    if (job.cron || (job.batch && (job.on_hold || impact.losses.size() >= most_early_excludes)))
+    if (job.cron || queue::can_never_start(job) ||
+        (job.batch && (job.on_hold || impact.losses.size() >= most_early_excludes)))
         return;
     if (!after.needs_early_exclude(job, before.decision(job).grant, after.decision(job).grant))
         return;
@@ -158,6 +161,11 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     native.drop_those_hidden_from(site.viewer());
     for (const auto& clash : access::find_clashes(site, native, after, before))
         impact.warnings.push_back(clash.message + (clash.fix.empty() ? "" : ". " + clash.fix));
+    if (matters && site.controller_answers()) {
+        impact.warnings =
+            followed_by(std::move(impact.warnings),
+                        warn_of_short_gaps(site, before, after, change.booked_nodes()));
+    }
     // A change that moves no node until later can still take nodes from jobs now: a team that has
     // lent its nodes counts as their owner only for as long as they are to come back to it.
     if (moment != now && !change.empty() && has_loan_at(before, now)) {
@@ -182,6 +190,7 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
             if (change.empty() ||
                 old_rules.allowed_nodes(job)->sum == new_rules.allowed_nodes(job)->sum)
                 continue;
+            if (queue::can_never_start(job)) continue;
             ++impact.steered;
             if (moment == now) plan_early_exclude(impact, job, old_rules, new_rules);
             auto cause = why_stranded(site, job, old_rules, new_rules, inventory, native);

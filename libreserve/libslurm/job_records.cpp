@@ -149,6 +149,9 @@ Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
         job.least_time = Time{minutes} * 60;
     job.can_be_shortened =
         slurm::count_or(info.time_min, 0) != 0 && info.time_min < info.time_limit;
+    job.has_our_time_limit = slurm::has_our_time_limit(info);
+    job.preemptable_from = info.preemptable_time;
+    job.is_being_preempted = job.stage == Job::Stage::running && info.preempt_time != 0;
     job.needs.most_nodes =
         std::max(job.needs.nodes, slurm::count_or(info.max_nodes, job.needs.most_nodes));
     job.priority = info.priority;

@@ -223,7 +223,18 @@ public:
         return result;
     }
 
-    std::vector<NodeSet> switches() override { return load_switches(); }
+    std::vector<NodeSet> switches() override {
+        start();
+        refresh_partitions();
+        Names topologies{""};  // the cluster's default
+        for (std::uint32_t i = 0; partitions_ && i < partitions_->record_count; ++i)
+            topologies.push_back(slurm::topology_of(partitions_->partition_array[i]));
+        std::vector<NodeSet> all;
+        for (const auto& topology : sorted_unique(std::move(topologies))) {
+            for (NodeSet& nodes : load_switches(topology)) all.push_back(std::move(nodes));
+        }
+        return all;
+    }
 
     std::vector<NativeReservation> reservations() override {
         start();

@@ -68,6 +68,7 @@ Node to_node(const node_info_t& info) {
     node.memory_kept_mb = static_cast<std::int64_t>(info.mem_spec_limit);
     node.completing = (state & NODE_STATE_COMPLETING) != 0;
     node.in_reservation = (state & NODE_STATE_RES) != 0;
+    node.is_dynamic = (state & NODE_STATE_DYNAMIC_NORM) != 0;
     node.cpus_per_core = std::max(1, info.cpus / std::max(1, info.sockets * info.cores));
     const bool has_room =
         load.cpus < node.traits.cpus &&

@@ -29,7 +29,7 @@ constexpr std::array<std::pair<std::uint64_t, const char*>, 15> reservation_flag
 }};
 
 // These are not in the public headers.
-constexpr std::uint16_t enforce_associations = 1, enforce_limits = 2, enforce_qos = 8;
+constexpr std::uint16_t enforce_associations = 1, enforce_qos = 8;
 
 /// How many there are in "0-3,6".
 int numbers_in(std::string_view ranges) {
@@ -91,14 +91,14 @@ Controller to_controller(const slurm_conf_t& conf) {
             conf.min_job_age,
             slurm::has_basic_priority(conf),
             (conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0,
-            (conf.accounting_storage_enforce & enforce_limits) != 0,
+            slurm::enforces_limits(conf),
             plugin_names(or_empty(conf.prep_plugins)),
             slurm::prolog_timeout(conf) > 0 && slurm::prolog_timeout(conf) < NO_VAL16
                 ? slurm::prolog_timeout(conf)
                 : forever,
             conf.max_array_sz,
             std::string(or_empty(conf.state_save_location)),
-            or_empty(conf.topology_plugin).ends_with("tree") ||
+            slurm::reads_topology_yaml || or_empty(conf.topology_plugin).ends_with("tree") ||
                 or_empty(conf.topology_plugin).ends_with("block"),
             (conf.private_data & PRIVATE_DATA_NODES) != 0,
             (conf.private_data & PRIVATE_DATA_USAGE) != 0,
@@ -126,9 +126,11 @@ Partition to_partition(const partition_info_t& info) {
             (info.flags & PART_FLAG_DEFAULT) != 0,
             (info.flags & PART_FLAG_ROOT_ONLY) == 0 && (info.state_up & PARTITION_SUBMIT) != 0,
             slurm::gives_whole_blocks(info),
-            info.max_time == INFINITE ? forever : Time{info.max_time} * 60,
+            slurm::seconds_of(info.max_time),
             (info.flags & PART_FLAG_ROOT_ONLY) != 0,
-            preempts_by_priority(info.preempt_mode)};
+            preempts_by_priority(info.preempt_mode),
+            info.default_time == NO_VAL ? std::nullopt
+                                        : std::optional(slurm::seconds_of(info.default_time))};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

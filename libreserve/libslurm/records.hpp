@@ -70,7 +70,7 @@ Partition to_partition(const partition_info_t& info);
 NativeReservation to_reservation(const reserve_info_t& info);
 std::uint64_t reservation_flag_bits(const Names& flags);
 
-/// The nodes of each leaf switch, or of each block.
-std::vector<NodeSet> load_switches();
+/// The nodes of each leaf switch, or of each block. With no name, of the default topology.
+std::vector<NodeSet> load_switches(const std::string& topology);
 
 }  // namespace reserve::libslurm

@@ -6,9 +6,10 @@ namespace reserve::libslurm {
 
 // From 23.11 only Slurm's topology plugins can read the reply, and they call functions that the
 // public libslurm lacks. So scontrol asks.
-std::vector<NodeSet> load_switches() {
-    const std::string printed = output_of(
-        {SLURM_BIN_DIR "/scontrol", "--oneliner", "show", "topology"}, std::chrono::seconds(20));
+std::vector<NodeSet> load_switches(const std::string& topology) {
+    Names command{SLURM_BIN_DIR "/scontrol", "--oneliner", "show", "topology"};
+    if (!topology.empty()) command.push_back(topology);
+    const std::string printed = output_of(command, std::chrono::seconds(20));
     std::vector<NodeSet> switches;
     for (const auto& line : split(printed, "\n")) {
         const Names words = split(line, " ");

@@ -35,6 +35,8 @@ struct Needs {
     std::int64_t memory_mb_per_gpu = 0;
     int cpus_per_gpu = 0;
     OtherGres other_gres;  ///< on each node
+
+    bool operator==(const Needs&) const = default;
 };
 
 }  // namespace reserve::inline model

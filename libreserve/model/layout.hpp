@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/node_set.hpp"
@@ -20,11 +21,21 @@ struct RecordedReservation {
     bool operator==(const RecordedReservation&) const = default;
 };
 
-/// What the site has set up around native reservations.
+/// What a partition says of time limits, which slurmctld does not show a plugin.
+struct PartitionTimes {
+    std::optional<Time> default_time;
+    Time max_time = forever;
+    std::string qos;  ///< whose MaxWall applies to its jobs
+
+    bool operator==(const PartitionTimes&) const = default;
+};
+
+/// What the site has set up around native reservations and time limits.
 struct SiteLayout {
     std::vector<RecordedReservation> reservations;  ///< by start
     /// For `steering: reservation`: those with ReqResv, and with RequiresReservation.
     Names demanding_partitions, demanding_qos;
+    std::map<std::string, PartitionTimes> partition_times;
 
     /// "partition gpu", "QOS high": those of a job's that require a reservation.
     Names demands_on(const Names& partitions, const Names& qos) const {
@@ -46,6 +57,8 @@ struct SiteLayout {
 struct Barrier {
     Time time = 0;
     NodeSet nodes;
+    /// For those who have the nodes now: see upkeep::longest_gap.
+    Time longest_later_gap = 0;
 
     bool operator==(const Barrier&) const = default;
 };

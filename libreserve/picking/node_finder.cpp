@@ -60,9 +60,8 @@ NodeFinder::NodeFinder(const Site& site, const State& state, const Nodes& nodes,
       native_(access::SiteReservations::read(site)) {
     check_plain(criteria_.constraint);
     if (criteria_.switches != 0 && !places_.has_switches()) {
-        throw bad_input(
-            "Slurm has no topology, so nothing tells which nodes share a switch",
-            "Set TopologyPlugin to topology/tree or topology/block, or ask for a rack.");
+        throw bad_input("Slurm has no topology, so nothing tells which nodes share a switch",
+                        "Give Slurm a tree or block topology, or ask for a rack.");
     }
     match();
 }

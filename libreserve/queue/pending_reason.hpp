@@ -17,6 +17,12 @@ enum class PendingReason {
 
 PendingReason pending_reason(const Job& job, Time now);
 
+/// Whether one of its dependencies has failed. Only an edit of those lets it start. Any other
+/// update makes Slurm find the failure anew, and mail the user again.
+inline bool can_never_start(const Job& job) {
+    return job.reason == "DependencyNeverSatisfied";
+}
+
 /// Whether its begin time looks like steering::overflow_delay. Only the plugin can tell for sure.
 bool seems_delayed_by_us(const Job& job, Time now);
 

@@ -17,6 +17,17 @@ int count_or(Number value, int fallback) {
     return value == 0 || value >= first_special ? fallback : static_cast<int>(value);
 }
 
+/// Of a time limit that is set, which Slurm has in minutes.
+inline Time seconds_of(std::uint32_t minutes) {
+    return minutes == INFINITE ? forever : Time{minutes} * 60;
+}
+
+/// See steering/time_left.hpp.
+template <class SlurmJob>
+bool has_our_time_limit(const SlurmJob& job) {
+    return count_or(job.time_min, 0) != 0 && job.time_min == job.time_limit;
+}
+
 /// All but the job's numbers of nodes and CPUs, whose fields differ.
 template <class SlurmJob>
 Needs needs_of(const SlurmJob& job) {

@@ -48,6 +48,22 @@ constexpr bool keeps_tasks_whole = SLURM_AT_LEAST(23, 2);
 /// --qos=a,b is valid, and a plugin sees only one of a queued job's.
 constexpr bool takes_several_qos = SLURM_AT_LEAST(24, 11);
 
+/// A job with --signal=R:SIGNAL@0 may use the nodes of any reservation, even one that has no
+/// MaxStartDelay.
+constexpr bool lets_signal_past_reservations = !SLURM_AT_LEAST(24, 11);
+
+/// That file takes precedence over TopologyPlugin, which then reads topology/flat.
+constexpr bool reads_topology_yaml = SLURM_AT_LEAST(25, 5);
+
+/// The topology of topology.yaml that a partition names, or "".
+inline std::string topology_of([[maybe_unused]] const partition_info_t& partition) {
+#if SLURM_AT_LEAST(25, 5)
+    return std::string(or_empty(partition.topology_name));
+#else
+    return {};
+#endif
+}
+
 /// --exclusive=topo
 inline bool wants_whole_block([[maybe_unused]] std::uint16_t shared) {
 #ifdef JOB_SHARED_TOPO
@@ -195,6 +211,11 @@ inline bool counts_memory(const slurm_conf_t& conf) {
 #else
     return (conf.select_type_param & SELECT_MEMORY) != 0;
 #endif
+}
+
+inline bool enforces_limits(const slurm_conf_t& conf) {
+    constexpr std::uint16_t enforce_limits = 2;  // which is not in the public headers
+    return (conf.accounting_storage_enforce & enforce_limits) != 0;
 }
 
 inline bool has_basic_priority(const slurm_conf_t& conf) {

@@ -130,16 +130,15 @@ bool needs_some_of(const NodeSet& some, fit::Demand job, const Inventory& invent
     return !fit::fit(job, resources, allowed);
 }
 
-/// Whether a new job fits its nodes only with some that a barrier may keep it off.
-bool needs_draining_nodes(const JudgedJob& job, const Inventory& inventory,
-                          const Submission& submission) {
-    if (job.steering.barriers().empty()) return false;
-    // Slurm tries it as if it began now. With no time limit, its partition may yet give it one.
-    const auto limit = submission.time_limit;
-    const Window stay{job.now, limit ? job.now + *limit + 1 : forever};
-    const NodeSet& allowed = job.allowed_nodes->allowed;
-    return needs_some_of(job.steering.behind_barriers(stay, allowed), submission.demand(),
-                         inventory, allowed);
+/// The barrier that leaves a new job nowhere to go. Slurm tries the job as if it began now.
+std::optional<Barrier> barrier_for(const JudgedJob& job, const Inventory& inventory,
+                                   const Submission& submission) {
+    if (job.steering.barriers().empty() || !job.request.reservations.empty()) return std::nullopt;
+    const Time limit =
+        submission.time_limit.value_or(submission.usual_time_limit.value_or(forever));
+    return barrier_in_the_way(job.steering, inventory, submission.demand(),
+                              job.allowed_nodes->allowed,
+                              {job.now, limit == forever ? forever : job.now + limit + 1});
 }
 
 /// The partition or QOS that the edit adds and that requires a reservation, if any. Slurm would
@@ -186,8 +185,32 @@ void add_message(Outcome& outcome, const std::string& text) {
     outcome.message += (outcome.message.empty() || text.empty() ? "" : "; ") + text;
 }
 
+/// Gives a job with no --time the time that is left before the barrier, and tells one whose own no
+/// gap can hold. Returns whether the job can now start.
+bool fit_before(const Barrier& barrier, const Submission& job, Time now, Outcome& outcome) {
+    const Time left = barrier.time - now;
+    if (job.usual_time_limit) {
+        const Time room = left < least_time_left ? 0 : limit_within(left);
+        outcome.time_limit = time_limit_for(*job.usual_time_limit, room);
+        add_message(outcome, describe_time_given(barrier, room));
+        return room > 0;
+    }
+    const auto least = job.time_min ? job.time_min : job.time_limit;
+    if (least && barrier.longest_later_gap != forever &&
+        *least >= std::max(left, barrier.longest_later_gap)) {
+        add_message(outcome,
+                    fmt::format("{}, and the job's time limit is too long for {}",
+                                describe_handover(barrier),
+                                barrier.longest_later_gap > 0 ? "the gaps between handovers"
+                                                              : "the time until then"));
+        add_message(outcome, describe_limits_that_fit(barrier, now));
+    }
+    return false;
+}
+
 /// Admits the job by the rules at `job.now`, which is in the future if it is to wait for nodes.
-Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& submission) {
+Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& submission,
+                 bool begins_later) {
     const Steering& steering = job.steering;
     if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
 
@@ -208,9 +231,13 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
             "--exclusive=topo could block other teams' nodes, so the job gets --exclusive instead";
     }
     auto constraints = job.constraints();
+    const auto barrier = barrier_for(job, inventory, submission);
+    // Which barrier a job that begins later will meet is not known yet. Sync sees to it then.
+    const bool is_barred =
+        barrier && (begins_later || !fit_before(*barrier, submission, job.now, outcome));
     // Slurm rejects a new job in a reservation if it needs nodes that are behind a barrier. So it
     // is queued with a list instead, and the next sync moves it into the reservation.
-    if (!constraints->reservation.empty() && needs_draining_nodes(job, inventory, submission)) {
+    if (!constraints->reservation.empty() && is_barred) {
         job.by_list = true;
         constraints = job.constraints();
     }
@@ -278,7 +305,7 @@ Outcome admit(const Steering& steering, const Inventory& inventory, const Submis
     JudgedJob job(steering, submission.request, arrival.value_or(now));
     // Our native reservations do not have the coming nodes yet, so only a list can steer it there.
     if (arrival) job.by_list = steering.method().jobs_follow_their_team();
-    Outcome outcome = admit_as(job, inventory, submission);
+    Outcome outcome = admit_as(job, inventory, submission, arrival || submission.begins_later);
     if (arrival && !outcome.refuse) {
         outcome.pause = false;
         outcome.awaits_nodes_at = arrival;

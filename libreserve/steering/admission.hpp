@@ -2,6 +2,7 @@
 
 #include "fit/fit.hpp"
 #include "steering/steering.hpp"
+#include "steering/time_left.hpp"
 
 /// What the plugin does to a job that is submitted or edited, apart from Slurm's structures.
 namespace reserve::steering {
@@ -19,6 +20,10 @@ struct Submission {
     bool held = false;
     std::optional<Time> time_limit;  ///< in seconds
     bool may_await_nodes = false;    ///< whether it can be given a begin time
+    std::optional<Time> time_min;    ///< in seconds
+    /// What Slurm will give a job with no --time, where that is known and a barrier may matter.
+    std::optional<Time> usual_time_limit;
+    bool begins_later = false;
 
     /// Reads its host lists, which takes time, so it is called only where the answer matters.
     fit::Demand demand() const;
@@ -54,6 +59,7 @@ struct Outcome {
     /// its team gets at this time is steered as it will be then, and begins no sooner. The next
     /// sync steers it as it is, and gives it its own begin time back.
     std::optional<Time> awaits_nodes_at;
+    std::optional<TimeLimit> time_limit;  ///< for a new job that gave no --time
 
     bool operator==(const Outcome&) const = default;
 };

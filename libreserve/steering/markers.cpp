@@ -99,6 +99,15 @@ std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
     return std::nullopt;
 }
 
+std::string time_left_request(Time room) {
+    return fmt::format("{}{}", marker::time_left, room);
+}
+
+std::optional<Time> parse_time_left_request(std::string_view list) {
+    if (!list.starts_with(marker::time_left)) return std::nullopt;
+    return parse_count(list.substr(marker::time_left.size()));
+}
+
 std::string team_reservation(std::string_view team) {
     return std::string(marker::team_reservation).append(team);
 }

@@ -20,7 +20,8 @@ constexpr std::string_view
     scope_own_nodes   = "reservectl-steer-again-own",
     scope_all_nodes   = "reservectl-steer-again-all",
     scope_unheld      = "reservectl-steer-again-unheld",
-    all_qos_scavenge  = "reservectl-qos-scavenge",          // after one of those: see QosMix
+    time_left         = "reservectl-steer-again-time-",     // SECONDS: see time_left_request
+    all_qos_scavenge  = "reservectl-qos-scavenge",          // after a scope or none: see QosMix
     some_qos_scavenge = "reservectl-qos-mixed",
     // In Reservation
     team_reservation  = "reservectl-",                      // TEAM: that team's nodes
@@ -33,7 +34,9 @@ constexpr std::string_view
     own_list          = "SPANK_RESERVE_EXCLUDE=",           // SUM:OWN: see ExcludeList
     paused_until      = "SPANK_RESERVE_PAUSED=",            // TIME: the begin time is overflow_delay
     awaits_nodes      = "SPANK_RESERVE_AWAITS=",            // TIME OWN: see Outcome::awaits_nodes_at
+    gave_no_time      = "SPANK_RESERVE_NO_TIME=1",          // see time_left.hpp
     // In the SPANK environment of an update, which Slurm reuses for each task of an array
+    added_time_limit  = "SPANK_RESERVE_ADDED_TIME=1",       // its time limit is ours
     asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
     asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION="; // likewise
 // clang-format on
@@ -79,6 +82,12 @@ struct ResteerRequest {
 };
 /// Nothing if `list` is no such request.
 std::optional<ResteerRequest> parse_resteer_request(std::string_view list);
+
+/// As an update's list, this leaves the list alone, and asks the plugin to give a job that gave no
+/// --time the limit for this much room: see time_limit_for.
+std::string time_left_request(Time room);
+/// Nothing if `list` is no such request.
+std::optional<Time> parse_time_left_request(std::string_view list);
 
 /// The native reservation for the jobs that may use exactly this team's nodes.
 std::string team_reservation(std::string_view team);

@@ -28,6 +28,28 @@ RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes)
     return {std::string(row_name), std::move(nodes), {start, end}, confines};
 }
 
+/// "DEFAULT MAX NAME [QOS]", with "-" for no DefaultTime.
+std::string row_name_of(const std::string& partition, const PartitionTimes& times) {
+    return fmt::format("{} {} {} {}",
+                       times.default_time ? std::to_string(*times.default_time) : "-",
+                       times.max_time, partition, times.qos);
+}
+
+void add_partition_times(SiteLayout& site, std::string_view row_name) {
+    Names words = split(row_name, " ");
+    words.resize(4);
+    site.partition_times[words[2]] = {parse_count(words[0]), parse_count(words[1]).value_or(0),
+                                      words[3]};
+}
+
+/// Its name is "TIME GAP".
+Barrier barrier_in_row(std::string_view row_name, NodeSet nodes) {
+    Names words = split(row_name, " ");
+    words.resize(2);
+    return {parse_count(words[0]).value_or(0), std::move(nodes),
+            parse_count(words[1]).value_or(forever)};
+}
+
 }  // namespace
 
 Inventory Store::seen_nodes() const {
@@ -103,7 +125,8 @@ Layout Store::layout() const {
         if (kind == "demanding_qos") layout.site.demanding_qos.push_back(name);
         if (kind == "site_reservation")
             layout.site.reservations.push_back(reservation_in_row(name, nodes));
-        if (kind == "barrier") layout.barriers.push_back({parse_count(name).value_or(0), nodes});
+        if (kind == "barrier") layout.barriers.push_back(barrier_in_row(name, nodes));
+        if (kind == "partition_times") add_partition_times(layout.site, name);
         if (kind == "site_cores") layout.site_has_cores_of = nodes;
         if (kind == "site") layout.site_reserved = nodes;
         layout.partitions_as_of = rows.integer(3);
@@ -134,8 +157,10 @@ void Store::save_layout(const Layout& new_layout) {
         for (const auto& name : site.demanding_qos) add("demanding_qos", {{name, {}}});
         for (const auto& each : site.reservations)
             add("site_reservation", {{row_name_of(each), each.nodes}});
-        for (const auto& [time, nodes] : new_layout.barriers)
-            add("barrier", {{std::to_string(time), nodes}});
+        for (const auto& [name, times] : site.partition_times)
+            add("partition_times", {{row_name_of(name, times), {}}});
+        for (const auto& [time, nodes, gap] : new_layout.barriers)
+            add("barrier", {{fmt::format("{} {}", time, gap), nodes}});
         add("site_cores", {{"", new_layout.site_has_cores_of}});
         add("site", {{"", new_layout.site_reserved}});
     });

@@ -5,6 +5,7 @@
 
 #include "base/assert.hpp"
 #include "queue/early_exclude.hpp"
+#include "queue/pending_reason.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::sync {
@@ -34,6 +35,16 @@ bool seems_to_await_nodes(const Job& job, const queue::Review& review, Time now)
                                     (!job.exclude.empty() || !review.decision.grant.teams.empty());
     return job.eligible > now + steering::overflow_delay && !job.cron && is_steered_by_list &&
            !steering::ExcludeList::split(job.exclude);
+}
+
+/// A job that can never start is left as it is, and the plugin steers it if its dependencies are
+/// edited. But it must not stay in the way: in a reservation that is to go, or with a list that
+/// names a node that is to go.
+bool can_stay_as_it_is(const Job& job, const queue::Review& review, const Snapshot& snapshot) {
+    if (!queue::can_never_start(job) || snapshot.policy().mode != Mode::enforce) return false;
+    const Names ours = steering::ReservationNames(job.reservations).ours;
+    return (ours.empty() || join(ours) == review.constraints->reservation) &&
+           snapshot.nodes().includes(nodes_named_in(job.exclude));
 }
 
 /// The plugin works from the layout that was last saved, which may be behind Slurm's.
@@ -89,6 +100,7 @@ public:
             if (job.stage != Job::Stage::queued) continue;
             queued.emplace(job.id, &job);
             queue::Review review = reviewer_.review(job);
+            if (can_stay_as_it_is(job, review, reviewer_.snapshot())) continue;
             const bool stale = review.status == queue::Review::Status::stale;
             const bool doubt = (review.status == queue::Review::Status::has_more ||
                                 seems_to_await_nodes(job, review, reviewer_.now())) &&
@@ -135,6 +147,11 @@ public:
         attempt.when = reviewer_.now();
         if (task.frees) memory_.freed_at_[task.job->id] = reviewer_.now();
         return true;
+    }
+
+    TimeLimits::Plan plan_time_limits() {
+        if (!site_.controller().runs_our_plugin()) return {};
+        return memory_.time_limits_.plan(site_, reviewer_, *jobs_, plugins_layout_);
     }
 
     const std::shared_ptr<const Jobs>& jobs() const { return jobs_; }
@@ -222,7 +239,15 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
         }
         std::size_t done = 0;
         bool has_tried_any = false;
+        auto limits = number == 1 && !dry_run ? round.plan_time_limits() : TimeLimits::Plan{};
+        report.next_look = std::min(report.next_look, limits.next_look);
+        const auto send = [&](JobId id, const TimeLimits::Request& request) {
+            if (time_limits_.send(site, id, request)) ++report.time_limits_set;
+        };
         for (const auto& task : round.tasks) {
+            // The limit first, or the job could start on its new nodes with the one for its old.
+            if (const auto limit = limits.requests.extract(task.job->id))
+                send(limit.key(), limit.mapped());
             if (!dry_run && !round.carry_out(task)) {
                 if (progress) progress(++done, round.tasks.size());
                 report.left_to_a_write = true;
@@ -239,6 +264,7 @@ void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,
             report.steered = steered_before + steered.size();
             if (progress && !dry_run) progress(++done, round.tasks.size());
         }
+        for (const auto& [id, request] : limits.requests) send(id, request);
         if (!has_tried_any || dry_run || number == most_rounds) {
             for (const auto& [id, attempt] : attempts_) {
                 if (attempt.tries == most_tries) steered.erase(id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "queue/queue_review.hpp"
+#include "sync/time_limits.hpp"
 
 namespace reserve::sync {
 
@@ -13,6 +14,8 @@ struct StuckJob {
 
 struct QueueReport {
     std::size_t steered = 0, freed = 0;
+    std::size_t time_limits_set = 0;
+    Time next_look = forever;  ///< when a queued job next needs another time limit
     std::vector<StuckJob> stuck;
     std::vector<StuckJob> unverified;         ///< cannot be updated, but may well be right
     bool held_for_features = false;           ///< whether Slurm holds any job for a feature
@@ -22,8 +25,8 @@ struct QueueReport {
 
 using ShowProgress = std::function<void(std::size_t done, std::size_t total)>;
 
-/// Brings the queued jobs' lists into line. It remembers what it has tried, so a watcher that keeps
-/// one does not hammer slurmctld with updates that change nothing.
+/// Brings the queued jobs' lists and time limits into line. It remembers what it has tried, so a
+/// watcher that keeps one does not hammer slurmctld with updates that change nothing.
 class QueueSync {
 public:
     using StateReader = std::function<State()>;
@@ -59,6 +62,7 @@ private:
     Machine::Duration first_look_{};
     std::unordered_map<JobId, Attempt> attempts_;
     std::unordered_map<JobId, Time> freed_at_;
+    TimeLimits time_limits_;
 };
 
 /// Asks the plugin to work the job's list out again. With no plugin, writes the list itself.

@@ -46,6 +46,8 @@ Names SyncReport::actions() const {
     add(!reservations_set.empty(), "set ", "set ",
         "Slurm's reservation " + first_few(reservations_set));
     add(queue.steered > 0, "steered ", "steer ", count_of(queue.steered, "queued job") + " again");
+    add(queue.time_limits_set > 0, "set ", "set ",
+        "the time limit of " + count_of(queue.time_limits_set, "queued job") + " with no --time");
     add(unboosted > 0, "restored ", "restore ", "the nice value of " + count_of(unboosted, "job"));
     add(!reweighted.empty(), "set ", "set ", "the weight of " + NodeSet(reweighted).brief());
     add(!refeatured.empty(), "set ", "set ", "the features of " + NodeSet(refeatured).brief());
@@ -81,6 +83,7 @@ Json SyncReport::json() const {
             {"in_step", in_step()},
             {"jobs_steered", queue.steered},
             {"jobs_freed", queue.freed},
+            {"time_limits_set", queue.time_limits_set},
             {"nice_values_restored", unboosted},
             {"weights_set", output::text_or_null(NodeSet(reweighted).str())},
             {"features_set", output::text_or_null(NodeSet(refeatured).str())},

@@ -1,6 +1,6 @@
 #include "upkeep/barriers.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "steering/markers.hpp"
 #include "steering/steering.hpp"
@@ -68,6 +68,29 @@ std::map<std::string, std::vector<Window>> drain_windows(const std::vector<Booki
     return by_team;
 }
 
+Time longest_gap(const std::vector<Booking>& bookings, const std::string& team, Time ahead,
+                 Time moment) {
+    constexpr Time week = Time{7} * 24 * 3600;
+    const auto has_it_at = [&](Time time) {
+        const Booking* holder = booking_in_force(&bookings, time);
+        return holder != nullptr ? holder->team == team : team.empty();
+    };
+    Time longest = 0, last_start = forever;
+    for (const Booking& each : bookings) {
+        if (!team.empty() && each.team != team) continue;
+        const Time start = team.empty() ? each.window.end : each.window.start;
+        if (start == forever || start > last_start) break;
+        if (start <= moment || !has_it_at(start) || has_it_at(start - 1)) continue;
+        const Booking* next = next_handover(bookings, start);
+        // The time after the last handover of a series is no gap to wait for.
+        if (next == nullptr && longest > 0) break;
+        if (next == nullptr || next->window.start - start > ahead) return forever;
+        longest = std::max(longest, next->window.start - start);
+        last_start = std::min(last_start, start + week);
+    }
+    return longest;
+}
+
 BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
     const Time now = site.now();
     if (snapshot.next_boundary(now) == forever || !site.controller().runs_our_plugin()) return {};
@@ -113,6 +136,25 @@ std::vector<Barrier> barriers_among(const std::vector<NativeReservation>& live) 
         if (steering::is_barrier(each.name)) barriers.push_back({each.window.start, each.nodes});
     }
     std::ranges::stable_sort(barriers, {}, &Barrier::time);
+    return barriers;
+}
+
+std::vector<Barrier> observe_barriers(const Site& site, const Snapshot& snapshot,
+                                      const std::vector<NativeReservation>& live) {
+    std::vector<Barrier> barriers = barriers_among(live);
+    if (barriers.empty()) return barriers;
+    const std::vector<Partition> partitions = site.view().partitions();
+    const Time now = site.now();
+    for (Barrier& barrier : barriers) {
+        for (const auto& node : barrier.nodes) {
+            const Booking* holder = snapshot.holder(node, now);
+            barrier.longest_later_gap =
+                std::max(barrier.longest_later_gap,
+                         longest_gap(snapshot.state().bookings_of(node),
+                                     holder != nullptr ? holder->team : "",
+                                     drain_time(site.policy(), partitions, node), now));
+        }
+    }
     return barriers;
 }
 

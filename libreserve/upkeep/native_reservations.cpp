@@ -23,7 +23,9 @@ NativeReservation reservation_of_ours(const Site& site, const std::string& name,
     }
     result.flags = {"IGNORE_JOBS", "OVERLAP"};
     if (name == steering::marker::wide_reservation) result.flags.emplace_back("FLEX");
-    if (name == steering::marker::pool_reservation) result.flags = {"ANY_NODES"};
+    // Without IGNORE_JOBS, sreport counts a reservation's nodes in place of its jobs, and this one
+    // has none.
+    if (name == steering::marker::pool_reservation) result.flags = {"IGNORE_JOBS", "ANY_NODES"};
     return result;
 }
 

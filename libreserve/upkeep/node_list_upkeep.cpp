@@ -47,11 +47,12 @@ public:
     void prepare(Site& /*site*/, const Snapshot& /*snapshot*/,
                  const Runner& /*run*/) const override {}
 
-    Layout observe(const Site& site, const Snapshot& /*snapshot*/) const override {
+    Layout observe(const Site& site, const Snapshot& snapshot) const override {
         Layout layout = site.partition_layout();
         const auto live = site.view().reservations();
         layout.site.reservations = record_site_reservations(site, live);
-        layout.barriers = barriers_among(live);
+        layout.site.partition_times = record_partition_times(site);
+        layout.barriers = observe_barriers(site, snapshot, live);
         return layout;
     }
 

@@ -87,8 +87,9 @@ public:
         const auto live = site.view().reservations();
         Layout layout = ours_among(live, site, snapshot).layout();
         layout.site = {record_site_reservations(site, live),
-                       partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site)};
-        layout.barriers = barriers_among(live);
+                       partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site),
+                       record_partition_times(site)};
+        layout.barriers = observe_barriers(site, snapshot, live);
         if (site.policy().overflow_partitions.empty()) return layout;
         Layout by_partition = site.partition_layout();
         layout.partitions = std::move(by_partition.partitions);
@@ -110,6 +111,20 @@ public:
                  "For the lowest cost, empty always_shared in " + site.policy_path()});
         }
         const NodeSet booked = state.booked_nodes();
+        Names leaving;
+        const auto nodes = site.view().nodes();
+        for (const Node& node : nodes->visible) {
+            if (node.is_dynamic && node.withdrawn && !state.setting(node.name).retired &&
+                state.booking_at(node.name, site.now()) != nullptr)
+                leaving.push_back(node.name);
+        }
+        if (const NodeSet held(leaving); !held.empty()) {
+            all.push_back(
+                {fmt::format("Slurm will not delete the dynamic node {}, since it is in a "
+                             "team's reservation",
+                             held.brief()),
+                 fmt::format("If it is to go: reservectl retire '{}'", held.str())});
+        }
         for (const auto& native : site.view().reservations()) {
             const NodeSet shared = native.nodes & booked;
             if (!is_overridden_by_ours(native) || shared.empty()) continue;

@@ -25,6 +25,13 @@ std::vector<RecordedReservation> record_site_reservations(
     return recorded;
 }
 
+std::map<std::string, PartitionTimes> record_partition_times(const Site& site) {
+    std::map<std::string, PartitionTimes> times;
+    for (const auto& each : site.view().partitions())
+        times[each.name] = {each.default_time, each.max_time, each.qos};
+    return times;
+}
+
 Names partitions_requiring_a_reservation(const Site& site) {
     Names names;
     for (const auto& partition : site.view().partitions()) {

@@ -9,6 +9,8 @@ namespace reserve::upkeep {
 std::vector<RecordedReservation> record_site_reservations(
     const Site& site, const std::vector<NativeReservation>& live);
 
+std::map<std::string, PartitionTimes> record_partition_times(const Site& site);
+
 Names partitions_requiring_a_reservation(const Site& site);
 /// In lower case.
 Names qos_requiring_a_reservation(const Site& site);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "queue/barred_jobs.hpp"
 #include "steering/coming_nodes.hpp"
+#include "steering/time_left.hpp"
 #include "upkeep/barriers.hpp"
 
 namespace reserve::why {
@@ -15,8 +17,9 @@ access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, c
     const Time now = site.now();
     access::BlockedNodes result;
     Names clauses;
-    for (const auto& [time, nodes] : upkeep::barriers_among(site.view().reservations())) {
-        const NodeSet there = (nodes & suitable) - result.nodes;
+    for (const Barrier& barrier : upkeep::barriers_among(site.view().reservations())) {
+        const Time time = barrier.time;
+        const NodeSet there = (barrier.nodes & suitable) - result.nodes;
         if (there.empty() || !queue::stay_of(job, now).overlaps({time, time})) continue;
         result.nodes = result.nodes | there;
         if (result.ways_out.empty()) result.ways_out = access::advice_to_end_by(time, now);
@@ -50,6 +53,22 @@ std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueRe
     if (!arrival) return std::nullopt;
     return fmt::format("It waits until {}.",
                        steering::describe_arrival(rules.steering(), request, *arrival));
+}
+
+std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, const Job& job) {
+    const auto barrier = queue::BarredJobs(site, rules).barrier_of(job);
+    if (!barrier) return {};
+    if (job.has_our_time_limit) {
+        return fmt::format(
+            "A job with no --time gets the time that is left before {}, unless that is under {} "
+            "minutes.",
+            steering::describe_handover(*barrier), steering::least_time_left / 60);
+    }
+    const Time gap = barrier->longest_later_gap;
+    if (gap == 0 || gap == forever || job.least_time < gap) return {};
+    const std::string limits = steering::describe_limits_that_fit(*barrier, rules.now());
+    return fmt::format("It is too long for the gaps between the handovers of {}{}.",
+                       barrier->nodes.brief(), limits.empty() ? "" : ": " + limits);
 }
 
 std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job) {

@@ -175,7 +175,63 @@ Candidates association_candidates(const Job& job, const std::string& user,
     return found;
 }
 
+const LimitKind& kind_of(const Limit& limit) {
+    const auto* kind = std::ranges::find(limit_kinds, limit.setting, &LimitKind::setting);
+    RESERVE_ASSERT(kind != limit_kinds.end());
+    return *kind;
+}
+
+Limits with_nothing_used(Limits limits) {
+    for (auto& entry : limits.qos) {
+        for (Limit& limit : entry.second.limits) limit.used.clear();
+    }
+    for (auto& association : limits.associations) {
+        for (Limit& limit : association.limits) limit.used.clear();
+    }
+    return limits;
+}
+
+/// Slurm counts every CPU and GPU of such a job's nodes against the limits. This is the least that
+/// it can come to.
+Job on_whole_nodes(Job job, const std::vector<NodeTraits>& nodes) {
+    NodeTraits least = nodes.front();
+    int gpus = total(least.gpus);
+    for (const NodeTraits& node : nodes) {
+        least.cpus = std::min(least.cpus, node.cpus);
+        gpus = std::min(gpus, total(node.gpus));
+        for (auto& [type, count] : least.gpus)
+            count = std::min(count, count_matching(node.gpus, type));
+    }
+    least.gpus.erase("");
+    const int of_no_one_type = gpus - total(least.gpus);
+    least.gpus[""] = of_no_one_type;
+    job.needs.cpus = std::max(job.needs.cpus, least.cpus * job.needs.nodes);
+    if (gpus > 0) job.needs.gpus_per_node = std::move(least.gpus);
+    return job;
+}
+
 }  // namespace
+
+std::optional<std::string> explain_limit_out_of_reach(const Site& site, const Job& job,
+                                                      const std::vector<NodeTraits>& nodes,
+                                                      NodeAccess access) {
+    const std::string user = site.name_of(job.uid);
+    const Limits limits = with_nothing_used(limits_if_shown(site, user));
+    const std::vector<Partition> partitions = site.view().partitions();
+    auto reached = starter::reached_limit(job, user, limits, partitions);
+    std::string cause;
+    if (!reached && job.sharing == Sharing::nobody && !nodes.empty()) {
+        reached = starter::reached_limit(on_whole_nodes(job, nodes), user, limits, partitions);
+        cause = fmt::format(
+            " It takes whole nodes ({}), and Slurm counts all of each.",
+            access == NodeAccess::single_job ? "node access single_job" : "--exclusive");
+    }
+    if (!reached) return std::nullopt;
+    return fmt::format(
+        "As it is, it cannot start under a limit: {}.{}",
+        describe_limit(reached->owner, reached->user, kind_of(reached->limit), reached->limit),
+        cause);
+}
 
 std::optional<std::string> explain_limit(const Job& job, const std::string& user,
                                          const Limits& limits,
@@ -214,10 +270,9 @@ std::optional<std::string> explain_reached_limit(const Site& site, const Job& jo
     const auto reached =
         starter::reached_limit(job, user, limits_if_shown(site, user), site.view().partitions());
     if (!reached) return std::nullopt;
-    const auto* kind = std::ranges::find(limit_kinds, reached->limit.setting, &LimitKind::setting);
-    RESERVE_ASSERT(kind != limit_kinds.end());
-    return fmt::format("{} a limit: {}.", opening_for(*kind),
-                       describe_limit(reached->owner, reached->user, *kind, reached->limit));
+    const LimitKind& kind = kind_of(reached->limit);
+    return fmt::format("{} a limit: {}.", opening_for(kind),
+                       describe_limit(reached->owner, reached->user, kind, reached->limit));
 }
 
 }  // namespace reserve::why

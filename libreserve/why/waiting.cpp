@@ -100,7 +100,8 @@ public:
 
     std::string explain(const NodeSet& allowed) {
         if (const auto lack = explain_lack_of_nodes(allowed)) return *lack;
-        if (enforced_ && rules_from_database_ &&
+        if (const auto limit = explain_limit_out_of_reach(allowed)) return *limit;
+        if (enforced_ && rules_from_database_ && !queue::can_never_start(job_) &&
             rules_.review(job_).status == queue::Review::Status::stale) {
             return "It has not been steered since the last change. An administrator can run: "
                    "reservectl sync";
@@ -162,6 +163,21 @@ private:
                                 viewer.hidden.reservations ? &viewer.teams : nullptr);
     }
 
+    std::optional<std::string> explain_limit_out_of_reach(const NodeSet& allowed) {
+        const bool takes_whole_nodes = job_.sharing == Sharing::nobody;
+        if (!site_.controller().enforces_limits ||
+            (!takes_whole_nodes &&
+             queue::pending_reason(job_, rules_.now()) != PendingReason::limit))
+            return std::nullopt;
+        std::vector<NodeTraits> traits;
+        for (const auto& name :
+             fit::suitable_nodes(demand_, resources_, usable(allowed) & in_partitions_)) {
+            const Node* node = nodes_.find(name);  // null for a sleeping cloud node
+            traits.push_back(node != nullptr ? node->traits : NodeTraits{});
+        }
+        return why::explain_limit_out_of_reach(site_, job_, traits, rules_.decision(job_).access);
+    }
+
     std::string explain_reason(const Job& job) {
         return explain_limit(site_, job)
             .value_or(
@@ -217,6 +233,7 @@ private:
         if (!in_use.empty() && !fit::fit(demand_, resources_, suitable, Capacity::free)) {
             auto unsuitable = fit::unsuitable_nodes(demand_, resources_, suitable, Capacity::free);
             return explain_busy(job_, in_use, std::move(unsuitable), access) +
+                   describe_occupants(site_, rules_, job_, in_use) +
                    explain_lost_gpus(nodes_where(in_use, &Node::uses_gpus_while_empty)) +
                    (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes_, out))) +
                    also_reserved + other_account(true);

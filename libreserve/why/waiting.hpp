@@ -29,6 +29,21 @@ std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueRe
 /// within its time limit, or within a day if it has none.
 std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job);
 
+/// What the handovers of its nodes mean for the job's time limit: that it gets the time that is
+/// left, or that no gap can hold it. Empty if neither.
+std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, const Job& job);
+
+/// Whose jobs run on those of the `busy` nodes that the job's teams hold, as far as squeue would
+/// show the viewer: sentences, each with a space in front.
+std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, const Job& job,
+                               const NodeSet& busy);
+
+/// The limit that the job is over even if no other job runs, if there is one. `nodes` are those
+/// that could be part of it, which count in full if it shares them with nobody.
+std::optional<std::string> explain_limit_out_of_reach(const Site& site, const Job& job,
+                                                      const std::vector<NodeTraits>& nodes,
+                                                      NodeAccess access);
+
 /// The QOS or association limit that the job waits for, as a sentence. Nothing if Slurm's reason
 /// is no such limit.
 std::optional<std::string> explain_limit(const Site& site, const Job& job);

@@ -142,7 +142,12 @@ private:
             result.rule += fmt::format(" Node access is {}.", spelling(decision.access));
         }
         result.allowed = rules_.allowed_nodes(job)->allowed;
-        if (job.stage == Job::Stage::queued) result.later = explain_end_of_nodes(rules_, job);
+        if (job.stage == Job::Stage::queued && job.id != 0)
+            result.later = explain_time_left(site_, rules_, job);
+        if (job.stage == Job::Stage::queued) {
+            const std::string end = explain_end_of_nodes(rules_, job);
+            result.later += (result.later.empty() || end.empty() ? "" : " ") + end;
+        }
         return result;
     }
 

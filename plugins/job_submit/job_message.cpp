@@ -1,7 +1,13 @@
 #include "job_submit/job_message.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
+
+#include "base/descriptor.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::job_submit {
@@ -19,6 +25,36 @@ void free_job_copy(job_desc_msg_t* job) {
     job->env_size = 0;
     slurm_free_job_desc_msg(job);
 }
+
+/// As Slurm copies a job it reads the job's environment from StateSaveLocation, and logs an error
+/// if there is none, as for any srun or salloc. So such a job has an empty one while it is copied.
+/// Should slurmctld die meanwhile, it removes the folder with the job's record.
+class EmptyEnvironment {
+public:
+    explicit EmptyEnvironment(std::uint32_t id) {
+        if (id == 0 || id >= NO_VAL || slurm_conf.state_save_location == nullptr) return;
+        const std::string hash = fmt::format("{}/hash.{}", slurm_conf.state_save_location, id % 10);
+        folder_ = fmt::format("{}/job.{}", hash, id);
+        file_ = folder_ + "/environment";
+        // A batch job has the folder already, and nothing in it is touched.
+        const auto make = [](const std::string& path) { return mkdir(path.c_str(), 0700) == 0; };
+        is_made_ = make(folder_) || (errno == ENOENT && make(hash) && make(folder_));
+        if (!is_made_) return;
+        const Descriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        // The file begins with the number of variables, so four bytes of zero are a whole one.
+        if (file && ftruncate(file.get(), sizeof(std::uint32_t)) != 0) unlink(file_.c_str());
+    }
+    EmptyEnvironment(const EmptyEnvironment&) = delete;
+    ~EmptyEnvironment() {
+        if (!is_made_) return;
+        unlink(file_.c_str());
+        rmdir(folder_.c_str());
+    }
+
+private:
+    std::string folder_, file_;
+    bool is_made_ = false;
+};
 
 }  // namespace
 
@@ -93,7 +129,8 @@ void apply_outcome(job_desc_msg_t& job, const steering::Outcome& outcome, char**
     }
 }
 
-JobCopy copy_job(void* record) {
+JobCopy copy_job(void* record, std::uint32_t id) {
+    const EmptyEnvironment environment(id);
     return {copy_job_record_to_job_desc(record), free_job_copy};
 }
 

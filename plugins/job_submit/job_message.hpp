@@ -30,7 +30,9 @@ void apply_outcome(job_desc_msg_t& job, const steering::Outcome& outcome, char**
 
 using JobCopy = std::unique_ptr<job_desc_msg_t, void (*)(job_desc_msg_t*)>;
 
-/// The only way to read a whole job record without Slurm's private headers.
-JobCopy copy_job(void* record);
+/// The only way to read a whole job record without Slurm's private headers. With the job's id,
+/// it keeps an error about an srun or salloc out of slurmctld's log. The caller then holds the
+/// write lock on jobs.
+JobCopy copy_job(void* record, std::uint32_t id = 0);
 
 }  // namespace reserve::job_submit

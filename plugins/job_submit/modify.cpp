@@ -6,6 +6,7 @@
 #include "job_submit/job_message.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
+#include "job_submit/time_limit.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::job_submit {
@@ -24,10 +25,11 @@ void restore_as_asked(job_desc_msg_t& update, char*& field, std::string_view pre
     }
 }
 
-bool may_change_allowed_nodes(const job_desc_msg_t& update) {
+bool may_need_another_list(const job_desc_msg_t& update) {
     return update.exc_nodes != nullptr || update.req_nodes != nullptr ||
            update.account != nullptr || update.qos != nullptr || update.partition != nullptr ||
-           update.reservation != nullptr || update.shared != NO_VAL16;
+           update.reservation != nullptr || update.shared != NO_VAL16 ||
+           update.dependency != nullptr;
 }
 
 /// The job's own begin time, while it still waits for ours: see Outcome::awaits_nodes_at.
@@ -40,22 +42,9 @@ std::optional<Time> own_begin_time(const job_desc_msg_t& job) {
 
 steering::JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job,
                           const job_desc_msg_t& update) {
-    const auto choices = [&](const job_desc_msg_t& changes) {
-        const auto pick = [&](char* job_desc_msg_t::*field) {
-            return or_empty(changes.*field != nullptr ? changes.*field : job.*field);
-        };
-        // An update can loosen the sharing, but never tighten it.
-        const bool loosens = changes.shared != NO_VAL16 && changes.shared != 0 && &changes != &job;
-        return JobFields{job.user_id,
-                         pick(&job_desc_msg_t::account),
-                         pick(&job_desc_msg_t::partition),
-                         pick(&job_desc_msg_t::qos),
-                         pick(&job_desc_msg_t::reservation),
-                         loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
-    };
-    steering::JobEdit edit{resolve_request(snapshot, choices(job)),
-                           resolve_request(snapshot, choices(update)), or_empty(job.exc_nodes),
-                           find_note(job, steering::marker::own_list)};
+    steering::JobEdit edit{resolve_request(snapshot, fields_of(job)),
+                           resolve_request(snapshot, fields_after(job, update)),
+                           or_empty(job.exc_nodes), find_note(job, steering::marker::own_list)};
     if (update.exc_nodes != nullptr) edit.new_list = update.exc_nodes;
     edit.new_nodelist = or_empty(update.req_nodes);
     edit.our_reservation = join(steering::ReservationNames(split(or_empty(job.reservation))).ours);
@@ -63,6 +52,12 @@ steering::JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job,
     edit.sets_qos = update.qos != nullptr;
     edit.shows_one_qos = slurm::takes_several_qos;
     return edit;
+}
+
+/// scontrol names the job as text, and sync by number.
+std::uint32_t job_id_in(const job_desc_msg_t& update) {
+    if (update.job_id_str == nullptr) return slurm::job_id_of(update);
+    return static_cast<std::uint32_t>(parse_count(update.job_id_str).value_or(0));
 }
 
 /// 22.05 cannot pass a message to the user, so the log has it too.
@@ -77,13 +72,15 @@ int refuse_update(const job_desc_msg_t& job, const std::string& reason, char** m
 int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message) {
     restore_as_asked(update, update.exc_nodes, steering::marker::asked_list);
     restore_as_asked(update, update.reservation, steering::marker::asked_reservation);
+    take_back_time_limit(update);
     if (or_empty(update.reservation) == steering::marker::leave_reservation &&
         validate_operator(editor)) {
         replace_string(update.reservation, "");
         return SLURM_SUCCESS;
     }
     const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
-    const bool needs_a_look = may_change_allowed_nodes(update) || update.begin_time != 0;
+    const bool needs_a_look =
+        may_need_another_list(update) || update.begin_time != 0 || update.time_limit != NO_VAL;
     if (!needs_a_look && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
 
     const RulesInForce rules = current_rules();
@@ -91,7 +88,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
     // Copying a job reads its environment from disk, so most updates are passed without it.
     if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
-    const JobCopy job = copy_job(record);
+    const JobCopy job = copy_job(record, job_id_in(update));
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
     // The job was held after the starter had looked at it. Under priority/basic, setting its nice
     // value would release it.
@@ -112,8 +109,15 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
                 message);
         }
     }
+    const auto is_queued = [&] { return job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING; };
+    if (const auto room = steering::parse_time_left_request(or_empty(update.exc_nodes))) {
+        const bool is_given = validate_operator(editor) && is_queued() &&
+                              give_time_left(rules.steering->site(), *job, *room, update);
+        return is_given ? SLURM_SUCCESS : ESLURM_DISABLED;
+    }
+    if (!from_sync) follow_edit_with_time_limit(rules.steering->site(), *job, is_queued(), update);
     const auto own_begin = own_begin_time(*job);
-    if (!may_change_allowed_nodes(update) && !(own_begin && update.begin_time != 0))
+    if (!may_need_another_list(update) && !(own_begin && update.begin_time != 0))
         return SLURM_SUCCESS;
 
     steering::JobEdit edit;
@@ -125,9 +129,11 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     // The job was steered to nodes that its team has coming. This update ends that wait, so it must
     // get the list that is right now.
     if (own_begin && !edit.new_list) edit.new_list = steering::marker::steer_again;
+    // Sync leaves a job whose dependency has failed as it is: see queue::can_never_start.
+    if (update.dependency != nullptr && !edit.new_list && is_queued())
+        edit.new_list = steering::marker::steer_again;
     edit.by_operator = validate_operator(editor);
-    if (update.req_nodes != nullptr)
-        edit.is_queued = job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING;
+    edit.is_queued = is_queued();
     if (!rules.readable && mode != Mode::off) {
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;

@@ -1,5 +1,7 @@
 #include "job_submit/requests.hpp"
 
+#include <algorithm>
+
 #include "config/async_user_cache.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
@@ -38,6 +40,13 @@ public:
         return {std::string(found != nullptr ? or_empty(found->name) : "normal")};
     }
 
+    static const slurmdb_qos_rec_t* find_qos(std::string name) {
+        slurmdb_qos_rec_t wanted{}, *found = nullptr;
+        wanted.name = name.data();
+        if (!name.empty()) assoc_mgr_fill_in_qos(acct_db_conn, &wanted, 0, &found, true);
+        return found;
+    }
+
 private:
     AssociationLocks locks_{.associations = 1, .qos = 1, .users = 1};
 };
@@ -69,7 +78,68 @@ public:
     }
 };
 
+/// Slurm takes the MaxWall of the partition's QOS, else of the job's, else of the association.
+std::optional<SlurmsTimeLimit> time_limit_in(const std::string& name,
+                                             const PartitionTimes& partition,
+                                             const JobFields& job) {
+    std::uint32_t max_wall = INFINITE;
+    Time max_time = partition.max_time;
+    if (slurm::enforces_limits(slurm_conf)) {
+        const LockedAssociations locked;
+        const auto* association = LockedAssociations::find(job.uid, std::string(job.account), name);
+        if (association == nullptr || !or_empty(association->max_tres_mins_pj).empty())
+            return std::nullopt;
+        const Names named = split(job.qos);
+        const auto* own = LockedAssociations::find_qos(
+            named.empty() ? LockedAssociations::default_qos(*association).front() : named.front());
+        const auto has_flag = [&](auto flag) { return own != nullptr && (own->flags & flag) != 0; };
+        std::vector in_order{LockedAssociations::find_qos(partition.qos), own};
+        if (has_flag(QOS_FLAG_OVER_PART_QOS)) std::ranges::reverse(in_order);
+        std::erase(in_order, nullptr);
+        for (const slurmdb_qos_rec_t* qos : in_order) {
+            if (!or_empty(qos->max_tres_mins_pj).empty()) return std::nullopt;
+            if (max_wall == INFINITE) max_wall = qos->max_wall_pj;
+        }
+        if (max_wall == INFINITE) max_wall = association->max_wall_pj;
+        if (max_wall != INFINITE && has_flag(QOS_FLAG_PART_TIME_LIMIT)) max_time = forever;
+    }
+    const Time longest = std::min(max_time, slurm::seconds_of(max_wall));
+    return SlurmsTimeLimit{std::min(longest, partition.default_time.value_or(forever)), longest};
+}
+
 }  // namespace
+
+JobFields fields_of(const job_desc_msg_t& job) {
+    return {job.user_id,       or_empty(job.account),     or_empty(job.partition),
+            or_empty(job.qos), or_empty(job.reservation), job.shared};
+}
+
+JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) {
+    const auto pick = [&](char* job_desc_msg_t::*field) {
+        return or_empty(update.*field != nullptr ? update.*field : job.*field);
+    };
+    // An update can loosen the sharing, but never tighten it.
+    const bool loosens = update.shared != NO_VAL16 && update.shared != 0;
+    return {job.user_id,
+            pick(&job_desc_msg_t::account),
+            pick(&job_desc_msg_t::partition),
+            pick(&job_desc_msg_t::qos),
+            pick(&job_desc_msg_t::reservation),
+            loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
+}
+
+std::vector<SlurmsTimeLimit> slurms_time_limits(const SiteLayout& site, const JobFields& job) {
+    std::vector<SlurmsTimeLimit> limits;
+    for (const auto& name : sorted_unique(
+             split(job.partitions.empty() ? or_empty(default_part_name) : job.partitions))) {
+        const auto partition = site.partition_times.find(name);
+        if (partition == site.partition_times.end()) return {};
+        const auto limit = time_limit_in(name, partition->second, job);
+        if (!limit) return {};
+        limits.push_back(*limit);
+    }
+    return limits;
+}
 
 Request resolve_request(const Snapshot& snapshot, const JobFields& job) {
     steering::JobChoices choices{

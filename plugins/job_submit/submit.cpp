@@ -8,6 +8,7 @@
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/slurmctld.hpp"
+#include "job_submit/time_limit.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/markers.hpp"
 
@@ -36,11 +37,10 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
     return needs;
 }
 
-steering::Submission submission_of(const Snapshot& snapshot, const job_desc_msg_t& job) {
-    steering::Submission submission{
-        resolve_request(snapshot, {job.user_id, or_empty(job.account), or_empty(job.partition),
-                                   or_empty(job.qos), or_empty(job.reservation), job.shared}),
-        needs_of_new_job(job), or_empty(job.exc_nodes), or_empty(job.req_nodes)};
+steering::Submission submission_of(const steering::Steering& steering, const job_desc_msg_t& job) {
+    steering::Submission submission{resolve_request(steering.snapshot(), fields_of(job)),
+                                    needs_of_new_job(job), or_empty(job.exc_nodes),
+                                    or_empty(job.req_nodes)};
     submission.request.is_new = true;
     submission.request.in_our_reservation = false;
     submission.names_our_reservation =
@@ -51,13 +51,26 @@ steering::Submission submission_of(const Snapshot& snapshot, const job_desc_msg_
                            job.het_job_offset == NO_VAL;
     submission.wants_whole_block = slurm::wants_whole_block(job.shared);
     submission.held = job.priority == 0;
-    if (const int minutes = slurm::count_or(job.time_limit, 0))
-        submission.time_limit = Time{minutes} * 60;
+    submission.begins_later = job.begin_time > current_time();
+    if (job.time_limit != NO_VAL && job.time_limit != 0)
+        submission.time_limit = slurm::seconds_of(job.time_limit);
+    if (job.time_min != NO_VAL && job.time_min != 0)
+        submission.time_min = slurm::seconds_of(job.time_min);
+    if (gives_no_time(job) && !steering.barriers().empty())
+        submission.usual_time_limit = usual_time_limit(steering.site(), fields_of(job));
     submission.needs.partitions = submission.request.partitions;
     if (slurm::picks_among_nodelist && job.min_nodes != NO_VAL) {
         submission.nodelist_picks = slurm::count_or(job.min_nodes, 1);
     }
     return submission;
+}
+
+/// See slurm::lets_signal_past_reservations. With a second's warning the job still gets into those
+/// of the site's reservations that have a MaxStartDelay. No update can change --signal.
+void keep_out_of_reservations(job_desc_msg_t& job) {
+    if (slurm::lets_signal_past_reservations && (job.warn_flags & KILL_JOB_RESV) != 0 &&
+        job.warn_time == 0)
+        job.warn_time = 1;
 }
 
 }  // namespace
@@ -68,7 +81,7 @@ int on_submit(job_desc_msg_t& job, char** message) {
     if (policy.mode == Mode::off) return SLURM_SUCCESS;
     steering::Submission submission;
     try {
-        submission = submission_of(rules.snapshot(), job);
+        submission = submission_of(*rules.steering, job);
     } catch (const Error& error) {
         const bool is_only_slow =
             error.kind() == ErrorKind::unreachable && policy.mode == Mode::enforce;
@@ -89,6 +102,9 @@ int on_submit(job_desc_msg_t& job, char** message) {
     const steering::Outcome outcome =
         admit(*rules.steering, *rules.inventory, submission, current_time());
     apply_outcome(job, outcome, message);
+    if (gives_no_time(job)) add_note(job, std::string(steering::marker::gave_no_time));
+    if (outcome.time_limit) set_time_limit(job, *outcome.time_limit);
+    keep_out_of_reservations(job);
     if (outcome.reservation == "") replace_string(job.reservation, nullptr);
     return outcome.refuse ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
 }

@@ -95,6 +95,44 @@ teardown() { finish_test; }
   sacctmgr -i modify account vision set GrpTRES=cpu=-1
 }
 
+@test "why says that a job cannot start where single_job alone puts it over a limit" {
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=2
+  sacctmgr -i modify account vision set GrpJobs=77 # which reaches slurmctld after that
+  eventually sh -c 'scontrol show assoc_mgr accounts=vision flags=assoc | grep -F GrpJobs=77'
+  reservectl team set vision --node-access single_job
+  job=$(submit alice --gres=gpu:1)
+  eventually prints QOSMaxGRESPerUser job_field "$job" Reason
+  has "$(reservectl why "$job")" 'As it is, it cannot start under a limit: QOS normal allows 2 GPUs at once for each user (MaxTRESPerUser). It takes whole nodes (node access single_job)'
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=4
+  eventually never_prints 'cannot start' reservectl why "$job"
+  scontrol update JobId="$job" Comment=now # which has the scheduler look again
+  ran_on "$job"
+  sacctmgr -i modify account vision set GrpJobs=-1
+  sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=-1
+}
+
+@test "sreport counts a job that has run in reservectl_pool" {
+  RESERVE_STEERING=reservation policy
+  reservectl sync
+  # As release 0.2 made it.
+  scontrol update Reservation=reservectl_pool Flags-=IGNORE_JOBS
+  reservectl sync
+  cancel_all_jobs
+  job=$(then_run='exec sleep 600' submit dave -H -c 8 -N2)
+  scontrol update JobId="$job" ExcNodeList=reservectl-steer-again-unheld
+  scontrol release "$job"
+  ran_on "$job"
+  prints reservectl_pool job_field "$job" Reservation
+  # A job that still runs counts until the end of the time that is rolled up.
+  hour=$(date -d '1 hour' +%FT%H:00:00)
+  after=$(date -d '2 hours' +%FT%H:00:00)
+  allocated() {
+    sacctmgr -i rollup "$hour" "$after" >/dev/null
+    sreport -nP -t minutes cluster utilization Start="$hour" End="$after" Format=Allocated
+  }
+  eventually prints 960 allocated
+}
+
 @test "check names an account that has gone" {
   sacctmgr -i add account gone
   eventually reservectl reserve gone cpu1

@@ -105,3 +105,24 @@ add_node() {
   scontrol delete NodeName=dynamic1
   same "$(reach alice)" gpu4
 }
+
+@test "a held dynamic node can be deleted once it is retired, and is its team's when it is back" {
+  scontrol create "NodeName=dynamic2 State=FUTURE CPUs=2"
+  reservectl reserve vision gpu4,dynamic2
+  job=$(submit alice -H)
+  if steers_by reservation; then
+    has "$(reservectl check -nP)" "If it is to go: reservectl retire 'dynamic2'"
+  fi
+  reservectl retire dynamic2
+  scontrol delete NodeName=dynamic2
+  reservectl sync
+  has "$(reservectl check -nP)" 'advice|missing-node|vision holds dynamic2, which is retired'
+  scontrol release "$job"
+  same "$(ran_on "$job")" gpu4
+
+  scontrol create "NodeName=dynamic2 State=FUTURE CPUs=2"
+  scontrol update NodeName=dynamic2 State=RESUME
+  reservectl sync
+  run ! submit dave -w dynamic2
+  has "$output" vision
+}

@@ -29,9 +29,18 @@ on_login_node() {
   same "$(reservectl why "$job")" "Job $job of bob is queued.
   Team vision holds nodes, so it runs only there.
   It may use gpu1.
-  It waits for free GPUs: gpu1 is full."
+  It waits for free GPUs: gpu1 is full. The team's jobs there are those of alice."
   has "$(on_login_node bob reservectl why "$job")" 'It waits for free GPUs: gpu1 is full.'
   has "$(reservectl why --user bob)" "Job $job of bob"
+}
+
+@test "why names another team's job on the team's node, unless PrivateData hides it" {
+  guest=$(occupy dave -w gpu2 --exclusive -t 30)
+  reservectl reserve speech gpu2
+  job=$(submit carol)
+  eventually waits "$job"
+  has "$(reservectl why "$job")" "gpu2 is full. Job $guest of dave, not one of the team's, is on gpu2 and ends by"
+  never_prints dave as carol reservectl why "$job"
 }
 
 @test "why tells a drained node, a hold and a dependency apart" {

@@ -9,6 +9,8 @@ scavenging='scavenge: {partitions: [scavenger]}'
 setup_file() {
   configure_cluster
   configure_accounting
+  add_to_slurm_conf AccountingStorageEnforce=associations,limits,qos \
+    'PartitionName=short Nodes=ALL MaxTime=30' 'PartitionName=usual Nodes=ALL DefaultTime=3:00:00'
   policy "$scavenging"
   start_reserving_cluster
 }
@@ -23,11 +25,24 @@ barriers() { scontrol -o show reservation | awk '/^ReservationName=reservectl_ha
 why_of() { as "$1" reservectl why "$2"; }
 occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
 
+# limit_is JOB LEAST [MOST], in minutes.
+limit_is() {
+  local minutes
+  minutes=$(job_field "$1" TimeLimit | awk -F'[-:]' '{print 1440 * (NF > 3) * $1 + 60 * (NF > 2) * $(NF > 2 ? NF - 2 : 1) + $(NF - 1)}')
+  ((minutes >= $2 && minutes <= ${3:-$2})) || same "$minutes" "$2 to ${3:-$2} minutes"
+}
+
+# told USER [OPTION...]: submits, and leaves the job's id in $latest and what the user was told in $said.
+told() {
+  latest=$(submit "$@" 2>"$BATS_TEST_TMPDIR/said")
+  said=$(<"$BATS_TEST_TMPDIR/said")
+}
+
 @test "long jobs wait and short ones run, so that the new holder's job starts at once" {
   reservectl reserve speech 'gpu[1-3]' --from vision --start now+1hour
   long=$(occupy_or_wait alice -t 3-0)
   named=$(occupy_or_wait bob -t 3-0 -w gpu2)
-  occupy_or_wait bob --gres=gpu:h100:1
+  occupy_or_wait bob --gres=gpu:h100:1 -t UNLIMITED
   scavenger=$(occupy_or_wait dave -p scavenger -w gpu1 -t 3-0)
   scancel "$(occupy_or_wait root -w gpu3 -t 3-0)"
   ran_on "$(submit alice -t 5 -N3)"
@@ -155,4 +170,115 @@ occupy_or_wait() { then_run='exec sleep 600' submit "$@" --exclusive; }
   same "$(ran_on "$job")" gpu4
   prints "$begin" job_field "$later" EligibleTime
   job_is "$later" PENDING
+}
+
+@test "in a class that is taken from a team, a job with no --time gets the time that is left" {
+  run -0 reservectl reserve guests 'gpu[1-3]' --from vision --start now --time 2:00:00 --repeat weekly --until now+30days
+  has "$output" 'guests has gpu[1-3] for at most 0-02:00:00 between handovers'
+  lacks "$output" 'vision has gpu[1-3] for at most'
+  stop_watcher
+  told dave
+  has "$said" 'the job has no --time, and gpu[1-3] change hands at'
+  has "$said" 'so it gets the time that is left: 0-01:5'
+  ran_on "$latest"
+  limit_is "$latest" 115 119
+  same "$(as dave srun --immediate=5 -w gpu2 printenv SLURMD_NODENAME 2>/dev/null)" gpu2
+  told dave -p usual -a 1-2
+  limit_is "${latest}_2" 115 119
+  told dave -p short
+  same "$said" ''
+  ran_on "$latest"
+  limit_is "$latest" 30
+}
+
+@test "jobs with no --time that wait for a class get its time when it begins" {
+  policy 'default_policy: deny'
+  reservectl reserve guests 'gpu[1-3]' --from vision --start now+5 --time 2:00:00 --repeat weekly --until now+30days
+  job=$(submit dave)
+  as dave timeout 60 srun printenv SLURM_JOB_ID >"$BATS_TEST_TMPDIR/srun" 2>"$BATS_TEST_TMPDIR/said"
+  has "$(<"$BATS_TEST_TMPDIR/said")" 'so it gets the time that is left'
+  limit_is "$(<"$BATS_TEST_TMPDIR/srun")" 115 119
+  ran_on "$job"
+  limit_is "$job" 115 119
+}
+
+@test "a job whose own --time fits no gap is told what would, and check names it" {
+  run -0 reservectl reserve guests 'gpu[1-2]' --from vision --start now+1hour --time 2:00:00 --repeat daily --until now+30days
+  has "$output" 'vision has gpu[1-2] for at most 0-2'
+  told alice
+  same "$said $(ran_on "$latest")" ' gpu3'
+  told alice --gres=gpu:h100:1 -t 10:00:00
+  same "$said" ''
+  told alice --gres=gpu:h100:1
+  ran_on "$latest"
+  finds_no no-gap
+
+  told alice --gres=gpu:h100:1 -t UNLIMITED
+  has "$said" 'too long for the gaps between handovers; --time=0-00:5'
+  has "$said" 'a later gap'
+  reservectl sync
+  prints UNLIMITED job_field "$latest" TimeLimit
+  has "$(finds no-gap)" "job $latest cannot start: the gaps between the handovers of gpu[1-2] last at most"
+  has "$(reservectl why "$latest")" 'It is too long for the gaps between the handovers of gpu[1-2]'
+}
+
+@test "a waiting job's limit follows the handover, waits out a sliver, and comes back" {
+  blocker=$(occupy alice -N3 --exclusive -t 5)
+  plain=$(submit bob -w gpu2)
+  usual=$(submit bob -p usual)
+  edited=$(submit bob)
+  own=$(submit bob -p usual -t 3:00:00)
+  reservectl reserve speech 'gpu[1-3]' --from vision --start now+1hour
+  for each in "$plain" "$usual" "$edited"; do eventually limit_is "$each" 55 59; done
+  has "$(reservectl why "$plain")" 'A job with no --time gets the time that is left before gpu2 changes hands at'
+  as bob scontrol update JobId="$edited" TimeLimit=40
+
+  reservectl update "$(id_of speech)" --start now+20minutes
+  eventually limit_is "$usual" 15 19
+  reservectl update "$(id_of speech)" --start now+5minutes
+  eventually limit_is "$usual" 180
+  told bob
+  has "$said" 'so it does not start there before that'
+  scancel "$blocker"
+  ran_on "$(submit alice -t 2 -N3)"
+  for each in "$plain" "$usual" "$latest"; do job_is "$each" PENDING; done
+
+  scontrol hold "$edited,$own"
+  reservectl update "$(id_of speech)" --start now+2hours
+  for each in "$plain" "$usual" "$latest"; do
+    ran_on "$each"
+    limit_is "$each" 113 119
+  done
+  limit_is "$edited" 40
+  limit_is "$own" 180
+}
+
+@test "a requeued job gets its usual limit back, and none is longer than Slurm would allow" {
+  sacctmgr -i modify user alice set MaxWall=5:00:00
+  eventually sh -c 'scontrol show assoc_mgr users=alice flags=assoc | grep -F MaxWallPJ=300'
+  reservectl reserve speech 'gpu[1-3]' --from vision --start now+1hour
+  change=$(reservectl history --last 1 --json | jq '.history[0].change')
+  capped=$(occupy alice)
+  free=$(occupy bob)
+  limit_is "$capped" 55 59
+  scontrol requeuehold "$capped,$free"
+  reservectl undo "$change"
+  eventually limit_is "$capped" 300
+  eventually prints UNLIMITED job_field "$free" TimeLimit
+  as bob scontrol update JobId="$free" Partition=short
+  limit_is "$free" 30
+
+  reservectl reserve speech 'gpu[1-3]' --from vision --start now+10hours
+  told alice
+  same "$said" ''
+  ran_on "$latest"
+  limit_is "$latest" 300
+  sacctmgr -i modify user alice set MaxWall=-1
+}
+
+@test "--signal=R with no warning time gets no job past a barrier" {
+  reservectl reserve speech cpu1 --start now+1hour
+  job=$(submit dave -w cpu1 -t 3-0 --signal=R:USR1@0)
+  ran_on "$(submit dave -w cpu1 -t 5)"
+  job_is "$job" PENDING
 }

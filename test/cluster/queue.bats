@@ -6,6 +6,9 @@ source "$BATS_TEST_DIRNAME/reservation_helpers.bash"
 
 setup_file() {
   configure_cluster
+  # shellcheck disable=SC2016 # for the script
+  printf '#!/bin/sh\necho "$*" >>%s\n' "$lab/state/mail" | install /dev/stdin "$lab/mail"
+  add_to_slurm_conf "MailProg=$lab/mail"
   start_reserving_cluster
 }
 setup() { clean_slate; }
@@ -102,6 +105,45 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   scancel "$blocker"
   wait $!
   same "$(<"$BATS_TEST_TMPDIR/node")" gpu3
+}
+
+@test "steering an srun again logs no error, and leaves nothing in StateSaveLocation" {
+  reservectl reserve vision gpu1
+  occupy bob --exclusive
+  as alice timeout 60 srun -Q -J waiting true 3>&- &
+  eventually prints PENDING squeue -h -n waiting -o %T
+  job=$(squeue -h -n waiting -o %i)
+  reservectl release vision --all
+  wait $!
+  grep "_slurm_rpc_update_job.*JobId=$job " "$controller_log"
+  never_prints 'Could not open environment file' cat "$controller_log"
+  prints "" find "$lab/state" -name "job.$job"
+}
+
+@test "a job whose dependency has failed is mailed once, and is steered when that is edited" {
+  failing=$(then_run='exit 1' submit dave -H)
+  job=$(submit alice -d "afterok:$failing" --mail-type=INVALID_DEPEND)
+  scontrol release "$failing"
+  eventually prints DependencyNeverSatisfied job_field "$job" Reason
+  reservectl reserve vision gpu4
+  same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
+  ran_on "$(submit dave)" # so the scheduler has been through the queue
+  prints DependencyNeverSatisfied job_field "$job" Reason
+  has "$(reservectl why "$job")" 'Slurm says DependencyNeverSatisfied'
+  eventually prints 1 grep -c "Job_id=$job " "$lab/state/mail"
+  as alice scontrol update JobId="$job" Dependency=
+  same "$(ran_on "$job")" gpu4
+}
+
+@test "a job with no --time that is queued before a handover is booked gets the time that is left, until backing out" {
+  reservectl reserve vision gpu1
+  job=$(submit alice -H)
+  reservectl reserve speech gpu1 --from vision --start now+1hour
+  reservectl sync
+  [[ $(job_field "$job" TimeLimit) == 5[5-9]:00 ]]
+  policy 'mode: off'
+  reservectl sync
+  prints 'UNLIMITED' job_field "$job" TimeLimit
 }
 
 @test "a job that could start gives a node up before the change is saved" {

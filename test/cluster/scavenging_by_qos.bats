@@ -66,6 +66,21 @@ priority_of_spare() { scontrol -o show assoc_mgr flags=qos qos=spare | grep -oP 
   same "$(job_field "$job" QOS)" normal
 }
 
+@test "why says until when a scavenger on the team's node is protected" {
+  sacctmgr -i modify qos spare set PreemptExemptTime=1:00:00 GraceTime=600
+  scavenger=$(then_run='trap "" TERM; exec sleep 600' submit dave "$scavenge" -w gpu1 -c 8)
+  ran_on "$scavenger"
+  job=$(submit alice)
+  alice_is_told() { has "$(as alice reservectl why "$job")" "Job $scavenger of dave, a scavenger, is on gpu1 and $1"; }
+  eventually alice_is_told 'cannot be preempted until'
+  sacctmgr -i modify qos spare set PreemptExemptTime=0
+  eventually never_prints PreemptExemptTime reservectl why "$job"
+  job=$(submit alice) # which has the scheduler look again
+  eventually alice_is_told 'is being preempted, but may stay until'
+  scancel -s KILL -f "$scavenger"
+  sacctmgr -i modify qos spare set GraceTime=0
+}
+
 @test "a default QOS makes a scavenger too" {
   sacctmgr -i modify account guests set DefaultQOS=spare
   eventually prints "$all_nodes" reach dave

@@ -79,7 +79,8 @@ seen_by() { as "$1" reservectl nodes "$2" -nP 2>/dev/null | cut -d'|' -f4,5,8 | 
   job=$(submit erin -A vision)
   eventually waits "$job"
   has "$(as erin reservectl why "$job")" 'In partition cpu it may use cpu1.
-  It waits for room: cpu1 is full. Submitted with -A speech, it could use cpu2'
+  It waits for room: cpu1 is full.'
+  has "$(as erin reservectl why "$job")" 'Submitted with -A speech, it could use cpu2'
   same "$(ran_on "$(submit erin -A speech)")" cpu2
 }
 

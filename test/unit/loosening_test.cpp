@@ -257,11 +257,17 @@ TEST_CASE("a magnetic reservation on unreserved nodes puts only teams that overf
 TEST_CASE("sync records the site's reservations and demands, within PrivateData") {
     sim::World world({.by_reservation = true});
     world.slurm.partitions.at(1).requires_reservation = true;
+    world.slurm.partitions.at(1).default_time = 600;
+    world.slurm.partitions.at(1).qos = "small";
     site_reserves_now(world, "n[7-8]", {"MAINT", "FLEX"});
     world.sync();
     const RecordedReservation expected{
         "the site's", nodes("n[7-8]"), {world.now, world.now + 3600}, false};
-    CHECK(world.store().layout().site == SiteLayout{{expected}, {"half"}});
+    CHECK(world.store().layout().site ==
+          SiteLayout{{expected},
+                     {"half"},
+                     {},
+                     {{"main", {}}, {"half", {600, forever, "small"}}, {"scavenger", {}}}});
 
     world.slurm.settings.hides_reservations = true;
     world.sync();

@@ -68,7 +68,8 @@ TEST_CASE("why suggests another of the user's teams only where the job fits and 
     for (const char* user : {"alice", "alice", "erin", "alice"})
         world.submit({.user = user, .account = "vision", .partition = "half"});
     world.pass(0);
-    CHECK_THAT(why(world, "3"), mentions("n3 is full. Submitted with -A speech, it could use n4,"));
+    CHECK_THAT(why(world, "3"), mentions("n3 is full. The team's jobs there are those of alice. "
+                                         "Submitted with -A speech, it could use n4,"));
     CHECK_THAT(why(world, "4"), mentions("n3 is full.") && !mentions("-A"));
 
     for (int i = 0; i < 2; ++i) world.submit({.user = "carol", .partition = "half"});

@@ -1,0 +1,76 @@
+#include "why/waiting.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace reserve::why {
+namespace {
+
+/// A running job on a node of a team that it is not in, or a scavenger.
+struct Guest {
+    const Job* job;
+    NodeSet nodes;
+    bool is_scavenger;
+};
+
+std::string describe_stay(const Guest& guest, Time now) {
+    const Job& job = *guest.job;
+    if (job.is_being_preempted) {
+        return fmt::format("is being preempted, but may stay until {} (GraceTime)",
+                           format_clock(job.end, now));
+    }
+    if (guest.is_scavenger && job.preemptable_from > now && job.preemptable_from < job.end) {
+        return fmt::format("cannot be preempted until {} (PreemptExemptTime)",
+                           format_clock(job.preemptable_from, now));
+    }
+    return job.end == forever ? "has no time limit" : "ends by " + format_clock(job.end, now);
+}
+
+}  // namespace
+
+std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, const Job& job,
+                               const NodeSet& busy) {
+    constexpr std::size_t most_named = 3;
+    const Time now = rules.now();
+    const Names teams = rules.decision(job).grant.teams;
+    const NodeSet own = permitted(rules.snapshot(), {.teams = teams}, busy, now);
+    if (own.empty()) return "";
+
+    std::vector<Guest> guests;
+    Names members;
+    const auto jobs = site.view().jobs();
+    for (const Job& other : *jobs) {
+        if (other.stage != Job::Stage::running || !site.viewer().slurm_shows(other)) continue;
+        NodeSet there = nodes_named_in(other.nodes) & own;
+        if (there.empty()) continue;
+        const bool is_scavenger = rules.decision(other).rule == Rule::scavenger;
+        if (is_scavenger || !share_a_name(site.teams_of(other, rules.snapshot()), teams)) {
+            guests.push_back({&other, std::move(there), is_scavenger});
+        } else {
+            members.push_back(site.name_of(other.uid));
+        }
+    }
+    std::ranges::stable_sort(guests, std::greater{}, [&](const Guest& each) {
+        return each.job->is_being_preempted || each.job->preemptable_from > now;
+    });
+
+    std::string text;
+    for (std::size_t i = 0; i < std::min(guests.size(), most_named); ++i) {
+        const Guest& guest = guests[i];
+        text += fmt::format(" Job {} of {}, {}, is on {} and {}.", guest.job->label,
+                            site.name_of(guest.job->uid),
+                            guest.is_scavenger ? "a scavenger" : "not one of the team's",
+                            guest.nodes.brief(), describe_stay(guest, now));
+    }
+    if (guests.size() > most_named) {
+        text += fmt::format(" Scavengers and others have {} there.",
+                            count_of(guests.size() - most_named, "more job"));
+    }
+    if (!members.empty())
+        text += fmt::format(" The team's jobs there are those of {}.",
+                            first_few(sorted_unique(std::move(members))));
+    return text;
+}
+
+}  // namespace reserve::why
