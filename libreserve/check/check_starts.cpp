@@ -2,7 +2,6 @@
 
 #include "check/check.hpp"
 #include "cluster/scheduler_settings.hpp"
-#include "starter/boosts.hpp"
 #include "starter/kept_waiting.hpp"
 
 namespace reserve::check {
@@ -34,6 +33,71 @@ void check_tiers(Site& site, Findings& findings) {
                             preempts_by_tier ? "" : ", or set steering: reservation"));
         }
     }
+}
+
+/// Such a QOS goes first in Slurm's order, whatever the priorities.
+void check_preempting_qos(Site& site, Findings& findings) {
+    const Policy& policy = site.policy();
+    if (site.controller().preempt_type != "preempt/qos" ||
+        steering::puts_jobs_in_reservations(policy))
+        return;
+    for (const Qos& qos : site.view().qos()) {
+        const auto victim = std::ranges::find_if(qos.preempts, [&](const std::string& name) {
+            return name != qos.name && !contains(policy.scavenge.qos, name);
+        });
+        if (victim == qos.preempts.end()) continue;
+        return findings.advise(
+            "scheduler",
+            fmt::format("QOS {} may preempt {}, so any job that waits under it keeps a team's jobs "
+                        "under {} off the team's nodes, until backfill finds them",
+                        qos.name, *victim, *victim),
+            "Set steering: reservation, where a team's jobs hold up only its own");
+    }
+}
+
+void check_queue_depth(Site& site, Findings& findings) {
+    const Controller& controller = site.controller();
+    if (!steering::puts_jobs_in_reservations(site.policy())) return;
+    const std::int64_t depth = queue_depth(controller);
+    constexpr std::int64_t harmless_depth = 1000;
+    if (!remembers_full_reservations(controller) && depth > harmless_depth) {
+        findings.problem(
+            "scheduler",
+            fmt::format(
+                "with default_queue_depth={}, Slurm {} tests every queued job each second once "
+                "more than ten teams are full. That takes a whole core, and can starve every team",
+                depth, controller.release),
+            "Take it out of SchedulerParameters until Slurm is 24.11 or later");
+    } else if (remembers_full_reservations(controller) && !gets_to_every_reservation(controller)) {
+        findings.advise(
+            "scheduler",
+            "Slurm's scheduler does not look at the whole queue, so the teams' jobs need "
+            "priority boosts that they could do without",
+            fmt::format("Set default_queue_depth={} in SchedulerParameters, and no "
+                        "partition_job_depth",
+                        deep_queue_depth));
+    }
+}
+
+/// No boost can stand in for backfill, which alone knows whether a job would delay an earlier one.
+void check_backfill_depth(Site& site, Findings& findings) {
+    const Names& parameters = site.controller().scheduler_parameters;
+    for (const auto* key : {"bf_max_job_user", "bf_max_job_user_part", "bf_max_job_assoc"}) {
+        if (scheduler_setting(parameters, key).value_or(0) > 0) return;
+    }
+    const std::int64_t tested = scheduler_setting(parameters, "bf_max_job_test").value_or(500);
+    const auto jobs = site.view().jobs();
+    const auto ready = std::ranges::count_if(*jobs, [&](const Job& job) {
+        return job.stage == Job::Stage::queued && !job.on_hold &&
+               queue::pending_reason(job, site.now()) == queue::PendingReason::nodes;
+    });
+    if (ready <= tested) return;
+    findings.advise(
+        "scheduler",
+        fmt::format("backfill tests only {} of the {} jobs that wait for nodes, so a team's "
+                    "short job may not get into a gap on its own nodes",
+                    tested, ready),
+        "Set bf_max_job_user in SchedulerParameters, to 20 say");
 }
 
 void check_invalid_accounts(Site& site, Findings& findings) {
@@ -71,7 +135,10 @@ void check_scheduler(Site& site, Findings& findings) {
                         *rest),
             fmt::format("Lower it to {} in SchedulerParameters", one_second));
     }
-    if (const Names places = starter::PreemptionByPriority(site).places(); !places.empty()) {
+    const bool needs_boosts = !steering::puts_jobs_in_reservations(site.policy()) ||
+                              !gets_to_every_reservation(controller);
+    if (const Names places = starter::Preemption(site).places_by_priority();
+        needs_boosts && !places.empty()) {
         findings.advise(
             "scheduler",
             fmt::format(
@@ -80,7 +147,10 @@ void check_scheduler(Site& site, Findings& findings) {
                 first_few(places)),
             std::string(starter::preemption_by_priority_remedy));
     }
+    check_queue_depth(site, findings);
+    check_backfill_depth(site, findings);
     check_tiers(site, findings);
+    check_preempting_qos(site, findings);
     check_invalid_accounts(site, findings);
 }
 

@@ -41,7 +41,28 @@ void add_gate_lines(Names& lines, const Controller& settings) {
     }
 }
 
-void add_scheduler_lines(Names& lines, Names parameters) {
+/// From 24.11, Slurm then starts the jobs of every team's reservation with no help of ours.
+void add_queue_depth(Names& lines, Names& parameters, const config::SlurmConf& conf) {
+    const std::int64_t wanted =
+        std::max(deep_queue_depth, parse_count(conf.value("MaxJobCount")).value_or(0));
+    const auto own = scheduler_setting(parameters, "default_queue_depth");
+    if (own >= deep_queue_depth) return;
+    const std::string setting = fmt::format("default_queue_depth={}", wanted);
+    if (own) {
+        lines.push_back(fmt::format(
+            "# {} replaces your {}, so that Slurm gets to every team's jobs.", setting, *own));
+    }
+    std::erase_if(parameters,
+                  [](const auto& each) { return lower(each).starts_with("default_queue_depth="); });
+    parameters.push_back(setting);
+}
+
+void add_scheduler_lines(Names& lines, const Site& site, const config::SlurmConf& conf,
+                         const std::string& release) {
+    Names parameters = split(conf.value("SchedulerParameters"));
+    if (steering::puts_jobs_in_reservations(site.policy()) &&
+        remembers_full_reservations({.release = release}))
+        add_queue_depth(lines, parameters, conf);
     if (!contains(split(lower(join(parameters))), prefer_parameter))
         parameters.emplace_back(prefer_parameter);
     if (!schedules_promptly(parameters)) {
@@ -101,7 +122,7 @@ void add_server_lines(Names& lines, const Site& site) {
 
 }  // namespace
 
-SetupResult set_up(Site& site, bool dry_run) {
+SetupResult set_up(Site& site, bool dry_run, const std::string& release) {
     const std::string& database = site.policy().database;
     const config::SlurmConf none({});
     const config::SlurmConf& conf = site.slurm_conf() != nullptr ? *site.slurm_conf() : none;
@@ -120,7 +141,7 @@ SetupResult set_up(Site& site, bool dry_run) {
     lines.push_back(settings_heading(site));
     add_plugin_lines(lines, settings_in(conf));
     add_gate_lines(lines, settings_in(conf));
-    add_scheduler_lines(lines, split(conf.value("SchedulerParameters")));
+    add_scheduler_lines(lines, site, conf, release);
     const ScavengingSetup scavenging = set_up_scavenging(site, conf);
     for (const Names& part : {scavenging.settings, scavenging.partitions, scavenging.remarks})
         lines.insert(lines.end(), part.begin(), part.end());

@@ -11,8 +11,8 @@ struct SetupResult {
 
 /// Creates the database, or migrates an existing one and makes SlurmUser its owner again. Needs no
 /// slurmctld. Each line for slurm.conf keeps the values that the site's own line has, and adds
-/// ours.
-SetupResult set_up(Site& site, bool dry_run);
+/// ours. `release` is Slurm's.
+SetupResult set_up(Site& site, bool dry_run, const std::string& release = "");
 
 /// What must change so that owners preempt scavengers. All are empty where that works already.
 struct ScavengingSetup {

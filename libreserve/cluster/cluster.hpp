@@ -272,8 +272,11 @@ public:
     /// The name of the federation that the cluster is in, or "".
     virtual std::string federation() = 0;
 
-    /// Those of every QOS and account, and of one user's associations.
-    virtual Limits limits(const std::string& user) = 0;
+    /// Those of every QOS, and of one user's associations and the accounts, or all if none is
+    /// named.
+    virtual Limits limits(const std::string& user, const Names& accounts) = 0;
+    /// How many of each are not in use.
+    virtual std::map<std::string, std::int64_t> free_licences() = 0;
 };
 
 /// Changes to Slurm. They throw as questions do.

@@ -1,6 +1,7 @@
 #include "cluster/scheduler_settings.hpp"
 
 #include <fmt/format.h>
+#include "base/host_list.hpp"
 
 namespace reserve::inline cluster {
 
@@ -15,6 +16,30 @@ std::optional<std::int64_t> scheduler_setting(const Names& parameters, std::stri
 bool schedules_promptly(const Names& parameters) {
     const auto delay = scheduler_setting(parameters, "batch_sched_delay");
     return delay && *delay <= 1;
+}
+
+std::int64_t queue_depth(const Controller& controller) {
+    return scheduler_setting(controller.scheduler_parameters, "default_queue_depth")
+        .value_or(usual_queue_depth);
+}
+
+bool remembers_full_reservations(const Controller& controller) {
+    return !naturally_before(controller.release, "24.11");
+}
+
+bool gets_to_every_reservation(const Controller& controller) {
+    // partition_job_depth counts the jobs of full reservations too.
+    return remembers_full_reservations(controller) && queue_depth(controller) >= deep_queue_depth &&
+           scheduler_setting(controller.scheduler_parameters, "partition_job_depth").value_or(0) ==
+               0;
+}
+
+bool stops_at_licences(const Controller& controller) {
+    return contains(controller.scheduler_parameters, "bf_licenses");
+}
+
+bool stops_at_limits(const Controller& controller) {
+    return contains(controller.scheduler_parameters, "assoc_limit_stop");
 }
 
 std::optional<SchedulerLack> lack_in_scheduler(const Controller& controller) {

@@ -53,6 +53,8 @@ public:
     void note_running(const Job& job, bool preemptable);
     /// For a job that is about to start.
     void take(const ByNode<Share>& shares, uid_t uid, Sharing sharing);
+    /// Undoes take() on one node, given its load from before.
+    void put_back(Load before) { std::swap(loads_.find(before.node->name)->second, before); }
     /// No job whose time overlaps the window fits on these nodes.
     void note_reserved(NodeSet nodes, Window window) {
         reserved_.push_back({std::move(nodes), window});

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <mutex>
+#include <span>
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
@@ -178,7 +179,7 @@ public:
     }
 
     Accounts account(const std::string& name, const std::string& user) override {
-        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC, user, name);
+        const auto reply = load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC, user, {name});
         return reply ? to_accounts(*reply) : Accounts{};
     }
 
@@ -206,10 +207,21 @@ public:
         return reply ? to_associations(*reply) : Associations{};
     }
 
-    Limits limits(const std::string& user) override {
+    Limits limits(const std::string& user, const Names& accounts) override {
         const auto reply =
-            load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS, user);
+            load_accounting(ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS, user, accounts);
         return reply ? to_limits(*reply) : Limits{};
+    }
+
+    std::map<std::string, std::int64_t> free_licences() override {
+        start();
+        license_info_msg_t* message = nullptr;
+        check_rpc(slurm_load_licenses(0, &message, SHOW_ALL), "show the licences");
+        const Reply<license_info_msg_t> reply(message, slurm_free_license_info_msg);
+        std::map<std::string, std::int64_t> free;
+        for (const auto& each : std::span(reply->lic_array, reply->num_lic))
+            free[each.name] += std::int64_t{each.total} - each.in_use;
+        return free;
     }
 
     std::vector<Partition> partitions() override {
@@ -354,13 +366,13 @@ private:
     }
 
     static Reply<assoc_mgr_info_msg_t> load_accounting(std::uint32_t what, std::string user,
-                                                       std::string account = {}) {
+                                                       Names accounts = {}) {
         start();
         assoc_mgr_info_request_msg_t request{.flags = what};
         request.user_list = slurm_list_create(nullptr);
         if (!user.empty()) slurm_list_append(request.user_list, user.data());
         request.acct_list = slurm_list_create(nullptr);
-        if (!account.empty()) slurm_list_append(request.acct_list, account.data());
+        for (auto& account : accounts) slurm_list_append(request.acct_list, account.data());
         assoc_mgr_info_msg_t* message = nullptr;
         const int result = error_code(slurm_load_assoc_mgr_info(&request, &message));
         slurm_list_destroy(request.user_list);

@@ -35,10 +35,12 @@ public:
     QueueReviewer(const Site& site, Snapshot snapshot, Time now);
 
     /// For now, and Slurm as it is.
+    QueueReviewer(const Site& site, const Snapshot& snapshot);
     static QueueReviewer live(const Site& site, State state);
 
     const Snapshot& snapshot() const { return steering_.snapshot(); }
     Time now() const { return now_; }
+    void set_now(Time now) { now_ = now; }
 
     Decision decision(const Job& job);
     std::shared_ptr<const steering::AllowedNodes> allowed_nodes(const Job& job);
@@ -65,7 +67,6 @@ private:
         NodeSet removed;
     };
 
-    QueueReviewer(const Site& site, const Snapshot& snapshot);
     const NodeSet& nodes_lost(const steering::AllowedNodes& before,
                               const steering::AllowedNodes& after);
     void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);

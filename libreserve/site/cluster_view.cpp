@@ -33,4 +33,10 @@ ClusterView ClusterView::with_nodes(Nodes nodes) const {
     return view;
 }
 
+ClusterView ClusterView::with_jobs(Jobs jobs) const {
+    ClusterView view = *this;
+    view.slot(Part::jobs) = {std::make_shared<const Jobs>(std::move(jobs))};
+    return view;
+}
+
 }  // namespace reserve::inline site

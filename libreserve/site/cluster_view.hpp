@@ -33,6 +33,8 @@ public:
     ClusterView renewed(std::initializer_list<Part> parts) const;
     /// For a caller that knows what its own updates have made of the nodes.
     ClusterView with_nodes(Nodes nodes) const;
+    /// For a caller that has the jobs which matter to it, and would not load the whole queue.
+    ClusterView with_jobs(Jobs jobs) const;
 
 private:
     struct Slot {

@@ -8,6 +8,7 @@
 #include "base/lock_file.hpp"
 #include "base/time.hpp"
 #include "config/unix_users.hpp"
+#include "steering/job_notices.hpp"
 
 namespace reserve::inline site {
 
@@ -23,6 +24,8 @@ struct Machine {
     std::function<void(Duration)> pause = [](Duration time) { std::this_thread::sleep_for(time); };
     std::function<FileStamp(const std::string&)> stamp_of = FileStamp::of;
     config::Directory users;
+    std::function<std::unique_ptr<steering::NoticeReceiver>(const std::string& database)>
+        receive_notices = steering::receive_notices;
 
     /// False if others still hold it after that long.
     bool lock(LockFile& file, LockFile::Kind kind, Duration patience) const {

@@ -13,30 +13,21 @@ const Boost* boost_on(const Job& job, const StarterState& state);
 /// What the job's priority would be without its boost.
 std::int64_t own_priority(const Job& job, const StarterState& state);
 
-/// For each of these jobs, the nice value that puts it ahead of the whole queue, and of those after
-/// it. Nothing where none can.
-std::vector<std::optional<std::int64_t>> nice_values_to_lead(const std::vector<const Job*>& leaders,
-                                                             const Jobs& queue,
-                                                             const StarterState& state);
+/// Whether no nice value lifts the job, from its own priority, above the rival.
+bool is_out_of_reach(const Job& rival, std::int64_t own_priority, const Job& job);
 
-/// With WITHIN or PRIORITY in a PreemptMode, a job's priority decides which running jobs it may
-/// preempt. A boost would let it end jobs that it has no right to, so such a job gets none.
-class PreemptionByPriority {
-public:
-    explicit PreemptionByPriority(const Site& site) : site_(site) {}
+/// The priority that each of so many jobs needs to be ahead of the rivals that `job` can pass, and
+/// of those after it: `first`, and then `step` less for each.
+struct Lead {
+    std::int64_t first = 0, step = 1;
 
-    bool applies_to(const Job& job);
-    /// Where it is set: "the cluster", "QOS NAME" or "partition NAME".
-    const Names& places();
-
-private:
-    const Site& site_;
-    std::optional<Names> places_;
+    Lead(const Job& job, std::size_t jobs, const std::vector<const Job*>& rivals,
+         const StarterState& state);
 };
 
-constexpr std::string_view preemption_by_priority_remedy =
-    "Take WITHIN and PRIORITY out of that PreemptMode, or let backfill reach every team's jobs: "
-    "set bf_max_job_user in SchedulerParameters";
+/// The nice value that gives the job that priority, or comes nearest. Nothing if it would not help.
+std::optional<std::int64_t> nice_value_for(const Job& job, std::int64_t priority,
+                                           const StarterState& state);
 
 /// Under priority/basic, setting a held job's nice value releases it.
 inline bool nice_can_be_set(const Job& job, const Controller& controller) {
@@ -44,10 +35,12 @@ inline bool nice_can_be_set(const Job& job, const Controller& controller) {
 }
 
 /// Drops the records of boosts that no job has or can come to have.
-void forget_past_boosts(StarterState& state, const Jobs& jobs, const Controller& controller,
-                        Time now);
+void forget_past_boosts(StarterState& state, const std::vector<const Job*>& still_boosted,
+                        const Controller& controller, Time now);
 
 /// With no starter running, gives every job its own nice value back. Returns how many had ours.
-std::size_t undo_boosts(Site& site, const std::string& database, bool dry_run);
+/// `unsaved` has any that a starter could not write down.
+std::size_t undo_boosts(Site& site, const std::string& database, bool dry_run,
+                        const std::map<std::string, Boost>& unsaved = {});
 
 }  // namespace reserve::starter

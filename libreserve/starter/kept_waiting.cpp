@@ -5,10 +5,22 @@
 #include <algorithm>
 
 #include "cluster/scheduler_settings.hpp"
-#include "starter/boosts.hpp"
 
 namespace reserve::starter {
 namespace {
+
+std::pair<std::string_view, std::string_view> explain_rank(Obstacle::Rank rank) {
+    if (rank == Obstacle::Rank::tier) {
+        return {"whose partition has a higher PriorityTier",
+                "Give partitions that share held nodes one PriorityTier, scavengers' aside"};
+    }
+    if (rank == Obstacle::Rank::qos) {
+        return {"whose QOS may preempt this job's, so that no priority gets past it",
+                "Let a QOS preempt only the scavengers' QOS"};
+    }
+    return {"whose priority was set by an administrator, higher than any nice value reaches",
+            "Give that job a priority just above the others', or a nice value"};
+}
 
 std::pair<std::string, std::string> cause_and_fix(const Site& site, const Snapshot& snapshot,
                                                   const RunnableJob& runnable) {
@@ -19,20 +31,24 @@ std::pair<std::string, std::string> cause_and_fix(const Site& site, const Snapsh
                 "Let backfill reach it: set bf_max_job_user, or raise bf_max_job_test, in "
                 "SchedulerParameters"};
     }
-    if (runnable.outranked_by != nullptr) {
-        return {fmt::format("Slurm keeps the nodes for {}, whose partition has a higher "
-                            "PriorityTier",
-                            name_for_viewer(site, snapshot, *runnable.outranked_by)),
-                "Give partitions that share held nodes one PriorityTier, scavengers' aside"};
+    const Job* other = runnable.obstacle.job;
+    if (runnable.is_outranked()) {
+        // A job in a native reservation holds up only the others in it.
+        const bool reservations_help = !steering::puts_jobs_in_reservations(site.policy());
+        const auto [cause, fix] = explain_rank(runnable.obstacle.rank);
+        return {
+            fmt::format("Slurm keeps the nodes for {}, {}", name_for_viewer(site, snapshot, *other),
+                        cause),
+            fmt::format("{}{}", fix, reservations_help ? ", or set steering: reservation" : "")};
     }
     const std::string behind =
-        runnable.hidden_by != nullptr
-            ? fmt::format("Slurm's scheduler does not get past {}, which waits for other nodes",
-                          name_for_viewer(site, snapshot, *runnable.hidden_by))
+        other != nullptr ? fmt::format("Slurm's scheduler does not get past {}, which waits for {}",
+                                       name_for_viewer(site, snapshot, *other),
+                                       other->reason == "Licenses" ? "a licence" : "other nodes")
         : runnable.scope == steering::NodeScope::own_nodes
             ? "it has not been steered to its team's nodes"
             : "Slurm has not started it";
-    if (PreemptionByPriority(site).applies_to(job)) {
+    if (!runnable.is_left_to_slurm && Preemption(site).is_by_priority(job)) {
         return {behind +
                     ", and a higher priority would let it preempt other jobs (WITHIN or PRIORITY "
                     "in PreemptMode)",
@@ -56,9 +72,9 @@ std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Jo
 }
 
 bool is_kept_waiting(const RunnableJob& runnable) {
-    const bool slurm_found_no_room = runnable.hidden_by == nullptr &&
-                                     runnable.outranked_by == nullptr &&
-                                     runnable.job->reason == "Resources";
+    if (runnable.obstacle.job != nullptr && runnable.is_left_to_slurm) return false;
+    const bool slurm_found_no_room =
+        runnable.obstacle.job == nullptr && runnable.job->reason == "Resources";
     return !runnable.limited && !runnable.needs_backfill && !slurm_found_no_room;
 }
 
@@ -70,10 +86,8 @@ std::string KeptWaiting::text() const {
 KeptWaiting explain_runnable(const Site& site, const Snapshot& snapshot,
                              const RunnableJob& runnable) {
     KeptWaiting kept{.job = runnable.job->leader != 0 ? runnable.job->label : runnable.name(),
+                     .team = runnable.team,
                      .nodes = runnable.nodes};
-    for (const auto& node : runnable.nodes) {
-        if (const Booking* booking = snapshot.holder(node, site.now())) kept.team = booking->team;
-    }
     std::tie(kept.cause, kept.fix) = cause_and_fix(site, snapshot, runnable);
     return kept;
 }
@@ -99,11 +113,10 @@ std::vector<KeptWaiting> WaitingWatch::look(Site& site, Time patience) {
         return {};
     }
     if (suspects_any()) site.reload_jobs();  // Slurm may have found that a limit holds
-    site.view().jobs();                      // before the nodes: see RunnableJobs::work_out
+    site.view().jobs();                      // before the nodes: see QueueLook
     queue::QueueReviewer reviewer = queue::QueueReviewer::live(site, site.state_for_deciding());
-    const RunnableJobs runnable_jobs =
-        RunnableJobs::work_out(site, reviewer, state_of_running_starter(site.policy()));
-    return look(site, reviewer.snapshot(), runnable_jobs, patience);
+    const QueueLook queue(site, reviewer, state_of_running_starter(site.policy()));
+    return look(site, reviewer.snapshot(), queue.runnable_jobs(), patience);
 }
 
 StarterState state_of_running_starter(const Policy& policy) {

@@ -19,8 +19,13 @@ struct KeptWaiting {
     std::string text() const;
 };
 
-/// False if the cause may be a limit or its --time-min, or if Slurm has looked at the job and found
-/// no room.
+constexpr std::string_view preemption_by_priority_remedy =
+    "Set steering: reservation, which from Slurm 24.11 needs no boosts, or take WITHIN and "
+    "PRIORITY "
+    "out of that PreemptMode";
+
+/// False if the cause may be a limit, its --time-min or its own team's queue, or if Slurm has
+/// looked at the job and found no room.
 bool is_kept_waiting(const RunnableJob& runnable);
 
 /// What the job waits behind, and what an administrator can do about it.

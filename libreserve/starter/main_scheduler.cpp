@@ -2,89 +2,92 @@
 
 #include <algorithm>
 
+#include "cluster/scheduler_settings.hpp"
+#include "starter/boosts.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::starter {
-namespace {
 
-/// Half of default_queue_depth, since a job counts once for each of its partitions.
-constexpr std::size_t safe_depth = 50;
-
-}  // namespace
-
-void MainScheduler::Ahead::add(const Job& job) {
-    if (count++ == 0) first = &job;
+MainScheduler::MainScheduler(const Site& site, const Preemption& preemption)
+    : preemption_(preemption), stops_at_licences_(stops_at_licences(site.controller())) {
+    // For the jobs that start in the same pass, and those that we have yet to hear of.
+    constexpr std::int64_t margin = 50;
+    const std::int64_t depth = queue_depth(site.controller());
+    const bool gets_slow = steering::puts_jobs_in_reservations(site.policy()) &&
+                           !remembers_full_reservations(site.controller());
+    depth_ = std::max<std::int64_t>(
+        1, (gets_slow ? std::min(depth, usual_queue_depth) : depth) - margin);
 }
 
-MainScheduler::MainScheduler(std::vector<Partition> partitions) {
-    for (auto& partition : partitions) partitions_[partition.name] = std::move(partition);
-}
-
-int MainScheduler::tier_of(const Job& job) const {
-    int tier = 0;
-    for (const auto& name : job.needs.partitions) {
-        const auto found = partitions_.find(name);
-        if (found != partitions_.end()) tier = std::max(tier, found->second.priority_tier);
-    }
-    return tier;
-}
-
-void MainScheduler::note_ready(const Job& job) {
+void MainScheduler::note_ready(const QueueIndex::Line& line) {
+    const Job& job = line.first();
     if (job.reservations.empty()) return;
-    in_reservations_.add(job);
+    if (first_in_a_reservation_ == nullptr) first_in_a_reservation_ = &job;
+    tests_in_reservations_ += line.jobs.size() * job.needs.partitions.size();
+    // From 24.11 a waiting job of these two keeps all others off the unreserved nodes.
     if (contains(job.reservations, steering::marker::wide_reservation) ||
-        contains(job.reservations, steering::marker::pool_reservation)) {
-        claims_unheld_nodes_ = &job;
+        contains(job.reservations, steering::marker::pool_reservation) ||
+        (stops_at_licences_ && job.reason == "Licenses")) {
+        stops_jobs_in_none_ = &job;
     }
 }
 
-void MainScheduler::note_waiting(const Job& job, bool for_nodes) {
-    (job.reservations.empty() ? waiting_in_none_ : waiting_in_reservations_).add(job);
-    if (!for_nodes) return;
-    for (const auto& name : job.reservations) stops_reservation_.emplace(name, &job);
-    for (const auto& name : job.needs.partitions) {
-        waits_in_partition_.emplace(name, &job);
-        if (job.reservations.empty() || job.leader != 0) stops_partition_.emplace(name, &job);
-    }
+void MainScheduler::note_waiting(const QueueIndex::Line& line, const Job& job, Stop stop,
+                                 std::size_t count) {
+    const auto [place, is_new] = places_.try_emplace(&line, waiting_.size());
+    Waiting& waiting =
+        is_new ? waiting_.emplace_back(Waiting{&line, &job, stop, 0}) : waiting_[place->second];
+    if (stop > waiting.stop) std::tie(waiting.job, waiting.stop) = std::pair(&job, stop);
+    waiting.tests += count * job.needs.partitions.size();
 }
 
-bool MainScheduler::share_nodes(const std::string& partition, const Job& job) const {
-    return std::ranges::any_of(job.needs.partitions, [&](const std::string& own) {
-        const auto [entry, is_new] = overlaps_.try_emplace({partition, own}, true);
-        if (is_new && partitions_.contains(partition) && partitions_.contains(own)) {
-            entry->second = !(partitions_.at(partition).nodes & partitions_.at(own).nodes).empty();
-        }
-        return entry->second;
-    });
+bool MainScheduler::is_stopped_by(const Waiting& waiting, const Job& job,
+                                  const std::string& reservation) const {
+    if (waiting.stop != Stop::its_nodes) return waiting.stop == Stop::everything;
+    const Job& other = *waiting.job;
+    if (other.reservations.empty() || other.leader != 0) return preemption_.share_nodes(other, job);
+    return contains(other.reservations, reservation);
 }
 
-const Job* MainScheduler::hides(const Job& job, const std::string& reservation) const {
-    for (const auto& [partition, other] : stops_partition_) {
-        const bool comes_first = reservation.empty() || !other->reservations.empty();
-        if (comes_first && share_nodes(partition, job)) return other;
+Obstacle MainScheduler::obstacle_to(const QueueIndex::Line& line, const Job& job,
+                                    const std::string& reservation,
+                                    std::int64_t own_priority) const {
+    using Rank = Obstacle::Rank;
+    std::optional<Obstacle> found;
+    // The hardest to get past, and another team's before its own.
+    const auto consider = [&](const Obstacle& obstacle) {
+        const auto weight = [](const Obstacle& each) {
+            return std::pair(!each.has_same_nodes, each.rank != Rank::none);
+        };
+        if (!found || weight(obstacle) > weight(*found)) found = obstacle;
+    };
+    std::size_t tests = reservation.empty() ? tests_in_reservations_ : 0, outranking_tests = 0;
+    const Job* first = reservation.empty() ? first_in_a_reservation_ : nullptr;
+    for (const Waiting& waiting : waiting_) {
+        const Job& other = *waiting.job;
+        const bool preempts = preemption_.goes_before(other, job);
+        const bool is_in_one = !other.reservations.empty();
+        if (!is_in_one && !reservation.empty() && !preempts) continue;
+        // A boosted job goes into a reservation if others are, so those count as on a level.
+        const bool is_level = is_in_one == !reservation.empty();
+        const Rank rank =
+            preempts && preemption_.is_by_qos() ? Rank::qos
+            : (preempts || is_level) && preemption_.tier_of(other) > preemption_.tier_of(job)
+                ? Rank::tier
+            : is_level && is_out_of_reach(other, own_priority, job) ? Rank::priority
+                                                                    : Rank::none;
+        if (is_stopped_by(waiting, job, reservation))
+            consider({&other, rank, waiting.line->allowed_nodes->sum == line.allowed_nodes->sum});
+        if (first == nullptr) first = &other;
+        if (is_level || !is_in_one) tests += waiting.tests;
+        if (rank == Rank::tier || rank == Rank::qos) outranking_tests += waiting.tests;
+        if (rank != Rank::none && outranking_tests >= depth_ + usual_queue_depth / 2)
+            consider({&other, rank});
     }
-    if (!reservation.empty()) {
-        if (stops_reservation_.contains(reservation)) return stops_reservation_.at(reservation);
-        return waiting_in_reservations_.count >= safe_depth ? waiting_in_reservations_.first
-                                                            : nullptr;
-    }
-    // From 24.11 such a job, if it waits, keeps all others off the unreserved nodes.
-    if (claims_unheld_nodes_ != nullptr && claims_unheld_nodes_ != &job)
-        return claims_unheld_nodes_;
-    if (in_reservations_.count + waiting_in_none_.count < safe_depth) return nullptr;
-    return has_jobs_in_reservations() ? in_reservations_.first : waiting_in_none_.first;
-}
-
-const Job* MainScheduler::outranks(const Job& job) const {
-    const int tier = tier_of(job);
-    for (const auto& [partition, other] : waits_in_partition_) {
-        const auto found = partitions_.find(partition);
-        if (found != partitions_.end() && found->second.priority_tier > tier &&
-            share_nodes(partition, job)) {
-            return other;
-        }
-    }
-    return nullptr;
+    if (reservation.empty() && stops_jobs_in_none_ != nullptr && stops_jobs_in_none_ != &job)
+        consider({stops_jobs_in_none_});
+    if (tests >= depth_) consider({first});
+    return found.value_or(Obstacle{});
 }
 
 }  // namespace reserve::starter

@@ -1,44 +1,60 @@
 #pragma once
 
-#include "cluster/cluster.hpp"
+#include "starter/queue_index.hpp"
 
 namespace reserve::starter {
 
-/// Whether Slurm's main scheduler will get to a job by itself. It takes the jobs in reservations
-/// first, gives up on a partition or a reservation at its first job that must wait, and looks at
-/// only so many. Tell it of the jobs that wait, in order.
+/// A waiting job that keeps Slurm's main scheduler from another.
+struct Obstacle {
+    /// Why no nice value gets past it, if so.
+    enum class Rank { none, tier, qos, priority };
+
+    const Job* job = nullptr;  ///< null where there is none
+    Rank rank = Rank::none;
+    bool has_same_nodes = false;  ///< it would be in the way on a private cluster too
+};
+
+/// Whether Slurm's main scheduler will get to a job by itself. It takes the jobs that may preempt
+/// first and then those in reservations, gives up on a partition or a reservation at its first job
+/// that must wait, and looks at only so many. Tell it of the jobs that wait, in order.
 class MainScheduler {
 public:
-    explicit MainScheduler(std::vector<Partition> partitions);
+    /// What Slurm gives up on at a job.
+    enum class Stop { nothing, its_nodes, everything };
 
-    int tier_of(const Job& job) const;
+    MainScheduler(const Site& site, const Preemption& preemption);
 
-    /// For every job that is ready, before any other call.
-    void note_ready(const Job& job);
-    /// With `for_nodes` false it only adds to the depth.
-    void note_waiting(const Job& job, bool for_nodes);
+    /// For every line that is ready, before any other call.
+    void note_ready(const QueueIndex::Line& line);
+    /// For `job`, and so many in all of its line.
+    void note_waiting(const QueueIndex::Line& line, const Job& job, Stop stop,
+                      std::size_t count = 1);
 
-    /// A job that keeps Slurm from this one, if it were in that reservation of ours, or in none.
-    const Job* hides(const Job& job, const std::string& reservation) const;
-    /// One in a partition of a higher tier, which no nice value gets past.
-    const Job* outranks(const Job& job) const;
-    bool has_jobs_in_reservations() const { return in_reservations_.count > 0; }
+    /// If the job were in that reservation of ours, or in none. `own_priority` is without a boost.
+    Obstacle obstacle_to(const QueueIndex::Line& line, const Job& job,
+                         const std::string& reservation, std::int64_t own_priority) const;
+    bool has_jobs_in_reservations() const { return first_in_a_reservation_ != nullptr; }
 
 private:
-    struct Ahead {
-        const Job* first = nullptr;
-        std::size_t count = 0;
-
-        void add(const Job& job);
+    struct Waiting {
+        const QueueIndex::Line* line;
+        const Job* job;
+        Stop stop;
+        std::size_t tests;  ///< of Slurm's: one for each job and partition
     };
 
-    bool share_nodes(const std::string& partition, const Job& job) const;
+    bool is_stopped_by(const Waiting& waiting, const Job& job,
+                       const std::string& reservation) const;
 
-    std::map<std::string, Partition> partitions_;
-    Ahead in_reservations_, waiting_in_reservations_, waiting_in_none_;
-    const Job* claims_unheld_nodes_ = nullptr;  ///< from within a reservation of ours
-    std::map<std::string, const Job*> stops_reservation_, stops_partition_, waits_in_partition_;
-    mutable std::map<std::pair<std::string, std::string>, bool> overlaps_;
+    const Preemption& preemption_;
+    bool stops_at_licences_;
+    std::size_t depth_;
+    std::vector<Waiting> waiting_;
+    std::map<const QueueIndex::Line*, std::size_t> places_;  ///< in waiting_
+    const Job* first_in_a_reservation_ = nullptr;
+    std::size_t tests_in_reservations_ = 0;
+    const Job* stops_jobs_in_none_ =
+        nullptr;  ///< from within a reservation, wherever it is in line
 };
 
 }  // namespace reserve::starter

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "starter/boosts.hpp"
 #include "starter/kept_waiting.hpp"
 
 namespace reserve::starter {
@@ -16,35 +15,43 @@ std::string explain_unfit() {
 
 std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
     if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
-    if (!runnable_jobs_) runnable_jobs_ = RunnableJobs::work_out(site_, rules_, state());
-    if (runnable_jobs_->unfit.contains(job.id) || job.reason == "BadConstraints")
+    if (!queue_) queue_.emplace(site_, rules_, state());
+    const RunnableJobs& runnable_jobs = queue_->runnable_jobs();
+    if (runnable_jobs.unfit.contains(job.id) || job.reason == "BadConstraints")
         return explain_unfit();
     const auto is_this_job = [&](const RunnableJob& runnable) {
         return runnable.job->id == job.id;
     };
-    if (const auto due = std::ranges::find_if(runnable_jobs_->due, is_this_job);
-        due != runnable_jobs_->due.end()) {
+    if (const auto due = std::ranges::find_if(runnable_jobs.due, is_this_job);
+        due != runnable_jobs.due.end()) {
         // Without the database we may have taken it for another team's.
         if (!with_room.includes(due->nodes)) return std::nullopt;
         if (due->needs_backfill) {
             return fmt::format("It fits on {} by its --time-min, and only backfill can shorten it.",
                                due->nodes.brief());
         }
+        if (due->is_left_to_slurm && due->obstacle.job != nullptr && !due->limited)
+            return explain_job_ahead(due->nodes, *due->obstacle.job);
         return is_kept_waiting(*due) ? std::optional(explain_due(*due)) : std::nullopt;
     }
 
     const Job* first = nullptr;
     for (const auto& node : with_room) {
-        const auto kept = runnable_jobs_->kept_for.find(node);
-        if (kept == runnable_jobs_->kept_for.end() || kept->second->id == job.id)
-            return std::nullopt;
+        const auto kept = runnable_jobs.kept_for.find(node);
+        if (kept == runnable_jobs.kept_for.end() || kept->second->id == job.id) return std::nullopt;
         if (first == nullptr) first = kept->second;
     }
-    if (first == nullptr) return std::nullopt;
+    return first != nullptr ? std::optional(explain_job_ahead(with_room, *first)) : std::nullopt;
+}
+
+std::string PlaceInLine::explain_job_ahead(const NodeSet& with_room, const Job& ahead) const {
+    const bool is_at_a_limit =
+        queue::pending_reason(ahead, site_.now()) == queue::PendingReason::limit;
     return fmt::format(
-        "There is room on {}, but {} is ahead of it and waits for more. Only backfill can "
+        "There is room on {}, but {} is ahead of it and waits for {}. Only backfill can "
         "start it sooner, which a short --time helps.",
-        with_room.brief(), name_for_viewer(site_, rules_.snapshot(), *first));
+        with_room.brief(), name_for_viewer(site_, rules_.snapshot(), ahead),
+        is_at_a_limit ? "a licence or a limit" : "more");
 }
 
 std::optional<std::string> PlaceInLine::erased_reason(const Job& job) {
@@ -60,8 +67,8 @@ const StarterState& PlaceInLine::state() {
 std::string PlaceInLine::explain_due(const RunnableJob& runnable) {
     const bool starter_helps =
         steering::starter_is_running(site_.policy()) && queue::can_be_boosted(*runnable.job) &&
-        runnable.outranked_by == nullptr && !state().backoffs.contains(runnable.key) &&
-        (runnable.hidden_by == nullptr || !PreemptionByPriority(site_).applies_to(*runnable.job));
+        !runnable.is_outranked() && !state().backoffs.contains(runnable.key) &&
+        (runnable.obstacle.job == nullptr || !Preemption(site_).is_by_priority(*runnable.job));
     if (starter_helps)
         return fmt::format("Its turn has come on {}: it should start in a moment.",
                            runnable.nodes.brief());

@@ -20,12 +20,13 @@ public:
 
 private:
     const StarterState& state();
+    std::string explain_job_ahead(const NodeSet& with_room, const Job& ahead) const;
     std::string explain_due(const RunnableJob& runnable);
 
     const Site& site_;
     queue::QueueReviewer& rules_;
     std::optional<StarterState> state_;
-    std::optional<RunnableJobs> runnable_jobs_;
+    std::optional<QueueLook> queue_;
 };
 
 }  // namespace reserve::starter

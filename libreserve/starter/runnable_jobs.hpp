@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "queue/pending_reason.hpp"
-#include "queue/queue_review.hpp"
-#include "starter/starter_state.hpp"
+#include "starter/main_scheduler.hpp"
+#include "starter/room.hpp"
 
 namespace reserve::starter {
 
@@ -15,15 +14,18 @@ struct RunnableJob {
     queue::Review review;                                    ///< of the job as it is
     steering::NodeScope scope = steering::NodeScope::usual;  ///< under which it is to start
     NodeSet nodes;                                           ///< where it would fit
+    std::string team;                                        ///< who holds those, if anyone
     bool preempts = false;
-    bool needs_backfill = false;        ///< to shorten it, since a reservation lies ahead
-    bool limited = false;               ///< it was at a limit when Slurm last looked
-    const Job* hidden_by = nullptr;     ///< see MainScheduler
-    const Job* outranked_by = nullptr;  ///< likewise
-    std::string key;                    ///< the name of its Backoff, should it come to one
-    std::size_t fingerprint = 0;        ///< likewise
+    bool needs_backfill = false;  ///< to shorten it, since a reservation lies ahead
+    bool limited = false;         ///< it seems to be at a limit, which only Slurm can tell for sure
+    Obstacle obstacle;
+    /// Slurm keeps the teams apart by itself, and no other team's job is in its way.
+    bool is_left_to_slurm = false;
+    std::string key;              ///< the name of its Backoff, should it come to one
+    std::size_t fingerprint = 0;  ///< likewise
 
     std::string name() const { return start_name(*job, task); }
+    bool is_outranked() const { return obstacle.rank != Obstacle::Rank::none; }
 };
 
 /// A job that does not start now, and has another node scope than it should wait with.
@@ -33,25 +35,42 @@ struct WrongScope {
     steering::NodeScope wanted = steering::NodeScope::usual;
 };
 
-/// What Slurm would start if a job that waits held up only the nodes that it waits for, and not its
-/// whole partition: rules 8 and 9. Scavengers are left to Slurm.
-struct RunnableJobs {
-    std::shared_ptr<const Jobs> jobs;
-    std::vector<RunnableJob> due;  ///< in Slurm's order
-    std::vector<WrongScope> wrong_scopes;
-    std::set<JobId> unfit;        ///< they seem to fit, but Slurm has said BadConstraints
-    ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each
-
-    /// The view should have had its jobs loaded before its nodes. Then a job that starts in between
-    /// adds no room.
-    static RunnableJobs work_out(const Site& site, queue::QueueReviewer& reviewer,
-                                 const StarterState& state);
+/// What a look at the queue works with. The index has been filed, and the room is current.
+struct QueueView {
+    const Site& site;
+    queue::QueueReviewer& reviewer;
+    const Preemption& preemption;
+    const QueueIndex& index;
+    Room& room;
 };
 
-/// Slurm's pending reason, narrowed to `nodes`, `limit`, `later` or `other`. A job that Slurm
-/// turned down during a boost counts as at a limit, whatever the reason, even once an update has
-/// cleared it.
-queue::PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state);
+/// What Slurm would start if a job that waits held up only the nodes that it waits for, and not its
+/// whole partition: rules 8, 9 and 13. Scavengers are left to Slurm. It points into the index.
+struct RunnableJobs {
+    std::vector<RunnableJob> due;  ///< in Slurm's order
+    std::vector<WrongScope> wrong_scopes;
+    std::vector<JobId> right_scopes;  ///< of QueueIndex::scopes_to_check, those that stay so
+    std::set<JobId> unfit;            ///< they seem to fit, but Slurm has said BadConstraints
+    ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each
+    /// The jobs on whose state all this rests, with those that bear on a due one first.
+    std::vector<JobId> relied_on;
+
+    static RunnableJobs work_out(const QueueView& view, const StarterState& state);
+};
+
+/// One look at the whole queue, for a process that keeps no index.
+class QueueLook {
+public:
+    /// The view should have had its jobs loaded before its nodes. Then a job that starts in between
+    /// adds no room.
+    QueueLook(const Site& site, queue::QueueReviewer& reviewer, const StarterState& state);
+
+    const RunnableJobs& runnable_jobs() const { return runnable_jobs_; }
+
+private:
+    QueueIndex index_;
+    RunnableJobs runnable_jobs_;
+};
 
 /// The name of the Backoff which says that Slurm finds the job unfit for its teams' own nodes.
 std::string unfit_for_own_nodes(const Job& job);

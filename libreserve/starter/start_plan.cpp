@@ -5,7 +5,6 @@
 
 #include "base/pace.hpp"
 #include "starter/boosts.hpp"
-#include "starter/reached_limit.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::starter {
@@ -22,52 +21,92 @@ constexpr Time shortest_backoff = 5, longest_backoff = 120;
 constexpr std::size_t most_updates = 100;
 /// Slurm preempts for one job at each pass, and a boost must last until its job's pass comes.
 constexpr std::size_t most_preempting = 5;
-/// In one look. Each costs an RPC that lists every account.
-constexpr std::size_t most_users_looked_up = 10;
+/// See StarterMemory::allowances. It grows back by one a second.
+constexpr int usual_allowance = 32, largest_allowance = 2 * most_updates;
+
+/// At most most_updates of them, in their order. Each team gets one in turn, so that no team's
+/// jobs, however many, keep another's waiting.
+std::vector<const RunnableJob*> shared_among_teams(std::vector<const RunnableJob*> jobs) {
+    if (jobs.size() <= most_updates) return jobs;
+    std::map<std::string, int> seen;
+    std::vector<std::pair<int, const RunnableJob*>> turns;
+    turns.reserve(jobs.size());
+    for (const RunnableJob* each : jobs) turns.emplace_back(seen[each->team]++, each);
+    std::ranges::sort(turns);  // the jobs are in one array, so their addresses keep their order
+    jobs.resize(most_updates);
+    for (std::size_t i = 0; i < most_updates; ++i) jobs[i] = turns[i].second;
+    std::ranges::sort(jobs);
+    return jobs;
+}
 
 class Planner {
 public:
-    Planner(const Site& site, queue::QueueReviewer& reviewer, const RunnableJobs& runnable_jobs,
-            StartPlan& plan)
-        : site_(site),
-          reviewer_(reviewer),
+    Planner(const QueueView& view, const RunnableJobs& runnable_jobs, StartPlan& plan)
+        : view_(view),
+          controller_(view.site.controller()),
+          reviewer_(view.reviewer),
           runnable_jobs_(runnable_jobs),
           plan_(plan),
           memory_(plan.memory),
           state_(plan.memory.state),
-          now_(reviewer.now()),
+          now_(reviewer_.now()),
           earlier_attempts_(std::exchange(memory_.attempts, {})) {}
 
     void run() {
-        forget_past_limits(state_, *runnable_jobs_.jobs);
-        note_unfit_jobs();
+        std::erase_if(state_.limits, [&](const auto& entry) {
+            const auto* known = view_.index.find(entry.first);
+            return known == nullptr || erased_limit(*known->job, state_) == nullptr;
+        });
+        note_outcomes();
         const bool others_are_boosted = review_boosts();
         boost(choose_leaders(others_are_boosted));
         correct_scopes();
         std::erase_if(state_.backoffs, [&](const auto& entry) {
             return now_ - entry.second.until > longest_backoff;
         });
+        std::erase_if(memory_.allowances, [&](const auto& entry) {
+            return now_ - entry.second.second > usual_allowance;
+        });
     }
 
 private:
-    /// Remembers the jobs that Slurm has just called BadConstraints. Our next update clears that
-    /// reason, and they would seem to fit again.
-    void note_unfit_jobs() {
-        for (const Job& job : *runnable_jobs_.jobs) {
-            if (job.reason != "BadConstraints") continue;
-            const auto attempt = earlier_attempts_.find(start_name(job));
-            if (attempt == earlier_attempts_.end()) continue;
-            memory_.back_off(unfit_under(job, attempt->second.scope),
-                             reviewer_.review(job).allowed_nodes->sum, Backoff::Kind::no_room,
+    /// Notes the jobs that have started, and those that Slurm has just called BadConstraints. Our
+    /// next update clears that reason, and they would seem to fit again.
+    void note_outcomes() {
+        for (const auto& [name, attempt] : earlier_attempts_) {
+            const Job* job = view_.index.named(name);
+            if (job == nullptr || job->stage == Job::Stage::running) allowance_of(attempt.user, 2);
+            if (job == nullptr || job->reason != "BadConstraints") continue;
+            memory_.back_off(unfit_under(*job, attempt.scope),
+                             reviewer_.review(*job).allowed_nodes->sum, Backoff::Kind::no_room,
                              now_);
         }
     }
 
+    /// Returns what is left, after adding `change`.
+    int allowance_of(uid_t user, int change = 0) {
+        auto& [left, as_of] =
+            memory_.allowances.try_emplace(user, usual_allowance, now_).first->second;
+        const Time rested = std::clamp<Time>(now_ - std::exchange(as_of, now_), 0, usual_allowance);
+        left = std::max(left, std::min(usual_allowance, left + static_cast<int>(rested)));
+        return left = std::min(left + change, largest_allowance);
+    }
+
+    bool spend_allowance_of(uid_t user) {
+        return allowance_of(user) > 0 && allowance_of(user, -1) >= 0;
+    }
+
     /// Slurm stops at a job for which it preempts. If another job gets the room that was made,
     /// Slurm preempts for the first again only after KillWait. So while any job preempts, all that
-    /// are due are put in order afresh at each look, and none passes one that waits for its room.
+    /// are due are put in order afresh each second, and none passes one that waits for its room.
     std::vector<const RunnableJob*> choose_leaders(bool others_are_boosted) {
-        const bool some_preempt = std::ranges::any_of(runnable_jobs_.due, &RunnableJob::preempts);
+        bool some_preempt = false, reorders = memory_.reordered_at != now_;
+        for (const RunnableJob& runnable : runnable_jobs_.due) {
+            if (!runnable.preempts || runnable.is_left_to_slurm) continue;
+            some_preempt = true;
+            reorders |= !earlier_attempts_.contains(runnable.name());
+        }
+        if (some_preempt) memory_.reordered_at = now_;
         std::vector<const RunnableJob*> leaders;
         std::set<std::uint64_t> being_cleared;  // by the sum of the allowed nodes
         std::size_t preempting = 0;
@@ -76,21 +115,21 @@ private:
             const bool stays = staying_.contains(runnable.name());
             if (stays && runnable.preempts && runnable.job->reason == "Resources") {
                 being_cleared.insert(runnable.review.allowed_nodes->sum);
-            } else if (stays ? needs_new_boost(runnable, some_preempt)
+            } else if (stays ? needs_new_boost(runnable, some_preempt && reorders)
                              : needs_boost(runnable, others_are_boosted || some_preempt)) {
                 if (runnable.preempts && ++preempting > most_preempting && !stays) continue;
-                if (leaders.size() < most_updates) leaders.push_back(&runnable);
+                if (stays || spend_allowance_of(runnable.job->uid)) leaders.push_back(&runnable);
             }
         }
-        return leaders;
+        return shared_among_teams(std::move(leaders));
     }
 
-    bool needs_new_boost(const RunnableJob& runnable, bool some_preempt) {
+    bool needs_new_boost(const RunnableJob& runnable, bool reorders) {
         Attempt& attempt = memory_.attempts.at(runnable.name());
         if (!attempt.preempts || runnable.preempts)
-            return some_preempt && runnable.job->reason != "Resources";
+            return reorders && runnable.job->reason != "Resources";
         // Its room has been made, so Slurm's verdict on it is yet to come.
-        attempt = {.since = now_, .scope = runnable.scope};
+        attempt = {.since = now_, .scope = runnable.scope, .user = runnable.job->uid};
         state_.boosts.at(runnable.name()).since = now_;
         return true;
     }
@@ -100,9 +139,9 @@ private:
         std::map<std::string, const RunnableJob*> due;
         for (const RunnableJob& runnable : runnable_jobs_.due) due[runnable.name()] = &runnable;
         std::vector<const Job*> done, failed;
-        for (const Job& job : *runnable_jobs_.jobs) {
+        for (const Job* boosted : view_.index.boosted(state_)) {
+            const Job& job = *boosted;
             const Boost* boost = boost_on(job, state_);
-            if (boost == nullptr) continue;
             const std::string name = start_name(job);
             handled_.insert(name);
             const RunnableJob* runnable = due.contains(name) ? due.at(name) : nullptr;
@@ -115,7 +154,7 @@ private:
             if (runnable != nullptr && has_failed(*runnable, age, preempts)) {
                 failed.push_back(&job);
             } else if (age < longest_boost && (runnable != nullptr || preempts)) {
-                memory_.attempts[name] = {boost->since, preempts, earlier.scope};
+                memory_.attempts[name] = {boost->since, preempts, earlier.scope, job.uid};
                 staying_.insert(name);
             } else {
                 done.push_back(&job);
@@ -131,8 +170,8 @@ private:
     }
 
     bool has_failed(const RunnableJob& runnable, Time age, bool preempts) {
-        const bool slurm_looked = runnable.limited || (runnable.job->reason == "Resources" &&
-                                                       runnable.outranked_by == nullptr);
+        const bool slurm_looked =
+            runnable.limited || (runnable.job->reason == "Resources" && !runnable.is_outranked());
         if (age < (slurm_looked && !preempts ? time_for_a_verdict : longest_boost)) return false;
         back_off(runnable, slurm_looked ? Backoff::Kind::no_room : Backoff::Kind::passed_over);
         return true;
@@ -151,15 +190,26 @@ private:
     }
 
     void end_boost(const Job& job, std::optional<NodeScope> scope) {
-        if (!nice_can_be_set(job, site_.controller())) return;
         const Boost& boost = *boost_on(job, state_);
         StartPlan::EndBoost end{&job, {.nice = boost.own_nice}};
+        if (!nice_can_be_set(job, controller_)) {
+            // The plugin refuses this, but ends the boost itself when the job is released.
+            const std::string key = "held-" + start_name(job);
+            if (state_.backoffs.contains(key) && now_ < state_.backoffs.at(key).until) return;
+            memory_.back_off(key, 0, Backoff::Kind::passed_over, now_);
+        }
         if (job.stage == Job::Stage::queued) {
             end.update.exclude =
                 steering::resteer_request(reviewer_.review(job).about_to_lose, scope);
-            end.is_overdue = now_ - boost.since > longest_boost;
+            end.is_overdue = now_ - boost.since > longest_boost && !controller_.basic_priority;
         }
         plan_.boosts_to_end.push_back(std::move(end));
+    }
+
+    bool has_other_scope(const RunnableJob& runnable) {
+        return queue::seems_delayed_by_us(*runnable.job, now_) ||
+               *reviewer_.constraints(*runnable.job, runnable.scope) !=
+                   *runnable.review.constraints;
     }
 
     static StartPlan::SetScope set_scope(const Job& job, const queue::Review& review,
@@ -180,64 +230,88 @@ private:
             backoff->second.fingerprint == runnable.fingerprint && now_ < backoff->second.until) {
             return false;
         }
-        const bool is_hidden = runnable.hidden_by != nullptr || others_are_boosted;
-        if (is_hidden && !is_worth_a_try(runnable)) return false;
         const auto earlier = earlier_attempts_.find(name);
         const Time since = earlier != earlier_attempts_.end() ? earlier->second.since : now_;
-        memory_.attempts[name] = {since, runnable.preempts, runnable.scope};
-        if (is_hidden) return true;
-        if (now_ - since >= time_for_a_verdict) {
+        memory_.attempts[name] = {since, runnable.preempts, runnable.scope, job.uid};
+        if (runnable.is_left_to_slurm) {
+            if (runnable.obstacle.job == nullptr &&
+                has_failed(runnable, now_ - since, runnable.preempts))
+                memory_.attempts.erase(name);
+        } else if (runnable.obstacle.job != nullptr || others_are_boosted) {
+            return true;
+        } else if (now_ - since >= time_for_a_verdict) {
             if (runnable.limited) back_off(runnable, Backoff::Kind::no_room);
             return !runnable.limited;
         }
         // An array's waiting tasks stay together, under the scope of the first.
         if (!given_a_scope_.insert(job.id).second) return false;
-        if (queue::seems_delayed_by_us(job, now_) ||
-            *reviewer_.constraints(job, runnable.scope) != *runnable.review.constraints)
+        if (has_other_scope(runnable))
             plan_.runnable_scopes.push_back(set_scope(job, runnable.review, runnable.scope));
         return false;
     }
 
-    /// Any update clears the job's reason in squeue. So a job gets no boost while the limit that
-    /// its reason names plainly still holds.
-    bool is_worth_a_try(const RunnableJob& runnable) {
-        const Job& job = *runnable.job;
-        if (queue::pending_reason(job, now_) != queue::PendingReason::limit ||
-            !site_.controller().enforces_limits)
-            return true;
-        const std::string user = site_.name_of(job.uid);
-        if (!limits_.contains(user)) {
-            if (limits_.size() == most_users_looked_up) return false;
-            limits_[user] = site_.ask().limits(user);
+    /// The first of each line that a boost can pass, and the boosts that stay as they are.
+    std::vector<const Job*> rivals_of(const std::vector<const RunnableJob*>& leaders) const {
+        const Job& job = *leaders.front()->job;
+        std::vector<const Job*> rivals;
+        for (const QueueIndex::Line* line : view_.index.lines()) {
+            if (!line->is_ready()) continue;
+            for (const auto& [place, entry] : line->jobs) {
+                if (boost_on(*entry->job, state_) != nullptr) continue;
+                rivals.push_back(entry->job.get());
+                if (!is_out_of_reach(*entry->job, own_priority(job, state_), job)) break;
+            }
         }
-        if (!partitions_) partitions_ = site_.view().partitions();
-        if (!reached_limit(job, user, limits_[user], *partitions_)) return true;
-        back_off(runnable, Backoff::Kind::no_room);
-        return false;
+        for (const Job* boosted : view_.index.boosted(state_)) {
+            if (staying_.contains(start_name(*boosted)) &&
+                std::ranges::find(leaders, boosted, &RunnableJob::job) == leaders.end())
+                rivals.push_back(boosted);
+        }
+        return rivals;
+    }
+
+    /// A new boost goes on top of other teams', which Slurm may yet refuse and stop at. But it
+    /// stays below that of an earlier job on its own team's nodes.
+    std::int64_t ceiling_for(const RunnableJob& runnable,
+                             const std::vector<const RunnableJob*>& leaders) const {
+        std::int64_t ceiling = INT64_MAX;
+        for (const RunnableJob& earlier : runnable_jobs_.due) {
+            if (&earlier == &runnable) break;
+            if (earlier.team == runnable.team && !earlier.preempts &&
+                staying_.contains(earlier.name()) &&
+                std::ranges::find(leaders, &earlier) == leaders.end())
+                ceiling = std::min<std::int64_t>(ceiling, earlier.job->priority);
+        }
+        return ceiling;
     }
 
     void boost(std::vector<const RunnableJob*> leaders) {
+        if (leaders.empty()) return;
         // A job that preempts has to wait a moment, and Slurm stops there.
         std::ranges::stable_sort(leaders, {}, &RunnableJob::preempts);
-        std::vector<const Job*> jobs;
-        jobs.reserve(leaders.size());
-        for (const RunnableJob* runnable : leaders) jobs.push_back(runnable->job);
-        auto values = nice_values_to_lead(jobs, *runnable_jobs_.jobs, state_);
-        PreemptionByPriority preemption(site_);
-        for (std::size_t i = 0; i < leaders.size(); ++i) {
-            if (preemption.applies_to(*jobs[i])) values[i].reset();
+        const Lead lead(*leaders.front()->job, leaders.size(), rivals_of(leaders), state_);
+        for (std::int64_t i = 0; i < std::ssize(leaders); ++i) {
             const RunnableJob& runnable = *leaders[i];
-            plan_.boosts.push_back({&runnable,
-                                    {.exclude = steering::resteer_request(
-                                         runnable.review.about_to_lose, runnable.scope),
-                                     .nice = values[i],
-                                     .task = runnable.task},
-                                    staying_.contains(runnable.name())});
-            if (!values[i]) continue;
-            const Boost* last = boost_on(*jobs[i], state_);
+            const Job& job = *runnable.job;
+            JobUpdate update{.task = runnable.task};
+            if (!view_.preemption.is_by_priority(job)) {
+                update.nice = nice_value_for(
+                    job,
+                    std::min(lead.first - i * lead.step, ceiling_for(runnable, leaders) - 1 - i),
+                    state_);
+            }
+            // A new list costs slurmctld a file to read and a long line in its log. Under
+            // priority/basic it is also how the plugin knows the update for ours.
+            if (has_other_scope(runnable) || !runnable.review.about_to_lose.empty() ||
+                (controller_.basic_priority && update.nice))
+                update.exclude =
+                    steering::resteer_request(runnable.review.about_to_lose, runnable.scope);
+            plan_.boosts.push_back({&runnable, update, staying_.contains(runnable.name())});
+            if (!update.nice) continue;
+            const Boost* last = boost_on(job, state_);
             state_.boosts[runnable.name()] =
-                last != nullptr ? Boost{last->own_nice, *values[i], last->since, jobs[i]->nice}
-                                : Boost{jobs[i]->nice, *values[i], now_};
+                last != nullptr ? Boost{last->own_nice, *update.nice, last->since, job.nice}
+                                : Boost{job.nice, *update.nice, now_};
         }
     }
 
@@ -260,11 +334,14 @@ private:
                 continue;
             }
             if (plan_.waiting_scopes.size() == most_updates) break;
+            // Only to end its pause, which would end by itself.
+            if (wanted == review.scope && !spend_allowance_of(job->uid)) continue;
             plan_.waiting_scopes.push_back(set_scope(*job, review, wanted));
         }
     }
 
-    const Site& site_;
+    const QueueView& view_;
+    const Controller& controller_;
     queue::QueueReviewer& reviewer_;
     const RunnableJobs& runnable_jobs_;
     StartPlan& plan_;
@@ -275,8 +352,6 @@ private:
     std::set<std::string> handled_;  ///< the jobs that had a boost
     std::set<std::string> staying_;  ///< those that keep it
     std::set<JobId> given_a_scope_;
-    std::map<std::string, Limits> limits_;  ///< by user
-    std::optional<std::vector<Partition>> partitions_;
 };
 
 }  // namespace
@@ -290,10 +365,10 @@ void StarterMemory::back_off(const std::string& key, std::size_t fingerprint, Ba
                now + std::max(shortest_backoff, doubled(before, 1, longest_backoff))};
 }
 
-StartPlan plan_starts(const Site& site, queue::QueueReviewer& reviewer,
-                      const RunnableJobs& runnable_jobs, StarterMemory memory) {
+StartPlan plan_starts(const QueueView& view, const RunnableJobs& runnable_jobs,
+                      StarterMemory memory) {
     StartPlan plan{.memory = std::move(memory)};
-    Planner(site, reviewer, runnable_jobs, plan).run();
+    Planner(view, runnable_jobs, plan).run();
     return plan;
 }
 

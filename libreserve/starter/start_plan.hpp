@@ -11,12 +11,18 @@ struct StarterMemory {
         Time since = 0;
         bool preempts = false;
         steering::NodeScope scope = steering::NodeScope::usual;
+        uid_t user = 0;
     };
 
     StarterState state;                       ///< the part that is saved
     std::map<std::string, Attempt> attempts;  ///< by start_name
     /// The scope that each waiting job was last given, and when.
     std::map<JobId, std::pair<steering::NodeScope, Time>> last_scopes;
+
+    /// By user, for those who have had updates: how many more their jobs may get, as of when. An
+    /// update that leads to a start earns more than it costs, so this bounds only those in vain.
+    std::map<uid_t, std::pair<int, Time>> allowances;
+    Time reordered_at = 0;  ///< when the boosts were last put in order for a job that preempts
 
     /// Rests for longer each time that a start fails with the same fingerprint.
     void back_off(const std::string& key, std::size_t fingerprint, Backoff::Kind kind, Time now);
@@ -36,7 +42,7 @@ struct StartPlan {
     };
     struct StartBoost {
         const RunnableJob* runnable;
-        JobUpdate update;         ///< with no nice value where none can help
+        JobUpdate update;         ///< with no nice value where none can help, and perhaps empty
         bool is_renewal = false;  ///< the job has a boost already, which has not failed
     };
 
@@ -48,7 +54,7 @@ struct StartPlan {
 };
 
 /// Decides what to do about the runnable jobs. It changes nothing, in Slurm or on disk.
-StartPlan plan_starts(const Site& site, queue::QueueReviewer& reviewer,
-                      const RunnableJobs& runnable_jobs, StarterMemory memory);
+StartPlan plan_starts(const QueueView& view, const RunnableJobs& runnable_jobs,
+                      StarterMemory memory);
 
 }  // namespace reserve::starter

@@ -13,12 +13,6 @@ namespace {
 /// How often to look at a queue in which nothing seems to change.
 constexpr Time quiet_time = 5;
 
-Time next_begin_time(const Jobs& jobs, Time after) {
-    Time next = forever;
-    for (const Job& job : jobs) next = job.eligible > after ? std::min(next, job.eligible) : next;
-    return next;
-}
-
 }  // namespace
 
 bool Starter::is_wanted(const Site& site) {
@@ -26,88 +20,108 @@ bool Starter::is_wanted(const Site& site) {
            !lack_in_scheduler(site.controller());
 }
 
-void Starter::start(const Site& site) {
-    RESERVE_ASSERT(!is_running());
-    memory_.state = saved_ = StarterState::read(site.policy().database);
-    forget_times(site.now());  // the clock may have stepped back since the file was written
-    database_ = site.policy().database;
+Starter::Starter(std::unique_ptr<Site> site)
+    : database_(site->policy().database),
+      follower_(site->machine().receive_notices(database_)),
+      saved_(StarterState::read(database_)) {
+    memory_.state = saved_;
+    forget_times(site->now());  // the clock may have stepped back since the file was written
+    offer(std::move(site));
+    kept_.read_state();  // with no rules it could start nothing, and must not seem to be at work
 }
 
-std::string Starter::stop() {
-    memory_ = {};
-    return std::exchange(database_, std::nullopt).value_or("");
+void Starter::stop(Site& site) {
+    undo_boosts(site, database_, false, memory_.state.boosts);
 }
 
 void Starter::forget_times(Time now) {
     StarterState& state = memory_.state;
     for (auto& entry : state.boosts) entry.second.since = std::min(entry.second.since, now);
     std::erase_if(state.backoffs, [&](const auto& entry) { return entry.second.since > now; });
-    std::erase_if(told_at_, [&](const auto& entry) { return entry.second > now; });
-    memory_.attempts.clear();
-    memory_.last_scopes.clear();
+    memory_ = {.state = std::move(state)};
     looked_at_ = reloaded_at_ = 0;
-    watch_ = {};
+    follower_.index().unfile_all();
 }
 
-Events Starter::look(Site& site) {
-    if (!is_running()) return record(site, watch_.look(site));
+void Starter::offer(std::unique_ptr<Site> site) {
+    follower_.set_hears_of_starts(site->controller().runs_our_gate());
+    follower_.receive(site->machine().stopwatch());
+    kept_.offer(std::move(site), follower_.is_notified());
+}
 
+std::vector<KeptWaiting> Starter::look(WaitingWatch& watch) {
+    Site& site = kept_.site();
+    QueueIndex& index = follower_.index();
     // A job's new reason is how we learn what Slurm made of our update.
     const bool awaits_reasons = !memory_.attempts.empty();
-    if (awaits_reasons || (watch_.suspects_any() && site.now() >= reloaded_at_ + quiet_time)) {
-        site.reload_jobs();
-        reloaded_at_ = site.now();
-    }
-    const auto jobs = site.view().jobs();
-    const auto nodes = site.view().nodes();
+    const bool needs_reasons =
+        awaits_reasons || (watch.suspects_any() && site.now() >= reloaded_at_ + quiet_time);
+    if (needs_reasons) reloaded_at_ = site.now();
+    follower_.receive(site.machine().stopwatch());
+    follower_.catch_up(site, needs_reasons);
+    follower_.verify(site, relied_on_);
     // A begin time or the end of a backoff can pass with no change in Slurm.
-    if (jobs == jobs_seen_ && nodes == nodes_seen_ && !awaits_reasons &&
-        site.now() < std::min(looked_at_ + quiet_time, next_begin_time(*jobs, looked_at_)))
+    if (index.version() == version_seen_ && site.view().nodes() == nodes_seen_ && !awaits_reasons &&
+        site.now() < std::min(looked_at_ + quiet_time, index.next_begin_time()))
         return {};
 
-    queue::QueueReviewer reviewer = queue::QueueReviewer::live(site, site.state_for_deciding());
-    const RunnableJobs runnable_jobs = RunnableJobs::work_out(site, reviewer, memory_.state);
-    StartPlan plan = plan_starts(site, reviewer, runnable_jobs, memory_);
-    memory_ = std::move(plan.memory);
-    carry_out(site, plan, reviewer.now());
-    forget_past_boosts(memory_.state, *jobs, site.controller(), reviewer.now());
-    save();
+    // A job that turns out to have changed can bring others into play.
+    constexpr int most_rounds = 4;
+    for (int round = 1;; ++round) {
+        const QueueView view = kept_.view_of(index, memory_.state);
+        const RunnableJobs runnable_jobs = RunnableJobs::work_out(view, memory_.state);
+        relied_on_.clear();
+        for (const Job* job : index.boosted(memory_.state)) relied_on_.push_back(job->id);
+        relied_on_.insert(relied_on_.end(), runnable_jobs.relied_on.begin(),
+                          runnable_jobs.relied_on.end());
+        if (round < most_rounds && follower_.verify(site, relied_on_)) continue;
 
-    jobs_seen_ = jobs;
-    nodes_seen_ = nodes;
-    looked_at_ = reviewer.now();
-    return record(site, watch_.look(site, reviewer.snapshot(), runnable_jobs));
+        looked_at_ = view.reviewer.now();
+        StartPlan plan = plan_starts(view, runnable_jobs, memory_);
+        memory_ = std::move(plan.memory);
+        carry_out(plan, looked_at_);
+        for (const JobId id : runnable_jobs.right_scopes) index.note_right_scope(id);
+        forget_past_boosts(memory_.state, index.boosted(memory_.state), site.controller(),
+                           looked_at_);
+        if (saved_at_ != looked_at_ || !follower_.is_notified() || memory_.attempts.empty()) save();
+        version_seen_ = index.version();
+        nodes_seen_ = site.view().nodes();
+        return watch.look(site, view.reviewer.snapshot(), runnable_jobs);
+    }
 }
 
-void Starter::carry_out(Site& site, const StartPlan& plan, Time now) {
+void Starter::carry_out(const StartPlan& plan, Time now) {
     for (const auto& [job, wanted, is_overdue] : plan.boosts_to_end) {
         // A job that has started since we looked takes no list. The next look will see that.
-        if (update(site, *job, wanted, now) ||
-            (is_overdue && update(site, *job, {.nice = wanted.nice}, now)))
+        if (update(*job, wanted, now) || (is_overdue && update(*job, {.nice = wanted.nice}, now)))
             memory_.state.boosts.erase(start_name(*job));
     }
-    for (const auto& each : plan.runnable_scopes) update(site, *each.job, each.update, now);
-    save();  // so that after a crash every boost can be undone
+    for (const auto& each : plan.runnable_scopes) update(*each.job, each.update, now);
+    if (!plan.boosts.empty()) save();  // so that after a crash every boost can be undone
     for (const auto& [runnable, wanted, is_renewal] : plan.boosts) {
-        RESERVE_ASSERT(!wanted.nice || saved_.boosts.contains(runnable->name()));
-        if ((!update(site, *runnable->job, wanted, now) || !wanted.nice) && !is_renewal)
+        RESERVE_ASSERT(!wanted.nice || saved_.boosts.contains(runnable->name()) ||
+                       !trouble_.empty());
+        const bool is_made = (wanted.nice || wanted.exclude) && update(*runnable->job, wanted, now);
+        if ((!is_made || !wanted.nice) && !is_renewal)
             memory_.back_off(runnable->key, runnable->fingerprint, Backoff::Kind::passed_over, now);
     }
     for (const auto& each : plan.waiting_scopes) {
-        update(site, *each.job, each.update, now);
+        update(*each.job, each.update, now);
         memory_.last_scopes[each.job->id] = {each.scope, now};
     }
 }
 
 /// False if Slurm refuses, mostly because the job has just started or ended, or if its list has to
 /// be left to a write that is going on.
-bool Starter::update(Site& site, const Job& job, const JobUpdate& update, Time now) {
-    const queue::EarlyExcludedJobs excluded_early(site);
-    if (update.exclude && excluded_early.contains(job.id)) return false;
+bool Starter::update(const Job& job, const JobUpdate& update, Time now) {
+    Site& site = kept_.site();
+    std::optional<queue::EarlyExcludedJobs> excluded_early;
+    if (update.exclude && excluded_early.emplace(site).contains(job.id)) return false;
     // The update will clear the job's reason. If an earlier one did, the limit is noted already.
     if (job.stage == Job::Stage::queued &&
         reason_to_act_on(job, now, memory_.state) == queue::PendingReason::limit)
         memory_.state.limits.try_emplace(job.id, job.reason);
+    follower_.note_own_update(job.id);
     try {
         site.change().update_job(update.task ? job.array.id : job.id, update);
         return true;
@@ -117,34 +131,14 @@ bool Starter::update(Site& site, const Job& job, const JobUpdate& update, Time n
     }
 }
 
-void Starter::save() {
-    if (!database_ || memory_.state == saved_) return;
-    memory_.state.write(*database_);
+void Starter::save() try {
+    if (memory_.state == saved_) return;
+    saved_at_ = looked_at_;
+    memory_.state.write(database_);
     saved_ = memory_.state;
-}
-
-Events Starter::record(const Site& site, const std::vector<KeptWaiting>& kept) {
-    constexpr Time between_events = 600;
-    constexpr int patience_ms = 1000;
-    Events events;
-    for (const KeptWaiting& each : kept) {
-        const auto told = told_at_.find(each.team);
-        if (told != told_at_.end() && site.now() - told->second < between_events) continue;
-        told_at_[each.team] = site.now();
-        Event& event = events.emplace_back(Event{.time = site.now(),
-                                                 .kind = EventKind::team_kept_waiting,
-                                                 .team = each.team,
-                                                 .nodes = each.nodes,
-                                                 .text = each.text()});
-        store::Store store(site.policy().database, store::Connection::Use::write, patience_ms);
-        const State state = store.state();
-        for (const auto& node : each.nodes) {
-            if (const Booking* held = state.booking_at(node, event.time))
-                event.reservation = held->reservation;
-        }
-        store.add_event(event);
-    }
-    return events;
+    trouble_.clear();
+} catch (const Error& error) {
+    trouble_ = error.what();
 }
 
 }  // namespace reserve::starter

@@ -69,14 +69,6 @@ const std::string* erased_limit(const Job& job, const StarterState& state) {
     return job.reason == "None" || job.reason == "Priority" ? &found->second : nullptr;
 }
 
-void forget_past_limits(StarterState& state, const Jobs& jobs) {
-    std::map<JobId, std::string> kept;
-    for (const Job& job : jobs) {
-        if (const std::string* reason = erased_limit(job, state)) kept[job.id] = *reason;
-    }
-    state.limits = std::move(kept);
-}
-
 std::string start_name(const Job& job, std::optional<std::uint32_t> task) {
     if (job.array.id == 0) return std::to_string(job.id);
     if (!task && job.array.tasks.size() == 1) task = job.array.tasks.front();

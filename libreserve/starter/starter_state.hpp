@@ -48,7 +48,6 @@ struct StarterState {
 /// Any update of a job clears Slurm's reason, until Slurm next gets to the job. This is the reason
 /// that an update of the starter's cleared, if it was a limit; else null.
 const std::string* erased_limit(const Job& job, const StarterState& state);
-void forget_past_limits(StarterState& state, const Jobs& jobs);
 
 /// "812" or "812_3". Unlike its id and its label, a task keeps this as it leaves its array's
 /// record. Empty for the record of several tasks, unless one is named.

@@ -56,6 +56,14 @@ std::size_t plugins_layout(Site& site) {
 
 }  // namespace
 
+bool may_need_update(const Job& job, queue::QueueReviewer& reviewer) {
+    if (job.stage != Job::Stage::queued) return false;
+    const queue::Review review = reviewer.review(job);
+    return review.status != queue::Review::Status::right || held_for_want_of_nodes(job) ||
+           seems_to_await_nodes(job, review, reviewer.now()) ||
+           !reviewer.steering().barriers().empty();
+}
+
 void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpdate update) {
     RESERVE_ASSERT(review.constraints != nullptr && !update.exclude);
     if (site.controller().runs_our_plugin()) {

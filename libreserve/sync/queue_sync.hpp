@@ -65,6 +65,9 @@ private:
     TimeLimits time_limits_;
 };
 
+/// False only if a QueueSync would leave the job as it is.
+bool may_need_update(const Job& job, queue::QueueReviewer& reviewer);
+
 /// Asks the plugin to work the job's list out again. With no plugin, writes the list itself.
 void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpdate update = {});
 

@@ -14,11 +14,6 @@ Time heartbeat(const Watch& watch, const store::Sample& last) {
     return std::clamp<Time>(last.time - watch.changed_at, 5, 20);
 }
 
-/// A sample is a pass over every node and a write, so a large cluster takes fewer.
-Time least_sample_spacing(std::size_t nodes) {
-    return std::min<Time>(static_cast<Time>(nodes) / 100, 60);
-}
-
 GpuCounts gpus_asked_on_each_node(const Job& job, std::size_t nodes) {
     GpuCounts gpus = job.needs.gpus_per_node;
     for (const auto& [type, count] : job.needs.gpus_per_job) {

@@ -12,6 +12,11 @@ constexpr Time longest_watched_gap = 120;
 /// Two single syncs say nothing about the time between them if they are further apart than this.
 constexpr Time longest_sampled_gap = 660;
 
+/// A sample is a pass over every node and a write, so a large cluster takes fewer.
+inline Time least_sample_spacing(std::size_t nodes) {
+    return std::min<Time>(static_cast<Time>(nodes) / 100, 60);
+}
+
 /// What the held nodes are doing now.
 struct Observation {
     store::Sample sample;

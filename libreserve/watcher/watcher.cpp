@@ -1,27 +1,25 @@
 #include "watcher/watcher.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 
-#include "base/assert.hpp"
 #include "base/pace.hpp"
 #include "config/paths.hpp"
-#include "starter/boosts.hpp"
+#include "usage/sampling.hpp"
 
 namespace reserve::watcher {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// From the start of one look of the starter's to the next. Where it may only watch for teams that
-/// are kept waiting, it is in no hurry.
-constexpr Pace starting_pace{3, 1s, 1h}, watching_pace{20, 5s, 1h};
 /// The least rest after a sync, however much changes meanwhile.
 constexpr Pace busy_pace{4, 0s, 30s};
 /// The longest. Slurm gives no sign when accounts change, nor the system when groups do.
 constexpr Pace quiet_pace{50, 5s, 5min};
+/// slurmctld starts no job while it packs its queue, so the rest is at least this for each job.
+constexpr auto quiet_rest_for_a_job = 10ms;
+/// More changed jobs than this are left to a whole sync.
+constexpr std::size_t most_synced_singly = 1000;
 
 /// A part's failure must not keep the others from their work, unless slurmctld is silent.
 void attempt(std::string& trouble, const std::function<void()>& part) try {
@@ -40,10 +38,19 @@ Watcher::Watcher(Cluster& cluster, Policy policy, std::string slurm_conf_path, L
       policy_(std::move(policy)),
       slurm_conf_path_(std::move(slurm_conf_path)),
       log_(std::move(log)),
-      machine_(std::move(machine)) {}
+      machine_(std::move(machine)),
+      changed_queue_([this] {
+          auto jobs = std::make_shared<Jobs>();
+          for (const JobId id : changed_jobs_) {
+              for (Job& job : cluster_.job(id)) {
+                  if (job.id == id) jobs->push_back(std::move(job));
+              }
+          }
+          return jobs;
+      }) {}
 
-Site Watcher::new_site() {
-    return {cluster_, policy_.policy(), slurm_conf_path_, machine_, &cache_};
+std::unique_ptr<Site> Watcher::new_site() {
+    return std::make_unique<Site>(cluster_, policy_.policy(), slurm_conf_path_, machine_, &cache_);
 }
 
 bool Watcher::has_come(Duration moment) const {
@@ -70,14 +77,15 @@ int Watcher::tick() {
         deliver_events();
         start_jobs_if_due();
         sync_and_monitor_if_due();
-        troubles = followed_by(followed_by(troubles, sync_warnings_),
-                               {starter_trouble_, monitor_trouble_});
+        troubles =
+            followed_by(followed_by(troubles, sync_warnings_),
+                        {starter_trouble_, starts_.trouble(), usage_trouble_, monitor_trouble_});
     } catch (const Error& error) {
         const bool is_silent = error.kind() == ErrorKind::unreachable;
         troubles.push_back(is_silent ? "cannot reach slurmctld; still trying" : error.what());
         signs_.reset();
         watch_.note_break();
-        if (is_silent) starter_.note_break();
+        if (is_silent) starts_.note_break();
     }
     troubles.push_back(notifier_trouble_);
     log_changes_in(std::move(troubles));
@@ -91,11 +99,10 @@ int Watcher::tick() {
 void Watcher::seek_leadership() {
     const std::string& database = policy_.policy().database;
     if (leadership_.is_void(database)) {
-        const std::string former = starter_.stop();
         leadership_.give_up();
         start_afresh();
-        starter_trouble_ = monitor_trouble_ = notifier_trouble_ = "";
-        if (Site site = new_site(); !former.empty()) starter::undo_boosts(site, former, false);
+        starter_trouble_ = usage_trouble_ = monitor_trouble_ = notifier_trouble_ = "";
+        starts_.stop(*new_site());
     }
     if (!leadership_.is_held()) leadership_.try_to_take(database);
 }
@@ -103,7 +110,7 @@ void Watcher::seek_leadership() {
 /// Forgets what the parts have noted by the wall clock, and what they take for done.
 void Watcher::start_afresh() {
     queue_ = {};
-    starter_.forget_times(last_tick_);
+    starts_.forget_times(last_tick_);
     monitor_.look_afresh();
     notifier_.stop();
     watch_ = {};
@@ -112,16 +119,19 @@ void Watcher::start_afresh() {
 }
 
 void Watcher::rest(int milliseconds) {
-    constexpr int step = 20;
+    const Duration until = machine_.stopwatch() + std::chrono::milliseconds(milliseconds);
     deliver_events();
-    for (; milliseconds > step && notifier_.is_busy(machine_.clock()); milliseconds -= step) {
-        machine_.pause(std::chrono::milliseconds(step));
-        const auto began = machine_.stopwatch();
-        deliver_events();
-        milliseconds -=
-            static_cast<int>((machine_.stopwatch() - began) / std::chrono::milliseconds(1));
+    for (Duration left; (left = until - machine_.stopwatch()) > 0s;) {
+        const bool is_notifying = notifier_.is_busy(machine_.clock());
+        try {
+            for (const Event& event :
+                 starts_.follow_notices(is_notifying ? std::min<Duration>(left, 20ms) : left))
+                log_(event.text, true);
+        } catch (const Error&) {
+            continue;  // the starter then waits for the next tick, which reports the trouble
+        }
+        if (is_notifying) deliver_events();
     }
-    if (milliseconds > 0) usleep(static_cast<useconds_t>(milliseconds) * 1000);  // a signal ends it
 }
 
 void Watcher::deliver_events() {
@@ -131,97 +141,129 @@ void Watcher::deliver_events() {
     });
 }
 
-void Watcher::stop_starter(Site& site) {
-    const std::string database = starter_.stop();
-    leadership_.withdraw_starter();
-    starter::undo_boosts(site, database, false);
-}
-
-void Watcher::start_or_stop_starter(Site& site) {
-    RESERVE_ASSERT(leadership_.is_held());
-    boundary_due_ = 0;  // a sync is due, since which lists are right depends on whether one runs
-    if (starter_.is_running()) return stop_starter(site);
-    try {
-        if (leadership_.try_to_announce_starter()) starter_.start(site);
-    } catch (const Error&) {
-        leadership_.withdraw_starter();
-        throw;
-    }
-}
-
 void Watcher::start_jobs_if_due() {
     if (!leadership_.is_held()) return;
-    Site site = new_site();
-    const Duration began = machine_.stopwatch();
-    const bool is_as_wanted = starter_.is_running() == starter::Starter::is_wanted(site);
-    if (is_as_wanted && !has_come(starter_due_)) return;
+    auto site = new_site();
     attempt(starter_trouble_, [&] {
-        if (!is_as_wanted) start_or_stop_starter(site);
-        for (const Event& event : starter_.look(site)) log_(event.text, true);
+        // A sync is then due, since which lists are right depends on whether a starter runs.
+        if (starts_.adjust_to(site)) boundary_due_ = 0;
+        if (!has_come(starts_.due())) return;
+        for (const Event& event : starts_.look(std::move(site))) log_(event.text, true);
     });
-    // Backfill stalls slurmctld for seconds now and then, so one slow look proves nothing.
-    last_looks_ = {machine_.stopwatch() - began, last_looks_[0], last_looks_[1]};
-    starter_due_ =
-        began + (starter_.is_running() ? starting_pace.after(std::ranges::min(last_looks_))
-                                       : watching_pace.after(last_looks_[0]));
 }
 
 void Watcher::finish() try {
     notifier_.stop();
-    if (!starter_.is_running()) return;
-    Site site = new_site();
-    stop_starter(site);
+    if (!starts_.is_running()) return;
+    const auto site = new_site();
+    starts_.stop(*site);
     sync::QueueReport report;
     queue_.run(
-        site, [&] { return site.state_for_deciding(); }, false, {}, report);
+        *site, [&] { return site->state_for_deciding(); }, false, {}, report);
 } catch (const Error& error) {
     log_(std::string(error.what()) + "; run reservectl sync", true);
 }
 
 void Watcher::sync_and_monitor_if_due() {
-    Site site = new_site();
-    const Duration began = machine_.stopwatch();
-    const bool may_sync = site.now() >= boundary_due_ || has_come(sync_allowed_);
-    // It rests after a sync that fails too, or it would hammer slurmctld with that failure.
-    const auto rest = [&] {
-        const Duration now = machine_.stopwatch();
-        if (may_sync) sync_allowed_ = now + busy_pace.after(now - began);
-    };
-    try {
-        const bool has_synced = may_sync && sync_if_due(site);
-        if (leadership_.is_held() && (has_synced || site.now() >= monitor_.due())) {
-            attempt(monitor_trouble_, [&] {
-                for (const Event& event : monitor_.look(site)) log_(event.text, false);
-            });
+    const auto site = new_site();
+    bool has_news = false;
+    if (site->now() >= boundary_due_ || has_come(sync_allowed_)) {
+        const Duration began = machine_.stopwatch();
+        const auto rest = [&] {
+            const Duration now = machine_.stopwatch();
+            sync_allowed_ = now + busy_pace.after(now - began);
+        };
+        try {
+            has_news = sync_if_due(*site);
+        } catch (const Error& error) {
+            // It rests after a sync that fails too, or it would hammer slurmctld with that failure.
+            if (error.kind() != ErrorKind::unreachable) rest();
+            throw;
         }
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::unreachable) rest();
-        throw;
+        if (has_news || starts_.notified_starter() == nullptr) rest();
     }
-    rest();
+    if (starter::Starter* starter = starts_.notified_starter(); starter != nullptr && !has_news)
+        has_news = follow_activity(*site, *starter);
+    if (leadership_.is_held() && (has_news || site->now() >= monitor_.due())) {
+        attempt(monitor_trouble_, [&] {
+            for (const Event& event : monitor_.look(*site)) log_(event.text, false);
+        });
+    }
+}
+
+bool Watcher::follow_activity(Site& site, starter::Starter& starter) {
+    sync_changed_jobs(site, starter);
+    const starter::QueueIndex& index = starter.follower().index();
+    const std::pair activity(starter.kept_site().site().view().nodes(), index.running_version());
+    if (activity == sampled_) watch_.note_no_change(site.now());
+    const Duration spacing =
+        std::chrono::seconds(usage::least_sample_spacing(activity.first->names.size()));
+    if (!has_come(sampled_at_ +
+                  (activity == sampled_ ? std::max(spacing, quiet_pace.least) : spacing)))
+        return false;
+    sampled_ = activity;
+    sampled_at_ = machine_.stopwatch();
+    Jobs running;
+    for (const auto& entry : index.running()) running.push_back(*entry.second->job);
+    site.use_view(site.view().with_nodes(*activity.first).with_jobs(std::move(running)));
+    if (!watch_.since) watch_.since = site.now();
+    watch_.is_up_to_date = false;
+    attempt(usage_trouble_, [&] { usage::sample_usage(site, site.state_for_deciding(), &watch_); });
+    site.renew({Part::nodes, Part::jobs});
+    return true;
+}
+
+void Watcher::sync_changed_jobs(Site& site, starter::Starter& starter) {
+    const auto changed = starter.follower().take_changed_jobs();
+    changed_jobs_.clear();
+    for (const JobId id : changed.value_or(std::set<JobId>{})) {
+        const auto* known = starter.follower().index().find(id);
+        if (known != nullptr && sync::may_need_update(*known->job, starter.kept_site().reviewer()))
+            changed_jobs_.insert(id);
+    }
+    if (!changed || changed_jobs_.size() > most_synced_singly) return signs_.reset();
+    if (changed_jobs_.empty()) return;
+    sync::SyncReport report;
+    changed_queue_.run(
+        site, [&] { return site.state_for_deciding(); }, false, {}, report.queue);
+    for (const auto& line : report.actions()) log_(line, false);
+    // A whole sync reports a job that is stuck, and tries again after a write.
+    const auto is_new = [&](const std::string& warning) {
+        return !contains(sync_warnings_, warning);
+    };
+    if (report.queue.left_to_a_write || std::ranges::any_of(report.warnings(), is_new))
+        signs_.reset();
 }
 
 bool Watcher::sync_if_due(Site& site) {
-    const Policy& policy = policy_.policy();
     site.expect_to_sync();
-    Signs signs{policy,
-                machine_.stamp_of(policy.database),
-                machine_.stamp_of(policy.database + "-wal"),
-                site.controller(),
-                site.view().nodes(),
-                site.view().jobs()};
+    // The leader sees to each job that changes, and to the usage.
+    starter::Starter* starter = starts_.notified_starter();
+    const bool leaves_jobs =
+        starter != nullptr || (!leadership_.is_held() && site.policy().mode == Mode::enforce);
+    SyncSigns signs =
+        leaves_jobs
+            ? SyncSigns::of_settings(
+                  site, *(starter != nullptr ? starter->kept_site().site() : site).view().nodes())
+            : SyncSigns::of_everything(site);
     const Time now = site.now();
-    if (signs == signs_) watch_.note_no_change(now);
+    if (signs == signs_ && !leaves_jobs) watch_.note_no_change(now);
     if (signs == signs_ && now < boundary_due_ && !has_come(sync_due_)) return false;
     if (!watch_.since) watch_.since = now;
     watch_.is_up_to_date = false;
+    if (starter != nullptr) starter->follower().expect_whole_queue();
+
     const auto began = machine_.stopwatch();
     // Steering a long queue again takes a while, and jobs must start meanwhile.
     const auto keep_starting = [&](std::size_t, std::size_t) {
-        if (starter_.is_running() && machine_.stopwatch() >= starter_due_) start_jobs_if_due();
+        if (starts_.is_running() && machine_.stopwatch() >= starts_.due()) start_jobs_if_due();
     };
     const sync::SyncReport report =
-        sync::sync(site, queue_, {.progress = keep_starting, .watch = &watch_});
+        sync::sync(site, queue_,
+                   {.progress = keep_starting, .watch = leadership_.is_held() ? &watch_ : nullptr});
+    const auto jobs = site.view().has_fetched(Part::jobs) ? site.view().jobs() : nullptr;
+    starter = starts_.notified_starter();
+    if (starter != nullptr) starter->follower().take_whole_queue(jobs, began);
     const Names actions = report.actions();
     if (report.applied || actions != audit_lines_) {
         for (const auto& line : actions) log_(report.applied ? line : "audit: " + line, false);
@@ -231,7 +273,10 @@ bool Watcher::sync_if_due(Site& site) {
     sync_warnings_ = report.warnings();
     signs_ = std::move(signs);
     if (report.queue.left_to_a_write) signs_.reset();  // which may yet be killed
-    sync_due_ = began + quiet_pace.after(machine_.stopwatch() - began);
+    sync_due_ =
+        began + quiet_pace.after(std::max<Duration>(
+                    machine_.stopwatch() - began,
+                    quiet_rest_for_a_job * (jobs ? jobs->size() : 0) / quiet_pace.times_its_cost));
     boundary_due_ = report.next_boundary - steering::early_exclude_lead;
     return true;
 }

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <array>
-
 #include "base/file_stamp.hpp"
 #include "base/lock_file.hpp"
 #include "config/policy_follower.hpp"
 #include "monitor/monitor.hpp"
-#include "starter/starter.hpp"
 #include "sync/sync.hpp"
 #include "watcher/leadership.hpp"
 #include "watcher/notifier.hpp"
+#include "watcher/start_keeper.hpp"
+#include "watcher/sync_signs.hpp"
 
 namespace reserve::watcher {
 
@@ -28,37 +27,29 @@ public:
 
     /// Never throws an Error. Returns how many milliseconds to wait before the next.
     int tick();
-    /// Waits that long, and sees to the notify command meanwhile. Never throws an Error.
+    /// Waits that long, and sees to the plugins' notices and the notify command meanwhile. Never
+    /// throws an Error.
     void rest(int milliseconds);
     /// Before the process ends: leaves the queue as it must be with no starter. Never throws an
     /// Error.
     void finish();
 
 private:
-    /// Everything that can be compared cheaply to see whether a sync is due.
-    struct Signs {
-        Policy policy;
-        FileStamp database, write_ahead_log;
-        Controller controller;
-        std::shared_ptr<const Nodes> nodes;
-        std::shared_ptr<const Jobs> jobs;
-
-        bool operator==(const Signs&) const = default;
-    };
-
     using Duration = Machine::Duration;
 
-    Site new_site();
+    std::unique_ptr<Site> new_site();
     /// Whether the machine's stopwatch has come to that, as nearly as a tick can.
     bool has_come(Duration moment) const;
     void seek_leadership();
     void start_afresh();
-    void start_or_stop_starter(Site& site);
-    void stop_starter(Site& site);
     void start_jobs_if_due();
     void sync_and_monitor_if_due();
     /// Returns whether it synced.
     bool sync_if_due(Site& site);
+    /// What a sync would do for the jobs that have changed, started or ended, without the whole
+    /// queue. Returns whether the monitor should look.
+    bool follow_activity(Site& site, starter::Starter& starter);
+    void sync_changed_jobs(Site& site, starter::Starter& starter);
     void deliver_events();
     void log_changes_in(Names troubles);
 
@@ -71,20 +62,23 @@ private:
     Leadership leadership_;
 
     sync::QueueSync queue_;
-    starter::Starter starter_;
+    std::set<JobId> changed_jobs_;
+    sync::QueueSync changed_queue_;  ///< for those alone
+    StartKeeper starts_{leadership_, machine_};
     monitor::Monitor monitor_;
     Notifier notifier_;
     usage::Watch watch_;
-    std::optional<Signs> signs_;
+    std::optional<SyncSigns> signs_;
+    /// The nodes, and the version of the running jobs, that the usage was last sampled from.
+    std::pair<std::shared_ptr<const Nodes>, std::uint64_t> sampled_;
 
     // By the stopwatch, which never steps back.
-    Duration starter_due_{}, sync_allowed_{}, sync_due_{};
-    std::array<Duration, 3> last_looks_{};  ///< how long the starter's took, the latest first
+    Duration sync_allowed_{}, sync_due_{}, sampled_at_{};
     // By the wall clock.
     Time boundary_due_ = 0, last_tick_ = 0;
 
     /// Each part's last error, which lasts until that part has next run well.
-    std::string starter_trouble_, monitor_trouble_, notifier_trouble_;
+    std::string starter_trouble_, usage_trouble_, monitor_trouble_, notifier_trouble_;
     Names troubles_, sync_warnings_, audit_lines_;
 };
 

@@ -113,7 +113,7 @@ const char* opening_for(const LimitKind& kind) {
 
 Limits limits_if_shown(const Site& site, const std::string& user) {
     try {
-        return site.viewer().visible_part_of(site.ask().limits(user));
+        return site.viewer().visible_part_of(site.ask().limits(user, {}));
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::unreachable) throw;
         return {};

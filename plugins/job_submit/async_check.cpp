@@ -85,11 +85,6 @@ bool still_has_its_nodes(std::uint32_t id) {
     return has_them;
 }
 
-/// A backup that has handed control back must not start a job from its old records.
-bool is_in_control() {
-    return static_cast<bool>(slurmctld_primary) || control_time != 0;
-}
-
 struct PendingCheck {
     std::uint32_t id;
     Names environment;
@@ -130,6 +125,10 @@ void check_after(std::chrono::seconds delay, PendingCheck job) {
 }
 
 }  // namespace
+
+bool is_in_control() {
+    return static_cast<bool>(slurmctld_primary) || control_time != 0;
+}
 
 void check_later(std::uint32_t job, const std::string& slurm_conf,
                  std::function<Names()> remembered) {

@@ -19,4 +19,7 @@ void check_later(std::uint32_t job, const std::string& slurm_conf,
 /// Adds a line to the gate's log.
 void log_later(std::string database, std::function<std::string()> line);
 
+/// False in a backup that has handed control back. It must not act on its old records.
+bool is_in_control();
+
 }  // namespace reserve::job_submit

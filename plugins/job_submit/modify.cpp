@@ -2,8 +2,10 @@
 
 #include "base/error.hpp"
 #include "common/log.hpp"
+#include "job_submit/held_boosts.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
+#include "job_submit/notices.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/time_limit.hpp"
@@ -78,6 +80,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         replace_string(update.reservation, "");
         return SLURM_SUCCESS;
     }
+    const bool has_basic_priority = slurm::has_basic_priority(slurm_conf);
+    if (has_basic_priority) end_boost_on_release(update, record, editor);
     const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
     const bool needs_a_look =
         may_need_another_list(update) || update.begin_time != 0 || update.time_limit != NO_VAL;
@@ -90,13 +94,10 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
     const JobCopy job = copy_job(record, job_id_in(update));
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
-    // The job was held after the starter had looked at it. Under priority/basic, setting its nice
-    // value would release it.
-    if (from_sync && update.nice != NO_VAL && job->priority == 0 &&
-        slurm::has_basic_priority(slurm_conf)) {
-        return ESLURM_JOB_HELD;
+    if (from_sync && update.nice != NO_VAL && has_basic_priority && validate_operator(editor)) {
+        remember_nice(id_of_record(record), *job, update);
+        if (job->priority == 0) return ESLURM_JOB_HELD;  // the update would release it
     }
-
     if (slurm::removed_nodes_break_updates && rules.readable) {
         const NodeSet removed =
             nodes_named_in(or_empty(job->exc_nodes)) - rules.snapshot().cluster_nodes();
@@ -141,7 +142,9 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const steering::Outcome outcome = steering::admit_edit(*rules.steering, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
+    // Once the pause is over, a new begin time would only cost the job its age.
     const bool is_paused =
+        job->begin_time > current_time() &&
         find_note(*job, steering::marker::paused_until) == std::to_string(job->begin_time);
     if (outcome.end_pause && is_paused) update.begin_time = current_time();
     if (own_begin && update.begin_time == 0)

@@ -6,6 +6,7 @@
 #include "common/guard.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
+#include "job_submit/notices.hpp"
 #include "job_submit/rules_in_force.hpp"
 
 namespace {
@@ -56,16 +57,24 @@ int fini() {
 }
 
 int job_submit(job_desc_msg_t* job, uint32_t /*submitter*/, char** message) {
+    guarded("job_submit", 0, [&] { return notice_submit(job->user_id), 0; });
     return run_hook("job_submit", *job, message, [&] { return on_submit(*job, message); });
 }
 
 int job_modify(job_desc_msg_t* update, void* job, uint32_t editor JOB_MODIFY_MESSAGE_PARAMETER) {
+    guarded("job_modify", 0, [&] { return notice_edit(job), 0; });
     return run_hook("job_modify", *update, JOB_MODIFY_MESSAGE,
                     [&] { return on_modify(*update, job, editor, JOB_MODIFY_MESSAGE); });
 }
 
-/// The gate's entry, which prep_reserve.so looks up by name.
+// prep_reserve.so looks these two up by name.
+
 void reserve_check_start(void* job, bool* answers_later) {
+    guarded("a start", 0, [&] { return notice_start_or_end(job), 0; });
     *answers_later = guarded("the gate", 0, [&] { return on_start(job) ? 1 : 0; }) == 1;
+}
+
+void reserve_note_end(void* job) {
+    guarded("an end", 0, [&] { return notice_start_or_end(job), 0; });
 }
 }

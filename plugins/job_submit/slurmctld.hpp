@@ -2,6 +2,8 @@
 
 #include <slurm/slurmdb.h>
 
+#include <cstdarg>
+
 #include "slurm/versions.hpp"
 
 // What slurmctld exports but Slurm's public headers do not declare. No compiler checks these:
@@ -11,6 +13,9 @@ extern "C" {
 char* slurm_xstrdup(const char* text);
 void* slurm_xrecalloc(void** pointer, size_t count, size_t size, bool clear, bool may_fail,
                       const char* file, int line, const char* function);
+
+/// printf, with %pJ for a job record. The result is to be freed with slurm_xfree.
+char* vxstrfmt(const char* format, va_list arguments);
 
 extern slurm_conf_t slurm_conf;
 extern char* default_part_name;

@@ -1,5 +1,6 @@
 // PrepPlugins=reserve. Every slurmd and slurmstepd loads this too, so it is a stub that needs only
-// libc. In slurmctld it hands each starting job to job_submit_reserve.so, which has the rules.
+// libc. In slurmctld it hands each job that starts or ends to job_submit_reserve.so, which has the
+// rules.
 #include <dlfcn.h>
 #include <link.h>
 #include <slurm/slurm_errno.h>
@@ -17,10 +18,12 @@ std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 namespace {
 
-constexpr int prolog_slurmctld_call = 3;  // of Slurm's prep_call_type_t
+constexpr int prolog_slurmctld_call = 3, epilog_slurmctld_call = 4;  // of Slurm's prep_call_type_t
 
 using CheckStart = void (*)(void* job, bool* answers_later);
 CheckStart check_start = nullptr;
+using NoteEnd = void (*)(void* job);
+NoteEnd note_end = nullptr;
 
 bool is_in_slurmctld() {
     return dlsym(RTLD_DEFAULT, "prep_prolog_slurmctld_callback") != nullptr;
@@ -73,8 +76,10 @@ int init() {
             "release. Rebuild reservectl, and restart slurmctld");
         return SLURM_SUCCESS;
     }
-    if (rules != nullptr)
+    if (rules != nullptr) {
         check_start = reinterpret_cast<CheckStart>(dlsym(rules, "reserve_check_start"));
+        note_end = reinterpret_cast<NoteEnd>(dlsym(rules, "reserve_note_end"));
+    }
     if (check_start == nullptr) {
         slurm_error(
             "reserve: no start will be checked: %s. Install reservectl-controller, and "
@@ -92,7 +97,8 @@ int fini() {
 void prep_p_register_callbacks(void* /*callbacks*/) {}
 
 void prep_p_required(int call, bool* required) {
-    *required = call == prolog_slurmctld_call && check_start != nullptr;
+    *required = (call == prolog_slurmctld_call && check_start != nullptr) ||
+                (call == epilog_slurmctld_call && note_end != nullptr);
 }
 
 int prep_p_prolog_slurmctld(void* job, bool* answers_later) {
@@ -100,7 +106,8 @@ int prep_p_prolog_slurmctld(void* job, bool* answers_later) {
     return SLURM_SUCCESS;
 }
 
-int prep_p_epilog_slurmctld(void* /*job*/, bool* /*answers_later*/) {
+int prep_p_epilog_slurmctld(void* job, bool* /*answers_later*/) {
+    if (note_end != nullptr) note_end(job);
     return SLURM_SUCCESS;
 }
 

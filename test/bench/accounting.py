@@ -59,9 +59,9 @@ def cluster_name(number, teams):
 class AccountedController(Controller):
     """Those that run at the same time need different numbers."""
 
-    def __init__(self, shape, number=0, folder=None):
+    def __init__(self, shape, number=0, folder=None, teams=None):
         super().__init__(shape, folder)
-        self.conf[0] = f"ClusterName={cluster_name(number, len(shape.teams))}"
+        self.conf[0] = f"ClusterName={cluster_name(number, teams or len(shape.teams))}"
         self.conf += [*SETTINGS, f"FirstJobId={self.port % 100 * 500_000 + 1}"]
 
 

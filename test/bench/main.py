@@ -34,6 +34,7 @@ def read_options():
                         default=[100, 1000, 10000])
     parser.add_argument("--shapes", type=lambda text: text.split(","), default=list(SHAPES))
     parser.add_argument("--queue", type=int, default=100_000)
+    parser.add_argument("--behind", type=lambda text: list(map(int, text.split(","))), default=[10_000, 100_000])
     parser.add_argument("--contenders", type=lambda text: text.split(","), default=list(starts.CONTENDERS))
     parser.add_argument("--plot", type=pathlib.Path)
     options = parser.parse_args()
@@ -56,7 +57,7 @@ def main():
         PARTS[name].run(options)
         print(f"{name} is done, {controller.cpu_seconds_of_everything():.0f} CPU seconds in",
               file=sys.stderr)
-    report.table(f"Targets, at {options.largest:,} nodes (the added waits at {len(starts.SHAPE.names):,})", ["What", "Target", "Measured", ""],
+    report.table(f"Targets, at {options.largest:,} nodes (the waits at {len(starts.SHAPE.names):,})", ["What", "Target", "Measured", ""],
                  report.targets)
 
 

@@ -1,4 +1,4 @@
-"""How long a job waits for idle nodes of its own, alone and behind 10,000 jobs of other teams."""
+"""How long a job waits for idle nodes of its own, behind a long queue of other teams' jobs."""
 import collections
 import datetime
 import itertools
@@ -10,13 +10,14 @@ import statistics
 import subprocess
 import time
 
+import accounting
 import contenders
 import report
-from controller import CPUS, Controller, cpu_seconds_of, eventually, require
+from controller import CPUS, cpu_seconds_of, eventually, require
 from shapes import Shape, expand, uid
 
 SHAPE = Shape(1000, "ranges-scattered")
-QUEUED, SECONDS = 10_000, 60
+SECONDS = 60
 # Slurm preempts for one job at each look at a partition, and with no slurmd it looks once a second.
 PROBES = {"team": 120, "overflow": 120, "pool": 120, "preempting": 20}
 # Longer than sched_interval, after which Slurm has looked at every job.
@@ -30,17 +31,21 @@ SCAVENGING = ["PreemptType=preempt/partition_prio", "PreemptMode=REQUEUE",
 
 
 class Site:
-    """Slurm's default timings and batch_sched_delay=1. Subclasses keep the teams to their nodes."""
-    kinds = list(KINDS)
+    """Accounting, Slurm's default timings and batch_sched_delay=1. Subclasses keep the teams to their nodes."""
     watcher = None
 
-    def __init__(self):
-        self.controller = Controller(SHAPE, "/etc/slurm")  # where the watcher looks
+    def __init__(self, is_deep):
+        # The watcher looks for slurm.conf in /etc/slurm.
+        self.controller = accounting.AccountedController(SHAPE, folder="/etc/slurm", teams=TEAMS_NEEDED)
         self.controller.conf = [line for line in self.controller.conf if "PartitionName=tenth" not in line or "tenth0" in line]
-        self.controller.conf += ["SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1", *SCAVENGING]
+        self.controller.conf += [*SCAVENGING, "SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1"
+                                 + (",default_queue_depth=1000000" if is_deep else "")]
 
-    def submit(self, team, cpus, partition="all", reservation="-"):
-        return self.controller.call("job", uid(team), partition, cpus, reservation)
+    def watch(self):
+        pass
+
+    def submit(self, team, cpus, partition="all"):
+        return self.controller.call("job", uid(team), partition, cpus, "-")
 
     def submit_for(self, team, cpus):
         return self.submit(team, cpus)
@@ -57,8 +62,10 @@ class Site:
 
 
 class Partitions(Site):
+    """The best that a site could tune stock Slurm to: its scheduler looks at the whole queue."""
+
     def __init__(self):
-        super().__init__()
+        super().__init__(is_deep=True)
         self.controller.conf += [f"PartitionName=team{team} Nodes={SHAPE.fold(SHAPE.held[team])}" for team in SHAPE.teams]
         self.controller.conf.append(f"PartitionName=pool Nodes={SHAPE.fold(SHAPE.unreserved)}")
         self.controller.start()
@@ -68,38 +75,30 @@ class Partitions(Site):
         return self.submit(team, cpus, f"{own},pool" if team in KINDS["overflow"] else own)
 
 
-class Magnetic(Site):
-    """It cannot lend. The busy teams name their reservations, or they would fill the pool."""
-    kinds = ["team", "overflow", "pool"]
-
-    def __init__(self):
-        super().__init__()
-        contenders.add_magnetic_reservations(self.controller.start())
-
-    def submit_for(self, team, cpus):
-        return self.submit(team, cpus, reservation=f"team{team}" if team in BUSY_TEAMS else "-")
-
-
 class Ours(Site):
-    def __init__(self, steering, watched=True):
-        super().__init__()
+    """With what `reservectl setup` prints for the release."""
+
+    def __init__(self, steering):
+        release = re.search(r"\d+\.\d+", subprocess.check_output(["slurmctld", "-V"], text=True))[0]
+        super().__init__(is_deep=steering == "reservation" and release >= "24.11")
         self.controller.conf.append("PrepPlugins=script,reserve")
         contenders.set_up_ours(self.controller, steering, more_policy="scavenge: {partitions: [scavenger]}\n",
-                               teams=[{"name": f"team{team}", "groups": [f"team{team}"], "overflow": True}
+                               teams=[{"name": f"team{team}", "accounts": [f"team{team}"], "overflow": True}
                                       for team in KINDS["overflow"]])
-        if watched:
-            self.watcher = subprocess.Popen(["reservectl", "sync", "--watch"], stdout=subprocess.DEVNULL)
+
+    def watch(self):
+        self.watcher = subprocess.Popen(["reservectl", "sync", "--watch"], stdout=subprocess.DEVNULL)
 
 
-CONTENDERS = {"partitions": Partitions, "magnetic": Magnetic,
-              "unwatched": lambda: Ours("node_list", watched=False),
-              "node_list": lambda: Ours("node_list"), "reservation": lambda: Ours("reservation")}
+RIVAL = "partitions"
+CONTENDERS = {RIVAL: Partitions, "node_list": lambda: Ours("node_list"), "reservation": lambda: Ours("reservation")}
 
 
 def allocations(site):
-    """When each job first got nodes, and which."""
-    lines = re.findall(r"^\[(\S+)\] .*(?:Allocate|Started) JobId=(\d+) (?:NodeList=|in \S+ on )(\S+)",
+    """When each job first got nodes, and which. 26.05 logs no start by backfill, so then it is the job's own record."""
+    lines = re.findall(r"^\[(\S+)\] .*(?:Allocate|Started) JobId=(\d+) .*?(?:NodeList=|in \S+ on )(\S+)",
                        (site.controller.state / "log").read_text(), re.MULTILINE)
+    lines += map(str.split, site.controller.run("squeue", "-h", "-tconfiguring,running", "-o%S %A %N").splitlines())
     return {job: (datetime.datetime.fromisoformat(moment).timestamp(), nodes) for moment, job, nodes in reversed(lines)}
 
 
@@ -109,14 +108,16 @@ def prepare(site, queued):
     for team in BUSY_TEAMS:
         for _ in SHAPE.held[team]:
             site.submit_for(team, 8)
-    for team in KINDS["preempting"] if "preempting" in site.kinds else []:
+    for team in KINDS["preempting"]:
         for node in SHAPE.held[team]:
             site.scavenge(node)
             running += 1
     eventually(lambda: len(allocations(site)) == running, "the nodes to fill")
     for team in itertools.islice(itertools.cycle(BUSY_TEAMS), queued):
         site.submit_for(team, 8)
-    time.sleep(5)  # for the watcher to read the new queue
+    eventually(lambda: re.search(r"DBD Agent queue size: +0\n", site.controller.run("sdiag")), "slurmdbd", patience=900)
+    site.watch()
+    time.sleep(10 + queued / 5000)  # for the watcher's first sync, and for slurmctld to save its state
 
 
 def check_nodes(kind, team, nodes):
@@ -129,7 +130,7 @@ def measure(start_site, queued):
     site = start_site()
     prepare(site, queued)
     chance = random.Random(1)
-    plan = sorted((chance.uniform(0, SECONDS), kind, team) for kind in site.kinds
+    plan = sorted((chance.uniform(0, SECONDS), kind, team) for kind in KINDS
                   for team in itertools.islice(itertools.cycle(KINDS[kind]), PROBES[kind]))
 
     def cpu():
@@ -141,6 +142,7 @@ def measure(start_site, queued):
         submitted = time.time()
         probes[site.submit_for(team, 8 if kind == "preempting" else 1)] = kind, team, submitted
     shares = [(after - before) / (time.time() - began) for before, after in zip(cpu_before, cpu())]
+    time.sleep(5)  # squeue would hold the last ones up
     deadline = time.time() + PATIENCE
     while not probes.keys() <= (started := allocations(site)).keys() and time.time() < deadline:
         time.sleep(1)
@@ -160,22 +162,30 @@ def p99(waits):
 
 
 def seconds(wait):
-    return f"{wait:.1f}" if wait < math.inf else f"> {PATIENCE}"
+    return f"{wait:.2f}" if wait < math.inf else f"> {PATIENCE}"
 
 
 def run(options):
     pinned = os.sched_getaffinity(0)
     os.sched_setaffinity(0, CPUS)  # the watcher and slurmctld work side by side
-    results = {(name, queued): measure(CONTENDERS[name], queued)
-               for name in options.contenders for queued in (0, QUEUED)}
+    for queued in options.behind:
+        results = {name: measure(CONTENDERS[name], queued) for name in options.contenders}
+        report.table(f"Seconds from submit to allocation behind {queued:,} jobs, median and 99th percentile",
+                     ["", *KINDS, "slurmctld, % of a core", "Watcher, %"],
+                     [[name, *(f"{seconds(statistics.median(waits[kind]))} / {seconds(p99(waits[kind]))}" for kind in KINDS),
+                       *(f"{100 * share:.1f}" if share else "" for share in shares)]
+                      for name, (waits, shares) in results.items()])
+        if RIVAL in results:
+            compare_with_the_rival(results, queued)
     os.sched_setaffinity(0, pinned)
-    report.table("Seconds from submit to allocation, median and 99th percentile",
-                 ["", "Queued", *KINDS, "slurmctld, % of a core", "Watcher, %"],
-                 [[name, f"{queued:,}",
-                   *(f"{seconds(statistics.median(waits[kind]))} / {seconds(p99(waits[kind]))}" if kind in waits else ""
-                     for kind in KINDS), *(f"{100 * share:.0f}" if share else "" for share in shares)]
-                  for (name, queued), (waits, shares) in results.items()])
-    for name in "node_list", "reservation":
-        if name in options.contenders:
-            report.target(f"`{name}`: added wait behind {QUEUED:,} jobs, p99", "at most", 2,
-                          [p99(results[name, QUEUED][0][kind]) - p99(results[name, 0][0][kind]) for kind in KINDS], " s")
+
+
+def compare_with_the_rival(results, queued):
+    rivals_waits, rivals_shares = results.pop(RIVAL)
+    for name, (waits, shares) in results.items():
+        what = f"`{name}` behind {queued:,} jobs:"
+        report.target(f"{what} median wait", "at most", 1.25,
+                      [statistics.median(waits[kind]) / statistics.median(rivals_waits[kind]) for kind in KINDS])
+        report.target(f"{what} added wait, p99", "at most", 0.5,
+                      [p99(waits[kind]) - p99(rivals_waits[kind]) for kind in KINDS], " s")
+        report.target(f"{what} added CPU", "at most", 10, [100 * (sum(shares) - sum(rivals_shares))], "% of a core")

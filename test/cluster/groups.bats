@@ -161,9 +161,9 @@ teardown() { finish_test; }
   same "$(node_field gpu1 AvailableFeatures)" rack-1,unreserved
 }
 
-@test "the plugin exports Slurm's seven symbols and the gate's, and does not link libslurm" {
+@test "the plugin exports Slurm's seven symbols and two for the PrEp plugin, and does not link libslurm" {
   plugin=$RESERVE_SANDBOX/lib/job_submit_reserve.so
   same "$(nm -D --defined-only "$plugin" | awk '{print $3}' | LC_ALL=C sort | xargs)" \
-    'fini init job_modify job_submit plugin_name plugin_type plugin_version reserve_check_start'
+    'fini init job_modify job_submit plugin_name plugin_type plugin_version reserve_check_start reserve_note_end'
   never_prints libslurm readelf -d "$plugin"
 }

@@ -126,7 +126,12 @@ std::string SlurmConnection::federation() {
     return {};
 }
 
-Limits SlurmConnection::limits(const std::string& /*user*/) {
+std::map<std::string, std::int64_t> SlurmConnection::free_licences() {
+    rpc("show licences");
+    return slurm_.free_licences();
+}
+
+Limits SlurmConnection::limits(const std::string& /*user*/, const Names& /*accounts*/) {
     rpc("show limits");
     return slurm_.limits;
 }

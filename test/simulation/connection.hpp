@@ -28,7 +28,8 @@ public:
     Accounts account(const std::string& name, const std::string& user) override;
     Coordinators coordinators(const std::string& user) override;
     std::string federation() override;
-    Limits limits(const std::string& user) override;
+    Limits limits(const std::string& user, const Names& accounts) override;
+    std::map<std::string, std::int64_t> free_licences() override;
 
     void update_job(JobId id, const JobUpdate& update) override;
     void requeue(const Job& job, bool hold) override;

@@ -21,7 +21,8 @@ public:
                   .deny = seed % 5 == 3,
                   .always_shared = seed % 3 == 2 ? "n8" : "",
                   .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6,
-                  .needs_starter = seed % 4 > 1 || seed % 16 > 11}) {
+                  .needs_starter = seed % 4 > 1 || seed % 16 > 11,
+                  .sends_notices = seed % 4 != 1 && seed % 8 != 6}) {
         world_.tracing = trace;
         world_.watching = true;
     }

@@ -12,6 +12,7 @@ struct Setup {
     std::string always_shared;  ///< one node, or none
     bool gate_is_a_prolog = false;
     bool needs_starter = false;  ///< Slurm stops at waiting jobs, and has the setting for boosts
+    bool sends_notices = false;  ///< the watcher hears from the plugins which jobs have changed
 };
 
 /// The rules, written again from docs/rules.md over the database's rows. It shares no code with

@@ -46,6 +46,7 @@ void Slurm::restart() {
         node.traits.features = node.active_features = {};
     }
     plugin_.emplace(*this, policy_path_);
+    notices = {.has_gap = true};
 }
 
 JobId Slurm::submit(const Submit& asked) {
@@ -62,6 +63,8 @@ JobId Slurm::submit(const Submit& asked) {
             .requeueable = asked.batch && asked.requeueable,
             .submitted = now_,
             .least_time = asked.limit};
+    if (asked.licences > 0) job.licences = "matlab:" + std::to_string(asked.licences);
+    notices.submitters.insert(job.uid);
     const steering::Outcome outcome = plugin_->on_submit(job, now_);
     if (outcome.refuse) throw refused(outcome.message);
     job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
@@ -88,6 +91,7 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (!jobs.contains(id)) throw refused("Job has already finished");
     JobRecord& record = jobs.at(id);
     Job& job = record.job;
+    notices.edited.insert(id);
     JobUpdate asked = update;
     const bool stops_awaiting = record.awaits_nodes && job.stage == Job::Stage::queued &&
                                 (update.exclude || update.reservation || partition);
@@ -122,6 +126,7 @@ void Slurm::requeue(JobId id, bool hold) {
         throw refused("Job is not running");
     JobRecord& record = jobs.at(id);
     if (!record.job.requeueable) throw refused("Requested operation is presently disabled");
+    notices.started_or_ended.insert(id);
     record.job.stage = Job::Stage::queued;
     record.job.nodes.clear();
     record.job.end = forever;
@@ -133,6 +138,7 @@ void Slurm::requeue(JobId id, bool hold) {
 
 void Slurm::finish(JobId id, JobRecord::End end) {
     JobRecord& record = ended.insert(jobs.extract(id)).position->second;
+    if (record.job.stage == Job::Stage::running) notices.started_or_ended.insert(id);
     record.job.stage = Job::Stage::over;
     record.end = end;
     count_busy_cpus();
@@ -238,6 +244,12 @@ std::vector<JobId> Slurm::schedule() {
             if (!given_up.includes(open_to(job))) job.reason = at_their_limit.at(job.uid);
             continue;
         }
+        if (record.asked.licences > 0 && !given_up.includes(open_to(job)) &&
+            record.asked.licences > free_licences().at("matlab")) {
+            job.reason = "Licenses";
+            if (contains(settings.scheduler_parameters, "bf_licenses")) break;
+            continue;
+        }
         Names chosen;
         const NodeSet open = record.strays
                                  ? nodes_of_partition(job) - NodeSet::parse(record.asked.exclude)
@@ -257,6 +269,7 @@ std::vector<JobId> Slurm::schedule() {
                                                  : reservations.at(job.reservations.front()).nodes);
             continue;
         }
+        notices.started_or_ended.insert(job.id);
         job.stage = Job::Stage::running;
         job.nodes = NodeSet(chosen).str();
         job.start = now_;
@@ -280,6 +293,13 @@ bool Slurm::end_prolog(JobId id, bool failed) {
         requeue(id, false);
     }
     return has_nodes && !failed;
+}
+
+std::map<std::string, std::int64_t> Slurm::free_licences() const {
+    std::int64_t free = licences;
+    for (const auto& [id, record] : jobs)
+        free -= record.job.stage == Job::Stage::running ? record.asked.licences : 0;
+    return {{"matlab", free}};
 }
 
 void Slurm::count_busy_cpus() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "simulation/plugin.hpp"
+#include "steering/job_notices.hpp"
 
 namespace reserve::sim {
 
@@ -13,6 +14,7 @@ struct Submit {
     Time runtime = 600, limit = forever;
     std::int64_t nice = 0;
     bool batch = true, requeueable = true;
+    int licences = 0;
 };
 
 struct JobRecord {
@@ -61,6 +63,10 @@ public:
     NodeSet open_to(const Job& job) const;
     NodeSet behind_barriers(const JobRecord& record) const;
 
+    std::map<std::string, std::int64_t> free_licences() const;
+
+    int licences = 0;  ///< of the one kind that there is
+    steering::JobNotices notices;
     bool is_up = true;
     /// Like Slurm's main scheduler with no backfill: it goes by priority, jobs in reservations
     /// first, and gives up on a partition's nodes or a reservation at the first job that must wait.

@@ -9,6 +9,23 @@
 
 namespace reserve::sim {
 
+namespace {
+
+class Notices : public steering::NoticeReceiver {
+public:
+    explicit Notices(Slurm& slurm) : slurm_(slurm) { slurm.notices = {.has_gap = true}; }
+
+    std::optional<steering::JobNotices> receive() override {
+        return slurm_.is_up ? std::optional(std::exchange(slurm_.notices, {})) : std::nullopt;
+    }
+    void wait(std::chrono::milliseconds /*most*/) override {}
+
+private:
+    Slurm& slurm_;
+};
+
+}  // namespace
+
 World::World(const Setup& setup, const std::string& earlier_database)
     : slurm(now, scratch_.path("reserve.yaml"), setup.accounting),
       watcher_connection_(slurm, faults, [this](const auto& name) { before_rpc(name); }) {
@@ -22,6 +39,7 @@ World::World(const Setup& setup, const std::string& earlier_database)
         slurm.stops_at_waiting_jobs = true;
         slurm.settings.scheduler_parameters = {std::string(prompt_scheduling)};
     }
+    if (setup.sends_notices) slurm.settings.prep_plugins = {"reserve"};
     reader_.emplace(database(), store::Connection::Use::read);
     scratch_.write("slurm.conf", setup.accounting
                                      ? "AccountingStorageType=accounting_storage/slurmdbd\n"
@@ -65,9 +83,12 @@ Machine World::machine() {
         elapsed_ += std::max<Time>(0, now - std::exchange(now_at_last_reading_, now));
         return std::chrono::seconds(elapsed_) + stalled;
     };
-    return {[this] { return now; }, stopwatch, pause,
+    return {[this] { return now; },
+            stopwatch,
+            pause,
             [this](const std::string&) { return FileStamp{.size = faults.commits}; },
-            directory_of_people()};
+            directory_of_people(),
+            [this](const std::string&) { return std::make_unique<Notices>(slurm); }};
 }
 
 void World::observe() {
@@ -84,6 +105,7 @@ void World::before_rpc(const std::string& name) {
     if (name.starts_with("show")) {
         ++rpcs[name];
     } else {
+        if (name.starts_with("update job")) ++job_updates;
         note(name);
     }
 }

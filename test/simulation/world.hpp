@@ -72,6 +72,7 @@ public:
     std::set<std::string>
         owed_no_stand_in;  ///< nodes whose stand-in a test has had a lead hand back
     Names gate_log;
+    int job_updates = 0;
     std::map<std::string, int> rpcs;  ///< how often each that only asks was made
     /// Asked for each run of the gate or the watcher.
     std::function<std::optional<Fault>(std::string_view process)> fault_for = [](auto) {

@@ -50,6 +50,10 @@ void slurm_free_job_desc_msg(job_desc_msg_t* job) {
     delete job;
 }
 
+char* vxstrfmt(const char*, va_list) {
+    return strdup("JobId=1");
+}
+
 char* bitmap2node_name(bitstr_t*) {
     return strdup("n[1-8]");
 }

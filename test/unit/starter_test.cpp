@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "cluster/scheduler_settings.hpp"
 #include "simulation/people.hpp"
 #include "starter/boosts.hpp"
@@ -8,8 +10,8 @@ namespace {
 
 /// vision holds n1 and speech n2, which is full, and for which more of speech's jobs wait.
 struct BlockedSite : World {
-    explicit BlockedSite(bool by_reservation, bool has_setting = true)
-        : World({.by_reservation = by_reservation}) {
+    explicit BlockedSite(bool by_reservation, bool has_setting = true, bool sends_notices = true)
+        : World({.by_reservation = by_reservation, .sends_notices = sends_notices}) {
         slurm.stops_at_waiting_jobs = true;
         if (has_setting) slurm.settings.scheduler_parameters = {std::string(prompt_scheduling)};
         write(reserving("vision", "n1"));
@@ -43,7 +45,8 @@ struct BlockedSite : World {
 }  // namespace
 
 TEST_CASE("a team and the shared pool get past another team's queue, and keep their nice values") {
-    BlockedSite site(GENERATE(false, true));
+    const bool by_reservation = GENERATE(false, true), sends_notices = GENERATE(false, true);
+    BlockedSite site(by_reservation, true, sends_notices);
     const JobId team = site.submit({.user = "alice", .nice = 7}), pool = site.submit({"dave"});
     site.tick(2);
     CHECK(site.nodes_of(team) == "n1");
@@ -328,6 +331,120 @@ TEST_CASE("a nice value that someone sets during a boost stays") {
     CHECK(site.record(job).job.nice == 50);
 }
 
+TEST_CASE("while notices come, jobs start with no load of the whole queue") {
+    BlockedSite site(GENERATE(false, true));
+    for (int i = 0; i < 1500; ++i) site.slurm.submit({"carol"});
+    site.tick(7);
+    site.rpcs.clear();
+    const JobId first = site.slurm.submit({.user = "alice", .runtime = 4});
+    const JobId second = site.slurm.submit({"alice"}), third = site.slurm.submit({"bob"});
+    site.tick(8);
+    for (const JobId job : {first, second, third}) CHECK(site.record(job).job.start != 0);
+    CHECK(site.rpcs["show jobs"] == 0);
+    CHECK(site.rpcs["show job"] < 20);
+}
+
+TEST_CASE("a job that is cancelled with no notice holds nobody up for long") {
+    BlockedSite site(GENERATE(false, true));
+    for (int i = 0; i < 1500; ++i) site.slurm.submit({"carol"});
+    site.slurm.submit({.user = "dave", .nodes = 6});
+    site.slurm.submit({"dave"});
+    const JobId large = site.slurm.submit({.user = "dave", .nodes = 6});
+    const JobId small = site.slurm.submit({"dave"});
+    site.tick(7);
+    REQUIRE(site.nodes_of(small).empty());
+    site.slurm.finish(large, JobRecord::End::cancelled);
+    site.tick(2);
+    CHECK(site.nodes_of(small) == "n4");
+}
+
+TEST_CASE("jobs that wait for a licence get no update until one is free, and hold nobody up") {
+    BlockedSite site(GENERATE(false, true));
+    site.slurm.licences = 1;
+    const JobId holder = site.submit({.user = "dave", .licences = 1});
+    site.tick(3);
+    for (Time i = 1; i <= 200; ++i)
+        site.slurm.submit({.user = "dave", .limit = 60 * i, .licences = 1});
+    site.job_updates = 0;
+    site.tick(10);
+    CHECK(site.job_updates == 0);
+    const JobId other = site.submit({"dave"});
+    site.slurm.finish(holder, JobRecord::End::finished);
+    site.tick(3);
+    CHECK_FALSE(site.nodes_of(other).empty());
+    CHECK_FALSE(site.nodes_of(holder + 1).empty());
+    CHECK(site.job_updates == 4);
+}
+
+TEST_CASE("under bf_licenses no job is boosted past one that waits for the same licence") {
+    BlockedSite site(false);
+    const bool protects = GENERATE(false, true);
+    if (protects) site.slurm.settings.scheduler_parameters.emplace_back("bf_licenses");
+    site.slurm.licences = 2;
+    site.submit({.user = "dave", .licences = 1});
+    site.tick(3);
+    site.submit({.user = "dave", .licences = 2});
+    const JobId small = site.submit({.user = "alice", .licences = 1}),
+                plain = site.submit({"alice"});
+    site.tick(5);
+    CHECK(site.nodes_of(small).empty() == protects);
+    CHECK(site.nodes_of(plain) == "n1");
+}
+
+TEST_CASE("under assoc_limit_stop a job at a limit on resources keeps its team's later jobs back") {
+    BlockedSite site(false);
+    const bool stops = GENERATE(false, true);
+    if (stops) site.slurm.settings.scheduler_parameters.emplace_back("assoc_limit_stop");
+    site.slurm.at_their_limit = {{person("bob").user.uid, "AssocGrpBilling"}};
+    site.submit({"bob"});
+    site.tick(6);
+    const JobId later = site.submit({"alice"});
+    site.tick(3);
+    CHECK(site.nodes_of(later).empty() == stops);
+}
+
+TEST_CASE("updates that lead to no start are bounded, whatever a user's jobs ask for") {
+    BlockedSite site(false);
+    site.slurm.at_their_limit = {{person("dave").user.uid, "AssocGrpCPURunMinutesLimit"}};
+    for (Time i = 1; i <= 300; ++i) site.slurm.submit({.user = "dave", .limit = 60 * i});
+    site.job_updates = 0;
+    site.tick(30);
+    const JobId job = site.submit({"alice"});
+    site.tick(2);
+    CHECK(site.nodes_of(job) == "n1");
+    CHECK(site.job_updates <= 2 * (32 + 32 + 1));
+}
+
+TEST_CASE("a job with the highest priority stops no boost until it is ready, and is then named") {
+    BlockedSite site(false);
+    const bool is_ready = GENERATE(false, true);
+    JobRecord& top = site.slurm.jobs.at(site.submit({"carol"}));
+    top.job.priority = 0xffff'fffd;
+    if (!is_ready) top.not_before = top.job.eligible = site.now + 3600;
+    const JobId job = site.submit({"alice"});
+    site.tick(15);
+    CHECK(site.nodes_of(job).empty() == is_ready);
+    const auto events = events_of(site, EventKind::team_kept_waiting);
+    REQUIRE(events.size() == (is_ready ? 1 : 0));
+    if (is_ready) CHECK(events[0].text.find("set by an administrator") != std::string::npos);
+}
+
+TEST_CASE("jobs start though the boosts cannot be written down, or the database cannot be read") {
+    BlockedSite site(false);
+    if (GENERATE(false, true)) {
+        std::filesystem::create_directory(site.database() + "-boosts.new");
+    } else {
+        store::Store(site.database(), store::Connection::Use::write)
+            .connection()
+            .execute("ALTER TABLE reservations RENAME TO lost");
+    }
+    site.tick(10);
+    const JobId job = site.slurm.submit({"alice"});
+    site.tick(3);
+    CHECK(site.nodes_of(job) == "n1");
+    CHECK(site.nice_values_are_the_users());
+}
+
 TEST_CASE("a boost that is being replaced is ours under either value") {
     BlockedSite site(false);
     const std::string database = site.database();
@@ -351,9 +468,11 @@ TEST_CASE("a boost never takes a priority past the highest, where it would wrap 
     const Jobs queue{{.id = 1, .priority = top},
                      {.id = 2, .priority = top - 500},
                      {.id = 3, .priority = top - 900, .nice = 400}};
-    const auto values = starter::nice_values_to_lead({&queue[1], &queue[2]}, queue, {});
-    const auto boosted = [&](std::size_t i) {
-        return queue[i + 1].priority + queue[i + 1].nice - values[i].value();
+    const starter::Lead lead(queue[1], 2, {queue.data(), &queue[1], &queue[2]}, {});
+    const auto boosted = [&](int i) {
+        const Job& job = queue[i + 1];
+        return job.priority + job.nice -
+               starter::nice_value_for(job, lead.first - i * lead.step, {}).value();
     };
     CHECK(boosted(0) <= 0xffff'fffd);
     CHECK(boosted(0) >= boosted(1));

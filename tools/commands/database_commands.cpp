@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "check/setup.hpp"
+#include "libslurm/libslurm_cluster.hpp"
 #include "output/json.hpp"
 #include "session.hpp"
 #include "write/restore.hpp"
@@ -10,7 +11,8 @@ namespace {
 
 Exit run_setup(Session& session, const Arguments& /*arguments*/) {
     Site& site = session.site();
-    const check::SetupResult result = check::set_up(site, session.dry_run());
+    const check::SetupResult result =
+        check::set_up(site, session.dry_run(), libslurm::built_for_release());
     if (session.wants_json()) {
         session.print_json({{"changed", result.created || result.migrated},
                             {"change", output::Json()},

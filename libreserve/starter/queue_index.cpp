@@ -1,0 +1,189 @@
+#include "starter/queue_index.hpp"
+
+#include <fmt/format.h>
+
+#include "starter/boosts.hpp"
+#include "steering/markers.hpp"
+
+namespace reserve::starter {
+
+using queue::PendingReason;
+
+std::size_t QueueIndex::Entry::likeness() const {
+    if (known_likeness) return *known_likeness;
+    const Needs& needs = job->needs;
+    const std::hash<std::string> hash_of;
+    known_likeness = hash_of(
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", join(needs.partitions),
+                    needs.constraint, describe(needs.gpus_per_node), describe(needs.gpus_per_job),
+                    needs.all_memory, needs.nodes, needs.most_nodes, needs.cpus,
+                    needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
+                    needs.memory_mb_per_cpu, static_cast<int>(job->sharing), job->uid,
+                    job->nodelist, job->account, join(job->qos), job->licences));
+    // Of the excluded list only the user's part counts, where it can be told from ours.
+    const auto parts = steering::ExcludeList::split(job->exclude);
+    *known_likeness ^= hash_of(parts ? std::string(parts->own) : job->exclude) * 31;
+    return *known_likeness;
+}
+
+void QueueIndex::replace_all(const std::shared_ptr<const Jobs>& jobs, Machine::Duration loaded_at) {
+    entries_.clear();
+    array_tasks_.clear();
+    dependent_.clear();
+    unfile_all();
+    entries_.reserve(jobs->size());
+    for (const Job& job : *jobs) add({jobs, &job}, loaded_at);
+}
+
+void QueueIndex::put(Job job, Machine::Duration loaded_at) {
+    erase(job.id);
+    if (job.stage != Job::Stage::over) add(std::make_shared<const Job>(std::move(job)), loaded_at);
+}
+
+void QueueIndex::add(std::shared_ptr<const Job> job, Machine::Duration loaded_at) {
+    ++version_;
+    const JobId id = job->id;
+    if (job->array.tasks.size() == 1) array_tasks_[start_name(*job)] = id;
+    if (job->stage == Job::Stage::queued && job->reason == "Dependency")
+        dependent_.emplace(job->uid, id);
+    entries_[id] = {std::move(job), loaded_at};
+    unfiled_.push_back(id);
+}
+
+void QueueIndex::erase(JobId id) {
+    const auto found = entries_.find(id);
+    if (found == entries_.end()) return;
+    ++version_;
+    const Job& job = *found->second.job;
+    if (job.array.tasks.size() == 1 && named(start_name(job)) == &job)
+        array_tasks_.erase(start_name(job));
+    dependent_.erase({job.uid, id});
+    unfile(found->second);
+    entries_.erase(found);
+}
+
+void QueueIndex::unfile(Entry& entry) {
+    const Job& job = *entry.job;
+    if (entry.line != nullptr) std::exchange(entry.line, nullptr)->jobs.erase(entry.place);
+    running_version_ += running_.erase(job.id);
+    begin_times_.erase({job.eligible, job.id});
+    scopes_to_check_.erase(job.id);
+}
+
+void QueueIndex::unfile_all() {
+    ++version_;
+    ++running_version_;
+    lines_.clear();
+    running_.clear();
+    begin_times_.clear();
+    scopes_to_check_.clear();
+    unfiled_.clear();
+    for (auto& [id, entry] : entries_) {
+        entry.line = nullptr;
+        unfiled_.push_back(id);
+    }
+}
+
+void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preemption,
+                      const StarterState& state) {
+    const Time now = reviewer.now();
+    for (auto each = begin_times_.begin(); each != begin_times_.end() && each->first <= now; ++each)
+        unfiled_.push_back(each->second);
+    // A long queue has few users, and asking the rules would be most of the cost.
+    std::unordered_map<std::string, Line*> by_request;
+    for (; !unfiled_.empty(); unfiled_.pop_back()) {
+        const auto found = entries_.find(unfiled_.back());
+        if (found == entries_.end()) continue;
+        ++version_;
+        Entry& entry = found->second;
+        const Job& job = *entry.job;
+        unfile(entry);
+        const bool is_queued = job.stage == Job::Stage::queued;
+        const PendingReason reason =
+            is_queued ? reason_to_act_on(job, now, state) : PendingReason::other;
+        const std::string kind = fmt::format("{} {} {} {} {} {}", join(job.needs.partitions),
+                                             join(job.qos), join(job.reservations), job.licences,
+                                             static_cast<int>(reason), job.leader != 0);
+        Line*& line = by_request[fmt::format("{} {} {} {}", kind, job.uid, job.account,
+                                             static_cast<int>(job.sharing))];
+        if (line == nullptr) {
+            const Decision decision = reviewer.decision(job);
+            const bool scavenges = decision.rule == Rule::scavenger;
+            line = &lines_[{decision.grant, scavenges ? "scavenger " + kind : kind}];
+            if (!line->allowed_nodes) {
+                *line = {reviewer.steering().place(decision.grant, now), reason, scavenges,
+                         steering::overflows(decision.grant)};
+            }
+        }
+        entry.scavenges = line->scavenges;
+        if (!is_queued) {
+            running_[job.id] = &entry;
+            ++running_version_;
+            continue;
+        }
+        const bool in_array = !job.array.tasks.empty();
+        entry.place = {-preemption.tier_of(job),
+                       -own_priority(job, state),
+                       job.submitted,
+                       in_array ? job.array.id : job.id,
+                       in_array ? job.array.tasks.front() : 0,
+                       job.id};
+        entry.line = line;
+        line->jobs.emplace(entry.place, &entry);
+        if (job.eligible > now && reason == PendingReason::later)
+            begin_times_.emplace(job.eligible, job.id);
+        if (line->overflows || contains(job.reservations, steering::marker::pool_reservation))
+            scopes_to_check_.insert(job.id);
+    }
+}
+
+const QueueIndex::Entry* QueueIndex::find(JobId id) const {
+    const auto found = entries_.find(id);
+    return found != entries_.end() ? &found->second : nullptr;
+}
+
+const Job* QueueIndex::named(const std::string& name) const {
+    const auto task = array_tasks_.find(name);
+    const Entry* entry =
+        find(task != array_tasks_.end() ? task->second
+                                        : static_cast<JobId>(parse_count(name).value_or(0)));
+    return entry != nullptr && start_name(*entry->job) == name ? entry->job.get() : nullptr;
+}
+
+std::vector<const Job*> QueueIndex::boosted(const StarterState& state) const {
+    std::vector<const Job*> jobs;
+    for (const auto& entry : state.boosts) {
+        const Job* job = named(entry.first);
+        if (job != nullptr && boost_on(*job, state) != nullptr) jobs.push_back(job);
+    }
+    return jobs;
+}
+
+std::vector<const QueueIndex::Line*> QueueIndex::lines() const {
+    std::vector<const Line*> lines;
+    for (const auto& entry : lines_) {
+        if (!entry.second.jobs.empty()) lines.push_back(&entry.second);
+    }
+    return lines;
+}
+
+std::set<JobId> QueueIndex::waiting_for_a_dependency(uid_t user) const {
+    std::set<JobId> ids;
+    for (auto each = dependent_.lower_bound({user, 0});
+         each != dependent_.end() && each->first == user; ++each)
+        ids.insert(each->second);
+    return ids;
+}
+
+PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state) {
+    using enum PendingReason;
+    const PendingReason reason = queue::pending_reason(job, now);
+    if (job.cleaning_up) return other;
+    if (job.on_hold) return reason == held ? later : other;
+    if (reason == nodes || reason == scheduler)
+        return erased_limit(job, state) != nullptr ? limit : nodes;
+    if (reason == limit || reason == later) return reason;
+    return boost_on(job, state) != nullptr ? limit : other;
+}
+
+}  // namespace reserve::starter

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "queue/pending_reason.hpp"
+#include "queue/queue_review.hpp"
+#include "starter/preemption.hpp"
+#include "starter/starter_state.hpp"
+
+namespace reserve::starter {
+
+/// The queued and running jobs, filed so that one can be replaced at little cost, and so that a
+/// team with no room costs a look at the queue the same however many jobs it has.
+class QueueIndex {
+public:
+    using Place =
+        std::tuple<int, std::int64_t, Time, JobId, std::uint32_t, JobId>;  ///< lowest first
+    struct Line;
+
+    struct Entry {
+        std::shared_ptr<const Job> job;
+        Machine::Duration loaded_at{};
+        bool scavenges = false;
+        Line* line = nullptr;  ///< only if it is queued
+        Place place;
+
+        /// The same for a user's jobs that ask for the same, but perhaps for their time.
+        std::size_t likeness() const;
+        mutable std::optional<std::size_t> known_likeness;
+    };
+
+    /// Queued jobs with the same nodes, partitions, QOS, reservation and licences, that wait for
+    /// the same kind of thing. Whatever keeps Slurm from the first keeps it from all.
+    struct Line {
+        std::shared_ptr<const steering::AllowedNodes> allowed_nodes;
+        queue::PendingReason reason;  ///< see reason_to_act_on
+        bool scavenges = false, overflows = false;
+        std::map<Place, const Entry*> jobs;  ///< in Slurm's order
+
+        const Job& first() const { return *jobs.begin()->second->job; }
+        bool is_ready() const {
+            return reason == queue::PendingReason::nodes || reason == queue::PendingReason::limit;
+        }
+    };
+
+    QueueIndex() = default;
+    QueueIndex(const QueueIndex&) = delete;
+
+    void replace_all(const std::shared_ptr<const Jobs>& jobs, Machine::Duration loaded_at);
+    /// One that has ended is removed.
+    void put(Job job, Machine::Duration loaded_at);
+    void erase(JobId id);
+    /// For a job that has been loaded again, and is as it was.
+    void confirm(JobId id, Machine::Duration loaded_at) { entries_.at(id).loaded_at = loaded_at; }
+
+    /// Files the jobs that are new, or whose begin time has come. Call it before lines() and
+    /// running().
+    void file(queue::QueueReviewer& reviewer, const Preemption& preemption,
+              const StarterState& state);
+    /// After a change of the rules or the tiers.
+    void unfile_all();
+
+    const Entry* find(JobId id) const;
+    /// By its start_name.
+    const Job* named(const std::string& name) const;
+    /// Those that have a boost.
+    std::vector<const Job*> boosted(const StarterState& state) const;
+    const std::unordered_map<JobId, Entry>& entries() const { return entries_; }
+    /// None is empty.
+    std::vector<const Line*> lines() const;
+    const std::map<JobId, const Entry*>& running() const { return running_; }
+    std::set<JobId> waiting_for_a_dependency(uid_t user) const;
+    Time next_begin_time() const {
+        return begin_times_.empty() ? forever : begin_times_.begin()->first;
+    }
+
+    /// The jobs that may have another node scope than they should wait with.
+    const std::set<JobId>& scopes_to_check() const { return scopes_to_check_; }
+    void note_right_scope(JobId id) { scopes_to_check_.erase(id); }
+
+    /// These differ after any change, and after one of the running jobs.
+    std::uint64_t version() const { return version_; }
+    std::uint64_t running_version() const { return running_version_; }
+
+private:
+    void add(std::shared_ptr<const Job> job, Machine::Duration loaded_at);
+    void unfile(Entry& entry);
+
+    std::unordered_map<JobId, Entry> entries_;
+    std::vector<JobId> unfiled_;
+    std::map<std::pair<Grant, std::string>, Line> lines_;
+    std::map<JobId, const Entry*> running_;
+    std::unordered_map<std::string, JobId> array_tasks_;  ///< by start_name
+    std::set<std::pair<uid_t, JobId>> dependent_;
+    std::set<std::pair<Time, JobId>> begin_times_;
+    std::set<JobId> scopes_to_check_;
+    std::uint64_t version_ = 0, running_version_ = 0;
+};
+
+/// Slurm's pending reason, narrowed to `nodes`, `limit`, `later` or `other`. A job that Slurm
+/// turned down during a boost counts as at a limit, whatever the reason, even once an update has
+/// cleared it.
+queue::PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state);
+
+}  // namespace reserve::starter
