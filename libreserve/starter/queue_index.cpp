@@ -12,17 +12,13 @@ using queue::PendingReason;
 std::size_t QueueIndex::Entry::likeness() const {
     if (known_likeness) return *known_likeness;
     const Needs& needs = job->needs;
-    const std::hash<std::string> hash_of;
-    known_likeness = hash_of(
+    known_likeness = std::hash<std::string>{}(
         fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", join(needs.partitions),
                     needs.constraint, describe(needs.gpus_per_node), describe(needs.gpus_per_job),
                     needs.all_memory, needs.nodes, needs.most_nodes, needs.cpus,
                     needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
                     needs.memory_mb_per_cpu, static_cast<int>(job->sharing), job->uid,
                     job->nodelist, job->account, join(job->qos), job->licences));
-    // Of the excluded list only the user's part counts, where it can be told from ours.
-    const auto parts = steering::ExcludeList::split(job->exclude);
-    *known_likeness ^= hash_of(parts ? std::string(parts->own) : job->exclude) * 31;
     return *known_likeness;
 }
 

@@ -25,7 +25,8 @@ public:
         Line* line = nullptr;  ///< only if it is queued
         Place place;
 
-        /// The same for a user's jobs that ask for the same, but perhaps for their time.
+        /// The same for a user's jobs that ask for the same, but perhaps for their time and the
+        /// nodes that they exclude.
         std::size_t likeness() const;
         mutable std::optional<std::size_t> known_likeness;
     };

@@ -24,7 +24,7 @@ using Stop = MainScheduler::Stop;
 /// The same for jobs that start, or do not, for the same reason.
 std::size_t shape_of(const Entry& entry) {
     return entry.likeness() ^ std::hash<Time>{}(entry.job->least_time) * 31 ^
-           std::hash<const Line*>{}(entry.line);
+           std::hash<std::string>{}(entry.job->exclude) * 37 ^ std::hash<const Line*>{}(entry.line);
 }
 
 std::vector<std::optional<std::uint32_t>> tasks_of(const Job& job) {
