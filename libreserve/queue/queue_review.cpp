@@ -61,6 +61,8 @@ QueueReviewer::Comparison QueueReviewer::compare(std::string_view list,
         result.status = Review::Status::right;
     } else if (!parts) {
         result.status = Review::Status::has_more;
+    } else {
+        result.is_only_narrower = true;
     }
     return result;
 }
@@ -112,6 +114,7 @@ Review QueueReviewer::review(const Job& job) {
         Review in_scope = review;
         judge(job, request, scope, in_scope);
         if (in_scope.status == Review::Status::right) return in_scope;
+        review.is_only_narrower |= in_scope.is_only_narrower;
     }
     return review;
 }
@@ -131,6 +134,7 @@ void QueueReviewer::judge(const Job& job, const Request& request, steering::Node
     review.removed = found->second.removed;
     const bool in_its_reservation =
         join(steering::ReservationNames(job.reservations).ours) == review.constraints->reservation;
+    review.is_only_narrower = in_its_reservation && found->second.is_only_narrower;
     review.status = in_its_reservation ? found->second.status : Review::Status::stale;
 }
 

@@ -25,6 +25,8 @@ struct Review {
     std::shared_ptr<const steering::JobConstraints> constraints;
     steering::NodeScope scope =
         steering::NodeScope::usual;  ///< the one that the constraints are for
+    /// It is stale only in that it excludes some of its allowed nodes, as a boosted job may.
+    bool is_only_narrower = false;
     NodeSet about_to_lose;
     NodeSet removed;  ///< nodes in the list that Slurm no longer has
 };
@@ -65,6 +67,7 @@ private:
     struct Comparison {
         Review::Status status;
         NodeSet removed;
+        bool is_only_narrower = false;
     };
 
     const NodeSet& nodes_lost(const steering::AllowedNodes& before,

@@ -12,11 +12,13 @@ using queue::PendingReason;
 std::size_t QueueIndex::Entry::likeness() const {
     if (known_likeness) return *known_likeness;
     const Needs& needs = job->needs;
+    std::string more = fmt::format("{} {}", needs.memory_mb_per_gpu, needs.cpus_per_gpu);
+    for (const auto& [name, count] : needs.other_gres) more += fmt::format(" {}:{}", name, count);
     known_likeness = std::hash<std::string>{}(
-        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", join(needs.partitions),
-                    needs.constraint, describe(needs.gpus_per_node), describe(needs.gpus_per_job),
-                    needs.all_memory, needs.nodes, needs.most_nodes, needs.cpus,
-                    needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", more,
+                    join(needs.partitions), needs.constraint, describe(needs.gpus_per_node),
+                    describe(needs.gpus_per_job), needs.all_memory, needs.nodes, needs.most_nodes,
+                    needs.cpus, needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
                     needs.memory_mb_per_cpu, static_cast<int>(job->sharing), job->uid,
                     job->nodelist, job->account, join(job->qos), job->licences));
     return *known_likeness;

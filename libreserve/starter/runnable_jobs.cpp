@@ -241,6 +241,7 @@ private:
             if (const Booking* held = reviewer_.snapshot().holder(node, now_))
                 runnable.team = held->team;
         }
+        runnable.kept_for_others = kept_from(runnable);
         runnable.needs_backfill = job.can_be_shortened && has_reservation_ahead(runnable.nodes);
         const std::string reservation = reviewer_.constraints(job, runnable.scope)->reservation;
         runnable.obstacle =
@@ -266,6 +267,19 @@ private:
                 left.rank != Obstacle::Rank::none ? left : Obstacle{runnable.obstacle.job};
         }
         return runnable;
+    }
+
+    NodeSet kept_from(const RunnableJob& runnable) const {
+        const bool overflows = steering::overflows(runnable.review.decision.grant);
+        Names names;
+        for (const auto& [name, job] : finder_.kept()) {
+            if (job == runnable.job || !runnable.review.allowed_nodes->allowed.contains(name))
+                continue;
+            const bool is_held = reviewer_.snapshot().holder(name, now_) != nullptr;
+            if (!overflows || runnable.scope != NodeScope::own_nodes || is_held)
+                names.push_back(name);
+        }
+        return NodeSet(std::move(names));
     }
 
     bool has_reservation_ahead(const NodeSet& nodes) const {

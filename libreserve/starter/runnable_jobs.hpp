@@ -15,6 +15,7 @@ struct RunnableJob {
     steering::NodeScope scope = steering::NodeScope::usual;  ///< under which it is to start
     NodeSet nodes;                                           ///< where it would fit
     std::string team;                                        ///< who holds those, if anyone
+    NodeSet kept_for_others;  ///< that earlier jobs wait for, and that a boost must not give it
     bool preempts = false;
     bool needs_backfill = false;  ///< to shorten it, since a reservation lies ahead
     bool limited = false;         ///< it seems to be at a limit, which only Slurm can tell for sure

@@ -302,10 +302,11 @@ private:
             }
             // A new list costs slurmctld a file to read and a long line in its log. Under
             // priority/basic it is also how the plugin knows the update for ours.
-            if (has_other_scope(runnable) || !runnable.review.about_to_lose.empty() ||
+            const NodeSet more = runnable.review.about_to_lose |
+                                 (update.nice ? runnable.kept_for_others : NodeSet{});
+            if (has_other_scope(runnable) || !more.empty() || runnable.review.is_only_narrower ||
                 (controller_.basic_priority && update.nice))
-                update.exclude =
-                    steering::resteer_request(runnable.review.about_to_lose, runnable.scope);
+                update.exclude = steering::resteer_request(more, runnable.scope);
             plan_.boosts.push_back({&runnable, update, staying_.contains(runnable.name())});
             if (!update.nice) continue;
             const Boost* last = boost_on(job, state_);

@@ -6,6 +6,8 @@
 #include "base/assert.hpp"
 #include "queue/early_exclude.hpp"
 #include "queue/pending_reason.hpp"
+#include "starter/boosts.hpp"
+#include "starter/kept_waiting.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::sync {
@@ -109,6 +111,7 @@ public:
             queued.emplace(job.id, &job);
             queue::Review review = reviewer_.review(job);
             if (can_stay_as_it_is(job, review, reviewer_.snapshot())) continue;
+            if (review.is_only_narrower && has_boost(job)) continue;
             const bool stale = review.status == queue::Review::Status::stale;
             const bool doubt = (review.status == queue::Review::Status::has_more ||
                                 seems_to_await_nodes(job, review, reviewer_.now())) &&
@@ -169,6 +172,14 @@ public:
     std::unordered_map<JobId, const Job*> queued;
 
 private:
+    /// The starter keeps a boosted job off the nodes that earlier jobs wait for, until the boost
+    /// ends.
+    bool has_boost(const Job& job) {
+        if (job.nice >= 0) return false;
+        if (!boosts_) boosts_ = starter::state_of_running_starter(site_.policy());
+        return starter::boost_on(job, *boosts_) != nullptr;
+    }
+
     bool worth_trying(const Job& job, const queue::Review& review) {
         const auto fingerprint = std::hash<std::string>{}(job.exclude + join(job.reservations) +
                                                           " " + review.constraints->reservation) ^
@@ -217,6 +228,7 @@ private:
     queue::QueueReviewer reviewer_;
     std::size_t plugins_layout_;
     std::optional<Inventory> inventory_;
+    std::optional<starter::StarterState> boosts_;
 };
 
 void QueueSync::run(Site& site, const StateReader& read_state, bool dry_run,

@@ -13,6 +13,12 @@ setup_file() {
     AccountingStorageEnforce=limits,qos "SchedulerParameters=$no_full_pass"
   policy 'scavenge: {partitions: [scavenger]}'
   start_reserving_cluster
+  # Or from 24.11 Slurm would need no boosts under steering: reservation.
+  if grep -q default_queue_depth "$slurm_conf"; then
+    sed -i 's/,default_queue_depth=[0-9]*//' "$slurm_conf"
+    restart_controller
+    eventually nodes_are_idle "$all_nodes"
+  fi
   sacctmgr -i modify account vision,guests set Priority=1
   sacctmgr -i modify account speech set Priority=2
   reservectl reserve vision gpu1 # Slurm prefers the cpu nodes
@@ -62,6 +68,27 @@ teardown() {
   same "$(ran_on "$team") $(ran_on "$pool")" 'gpu1 gpu4'
   eventually prints 'gpu1 gpu1 gpu1' bash -c "squeue -h -j $array -t running -o %N | xargs"
   eventually prints 7 job_field "$team" Nice
+}
+
+@test "the watcher starts jobs without loading the whole queue" {
+  loads() { sdiag | sed -nE 's/.*REQUEST_JOB_INFO .*count:([0-9]+).*/\1/p'; }
+  starts_with_no_load() {
+    local before job
+    before=$(loads)
+    job=$(then_run='exec sleep 600' submit alice)
+    eventually grep -q "Allocate JobId=$job " "$controller_log"
+    scancel "$job"
+    same "$(loads)" "$before"
+  }
+  eventually starts_with_no_load
+}
+
+@test "a job starts though the boosts cannot be written down" {
+  rm -f "$database-boosts.new"
+  mkdir "$database-boosts.new"
+  same "$(ran_on "$(submit alice)")" gpu1
+  rmdir "$database-boosts.new"
+  eventually grep -q boosts.new "$lab/watcher.log"
 }
 
 @test "an owner preempts a scavenger at once" {
