@@ -314,7 +314,7 @@ private:
     bool note_scope(const Queued& queued, NodeScope wanted) {
         const Job& job = queued.job;
         if (queued.review.status != queue::Review::Status::right || !queue::can_be_boosted(job) ||
-            job.cleaning_up) {
+            job.cleaning_up || queue::can_never_start(job)) {
             return false;
         }
         const bool is_wrong =

@@ -62,7 +62,7 @@ bool may_need_update(const Job& job, queue::QueueReviewer& reviewer) {
     if (job.stage != Job::Stage::queued) return false;
     const queue::Review review = reviewer.review(job);
     return review.status != queue::Review::Status::right || held_for_want_of_nodes(job) ||
-           seems_to_await_nodes(job, review, reviewer.now()) ||
+           job.has_our_time_limit || seems_to_await_nodes(job, review, reviewer.now()) ||
            !reviewer.steering().barriers().empty();
 }
 

@@ -226,6 +226,7 @@ void Watcher::sync_changed_jobs(Site& site, starter::Starter& starter) {
     sync::SyncReport report;
     changed_queue_.run(
         site, [&] { return site.state_for_deciding(); }, false, {}, report.queue);
+    time_limits_due_ = std::min(time_limits_due_, report.queue.next_look);
     for (const auto& line : report.actions()) log_(line, false);
     // A whole sync reports a job that is stuck, and tries again after a write.
     const auto is_new = [&](const std::string& warning) {
@@ -248,7 +249,8 @@ bool Watcher::sync_if_due(Site& site) {
             : SyncSigns::of_everything(site);
     const Time now = site.now();
     if (signs == signs_ && !leaves_jobs) watch_.note_no_change(now);
-    if (signs == signs_ && now < boundary_due_ && !has_come(sync_due_)) return false;
+    if (signs == signs_ && now < std::min(boundary_due_, time_limits_due_) && !has_come(sync_due_))
+        return false;
     if (!watch_.since) watch_.since = now;
     watch_.is_up_to_date = false;
     if (starter != nullptr) starter->follower().expect_whole_queue();
@@ -277,6 +279,7 @@ bool Watcher::sync_if_due(Site& site) {
         began + quiet_pace.after(std::max<Duration>(
                     machine_.stopwatch() - began,
                     quiet_rest_for_a_job * (jobs ? jobs->size() : 0) / quiet_pace.times_its_cost));
+    time_limits_due_ = report.queue.next_look;
     boundary_due_ = report.next_boundary - steering::early_exclude_lead;
     return true;
 }

@@ -75,7 +75,7 @@ private:
     // By the stopwatch, which never steps back.
     Duration sync_allowed_{}, sync_due_{}, sampled_at_{};
     // By the wall clock.
-    Time boundary_due_ = 0, last_tick_ = 0;
+    Time boundary_due_ = 0, time_limits_due_ = forever, last_tick_ = 0;
 
     /// Each part's last error, which lasts until that part has next run well.
     std::string starter_trouble_, usage_trouble_, monitor_trouble_, notifier_trouble_;

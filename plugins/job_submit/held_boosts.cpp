@@ -46,7 +46,7 @@ void end_boost_on_release(job_desc_msg_t& update, void* record, uid_t editor) {
     if (find_note(update, steering::marker::sets_no_nice)) update.nice = NO_VAL;
     const auto known = known_boosts().find(id_of_record(record));
     if (update.nice != NO_VAL || known == known_boosts().end() ||
-        copy_job(record)->nice != known->second.ours) {
+        copy_job(record, known->first)->nice != known->second.ours) {
         return;
     }
     add_note(update, std::string(steering::marker::sets_no_nice));

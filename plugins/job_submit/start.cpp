@@ -51,7 +51,7 @@ bool check_job(const StartingJob& job, void* record) {
         rules.snapshot(),
         {.nodes = job.nodes,
          .request = request,
-         .sharing = [&] { return slurm::sharing_of(copy_job(record)->shared); },
+         .sharing = [&] { return slurm::sharing_of(copy_job(record, job.id)->shared); },
          .rules_are_readable = rules.readable,
          .has_accounts = assoc_mgr_root_assoc != nullptr,
          .rejects_on_error = rejects_on_error()},
