@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "job_submit/job_message.hpp"
+#include "slurm/job_fields.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::job_submit {
