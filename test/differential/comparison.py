@@ -79,6 +79,9 @@ def difference(stock, ours, step_times, site):
         for name, theirs, own in pairs:
             if field == "accrues" and not has_telling_age(name, theirs, site):
                 continue
+            # A new nice value would release it, so a boost has to end with the release, and is judged then.
+            if field == "nice" and own.state == "held" and site.priority == "basic":
+                continue
             is_time = field in ("eligible", "accrues")
             if not (times_agree(field, theirs, own, step_times, site) if is_time
                     else getattr(theirs, field) == getattr(own, field)):

@@ -133,6 +133,8 @@ class Run:
         stock_is_quiet_for = rival_is_quiet_for = differs_for = 0
         while not self.is_over:
             self.await_passes(step, lurking)
+            if ended := [each.args[0] for each in self.rival.processes if each.poll() is not None]:
+                return self.end(comparison.Difference("crash", f"{ended[0]} has ended"))
             self.look()
             stock_is_quiet_for = stock_is_quiet_for + 1 if self.views[0] == views[0] else 0
             has_moved = self.views[1].starts != views[1].starts
