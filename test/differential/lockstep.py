@@ -69,6 +69,7 @@ class Run:
         if not self.options.stock:
             self.floods.queue(self.rival)
             self.tell(f"the other teams queue {', '.join(self.floods.kinds)}")
+            self.settle(QUIET_PASSES)  # on a busy machine the watcher needs that long to read them
         last_step = len(self.step_times) + self.options.steps
         while len(self.step_times) < last_step and not self.is_over:
             self.take(self.script.next_step(self.views[0].jobs))
