@@ -190,6 +190,9 @@ struct Job {
     bool has_our_time_limit = false;  ///< see steering/time_left.hpp
     Time preemptable_from = 0;        ///< by PreemptExemptTime, for a running job
     bool is_being_preempted = false;  ///< its end is then that of its GraceTime
+    std::string name;
+    std::string
+        dependency;  ///< what is left of it: "afterok:12(unfulfilled),singleton(unfulfilled)"
 };
 
 using Jobs = std::vector<Job>;

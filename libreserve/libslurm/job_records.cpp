@@ -164,6 +164,8 @@ Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
     for (const char* gres : {info.tres_per_node, info.tres_per_socket, info.tres_per_task})
         job.needs.other_gres.merge(parse_other_gres(or_empty(gres)));
     job.array = array_part_of(info);
+    job.name = or_empty(info.name);
+    job.dependency = or_empty(info.dependency);
     job.licences = or_empty(info.licenses);
     return job;
 }

@@ -12,6 +12,8 @@ public:
     /// same settings.
     void offer(std::unique_ptr<Site> site, bool may_keep);
     Site& site() { return *site_; }
+    /// Whether view_of has been called since the site was taken. Only then is there a reviewer.
+    bool has_view() const { return reviewer_.has_value(); }
     queue::QueueReviewer& reviewer() { return reviewer_.value(); }
 
     /// Follows any change of the rules, and files the index. The view lasts until either changes.

@@ -29,6 +29,22 @@ bool is_as_before(const Job& job, const Job& before) {
     return fields(job) == fields(before);
 }
 
+/// What may have met the dependencies of one user's jobs.
+struct Causes {
+    std::set<JobId> ids;
+    std::set<std::string> names;  ///< of those that have ended, for a singleton
+};
+
+/// 12 and 15, of "afterok:12(unfulfilled),after:15_3+10(unfulfilled)".
+std::vector<JobId> jobs_named_in(const std::string& dependency) {
+    std::vector<JobId> ids;
+    for (const auto& part : split(dependency, ":,?")) {
+        if (const auto id = parse_count(part.substr(0, part.find_first_of("_+("))))
+            ids.push_back(static_cast<JobId>(*id));
+    }
+    return ids;
+}
+
 }  // namespace
 
 void QueueFollower::receive(Duration now) {
@@ -67,7 +83,7 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
         if (const auto jobs = site.view().jobs(); std::exchange(whole_queue_, jobs) != jobs)
             index_.replace_all(jobs, now);
         site.renew({Part::nodes});
-        return;
+        return index_.set_about_to_be_ready({});
     }
     for (const uid_t user : notices.submitters) submitters_[user] = now;
     const auto running_before = index_.running_version();
@@ -77,7 +93,9 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
     }
     std::set<JobId> ids = new_jobs(site, !notices.submitters.empty());
     for (const JobId id : notices.started_or_ended) {
-        if (const auto* known = index_.find(id)) active_users_[known->job->uid] = now;
+        const auto* known = index_.find(id);
+        if (known != nullptr && index_.has_dependent_jobs(known->job->uid))
+            dependencies_[known->job] = now;
     }
     for (const auto* some : {&notices.edited, &notices.started_or_ended, &ending_})
         ids.insert(some->begin(), some->end());
@@ -90,16 +108,16 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
         nodes_at_ = now;
         site.renew({Part::nodes});
         const auto nodes = site.view().nodes();
-        // Slurm runs its scheduler as a node comes free. So by now it has found the dependencies
-        // that this meets, and such a job must not lose its turn.
+        // After the nodes, since Slurm looks at dependencies just as a node comes free.
         load_dependent_jobs(site);
         // No notice says that a node is clean again, which mostly takes a moment.
         if (has_started_or_ended && std::ranges::any_of(nodes->visible, &Node::completing))
             news_at_ = std::min<Duration>(news_at_, nodes_at_ + 200ms);
     }
     const auto is_past = [&](const auto& entry) { return now - entry.second > afterwards; };
-    for (auto* users : {&submitters_, &active_users_, &user_rests_until_})
-        std::erase_if(*users, is_past);
+    std::erase_if(submitters_, is_past);
+    std::erase_if(dependencies_, is_past);
+    std::erase_if(user_rests_until_, is_past);
     notices_.has_gap = false;
 }
 
@@ -169,9 +187,10 @@ void QueueFollower::load_job(const Site& site, JobId id, bool has_changed) {
     if (std::ranges::find(records, id, &Job::id) == records.end()) index_.erase(id);
     for (Job& job : records) {
         const bool is_named = job.id == id;
-        if (is_named && job.cleaning_up && !index_.waiting_for_a_dependency(job.uid).empty()) {
+        if (is_named && job.cleaning_up && index_.has_dependent_jobs(job.uid)) {
             ending_.insert(id);
-            active_users_[job.uid] = now;
+            std::erase_if(dependencies_, [&](const auto& entry) { return entry.first->id == id; });
+            dependencies_[std::make_shared<const Job>(job)] = now;
         }
         take(std::move(job), has_changed && is_named, now);
     }
@@ -207,9 +226,31 @@ void QueueFollower::load_users(const Site& site) {
 
 /// Jobs mostly depend on their own user's. Any other is found by verify().
 void QueueFollower::load_dependent_jobs(const Site& site) {
-    for (const auto& entry : std::map(active_users_))
-        load(site, index_.waiting_for_a_dependency(entry.first), false);
+    std::map<uid_t, Causes> by_user;
+    for (const auto& entry : dependencies_) {
+        const Job& job = *entry.first;
+        Causes& causes = by_user[job.uid];
+        causes.ids.insert({job.id, job.array.id});
+        if (index_.find(job.id) == nullptr) causes.names.insert(job.name);
+    }
+    std::set<JobId> concerned, about_to_be_ready;
+    for (const auto& [user, causes] : by_user) {
+        for (const JobId id : index_.waiting_for_a_dependency(user)) {
+            const Job& job = *index_.find(id)->job;
+            bool is_concerned = job.dependency.find("singleton") != std::string::npos &&
+                                causes.names.contains(job.name);
+            bool waits_for_more = false;
+            for (const JobId other : jobs_named_in(job.dependency)) {
+                is_concerned |= causes.ids.contains(other);
+                waits_for_more |= index_.find(other) != nullptr;
+            }
+            if (is_concerned) concerned.insert(id);
+            if (is_concerned && !waits_for_more) about_to_be_ready.insert(id);
+        }
+    }
+    load(site, concerned, false);
     load_users(site);
+    index_.set_about_to_be_ready(std::move(about_to_be_ready));
 }
 
 bool QueueFollower::verify(Site& site, const std::vector<JobId>& ids) {

@@ -80,8 +80,9 @@ private:
     std::set<JobId> own_updates_;
 
     JobId last_id_ = 0;
-    /// When each last submitted a job, and when one of theirs last started or ended.
-    std::map<uid_t, Duration> submitters_, active_users_;
+    std::map<uid_t, Duration> submitters_;  ///< and when each last did
+    /// The jobs that have just started or ended, as they were before, of users with dependent jobs.
+    std::map<std::shared_ptr<const Job>, Duration> dependencies_;
     std::set<JobId> ending_;  ///< their dependent jobs become ready only once they are cleaned up
     std::set<uid_t> stale_users_;
     std::map<uid_t, Duration> user_rests_until_;

@@ -120,11 +120,15 @@ void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preempti
             continue;
         }
         const bool in_array = !job.array.tasks.empty();
+        // Slurm takes the tasks that have records of their own before the rest of their array.
+        const std::uint32_t task = !in_array                  ? 0
+                                   : job.label.ends_with(']') ? UINT32_MAX
+                                                              : job.array.tasks.front();
         entry.place = {-preemption.tier_of(job),
                        -own_priority(job, state),
                        job.submitted,
                        in_array ? job.array.id : job.id,
-                       in_array ? job.array.tasks.front() : 0,
+                       task,
                        job.id};
         entry.line = line;
         line->jobs.emplace(entry.place, &entry);

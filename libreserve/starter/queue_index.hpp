@@ -71,9 +71,19 @@ public:
     /// None is empty.
     std::vector<const Line*> lines() const;
     const std::map<JobId, const Entry*>& running() const { return running_; }
+    bool has_dependent_jobs(uid_t user) const {
+        const auto first = dependent_.lower_bound({user, 0});
+        return first != dependent_.end() && first->first == user;
+    }
     std::set<JobId> waiting_for_a_dependency(uid_t user) const;
     Time next_begin_time() const {
         return begin_times_.empty() ? forever : begin_times_.begin()->first;
+    }
+
+    /// Dependent jobs whose last dependency has just ended, which Slurm may not have seen yet.
+    const std::set<JobId>& about_to_be_ready() const { return about_to_be_ready_; }
+    void set_about_to_be_ready(std::set<JobId> ids) {
+        if (std::exchange(about_to_be_ready_, std::move(ids)) != about_to_be_ready_) ++version_;
     }
 
     /// The jobs that may have another node scope than they should wait with.
@@ -95,7 +105,7 @@ private:
     std::unordered_map<std::string, JobId> array_tasks_;  ///< by start_name
     std::set<std::pair<uid_t, JobId>> dependent_;
     std::set<std::pair<Time, JobId>> begin_times_;
-    std::set<JobId> scopes_to_check_;
+    std::set<JobId> scopes_to_check_, about_to_be_ready_;
     std::uint64_t version_ = 0, running_version_ = 0;
 };
 

@@ -57,8 +57,14 @@ public:
                 relied_on_.push_back(line->jobs.begin()->second);  // it may have become ready
             }
         }
+        for (const JobId id : view_.index.about_to_be_ready()) {
+            const Entry* entry = view_.index.find(id);
+            if (entry != nullptr && entry->job->reason == "Dependency" && !entry->scavenges)
+                about_to_be_ready_.emplace(entry->place, entry);
+        }
         while (!next_.empty()) {
             auto each = next_.extract(first_for_slurm());
+            keep_for_dependent_jobs_before(each.key());
             Cursor& cursor = each.mapped();
             if (!visit(cursor) || ++cursor.job == cursor.line->jobs.end()) continue;
             ++cursor.passed;
@@ -88,6 +94,16 @@ private:
                 first = other;
         }
         return first;
+    }
+
+    /// Slurm finds a dependency met and starts the job in one pass, so no later job may take its
+    /// room.
+    void keep_for_dependent_jobs_before(const QueueIndex::Place& place) {
+        while (!about_to_be_ready_.empty() && about_to_be_ready_.begin()->first < place) {
+            const Entry& entry = *about_to_be_ready_.extract(about_to_be_ready_.begin()).mapped();
+            if (finder_.has_room(*entry.line))
+                finder_.keep_for({entry, *entry.job, reviewer_.review(*entry.job)});
+        }
     }
 
     /// Returns whether a later job of the line may start.
@@ -354,6 +370,7 @@ private:
     LimitCheck limits_;
     MainScheduler slurm_;
     Cursors next_;  ///< the next job of each line that is still open
+    std::map<QueueIndex::Place, const Entry*> about_to_be_ready_;
     std::unordered_set<JobId> visited_;
     std::vector<const Entry*> relied_on_;
     std::unordered_map<JobId, std::uint32_t> due_tasks_;    ///< by array

@@ -61,7 +61,8 @@ std::vector<KeptWaiting> Starter::look(WaitingWatch& watch) {
     follower_.catch_up(site, needs_reasons);
     follower_.verify(site, relied_on_);
     // A begin time or the end of a backoff can pass with no change in Slurm.
-    if (index.version() == version_seen_ && site.view().nodes() == nodes_seen_ && !awaits_reasons &&
+    if (kept_.has_view() && index.version() == version_seen_ &&
+        site.view().nodes() == nodes_seen_ && !awaits_reasons &&
         site.now() < std::min(looked_at_ + quiet_time, index.next_begin_time()))
         return {};
 

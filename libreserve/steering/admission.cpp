@@ -222,6 +222,8 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
         // Only a batch job that waits for the starter can begin with a part of its nodes. An srun
         // would tell its user that the nodes which it needs are reserved.
         if (!outcome.pause || !submission.batch) job.scope = NodeScope::all_nodes;
+        // These wait anyway, and with a begin time they would gain age meanwhile.
+        if (submission.held || submission.has_dependency) outcome.pause = false;
     }
     // --exclusive=topo keeps all other jobs off a whole block. Some of the block's nodes may pass
     // to another team while the job waits or runs, and the flag cannot be taken off then.

@@ -18,6 +18,7 @@ struct Submission {
     bool may_pause = false;          ///< whether it can wait for the starter, and has no begin time
     bool wants_whole_block = false;  ///< --exclusive=topo
     bool held = false;
+    bool has_dependency = false;
     std::optional<Time> time_limit;  ///< in seconds
     bool may_await_nodes = false;    ///< whether it can be given a begin time
     std::optional<Time> time_min;    ///< in seconds

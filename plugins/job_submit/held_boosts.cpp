@@ -40,6 +40,14 @@ void remember_nice(std::uint32_t id, const job_desc_msg_t& job, const job_desc_m
     if (boosts.size() > most_remembered) boosts.erase(boosts.begin());
 }
 
+bool would_release_by_ending_boost(const job_desc_msg_t& update, void* record) {
+    if (update.nice == NO_VAL || update.priority != NO_VAL) return false;
+    const auto known = known_boosts().find(id_of_record(record));
+    if (known == known_boosts().end() || known->second.own != update.nice) return false;
+    const JobCopy job = copy_job(record, known->first);
+    return job->priority == 0 && job->nice == known->second.ours;
+}
+
 void end_boost_on_release(job_desc_msg_t& update, void* record, uid_t editor) {
     if (update.priority != INFINITE) return;
     // Slurm hands the same update to each task of an array, with what we set for the one before.

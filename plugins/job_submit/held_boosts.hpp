@@ -10,6 +10,10 @@ namespace reserve::job_submit {
 /// For an update of the starter's that sets the nice value. `job` is the job as it is.
 void remember_nice(std::uint32_t id, const job_desc_msg_t& job, const job_desc_msg_t& update);
 
+/// Whether the update would end the boost of a job that has been held since the starter saw it run.
+/// A running job takes no list, so nothing else marks that update as the starter's.
+bool would_release_by_ending_boost(const job_desc_msg_t& update, void* record);
+
 /// If the update releases a job that has a boost, makes it give the job its own nice value back.
 void end_boost_on_release(job_desc_msg_t& update, void* record, uid_t editor);
 

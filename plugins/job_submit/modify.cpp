@@ -81,6 +81,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         return SLURM_SUCCESS;
     }
     const bool has_basic_priority = slurm::has_basic_priority(slurm_conf);
+    if (has_basic_priority && would_release_by_ending_boost(update, record)) return ESLURM_JOB_HELD;
     if (has_basic_priority) end_boost_on_release(update, record, editor);
     const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
     const bool needs_a_look =

@@ -51,6 +51,7 @@ steering::Submission submission_of(const steering::Steering& steering, const job
                            job.het_job_offset == NO_VAL;
     submission.wants_whole_block = slurm::wants_whole_block(job.shared);
     submission.held = job.priority == 0;
+    submission.has_dependency = !or_empty(job.dependency).empty();
     submission.begins_later = job.begin_time > current_time();
     if (job.time_limit != NO_VAL && job.time_limit != 0)
         submission.time_limit = slurm::seconds_of(job.time_limit);
