@@ -47,9 +47,8 @@ bool has_own_layout(const slurm_job_info_t& info) {
     const std::array counts{info.ntasks_per_node, info.ntasks_per_socket, info.ntasks_per_core,
                             info.ntasks_per_tres, info.sockets_per_node,  info.cores_per_socket,
                             info.threads_per_core};
-    const std::array texts{info.req_nodes, info.cpus_per_tres, info.mem_per_tres};
     return std::ranges::any_of(counts, [](auto each) { return slurm::count_or(each, 0) != 0; }) ||
-           std::ranges::any_of(texts, [](const char* each) { return !or_empty(each).empty(); });
+           !or_empty(info.req_nodes).empty();
 }
 
 /// A queued job's num_nodes is Slurm's last guess, and larger nodes may do with fewer.

@@ -9,6 +9,8 @@ namespace {
 struct GpuJobRecord {
     std::string partition = "main", gres = "gres:gpu:2,gres:nic:1", memory_by_gpu, cpus_by_gpu;
     std::uint64_t memory = 0, flags = 0;
+    std::uint32_t guessed_nodes = 1;
+    std::string asked = "cpu=1,node=1";
     GpuDefaults defaults{.of_cluster = {.cpus = 2, .memory_mb = 1000},
                          .by_partition = {{"main", {}}, {"lean", {.memory_mb = 300}}}};
     int times_asked_for_defaults = 0;
@@ -23,6 +25,8 @@ struct GpuJobRecord {
         info.cpus_per_tres = cpus_by_gpu.data();
         info.pn_min_memory = memory;
         info.bitflags = flags;
+        info.num_nodes = guessed_nodes;
+        info.tres_req_str = asked.data();
         job_info_msg_t message{};
         message.record_count = 1;
         message.job_array = &info;
@@ -58,6 +62,13 @@ TEST_CASE("what a job asks for itself goes before the defaults for each GPU") {
     GpuJobRecord by_node{.memory = 500, .flags = JOB_MEM_SET | JOB_CPUS_SET};
     CHECK(by_node.needs().memory_mb_per_node == 500);
     CHECK(by_node.needs().cpus_per_gpu == 0);
+}
+
+TEST_CASE("Slurm's guess at the nodes of a job with CPUs or memory by GPU is not its least") {
+    GpuJobRecord record{.memory_by_gpu = "gpu:70", .cpus_by_gpu = "gpu:3", .guessed_nodes = 2};
+    CHECK(record.needs().nodes == 1);
+    record.asked = "cpu=2,node=2";
+    CHECK(record.needs().nodes == 2);
 }
 
 TEST_CASE("a job that shows no memory needs all of it, unless its GPUs bring some") {
