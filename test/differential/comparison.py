@@ -90,6 +90,16 @@ def difference(stock, ours, step_times, site):
     return None
 
 
+def banked_boost(stock, before, after):
+    """Of ours, before a release and just after it. A boost that the job then gets afresh has another nice value."""
+    for name, job in before.jobs.items():
+        now = after.jobs.get(name)
+        was_held_with_boost = job.state == "held" and job.nice != stock.jobs[name].nice
+        if was_held_with_boost and now and now.state != "held" and now.nice == job.nice:
+            return Difference("banked boost", f"{name} was released with the nice value {job.nice} of an earlier boost")
+    return None
+
+
 def too_many_updates(updates, starts, submits):
     """A start takes a boost and its end, and for an overflow job two moves. A job may be tried once in vain."""
     most = 4 * starts + 2 * submits + 20

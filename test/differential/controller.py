@@ -59,7 +59,7 @@ class Controller:
             f"ClusterName={name}", "SlurmctldHost=lab(127.0.0.1)", f"SlurmctldPort={port}", "SlurmUser=slurm",
             f"StateSaveLocation={self.state}", f"SlurmctldPidFile={self.state}/pid",
             f"SlurmctldLogFile={self.state}/log", "ProctrackType=proctrack/linuxproc", "TaskPlugin=task/none",
-            "MpiDefault=none", "MailProg=/bin/true", "MessageTimeout=60", "PrivateData=cloud", "MinJobAge=3600",
+            "MpiDefault=none", "MailProg=/bin/true", "PrivateData=cloud", "MinJobAge=3600",
             "SlurmctldDebug=debug",  # for the scheduler's passes
             # A requeued job waits for this long, so it comes back only when the script says so.
             "AuthInfo=cred_expire=7200",
@@ -68,8 +68,8 @@ class Controller:
         self.write_conf()
         (self.folder / "gres.conf").write_text("\n".join(gres_lines) + "\n")
 
-    def write_conf(self):
-        (self.folder / "slurm.conf").write_text("\n".join(self.lines) + "\n")
+    def write_conf(self, message_timeout=60):
+        (self.folder / "slurm.conf").write_text("\n".join([*self.lines, f"MessageTimeout={message_timeout}", ""]))
 
     def spawn(self, *command, **options):
         self.processes.append(subprocess.Popen(command, env=self.env, cwd="/", start_new_session=True, **options))

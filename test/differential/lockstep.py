@@ -89,6 +89,12 @@ class Run:
             if not self.carry_out(step, command):
                 self.step_times.pop()
                 return
+        if "release" in step.commands[-1]:
+            stock, before = self.views
+            self.look()
+            if found := comparison.banked_boost(stock, before, self.views[1]):
+                return self.end(found)
+            self.views = [stock, before]
         self.settle(QUIET_PASSES, step)
         self.step_times[-1] = self.step_times[-1][0], time.time()
 

@@ -22,6 +22,7 @@ def start(cluster, site, steering, with_starter):
     database = cluster.state / "db/reserve.db"
     (cluster.folder / "reserve.yaml").write_text(
         "\n".join([f"database: {database}", f"steering: {steering}", *site.policy_lines(), ""]))
+    cluster.write_conf(message_timeout=1)  # setup may ask slurmctld for its QOS, and that is not up yet
     for line in cluster.run("reservectl", "setup").splitlines():
         key = line.partition("=")[0]
         if line.startswith("#") or (key == "SchedulerParameters" and not with_starter):
