@@ -62,6 +62,8 @@ class Run:
         self.views = [comparison.View(self.stock, users), comparison.View(self.rival, users)]
 
     def play_script(self):
+        # slurmctld reads batch_sched_delay only in its first pass, which can take three seconds to come.
+        self.await_passes(None, [])
         self.look()
         # Scavengers are never boosted, so they have to start before the floods come.
         for step in self.script.scavengers():
