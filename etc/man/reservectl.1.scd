@@ -30,8 +30,8 @@ Reservations that the site makes with *scontrol*(1) keep jobs off their nodes, w
 writes and *check* say where they cover held nodes.
 
 Keep *sync --watch* running, and the SchedulerParameters that *setup* prints. A job that fits idle
-nodes of its team then starts at once, whatever other teams have queued: the watcher gives it a
-negative nice value for a moment.
+nodes of its team then starts at once, whatever other teams have queued. Where Slurm would not get
+to it, the watcher gives it a negative nice value for a moment.
 
 Host lists are Slurm's. Times are Slurm's (2027-01-15T08:00, now+2days), or ISO 8601 with an offset.
 
@@ -82,6 +82,9 @@ _DATABASE_-audit.log
 
 _DATABASE_-boosts
 	The nice values that the watcher has set, so that they can be undone after a crash.
+
+_DATABASE_-notices
+	A socket, through which the plugins tell the watcher which jobs have changed.
 
 _DATABASE_-watch, -sync, -exclude, -gate, -owners
 	Locks, and a note of who has queued jobs. They need no backup.
