@@ -20,8 +20,6 @@ target_link_libraries(unit_tests PRIVATE test_main rapidcheck reserve_commands r
 # Optimising tests takes longer than it saves.
 target_compile_options(test_main PRIVATE -O0)
 target_compile_options(unit_tests PRIVATE -O0)
-# So does reading Catch2 once for each file.
-set_target_properties(unit_tests simulation PROPERTIES UNITY_BUILD ON)
 target_link_libraries(unit_tests PRIVATE fuzz_targets simulation)
 # The parts of reserve-web that need no HTTP library.
 foreach(part limits/budget limits/workers http/connections)

@@ -124,7 +124,7 @@ Prometheus metrics.
 . /opt/rh/gcc-toolset-%{gcc_toolset}/enable
 %endif
 %set_build_flags
-cmake -S . -B build -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON \
+cmake -S . -B build -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
   -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_SBINDIR=%{_sbindir} \
   -DRESERVE_PLUGIN_DIR=%{plugin_dir} -DRESERVE_SYSTEMD_DIR=%{_unitdir} \
   %{slurm_options} %{?cmake_options}

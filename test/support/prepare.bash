@@ -65,7 +65,7 @@ configure() {
   read -ra options <<<"${RESERVE_CMAKE_OPTIONS:-}"
   launcher=$(command -v ccache || true)
   quietly cmake -S "$source_dir" -B "$folder" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
-    -DCMAKE_BUILD_TYPE=Sandbox -DCMAKE_CXX_FLAGS_SANDBOX="-O1 -g1" -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
+    -DCMAKE_BUILD_TYPE=Sandbox -DCMAKE_CXX_FLAGS_SANDBOX="-O1 -g1" \
     -DSLURM_PREFIX="$slurm_prefix" -DSLURM_CONF_DIR=/etc/slurm -DSLURM_BIN_DIR=/usr/bin -DCMAKE_INSTALL_PREFIX=/usr \
     -DCMAKE_INSTALL_RPATH_USE_LINK_PATH="${own_slurm:+ON}" -DRESERVE_PLUGIN_DIR="$(plugin_folder)" "${options[@]}" "$@"
 }
@@ -84,7 +84,7 @@ build_for_use() {
   if [[ -e $build_dir/CMakeCache.txt ]]; then
     build_and_stage "$@"
   else
-    build_and_stage -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON "$@"
+    build_and_stage -DBUILD_TESTING=OFF "$@"
   fi
 }
 
