@@ -99,10 +99,12 @@ inline std::uint32_t job_id_of(const job_desc_msg_t& job) {
 }
 
 inline int load_job(job_info_msg_t** jobs, std::uint32_t id) {
+    // Without SHOW_LOCAL, libslurm first asks for the federation, in an RPC of its own.
+    constexpr std::uint16_t flags = SHOW_ALL | SHOW_LOCAL;
 #if SLURM_AT_LEAST(26, 5)
-    return slurm_load_job(jobs, slurm_step_id_t{0, id, NO_VAL, NO_VAL}, SHOW_ALL);
+    return slurm_load_job(jobs, slurm_step_id_t{0, id, NO_VAL, NO_VAL}, flags);
 #else
-    return slurm_load_job(jobs, id, SHOW_ALL);
+    return slurm_load_job(jobs, id, flags);
 #endif
 }
 

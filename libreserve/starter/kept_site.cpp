@@ -8,7 +8,10 @@ void KeptSite::offer(std::unique_ptr<Site> site, bool may_keep) {
     const auto now = site->machine().stopwatch();
     if (may_keep && site_ && now - made_at_ < longest_kept && site->policy() == site_->policy() &&
         site->controller() == site_->controller()) {
-        return;
+        // A boost under a PreemptMode that has just been given WITHIN could end a running job.
+        if (preemption_ &&
+            Preemption(*site).places_by_priority() == preemption_->places_by_priority())
+            return;
     }
     room_.reset();
     reviewer_.reset();

@@ -26,10 +26,10 @@ bool is_counted(const std::string& reason) {
 }
 
 /// Of "matlab:2,ansys". Empty for a choice, such as "a|b", which is left to Slurm.
-std::map<std::string, std::int64_t> licences_of(const Job& job) {
+std::map<std::string, std::int64_t> licences_in(const std::string& text) {
     std::map<std::string, std::int64_t> counts;
-    if (job.licences.find('|') != std::string::npos) return counts;
-    for (const auto& item : split(job.licences, ",;")) {
+    if (text.find('|') != std::string::npos) return counts;
+    for (const auto& item : split(text, ",;")) {
         const Names parts = split(item, ":*=");
         if (!parts.empty())
             counts[parts[0]] += parts.size() > 1 ? parse_count(parts[1]).value_or(0) : 1;
@@ -39,11 +39,15 @@ std::map<std::string, std::int64_t> licences_of(const Job& job) {
 
 }  // namespace
 
-LimitCheck::LimitCheck(const Site& site, const Preemption& preemption, Room& room,
-                       const StarterState& state)
-    : site_(site), preemption_(preemption), room_(room), state_(state) {
+LimitCheck::LimitCheck(const QueueView& view, const StarterState& state)
+    : site_(view.site), preemption_(view.preemption), room_(view.room), state_(state) {
     constexpr std::size_t most_users_looked_up = 20;
-    room.allow_lookups(most_users_looked_up);
+    room_.allow_lookups(most_users_looked_up);
+    // These may well be free by Slurm's next pass, and a job that waits for them must keep its
+    // turn.
+    for (const auto& licences : view.index.aftermath().licences) {
+        for (const auto& [name, count] : licences_in(licences)) taken_licences_[name] -= count;
+    }
 }
 
 std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry& entry) {
@@ -68,8 +72,8 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
     const bool was_said_again =
         (erased == nullptr && boost_on(job, state_) != nullptr) ||
         (backoff != state_.backoffs.end() && backoff->second.fingerprint == verdict.fingerprint);
-    const bool can_be_counted =
-        reason == "Licenses" ? !licences_of(job).empty() : limits != nullptr && is_counted(reason);
+    const bool can_be_counted = reason == "Licenses" ? !licences_in(job.licences).empty()
+                                                     : limits != nullptr && is_counted(reason);
     if (can_be_counted && !reached && !was_said_again && !said_.contains(likeness))
         return std::nullopt;  // it has lifted since
 
@@ -87,7 +91,7 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
 
 LimitCheck::Licences LimitCheck::licences_for(const Job& job) {
     Licences found = Licences::enough;
-    for (const auto& [name, count] : licences_of(job)) {
+    for (const auto& [name, count] : licences_in(job.licences)) {
         const auto& free = room_.free_licences();
         if (kept_licences_.contains(name)) return Licences::kept;
         if (free.contains(name) && free.at(name) - taken_licences_[name] < count)
@@ -95,13 +99,13 @@ LimitCheck::Licences LimitCheck::licences_for(const Job& job) {
     }
     // Licences are the cluster's, so the job comes before any team's later ones.
     if (found == Licences::too_few && stops_at_licences(site_.controller())) {
-        for (const auto& entry : licences_of(job)) kept_licences_.insert(entry.first);
+        for (const auto& entry : licences_in(job.licences)) kept_licences_.insert(entry.first);
     }
     return found;
 }
 
 void LimitCheck::take_licences(const Job& job) {
-    for (const auto& [name, count] : licences_of(job)) taken_licences_[name] += count;
+    for (const auto& [name, count] : licences_in(job.licences)) taken_licences_[name] += count;
 }
 
 }  // namespace reserve::starter

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "starter/room.hpp"
+#include "starter/runnable_jobs.hpp"
 
 namespace reserve::starter {
 
@@ -20,8 +20,7 @@ public:
         std::size_t fingerprint = 0;
     };
 
-    LimitCheck(const Site& site, const Preemption& preemption, Room& room,
-               const StarterState& state);
+    LimitCheck(const QueueView& view, const StarterState& state);
 
     /// Nothing if no limit seems to hold.
     std::optional<Verdict> limit_on(const QueueIndex::Entry& entry);

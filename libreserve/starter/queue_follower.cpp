@@ -29,22 +29,6 @@ bool is_as_before(const Job& job, const Job& before) {
     return fields(job) == fields(before);
 }
 
-/// What may have met the dependencies of one user's jobs.
-struct Causes {
-    std::set<JobId> ids;
-    std::set<std::string> names;  ///< of those that have ended, for a singleton
-};
-
-/// 12 and 15, of "afterok:12(unfulfilled),after:15_3+10(unfulfilled)".
-std::vector<JobId> jobs_named_in(const std::string& dependency) {
-    std::vector<JobId> ids;
-    for (const auto& part : split(dependency, ":,?")) {
-        if (const auto id = parse_count(part.substr(0, part.find_first_of("_+("))))
-            ids.push_back(static_cast<JobId>(*id));
-    }
-    return ids;
-}
-
 }  // namespace
 
 void QueueFollower::receive(Duration now) {
@@ -83,7 +67,7 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
         if (const auto jobs = site.view().jobs(); std::exchange(whole_queue_, jobs) != jobs)
             index_.replace_all(jobs, now);
         site.renew({Part::nodes});
-        return index_.set_about_to_be_ready({});
+        return index_.set_aftermath({});
     }
     for (const uid_t user : notices.submitters) submitters_[user] = now;
     const auto running_before = index_.running_version();
@@ -94,12 +78,12 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
     std::set<JobId> ids = new_jobs(site, !notices.submitters.empty());
     for (const JobId id : notices.started_or_ended) {
         const auto* known = index_.find(id);
-        if (known != nullptr && index_.has_dependent_jobs(known->job->uid))
-            dependencies_[known->job] = now;
+        if (known != nullptr && !index_.dependents_of(*known->job).empty())
+            dependencies_[id] = {known->job, now};
     }
-    for (const auto* some : {&notices.edited, &notices.started_or_ended, &ending_})
-        ids.insert(some->begin(), some->end());
-    ending_.clear();
+    ids.merge(notices.edited);
+    ids.insert(notices.started_or_ended.begin(), notices.started_or_ended.end());
+    for (const auto& entry : std::exchange(ending_, {})) ids.insert(entry.first);
     if (!notices.has_gap) load(site, ids, true);
     load_users(site);
     const bool has_started_or_ended =
@@ -109,14 +93,14 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
         site.renew({Part::nodes});
         const auto nodes = site.view().nodes();
         // After the nodes, since Slurm looks at dependencies just as a node comes free.
-        load_dependent_jobs(site);
+        follow_ends(site);
         // No notice says that a node is clean again, which mostly takes a moment.
         if (has_started_or_ended && std::ranges::any_of(nodes->visible, &Node::completing))
             news_at_ = std::min<Duration>(news_at_, nodes_at_ + 200ms);
     }
     const auto is_past = [&](const auto& entry) { return now - entry.second > afterwards; };
     std::erase_if(submitters_, is_past);
-    std::erase_if(dependencies_, is_past);
+    std::erase_if(dependencies_, [&](const auto& entry) { return is_past(entry.second); });
     std::erase_if(user_rests_until_, is_past);
     notices_.has_gap = false;
 }
@@ -143,7 +127,11 @@ void QueueFollower::take_whole_queue(const std::shared_ptr<const Jobs>& jobs, Du
 
 /// Slurm numbers jobs in order, so the new ones are those up to the last id that it has given out.
 std::set<JobId> QueueFollower::new_jobs(const Site& site, bool expects_one) {
-    if (submitters_.empty()) return {};
+    // Once a second too, for a job that Slurm took long to make.
+    const Duration now = site.machine().stopwatch();
+    if (submitters_.empty() ||
+        (!expects_one && retry_pause_ == 0s && now - nodes_at_ < about_a_second))
+        return {};
     const JobId before = std::exchange(last_id_, site.ask().last_job_id());
     // The plugin sees a job just before Slurm makes its record, and Slurm may yet reject it.
     retry_pause_ = last_id_ != before ? 0ms : expects_one ? 5ms : retry_pause_ * 4;
@@ -187,10 +175,10 @@ void QueueFollower::load_job(const Site& site, JobId id, bool has_changed) {
     if (std::ranges::find(records, id, &Job::id) == records.end()) index_.erase(id);
     for (Job& job : records) {
         const bool is_named = job.id == id;
-        if (is_named && job.cleaning_up && index_.has_dependent_jobs(job.uid)) {
-            ending_.insert(id);
-            std::erase_if(dependencies_, [&](const auto& entry) { return entry.first->id == id; });
-            dependencies_[std::make_shared<const Job>(job)] = now;
+        if (is_named && job.cleaning_up) {
+            const bool is_awaited = !index_.dependents_of(job).empty();
+            if (is_awaited) dependencies_[id] = {std::make_shared<const Job>(job), now};
+            if (is_awaited || !job.licences.empty()) ending_[id] = job.licences;
         }
         take(std::move(job), has_changed && is_named, now);
     }
@@ -224,33 +212,21 @@ void QueueFollower::load_users(const Site& site) {
     }
 }
 
-/// Jobs mostly depend on their own user's. Any other is found by verify().
-void QueueFollower::load_dependent_jobs(const Site& site) {
-    std::map<uid_t, Causes> by_user;
-    for (const auto& entry : dependencies_) {
-        const Job& job = *entry.first;
-        Causes& causes = by_user[job.uid];
-        causes.ids.insert({job.id, job.array.id});
-        if (index_.find(job.id) == nullptr) causes.names.insert(job.name);
-    }
-    std::set<JobId> concerned, about_to_be_ready;
-    for (const auto& [user, causes] : by_user) {
-        for (const JobId id : index_.waiting_for_a_dependency(user)) {
-            const Job& job = *index_.find(id)->job;
-            bool is_concerned = job.dependency.find("singleton") != std::string::npos &&
-                                causes.names.contains(job.name);
-            bool waits_for_more = false;
-            for (const JobId other : jobs_named_in(job.dependency)) {
-                is_concerned |= causes.ids.contains(other);
-                waits_for_more |= index_.find(other) != nullptr;
-            }
-            if (is_concerned) concerned.insert(id);
-            if (is_concerned && !waits_for_more) about_to_be_ready.insert(id);
+void QueueFollower::follow_ends(const Site& site) {
+    std::set<JobId> dependents;
+    QueueIndex::Aftermath aftermath;
+    for (const auto& [id, entry] : dependencies_) {
+        for (const JobId dependent : index_.dependents_of(*entry.first)) {
+            dependents.insert(dependent);
+            if (index_.find(id) == nullptr &&
+                !index_.has_dependencies_left(*index_.find(dependent)->job))
+                aftermath.about_to_be_ready.insert(dependent);
         }
     }
-    load(site, concerned, false);
+    for (const auto& entry : ending_) aftermath.licences.push_back(entry.second);
+    load(site, dependents, false);
     load_users(site);
-    index_.set_about_to_be_ready(std::move(about_to_be_ready));
+    index_.set_aftermath(std::move(aftermath));
 }
 
 bool QueueFollower::verify(Site& site, const std::vector<JobId>& ids) {

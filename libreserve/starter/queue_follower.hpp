@@ -66,7 +66,7 @@ private:
     void load(const Site& site, const std::set<JobId>& ids, bool have_changed);
     void load_job(const Site& site, JobId id, bool has_changed);
     void load_users(const Site& site);
-    void load_dependent_jobs(const Site& site);
+    void follow_ends(const Site& site);
     void take(Job job, bool has_changed, Duration now);
 
     std::unique_ptr<steering::NoticeReceiver> receiver_;
@@ -81,9 +81,11 @@ private:
 
     JobId last_id_ = 0;
     std::map<uid_t, Duration> submitters_;  ///< and when each last did
-    /// The jobs that have just started or ended, as they were before, of users with dependent jobs.
-    std::map<std::shared_ptr<const Job>, Duration> dependencies_;
-    std::set<JobId> ending_;  ///< their dependent jobs become ready only once they are cleaned up
+    /// The jobs that have just started or ended and that others depend on, and when.
+    std::map<JobId, std::pair<std::shared_ptr<const Job>, Duration>> dependencies_;
+    /// The jobs that have ended and are being cleaned up, if they have dependent jobs or licences,
+    /// with the latter. No notice says when that is done.
+    std::map<JobId, std::string> ending_;
     std::set<uid_t> stale_users_;
     std::map<uid_t, Duration> user_rests_until_;
     bool priorities_are_stale_ = false;

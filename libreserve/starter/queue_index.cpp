@@ -2,12 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "starter/boosts.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::starter {
 
 using queue::PendingReason;
+
+namespace {
+
+std::string singleton_key(const Job& job) {
+    return fmt::format("{} {}", job.uid, job.name);
+}
+
+/// "12" and "15" of "afterok:12(unfulfilled),after:15_3+10(unfulfilled)", and a singleton's key.
+Names dependencies_of(const Job& job) {
+    Names keys;
+    if (job.stage != Job::Stage::queued || job.reason != "Dependency") return keys;
+    for (const auto& part : split(job.dependency, ":,?")) {
+        const std::string word = part.substr(0, part.find_first_of("_+("));
+        if (parse_count(word)) keys.push_back(word);
+        if (word == "singleton") keys.push_back(singleton_key(job));
+    }
+    return keys;
+}
+
+}  // namespace
 
 std::size_t QueueIndex::Entry::likeness() const {
     if (known_likeness) return *known_likeness;
@@ -42,8 +64,7 @@ void QueueIndex::add(std::shared_ptr<const Job> job, Machine::Duration loaded_at
     ++version_;
     const JobId id = job->id;
     if (job->array.tasks.size() == 1) array_tasks_[start_name(*job)] = id;
-    if (job->stage == Job::Stage::queued && job->reason == "Dependency")
-        dependent_.emplace(job->uid, id);
+    for (auto& key : dependencies_of(*job)) dependent_.emplace(std::move(key), id);
     entries_[id] = {std::move(job), loaded_at};
     unfiled_.push_back(id);
 }
@@ -55,7 +76,7 @@ void QueueIndex::erase(JobId id) {
     const Job& job = *found->second.job;
     if (job.array.tasks.size() == 1 && named(start_name(job)) == &job)
         array_tasks_.erase(start_name(job));
-    dependent_.erase({job.uid, id});
+    for (auto& key : dependencies_of(job)) dependent_.erase({std::move(key), id});
     unfile(found->second);
     entries_.erase(found);
 }
@@ -169,12 +190,22 @@ std::vector<const QueueIndex::Line*> QueueIndex::lines() const {
     return lines;
 }
 
-std::set<JobId> QueueIndex::waiting_for_a_dependency(uid_t user) const {
+std::set<JobId> QueueIndex::dependents_of(const Job& job) const {
     std::set<JobId> ids;
-    for (auto each = dependent_.lower_bound({user, 0});
-         each != dependent_.end() && each->first == user; ++each)
-        ids.insert(each->second);
+    if (dependent_.empty()) return ids;
+    for (const auto& key :
+         {std::to_string(job.id), std::to_string(job.array.id), singleton_key(job)}) {
+        for (auto each = dependent_.lower_bound({key, 0});
+             each != dependent_.end() && each->first == key; ++each)
+            ids.insert(each->second);
+    }
     return ids;
+}
+
+bool QueueIndex::has_dependencies_left(const Job& job) const {
+    return std::ranges::any_of(dependencies_of(job), [&](const std::string& key) {
+        return find(static_cast<JobId>(parse_count(key).value_or(0))) != nullptr;
+    });
 }
 
 PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state) {

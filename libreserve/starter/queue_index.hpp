@@ -71,19 +71,24 @@ public:
     /// None is empty.
     std::vector<const Line*> lines() const;
     const std::map<JobId, const Entry*>& running() const { return running_; }
-    bool has_dependent_jobs(uid_t user) const {
-        const auto first = dependent_.lower_bound({user, 0});
-        return first != dependent_.end() && first->first == user;
-    }
-    std::set<JobId> waiting_for_a_dependency(uid_t user) const;
+    /// The queued jobs that depend on it by its id, its array's, or as a singleton by its name.
+    std::set<JobId> dependents_of(const Job& job) const;
+    /// Whether any job that it names as a dependency is queued or running.
+    bool has_dependencies_left(const Job& job) const;
     Time next_begin_time() const {
         return begin_times_.empty() ? forever : begin_times_.begin()->first;
     }
 
-    /// Dependent jobs whose last dependency has just ended, which Slurm may not have seen yet.
-    const std::set<JobId>& about_to_be_ready() const { return about_to_be_ready_; }
-    void set_about_to_be_ready(std::set<JobId> ids) {
-        if (std::exchange(about_to_be_ready_, std::move(ids)) != about_to_be_ready_) ++version_;
+    /// What the jobs that have just ended will change, once Slurm has seen to it.
+    struct Aftermath {
+        std::set<JobId> about_to_be_ready;  ///< their last dependency has ended
+        Names licences;                     ///< of each job that is still being cleaned up
+
+        bool operator==(const Aftermath&) const = default;
+    };
+    const Aftermath& aftermath() const { return aftermath_; }
+    void set_aftermath(Aftermath aftermath) {
+        if (std::exchange(aftermath_, std::move(aftermath)) != aftermath_) ++version_;
     }
 
     /// The jobs that may have another node scope than they should wait with.
@@ -103,9 +108,10 @@ private:
     std::map<std::pair<Grant, std::string>, Line> lines_;
     std::map<JobId, const Entry*> running_;
     std::unordered_map<std::string, JobId> array_tasks_;  ///< by start_name
-    std::set<std::pair<uid_t, JobId>> dependent_;
+    std::set<std::pair<std::string, JobId>> dependent_;   ///< by what each depends on
     std::set<std::pair<Time, JobId>> begin_times_;
-    std::set<JobId> scopes_to_check_, about_to_be_ready_;
+    std::set<JobId> scopes_to_check_;
+    Aftermath aftermath_;
     std::uint64_t version_ = 0, running_version_ = 0;
 };
 

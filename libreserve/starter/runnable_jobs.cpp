@@ -43,7 +43,7 @@ public:
           result_(result),
           now_(reviewer_.now()),
           finder_(view, state),
-          limits_(view.site, view.preemption, view.room, state),
+          limits_(view, state),
           slurm_(view.site, view.preemption) {}
 
     void run() {
@@ -57,7 +57,7 @@ public:
                 relied_on_.push_back(line->jobs.begin()->second);  // it may have become ready
             }
         }
-        for (const JobId id : view_.index.about_to_be_ready()) {
+        for (const JobId id : view_.index.aftermath().about_to_be_ready) {
             const Entry* entry = view_.index.find(id);
             if (entry != nullptr && entry->job->reason == "Dependency" && !entry->scavenges)
                 about_to_be_ready_.emplace(entry->place, entry);
@@ -206,7 +206,13 @@ private:
             if (job.array.id != 0 && limit != 0 &&
                 view_.room.running_tasks(job.array.id) + due_tasks_[job.array.id] >= limit)
                 return NodeScope::usual;
-            if (limits_.licences_for(job) != LimitCheck::Licences::enough) return NodeScope::usual;
+            // An array's earlier tasks may have taken the last licences.
+            if (const auto stop = job.licences.empty()
+                                      ? std::nullopt
+                                      : stop_of_the_line(*queued.entry.line, queued.entry)) {
+                note_waiting(queued, *stop);
+                return NodeScope::usual;
+            }
             auto found = finder_.find(queued, task);
             if (!found) return wait(queued);
             limits_.take_licences(job);
