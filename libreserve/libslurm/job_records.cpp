@@ -116,7 +116,7 @@ void add_needs_by_gpu(Job& job, const job_info_t& info, DefaultsForGpus& default
     }
 }
 
-Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
+Job to_job(const job_info_t& info, bool counts_memory, DefaultsForGpus& defaults) {
     Job job{.id = info.job_id,
             .leader = info.het_job_id,
             .label = label_of(info),
@@ -141,7 +141,6 @@ Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
             .end = info.time_limit == INFINITE || info.end_time == 0 ? forever : info.end_time};
     job.needs.nodes = least_nodes(info);
     job.needs.cpus = slurm::count_or(info.num_cpus, 1);
-    if (slurm::keeps_tasks_whole) job.needs.cpus_per_task = cpus_of_each_task(info);
     job.eligible = info.eligible_time;
     if (const int minutes = slurm::count_or(info.time_min, slurm::count_or(info.time_limit, 0));
         minutes != 0)
@@ -162,6 +161,8 @@ Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
     add_needs_by_gpu(job, info, defaults);
     for (const char* gres : {info.tres_per_node, info.tres_per_socket, info.tres_per_task})
         job.needs.other_gres.merge(parse_other_gres(or_empty(gres)));
+    if (slurm::keeps_tasks_whole || (counts_memory && job.needs.memory_mb_per_cpu != 0))
+        job.needs.cpus_per_task = cpus_of_each_task(info);
     job.array = array_part_of(info);
     job.name = or_empty(info.name);
     job.dependency = or_empty(info.dependency);
@@ -171,13 +172,13 @@ Job to_job(const job_info_t& info, DefaultsForGpus& defaults) {
 
 }  // namespace
 
-Jobs to_jobs(const job_info_msg_t& message, bool with_finished,
+Jobs to_jobs(const job_info_msg_t& message, bool with_finished, bool counts_memory,
              const std::function<GpuDefaults()>& load_defaults) {
     Jobs jobs;
     DefaultsForGpus defaults(load_defaults);
     for (const auto& info : std::span(message.job_array, message.record_count)) {
         if (with_finished || stage_of(info) != Job::Stage::over)
-            jobs.push_back(to_job(info, defaults));
+            jobs.push_back(to_job(info, counts_memory, defaults));
     }
     return jobs;
 }

@@ -382,7 +382,7 @@ private:
     }
 
     Jobs jobs_in(const job_info_msg_t& message, bool with_finished) {
-        return to_jobs(message, with_finished, [&] {
+        return to_jobs(message, with_finished, controller_.counts_memory, [&] {
             // Whoever keeps asking for the jobs keeps asking for these too, so they are fresh.
             if (!per_gpu_) controller();
             if (!partitions_) refresh_partitions();

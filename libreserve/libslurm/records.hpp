@@ -59,7 +59,7 @@ struct GpuDefaults {
 };
 
 /// `load_defaults` is called once at most, and only if a queued job needs them.
-Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished,
+Jobs to_jobs(const job_info_msg_t& jobs, bool with_finished, bool counts_memory,
              const std::function<GpuDefaults()>& load_defaults);
 Coordinators to_coordinators(const assoc_mgr_info_msg_t& reply);
 Accounts to_accounts(const assoc_mgr_info_msg_t& reply);

@@ -88,21 +88,32 @@ void QueueFollower::catch_up(Site& site, bool needs_reasons) {
     load_users(site);
     const bool has_started_or_ended =
         !notices.started_or_ended.empty() || index_.running_version() != running_before;
-    if (has_started_or_ended || now - nodes_at_ >= about_a_second) {
+    has_fresh_nodes_ =
+        has_started_or_ended || now - nodes_at_ >= about_a_second || now >= clean_by_;
+    if (has_fresh_nodes_) {
         nodes_at_ = now;
         site.renew({Part::nodes});
         const auto nodes = site.view().nodes();
         // After the nodes, since Slurm looks at dependencies just as a node comes free.
         follow_ends(site);
         // No notice says that a node is clean again, which mostly takes a moment.
-        if (has_started_or_ended && std::ranges::any_of(nodes->visible, &Node::completing))
-            news_at_ = std::min<Duration>(news_at_, nodes_at_ + 200ms);
+        const bool is_cleaning =
+            has_started_or_ended && std::ranges::any_of(nodes->visible, &Node::completing);
+        clean_by_ = is_cleaning ? now + 200ms : Duration::max();
     }
+    news_at_ = std::min(news_at_, clean_by_);
     const auto is_past = [&](const auto& entry) { return now - entry.second > afterwards; };
     std::erase_if(submitters_, is_past);
     std::erase_if(dependencies_, [&](const auto& entry) { return is_past(entry.second); });
     std::erase_if(user_rests_until_, is_past);
     notices_.has_gap = false;
+}
+
+bool QueueFollower::verify_nodes(Site& site) {
+    if (!is_notified_ || std::exchange(has_fresh_nodes_, true)) return false;
+    const auto before = site.view().nodes();
+    site.renew({Part::nodes});
+    return site.view().nodes() != before;
 }
 
 void QueueFollower::load_whole_queue(Site& site) {

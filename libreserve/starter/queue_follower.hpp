@@ -41,6 +41,8 @@ public:
     /// Loads those of the jobs again that are a second old, from the first on and only so many in a
     /// second. Returns whether any had changed.
     bool verify(Site& site, const std::vector<JobId>& ids);
+    /// Loads the nodes, unless the last catch_up has. Returns whether they had changed.
+    bool verify_nodes(Site& site);
     void note_own_update(JobId id);
 
     /// A sync loads the whole queue, which spares us that. Call the first before it does.
@@ -88,7 +90,8 @@ private:
     std::map<JobId, std::string> ending_;
     std::set<uid_t> stale_users_;
     std::map<uid_t, Duration> user_rests_until_;
-    bool priorities_are_stale_ = false;
+    bool priorities_are_stale_ = false, has_fresh_nodes_ = false;
+    Duration clean_by_ = Duration::max();  ///< when to look again at nodes that were completing
     Duration whole_queue_rests_until_{}, nodes_at_{}, verified_at_{};
     std::size_t verified_ = 0;  ///< in the second from verified_at_
 

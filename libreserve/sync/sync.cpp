@@ -151,8 +151,9 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     const Mode mode = site.policy().mode;
     const bool steers = site.controller().runs_our_plugin() || mode == Mode::off;
     attempt_part(report, [&] {
-        report.back_in_service =
-            return_to_service(site, state, *site.view().nodes_including(state.retired_nodes().names()), !report.applied);
+        report.back_in_service = return_to_service(
+            site, state, *site.view().nodes_including(state.retired_nodes().names()),
+            !report.applied);
     });
 
     // The queue first: until it follows, only the gate keeps a job off another team's node.

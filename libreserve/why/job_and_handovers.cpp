@@ -79,7 +79,8 @@ std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job) {
     const Names& teams = decision.grant.teams;
     Time end = rules.now();
     for (const auto& team : teams) end = std::max(end, snapshot.end_of_holding(team, rules.now()));
-    const Time limit = job.least_time == forever ? guessed_time_limit : job.least_time;
+    const Time limit =
+        job.least_time == forever || job.has_our_time_limit ? guessed_time_limit : job.least_time;
     if (end == forever || end - limit > std::max(rules.now(), job.eligible)) return {};
     const Time again = snapshot.next_arrival(teams, end);
     const std::string then = decide_for_teams(snapshot, teams, end).grant.unreserved

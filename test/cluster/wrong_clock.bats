@@ -38,5 +38,5 @@ teardown() {
   same "$(ran_on "$(submit alice -t 5)")" gpu1
   clock_is_off_by +0d
   same "$(ran_on "$(submit alice -t 5)")" gpu1
-  has "$(<"$lab/watcher.log")" 'the clock has stepped back'
+  eventually grep -q 'the clock has stepped back' "$lab/watcher.log"
 }

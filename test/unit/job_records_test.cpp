@@ -34,7 +34,7 @@ struct GpuJobRecord {
             ++times_asked_for_defaults;
             return defaults;
         };
-        return to_jobs(message, false, load_defaults).at(0).needs;
+        return to_jobs(message, false, true, load_defaults).at(0).needs;
     }
 };
 
