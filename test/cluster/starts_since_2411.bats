@@ -47,7 +47,8 @@ job_updates() { sdiag | sed -nE 's/.*REQUEST_UPDATE_JOB .*count:([0-9]+).*/\1/p'
   policy 'always_shared: cpu1'
   reservectl sync
   # A waiting job with a --nodelist would hold up only those nodes.
-  submit carol --gres=gpu:h100:1 -c 8
+  occupy carol -c 8 -w cpu1
+  submit carol -c 8
   job=$(submit alice -w gpu1)
   same "$(job_field "$job" Reservation)" reservectl_all
   has "$(finds kept-waiting)" "job $job waits although there seems to be room"
