@@ -41,6 +41,7 @@ struct Controller {
     /// Whether AllowAccounts covers child accounts, and needs associations to be enforced.
     bool allows_account_trees = true;
     bool preempts_by_priority = false;  ///< PreemptMode has WITHIN or PRIORITY
+    bool suspends = false;              ///< PreemptMode has SUSPEND
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
@@ -123,6 +124,7 @@ struct Partition {
     bool is_root_only = false;
     bool preempts_by_priority = false;  ///< see Controller
     std::optional<Time> default_time;
+    bool suspends = false;  ///< see Controller
 };
 
 struct Qos {
@@ -130,7 +132,7 @@ struct Qos {
     Names preempts;
     std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
     bool requires_reservation = false;
-    bool preempts_by_priority = false;  ///< see Controller
+    bool preempts_by_priority = false, suspends = false;  ///< see Controller
 };
 
 /// One of Slurm's own reservations.
@@ -160,6 +162,8 @@ struct ArrayPart {
     JobId id = 0;                      ///< of the array; 0 for a job in none
     std::vector<std::uint32_t> tasks;  ///< the record's task, or the first of those that wait
     std::uint32_t most_running = 0;    ///< the %N of --array; 0 for no limit
+
+    bool operator==(const ArrayPart&) const = default;
 };
 
 /// A job record: a job, an array task, all of an array's waiting tasks, or part of a heterogeneous
@@ -191,8 +195,10 @@ struct Job {
     Time preemptable_from = 0;        ///< by PreemptExemptTime, for a running job
     bool is_being_preempted = false;  ///< its end is then that of its GraceTime
     std::string name;
-    std::string
-        dependency;  ///< what is left of it: "afterok:12(unfulfilled),singleton(unfulfilled)"
+    /// What is left of it: "afterok:12(unfulfilled),singleton(unfulfilled)".
+    std::string dependency;
+
+    bool operator==(const Job&) const = default;
 };
 
 using Jobs = std::vector<Job>;

@@ -1,7 +1,5 @@
 #include "fit/fit.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_set>
 #include <utility>
@@ -14,23 +12,6 @@ namespace {
 
 bool looks_at_jobs(Capacity capacity) {
     return capacity >= Capacity::free;
-}
-
-/// The fewest that the job has on any of its nodes.
-int least_gpus_on_a_node(const Needs& needs) {
-    return std::max(total(needs.gpus_per_node), needs.gpus_per_job.empty() ? 0 : 1);
-}
-
-int least_cpus_on_a_node(const Needs& needs) {
-    const std::int64_t for_gpus = std::int64_t{needs.cpus_per_gpu} * least_gpus_on_a_node(needs);
-    return static_cast<int>(
-        std::clamp<std::int64_t>(for_gpus, needs.cpus_per_node, std::numeric_limits<int>::max()));
-}
-
-/// What must be free, which can be more than it takes: see Needs::memory_mb_per_gpu.
-std::int64_t least_memory_on_a_node(const Needs& needs, std::int64_t usable, int gpus) {
-    return std::max(memory_for(needs, usable, least_cpus_on_a_node(needs), gpus),
-                    needs.memory_mb_per_gpu * gpus);
 }
 
 bool has_enough(const OtherGres& there, const OtherGres& wanted) {
@@ -312,62 +293,11 @@ std::optional<Reason> test_required(const Demand& job, NodeTest test, const Node
     return present < job.picks ? Reason::required_nodes : furthest;
 }
 
-std::string describe_per_gpu(const Needs& needs) {
-    Names parts;
-    if (needs.cpus_per_gpu != 0) parts.push_back(count_of(needs.cpus_per_gpu, "CPU"));
-    if (needs.memory_mb_per_gpu != 0)
-        parts.push_back(fmt::format("{} MB", needs.memory_mb_per_gpu));
-    return parts.empty() ? "" : fmt::format(", with {} for each GPU", join(parts, " and "));
-}
-
-/// As in --gres.
-std::string describe_gres(const OtherGres& gres) {
-    Names parts;
-    for (const auto& [name, count] : gres) {
-        const auto typed = gres.lower_bound(name + ":");
-        const bool is_only_the_sum =
-            typed != gres.end() && typed->first.starts_with(name + ":") && typed->second == count;
-        if (!is_only_the_sum) parts.push_back(fmt::format("{}:{}", name, count));
-    }
-    return join(parts, " and ");
-}
-
-std::string describe_need(Reason reason, const Demand& job, const NodeSet& nodes) {
-    const Needs& needs = job.needs;
-    switch (reason) {
-        case Reason::partition: return "partition " + join(needs.partitions, " or ");
-        case Reason::feature: return "feature " + needs.constraint;
-        case Reason::gpus_per_node: return describe(needs.gpus_per_node) + " on a node";
-        case Reason::cpus_per_node:
-            return fmt::format("{} CPUs on a node", least_cpus_on_a_node(needs));
-        case Reason::memory_per_node:
-            return fmt::format("{} MB on a node",
-                               least_memory_on_a_node(needs, 0, least_gpus_on_a_node(needs)));
-        case Reason::other_gres: return describe_gres(needs.other_gres) + " on a node";
-        case Reason::required_nodes: return (job.required - nodes).brief();
-        case Reason::too_few_nodes: return count_of(needs.nodes, "node");
-        case Reason::too_few_gpus: return describe(needs.gpus_per_job) + describe_per_gpu(needs);
-        case Reason::too_few_cpus:
-            return count_of(needs.cpus, "CPU") +
-                   (needs.cpus_per_task > 1 ? fmt::format(" in tasks of {}", needs.cpus_per_task)
-                                            : "") +
-                   (needs.memory_mb_per_cpu != 0
-                        ? fmt::format(", with {} MB for each CPU", needs.memory_mb_per_cpu)
-                        : "");
-        default: break;
-    }
-    RESERVE_ASSERT(reason == Reason::gpu_type);
-    Names types;
-    for (const auto* wanted : {&needs.gpus_per_node, &needs.gpus_per_job}) {
-        for (const auto& entry : *wanted) types.push_back(entry.first);
-    }
-    std::erase(types, "");
-    return types.empty() ? "a GPU" : join(sorted_unique(types), " and ");
-}
-
-NodeSet select_nodes(const Demand& job, NodeTest test, const NodeSet& nodes,
-                     const std::function<bool(const std::string&)>& is_wanted, std::size_t most) {
-    const bool is_confined = std::cmp_greater_equal(job.required.size(), job.needs.nodes);
+NodeSet select_nodes(const Demand& job, const Resources& resources, NodeTest test,
+                     const NodeSet& nodes, const std::function<bool(const std::string&)>& is_wanted,
+                     std::size_t most) {
+    const bool is_confined = std::cmp_greater_equal(job.required.size(), job.needs.nodes) &&
+                             fit(job, resources, job.required, Capacity::total, {0, 0});
     Names names;
     for (const auto& name : is_confined ? job.required : nodes) {
         if (names.size() == most) break;
@@ -417,24 +347,16 @@ Result fit(const Demand& job, const Resources& resources, const NodeSet& nodes, 
     return allocation.result(furthest);
 }
 
-std::optional<std::string> explain_misfit(const Demand& job, const Resources& resources,
-                                          const NodeSet& nodes) {
-    // An empty window overlaps no reservation.
-    const auto reason = fit(job, resources, nodes, Capacity::total, {0, 0}).reason;
-    if (!reason) return std::nullopt;
-    if (reason == Reason::excluded) return "has no node left";
-    return "needs " + describe_need(*reason, job, nodes);
-}
-
 NodeSet suitable_nodes(const Demand& job, const Resources& resources, const NodeSet& nodes,
                        Capacity capacity, const Window& window) {
-    return select_nodes(job, {job, resources, capacity, window}, nodes, {}, SIZE_MAX);
+    return select_nodes(job, resources, {job, resources, capacity, window}, nodes, {}, SIZE_MAX);
 }
 
 NodeSet first_suitable_nodes(const Demand& job, const Resources& resources, const NodeSet& nodes,
                              const std::function<bool(const std::string&)>& is_wanted,
                              std::size_t most) {
-    return select_nodes(job, {job, resources, Capacity::total, {}}, nodes, is_wanted, most);
+    return select_nodes(job, resources, {job, resources, Capacity::total, {}}, nodes, is_wanted,
+                        most);
 }
 
 std::map<Reason, NodeSet> unsuitable_nodes(const Demand& job, const Resources& resources,

@@ -71,8 +71,8 @@ Result fit(const Demand& job, const Resources& resources, const NodeSet& nodes,
 std::optional<std::string> explain_misfit(const Demand& job, const Resources& resources,
                                           const NodeSet& nodes);
 
-/// Those of the nodes that could be part of the job. A --nodelist that names as many nodes as the
-/// job needs leaves no others.
+/// Those of the nodes that could be part of the job. A --nodelist that is enough for the job leaves
+/// no others.
 NodeSet suitable_nodes(const Demand& job, const Resources& resources, const NodeSet& nodes,
                        Capacity capacity = Capacity::total, const Window& window = {});
 

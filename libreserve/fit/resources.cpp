@@ -43,6 +43,21 @@ std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus, int g
                                          : needs.memory_mb_per_gpu * gpus;
 }
 
+int least_gpus_on_a_node(const Needs& needs) {
+    return std::max(total(needs.gpus_per_node), needs.gpus_per_job.empty() ? 0 : 1);
+}
+
+int least_cpus_on_a_node(const Needs& needs) {
+    const std::int64_t for_gpus = std::int64_t{needs.cpus_per_gpu} * least_gpus_on_a_node(needs);
+    return static_cast<int>(
+        std::clamp<std::int64_t>(for_gpus, needs.cpus_per_node, std::numeric_limits<int>::max()));
+}
+
+std::int64_t least_memory_on_a_node(const Needs& needs, std::int64_t usable, int gpus) {
+    return std::max(memory_for(needs, usable, least_cpus_on_a_node(needs), gpus),
+                    needs.memory_mb_per_gpu * gpus);
+}
+
 Share Resources::Load::after_preempting() const {
     Share share{free.cpus + preemptable.cpus, free.memory_mb + preemptable.memory_mb, free.gpus,
                 free.other_gres};
@@ -68,13 +83,13 @@ Resources::Resources(const Nodes& nodes, bool counts_memory)
     }
 }
 
-void Resources::note_running(const Job& job, bool preemptable) {
+void Resources::note_running(const Job& job, std::optional<IfPreempted> fate) {
     const NodeSet nodes = nodes_named_in(job.nodes);
     for (const auto& name : nodes) {
         const auto found = loads_.find(name);
         if (found == loads_.end()) continue;
         Load& load = found->second;
-        if (!preemptable) {
+        if (!fate) {
             load.users.push_back(job.uid);
             continue;
         }
@@ -84,6 +99,7 @@ void Resources::note_running(const Job& job, bool preemptable) {
                                   divided_up(total(needs.gpus_per_job), nodes.size()));
         load.has_scavengers = true;
         load.preemptable.cpus += cpus;
+        if (fate == IfPreempted::is_suspended) continue;
         // Where we cannot tell how much memory it has, it may be all that is in use.
         const std::int64_t memory = memory_for(needs, load.usable_memory(), cpus, gpus);
         load.preemptable.memory_mb += memory != 0 ? memory : load.node->memory_used_mb;

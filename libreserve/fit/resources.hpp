@@ -21,6 +21,15 @@ int take_gpus(GpuCounts& from, const std::string& type, int wanted);
 /// jobs can have of that node.
 std::int64_t memory_for(const Needs& needs, std::int64_t usable, int cpus, int gpus);
 
+/// The least that a job has on any of its nodes.
+int least_gpus_on_a_node(const Needs& needs);
+int least_cpus_on_a_node(const Needs& needs);
+/// What must be free, which can be more than it takes: see Needs::memory_mb_per_gpu.
+std::int64_t least_memory_on_a_node(const Needs& needs, std::int64_t usable, int gpus);
+
+/// A suspended job gives up its CPUs, but keeps its memory and its GRES.
+enum class IfPreempted { ends, is_suspended };
+
 /// What the nodes have, what is in use on them, and when they are reserved.
 class Resources {
 public:
@@ -49,8 +58,8 @@ public:
     Resources(const Nodes& nodes, bool counts_memory);
 
     /// Slurm's nodes show how much is in use, but not by whom. That matters for node access and for
-    /// preemption.
-    void note_running(const Job& job, bool preemptable);
+    /// preemption. The job has no fate if it cannot be preempted.
+    void note_running(const Job& job, std::optional<IfPreempted> fate = {});
     /// For a job that is about to start.
     void take(const ByNode<Share>& shares, uid_t uid, Sharing sharing);
     /// Undoes take() on one node, given its load from before.

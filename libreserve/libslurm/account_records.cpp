@@ -13,6 +13,7 @@ std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply) {
             qos.preemptable = frees_nodes(record->preempt_mode);
         qos.requires_reservation = (record->flags & QOS_FLAG_REQ_RESV) != 0;
         qos.preempts_by_priority = preempts_by_priority(record->preempt_mode);
+        qos.suspends = suspends(record->preempt_mode);
         bitstr_t* victims = record->preempt_bitstr;
         for (const auto* other : records) {
             if (victims == nullptr || other->id >= slurm_bit_size(victims)) continue;

@@ -47,8 +47,7 @@ bool has_own_layout(const slurm_job_info_t& info) {
     const std::array counts{info.ntasks_per_node, info.ntasks_per_socket, info.ntasks_per_core,
                             info.ntasks_per_tres, info.sockets_per_node,  info.cores_per_socket,
                             info.threads_per_core};
-    return std::ranges::any_of(counts, [](auto each) { return slurm::count_or(each, 0) != 0; }) ||
-           !or_empty(info.req_nodes).empty();
+    return std::ranges::any_of(counts, [](auto each) { return slurm::count_or(each, 0) != 0; });
 }
 
 /// A queued job's num_nodes is Slurm's last guess, and larger nodes may do with fewer.
@@ -59,7 +58,9 @@ int least_nodes(const slurm_job_info_t& info) {
     for (const auto& item : split(or_empty(info.tres_req_str))) {
         const auto asked =
             item.starts_with(key) ? parse_count(item.substr(key.size())) : std::nullopt;
-        if (asked) return static_cast<int>(std::clamp<std::int64_t>(*asked, 1, guess));
+        if (!asked) continue;
+        const auto named = std::ssize(nodes_named_in(std::string(or_empty(info.req_nodes))));
+        return static_cast<int>(std::clamp<std::int64_t>(std::max(*asked, named), 1, guess));
     }
     return guess;
 }

@@ -65,6 +65,10 @@ bool frees_nodes(std::uint16_t preempt_mode) {
            0;
 }
 
+bool suspends(std::uint16_t preempt_mode) {
+    return preempt_mode != NO_VAL16 && (preempt_mode & PREEMPT_MODE_SUSPEND) != 0;
+}
+
 bool preempts_by_priority(std::uint16_t preempt_mode) {
     // PREEMPT_MODE_PRIORITY, which the headers have from 25.05. No earlier release uses that bit.
     constexpr std::uint16_t needs_higher_priority = 0x2000;
@@ -105,7 +109,8 @@ Controller to_controller(const slurm_conf_t& conf) {
             lower(or_empty(conf.mcs_plugin_params)).find("privatedata") != std::string::npos,
             (conf.accounting_storage_enforce & enforce_qos) != 0,
             slurm::allows_account_trees,
-            preempts_by_priority(conf.preempt_mode)};
+            preempts_by_priority(conf.preempt_mode),
+            suspends(conf.preempt_mode)};
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -130,7 +135,8 @@ Partition to_partition(const partition_info_t& info) {
             (info.flags & PART_FLAG_ROOT_ONLY) != 0,
             preempts_by_priority(info.preempt_mode),
             info.default_time == NO_VAL ? std::nullopt
-                                        : std::optional(slurm::seconds_of(info.default_time))};
+                                        : std::optional(slurm::seconds_of(info.default_time)),
+            suspends(info.preempt_mode)};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

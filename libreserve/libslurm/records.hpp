@@ -30,6 +30,7 @@ std::vector<const Record*> records_in(List list) {
 }
 
 bool frees_nodes(std::uint16_t preempt_mode);
+bool suspends(std::uint16_t preempt_mode);
 bool preempts_by_priority(std::uint16_t preempt_mode);
 
 Controller to_controller(const slurm_conf_t& conf);

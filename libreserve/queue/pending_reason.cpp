@@ -1,5 +1,7 @@
 #include "queue/pending_reason.hpp"
 
+#include <algorithm>
+
 #include "steering/node_scope.hpp"
 
 namespace reserve::queue {
@@ -38,6 +40,16 @@ PendingReason pending_reason(const Job& job, Time now) {
     }
     const bool begins_later = job.eligible > now && !seems_delayed_by_us(job, now);
     return begins_later && !job.on_hold ? later : reason;
+}
+
+LimitReason::LimitReason(std::string_view reason) {
+    const auto has_any = [&](std::initializer_list<std::string_view> words) {
+        return std::ranges::any_of(
+            words, [&](auto word) { return reason.find(word) != std::string_view::npos; });
+    };
+    depends_on_time = has_any({"Minutes", "Wall"});
+    is_on_resources = has_any({"QOS", "Assoc", "Max"}) && !has_any({"Jobs", "Wall"});
+    is_counted = has_any({"Jobs", "Cpu", "Mem", "GRES"}) && !has_any({"Min", "Wall", "PerNode"});
 }
 
 bool seems_delayed_by_us(const Job& job, Time now) {

@@ -17,6 +17,15 @@ enum class PendingReason {
 
 PendingReason pending_reason(const Job& job, Time now);
 
+/// What the name of a reason, such as AssocGrpCpuLimit, tells of its limit.
+struct LimitReason {
+    explicit LimitReason(std::string_view reason);
+
+    bool depends_on_time;
+    bool is_on_resources;  ///< and not on the number of jobs or on wall time
+    bool is_counted;       ///< Slurm shows the usage, so we can tell when the limit has lifted
+};
+
 /// Whether one of its dependencies has failed. Only an edit of those lets it start. Any other
 /// update makes Slurm find the failure anew, and mail the user again.
 inline bool can_never_start(const Job& job) {

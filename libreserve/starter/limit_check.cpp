@@ -10,21 +10,6 @@
 namespace reserve::starter {
 namespace {
 
-bool has_any(const std::string& reason, std::initializer_list<const char*> words) {
-    return std::ranges::any_of(
-        words, [&](const char* word) { return reason.find(word) != std::string::npos; });
-}
-
-bool depends_on_time(const std::string& reason) {
-    return has_any(reason, {"Minutes", "Wall"});
-}
-
-/// Whether reached_limit can tell that the limit behind Slurm's reason no longer holds.
-bool is_counted(const std::string& reason) {
-    return has_any(reason, {"Jobs", "Cpu", "Mem", "GRES"}) && !depends_on_time(reason) &&
-           !has_any(reason, {"Min", "PerNode"});
-}
-
 /// Of "matlab:2,ansys". Empty for a choice, such as "a|b", which is left to Slurm.
 std::map<std::string, std::int64_t> licences_in(const std::string& text) {
     std::map<std::string, std::int64_t> counts;
@@ -62,7 +47,8 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
     std::string reason = !is_said ? "" : erased != nullptr ? *erased : job.reason;
 
     const std::size_t with_time = entry.likeness() ^ std::hash<Time>{}(job.least_time);
-    const bool goes_by_time = depends_on_time(reason) || said_.contains(with_time) ||
+    const bool goes_by_time = queue::LimitReason(reason).depends_on_time ||
+                              said_.contains(with_time) ||
                               (reached && reached->limit.setting == "MaxWall");
     const std::size_t likeness = goes_by_time ? with_time : entry.likeness();
     if (!is_said && !reached && !said_.contains(likeness)) return std::nullopt;
@@ -72,8 +58,9 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
     const bool was_said_again =
         (erased == nullptr && boost_on(job, state_) != nullptr) ||
         (backoff != state_.backoffs.end() && backoff->second.fingerprint == verdict.fingerprint);
-    const bool can_be_counted = reason == "Licenses" ? !licences_in(job.licences).empty()
-                                                     : limits != nullptr && is_counted(reason);
+    const bool can_be_counted = reason == "Licenses"
+                                    ? !licences_in(job.licences).empty()
+                                    : limits != nullptr && queue::LimitReason(reason).is_counted;
     if (can_be_counted && !reached && !was_said_again && !said_.contains(likeness))
         return std::nullopt;  // it has lifted since
 
@@ -81,8 +68,7 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
     if (said_.contains(likeness)) reason = said_.at(likeness);
     // Slurm skips a job at a limit on the number of jobs, or on time, before it looks for nodes.
     const bool is_on_resources =
-        reached ? !reached->limit.resource.empty()
-                : has_any(reason, {"QOS", "Assoc", "Max"}) && !has_any(reason, {"Jobs", "Wall"});
+        reached ? !reached->limit.resource.empty() : queue::LimitReason(reason).is_on_resources;
     verdict.stops_others = is_on_resources && stops_at_limits(site_.controller());
     // An update would clear the reason in squeue, so none is made where Slurm and the counts agree.
     verdict.is_worth_a_try = ++seen_[likeness] <= most_tried && !(reached && !reason.empty());

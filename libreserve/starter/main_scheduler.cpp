@@ -20,16 +20,14 @@ MainScheduler::MainScheduler(const Site& site, const Preemption& preemption)
 }
 
 void MainScheduler::note_ready(const QueueIndex::Line& line) {
-    const Job& job = line.first();
-    if (job.reservations.empty()) return;
-    if (first_in_a_reservation_ == nullptr) first_in_a_reservation_ = &job;
-    tests_in_reservations_ += line.jobs.size() * job.needs.partitions.size();
-    // From 24.11 a waiting job of these two keeps all others off the unreserved nodes.
-    if (contains(job.reservations, steering::marker::wide_reservation) ||
-        contains(job.reservations, steering::marker::pool_reservation) ||
-        (stops_at_licences_ && job.reason == "Licenses")) {
-        stops_jobs_in_none_ = &job;
-    }
+    if (!line.first().reservations.empty()) in_reservations_.push_back(&line);
+}
+
+/// From 24.11 a waiting job of these two reservations keeps all others off the unreserved nodes.
+bool MainScheduler::stops_jobs_in_none(const Job& job) const {
+    return contains(job.reservations, steering::marker::wide_reservation) ||
+           contains(job.reservations, steering::marker::pool_reservation) ||
+           (stops_at_licences_ && job.reason == "Licenses");
 }
 
 void MainScheduler::note_waiting(const QueueIndex::Line& line, const Job& job, Stop stop,
@@ -61,8 +59,16 @@ Obstacle MainScheduler::obstacle_to(const QueueIndex::Line& line, const Job& job
         };
         if (!found || weight(obstacle) > weight(*found)) found = obstacle;
     };
-    std::size_t tests = reservation.empty() ? tests_in_reservations_ : 0, outranking_tests = 0;
-    const Job* first = reservation.empty() ? first_in_a_reservation_ : nullptr;
+    std::size_t tests = 0, outranking_tests = 0;
+    const Job *first = nullptr, *stopper = nullptr;
+    for (const QueueIndex::Line* each : in_reservations_) {
+        if (!reservation.empty()) break;
+        const Job& other = each->first();
+        if (preemption_.goes_before(job, other)) continue;
+        tests += each->jobs.size() * other.needs.partitions.size();
+        if (first == nullptr) first = &other;
+        if (&other != &job && stops_jobs_in_none(other)) stopper = &other;
+    }
     for (const Waiting& waiting : waiting_) {
         const Job& other = *waiting.job;
         const bool preempts = preemption_.goes_before(other, job);
@@ -84,8 +90,7 @@ Obstacle MainScheduler::obstacle_to(const QueueIndex::Line& line, const Job& job
         if (rank != Rank::none && outranking_tests >= depth_ + usual_queue_depth / 2)
             consider({&other, rank});
     }
-    if (reservation.empty() && stops_jobs_in_none_ != nullptr && stops_jobs_in_none_ != &job)
-        consider({stops_jobs_in_none_});
+    if (stopper != nullptr) consider({stopper});
     if (tests >= depth_) consider({first});
     return found.value_or(Obstacle{});
 }

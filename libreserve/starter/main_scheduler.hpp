@@ -33,7 +33,7 @@ public:
     /// If the job were in that reservation of ours, or in none. `own_priority` is without a boost.
     Obstacle obstacle_to(const QueueIndex::Line& line, const Job& job,
                          const std::string& reservation, std::int64_t own_priority) const;
-    bool has_jobs_in_reservations() const { return first_in_a_reservation_ != nullptr; }
+    bool has_jobs_in_reservations() const { return !in_reservations_.empty(); }
 
 private:
     struct Waiting {
@@ -43,6 +43,7 @@ private:
         std::size_t tests;  ///< of Slurm's: one for each job and partition
     };
 
+    bool stops_jobs_in_none(const Job& job) const;
     bool is_stopped_by(const Waiting& waiting, const Job& job,
                        const std::string& reservation) const;
 
@@ -51,10 +52,7 @@ private:
     std::size_t depth_;
     std::vector<Waiting> waiting_;
     std::map<const QueueIndex::Line*, std::size_t> places_;  ///< in waiting_
-    const Job* first_in_a_reservation_ = nullptr;
-    std::size_t tests_in_reservations_ = 0;
-    const Job* stops_jobs_in_none_ =
-        nullptr;  ///< from within a reservation, wherever it is in line
+    std::vector<const QueueIndex::Line*> in_reservations_;
 };
 
 }  // namespace reserve::starter

@@ -13,17 +13,29 @@ std::string explain_unfit() {
            "such as --tmp, a GRES or the layout of its tasks.";
 }
 
-std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
-    if (site_.controller().hides_jobs && !site_.is_administrator()) return std::nullopt;
+const RunnableJobs* PlaceInLine::look() {
+    if (site_.controller().hides_jobs && !site_.is_administrator()) return nullptr;
     if (!queue_) queue_.emplace(site_, rules_, state());
-    const RunnableJobs& runnable_jobs = queue_->runnable_jobs();
+    return &queue_->runnable_jobs();
+}
+
+std::optional<std::string> PlaceInLine::explain_unused_right(const Job& job) {
+    const bool may_preempt = site_.controller().preempt_type.starts_with("preempt/");
+    const RunnableJobs* runnable_jobs = may_preempt ? look() : nullptr;
+    const RunnableJob* due = runnable_jobs != nullptr ? runnable_jobs->find(job) : nullptr;
+    if (due == nullptr || !due->preempts || due->obstacle.job == nullptr ||
+        !is_kept_waiting(*due) || starter_helps(*due)) {
+        return std::nullopt;
+    }
+    return explain_due(*due);
+}
+
+std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& with_room) {
+    if (look() == nullptr) return std::nullopt;
+    const RunnableJobs& runnable_jobs = *look();
     if (runnable_jobs.unfit.contains(job.id) || job.reason == "BadConstraints")
         return explain_unfit();
-    const auto is_this_job = [&](const RunnableJob& runnable) {
-        return runnable.job->id == job.id;
-    };
-    if (const auto due = std::ranges::find_if(runnable_jobs.due, is_this_job);
-        due != runnable_jobs.due.end()) {
+    if (const RunnableJob* due = runnable_jobs.find(job)) {
         // Without the database we may have taken it for another team's.
         if (!with_room.includes(due->nodes)) return std::nullopt;
         if (due->needs_backfill) {
@@ -64,12 +76,14 @@ const StarterState& PlaceInLine::state() {
     return *state_;
 }
 
+bool PlaceInLine::starter_helps(const RunnableJob& runnable) {
+    return steering::starter_is_running(site_.policy()) && queue::can_be_boosted(*runnable.job) &&
+           !runnable.is_outranked() && !state().backoffs.contains(runnable.key) &&
+           (runnable.obstacle.job == nullptr || !Preemption(site_).is_by_priority(*runnable.job));
+}
+
 std::string PlaceInLine::explain_due(const RunnableJob& runnable) {
-    const bool starter_helps =
-        steering::starter_is_running(site_.policy()) && queue::can_be_boosted(*runnable.job) &&
-        !runnable.is_outranked() && !state().backoffs.contains(runnable.key) &&
-        (runnable.obstacle.job == nullptr || !Preemption(site_).is_by_priority(*runnable.job));
-    if (starter_helps)
+    if (starter_helps(runnable))
         return fmt::format("Its turn has come on {}: it should start in a moment.",
                            runnable.nodes.brief());
     const KeptWaiting kept = explain_runnable(site_, rules_.snapshot(), runnable);

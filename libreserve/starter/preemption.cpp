@@ -8,17 +8,21 @@ Preemption::Preemption(const Site& site) : partitions_(site.view().partitions())
     const Controller& controller = site.controller();
     const bool is_by_qos = controller.preempt_type == "preempt/qos";
     is_by_tier_ = controller.preempt_type == "preempt/partition_prio";
+    const auto note_mode_of = [&](const auto& each) {
+        if (!each.preemptable.value_or(controller.preempts)) spared_.insert(each.name);
+        if (each.preemptable ? each.suspends : controller.suspends) suspended_.insert(each.name);
+    };
     if ((is_by_qos || is_by_tier_) && controller.preempts_by_priority)
         places_by_priority_.emplace_back("the cluster");
     for (const Qos& each : is_by_qos ? site.view().qos() : std::vector<Qos>{}) {
         if (each.preempts_by_priority) places_by_priority_.push_back("QOS " + each.name);
         if (!each.preempts.empty()) victims_of_qos_[each.name] = each.preempts;
-        if (!each.preemptable.value_or(controller.preempts)) spared_.insert(each.name);
+        note_mode_of(each);
     }
     for (const Partition& each : partitions_) {
         if (!is_by_tier_) break;
         if (each.preempts_by_priority) places_by_priority_.push_back("partition " + each.name);
-        if (!each.preemptable.value_or(controller.preempts)) spared_.insert(each.name);
+        note_mode_of(each);
     }
 }
 
@@ -56,9 +60,20 @@ bool Preemption::goes_before(const Job& job, const Job& other) const {
     });
 }
 
+/// Its partition or its QOS, whichever has the PreemptMode that counts.
+const Names& Preemption::mode_givers_of(const Job& running) const {
+    return is_by_tier_ ? running.needs.partitions : running.qos;
+}
+
 bool Preemption::may_preempt(const Job& job, const Job& running) const {
-    const Names& names = is_by_tier_ ? running.needs.partitions : running.qos;
+    const Names& names = mode_givers_of(running);
     return goes_before(job, running) && !names.empty() && !spared_.contains(names.front());
+}
+
+fit::IfPreempted Preemption::fate_of(const Job& running) const {
+    const Names& names = mode_givers_of(running);
+    return !names.empty() && suspended_.contains(names.front()) ? fit::IfPreempted::is_suspended
+                                                                : fit::IfPreempted::ends;
 }
 
 bool Preemption::is_by_priority(const Job& job) const {

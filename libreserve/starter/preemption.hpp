@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fit/resources.hpp"
 #include "site/site.hpp"
 
 namespace reserve::starter {
@@ -19,6 +20,7 @@ public:
     /// and reservations.
     bool goes_before(const Job& job, const Job& other) const;
     bool may_preempt(const Job& job, const Job& running) const;
+    fit::IfPreempted fate_of(const Job& running) const;
 
     /// With WITHIN or PRIORITY in a PreemptMode, a job's priority decides which running jobs it may
     /// preempt. A boost would let it end jobs that it has no right to, so such a job gets none.
@@ -28,11 +30,13 @@ public:
 
 private:
     const Partition* find(const std::string& partition) const;
+    const Names& mode_givers_of(const Job& running) const;
 
     std::vector<Partition> partitions_;
     bool is_by_tier_ = false;
     std::map<std::string, Names> victims_of_qos_;
-    std::set<std::string> spared_;  ///< the QOS, or partitions, whose PreemptMode is OFF
+    /// The QOS, or partitions, whose PreemptMode is OFF, and those whose is SUSPEND.
+    std::set<std::string> spared_, suspended_;
     Names places_by_priority_;
     mutable std::map<std::pair<std::string, std::string>, bool> overlaps_;
 };

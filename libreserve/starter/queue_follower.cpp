@@ -141,8 +141,9 @@ std::set<JobId> QueueFollower::new_jobs(const Site& site, bool expects_one) {
     // Once a second too, for a job that Slurm took long to make.
     const Duration now = site.machine().stopwatch();
     if (submitters_.empty() ||
-        (!expects_one && retry_pause_ == 0s && now - nodes_at_ < about_a_second))
+        (!expects_one && retry_pause_ == 0s && now - last_id_at_ < about_a_second))
         return {};
+    last_id_at_ = now;
     const JobId before = std::exchange(last_id_, site.ask().last_job_id());
     // The plugin sees a job just before Slurm makes its record, and Slurm may yet reject it.
     retry_pause_ = last_id_ != before ? 0ms : expects_one ? 5ms : retry_pause_ * 4;
@@ -197,7 +198,7 @@ void QueueFollower::load_job(const Site& site, JobId id, bool has_changed) {
 
 void QueueFollower::take(Job job, bool has_changed, Duration now) {
     const auto* known = index_.find(job.id);
-    if (known != nullptr && !has_changed && is_as_before(job, *known->job))
+    if (known != nullptr && (has_changed ? job == *known->job : is_as_before(job, *known->job)))
         return index_.confirm(job.id, now);
     if (changed_ && job.stage == Job::Stage::queued) changed_->insert(job.id);
     index_.put(std::move(job), now);

@@ -82,6 +82,7 @@ private:
     std::set<JobId> own_updates_;
 
     JobId last_id_ = 0;
+    Duration last_id_at_{};
     std::map<uid_t, Duration> submitters_;  ///< and when each last did
     /// The jobs that have just started or ended and that others depend on, and when.
     std::map<JobId, std::pair<std::shared_ptr<const Job>, Duration>> dependencies_;

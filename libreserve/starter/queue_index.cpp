@@ -46,6 +46,11 @@ std::size_t QueueIndex::Entry::likeness() const {
     return *known_likeness;
 }
 
+std::size_t QueueIndex::Entry::shape() const {
+    return likeness() ^ std::hash<Time>{}(job->least_time) * 31 ^
+           std::hash<std::string>{}(job->exclude) * 37 ^ std::hash<const Line*>{}(line);
+}
+
 void QueueIndex::replace_all(const std::shared_ptr<const Jobs>& jobs, Machine::Duration loaded_at) {
     entries_.clear();
     array_tasks_.clear();

@@ -29,6 +29,8 @@ public:
         /// nodes that they exclude.
         std::size_t likeness() const;
         mutable std::optional<std::size_t> known_likeness;
+        /// The same for jobs that start, or do not, for the same reason.
+        std::size_t shape() const;
     };
 
     /// Queued jobs with the same nodes, partitions, QOS, reservation and licences, that wait for

@@ -38,8 +38,11 @@ bool Room::is_current() const {
 Room::Nodes Room::count_nodes(
     const std::function<bool(const QueueIndex::Entry&)>& makes_way) const {
     fit::Resources resources(*slurms_nodes_, site_.controller().counts_memory);
-    for (const auto& [id, entry] : index_.running())
-        resources.note_running(*entry->job, makes_way(*entry));
+    for (const auto& [id, entry] : index_.running()) {
+        const Job& job = *entry->job;
+        resources.note_running(
+            job, makes_way(*entry) ? std::optional(preemption_.fate_of(job)) : std::nullopt);
+    }
     // Barriers and the site's own reservations. Ours for the teams keep nobody from their nodes.
     for (NativeReservation& each : site_.view().reservations()) {
         if (each.whole_nodes &&

@@ -19,9 +19,15 @@ const NodeSet& RoomFinder::open_to(const QueueIndex::Line& line) {
 }
 
 NodeSet RoomFinder::suitable_for(const Queued& queued) {
-    return fit::suitable_nodes(demand_of(queued.job), view_.room.nodes().resources,
-                               open_to(*queued.entry.line), Capacity::in_service,
-                               queue::stay_of(queued.job, view_.reviewer.now()));
+    const auto suitable_to = [&](const fit::Demand& demand) {
+        return fit::suitable_nodes(demand, view_.room.nodes().resources,
+                                   open_to(*queued.entry.line), Capacity::in_service,
+                                   queue::stay_of(queued.job, view_.reviewer.now()));
+    };
+    const fit::Demand& demand = demand_of(queued.job);
+    if (demand.required.empty()) return suitable_to(demand);
+    // Slurm adds other nodes to a --nodelist that has too little room.
+    return suitable_to({.needs = demand.needs, .excluded = demand.excluded});
 }
 
 std::vector<std::pair<NodeScope, NodeSet>> RoomFinder::choices_of(const Queued& queued) {
@@ -41,7 +47,7 @@ std::vector<std::pair<NodeScope, NodeSet>> RoomFinder::choices_of(const Queued& 
             choices.emplace_back(NodeScope::own_nodes, own | soon);
     }
     choices.emplace_back(NodeScope::usual, all - own);
-    choices.emplace_back(NodeScope::all_nodes, std::move(all));
+    if (all != own) choices.emplace_back(NodeScope::all_nodes, std::move(all));
     return choices;
 }
 
@@ -84,11 +90,18 @@ void RoomFinder::take(const Found& found) {
 }
 
 bool RoomFinder::keep_for(const Queued& queued) {
-    const NodeSet wanted = suitable_for(queued);
-    if (wanted.empty() || !fits_once_empty(queued.job, queued.review.allowed_nodes->allowed))
-        return false;
+    NodeSet wanted = suitable_for(queued);
+    const fit::Demand& demand = demand_of(queued.job);
+    const NodeSet& allowed = queued.review.allowed_nodes->allowed;
+    // Slurm keeps only the nodes that a job names, unless its -N asks for more. It then passes over
+    // a later job that could not run without them.
+    const bool names_enough = std::cmp_greater_equal(demand.required.size(), demand.needs.nodes);
+    if (names_enough) wanted = wanted & demand.required;
+    if (wanted.empty() && !names_enough) return false;
+    if (!fits_once_empty(queued.job, named_.empty() ? allowed : allowed - named_)) return false;
+    if (names_enough) named_ = named_ | demand.required;
     open_.keep_for(queued.job, wanted);
-    return true;
+    return !wanted.empty();
 }
 
 void RoomFinder::keep_all_for(const QueueIndex::Line& line, const Job& job) {

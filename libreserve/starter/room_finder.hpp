@@ -52,6 +52,7 @@ private:
     const QueueView& view_;
     const StarterState& state_;
     OpenNodes open_;
+    NodeSet named_;  ///< in the --nodelist of jobs that wait
     std::vector<fit::Resources::Load> loads_before_;
     std::shared_ptr<const steering::AllowedNodes> own_nodes_;
     const Job* job_of_demand_ = nullptr;

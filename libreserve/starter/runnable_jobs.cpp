@@ -9,6 +9,7 @@
 #include "starter/boosts.hpp"
 #include "starter/limit_check.hpp"
 #include "starter/room_finder.hpp"
+#include "starter/waiting_scopes.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::starter {
@@ -20,12 +21,6 @@ using Entry = QueueIndex::Entry;
 using Line = QueueIndex::Line;
 using Queued = RoomFinder::Queued;
 using Stop = MainScheduler::Stop;
-
-/// The same for jobs that start, or do not, for the same reason.
-std::size_t shape_of(const Entry& entry) {
-    return entry.likeness() ^ std::hash<Time>{}(entry.job->least_time) * 31 ^
-           std::hash<std::string>{}(entry.job->exclude) * 37 ^ std::hash<const Line*>{}(entry.line);
-}
 
 std::vector<std::optional<std::uint32_t>> tasks_of(const Job& job) {
     if (job.array.tasks.size() < 2) return {std::nullopt};
@@ -43,6 +38,7 @@ public:
           result_(result),
           now_(reviewer_.now()),
           finder_(view, state),
+          scopes_(view, state, finder_, result),
           limits_(view, state),
           slurm_(view.site, view.preemption) {}
 
@@ -71,7 +67,7 @@ public:
             each.key() = cursor.job->first;
             next_.insert(std::move(each));
         }
-        check_other_scopes();
+        scopes_.check_all_but(visited_);
         result_.kept_for = finder_.kept();
         list_jobs_relied_on();
     }
@@ -115,7 +111,7 @@ private:
             slurm_.note_waiting(line, job, *stop, line.jobs.size() - cursor.passed);
             return false;
         }
-        if (passed_over_.contains(shape_of(entry))) {
+        if (passed_over_.contains(entry.shape())) {
             slurm_.note_waiting(line, job, Stop::nothing);
             return true;
         }
@@ -126,7 +122,7 @@ private:
         const NodeScope to_wait_with = consider(queued);
         const bool is_due = result_.due.size() > due_before;
         if (is_due || finder_.kept().size() > kept_before) relied_on_.push_back(&entry);
-        if (!is_due) note_scope(queued, to_wait_with);
+        if (!is_due) scopes_.note(queued, to_wait_with);
         return true;
     }
 
@@ -160,7 +156,7 @@ private:
     /// A job at a limit holds nobody up, unless Slurm is set to stop at it.
     NodeScope try_limited(const Queued& queued, const LimitCheck::Verdict& limit) {
         if (!limit.is_worth_a_try) {
-            passed_over_.insert(shape_of(queued.entry));
+            passed_over_.insert(queued.entry.shape());
         } else if (!finder_.had_no_room(limit.key, limit.fingerprint)) {
             if (RunnableJob* runnable = try_without_taking_room(queued)) {
                 runnable->limited = true;
@@ -170,8 +166,8 @@ private:
         }
         note_waiting(queued, limit.stops_others ? Stop::its_nodes : Stop::nothing);
         if (limit.stops_others) finder_.keep_for(queued);
-        return limit.is_worth_a_try && could_run_on_own_nodes(queued) ? NodeScope::own_nodes
-                                                                      : NodeScope::usual;
+        return limit.is_worth_a_try && scopes_.could_run_on_own_nodes(queued) ? NodeScope::own_nodes
+                                                                              : NodeScope::usual;
     }
 
     bool was_found_unfit(const Queued& queued) const {
@@ -239,7 +235,7 @@ private:
 
     /// A job that could run once its nodes are free keeps later jobs off them.
     NodeScope wait(const Queued& queued) {
-        passed_over_.insert(shape_of(queued.entry));
+        passed_over_.insert(queued.entry.shape());
         note_waiting(queued, Stop::its_nodes);
         if (!finder_.keep_for(queued) || !steering::overflows(queued.review.decision.grant))
             return NodeScope::usual;
@@ -288,6 +284,8 @@ private:
             runnable.obstacle =
                 left.rank != Obstacle::Rank::none ? left : Obstacle{runnable.obstacle.job};
         }
+        if (runnable.is_outranked())
+            relied_on_.push_back(view_.index.find(runnable.obstacle.job->id));
         return runnable;
     }
 
@@ -315,48 +313,6 @@ private:
         return !(runnable.nodes & view_.room.awaited()).empty();
     }
 
-    /// For the jobs that the walk did not get to.
-    void check_other_scopes() {
-        // More than a plan sends, so that a flood of submits is seen to over several looks.
-        constexpr std::size_t most_wrong = 200;
-        for (const JobId id : view_.index.scopes_to_check()) {
-            if (result_.wrong_scopes.size() >= most_wrong) break;
-            if (visited_.contains(id)) continue;
-            const Entry& entry = *view_.index.find(id);
-            const Queued queued{entry, *entry.job, reviewer_.review(*entry.job)};
-            // It may become ready at any moment, and must then try its own nodes first.
-            const bool tries_own =
-                entry.line->reason == PendingReason::later && could_run_on_own_nodes(queued);
-            if (!note_scope(queued, tries_own ? NodeScope::own_nodes : NodeScope::usual))
-                result_.right_scopes.push_back(id);
-        }
-    }
-
-    /// Returns whether it is wrong. A pause counts too, since the job gains no age meanwhile.
-    bool note_scope(const Queued& queued, NodeScope wanted) {
-        const Job& job = queued.job;
-        if (queued.review.status != queue::Review::Status::right || !queue::can_be_boosted(job) ||
-            job.cleaning_up || queue::can_never_start(job)) {
-            return false;
-        }
-        const bool is_wrong =
-            (queued.entry.line->overflows && queue::seems_delayed_by_us(job, now_)) ||
-            (wanted != queued.review.scope &&
-             *reviewer_.constraints(job, wanted) != *queued.review.constraints);
-        if (is_wrong) result_.wrong_scopes.push_back({&job, queued.review, wanted});
-        return is_wrong;
-    }
-
-    bool could_run_on_own_nodes(const Queued& queued) {
-        if (!steering::overflows(queued.review.decision.grant) ||
-            state_.backoffs.contains(unfit_for_own_nodes(queued.job))) {
-            return false;
-        }
-        const auto [entry, is_new] = fits_own_nodes_.try_emplace(shape_of(queued.entry));
-        if (is_new) entry->second = finder_.fits_once_empty(queued.job, finder_.own_nodes(queued));
-        return entry->second;
-    }
-
     void list_jobs_relied_on() {
         std::set<std::uint64_t> starting;  // by the sum of the allowed nodes
         for (const RunnableJob& runnable : result_.due)
@@ -373,18 +329,24 @@ private:
     RunnableJobs& result_;
     Time now_;
     RoomFinder finder_;
+    WaitingScopes scopes_;
     LimitCheck limits_;
     MainScheduler slurm_;
     Cursors next_;  ///< the next job of each line that is still open
     std::map<QueueIndex::Place, const Entry*> about_to_be_ready_;
     std::unordered_set<JobId> visited_;
     std::vector<const Entry*> relied_on_;
-    std::unordered_map<JobId, std::uint32_t> due_tasks_;    ///< by array
-    std::unordered_set<std::size_t> passed_over_;           ///< shapes that will not start now
-    std::unordered_map<std::size_t, bool> fits_own_nodes_;  ///< by shape
+    std::unordered_map<JobId, std::uint32_t> due_tasks_;  ///< by array
+    std::unordered_set<std::size_t> passed_over_;         ///< shapes that will not start now
 };
 
 }  // namespace
+
+const RunnableJob* RunnableJobs::find(const Job& job) const {
+    const auto found =
+        std::ranges::find(due, job.id, [](const auto& each) { return each.job->id; });
+    return found != due.end() ? &*found : nullptr;
+}
 
 RunnableJobs RunnableJobs::work_out(const QueueView& view, const StarterState& state) {
     RunnableJobs runnable_jobs;

@@ -27,6 +27,11 @@ struct RunnableJob {
 
     std::string name() const { return start_name(*job, task); }
     bool is_outranked() const { return obstacle.rank != Obstacle::Rank::none; }
+    /// A job that Slurm did not get to is worth another try once the one that outranked it is gone.
+    std::size_t fingerprint_for(Backoff::Kind kind) const {
+        return fingerprint +
+               (kind == Backoff::Kind::passed_over && is_outranked() ? obstacle.job->id : 0);
+    }
 };
 
 /// A job that does not start now, and has another node scope than it should wait with.
@@ -55,6 +60,9 @@ struct RunnableJobs {
     ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each
     /// The jobs on whose state all this rests, with those that bear on a due one first.
     std::vector<JobId> relied_on;
+
+    /// Its first task, if it is an array. Null unless it is due.
+    const RunnableJob* find(const Job& job) const;
 
     static RunnableJobs work_out(const QueueView& view, const StarterState& state);
 };

@@ -39,6 +39,19 @@ std::vector<const RunnableJob*> shared_among_teams(std::vector<const RunnableJob
     return jobs;
 }
 
+/// A job that preempts has to wait a moment, and Slurm stops there. So other teams' jobs go first,
+/// but the later ones for its own nodes stay behind it.
+void put_preempting_last(std::vector<const RunnableJob*>& jobs) {
+    std::set<std::uint64_t> being_cleared;  // by the sum of the allowed nodes
+    std::vector<const RunnableJob*> last;
+    for (const RunnableJob* each : std::exchange(jobs, {})) {
+        const std::uint64_t nodes = each->review.allowed_nodes->sum;
+        if (each->preempts) being_cleared.insert(nodes);
+        (being_cleared.contains(nodes) ? last : jobs).push_back(each);
+    }
+    jobs.insert(jobs.end(), last.begin(), last.end());
+}
+
 class Planner {
 public:
     Planner(const QueueView& view, const RunnableJobs& runnable_jobs, StartPlan& plan)
@@ -70,6 +83,9 @@ public:
     }
 
 private:
+    /// Of a due job for a boost: none, if Slurm does not soon start it by itself, or now.
+    enum class Need { none, if_slow, now };
+
     /// Notes the jobs that have started, and those that Slurm has just called BadConstraints. Our
     /// next update clears that reason, and they would seem to fit again.
     void note_outcomes() {
@@ -101,22 +117,32 @@ private:
     /// are due are put in order afresh each second, and none passes one that waits for its room.
     std::vector<const RunnableJob*> choose_leaders(bool others_are_boosted) {
         bool some_preempt = false, reorders = memory_.reordered_at != now_;
+        // Where one job needs a boost, an earlier one for the same nodes does too, to stay ahead.
+        std::set<std::uint64_t> contested, outranked, being_cleared;  // by the sum of the nodes
         for (const RunnableJob& runnable : runnable_jobs_.due) {
-            if (!runnable.preempts || runnable.is_left_to_slurm) continue;
+            if (runnable.is_left_to_slurm) continue;
+            if (runnable.obstacle.job != nullptr)
+                contested.insert(runnable.review.allowed_nodes->sum);
+            if (!runnable.preempts) continue;
             some_preempt = true;
             reorders |= !earlier_attempts_.contains(runnable.name());
         }
         if (some_preempt) memory_.reordered_at = now_;
         std::vector<const RunnableJob*> leaders;
-        std::set<std::uint64_t> being_cleared;  // by the sum of the allowed nodes
         std::size_t preempting = 0;
         for (const RunnableJob& runnable : runnable_jobs_.due) {
-            if (being_cleared.contains(runnable.review.allowed_nodes->sum)) continue;
+            const std::uint64_t nodes = runnable.review.allowed_nodes->sum;
+            if (being_cleared.contains(nodes)) continue;
             const bool stays = staying_.contains(runnable.name());
+            // A boost will hardly help a job that is outranked, so only a team's first tries one.
+            const Need need =
+                runnable.is_outranked() && !outranked.insert(nodes).second        ? Need::none
+                : others_are_boosted || some_preempt || contested.contains(nodes) ? Need::now
+                                                                                  : Need::if_slow;
             if (stays && runnable.preempts && runnable.job->reason == "Resources") {
-                being_cleared.insert(runnable.review.allowed_nodes->sum);
+                being_cleared.insert(nodes);
             } else if (stays ? needs_new_boost(runnable, some_preempt && reorders)
-                             : needs_boost(runnable, others_are_boosted || some_preempt)) {
+                             : needs_boost(runnable, need)) {
                 if (runnable.preempts && ++preempting > most_preempting && !stays) continue;
                 if (stays || spend_allowance_of(runnable.job->uid)) leaders.push_back(&runnable);
             }
@@ -178,7 +204,7 @@ private:
     }
 
     void back_off(const RunnableJob& runnable, Backoff::Kind kind) {
-        memory_.back_off(runnable.key, runnable.fingerprint, kind, now_);
+        memory_.back_off(runnable.key, runnable.fingerprint_for(kind), kind, now_);
     }
 
     /// Backfill may still start a job that the scheduler has passed over. One that needs held and
@@ -218,7 +244,7 @@ private:
     }
 
     /// A job that Slurm will get to by itself needs at most another node scope.
-    bool needs_boost(const RunnableJob& runnable, bool others_are_boosted) {
+    bool needs_boost(const RunnableJob& runnable, Need need) {
         const Job& job = *runnable.job;
         const std::string name = runnable.name();
         if (handled_.contains(name) || !queue::can_be_boosted(job) ||
@@ -227,7 +253,8 @@ private:
         }
         const auto backoff = state_.backoffs.find(runnable.key);
         if (backoff != state_.backoffs.end() &&
-            backoff->second.fingerprint == runnable.fingerprint && now_ < backoff->second.until) {
+            backoff->second.fingerprint == runnable.fingerprint_for(backoff->second.kind) &&
+            now_ < backoff->second.until) {
             return false;
         }
         const auto earlier = earlier_attempts_.find(name);
@@ -237,9 +264,9 @@ private:
             if (runnable.obstacle.job == nullptr &&
                 has_failed(runnable, now_ - since, runnable.preempts))
                 memory_.attempts.erase(name);
-        } else if (runnable.obstacle.job != nullptr || others_are_boosted) {
+        } else if (need == Need::now) {
             return true;
-        } else if (now_ - since >= time_for_a_verdict) {
+        } else if (need == Need::if_slow && now_ - since >= time_for_a_verdict) {
             if (runnable.limited) back_off(runnable, Backoff::Kind::no_room);
             return !runnable.limited;
         }
@@ -287,8 +314,7 @@ private:
 
     void boost(std::vector<const RunnableJob*> leaders) {
         if (leaders.empty()) return;
-        // A job that preempts has to wait a moment, and Slurm stops there.
-        std::ranges::stable_sort(leaders, {}, &RunnableJob::preempts);
+        put_preempting_last(leaders);
         const Lead lead(*leaders.front()->job, leaders.size(), rivals_of(leaders), state_);
         for (std::int64_t i = 0; i < std::ssize(leaders); ++i) {
             const RunnableJob& runnable = *leaders[i];

@@ -27,7 +27,8 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
 /// Why a job does not fit the free part of the nodes `in_use`. `unsuitable` lists, by reason, the
 /// nodes that have nothing to give it.
 std::string explain_busy(const Job& job, const NodeSet& in_use,
-                         std::map<fit::Reason, NodeSet> unsuitable, NodeAccess access) {
+                         std::map<fit::Reason, NodeSet> unsuitable, NodeAccess access,
+                         bool lacks_gpus) {
     const std::string policy =
         access == NodeAccess::shared ? "" : fmt::format(" (node access {})", spelling(access));
     if (const NodeSet& nodes = unsuitable[fit::Reason::other_user]; !nodes.empty()) {
@@ -48,8 +49,7 @@ std::string explain_busy(const Job& job, const NodeSet& in_use,
             "It waits for a whole node: {} {} in use, and a node takes one job at a time{}.",
             busy.brief(), verb, policy.empty() ? " (--exclusive)" : policy);
     }
-    const bool wants_gpus = total(job.needs.gpus_per_node) + total(job.needs.gpus_per_job) > 0;
-    return fmt::format("It waits for {}: {} {} {}.", wants_gpus ? "free GPUs" : "room",
+    return fmt::format("It waits for {}: {} {} {}.", lacks_gpus ? "free GPUs" : "room",
                        busy.brief(), verb, full.empty() ? "too full" : "full");
 }
 
@@ -141,7 +141,7 @@ private:
         if (job_.sharing != Sharing::same_user) return;
         const auto jobs = site_.view().jobs();
         for (const Job& other : *jobs) {
-            if (other.stage == Job::Stage::running) resources_.note_running(other, false);
+            if (other.stage == Job::Stage::running) resources_.note_running(other);
         }
     }
 
@@ -200,6 +200,26 @@ private:
         return fmt::format("It cannot run on those: it {}{}.", *need, holders);
     }
 
+    /// Whether the nodes' free GPUs alone would be too few for the job.
+    bool lacks_gpus(const NodeSet& nodes) const {
+        std::int64_t free = 0;
+        const Needs& needs = job_.needs;
+        for (const auto& name : nodes) {
+            const auto load = resources_.loads().find(name);
+            if (load == resources_.loads().end()) continue;
+            const GpuCounts& there = load->second.free.gpus;
+            const auto has = [&](const auto& entry) {
+                return count_matching(there, entry.first) >= entry.second;
+            };
+            if (!std::ranges::all_of(needs.gpus_per_node, has)) continue;
+            free += needs.gpus_per_job.empty()
+                        ? total(needs.gpus_per_node)
+                        : count_matching(there, needs.gpus_per_job.begin()->first);
+        }
+        return free < std::max<std::int64_t>(std::int64_t{total(needs.gpus_per_node)} * needs.nodes,
+                                             total(needs.gpus_per_job));
+    }
+
     std::string explain_state_of(const NodeSet& could_serve, NodeAccess access) {
         note_running_jobs();
         const access::BlockedNodes reserved =
@@ -232,8 +252,10 @@ private:
             suitable, [](const Node& node) { return node.cpus_used + node.gpus_used > 0; });
         if (!in_use.empty() && !fit::fit(demand_, resources_, suitable, Capacity::free)) {
             auto unsuitable = fit::unsuitable_nodes(demand_, resources_, suitable, Capacity::free);
-            return explain_busy(job_, in_use, std::move(unsuitable), access) +
+            const auto unused_right = enforced_ ? line_.explain_unused_right(job_) : std::nullopt;
+            return explain_busy(job_, in_use, std::move(unsuitable), access, lacks_gpus(suitable)) +
                    describe_occupants(site_, rules_, job_, in_use) +
+                   (unused_right ? " " + *unused_right : "") +
                    explain_lost_gpus(nodes_where(in_use, &Node::uses_gpus_while_empty)) +
                    (out.empty() ? "" : fmt::format(" Also, {}.", describe_outages(nodes_, out))) +
                    also_reserved + other_account(true);

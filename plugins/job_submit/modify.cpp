@@ -56,12 +56,6 @@ steering::JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job,
     return edit;
 }
 
-/// scontrol names the job as text, and sync by number.
-std::uint32_t job_id_in(const job_desc_msg_t& update) {
-    if (update.job_id_str == nullptr) return slurm::job_id_of(update);
-    return static_cast<std::uint32_t>(parse_count(update.job_id_str).value_or(0));
-}
-
 /// 22.05 cannot pass a message to the user, so the log has it too.
 int refuse_update(const job_desc_msg_t& job, const std::string& reason, char** message) {
     log_info(fmt::format("refused an update of job {}: {}", slurm::job_id_of(job), reason));
@@ -93,7 +87,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (mode != Mode::enforce && !from_sync) return SLURM_SUCCESS;
     // Copying a job reads its environment from disk, so most updates are passed without it.
     if (!needs_a_look && !rules.lists_may_name_removed_nodes) return SLURM_SUCCESS;
-    const JobCopy job = copy_job(record, job_id_in(update));
+    const JobCopy job = copy_job(record, id_of_record(record));
     if (mode == Mode::audit) return refuse_update(*job, "the mode is audit", message);
     if (from_sync && update.nice != NO_VAL && has_basic_priority && validate_operator(editor)) {
         remember_nice(id_of_record(record), *job, update);

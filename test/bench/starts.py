@@ -139,8 +139,8 @@ def measure(start_site, queued):
     began, cpu_before, probes = time.time(), cpu(), {}
     for moment, kind, team in plan:
         time.sleep(max(0, began + moment - time.time()))
-        submitted = time.time()
-        probes[site.submit_for(team, 8 if kind == "preempting" else 1)] = kind, team, submitted
+        # From the planned moment: backfill keeps every user's sbatch waiting, not only the one that we are in.
+        probes[site.submit_for(team, 8 if kind == "preempting" else 1)] = kind, team, began + moment
     shares = [(after - before) / (time.time() - began) for before, after in zip(cpu_before, cpu())]
     time.sleep(5)  # squeue would hold the last ones up
     deadline = time.time() + PATIENCE

@@ -100,9 +100,10 @@ def banked_boost(stock, before, after):
     return None
 
 
-def too_many_updates(updates, starts, submits):
-    """A start takes a boost and its end, and for an overflow job two moves. A job may be tried once in vain."""
-    most = 4 * starts + 2 * submits + 20
+def too_many_updates(updates, starts, submits, excuses):
+    """A start takes a boost and its end, and for an overflow job two moves. A job may be tried once in vain, and
+    one whose wait is excused for as long as the test lets it wait."""
+    most = 4 * starts + 2 * submits + 10 * excuses + 20
     if updates <= most:
         return None
     return Difference("updates", f"we updated jobs {updates} times, for {starts} starts of {submits} jobs. "

@@ -144,6 +144,11 @@ class Controller:
         job, mark, task = name.partition("_")
         return self.ids[job] + mark + task
 
+    def last_deeds(self):
+        lines = re.findall(r"^\[\S+T(\S+)\] (.*(?:Running job sch|Allocate|preempt|[Rr]equeue|KILL_JOB|nice|excl|exc_).*)",
+                           (self.state / "log").read_text(), re.MULTILINE)
+        return [" ".join(line) for line in lines[-40:]]
+
     def read_log(self):
         """Only the log has the order of the starts within a second, and reading it costs no RPC."""
         text, _, self.unread = (self.unread + self.log.read()).rpartition("\n")

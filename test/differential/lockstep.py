@@ -164,7 +164,7 @@ class Run:
         self.starts, self.preemptions = len(self.views[0].starts), self.views[0].preemptions.total()
         # The script's own updates are the same on both.
         self.updates = self.rival.updates() - self.stock.updates()
-        if found := comparison.too_many_updates(self.updates, self.starts, len(self.stock.ids)):
+        if found := comparison.too_many_updates(self.updates, self.starts, len(self.stock.ids), len(self.excuses)):
             self.end(found)
 
     def judge(self, found):
@@ -194,4 +194,6 @@ class Run:
                 "root", "squeue", f"--user={','.join(accounting.TEAM_USERS)}", "-o", "%.8i %.4j %.3t %.11Q %P %v %x %r").stdout
         if self.rival and (log := self.rival.folder / "watcher.log").exists():
             parts["The watcher's last lines"] = "\n".join(log.read_text().splitlines()[-10:])
+        if self.views:
+            parts["What our slurmctld last did"] = "\n".join(self.rival.last_deeds())
         self.details = "\n".join(f"{title}:\n{textwrap.indent(str(text).rstrip(), '  ')}" for title, text in parts.items())

@@ -67,12 +67,35 @@ TEST_CASE("a job fits a node only if each thing that it asks for is free, or can
     const bool is_scavenger = GENERATE(false, true);
     const Nodes nodes = half_busy_nodes();
     Resources resources(nodes, true);
-    resources.note_running(running, is_scavenger);
+    resources.note_running(running, is_scavenger ? std::optional(IfPreempted::ends) : std::nullopt);
     CHECK(fit(asking(), resources, named("n1"), Capacity::free));
     CHECK(fit(job, resources, named("n2"), Capacity::free));
     CHECK(fit(job, resources, named("n1"), Capacity::total));
     CHECK(fit(job, resources, named("n1"), Capacity::free).reason == reason);
     CHECK(!fit(job, resources, named("n1"), Capacity::free_or_preemptable).reason == is_scavenger);
+}
+
+TEST_CASE("a job that is suspended gives up its CPUs, but not its memory or GPUs") {
+    const Nodes nodes = half_busy_nodes();
+    Resources resources(nodes, true);
+    resources.note_running(running, IfPreempted::is_suspended);
+    const auto fits = [&](const std::function<void(Needs&)>& ask) {
+        const Demand job = asking([&](Demand& each) { ask(each.needs); });
+        return !fit(job, resources, named("n1"), Capacity::free_or_preemptable).reason;
+    };
+    CHECK(fits([](Needs& needs) { needs.cpus = needs.cpus_per_node = 8; }));
+    CHECK_FALSE(fits([](Needs& needs) { needs.memory_mb_per_node = 4001; }));
+    CHECK_FALSE(fits([](Needs& needs) { needs.gpus_per_node["h100"] = 3; }));
+}
+
+TEST_CASE("a --nodelist leaves other nodes suitable only if it is too small for the job") {
+    const Nodes nodes = half_busy_nodes();
+    const auto suitable_with = [&](int cpus) {
+        const Demand job{.needs = {.cpus = cpus}, .required = named("n1"), .picks = 1};
+        return suitable_nodes(job, Resources(nodes, true), nodes.names);
+    };
+    CHECK(suitable_with(8) == named("n1"));
+    CHECK(suitable_with(9) == named("n[1-2]"));
 }
 
 TEST_CASE("a job that can never run is told the need that the nodes lack") {

@@ -103,6 +103,18 @@ TEST_CASE("of a team's jobs, those with the highest priority get the room") {
     CHECK(site.nodes_of(modest).empty());
 }
 
+TEST_CASE("a boost does not pass a team-mate's job that Slurm would get to by itself") {
+    BlockedSite site(false);
+    const JobId running = site.submit({"dave"});
+    site.tick(2);
+    REQUIRE(site.nodes_of(running) == "n3");
+    const JobId first = site.slurm.submit({.user = "dave", .nice = -100});
+    const JobId second = site.slurm.submit({"dave"});
+    site.tick(2);
+    CHECK(site.nodes_of(first) == "n3");
+    CHECK(site.nodes_of(second) == "n4");
+}
+
 TEST_CASE("small jobs do not take the nodes that a large one waits for") {
     BlockedSite site(GENERATE(false, true));
     site.submit({.user = "dave", .nodes = 6});
@@ -444,6 +456,19 @@ TEST_CASE("a job with the highest priority stops no boost until it is ready, and
     const auto events = events_of(site, EventKind::team_kept_waiting);
     REQUIRE(events.size() == (is_ready ? 1 : 0));
     if (is_ready) CHECK(events[0].text.find("set by an administrator") != std::string::npos);
+}
+
+TEST_CASE("a job that was outranked for long starts as soon as the job in its way has gone") {
+    BlockedSite site(false);
+    const JobId top = site.submit({"carol"});
+    site.slurm.jobs.at(top).job.priority = 0xffff'fffd;
+    const JobId first = site.submit({"alice"}), second = site.submit({"bob"});
+    site.tick(GENERATE(100, 110, 120));
+    REQUIRE(site.nodes_of(first).empty());
+    site.slurm.finish(top, JobRecord::End::cancelled);
+    site.tick(3);
+    CHECK(site.nodes_of(first) == "n1");
+    CHECK(site.nodes_of(second) == "n1");
 }
 
 TEST_CASE("jobs start though the boosts cannot be written down, or the database cannot be read") {
