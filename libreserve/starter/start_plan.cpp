@@ -186,8 +186,10 @@ private:
                 done.push_back(&job);
             }
         }
-        // The failed ones last, since each keeps those behind it from jumping its place.
-        for (const auto* jobs : {&done, &failed}) {
+        // From the back of the line, and the failed ones last: Slurm may make a pass between two
+        // updates, and each boost keeps those behind it from jumping its place.
+        for (auto* jobs : {&done, &failed}) {
+            std::ranges::sort(*jobs, {}, &Job::priority);
             for (const Job* job : *jobs)
                 end_boost(*job, jobs == &failed ? lasting_scope(*due.at(start_name(*job)))
                                                 : std::nullopt);

@@ -102,6 +102,21 @@ def allocations(site):
     return {job: (datetime.datetime.fromisoformat(moment).timestamp(), nodes) for moment, job, nodes in reversed(lines)}
 
 
+def flood(site, queued):
+    """With the schedulers and preemption off meanwhile, since each submit would go through the whole queue."""
+    def restart_with(conf):
+        site.controller.stop(save_state=True)
+        site.controller.conf = conf
+        site.controller.start()
+
+    usual = site.controller.conf
+    restart_with([line.replace(" PreemptMode=REQUEUE", "") for line in usual if not line.startswith(("Preempt", "Sched"))]
+                 + ["SchedulerParameters=defer,batch_sched_delay=900,sched_interval=900,bf_interval=900"])
+    for team in itertools.islice(itertools.cycle(BUSY_TEAMS), queued):
+        site.submit_for(team, 8)
+    restart_with(usual)
+
+
 def prepare(site, queued):
     """Fills the busy teams' nodes, and with scavengers those of the teams that will preempt."""
     running = sum(len(SHAPE.held[team]) for team in BUSY_TEAMS)
@@ -113,8 +128,7 @@ def prepare(site, queued):
             site.scavenge(node)
             running += 1
     eventually(lambda: len(allocations(site)) == running, "the nodes to fill")
-    for team in itertools.islice(itertools.cycle(BUSY_TEAMS), queued):
-        site.submit_for(team, 8)
+    flood(site, queued)
     eventually(lambda: re.search(r"DBD Agent queue size: +0\n", site.controller.run("sdiag")), "slurmdbd", patience=900)
     site.watch()
     time.sleep(10 + queued / 5000)  # for the watcher's first sync, and for slurmctld to save its state

@@ -99,6 +99,16 @@ teardown() {
   same "$(job_field "$scavenger" RestartCnt)" 1
 }
 
+@test "why tells an owner that could preempt a scavenger why Slurm does not get to its job" {
+  scontrol update PartitionName=scavenger PriorityTier=2
+  occupy dave -p scavenger -w gpu1 -c 8
+  scontrol update PartitionName=scavenger PriorityTier=0
+  stop_watcher
+  answer=$(reservectl why "$(submit alice --gres=gpu:1)" --json)
+  has "$answer" 'It waits for room: gpu1 is full.'
+  has "$answer" 'the watcher, which would see to that, is not running'
+}
+
 @test "each of several owners preempts a scavenger of its own, and they start in order" {
   scontrol update PartitionName=scavenger PriorityTier=2
   for _ in {1..4}; do occupy dave -p scavenger -w gpu1 -c 2; done
@@ -163,6 +173,14 @@ teardown() {
   scancel "$running"
   ran_on "$last"
   started_in_order "$large" "$small" "$last"
+}
+
+@test "a --nodelist with too little room gets more nodes, and one that waits keeps only its own" {
+  occupy dave -w cpu1 -c 6 --mem=100
+  has "$(ran_on "$(submit dave -w cpu1 -n 4 --mem=100)")" cpu
+  waiting=$(submit dave -w cpu1 -n 10 --exclusive)
+  ran_on "$(submit dave -c 8)"
+  job_is "$waiting" PENDING
 }
 
 @test "a job that waits for a limit holds nobody up, and starts when the limit allows" {
