@@ -117,14 +117,14 @@ bool QueueFollower::verify_nodes(Site& site) {
 }
 
 void QueueFollower::load_whole_queue(Site& site) {
-    const Duration began = site.machine().stopwatch();
+    const CostMeter meter(site.machine());
     last_id_ = site.ask().last_job_id();
     site.reload_jobs();
-    index_.replace_all(whole_queue_ = site.view().jobs(), began);
+    index_.replace_all(whole_queue_ = site.view().jobs(), meter.began());
     stale_users_.clear();
     since_expected_.reset();  // that queue is older than this one
     priorities_are_stale_ = false;
-    whole_queue_rests_until_ = began + whole_queue_pace.after(site.machine().stopwatch() - began);
+    whole_queue_rests_until_ = meter.began() + whole_queue_pace.after(meter.cost());
 }
 
 void QueueFollower::take_whole_queue(const std::shared_ptr<const Jobs>& jobs, Duration loaded_at) {
@@ -206,7 +206,8 @@ void QueueFollower::take(Job job, bool has_changed, Duration now) {
 
 void QueueFollower::load_users(const Site& site) {
     for (const uid_t user : std::set(stale_users_)) {
-        const Duration began = site.machine().stopwatch();
+        const CostMeter meter(site.machine());
+        const Duration began = meter.began();
         if (began < user_rests_until_[user]) continue;
         Jobs jobs = site.ask().jobs_of(user);
         if (since_expected_) since_expected_->users.insert(user);
@@ -220,7 +221,7 @@ void QueueFollower::load_users(const Site& site) {
         }
         for (const JobId id : gone) index_.erase(id);
         stale_users_.erase(user);
-        user_rests_until_[user] = began + user_pace.after(site.machine().stopwatch() - began);
+        user_rests_until_[user] = began + user_pace.after(meter.cost());
     }
 }
 

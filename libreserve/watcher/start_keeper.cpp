@@ -64,13 +64,13 @@ Events StartKeeper::look(std::unique_ptr<Site> site) {
 }
 
 Events StartKeeper::look_again(starter::Starter& starter) {
-    const Duration began = machine_.stopwatch();
+    const CostMeter meter(machine_);
     has_looked_ = false;
     const auto kept = starter.look(watch_);
     has_looked_ = true;
-    // Backfill stalls slurmctld for seconds now and then, so one slow look proves nothing.
-    last_looks_ = {machine_.stopwatch() - began, last_looks_[0], last_looks_[1]};
-    rests_until_ = began + notice_pace.after(std::ranges::min(last_looks_));
+    // Now and then a look loads the whole queue, so one costly look proves nothing.
+    last_looks_ = {meter.cost(), last_looks_[0], last_looks_[1]};
+    rests_until_ = meter.began() + notice_pace.after(std::ranges::min(last_looks_));
     return record(starter.kept_site().site(), kept);
 }
 

@@ -49,7 +49,7 @@ private:
     std::map<std::string, Time> told_at_;  ///< by team
     // By the stopwatch.
     Duration due_{}, rests_until_{};
-    std::array<Duration, 3> last_looks_{};  ///< how long they took, the latest first
+    std::array<Duration, 3> last_looks_{};  ///< what they cost, the latest first
 };
 
 }  // namespace reserve::watcher

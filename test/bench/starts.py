@@ -38,6 +38,8 @@ class Site:
         # The watcher looks for slurm.conf in /etc/slurm.
         self.controller = accounting.AccountedController(SHAPE, folder="/etc/slurm", teams=TEAMS_NEEDED)
         self.controller.conf = [line for line in self.controller.conf if "PartitionName=tenth" not in line or "tenth0" in line]
+        # A node that has been told to power up would count as silent after the restarts of flood().
+        self.controller.conf = [line for line in self.controller.conf if not line.startswith(("Suspend", "Resume"))]
         self.controller.conf += [*SCAVENGING, "SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1"
                                  + (",default_queue_depth=1000000" if is_deep else "")]
 
@@ -134,13 +136,13 @@ def prepare(site, queued):
     time.sleep(10 + queued / 5000)  # for the watcher's first sync, and for slurmctld to save its state
 
 
-def check_nodes(kind, team, nodes):
-    own = SHAPE.unreserved if kind == "pool" else SHAPE.held[team]
-    return set(expand(nodes)) <= {SHAPE.names[node] for node in own}
+def is_among(nodes, numbers):
+    return set(expand(nodes)) <= {SHAPE.names[number] for number in numbers}
 
 
 def measure(start_site, queued):
-    """The waits by kind, and the share of a core that slurmctld and the watcher took meanwhile."""
+    """The waits by kind, the share of a core that slurmctld and the watcher took meanwhile, and how many jobs
+    overflowed although their team had room."""
     site = start_site()
     prepare(site, queued)
     chance = random.Random(1)
@@ -161,14 +163,16 @@ def measure(start_site, queued):
     while not probes.keys() <= (started := allocations(site)).keys() and time.time() < deadline:
         time.sleep(1)
 
-    waits = collections.defaultdict(list)
+    waits, strays = collections.defaultdict(list), 0
     for job, (kind, team, submitted) in probes.items():
-        waits[kind].append(started[job][0] - submitted if job in started else math.inf)
-        if site.watcher and job in started:
-            require(check_nodes(kind, team, started[job][1]), f"{kind} job {job} of team{team} got {started[job][1]}")
+        moment, nodes = started.get(job, (math.inf, None))
+        waits[kind].append(moment - submitted)
+        if nodes and not is_among(nodes, SHAPE.unreserved if kind == "pool" else SHAPE.held[team]):
+            require(kind == "overflow" and is_among(nodes, SHAPE.unreserved), f"{kind} job {job} of team{team} got {nodes}")
+            strays += 1
     require(len(site.controller.run("squeue", "-h", "-tpending", "-o%i").split()) >= queued, "the queue has shrunk")
     site.close()
-    return waits, shares
+    return waits, shares, strays
 
 
 def p99(waits):
@@ -185,18 +189,18 @@ def run(options):
     for queued in options.behind:
         results = {name: measure(CONTENDERS[name], queued) for name in options.contenders}
         report.table(f"Seconds from submit to allocation behind {queued:,} jobs, median and 99th percentile",
-                     ["", *KINDS, "slurmctld, % of a core", "Watcher, %"],
+                     ["", *KINDS, "slurmctld, % of a core", "Watcher, %", "Overflowed needlessly"],
                      [[name, *(f"{seconds(statistics.median(waits[kind]))} / {seconds(p99(waits[kind]))}" for kind in KINDS),
-                       *(f"{100 * share:.1f}" if share else "" for share in shares)]
-                      for name, (waits, shares) in results.items()])
+                       *(f"{100 * share:.1f}" if share else "" for share in shares), str(strays)]
+                      for name, (waits, shares, strays) in results.items()])
         if RIVAL in results:
             compare_with_the_rival(results, queued)
     os.sched_setaffinity(0, pinned)
 
 
 def compare_with_the_rival(results, queued):
-    rivals_waits, rivals_shares = results.pop(RIVAL)
-    for name, (waits, shares) in results.items():
+    rivals_waits, rivals_shares, _ = results.pop(RIVAL)
+    for name, (waits, shares, _) in results.items():
         what = f"`{name}` behind {queued:,} jobs:"
         report.target(f"{what} median wait", "at most", 1.25,
                       [statistics.median(waits[kind]) / statistics.median(rivals_waits[kind]) for kind in KINDS])

@@ -88,7 +88,8 @@ Machine World::machine() {
             pause,
             [this](const std::string&) { return FileStamp{.size = faults.commits}; },
             directory_of_people(),
-            [this](const std::string&) { return std::make_unique<Notices>(slurm); }};
+            [this](const std::string&) { return std::make_unique<Notices>(slurm); },
+            [this, stopwatch] { return stopwatch() - idle; }};
 }
 
 void World::observe() {

@@ -66,6 +66,7 @@ public:
 
     Time now = beginning;
     Machine::Duration stalled{};  ///< shows on the stopwatch, but not on the clock
+    Machine::Duration idle{};     ///< the part of that which takes no CPU time
     Faults faults;
     Tally tally;
     bool watching = false, tracing = false;

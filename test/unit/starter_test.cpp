@@ -81,7 +81,7 @@ TEST_CASE("the time for which slurmctld was down does not count as a team's wait
     CHECK(events_of(site, EventKind::team_kept_waiting).size() == 1);
 }
 
-TEST_CASE("the starter rests when all its looks are slow, but not after one stall of slurmctld") {
+TEST_CASE("the starter rests when all its looks are costly, but not after one") {
     BlockedSite site(false, true, false);
     const bool stays_slow = GENERATE(false, true);
     site.meanwhile = [&] { site.stalled += std::chrono::milliseconds(900); };
@@ -91,6 +91,20 @@ TEST_CASE("the starter rests when all its looks are slow, but not after one stal
     const JobId job = site.submit({"alice"});
     site.tick(2);
     CHECK(site.nodes_of(job) == (stays_slow ? "" : "n1"));
+}
+
+TEST_CASE("the starter does not rest for the time that it has waited for slurmctld's locks") {
+    BlockedSite site(false, true, GENERATE(false, true));
+    site.meanwhile = [&] {
+        site.stalled += std::chrono::milliseconds(900);
+        site.idle += std::chrono::milliseconds(900);
+    };
+    site.submit({"carol"});
+    site.tick(3);
+    site.meanwhile = [] {};
+    const JobId job = site.submit({"alice"});
+    site.tick(2);
+    CHECK(site.nodes_of(job) == "n1");
 }
 
 TEST_CASE("of a team's jobs, those with the highest priority get the room") {
