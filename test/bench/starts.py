@@ -38,8 +38,8 @@ class Site:
         # The watcher looks for slurm.conf in /etc/slurm.
         self.controller = accounting.AccountedController(SHAPE, folder="/etc/slurm", teams=TEAMS_NEEDED)
         self.controller.conf = [line for line in self.controller.conf if "PartitionName=tenth" not in line or "tenth0" in line]
-        # A node that has been told to power up would count as silent after the restarts of flood().
-        self.controller.conf = [line for line in self.controller.conf if not line.startswith(("Suspend", "Resume"))]
+        # A node that has been told to power up counts as silent after the restarts of flood(), so hardly any is.
+        self.controller.conf.append("ResumeRate=1")
         self.controller.conf += [*SCAVENGING, "SchedulerParameters=ignore_prefer_validation,batch_sched_delay=1"
                                  + (",default_queue_depth=1000000" if is_deep else "")]
 
