@@ -11,51 +11,12 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "libslurm/job_updates.hpp"
 #include "libslurm/records.hpp"
+#include "libslurm/rpc.hpp"
 
 namespace reserve::libslurm {
 namespace {
-
-template <class Message>
-using Reply = std::unique_ptr<Message, void (*)(Message*)>;
-
-bool means_no_answer(int code) {
-    const bool from_socket = code > 0 && code < SLURM_UNEXPECTED_MSG_ERROR;
-    return from_socket || code == ESLURM_IN_STANDBY_MODE ||
-           (code >= SLURM_COMMUNICATIONS_CONNECTION_ERROR &&
-            code <= SLURM_COMMUNICATIONS_SHUTDOWN_ERROR) ||
-           (code >= SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR &&
-            code < ESLURM_INVALID_PARTITION_NAME) ||
-           code == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
-           code == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
-}
-
-/// Most calls return -1 and set errno, but some return the code.
-int error_code(int result) {
-    return result == SLURM_ERROR && errno != 0 ? errno : result;
-}
-
-void check_rpc(int result, std::string_view action) {
-    const int code = error_code(result);
-    if (code == SLURM_SUCCESS) return;
-    const std::string cause = slurm_strerror(code);
-    if (means_no_answer(code)) {
-        throw Error(ErrorKind::unreachable, "cannot reach slurmctld: " + cause,
-                    "See whether it is up: scontrol ping");
-    }
-    const bool refused = code == ESLURM_ACCESS_DENIED || code == ESLURM_USER_ID_MISSING;
-    throw Error(
-        refused ? ErrorKind::not_permitted : ErrorKind::failed,
-        fmt::format("Slurm would not {}: {}", action, cause),
-        refused && action.starts_with("show") ? "PrivateData in slurm.conf hides this." : "");
-}
-
-/// Frees the answer, which may be null.
-void check_each_task(job_array_resp_msg_t* answer, std::string_view action) {
-    const Reply<job_array_resp_msg_t> reply(answer, slurm_free_job_array_resp);
-    for (std::uint32_t i = 0; reply && i < reply->job_array_count; ++i)
-        check_rpc(static_cast<int>(reply->error_code[i]), action);
-}
 
 /// Without its file libslurm ends the process, on 22.05 after waiting a minute. With no $SLURM_CONF
 /// it may yet find a configless controller, and explains itself if not.
@@ -71,10 +32,6 @@ void require_slurm_conf() {
 /// older than the last answer, so everything is loaded again.
 time_t changes_since(time_t last_answer) {
     return last_answer <= current_time() ? last_answer : 0;
-}
-
-char* c_string_or_null(std::optional<std::string>& text) {
-    return text ? text->data() : nullptr;
 }
 
 class LibslurmCluster : public Cluster {
@@ -264,28 +221,8 @@ public:
 
     void update_job(JobId id, const JobUpdate& update) override {
         start();
-        job_desc_msg_t message;
-        slurm_init_job_desc_msg(&message);
-        // By number: as a string, an array's or a heterogeneous job's id means all of its records.
-        slurm::set_job_id(message, id);
-        auto exclude = update.exclude, reservation = update.reservation;
-        message.reservation = c_string_or_null(reservation);
-        message.exc_nodes = c_string_or_null(exclude);
-        if (update.requeueable) message.requeue = *update.requeueable ? 1 : 0;
-        if (update.start_now) message.begin_time = current_time();
-        if (update.hold) {
-            message.priority = 0;
-            message.alloc_sid = ALLOC_SID_USER_HOLD;
-        }
-        if (update.nice) message.nice = static_cast<std::uint32_t>(NICE_OFFSET + *update.nice);
         jobs_time_ = 0;
-        if (!update.task) return check_rpc(slurm_update_job(&message), "update the job");
-
-        std::string task = fmt::format("{}_{}", id, *update.task);
-        message.job_id_str = task.data();
-        job_array_resp_msg_t* tasks = nullptr;
-        check_rpc(slurm_update_job2(&message, &tasks), "update the job");
-        check_each_task(tasks, "update the job");
+        job_updates_.send(id, update);
     }
 
     void requeue(const Job& job, bool hold) override {
@@ -424,6 +361,7 @@ private:
         nodes_time_ = 0;
     }
 
+    JobUpdates job_updates_;
     Controller controller_;
     std::optional<PerGpu> per_gpu_;
     Reply<partition_info_msg_t> partitions_{nullptr, slurm_free_partition_info_msg};

@@ -52,6 +52,9 @@ constexpr bool takes_several_qos = SLURM_AT_LEAST(24, 11);
 /// MaxStartDelay.
 constexpr bool lets_signal_past_reservations = !SLURM_AT_LEAST(24, 11);
 
+/// See repeated_updates.hpp.
+constexpr bool updates_sleep_for_slurmdbd = !SLURM_AT_LEAST(24, 11);
+
 /// That file takes precedence over TopologyPlugin, which then reads topology/flat.
 constexpr bool reads_topology_yaml = SLURM_AT_LEAST(25, 5);
 

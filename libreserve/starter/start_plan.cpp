@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/pace.hpp"
 #include "starter/boosts.hpp"
 #include "steering/markers.hpp"
 
@@ -16,13 +15,8 @@ using Attempt = StarterMemory::Attempt;
 /// Slurm looks at its queue within a second of an update, and shows its new reason a moment later.
 constexpr Time time_for_a_verdict = 3;
 constexpr Time longest_boost = 10;
-constexpr Time shortest_backoff = 5, longest_backoff = 120;
-/// As many as Slurm's scheduler looks at by default.
-constexpr std::size_t most_updates = 100;
 /// Slurm preempts for one job at each pass, and a boost must last until its job's pass comes.
 constexpr std::size_t most_preempting = 5;
-/// See StarterMemory::allowances. It grows back by one a second.
-constexpr int usual_allowance = 32, largest_allowance = 2 * most_updates;
 
 /// At most most_updates of them, in their order. Each team gets one in turn, so that no team's
 /// jobs, however many, keep another's waiting.
@@ -74,12 +68,7 @@ public:
         const bool others_are_boosted = review_boosts();
         boost(choose_leaders(others_are_boosted));
         correct_scopes();
-        std::erase_if(state_.backoffs, [&](const auto& entry) {
-            return now_ - entry.second.until > longest_backoff;
-        });
-        std::erase_if(memory_.allowances, [&](const auto& entry) {
-            return now_ - entry.second.second > usual_allowance;
-        });
+        memory_.forget_old(now_);
     }
 
 private:
@@ -91,25 +80,13 @@ private:
     void note_outcomes() {
         for (const auto& [name, attempt] : earlier_attempts_) {
             const Job* job = view_.index.named(name);
-            if (job == nullptr || job->stage == Job::Stage::running) allowance_of(attempt.user, 2);
+            if (job == nullptr || job->stage == Job::Stage::running)
+                memory_.reward_start(attempt.user, now_);
             if (job == nullptr || job->reason != "BadConstraints") continue;
             memory_.back_off(unfit_under(*job, attempt.scope),
                              reviewer_.review(*job).allowed_nodes->sum, Backoff::Kind::no_room,
                              now_);
         }
-    }
-
-    /// Returns what is left, after adding `change`.
-    int allowance_of(uid_t user, int change = 0) {
-        auto& [left, as_of] =
-            memory_.allowances.try_emplace(user, usual_allowance, now_).first->second;
-        const Time rested = std::clamp<Time>(now_ - std::exchange(as_of, now_), 0, usual_allowance);
-        left = std::max(left, std::min(usual_allowance, left + static_cast<int>(rested)));
-        return left = std::min(left + change, largest_allowance);
-    }
-
-    bool spend_allowance_of(uid_t user) {
-        return allowance_of(user) > 0 && allowance_of(user, -1) >= 0;
     }
 
     /// Slurm stops at a job for which it preempts. If another job gets the room that was made,
@@ -144,7 +121,8 @@ private:
             } else if (stays ? needs_new_boost(runnable, some_preempt && reorders)
                              : needs_boost(runnable, need)) {
                 if (runnable.preempts && ++preempting > most_preempting && !stays) continue;
-                if (stays || spend_allowance_of(runnable.job->uid)) leaders.push_back(&runnable);
+                if (stays || memory_.spend_allowance_of(runnable.job->uid, now_))
+                    leaders.push_back(&runnable);
             }
         }
         return shared_among_teams(std::move(leaders));
@@ -201,12 +179,9 @@ private:
         const bool slurm_looked =
             runnable.limited || (runnable.job->reason == "Resources" && !runnable.is_outranked());
         if (age < (slurm_looked && !preempts ? time_for_a_verdict : longest_boost)) return false;
-        back_off(runnable, slurm_looked ? Backoff::Kind::no_room : Backoff::Kind::passed_over);
+        memory_.back_off(runnable,
+                         slurm_looked ? Backoff::Kind::no_room : Backoff::Kind::passed_over, now_);
         return true;
-    }
-
-    void back_off(const RunnableJob& runnable, Backoff::Kind kind) {
-        memory_.back_off(runnable.key, runnable.fingerprint_for(kind), kind, now_);
     }
 
     /// Backfill may still start a job that the scheduler has passed over. One that needs held and
@@ -269,7 +244,7 @@ private:
         } else if (need == Need::now) {
             return true;
         } else if (need == Need::if_slow && now_ - since >= time_for_a_verdict) {
-            if (runnable.limited) back_off(runnable, Backoff::Kind::no_room);
+            if (runnable.limited) memory_.back_off(runnable, Backoff::Kind::no_room, now_);
             return !runnable.limited;
         }
         // An array's waiting tasks stay together, under the scope of the first.
@@ -364,7 +339,7 @@ private:
             }
             if (plan_.waiting_scopes.size() == most_updates) break;
             // Only to end its pause, which would end by itself.
-            if (wanted == review.scope && !spend_allowance_of(job->uid)) continue;
+            if (wanted == review.scope && !memory_.spend_allowance_of(job->uid, now_)) continue;
             plan_.waiting_scopes.push_back(set_scope(*job, review, wanted));
         }
     }
@@ -384,15 +359,6 @@ private:
 };
 
 }  // namespace
-
-void StarterMemory::back_off(const std::string& key, std::size_t fingerprint, Backoff::Kind kind,
-                             Time now) {
-    Backoff& backoff = state.backoffs[key];
-    if (backoff.since == now) return;  // jobs under one limit share it
-    const Time before = backoff.fingerprint == fingerprint ? backoff.until - backoff.since : 0;
-    backoff = {kind, fingerprint, now,
-               now + std::max(shortest_backoff, doubled(before, 1, longest_backoff))};
-}
 
 StartPlan plan_starts(const QueueView& view, const RunnableJobs& runnable_jobs,
                       StarterMemory memory) {

@@ -112,10 +112,8 @@ void Starter::carry_out(const StartPlan& plan, Time now) {
         RESERVE_ASSERT(!wanted.nice || saved_.boosts.contains(runnable->name()) ||
                        !trouble_.empty());
         const bool is_made = (wanted.nice || wanted.exclude) && update(*runnable->job, wanted, now);
-        if ((!is_made || !wanted.nice) && !is_renewal) {
-            constexpr auto kind = Backoff::Kind::passed_over;
-            memory_.back_off(runnable->key, runnable->fingerprint_for(kind), kind, now);
-        }
+        if ((!is_made || !wanted.nice) && !is_renewal)
+            memory_.back_off(*runnable, Backoff::Kind::passed_over, now);
     }
     for (const auto& each : plan.waiting_scopes) {
         update(*each.job, each.update, now);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/error.hpp"
 #include "common/log.hpp"
 #include "job_submit/held_boosts.hpp"
@@ -9,6 +11,7 @@
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/time_limit.hpp"
+#include "slurm/repeated_updates.hpp"
 #include "steering/markers.hpp"
 
 namespace reserve::job_submit {
@@ -25,6 +28,16 @@ void restore_as_asked(job_desc_msg_t& update, char*& field, std::string_view pre
         add_note(update,
                  fmt::format("{}{}{}", prefix, field != nullptr ? "+" : "", or_empty(field)));
     }
+}
+
+/// See slurm/repeated_updates.hpp. slurmctld's write lock on the jobs guards the ids.
+bool is_repeated(const job_desc_msg_t& update, uid_t editor) {
+    constexpr std::size_t most_remembered = 10'000;  // more than can come while a copy sleeps
+    static auto& ids = *new std::set<std::int64_t>;
+    const auto id = parse_count(find_note(update, slurm::update_id_note).value_or(""));
+    if (!id || !validate_operator(editor)) return false;
+    if (ids.size() == most_remembered) ids.erase(ids.begin());
+    return !ids.insert(*id).second;
 }
 
 bool may_need_another_list(const job_desc_msg_t& update) {
@@ -66,6 +79,7 @@ int refuse_update(const job_desc_msg_t& job, const std::string& reason, char** m
 }  // namespace
 
 int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message) {
+    if (is_repeated(update, editor)) return slurm::update_is_repeated;
     restore_as_asked(update, update.exc_nodes, steering::marker::asked_list);
     restore_as_asked(update, update.reservation, steering::marker::asked_reservation);
     take_back_time_limit(update);

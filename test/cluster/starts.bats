@@ -91,6 +91,26 @@ teardown() {
   eventually grep -q boosts.new "$lab/watcher.log"
 }
 
+@test "an update that sleeps for slurmdbd is sent again, and the sleeper then changes nothing" {
+  # Newer releases need no index from slurmdbd.
+  if (($(slurm_release) >= 2411)); then
+    same "$(ran_on "$(submit alice)")" gpu1
+    return
+  fi
+  has_sleeping_copies() { (($(sdiag | awk '/^Server thread count/ {print $4}') >= idle + 3)); }
+  idle=$(sdiag | awk '/^Server thread count/ {print $4}')
+  slurmdbd=$(<"$lab/state/slurmdbd.pid")
+  kill -STOP "$slurmdbd"
+  # Within five seconds slurmctld asks for the job's index.
+  job=$(then_run='exec sleep 600' submit alice --begin=now+7)
+  eventually has_sleeping_copies || slept=no
+  kill -CONT "$slurmdbd"
+  same "${slept:-yes}" yes
+  eventually job_is "$job" RUNNING
+  eventually grep -q "JobId=$job .*: Operation already in progress" "$controller_log"
+  eventually prints "" boosted_jobs
+}
+
 @test "an owner preempts a scavenger at once" {
   scontrol update PartitionName=scavenger PriorityTier=2 # or it would not start behind this queue
   scavenger=$(occupy dave -p scavenger -w gpu1 -c 8)
