@@ -8,9 +8,7 @@
 #include "starter/boosts.hpp"
 
 namespace reserve::starter {
-namespace {
 
-/// Of "matlab:2,ansys". Empty for a choice, such as "a|b", which is left to Slurm.
 std::map<std::string, std::int64_t> licences_in(const std::string& text) {
     std::map<std::string, std::int64_t> counts;
     if (text.find('|') != std::string::npos) return counts;
@@ -21,8 +19,6 @@ std::map<std::string, std::int64_t> licences_in(const std::string& text) {
     }
     return counts;
 }
-
-}  // namespace
 
 LimitCheck::LimitCheck(const QueueView& view, const StarterState& state)
     : site_(view.site), preemption_(view.preemption), room_(view.room), state_(state) {

@@ -6,6 +6,9 @@
 
 namespace reserve::starter {
 
+/// Of "matlab:2,ansys". Empty for a choice, such as "a|b", which is left to Slurm.
+std::map<std::string, std::int64_t> licences_in(const std::string& text);
+
 /// Whether a licence or a limit keeps a job waiting, as one goes through the queue in order. Slurm
 /// says so only of a job that its scheduler gets to, and goes on saying it until it next does. So
 /// what can be counted is counted, and for the rest Slurm's word stands until it has been asked

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/assert.hpp"
+#include "starter/limit_check.hpp"
 #include "starter/reached_limit.hpp"
 
 namespace reserve::why {
@@ -214,7 +215,7 @@ Job on_whole_nodes(Job job, const std::vector<NodeTraits>& nodes) {
 
 std::optional<std::string> explain_limit_out_of_reach(const Site& site, const Job& job,
                                                       const std::vector<NodeTraits>& nodes,
-                                                      NodeAccess access) {
+                                                      std::string_view whole_nodes_by) {
     const std::string user = site.name_of(job.uid);
     const Limits limits = with_nothing_used(limits_if_shown(site, user));
     const std::vector<Partition> partitions = site.view().partitions();
@@ -222,9 +223,8 @@ std::optional<std::string> explain_limit_out_of_reach(const Site& site, const Jo
     std::string cause;
     if (!reached && job.sharing == Sharing::nobody && !nodes.empty()) {
         reached = starter::reached_limit(on_whole_nodes(job, nodes), user, limits, partitions);
-        cause = fmt::format(
-            " It takes whole nodes ({}), and Slurm counts all of each.",
-            access == NodeAccess::single_job ? "node access single_job" : "--exclusive");
+        cause = fmt::format(" It takes whole nodes ({}), and Slurm counts all of each.",
+                            whole_nodes_by);
     }
     if (!reached) return std::nullopt;
     return fmt::format(
@@ -273,6 +273,18 @@ std::optional<std::string> explain_reached_limit(const Site& site, const Job& jo
     const LimitKind& kind = kind_of(reached->limit);
     return fmt::format("{} a limit: {}.", opening_for(kind),
                        describe_limit(reached->owner, reached->user, kind, reached->limit));
+}
+
+std::optional<std::string> explain_lack_of_licences(const Site& site, const Job& job) {
+    if (job.licences.empty()) return std::nullopt;
+    const auto free = site.ask().free_licences();
+    for (const auto& [name, count] : starter::licences_in(job.licences)) {
+        if (!free.contains(name) || free.at(name) >= count) continue;
+        const std::int64_t left = std::max<std::int64_t>(0, free.at(name));
+        return fmt::format("It waits for licences: it needs {} of {}, and {} {} free.", count,
+                           printable(name), left, left == 1 ? "is" : "are");
+    }
+    return std::nullopt;
 }
 
 }  // namespace reserve::why

@@ -27,15 +27,13 @@ std::string describe_outages(const Nodes& nodes, const NodeSet& out) {
 /// Why a job does not fit the free part of the nodes `in_use`. `unsuitable` lists, by reason, the
 /// nodes that have nothing to give it.
 std::string explain_busy(const Job& job, const NodeSet& in_use,
-                         std::map<fit::Reason, NodeSet> unsuitable, NodeAccess access,
-                         bool lacks_gpus) {
-    const std::string policy =
-        access == NodeAccess::shared ? "" : fmt::format(" (node access {})", spelling(access));
+                         std::map<fit::Reason, NodeSet> unsuitable,
+                         const std::string& sharing_set_by, bool lacks_gpus) {
     if (const NodeSet& nodes = unsuitable[fit::Reason::other_user]; !nodes.empty()) {
         return fmt::format(
             "It waits for a node to itself: there is room on {}, but another user's jobs run "
-            "there, and a node takes one user at a time{}.",
-            nodes.brief(), policy.empty() ? " (--exclusive=user)" : policy);
+            "there, and a node takes one user at a time ({}).",
+            nodes.brief(), sharing_set_by);
     }
     if (const NodeSet& nodes = unsuitable[fit::Reason::memory_in_use]; !nodes.empty()) {
         return fmt::format("It waits for memory: other jobs have too much of it on {}.",
@@ -46,8 +44,8 @@ std::string explain_busy(const Job& job, const NodeSet& in_use,
     const char* verb = busy.size() == 1 ? "is" : "are";
     if (job.sharing == Sharing::nobody) {
         return fmt::format(
-            "It waits for a whole node: {} {} in use, and a node takes one job at a time{}.",
-            busy.brief(), verb, policy.empty() ? " (--exclusive)" : policy);
+            "It waits for a whole node: {} {} in use, and a node takes one job at a time ({}).",
+            busy.brief(), verb, sharing_set_by);
     }
     return fmt::format("It waits for {}: {} {} {}.", lacks_gpus ? "free GPUs" : "room",
                        busy.brief(), verb, full.empty() ? "too full" : "full");
@@ -118,8 +116,7 @@ public:
             candidates = candidates & *own;
         if (const auto later = access::own_reservation_ahead(native_, job_, rules_.now()))
             return fmt::format("It waits for the start of {}.", describe(*later, rules_.now()));
-        return explain_state_of(fit::suitable_nodes(demand_, resources_, candidates),
-                                rules_.decision(job_).access);
+        return explain_state_of(fit::suitable_nodes(demand_, resources_, candidates));
     }
 
 private:
@@ -163,6 +160,17 @@ private:
                                 viewer.hidden.reservations ? &viewer.teams : nullptr);
     }
 
+    /// What keeps the job from sharing a node. Only the database has a team's own setting.
+    std::string sharing_set_by() const {
+        const NodeAccess access = rules_.decision(job_).access;
+        const bool takes_whole_nodes = job_.sharing == Sharing::nobody;
+        if (access == NodeAccess::single_job ||
+            (access == NodeAccess::single_user && !takes_whole_nodes))
+            return fmt::format("node access {}", spelling(access));
+        return fmt::format("{}{}", takes_whole_nodes ? "--exclusive" : "--exclusive=user",
+                           rules_from_database_ ? "" : ", or its team's node access");
+    }
+
     std::optional<std::string> explain_limit_out_of_reach(const NodeSet& allowed) {
         const bool takes_whole_nodes = job_.sharing == Sharing::nobody;
         if (!site_.controller().enforces_limits ||
@@ -175,10 +183,13 @@ private:
             const Node* node = nodes_.find(name);  // null for a sleeping cloud node
             traits.push_back(node != nullptr ? node->traits : NodeTraits{});
         }
-        return why::explain_limit_out_of_reach(site_, job_, traits, rules_.decision(job_).access);
+        return why::explain_limit_out_of_reach(site_, job_, traits, sharing_set_by());
     }
 
     std::string explain_reason(const Job& job) {
+        if (job.reason == "Licenses") {
+            if (const auto lack = explain_lack_of_licences(site_, job)) return *lack;
+        }
         return explain_limit(site_, job)
             .value_or(
                 fmt::format("It waits for something other than nodes: Slurm says {}.", job.reason));
@@ -220,7 +231,7 @@ private:
                                              total(needs.gpus_per_job));
     }
 
-    std::string explain_state_of(const NodeSet& could_serve, NodeAccess access) {
+    std::string explain_state_of(const NodeSet& could_serve) {
         note_running_jobs();
         const access::BlockedNodes reserved =
             access::find_reserved(site_, native_, nodes_, job_, could_serve);
@@ -253,7 +264,8 @@ private:
         if (!in_use.empty() && !fit::fit(demand_, resources_, suitable, Capacity::free)) {
             auto unsuitable = fit::unsuitable_nodes(demand_, resources_, suitable, Capacity::free);
             const auto unused_right = enforced_ ? line_.explain_unused_right(job_) : std::nullopt;
-            return explain_busy(job_, in_use, std::move(unsuitable), access, lacks_gpus(suitable)) +
+            return explain_busy(job_, in_use, std::move(unsuitable), sharing_set_by(),
+                                lacks_gpus(suitable)) +
                    describe_occupants(site_, rules_, job_, in_use) +
                    (unused_right ? " " + *unused_right : "") +
                    explain_lost_gpus(nodes_where(in_use, &Node::uses_gpus_while_empty)) +
@@ -265,6 +277,7 @@ private:
                    "reservation that PrivateData hides.";
         }
         if (const auto limit = explain_reached_limit(site_, job_)) return *limit;
+        if (const auto lack = explain_lack_of_licences(site_, job_)) return *lack;
         if (const auto reason = line_.erased_reason(job_)) {
             if (*reason == "BadConstraints") return starter::explain_unfit();
             Job as_slurm_saw_it = job_;

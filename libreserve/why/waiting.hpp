@@ -39,10 +39,11 @@ std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, co
                                const NodeSet& busy);
 
 /// The limit that the job is over even if no other job runs, if there is one. `nodes` are those
-/// that could be part of it, which count in full if it shares them with nobody.
+/// that could be part of it, which count in full if it shares them with nobody. `whole_nodes_by`
+/// names the option or setting that has it so.
 std::optional<std::string> explain_limit_out_of_reach(const Site& site, const Job& job,
                                                       const std::vector<NodeTraits>& nodes,
-                                                      NodeAccess access);
+                                                      std::string_view whole_nodes_by);
 
 /// The QOS or association limit that the job waits for, as a sentence. Nothing if Slurm's reason
 /// is no such limit.
@@ -56,5 +57,8 @@ std::optional<std::string> explain_limit(const Job& job, const std::string& user
 /// For a job whose reason names no limit: the limit that it has reached by our own count, if any.
 /// See starter::reached_limit.
 std::optional<std::string> explain_reached_limit(const Site& site, const Job& job);
+
+/// Slurm says so only of a job that its scheduler has got to.
+std::optional<std::string> explain_lack_of_licences(const Site& site, const Job& job);
 
 }  // namespace reserve::why

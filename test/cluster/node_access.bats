@@ -51,6 +51,13 @@ teardown() { finish_test; }
 }
 
 @test "a team's setting overrides the cluster's" {
+  reservectl team set vision --node-access single_job
+  first=$(occupy alice)
+  job=$(submit alice)
+  echo 'database: /nowhere/reserve.db' >"$lab/home/login.yaml"
+  has "$(as alice env RESERVE_CONF="$lab/home/login.yaml" reservectl why "$job")" "(--exclusive, or its team's node access)"
+  scancel "$job" "$first"
+
   policy 'node_access: single_job'
   reservectl team set vision --node-access shared
   occupy alice

@@ -10,7 +10,7 @@ setup_file() {
   configure_accounting
   sed -i '/^NodeName=gpu3/s/$/ TmpDisk=10/' "$slurm_conf"
   add_to_slurm_conf PriorityType=priority/multifactor PriorityWeightAssoc=10000 PriorityWeightAge=1000 \
-    AccountingStorageEnforce=limits,qos "SchedulerParameters=$no_full_pass"
+    AccountingStorageEnforce=limits,qos Licenses=matlab:2 "SchedulerParameters=$no_full_pass"
   policy 'scavenge: {partitions: [scavenger]}'
   start_reserving_cluster
   # Or from 24.11 Slurm would need no boosts under steering: reservation.
@@ -248,6 +248,14 @@ teardown() {
   scancel "$running"
   same "$(ran_on "$limited")" gpu1
   sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=-1
+}
+
+@test "why names a licence that Slurm has not got to" {
+  holder=$(occupy alice -L matlab:2)
+  job=$(submit alice -L matlab)
+  has "$(as alice reservectl why "$job")" 'It waits for licences: it needs 1 of matlab, and 0 are free.'
+  scancel "$holder"
+  same "$(ran_on "$job")" gpu1
 }
 
 @test "a job gets its own nice value back after the watcher is killed" {
