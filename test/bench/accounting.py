@@ -33,7 +33,8 @@ def start_slurmdbd():
     shutil.chown(conf, "slurm")
     os.mkdir("/run/mysqld")
     pathlib.Path("/run/mariadbd").symlink_to("mysqld")
-    options = ["--no-defaults", "--user=root", f"--datadir={LAB}/mariadb", "--innodb-buffer-pool-size=1G"]
+    options = ["--no-defaults", "--user=root", f"--datadir={LAB}/mariadb", "--innodb-buffer-pool-size=1G",
+               "--loose-innodb-snapshot-isolation=OFF"]  # see start_accounting in test/support/cluster.bash
     subprocess.run(["mariadb-install-db", *options, "--skip-test-db"], check=True, **QUIET)
     subprocess.Popen(["mariadbd", *options, "--bind-address=127.0.0.1", "--socket=/run/mysqld/mysqld.sock"], **QUIET)
     grant = "create user if not exists slurm@localhost; grant all on *.* to slurm@localhost"

@@ -125,8 +125,9 @@ detached() {
 }
 
 start_accounting() {
+  # slurmdbd ends at the first conflict under snapshot isolation, which newer MariaDB has by default.
   local options=(--no-defaults --user=root --datadir="$lab/mariadb" --tmpdir="$lab/home"
-    --innodb-log-file-size=8M --innodb-buffer-pool-size=64M)
+    --innodb-log-file-size=8M --innodb-buffer-pool-size=64M --loose-innodb-snapshot-isolation=OFF)
   mkdir -p /run/mysqld
   # Each distribution's client looks for the socket somewhere else.
   export MYSQL_UNIX_PORT=/run/mysqld/mysqld.sock
