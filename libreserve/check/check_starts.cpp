@@ -137,8 +137,9 @@ void check_scheduler(Site& site, Findings& findings) {
     }
     const bool needs_boosts = !steering::puts_jobs_in_reservations(site.policy()) ||
                               !gets_to_every_reservation(controller);
+    const bool has_shared_pool = site.policy().default_policy != DefaultPolicy::deny;
     if (const Names places = starter::Preemption(site).places_by_priority();
-        needs_boosts && !places.empty()) {
+        (needs_boosts || has_shared_pool) && !places.empty()) {
         findings.advise(
             "scheduler",
             fmt::format(

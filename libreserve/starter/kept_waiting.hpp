@@ -20,9 +20,8 @@ struct KeptWaiting {
 };
 
 constexpr std::string_view preemption_by_priority_remedy =
-    "Set steering: reservation, which from Slurm 24.11 needs no boosts, or take WITHIN and "
-    "PRIORITY "
-    "out of that PreemptMode";
+    "Take WITHIN and PRIORITY out of that PreemptMode. Under steering: reservation, from Slurm "
+    "24.11, only jobs that wait for the unreserved nodes hold such a job up";
 
 /// False if the cause may be a limit, its --time-min or its own team's queue, or if Slurm has
 /// looked at the job and found no room.

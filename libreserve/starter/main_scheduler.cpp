@@ -72,7 +72,9 @@ Obstacle MainScheduler::obstacle_to(const QueueIndex::Line& line, const Job& job
         const Job& other = *waiting.job;
         const bool preempts = preemption_.goes_before(other, job);
         const bool is_in_one = !other.reservations.empty();
-        if (!is_in_one && !reservation.empty() && !preempts) continue;
+        if (!is_in_one && !reservation.empty() && !preempts &&
+            !preemption_.goes_before_within(other, job))
+            continue;
         // A boosted job goes into a reservation if others are, so those count as on a level.
         const bool is_level = is_in_one == !reservation.empty();
         const Rank rank =

@@ -84,4 +84,9 @@ bool Preemption::is_by_priority(const Job& job) const {
     return share_a_name(places_by_priority_, its_places);
 }
 
+bool Preemption::goes_before_within(const Job& job, const Job& other) const {
+    return !is_by_tier_ && job.priority > other.priority && is_by_priority(other) &&
+           share_a_name(job.qos, other.qos);
+}
+
 }  // namespace reserve::starter

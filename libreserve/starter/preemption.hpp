@@ -25,6 +25,8 @@ public:
     /// With WITHIN or PRIORITY in a PreemptMode, a job's priority decides which running jobs it may
     /// preempt. A boost would let it end jobs that it has no right to, so such a job gets none.
     bool is_by_priority(const Job& job) const;
+    /// Whether WITHIN puts `job` before `other`, a job of its own QOS, whatever their reservations.
+    bool goes_before_within(const Job& job, const Job& other) const;
     /// Where that is set: "the cluster", "QOS NAME" or "partition NAME".
     const Names& places_by_priority() const { return places_by_priority_; }
 
