@@ -9,6 +9,7 @@
 #include "common/log.hpp"
 #include "config/paths.hpp"
 #include "config/policy_follower.hpp"
+#include "job_submit/notices.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "steering/node_scope.hpp"
 
@@ -79,6 +80,9 @@ private:
         const std::lock_guard reading(policy_mutex_);
         const bool has_changed = policy_.refresh(config::policy_path(slurm_conf_));
         if (policy_.good_text() != text_saved_) save_copy();
+        // Here, and not in a hook: a watcher that hears nothing reads the whole queue again and
+        // again, and the first job after a restart would wait for that.
+        send_notices_for(policy_.policy().database);
 
         const std::lock_guard lock(mutex_);
         if (has_changed || !latest_.policy)

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "job_submit/live_tables.hpp"
-#include "job_submit/notices.hpp"
 #include "job_submit/slurmctld.hpp"
 
 namespace reserve::job_submit {
@@ -15,10 +14,7 @@ public:
     RulesInForce refresh(std::chrono::milliseconds may_lag) {
         const std::lock_guard lock(mutex_);
         const RuleFiles files = read_rule_files(may_lag);
-        if (std::exchange(policy_, files.policy) != files.policy) {
-            rules_ = {};
-            send_notices_for(policy_->database);
-        }
+        if (std::exchange(policy_, files.policy) != files.policy) rules_ = {};
         rebuild_if_changed(files.database);
         return rules_;
     }

@@ -47,3 +47,16 @@ teardown() { finish_test; }
   same "$(ran_on "$job")" gpu1
   prints "$eligible" job_field "$job" EligibleTime
 }
+
+@test "after a restart the plugin is heard before any job is submitted" {
+  stop_watcher
+  cancel_jobs_of alice carol dave
+  restart_controller
+  rm -f "$database-notices"
+  run -0 as slurm timeout 60 python3 -c '
+import socket, sys
+notices = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+notices.bind(sys.argv[1])
+print(len(notices.recv(100)))' "$database-notices"
+  same "$output" 8 # the format and the number, with no job
+}
