@@ -37,9 +37,8 @@ int send_once(JobId id, JobUpdate update, std::string note) {
     std::string task = fmt::format("{}_{}", id, *update.task);
     message.job_id_str = task.data();
     job_array_resp_msg_t* answer = nullptr;
-    const int code = error_code(slurm_update_job2(&message, &answer));
-    const Reply<job_array_resp_msg_t> tasks(answer, slurm_free_job_array_resp);
-    return tasks && tasks->job_array_count > 0 ? static_cast<int>(tasks->error_code[0]) : code;
+    const int result = slurm_update_job2(&message, &answer);
+    return error_code_of_tasks(result, answer);
 }
 
 /// Returns when slurmctld has let a reader at its jobs, so whatever had them locked is done.

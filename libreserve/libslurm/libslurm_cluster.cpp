@@ -233,8 +233,8 @@ public:
         jobs_time_ = 0;
         // Without JOB_RUNNING, a job that its user has just cancelled would come back.
         const std::uint32_t flags = JOB_RUNNING | (hold ? JOB_REQUEUE_HOLD : 0);
-        check_rpc(slurm_requeue2(id.data(), flags, &message), "requeue the job");
-        check_each_task(message, "requeue the job");
+        const int result = slurm_requeue2(id.data(), flags, &message);
+        check_rpc(error_code_of_tasks(result, message), "requeue the job");
     }
 
     void notify(JobId id, const std::string& message) override {

@@ -41,10 +41,12 @@ void check_rpc(int result, std::string_view action) {
         refused && action.starts_with("show") ? "PrivateData in slurm.conf hides this." : "");
 }
 
-void check_each_task(job_array_resp_msg_t* answer, std::string_view action) {
+int error_code_of_tasks(int result, job_array_resp_msg_t* answer) {
+    int code = error_code(result);
     const Reply<job_array_resp_msg_t> reply(answer, slurm_free_job_array_resp);
-    for (std::uint32_t i = 0; reply && i < reply->job_array_count; ++i)
-        check_rpc(static_cast<int>(reply->error_code[i]), action);
+    for (std::uint32_t i = 0; code == SLURM_SUCCESS && reply && i < reply->job_array_count; ++i)
+        code = static_cast<int>(reply->error_code[i]);
+    return code;
 }
 
 }  // namespace reserve::libslurm

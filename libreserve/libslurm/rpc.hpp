@@ -20,7 +20,7 @@ inline char* c_string_or_null(std::optional<std::string>& text) {
 int error_code(int result);
 /// Throws "Slurm would not ACTION", or an Error of kind `unreachable`, unless the call succeeded.
 void check_rpc(int result, std::string_view action);
-/// Frees the answer, which may be null.
-void check_each_task(job_array_resp_msg_t* answer, std::string_view action);
+/// The call's own error, or else its first task's. Frees the answer, which may be null.
+int error_code_of_tasks(int result, job_array_resp_msg_t* answer);
 
 }  // namespace reserve::libslurm

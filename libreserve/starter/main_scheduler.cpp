@@ -62,8 +62,9 @@ Obstacle MainScheduler::obstacle_to(const QueueIndex::Line& line, const Job& job
     std::size_t tests = 0, outranking_tests = 0;
     const Job *first = nullptr, *stopper = nullptr;
     for (const QueueIndex::Line* each : in_reservations_) {
+        if (!reservation.empty()) break;
         const Job& other = each->first();
-        if (!reservation.empty() || preemption_.goes_before(job, other)) continue;
+        if (preemption_.goes_before(job, other)) continue;
         tests += each->jobs.size() * other.needs.partitions.size();
         if (first == nullptr) first = &other;
         if (&other != &job && stops_jobs_in_none(other)) stopper = &other;

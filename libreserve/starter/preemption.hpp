@@ -19,14 +19,14 @@ public:
     /// Whether Slurm takes `job` before `other` for its right to preempt, whatever their priorities
     /// and reservations.
     bool goes_before(const Job& job, const Job& other) const;
+    /// Whether WITHIN puts `job` before `other`, a job of its own QOS, whatever their reservations.
+    bool goes_before_within(const Job& job, const Job& other) const;
     bool may_preempt(const Job& job, const Job& running) const;
     fit::IfPreempted fate_of(const Job& running) const;
 
     /// With WITHIN or PRIORITY in a PreemptMode, a job's priority decides which running jobs it may
     /// preempt. A boost would let it end jobs that it has no right to, so such a job gets none.
     bool is_by_priority(const Job& job) const;
-    /// Whether WITHIN puts `job` before `other`, a job of its own QOS, whatever their reservations.
-    bool goes_before_within(const Job& job, const Job& other) const;
     /// Where that is set: "the cluster", "QOS NAME" or "partition NAME".
     const Names& places_by_priority() const { return places_by_priority_; }
 

@@ -80,13 +80,14 @@ private:
         const std::lock_guard reading(policy_mutex_);
         const bool has_changed = policy_.refresh(config::policy_path(slurm_conf_));
         if (policy_.good_text() != text_saved_) save_copy();
-        // Here, and not in a hook: a watcher that hears nothing reads the whole queue again and
-        // again, and the first job after a restart would wait for that.
-        send_notices_for(policy_.policy().database);
 
         const std::lock_guard lock(mutex_);
-        if (has_changed || !latest_.policy)
+        if (has_changed || !latest_.policy) {
+            // Here, and not in a hook: a watcher that hears nothing reads the whole queue again and
+            // again, and the first job after a restart would wait for that.
+            send_notices_for(policy_.policy().database);
             latest_.policy = std::make_shared<const Policy>(policy_.policy());
+        }
         policy_is_good_ = policy_.has_been_good();
         reject_on_error =
             latest_.policy->mode == Mode::enforce && latest_.policy->rejects_on_error();
