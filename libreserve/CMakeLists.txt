@@ -16,7 +16,7 @@ reserve_library(output PUBLIC reserve_base nlohmann_json::nlohmann_json)
 if(nlohmann_json_VERSION VERSION_LESS 3.9)
   target_compile_definitions(reserve_output PUBLIC RESERVE_JSON_LACKS_ORDERED_MAP)
 endif()
-reserve_library(slurm INTERFACE reserve_rules Slurm::headers)
+reserve_library(slurm INTERFACE reserve_cluster Slurm::headers)
 reserve_library(libslurm PUBLIC reserve_cluster PRIVATE reserve_slurm Slurm::slurm)
 
 reserve_library(site PUBLIC reserve_cluster reserve_steering reserve_config reserve_store reserve_output)

@@ -91,8 +91,9 @@ Names other_accounts(const Site& site, const Snapshot& snapshot,
     if (!snapshot.accounting()) names = site.teams_of({.uid = job.uid}, snapshot);
     const auto [first, last] = site.accounts().of_user.equal_range(job.uid);
     for (auto each = first; each != last; ++each) {
-        const auto& [account, partition, is_default] = each->second;
-        if (partition.empty() || job.needs.partitions == Names{partition}) names.push_back(account);
+        const Accounts::Association& own = each->second;
+        if (own.partition.empty() || job.needs.partitions == Names{own.partition})
+            names.push_back(own.account);
     }
     std::erase_if(names, [&](const std::string& name) {
         return equal_ignoring_case(name, job.account) ||

@@ -62,7 +62,8 @@ Submitter submitter_under(const Associations& associations, const Associations::
     const auto chain = associations.chain(user.account);
     return {{.user = user.name, .accounts = Names(chain.begin(), chain.end())},
             user.qos.applied_to(associations.qos_of(user.account)),
-            user.partition};
+            user.partition,
+            user.default_qos.empty() ? "normal" : user.default_qos};
 }
 
 bool names_qos(const Names& list, const std::string& qos) {
@@ -158,6 +159,41 @@ bool admits(const Partition& partition, const Submitter& submitter, const Enforc
     return enforced.child_accounts || who.accounts.empty()
                ? admits_account(partition, who.accounts)
                : admits_account(partition, {who.accounts.front()});
+}
+
+bool is_for_plain_jobs(const Partition& partition, const Policy& policy) {
+    return !partition.is_root_only && !partition.requires_reservation &&
+           !contains(policy.scavenge.partitions, partition.name);
+}
+
+NodeSet nodes_open_to_user(const Site& site, const std::vector<Partition>& partitions,
+                           const Job& job) {
+    const config::Directory& directory = site.machine().users;
+    Enforcement enforced = Enforcement::of(site.controller());
+    Submitter submitter{
+        {site.name_of(job.uid), site.accounts().with_ancestors(lower(job.account))}};
+    if (const auto user =
+            allowed_groups(partitions).empty() ? std::nullopt : directory.by_uid(job.uid))
+        submitter.identity.groups = directory.groups_of(*user);
+    const auto limits_qos = [](const Partition& each) {
+        return !each.allow_qos.empty() || !each.deny_qos.empty();
+    };
+    if (enforced.qos && std::ranges::any_of(partitions, limits_qos)) {
+        const Associations all = site.ask().associations();
+        for (const auto& each : all.users) {
+            if (each.name == submitter.identity.user && each.account == job.account)
+                submitter.qos = followed_by(submitter.qos, submitter_under(all, each).qos);
+        }
+    }
+    enforced.qos = enforced.qos && !submitter.qos.empty();  // PrivateData may hide them
+    enforced.accounts = enforced.accounts && !job.account.empty();
+    NodeSet nodes;
+    for (const Partition& each : partitions) {
+        if (job.uid == 0 ||
+            (is_for_plain_jobs(each, site.policy()) && admits(each, submitter, enforced)))
+            nodes = nodes | each.nodes;
+    }
+    return nodes;
 }
 
 }  // namespace reserve::access

@@ -10,6 +10,7 @@ struct Submitter {
     Identity identity;      ///< with only the groups that were asked about
     Names qos;              ///< that they may use
     std::string partition;  ///< the only one that the association is good for, if any
+    std::string default_qos = "normal";
 };
 
 struct Submitters {
@@ -41,5 +42,13 @@ struct Enforcement {
 Names qos_for(const Partition& partition, const Submitter& submitter);
 
 bool admits(const Partition& partition, const Submitter& submitter, const Enforcement& enforced);
+
+/// Whether a job there can count on its team's nodes: the partition is not for root, for
+/// reservations or for scavengers.
+bool is_for_plain_jobs(const Partition& partition, const Policy& policy);
+
+/// The nodes of such partitions that Slurm lets the job's owner into, under its account.
+NodeSet nodes_open_to_user(const Site& site, const std::vector<Partition>& partitions,
+                           const Job& job);
 
 }  // namespace reserve::access

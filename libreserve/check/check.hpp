@@ -32,6 +32,8 @@ Findings check(Site& site);
 void check_gate(Site& site, const Controller& settings, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_spank(Site& site, Findings& findings);
+// own_qos.cpp
+void check_own_qos(Site& site, const State& state, Findings& findings);
 // check_storage.cpp
 void check_database_access(Site& site, Findings& findings);
 void check_disks(Site& site, Findings& findings);
@@ -42,6 +44,8 @@ void check_locks(Site& site, Findings& findings);
 void check_partitions(Site& site, Findings& findings);
 /// Reports each partition in which the rules leave no node to some whom Slurm lets in.
 void check_lockouts(Site& site, const State& state, Findings& findings);
+/// Reports the teams that a partition or a limit keeps from nodes that they hold.
+void check_team_access(Site& site, const State& state, Findings& findings);
 // check_starts.cpp
 /// Whether slurm.conf lets a team's job start at once.
 void check_scheduler(Site& site, Findings& findings);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "access/usable_nodes.hpp"
+#include "access/team_access.hpp"
 #include "check/check.hpp"
+#include "rules/holders.hpp"
 
 namespace reserve::check {
 
@@ -59,6 +60,19 @@ void check_lockouts(Site& site, const State& state, Findings& findings) {
                  partition.title(), who),
              partition.remedy(site.policy_path()) +
                  ". If they are meant to stay out, say so on the partition's line in slurm.conf"});
+    }
+}
+
+void check_team_access(Site& site, const State& state, Findings& findings) {
+    if (site.policy().mode == Mode::off) return;
+    access::TeamAccess access(site, state);
+    for (const auto& [team, held] : nodes_by_holder(site.policy(), state, site.now())) {
+        if (const NodeSet closed = access.out_of_reach(team, held); !closed.empty()) {
+            auto [message, fix] = access.describe_out_of_reach(team, closed);
+            findings.problem("out-of-reach", std::move(message), std::move(fix));
+        }
+        if (auto limit = access.limit_below(team, held))
+            findings.problem("limit", std::move(limit->message), std::move(limit->fix));
     }
 }
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "check/check.hpp"
+#include "check/own_qos.hpp"
 #include "cluster/scheduler_settings.hpp"
 
 namespace reserve::check {
@@ -120,6 +120,36 @@ void add_server_lines(Names& lines, const Site& site) {
                     site.policy_path()));
 }
 
+void add_own_qos_lines(Names& lines, Site& site) {
+    State state;
+    try {
+        state = site.open_store(store::Connection::Use::read).state();
+        state.drop_expired(site.now());
+    } catch (const Error&) {
+        state = {};  // a dry run may have no database, or no right to read it
+    }
+    const Names names = own_qos_names(site.policy(), state);
+    if (names.empty() || site.policy().mode == Mode::off) return;
+    if (!site.controller_answers()) {
+        lines.push_back(
+            fmt::format("# Run setup again when slurmctld is up: the commands for QOS {} depend on "
+                        "this site's limits.",
+                        first_few(names)));
+        return;
+    }
+    for (const auto& need : own_qos_needs(site, state)) {
+        for (const auto& command : need.commands)
+            lines.push_back("# Run: sacctmgr " + printable(command));
+        if (need.commands.empty())
+            lines.push_back(
+                printable(fmt::format("# Note that {}. {}", need.message, need.advice)));
+    }
+    if (state.team_names().empty())
+        lines.emplace_back(
+            "# Once a team has nodes, run setup again for the commands that give its users that "
+            "QOS.");
+}
+
 }  // namespace
 
 SetupResult set_up(Site& site, bool dry_run, const std::string& release) {
@@ -145,6 +175,7 @@ SetupResult set_up(Site& site, bool dry_run, const std::string& release) {
     const ScavengingSetup scavenging = set_up_scavenging(site, conf);
     for (const Names& part : {scavenging.settings, scavenging.partitions, scavenging.remarks})
         lines.insert(lines.end(), part.begin(), part.end());
+    add_own_qos_lines(lines, site);
     add_server_lines(lines, site);
     lines.emplace_back(
         "# Then: systemctl restart slurmctld; systemctl enable --now reservectl-sync; reservectl "

@@ -16,6 +16,11 @@ std::string release_name(std::uint32_t number) {
     return fmt::format("{}.{:02}.{}", number >> 16U, number >> 8U & 0xffU, number & 0xffU);
 }
 
+PartitionTerms Partition::terms() const {
+    return {default_time, max_time, lower(qos), split(lower(join(allow_qos))),
+            split(lower(join(deny_qos)))};
+}
+
 const Node* Nodes::find(std::string_view name) const {
     const auto found = std::ranges::lower_bound(visible, name, NodeOrder{}, &Node::name);
     return found != visible.end() && found->name == name ? &*found : nullptr;
@@ -36,18 +41,26 @@ NodeSet Nodes::hidden() const {
     return NodeSet(std::move(unseen));
 }
 
-Names Accounts::chain(uid_t uid, const std::string& account, const std::string& partition) const {
+const Accounts::Association* Accounts::find(uid_t uid, const std::string& account,
+                                            const std::string& partition) const {
     const auto [first, last] = of_user.equal_range(uid);
-    std::string real = account;
-    bool usable = false;
+    std::string_view real = account;
     for (auto each = first; each != last && real.empty(); ++each) {
         if (each->second.is_default) real = each->second.account;
     }
+    const Association* found = nullptr;
     for (auto each = first; each != last; ++each) {
         const Association& own = each->second;
-        usable |= own.account == real && (own.partition.empty() || own.partition == partition);
+        if (own.account != real) continue;
+        if (own.partition == partition) return &own;
+        if (own.partition.empty()) found = &own;
     }
-    return usable ? with_ancestors(real) : Names{};
+    return found;
+}
+
+Names Accounts::chain(uid_t uid, const std::string& account, const std::string& partition) const {
+    const Association* found = find(uid, account, partition);
+    return found != nullptr ? with_ancestors(found->account) : Names{};
 }
 
 Names Accounts::with_ancestors(std::string account) const {

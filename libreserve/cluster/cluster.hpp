@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cluster/limits.hpp"
+#include "cluster/time_limits.hpp"
 #include "model/associations.hpp"
 #include "model/inventory.hpp"
 #include "rules/request.hpp"
@@ -124,7 +125,11 @@ struct Partition {
     bool is_root_only = false;
     bool preempts_by_priority = false;  ///< see Controller
     std::optional<Time> default_time;
-    bool suspends = false;  ///< see Controller
+    bool suspends = false;        ///< see Controller
+    std::string billing_weights;  ///< TRESBillingWeights
+    std::optional<int> max_nodes;
+
+    PartitionTerms terms() const;
 };
 
 struct Qos {
@@ -133,6 +138,9 @@ struct Qos {
     std::optional<bool> preemptable;  ///< where its PreemptMode is not the cluster's
     bool requires_reservation = false;
     bool preempts_by_priority = false, suspends = false;  ///< see Controller
+    std::uint32_t id = 0, priority = 0;
+    double usage_factor = 1;
+    QosTimes times;
 };
 
 /// One of Slurm's own reservations.
@@ -197,6 +205,10 @@ struct Job {
     std::string name;
     /// What is left of it: "afterok:12(unfulfilled),singleton(unfulfilled)".
     std::string dependency;
+    /// Whether it was submitted with no --qos. Slurm keeps this mark through edits and requeues.
+    bool gave_no_qos = false;
+    std::optional<Time> time_limit;  ///< absent until Slurm has given it one
+    int gpus_allocated = 0;          ///< in all; 0 where Slurm does not account for GPUs
 
     bool operator==(const Job&) const = default;
 };
@@ -208,14 +220,18 @@ struct Accounts {
     struct Association {
         std::string account, partition;
         bool is_default = false;
+        std::uint32_t default_qos = 0;  ///< a Qos::id; 0 if Slurm falls back on "normal"
+        Time max_wall = forever;
         bool operator==(const Association&) const = default;
     };
 
     std::multimap<uid_t, Association> of_user;
     std::map<std::string, std::string> parents;  ///< of every account; root's is ""
 
-    /// The account, then its ancestors; empty if the user has no such association. With no account,
-    /// the user's default one.
+    /// Null if the user has no such association. With no account, that of the user's default one.
+    const Association* find(uid_t uid, const std::string& account,
+                            const std::string& partition) const;
+    /// The account of that, then its ancestors; empty if there is none.
     Names chain(uid_t uid, const std::string& account, const std::string& partition) const;
     Names with_ancestors(std::string account) const;
     Names names() const;
@@ -231,6 +247,7 @@ struct JobUpdate {
     std::optional<std::int64_t> nice;
     /// With an array's id: this task alone, which gets a record of its own.
     std::optional<std::uint32_t> task;
+    std::optional<std::string> qos;
 };
 
 struct NodeUpdate {

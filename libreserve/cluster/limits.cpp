@@ -1,10 +1,57 @@
 #include "cluster/limits.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
+#include "base/time.hpp"
 #include "model/associations.hpp"
 
 namespace reserve::inline cluster {
+
+std::string sacctmgr_settings(const std::vector<Limit>& limits) {
+    std::map<std::string, Names> values;
+    for (const Limit& each : limits) {
+        values[each.setting].push_back(
+            each.setting.ends_with("Wall") ? format_duration(static_cast<Time>(each.value) * 60)
+            : each.resource.empty()        ? std::to_string(each.value)
+                                           : fmt::format("{}={}", each.resource, each.value));
+    }
+    Names settings;
+    for (const auto& [setting, some] : values) settings.push_back(setting + "=" + join(some));
+    return join(settings, " ");
+}
+
+std::string setting_on_a_qos(const std::string& setting) {
+    return setting == "MaxJobs" || setting == "MaxSubmitJobs" ? setting + "PerUser" : setting;
+}
+
+std::vector<OwnedLimit> Limits::in_force(const std::string& user, const std::string& account,
+                                         const std::string& job_qos, const std::string& partition,
+                                         const std::string& partition_qos) const {
+    std::vector<OwnedLimit> found;
+    std::set<std::pair<std::string, std::string>> settled;  // settings and resources
+    bool is_scaled = false;
+    for (const auto& name : qos_in_order(job_qos, lower(partition_qos))) {
+        is_scaled |= qos.at(name).scales_associations;
+        for (const Limit& limit : qos.at(name).limits) {
+            if (settled.emplace(limit.setting, limit.resource).second)
+                found.push_back({describe_qos(name, job_qos, partition), "", limit});
+            if (limit.setting.starts_with("MaxJobsPer")) settled.emplace("MaxJobs", "");
+        }
+    }
+    for (const auto* association : chain(user, account, partition)) {
+        if (association == nullptr) continue;
+        for (const Limit& limit : association->limits) {
+            if ((!association->user.empty() || limit.setting.starts_with("Grp")) &&
+                !settled.contains({limit.setting, limit.resource}) &&
+                (!is_scaled || limit.resource.empty()))
+                found.push_back({"account " + association->account, association->user, limit});
+        }
+    }
+    return found;
+}
 
 Names Limits::qos_in_order(const std::string& own, const std::string& of_partition) const {
     const bool overrides = qos.contains(own) && qos.at(own).overrides_partition;

@@ -15,6 +15,19 @@ struct Limit {
     std::map<std::string, std::uint64_t> used;
 };
 
+/// "GrpTRES=cpu=8,gres/gpu=4 MaxWall=2-00:00:00", as sacctmgr takes them.
+std::string sacctmgr_settings(const std::vector<Limit>& limits);
+
+/// The setting of a QOS that takes the place of this setting of an association.
+std::string setting_on_a_qos(const std::string& setting);
+
+/// A limit, and whose it is.
+struct OwnedLimit {
+    std::string owner;  ///< "QOS small of partition gpu", "account vision"
+    std::string user;   ///< if it is of a user's own association
+    Limit limit;
+};
+
 /// As far as PrivateData shows them to the caller.
 struct Limits {
     struct OfQos {
@@ -36,6 +49,11 @@ struct Limits {
     /// The user's association, then those of its account and the ones above. Null for a hidden one.
     std::vector<const OfAssociation*> chain(const std::string& user, std::string account,
                                             const std::string& partition) const;
+    /// Those that Slurm holds a job to. Of the limits of one kind, it heeds only the first QOS's
+    /// that has one, else the associations'.
+    std::vector<OwnedLimit> in_force(const std::string& user, const std::string& account,
+                                     const std::string& job_qos, const std::string& partition,
+                                     const std::string& partition_qos) const;
 };
 
 /// "QOS normal" for a job's own, and "QOS small of partition gpu" for any other.

@@ -191,6 +191,7 @@ private:
                           members_field("accounts", team.accounts),
                           members_field("groups", team.groups), members_field("users", team.users),
                           members_field("leads", team.leads), flag_field("overflow", team.overflow),
+                          parsed_field("own_qos", team.own_qos, checked_own_qos),
                           parsed_field("node_access", team.node_access,
                                        [](const std::string& word) {
                                            return parse_choice<NodeAccess>(word, "node_access");

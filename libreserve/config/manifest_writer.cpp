@@ -46,7 +46,8 @@ void emit_entry(YAML::Emitter& out, const Manifest::TeamEntry& entry) {
     if (!team.groups.empty()) emit_list(out, "groups", team.groups);
     if (!team.users.empty()) emit_list(out, "users", team.users);
     if (!team.leads.empty()) emit_list(out, "leads", team.leads);
-    if (team.overflow) out << "overflow" << true;
+    if (team.overflow) out << "overflow" << *team.overflow;
+    if (team.own_qos) emit_field(out, "own_qos", team.own_qos->empty() ? "none" : *team.own_qos);
     if (team.node_access) emit_field(out, "node_access", spelling(*team.node_access));
     emit_field(out, "source", team.source);
 }

@@ -4,6 +4,7 @@
 #include "base/text_file.hpp"
 #include "config/rack_pattern.hpp"
 #include "config/yaml.hpp"
+#include "model/names.hpp"
 
 namespace reserve::config {
 namespace {
@@ -93,9 +94,10 @@ PolicyField notify_field(Policy::Notify& notify) {
 
 /// An empty list is none, but "default_policy:" is a slip that must not quietly mean the default.
 void refuse_missing_values(const Yaml& document) {
-    const Names may_be_empty{"always_shared", "overflow_partitions", "exempt",
-                             "scavenge",      "rack_pattern",        "notify",
-                             "server"};
+    const Names may_be_empty{"always_shared", "overflow_partitions",
+                             "exempt",        "scavenge",
+                             "rack_pattern",  "notify",
+                             "server",        "own_qos"};
     for (std::size_t i = 0; i + 1 < document.items.size(); i += 2) {
         const Yaml &key = document.items[i], &value = document.items[i + 1];
         if (value.kind == Yaml::Kind::null && !contains(may_be_empty, lower(key.text))) {
@@ -121,6 +123,12 @@ void read_policy_into(Policy& policy, const Yaml& document) {
          [&](const Yaml& value) {
              policy.always_shared = NodeSet::parse(join(value.names("always_shared")));
          }},
+        {"overflow",
+         [&](const Yaml& value) {
+             policy.overflow = parse_yes_or_no(value.scalar("overflow"), "overflow");
+         }},
+        {"own_qos",
+         [&](const Yaml& value) { policy.own_qos = checked_own_qos(value.scalar("own_qos")); }},
         names_field("overflow_partitions", policy.overflow_partitions),
         nested_fields("exempt", {names_field("users", policy.exempt.users),
                                  names_field("partitions", policy.exempt.partitions),
@@ -147,6 +155,10 @@ void read_policy_into(Policy& policy, const Yaml& document) {
     });
     refuse_missing_values(document);
     for (auto& qos : policy.scavenge.qos) qos = lower(qos);  // as slurmdbd stores them
+    if (contains(policy.scavenge.qos, policy.own_qos)) {
+        document.refuse("own_qos is " + policy.own_qos + ", which is a QOS for scavengers",
+                        "Give the owners a QOS of their own.");
+    }
 }
 
 /// Each line that starts in the first column, with the indented lines after it.

@@ -70,13 +70,14 @@ struct ReleaseReservation {
     std::optional<Time> occurrence;  ///< only the one that is on then, or starts on that day
 };
 
-/// What is absent stays as it is.
+/// What is absent stays as it is. An inner nothing leaves the setting to the policy.
 struct SetTeam {
     std::string team;
     std::optional<Names> accounts, groups, users;
-    std::optional<bool> overflow;
-    std::optional<std::optional<NodeAccess>> node_access;  ///< the inner nothing: the cluster's
+    std::optional<std::optional<bool>> overflow;
+    std::optional<std::optional<NodeAccess>> node_access;
     std::optional<Names> leads;
+    std::optional<std::optional<std::string>> own_qos;
 };
 
 struct AddMembers {
@@ -142,6 +143,7 @@ struct Edit {
     bool requeue_running = false;       ///< now, or when the reservation starts
     std::optional<Seen> only_if_still;  ///< a conflict if that has changed since
     std::optional<Names> requeue_only;  ///< no other job is requeued now; as squeue names them
+    Names remarks;                      ///< on how the request was read
 };
 
 }  // namespace reserve::edits

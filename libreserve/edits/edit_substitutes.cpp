@@ -37,11 +37,12 @@ std::string choose_substitute(Editing& editing, const std::string& node,
     picking::Substitutes substitutes(editing.site, editing.state, *editing.catalog.live_nodes());
     if (const auto choice = substitutes.choose(node, known->second, needed, needed.back().end))
         return choice->node;
-    throw Error(ErrorKind::conflict,
-                fmt::format("no unreserved node in service has the GPUs, CPUs, memory and "
-                            "partitions of {}",
-                            node),
-                by_name);
+    throw Error(
+        ErrorKind::conflict,
+        fmt::format("no unreserved node in service has the GPUs, CPUs, memory, features and "
+                    "partitions of {}",
+                    node),
+        by_name);
 }
 
 }  // namespace
@@ -70,8 +71,15 @@ void carry_out(Editing& editing, const ReplaceNode& action) {
 
     const Inventory& inventory = editing.catalog.inventory();
     if (inventory.contains(node) && inventory.contains(substitute)) {
-        if (const Names lacks = picking::shortcomings(inventory.at(node), inventory.at(substitute));
-            !lacks.empty())
+        NodeTraits wanted = inventory.at(node);
+        wanted.features = picking::features_to_compare(editing.site.policy(), node, wanted);
+        // A stand-in has the features that were added to the node only while it stands in.
+        NodeTraits offered = inventory.at(substitute);
+        std::erase_if(offered.features, [&](const std::string& each) {
+            return contains(state.setting(node).features, each) &&
+                   !contains(state.setting(substitute).features, each);
+        });
+        if (const Names lacks = picking::shortcomings(wanted, offered); !lacks.empty())
             editing.notes.warnings.push_back(substitute + " has " + join(lacks, "; "));
     }
     const bool was_renamed = !editing.catalog.nodes().contains(node) || state.setting(node).retired;

@@ -96,6 +96,11 @@ void carry_out(Editing& editing, const SetTeam& action) {
     if (action.leads) team.leads = checked_members(*action.leads, team.leads, checks.user);
     team.overflow = action.overflow.value_or(team.overflow);
     team.node_access = action.node_access.value_or(team.node_access);
+    team.own_qos = action.own_qos.value_or(team.own_qos);
+    if (action.own_qos && contains(editing.site.policy().scavenge.qos, team.own_qos.value_or(""))) {
+        throw bad_input(*team.own_qos + " is a QOS for scavengers",
+                        "Give the owners a QOS of their own.");
+    }
 
     std::string name = known.value_or(action.team);
     if (!team.lists_members()) {  // then the name has to be that of an account or a group

@@ -146,6 +146,11 @@ void carry_out(Editing& editing, const PickNodes& action) {
     }
     find_nodes(editing, action, request);
     editing.notes.picked = request.nodes;
+    const int gpus =
+        count_matching(history::gpus_of(request.nodes, editing.catalog.inventory()), pick.gpu_type);
+    if (const std::size_t asked = action.criteria.gpus; asked > 0 && std::cmp_greater(gpus, asked))
+        editing.notes.remarks = {fmt::format(
+            "Nodes are reserved whole, so this gives {} GPUs for the {} asked.", gpus, asked)};
     carry_out(editing, Reserve{std::move(request)}, std::move(pick));
 }
 

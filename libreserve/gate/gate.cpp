@@ -48,7 +48,8 @@ std::optional<Misplacement> Gate::find_misplacement() {
     const Policy& policy = site_.policy();
     if (policy.mode == Mode::off || !load_running_job()) return std::nullopt;
     const State state = site_.state_for_deciding();
-    if (state.bookings.empty() && policy.default_policy == DefaultPolicy::shared)
+    if (state.bookings.empty() && policy.default_policy == DefaultPolicy::shared &&
+        own_qos_names(policy, state).empty())
         return std::nullopt;
     site_.use_only_accounts_of(job_);
 

@@ -15,7 +15,8 @@ Names possible_teams(const Snapshot& snapshot, Identity identity) {
 bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
     if (site.policy().mode == Mode::off) return true;
     const NodeSet given = NodeSet::parse(starting.nodes);
-    // A QOS or a reservation can only add to a grant, and this sharing rules out scavenging.
+    // A reservation can only add to a grant, and so can any QOS but one for own nodes. This sharing
+    // rules out scavenging.
     const Job job{.uid = starting.uid,
                   .account = starting.account,
                   .needs = {.partitions = split(starting.partition)},
@@ -26,6 +27,7 @@ bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
     site.use_only_accounts_of(job);
     // Site::snapshot may ask for the partitions' nodes, which a job in one partition does not need.
     const Snapshot teams_only(site.policy(), store->part_of_state({}, {}), {}, site.accounting());
+    if (!teams_only.own_qos().empty()) return false;  // a prolog is not told the job's QOS
     const Request request = site.request_of(job, teams_only);
     State state = store->part_of_state(given, possible_teams(teams_only, request.identity));
     if (state.teams != teams_only.state().teams) return false;

@@ -73,7 +73,9 @@ std::string describe(const Team& team) {
     if (!team.users.empty()) parts.push_back("users " + join(team.users));
     if (parts.empty()) parts.emplace_back("the account or group of its name");
     if (!team.leads.empty()) parts.push_back("leads " + join(team.leads));
-    if (team.overflow) parts.emplace_back("overflow");
+    if (team.overflow) parts.emplace_back(*team.overflow ? "overflow" : "no overflow");
+    if (team.own_qos)
+        parts.push_back(team.own_qos->empty() ? "no own QOS" : "own QOS " + *team.own_qos);
     if (team.node_access) parts.push_back("node access " + spelling(*team.node_access));
     if (!team.source.empty()) parts.push_back("from " + team.source);
     return join(parts, "; ");

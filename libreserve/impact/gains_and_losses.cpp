@@ -309,16 +309,16 @@ private:
                                 gain ? "may" : "will no longer", open.brief(), when(shift)));
             }
             Names overflowing;
-            for (const auto& [name, team] : after_.state().teams) {
-                if (team.overflow && site_.viewer().sees_holder(name) &&
-                    before_.state().team(name).overflow &&
+            for (const auto& name : after_.state().team_names()) {
+                if (after_.overflows(name) && site_.viewer().sees_holder(name) &&
+                    before_.overflows(name) &&
                     (after_.holds_nodes(name, window.start) ||
                      after_.has_own_nodes(name, window.start)) &&
                     (holders.size() > 1 || !holders.contains(name)))
                     overflowing.push_back(name);
             }
             if (overflowing.empty()) continue;
-            result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", join(overflowing, ", "),
+            result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", first_few(overflowing),
                                                 gain ? "may" : "will no longer", nodes.brief(),
                                                 when(shift)));
         }

@@ -55,10 +55,37 @@ void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& be
         return;
     if (!after.needs_early_exclude(job, before.decision(job).grant, after.decision(job).grant))
         return;
-    if (NodeSet lost = before.allowed_nodes(job)->allowed - after.allowed_nodes(job)->allowed;
+    if (NodeSet lost =
+            before.nodes_under_its_qos(job)->allowed - after.nodes_under_its_qos(job)->allowed;
         !lost.empty()) {
         impact.losses.emplace_back(job.id, std::move(lost));
     }
+}
+
+/// The job's own nodes count apart from its others, if they have a QOS of their own.
+bool is_steered_again(const Job& job, queue::QueueReviewer& before, queue::QueueReviewer& after) {
+    const Grant had = before.decision(job).grant, has = after.decision(job).grant;
+    const auto differ = [&](const Grant& old, const Grant& next) {
+        return before.steering().place(old, before.now())->sum !=
+               after.steering().place(next, after.now())->sum;
+    };
+    return differ(had, has) || had.own_qos != has.own_qos ||
+           (steering::changes_qos(has) &&
+            differ(steering::own_nodes_of(had), steering::own_nodes_of(has)));
+}
+
+/// Why a job that has asked for the longer time on its own nodes cannot run after the change.
+std::optional<std::string> loss_of_longer_time(const Site& site, const Job& job,
+                                               queue::QueueReviewer& before,
+                                               queue::QueueReviewer& after) {
+    const std::string qos = before.decision(job).grant.own_qos;
+    if (qos.empty()) return std::nullopt;
+    const Grant has = after.decision(job).grant;
+    const std::string usual = site.request_of(job, before.snapshot()).qos.front();
+    if (!has.own_qos.empty() || !before.is_too_long_for(job, usual) ||
+        before.is_too_long_for(job, qos))
+        return std::nullopt;
+    return fmt::format("has a time limit that only QOS {} allows", qos);
 }
 
 /// Why the change leaves a queued job nowhere to run, if it does.
@@ -68,6 +95,7 @@ std::optional<std::string> why_stranded(const Site& site, const Job& job,
                                         const access::SiteReservations& native) {
     if (auto cause = after.misfit(job, inventory))
         return before.misfit(job, inventory) ? std::nullopt : cause;
+    if (auto cause = loss_of_longer_time(site, job, before, after)) return cause;
     auto wait = blocking_reservation(site, job, after, inventory, native);
     const bool is_new = wait && !before.misfit(job, inventory) &&
                         !blocking_reservation(site, job, before, inventory, native);
@@ -187,9 +215,7 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     };
     for (const Job& job : jobs) {
         if (job.stage == Job::Stage::queued) {
-            if (change.empty() ||
-                old_rules.allowed_nodes(job)->sum == new_rules.allowed_nodes(job)->sum)
-                continue;
+            if (change.empty() || !is_steered_again(job, old_rules, new_rules)) continue;
             if (queue::can_never_start(job)) continue;
             ++impact.steered;
             if (moment == now) plan_early_exclude(impact, job, old_rules, new_rules);

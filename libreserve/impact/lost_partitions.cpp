@@ -153,9 +153,9 @@ void LostPartitions::consider(const std::string& subject, const Members& members
 
 void LostPartitions::consider_pool(Time moment) {
     const Policy& policy = after_.policy();
-    const bool pool_has_users = policy.default_policy == DefaultPolicy::shared ||
+    const bool pool_has_users = policy.default_policy == DefaultPolicy::shared || policy.overflow ||
                                 std::ranges::any_of(after_.state().teams, [](const auto& each) {
-                                    return each.second.overflow;
+                                    return each.second.overflow == true;
                                 });
     for (std::size_t index = 0; index < partitions_.size(); ++index) {
         const Partition& partition = partitions_[index];

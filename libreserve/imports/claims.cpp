@@ -141,6 +141,7 @@ void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& alw
         if (team != claim.name) {
             import.remark(fmt::format("{} {} becomes team {}", noun_for(kind), claim.name, team));
         }
+        import.team_of_claim[claim.name] = team;
         claim.owners.overflow = true;
         teams.push_back({team, std::move(claim.owners)});
         if (claim.nodes.empty()) continue;

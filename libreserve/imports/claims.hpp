@@ -10,6 +10,7 @@ struct Import {
     config::Manifest manifest;
     Names warnings;                                   ///< what needs someone's decision
     std::optional<access::UsableNodes> usable_nodes;  ///< before and after it is applied
+    std::map<std::string, std::string> team_of_claim;
 
     void remark(std::string text) { manifest.comments.push_back(std::move(text)); }
     void warn(const std::string& text) { remark(warnings.emplace_back(text)); }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "base/error.hpp"
@@ -39,8 +40,7 @@ Names listed_names(const std::string& list) {
     return names;
 }
 
-/// MaxTime only helps to guess what a partition is for, so a value that we cannot read counts as no
-/// limit.
+/// No node changes hands by a time limit, so a value that we cannot read counts as none.
 Time time_limit_in(const std::string& value) try {
     return parse_duration(value);
 } catch (const Error&) {
@@ -84,6 +84,12 @@ Partition partition_on(const config::SlurmConf::PartitionLine& line) {
                         .is_default = is_yes(value("Default")),
                         .is_root_only = is_yes(value("RootOnly"))};
     if (const auto limit = line.find("MaxTime")) partition.max_time = time_limit_in(*limit);
+    if (const auto limit = line.find("DefaultTime"); limit && time_limit_in(*limit) != forever)
+        partition.default_time = time_limit_in(*limit);
+    if (const std::string qos = lower(value("QOS")); qos != "n/a") partition.qos = qos;
+    partition.billing_weights = value("TRESBillingWeights");
+    if (const auto most = parse_count(value("MaxNodes")); most && *most <= INT_MAX)
+        partition.max_nodes = static_cast<int>(*most);
     if (const auto mode = line.find("PreemptMode"))
         partition.preemptable = config::frees_nodes(*mode);
     partition.takes_users_jobs =

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "edits/apply.hpp"
 #include "imports/imports.hpp"
+#include "imports/owners_terms.hpp"
 #include "imports/partition_roles.hpp"
 
 namespace reserve::imports {
@@ -41,6 +42,7 @@ public:
         remark_on_members_of_every_team("account", &Team::accounts);
         remark_on_members_of_every_team("group", &Team::groups);
         advise_on_the_others();
+        if (!site_.is_from_dump) carry_over_owners_terms(import_, site_);
         if (found_none) say_why_none_was_found();
         return std::move(import_);
     }

@@ -10,7 +10,8 @@ struct PartitionedSite {
     std::optional<Associations> associations;
     bool is_from_dump = false;  ///< then only the associations can show an owner
     access::Submitters submitters;
-    Names imported_teams;  ///< those that hold nodes by an earlier import
+    Names imported_teams;          ///< those that hold nodes by an earlier import
+    std::optional<Limits> limits;  ///< absent if there is no accounting here to ask
 };
 
 /// Whom a partition is for.

@@ -136,7 +136,10 @@ std::vector<Partition> live_partitions(Site& site) {
 Import import_own_partitions(Site& site, std::vector<Partition> partitions,
                              const ImportChoices& choices) {
     PartitionedSite given{std::move(partitions)};
-    if (site.controller().accounting) given.associations = site.ask().associations();
+    if (site.controller().accounting) {
+        given.associations = site.ask().associations();
+        given.limits = site.ask().limits("", {"root"});
+    }
     given.submitters =
         access::submitters_at(site, given.associations ? &*given.associations : nullptr,
                               access::allowed_groups(given.partitions));

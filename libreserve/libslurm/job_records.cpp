@@ -165,6 +165,9 @@ Job to_job(const job_info_t& info, bool counts_memory, DefaultsForGpus& defaults
     if (slurm::keeps_tasks_whole || (counts_memory && job.needs.memory_mb_per_cpu != 0))
         job.needs.cpus_per_task = cpus_of_each_task(info);
     job.array = array_part_of(info);
+    job.gave_no_qos = slurm::gave_no_qos(info);
+    if (info.time_limit != NO_VAL) job.time_limit = slurm::seconds_of(info.time_limit);
+    job.gpus_allocated = gpus_in_tres(or_empty(info.tres_alloc_str));
     job.name = or_empty(info.name);
     job.dependency = or_empty(info.dependency);
     job.licences = or_empty(info.licenses);

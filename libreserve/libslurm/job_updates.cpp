@@ -21,6 +21,7 @@ int send_once(JobId id, JobUpdate update, std::string note) {
     // By number: as a string, an array's or a heterogeneous job's id means all of its records.
     slurm::set_job_id(message, id);
     message.reservation = c_string_or_null(update.reservation);
+    message.qos = c_string_or_null(update.qos);
     message.exc_nodes = c_string_or_null(update.exclude);
     if (update.requeueable) message.requeue = *update.requeueable ? 1 : 0;
     if (update.start_now) message.begin_time = current_time();

@@ -29,7 +29,7 @@ constexpr std::array<std::pair<std::uint64_t, const char*>, 15> reservation_flag
 }};
 
 // These are not in the public headers.
-constexpr std::uint16_t enforce_associations = 1, enforce_qos = 8;
+constexpr std::uint16_t enforce_associations = 1;
 
 /// How many there are in "0-3,6".
 int numbers_in(std::string_view ranges) {
@@ -40,18 +40,6 @@ int numbers_in(std::string_view ranges) {
         count += parse_count(ends.back()).value_or(0) - parse_count(ends.front()).value_or(0) + 1;
     }
     return static_cast<int>(count);
-}
-
-/// "cpu=4,gres/gpu=2,gres/gpu:a100=2" has two.
-int gpus_in_tres(std::string_view tres) {
-    int of_any_type = 0, of_named_types = 0;
-    for (const auto& item : split(tres)) {
-        const auto count =
-            static_cast<int>(parse_count(item.substr(item.find('=') + 1)).value_or(0));
-        if (item.starts_with("gres/gpu=")) of_any_type += count;
-        if (item.starts_with("gres/gpu:")) of_named_types += count;
-    }
-    return std::max(of_any_type, of_named_types);
 }
 
 Names allowed_names(const char* list) {
@@ -107,10 +95,21 @@ Controller to_controller(const slurm_conf_t& conf) {
             (conf.private_data & PRIVATE_DATA_NODES) != 0,
             (conf.private_data & PRIVATE_DATA_USAGE) != 0,
             lower(or_empty(conf.mcs_plugin_params)).find("privatedata") != std::string::npos,
-            (conf.accounting_storage_enforce & enforce_qos) != 0,
+            slurm::enforces_qos(conf),
             slurm::allows_account_trees,
             preempts_by_priority(conf.preempt_mode),
             suspends(conf.preempt_mode)};
+}
+
+int gpus_in_tres(std::string_view tres) {
+    int of_any_type = 0, of_named_types = 0;
+    for (const auto& item : split(tres)) {
+        const auto count =
+            static_cast<int>(parse_count(item.substr(item.find('=') + 1)).value_or(0));
+        if (item.starts_with("gres/gpu=")) of_any_type += count;
+        if (item.starts_with("gres/gpu:")) of_named_types += count;
+    }
+    return std::max(of_any_type, of_named_types);
 }
 
 Partition to_partition(const partition_info_t& info) {
@@ -136,7 +135,9 @@ Partition to_partition(const partition_info_t& info) {
             preempts_by_priority(info.preempt_mode),
             info.default_time == NO_VAL ? std::nullopt
                                         : std::optional(slurm::seconds_of(info.default_time)),
-            suspends(info.preempt_mode)};
+            suspends(info.preempt_mode),
+            std::string(or_empty(info.billing_weights_str)),
+            info.max_nodes < NO_VAL ? std::optional<int>(info.max_nodes) : std::nullopt};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

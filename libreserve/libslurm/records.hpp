@@ -67,6 +67,8 @@ Accounts to_accounts(const assoc_mgr_info_msg_t& reply);
 Associations to_associations(const assoc_mgr_info_msg_t& reply);
 std::vector<Qos> to_qos(const assoc_mgr_info_msg_t& reply);
 Limits to_limits(const assoc_mgr_info_msg_t& reply);
+/// "cpu=4,gres/gpu=2,gres/gpu:a100=2" has two.
+int gpus_in_tres(std::string_view tres);
 Partition to_partition(const partition_info_t& info);
 NativeReservation to_reservation(const reserve_info_t& info);
 std::uint64_t reservation_flag_bits(const Names& flags);

@@ -10,8 +10,8 @@ namespace reserve::lists {
 using output::Json;
 
 output::Table TeamList::table() const {
-    output::Table table{
-        {"TEAM", "NODES", "ACCOUNTS", "GROUPS", "USERS", "OVERFLOW", "NODE_ACCESS", "LEADS"}};
+    output::Table table{{"TEAM", "NODES", "ACCOUNTS", "GROUPS", "USERS", "OVERFLOW", "NODE_ACCESS",
+                         "LEADS", "OWN_QOS"}};
     for (const auto& [name, each] : teams_) {
         const auto& [team, nodes] = each;
         const auto people = [shown = data_.has_details_of(name)](const Names& names) {
@@ -21,9 +21,10 @@ output::Table TeamList::table() const {
             return data_.is_from_database() ? text : "?";
         };
         table.rows.push_back({name, nodes.str(), people(team.accounts), people(team.groups),
-                              people(team.users), setting(team.overflow ? "yes" : "no"),
+                              people(team.users),
+                              setting(team.overflows(data_.policy()) ? "yes" : "no"),
                               setting(team.node_access ? spelling(*team.node_access) : ""),
-                              people(team.leads)});
+                              people(team.leads), setting(team.own_qos_under(data_.policy()))});
     }
     return table;
 }
@@ -41,9 +42,12 @@ Json TeamList::json() const {
              {"accounts", people(team.accounts)},
              {"groups", people(team.groups)},
              {"users", people(team.users)},
-             {"overflow", data_.is_from_database() ? Json(team.overflow) : Json()},
+             {"overflow", data_.is_from_database() ? Json(team.overflows(data_.policy())) : Json()},
              {"node_access", team.node_access ? Json(spelling(*team.node_access)) : Json()},
-             {"leads", people(team.leads)}});
+             {"leads", people(team.leads)},
+             {"own_qos", data_.is_from_database()
+                             ? output::text_or_null(team.own_qos_under(data_.policy()))
+                             : Json()}});
     }
     return {{"teams", std::move(rows)}, {"other_teams_hidden", data_.viewer().hidden.reservations}};
 }

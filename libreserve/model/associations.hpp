@@ -28,7 +28,9 @@ struct Associations {
     struct User {
         std::string name, account;
         QosRule qos;
-        std::string partition;  ///< the only one that this association is good for, if any
+        std::string partition;          ///< the only one that this association is good for, if any
+        std::string default_qos;        ///< empty if Slurm falls back on "normal"
+        bool sets_default_qos = false;  ///< otherwise that is so only while it has no second QOS
     };
 
     std::map<std::string, Account, std::less<>> accounts;

@@ -21,13 +21,17 @@ struct RecordedReservation {
     bool operator==(const RecordedReservation&) const = default;
 };
 
-/// What a partition says of time limits, which slurmctld does not show a plugin.
-struct PartitionTimes {
+/// What a partition says of time limits and QOS, which slurmctld does not show a plugin.
+struct PartitionTerms {
     std::optional<Time> default_time;
     Time max_time = forever;
-    std::string qos;  ///< whose MaxWall applies to its jobs
+    std::string qos;            ///< whose MaxWall applies to its jobs
+    Names allow_qos, deny_qos;  ///< in lower case; the second counts only without the first
 
-    bool operator==(const PartitionTimes&) const = default;
+    bool admits(std::string_view job_qos) const {
+        return allow_qos.empty() ? !contains(deny_qos, job_qos) : contains(allow_qos, job_qos);
+    }
+    bool operator==(const PartitionTerms&) const = default;
 };
 
 /// What the site has set up around native reservations and time limits.
@@ -35,7 +39,17 @@ struct SiteLayout {
     std::vector<RecordedReservation> reservations;  ///< by start
     /// For `steering: reservation`: those with ReqResv, and with RequiresReservation.
     Names demanding_partitions, demanding_qos;
-    std::map<std::string, PartitionTimes> partition_times;
+    std::map<std::string, PartitionTerms> partition_terms;
+
+    /// Whether a job that trades the one QOS for the other can still enter each of its partitions.
+    bool keeps_partitions(const Names& partitions, std::string_view from,
+                          std::string_view to) const {
+        return std::ranges::all_of(partitions, [&](const std::string& name) {
+            const auto found = partition_terms.find(name);
+            return found == partition_terms.end() || !found->second.admits(from) ||
+                   found->second.admits(to);
+        });
+    }
 
     /// "partition gpu", "QOS high": those of a job's that require a reservation.
     Names demands_on(const Names& partitions, const Names& qos) const {

@@ -46,6 +46,23 @@ void check_feature_name(std::string_view name) {
     }
 }
 
+std::string checked_own_qos(std::string_view name) {
+    std::string qos = lower(trim(name));
+    if (qos.empty() || qos == "none") return "";
+    if (!is_plain_name(qos, "_.-")) {
+        throw bad_input(
+            fmt::format("{} cannot name one QOS: use up to {} letters, digits, _ . and -",
+                        quote(name), max_name_length));
+    }
+    if (qos == "normal" || qos == "default") {
+        throw bad_input(fmt::format("{} cannot be the QOS for own nodes, since no job could then "
+                                    "have it on any other node",
+                                    qos),
+                        "Give that QOS a name of its own, such as owner.");
+    }
+    return qos;
+}
+
 void check_reason(std::string_view reason) {
     if (reason.size() > max_reason_length) {
         throw bad_input(fmt::format("the reason is over {} bytes long", max_reason_length));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 /// What people may call things. The check functions throw bad_input.
@@ -18,6 +19,8 @@ bool is_usable_feature(std::string_view name);
 bool is_holder_feature(std::string_view name);
 
 void check_feature_name(std::string_view name);
+/// The name in lower case, as slurmdbd stores it. "none" gives an empty one.
+std::string checked_own_qos(std::string_view name);
 void check_reason(std::string_view reason);
 
 }  // namespace reserve::inline model

@@ -49,7 +49,9 @@ struct Policy {
     TeamsFrom teams_from = TeamsFrom::automatic;
     OnError on_error = OnError::automatic;
     NodeSet always_shared;
+    bool overflow = false;  ///< for the teams that do not set it
     Names overflow_partitions;
+    std::string own_qos;  ///< of jobs on their team's nodes; empty if they keep theirs
     Exempt exempt;
     Scavenge scavenge;
     NodeAccess node_access = NodeAccess::shared;

@@ -15,14 +15,19 @@ struct Members {
     bool operator==(const Members&) const = default;
 };
 
-/// A team's settings. A team that only holds nodes needs none.
+/// A team's settings. A team that only holds nodes needs none. The policy decides what is absent.
 struct Team {
     Names accounts, groups, users;
-    bool overflow = false;
+    std::optional<bool> overflow;
     std::optional<NodeAccess> node_access;
     std::string source;  ///< of the manifest that looks after it; empty if it was made by hand
     Names leads;         ///< users, beside the coordinators of its accounts
+    std::optional<std::string> own_qos;  ///< empty for none
 
+    bool overflows(const Policy& policy) const { return overflow.value_or(policy.overflow); }
+    const std::string& own_qos_under(const Policy& policy) const {
+        return own_qos ? *own_qos : policy.own_qos;
+    }
     /// See members_of for a team that does not.
     bool lists_members() const { return !accounts.empty() || !groups.empty() || !users.empty(); }
     bool operator==(const Team&) const = default;

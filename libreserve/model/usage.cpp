@@ -1,14 +1,12 @@
 #include "model/usage.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numeric>
+#include <set>
 
 namespace reserve::inline model {
 namespace {
-
-constexpr std::array every_share{&Shares::team, &Shares::others, &Shares::down, &Shares::idle,
-                                 &Shares::unobserved};
 
 template <class Combine>
 Usage combine_usage(Usage usage, const Usage& other, Combine combine) {
@@ -29,16 +27,104 @@ int count_of_type(const GpuCounts& gpus, const std::string& type) {
     return found == gpus.end() ? 0 : found->second;
 }
 
-/// Slurm says how many of a node's GPUs are busy, not whose they are: go by what the jobs asked.
-double teams_fraction(const NodeActivity& node, const std::string& type, bool team_is_there) {
-    double team = 0, all = 0;
-    for (const auto& job : node.jobs) {
-        const int asked =
-            count_of_type(job.gpus, type) + (type.empty() ? 0 : count_of_type(job.gpus, ""));
-        all += asked;
-        team += job.of_team ? asked : 0;
+using Tenant = NodeActivity::Tenant;
+
+/// Slurm says how many of a node's GPUs are busy, not whose they are: go by what the jobs asked. If
+/// none seems to have asked for that type, the team's jobs have them if it has any there.
+std::vector<double> fractions_of_jobs(const NodeActivity& node, const std::string& type) {
+    std::vector<double> parts;
+    for (const Tenant& job : node.jobs)
+        parts.push_back(count_of_type(job.gpus, type) +
+                        (type.empty() ? 0 : count_of_type(job.gpus, "")));
+    if (std::reduce(parts.begin(), parts.end()) == 0) {
+        const bool team_is_there = std::ranges::any_of(node.jobs, &Tenant::of_team);
+        std::ranges::transform(node.jobs, parts.begin(), [&](const Tenant& job) {
+            return job.of_team == team_is_there ? 1 : 0;
+        });
     }
-    return all > 0 ? team / all : team_is_there ? 1 : 0;
+    const double all = std::reduce(parts.begin(), parts.end());
+    for (double& part : parts) part /= all;
+    return parts;
+}
+
+void count_node_itself(UsageByKey& counts, const std::string& team, const NodeActivity& node) {
+    const std::string type = main_gpu_type(node.gpus);
+    std::set<std::string> visitors;
+    for (const Tenant& job : node.jobs) visitors.insert(job.teams.begin(), job.teams.end());
+    visitors.erase(team);
+    for (const auto& visitor : visitors) counts[{visitor, type}].nodes.elsewhere += 1;
+    if (team.empty()) return;
+
+    Shares& nodes = counts[{team, type}].nodes;
+    if (std::ranges::any_of(node.jobs, &Tenant::of_team)) {
+        nodes.team += 1;
+    } else if (!node.jobs.empty()) {
+        nodes.others += 1;
+        for (const Tenant& job : node.jobs) {
+            if (!job.borrower.account.empty())
+                counts[{team, type, job.borrower}].nodes.others +=
+                    1.0 / static_cast<double>(node.jobs.size());
+        }
+    } else if (node.in_service) {
+        nodes.idle += 1;
+        nodes.idle_while_queued += node.is_wanted ? 1 : 0;
+    } else {
+        nodes.down += 1;
+    }
+}
+
+void count_gpus(UsageByKey& counts, const std::string& team, const NodeActivity& node,
+                const std::string& type, int count) {
+    const std::string name = gpu_type_name(type);
+    const int busy = node.jobs.empty() ? 0 : std::min(count, count_of_type(node.gpus_in_use, type));
+    const std::vector<double> fractions = fractions_of_jobs(node, type);
+    double of_team = 0, of_others = 0;
+    for (std::size_t i = 0; i < node.jobs.size(); ++i) {
+        const double gpus = busy * fractions[i];
+        (node.jobs[i].of_team ? of_team : of_others) += gpus;
+        for (const auto& visitor : node.jobs[i].teams) {
+            if (visitor != team && gpus > 0) counts[{visitor, name}].gpus.elsewhere += gpus;
+        }
+    }
+    if (team.empty()) return;
+
+    Shares& gpus = counts[{team, name}].gpus;
+    const double lent = busy - std::round(of_team);
+    gpus.team += busy - lent;
+    gpus.others += lent;
+    (node.in_service ? gpus.idle : gpus.down) += count - busy;
+    if (node.in_service && node.gpus_are_wanted) gpus.idle_while_queued += count - busy;
+    for (std::size_t i = 0; i < node.jobs.size() && lent > 0; ++i) {
+        const Tenant& job = node.jobs[i];
+        if (!job.of_team && fractions[i] > 0 && !job.borrower.account.empty())
+            counts[{team, name, job.borrower}].gpus.others +=
+                lent * busy * fractions[i] / of_others;
+    }
+}
+
+/// For each key, by how much what is held changes at each moment. What is held counts as idle.
+std::map<UsageKey, std::map<Time, Usage>> steps_of(const std::vector<HeldTime>& held_times,
+                                                   const Inventory& inventory,
+                                                   const Window& interval) {
+    std::map<UsageKey, std::map<Time, Usage>> steps;
+    for (const auto& time : held_times) {
+        const Window part = time.window & interval;
+        const auto traits = inventory.find(time.node);
+        if (part.empty() || traits == inventory.end()) continue;
+        UsageByKey counts;
+        count_node(counts, time.team, {.gpus = traits->second.gpus});
+        const auto add = [&](const UsageKey& key, const Usage& count) {
+            steps[key][part.start] += count;
+            steps[key][part.end] += count * -1;
+        };
+        for (const auto& [key, count] : counts) {
+            add(key, count);
+            if (!time.lender.empty())
+                add({time.lender, key.gpu_type},
+                    {{.on_loan = count.gpus.idle}, {.on_loan = count.nodes.idle}});
+        }
+    }
+    return steps;
 }
 
 }  // namespace
@@ -58,19 +144,8 @@ Usage UsageSpan::within(const Window& part) const {
 }
 
 void count_node(UsageByKey& counts, const std::string& team, const NodeActivity& node) {
-    const bool team_is_there = std::ranges::any_of(node.jobs, &NodeActivity::Tenant::of_team);
-    const auto unused = node.in_service ? &Shares::idle : &Shares::down;
-    const auto share = team_is_there ? &Shares::team : node.jobs.empty() ? unused : &Shares::others;
-    counts[{team, main_gpu_type(node.gpus)}].nodes.*share += 1;
-    for (const auto& [type, count] : node.gpus) {
-        const int busy =
-            node.jobs.empty() ? 0 : std::min(count, count_of_type(node.gpus_in_use, type));
-        const double teams = std::round(busy * teams_fraction(node, type, team_is_there));
-        Shares& gpus = counts[{team, gpu_type_name(type)}].gpus;
-        gpus.team += teams;
-        gpus.others += busy - teams;
-        gpus.*unused += count - busy;
-    }
+    count_node_itself(counts, team, node);
+    for (const auto& [type, count] : node.gpus) count_gpus(counts, team, node, type, count);
 }
 
 UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second) {
@@ -87,36 +162,37 @@ UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second) {
 std::vector<UsageSpan> account_for(const std::vector<HeldTime>& held_times,
                                    const Inventory& inventory, const Window& interval,
                                    const UsageByKey& seen) {
-    std::map<UsageKey, std::map<Time, Usage>> steps;  // of what is held, counted as idle
-    for (const auto& time : held_times) {
-        const Window part = time.window & interval;
-        const auto traits = inventory.find(time.node);
-        if (part.empty() || traits == inventory.end()) continue;
-        UsageByKey counts;
-        count_node(counts, time.team, {.gpus = traits->second.gpus});
-        for (const auto& [key, count] : counts) {
-            steps[key][part.start] += count;
-            steps[key][part.end] += count * -1;
-        }
-    }
     std::vector<UsageSpan> spans;
-    for (const auto& [key, changes] : steps) {
-        const Usage known = seen.contains(key) ? seen.at(key) : Usage{};
-        Usage held;
+    const auto add = [&](const UsageKey& key, const Window& window, const Usage& rate) {
+        if (rate != Usage{} && !window.empty())
+            spans.push_back({key, window, rate * static_cast<double>(window.end - window.start)});
+    };
+    for (const auto& [key, changes] : steps_of(held_times, inventory, interval)) {
+        Usage known = seen.contains(key) ? seen.at(key) : Usage{}, held;
+        known.gpus.elsewhere = known.nodes.elsewhere = 0;
         for (auto at = changes.begin(), next = std::next(at); next != changes.end(); at = next++) {
+            const Window window{at->first, next->first};
             held += at->second;
-            if (held == Usage{}) continue;
             // With fewer nodes than were seen, there is no telling which of them remain.
             const bool fits =
                 known.gpus.held() <= held.gpus.held() && known.nodes.held() <= held.nodes.held();
             Usage rate = fits ? known : Usage{};
-            rate.gpus.unobserved += held.gpus.held() - rate.gpus.held();
-            rate.nodes.unobserved += held.nodes.held() - rate.nodes.held();
-            spans.push_back({key,
-                             {at->first, next->first},
-                             rate * static_cast<double>(next->first - at->first)});
+            for (const auto unit : {&Usage::gpus, &Usage::nodes}) {
+                (rate.*unit).unobserved += (held.*unit).held() - (rate.*unit).held();
+                (rate.*unit).on_loan = (held.*unit).on_loan;
+            }
+            add(key, window, rate);
+            // The borrowers of a team's GPU type follow it in the map.
+            for (auto each = seen.upper_bound(key);
+                 fits && each != seen.end() && each->first.team == key.team &&
+                 each->first.gpu_type == key.gpu_type;
+                 ++each)
+                add(each->first, window, each->second);
         }
     }
+    for (const auto& [key, usage] : seen)
+        add(key, interval,
+            {{.elsewhere = usage.gpus.elsewhere}, {.elsewhere = usage.nodes.elsewhere}});
     return spans;
 }
 

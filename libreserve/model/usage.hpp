@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "model/inventory.hpp"
 
 /// The arithmetic of reports.
@@ -8,10 +10,35 @@ namespace reserve::inline model {
 /// How what a team holds divides up: a count at one moment, or its sum over time.
 struct Shares {
     double team = 0, others = 0, down = 0, idle = 0, unobserved = 0;
+    double idle_while_queued = 0;  ///< the part of `idle` in which another's job would have fitted
+    double short_jobs = 0;         ///< the part of `others` that short jobs had
+    double on_loan = 0;            ///< its nodes that another team holds by a loan
+    double elsewhere = 0;          ///< what its jobs have on nodes that it does not hold
 
     double held() const { return team + others + down + idle + unobserved; }
     bool operator==(const Shares&) const = default;
 };
+
+/// In the order of the database's columns.
+inline constexpr std::array every_share{
+    &Shares::team,       &Shares::others,     &Shares::down,
+    &Shares::idle,       &Shares::unobserved, &Shares::idle_while_queued,
+    &Shares::short_jobs, &Shares::on_loan,    &Shares::elsewhere};
+
+/// Whose job it is that runs on another team's node, and by which right.
+struct Borrower {
+    /// `other` is an exempt job, or one that was there before the node became the team's.
+    enum class Kind { other, scavenger };
+
+    std::string account;  ///< the user's name, for a job with no account
+    Kind kind = Kind::other;
+
+    auto operator<=>(const Borrower&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+inline Names spellings(Borrower::Kind) {
+    return {"other", "scavenger"};
+}
 
 struct Usage {
     Shares gpus, nodes;
@@ -24,7 +51,10 @@ struct Usage {
 struct UsageKey {
     std::string team;
     std::string gpu_type;  ///< "gpu" for GPUs with no type, empty for nodes with no GPU
+    /// With one, the usage is only that borrower's part of the team's `others`.
+    Borrower borrower;
 
+    bool is_of_borrower() const { return !borrower.account.empty(); }
     auto operator<=>(const UsageKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
@@ -45,15 +75,20 @@ struct NodeActivity {
     struct Tenant {
         bool of_team = false;
         GpuCounts gpus;  ///< that the job asked for on this node, as far as Slurm tells
+        Names teams;     ///< of the job
+        Borrower borrower;
     };
 
     GpuCounts gpus, gpus_in_use;
     std::vector<Tenant> jobs;
     bool in_service = true;
+    /// Whether a waiting job that is not the holder's would fit there, and one that needs GPUs.
+    bool is_wanted = false, gpus_are_wanted = false;
 };
 
 /// Counts the node for its holder. Its GPUs count under their types, and the node itself under the
-/// type that it has most of. It is the team's if any of the team's jobs is on it.
+/// type that it has most of. It is the team's if any of the team's jobs is on it. It also
+/// counts for the other teams whose jobs are on it, even if it is unreserved and `team` is empty.
 void count_node(UsageByKey& counts, const std::string& team, const NodeActivity& node);
 
 /// What two looks have in common: the smaller of each share.
@@ -63,6 +98,7 @@ UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second);
 struct HeldTime {
     std::string node, team;
     Window window;
+    std::string lender;  ///< if it had it on loan
 };
 
 /// Accounts for all that was held during `interval`. `seen` is what it was doing throughout; what

@@ -32,13 +32,31 @@ std::string describe_end(const Holding& was, const NodeSet& nodes, Time again) {
                        again == forever ? "" : ", until " + format_local(again));
 }
 
+/// A job that names an owner's partition cannot get to a stand-in outside it.
+std::string note_on_partitions(const Site& site, const std::string& stand_in,
+                               const std::string& failed) {
+    const auto nodes = site.view().nodes();
+    const Node *is = nodes->find(stand_in), *was = nodes->find(failed);
+    if (is == nullptr || was == nullptr) return "";
+    Names lacks = was->traits.partitions, has = is->traits.partitions;
+    std::erase_if(lacks, [&](const std::string& name) { return contains(has, name); });
+    std::erase_if(has, [&](const std::string& name) {
+        return contains(site.policy().scavenge.partitions, name);
+    });
+    if (lacks.empty()) return "";
+    return fmt::format(". It is not in partition {}, so jobs get it through {}",
+                       join(lacks, " or "), join(has, " or "));
+}
+
 void announce_start(MonitorPlan& plan, const Booking& booking, const NodeSet& nodes) {
     const Origin& origin = plan.state->reservations.at(booking.reservation).origin;
     const std::string until = describe(booking.window, plan.now);
     if (booking.kind == HoldingKind::stand_in) {
-        return plan.announce(EventKind::stand_in, booking.team, nodes, booking.reservation,
-                             fmt::format("{} stands in for {}'s {}", nodes.brief(), booking.team,
-                                         origin.stands_in_for));
+        return plan.announce(
+            EventKind::stand_in, booking.team, nodes, booking.reservation,
+            fmt::format("{} stands in for {}'s {}{}", nodes.brief(), booking.team,
+                        origin.stands_in_for,
+                        note_on_partitions(plan.site, *nodes.begin(), origin.stands_in_for)));
     }
     plan.announce(EventKind::started, booking.team, nodes, booking.reservation,
                   booking.kind == HoldingKind::loan

@@ -118,10 +118,17 @@ private:
         const Window needed{plan_.now, std::min(end, plan_.now + shortest_stand_in)};
         const auto choice =
             substitutes_->choose(name, nodes_.find(name)->traits, {needed}, end, earlier.node);
-        if (!choice)
-            return note_lack(name,
-                             "no unreserved node in service has the same GPUs, and enough "
-                             "CPUs and memory, in the same partitions");
+        if (!choice) {
+            const Names features =
+                substitutes_
+                    ->traits_to_match(name, nodes_.find(name)->traits, covered_holder(name)->team)
+                    .features;
+            return note_lack(
+                name,
+                "no unreserved node in service has the same GPUs, and enough CPUs and memory, in "
+                "the same partitions" +
+                    (features.empty() ? "" : ", with the features " + first_few(features)));
+        }
         edit_.coming.push_back({choice->node, name, choice->free_until});
         plan_.monitor_state.outages.at(name).lack_is_announced = false;
     }

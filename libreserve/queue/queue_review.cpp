@@ -31,6 +31,32 @@ std::shared_ptr<const steering::AllowedNodes> QueueReviewer::allowed_nodes(const
     return steering_.place(decision(job).grant, now_);
 }
 
+std::shared_ptr<const steering::AllowedNodes> QueueReviewer::nodes_under_its_qos(const Job& job) {
+    const Request request = site_.request_of(job, snapshot()).as_it_is();
+    return steering_.place(decide(snapshot(), request, now_).grant, now_);
+}
+
+bool QueueReviewer::is_too_long_for(const Job& job, const std::string& qos) const {
+    const Names& partitions = job.needs.partitions;
+    const auto* association = site_.accounts().find(job.uid, lower(job.account),
+                                                    partitions.empty() ? "" : partitions.front());
+    return job.time_limit.value_or(0) >
+           site_.qos_table().longest_time(qos, partitions, association);
+}
+
+steering::NodeScope QueueReviewer::scope_to_wait_in(const Job& job, const Review& review,
+                                                    steering::NodeChoice choice) {
+    if (!inventory_) inventory_ = site_.view().nodes()->inventory();
+    const Grant& grant = review.decision.grant;
+    // Without unreserved nodes there is no queue of the shared pool's in which to keep a place.
+    choice.prefers_own =
+        choice.prefers_own || !grant.unreserved || is_too_long_for(job, review.usual_qos);
+    choice.prefers_own = choice.prefers_own && !is_too_long_for(job, grant.own_qos);
+    return steering::scope_to_wait_in(steering_, grant, demand_of(job, snapshot().nodes()),
+                                      fit::Resources(*inventory_, site_.controller().counts_memory),
+                                      choice, now_);
+}
+
 std::shared_ptr<const steering::JobConstraints> QueueReviewer::constraints(
     const Job& job, steering::NodeScope scope) {
     const Request request = site_.request_of(job, snapshot());
@@ -92,13 +118,23 @@ Review QueueReviewer::review(const Job& job) {
     Review review{.decision = decide(snapshot(), request, now_)};
     review.allowed_nodes = steering_.place(review.decision.grant, now_);
 
+    review.given_qos = request.given_qos;
+    if (!request.given_qos.empty() || !request.may_be_given.empty())
+        review.usual_qos = request.qos.front();
+
     const Time boundary = snapshot().next_boundary(now_);
     if (boundary - now_ <= steering::early_exclude_lead) {
-        const Grant later = decide(snapshot(), request, boundary).grant;
-        if (needs_early_exclude(job, review.decision.grant, later)) {
+        const Request as_it_is = request.as_it_is();
+        const Grant present = decide(snapshot(), as_it_is, now_).grant,
+                    later = decide(snapshot(), as_it_is, boundary).grant;
+        if (needs_early_exclude(job, present, later)) {
             review.about_to_lose =
-                nodes_lost(*review.allowed_nodes, *steering_.place(later, boundary));
+                nodes_lost(*steering_.place(present, now_), *steering_.place(later, boundary));
         }
+    }
+    if (steering::changes_qos(review.decision.grant)) {
+        judge_by_its_qos(job, request, review);
+        return review;
     }
     const bool overflow = steering::overflows(review.decision.grant);
     judge(job, request,
@@ -119,6 +155,23 @@ Review QueueReviewer::review(const Job& job) {
     return review;
 }
 
+/// With no starter to move it later, a job waits for its own nodes if it fits them.
+void QueueReviewer::judge_by_its_qos(const Job& job, const Request& request, Review& review) {
+    using enum steering::NodeScope;
+    const bool is_starters = steering_.starter_helps() && can_be_boosted(job);
+    const bool has_own_qos = review.given_qos == review.decision.grant.own_qos;
+    bool is_only_narrower = false;
+    for (const steering::NodeScope scope : {own_nodes, usual, all_nodes, unheld_nodes}) {
+        if (!is_starters || has_own_qos != (scope == own_nodes)) continue;
+        judge(job, request, scope, review);
+        if (review.status == Review::Status::right) return;
+        is_only_narrower = is_only_narrower || review.is_only_narrower;
+    }
+    judge(job, request, scope_to_wait_in(job, review, {.prefers_own = has_own_qos || !is_starters}),
+          review);
+    review.is_only_narrower = review.is_only_narrower || is_only_narrower;
+}
+
 void QueueReviewer::judge(const Job& job, const Request& request, steering::NodeScope scope,
                           Review& review) {
     constexpr std::size_t most_remembered = 20'000;
@@ -132,10 +185,11 @@ void QueueReviewer::judge(const Job& job, const Request& request, steering::Node
     if (found == compared_.end())
         found = compared_.emplace(key, compare(job.exclude, review)).first;
     review.removed = found->second.removed;
-    const bool in_its_reservation =
-        join(steering::ReservationNames(job.reservations).ours) == review.constraints->reservation;
-    review.is_only_narrower = in_its_reservation && found->second.is_only_narrower;
-    review.status = in_its_reservation ? found->second.status : Review::Status::stale;
+    const bool rest_is_right = join(steering::ReservationNames(job.reservations).ours) ==
+                                   review.constraints->reservation &&
+                               review.given_qos == review.constraints->own_qos;
+    review.is_only_narrower = rest_is_right && found->second.is_only_narrower;
+    review.status = rest_is_right ? found->second.status : Review::Status::stale;
 }
 
 bool can_be_boosted(const Job& job) {

@@ -5,11 +5,11 @@
 
 #include "fit/fit.hpp"
 #include "site/site.hpp"
-#include "steering/steering.hpp"
+#include "steering/own_qos.hpp"
 
 namespace reserve::queue {
 
-/// How a queued job's excluded node list and reservation compare with the rules.
+/// How a queued job's excluded node list, reservation and QOS compare with the rules.
 struct Review {
     enum class Status {
         right,
@@ -28,7 +28,9 @@ struct Review {
     /// It is stale only in that it excludes some of its allowed nodes, as a boosted job may.
     bool is_only_narrower = false;
     NodeSet about_to_lose;
-    NodeSet removed;  ///< nodes in the list that Slurm no longer has
+    NodeSet removed;        ///< nodes in the list that Slurm no longer has
+    std::string usual_qos;  ///< of a job that named none, and has or may get a QOS for own nodes
+    std::string given_qos;  ///< see Request
 };
 
 class QueueReviewer {
@@ -48,6 +50,13 @@ public:
     std::shared_ptr<const steering::AllowedNodes> allowed_nodes(const Job& job);
     std::shared_ptr<const steering::JobConstraints> constraints(const Job& job,
                                                                 steering::NodeScope scope);
+    /// Fewer than those, while the job has the QOS for its own nodes.
+    std::shared_ptr<const steering::AllowedNodes> nodes_under_its_qos(const Job& job);
+    /// See steering::scope_to_wait_in.
+    steering::NodeScope scope_to_wait_in(const Job& job, const Review& review,
+                                         steering::NodeChoice choice);
+    /// Whether Slurm would not start the job under that QOS, because of its time limit.
+    bool is_too_long_for(const Job& job, const std::string& qos) const;
     const steering::Steering& steering() const { return steering_; }
     /// While the starter runs, any scope that it may have set is right.
     Review review(const Job& job);
@@ -72,6 +81,7 @@ private:
 
     const NodeSet& nodes_lost(const steering::AllowedNodes& before,
                               const steering::AllowedNodes& after);
+    void judge_by_its_qos(const Job& job, const Request& request, Review& review);
     void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);
     Comparison compare(std::string_view list, const Review& review) const;
 
@@ -79,6 +89,7 @@ private:
     steering::Steering steering_;
     Time now_;
     std::optional<bool> teams_may_have_lists_;
+    std::optional<Inventory> inventory_;
     std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
 };

@@ -48,7 +48,7 @@ Decision by_own_nodes(const Snapshot& snapshot, const Names& teams, const Names&
     }
     grant.unreserved =
         std::ranges::any_of(owners.empty() ? grant.teams : owners,
-                            [&](const auto& team) { return snapshot.state().team(team).overflow; });
+                            [&](const auto& team) { return snapshot.overflows(team); });
     decision.access = access_for(snapshot, teams, grant.teams);
     if (!owners.empty() && owners != grant.teams) {
         const NodeAccess of_owners = access_for(snapshot, teams, owners);
@@ -91,6 +91,41 @@ Decision with_overflow_partitions(const Snapshot& snapshot, const Names& partiti
     return decision;
 }
 
+Names those_with_qos(const Snapshot& snapshot, Names teams, const std::string& qos) {
+    std::erase_if(teams, [&](const auto& team) { return snapshot.own_qos_of(team) != qos; });
+    return teams;
+}
+
+/// A job that names a QOS for own nodes may use no other nodes, whatever its partition.
+Decision under_named_qos(const Snapshot& snapshot, const Names& all_teams, std::string qos,
+                         Time now) {
+    const Names teams = those_with_qos(snapshot, all_teams, qos);
+    Decision decision =
+        by_own_nodes(snapshot, all_teams, owners_among(snapshot, all_teams, now), now);
+    decision.rule = Rule::names_own_qos;
+    decision.grant = {.teams = those_with_qos(snapshot, decision.grant.teams, qos)};
+    decision.named_qos = std::move(qos);
+    if (decision.grant.teams.empty() && owners_among(snapshot, teams, now).empty())
+        decision.verdict = Verdict::reject;
+    return decision;
+}
+
+void add_own_qos(const Snapshot& snapshot, const Request& request, Grant& grant) {
+    const auto team = std::ranges::find_if(grant.teams, [&](const std::string& name) {
+        return contains(request.may_be_given, snapshot.own_qos_of(name));
+    });
+    if (team == grant.teams.end()) return;
+    const std::string& qos = snapshot.own_qos_of(*team);
+    Names teams = those_with_qos(snapshot, grant.teams, qos);
+    const bool has_shared = !snapshot.policy().always_shared.empty();
+    // A job in one of the site's reservations starts on whichever of its nodes Slurm picks.
+    if (!request.reservations.empty() && (grant.unreserved || has_shared || teams != grant.teams))
+        return;
+    grant.always_shared = has_shared;
+    grant.own_qos = qos;
+    grant.teams_with_qos = std::move(teams);
+}
+
 bool is_closed(const Snapshot& snapshot, const Grant& grant, std::string_view node) {
     return std::ranges::any_of(grant.closed_partitions, [&](const std::string& name) {
         const NodeSet* nodes = snapshot.partition(name);
@@ -110,6 +145,11 @@ bool permits_under(const Snapshot& snapshot, const Grant& grant, std::string_vie
 }
 
 }  // namespace
+
+std::string own_qos_named(const Snapshot& snapshot, const Request& request) {
+    const auto found = std::ranges::find_first_of(request.qos, snapshot.own_qos());
+    return found != request.qos.end() ? *found : "";
+}
 
 std::optional<Rule> exemption(const Policy& policy, const Request& request) {
     if (policy.mode == Mode::off) return Rule::mode_off;
@@ -137,15 +177,20 @@ Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now
 
 Decision decide(const Snapshot& snapshot, const Request& request, Time now) {
     const Policy& policy = snapshot.policy();
-    if (const auto rule = exemption(policy, request))
+    std::string named_qos = own_qos_named(snapshot, request);
+    const auto rule = exemption(policy, request);
+    if (rule && (named_qos.empty() || rule == Rule::mode_off || rule == Rule::exempt_user))
         return {Verdict::pass, *rule, {.everywhere = true}};
     const Names teams = snapshot.teams_of(request.identity);
+    if (!named_qos.empty()) return under_named_qos(snapshot, teams, std::move(named_qos), now);
     if (is_scavenger(policy, request))
         return scavenge(snapshot, request,
                         by_own_nodes(snapshot, teams, owners_among(snapshot, teams, now), now),
                         now);
-    return with_overflow_partitions(snapshot, request.partitions,
-                                    decide_for_teams(snapshot, teams, now));
+    Decision decision = with_overflow_partitions(snapshot, request.partitions,
+                                                 decide_for_teams(snapshot, teams, now));
+    add_own_qos(snapshot, request, decision.grant);
+    return decision;
 }
 
 bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now) {
@@ -171,7 +216,7 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now) {
 
 NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
                         Time now) {
-    return given - permitted(snapshot, decide(snapshot, request, now).grant, given, now);
+    return given - permitted(snapshot, decide(snapshot, request.as_it_is(), now).grant, given, now);
 }
 
 Sharing tightened(Sharing sharing, NodeAccess access) {

@@ -14,6 +14,7 @@ enum class Rule {
     exempt_partition,
     exempt_reservation,
     scavenger,
+    names_own_qos,
     team_holds_nodes,
     shared_pool,
     denied,
@@ -31,13 +32,18 @@ struct Grant {
     Borrowing borrowing = Borrowing::none;
     Names teams;              ///< the job's teams that hold nodes, sorted
     Names closed_partitions;  ///< `unreserved` leaves out the nodes of these; sorted
+    /// Rule 14: the job gets this QOS, if any, where all of its nodes are those of
+    /// `teams_with_qos`. These are all of `teams`, unless its teams differ in their QOS.
+    std::string own_qos;
+    Names teams_with_qos;
 
     bool operator==(const Grant&) const = default;
     bool operator<(const Grant& other) const {
-        return std::tie(everywhere, always_shared, unreserved, borrowing, teams,
-                        closed_partitions) < std::tie(other.everywhere, other.always_shared,
-                                                      other.unreserved, other.borrowing,
-                                                      other.teams, other.closed_partitions);
+        const auto fields = [](const Grant& each) {
+            return std::tie(each.everywhere, each.always_shared, each.unreserved, each.borrowing,
+                            each.teams, each.closed_partitions, each.own_qos, each.teams_with_qos);
+        };
+        return fields(*this) < fields(other);
     }
 };
 
@@ -48,6 +54,7 @@ struct Decision {
     NodeAccess access = NodeAccess::shared;  ///< the loosest sharing that the job may have
     bool overflows_by_partition = false;  ///< only `overflow_partitions` gives it unreserved nodes
     bool only_borrows = false;  ///< its teams have only loans, so it stays in the shared pool too
+    std::string named_qos;      ///< under Rule::names_own_qos
 
     /// Its teams have nodes, but have lent them all. It then waits for them, and does not get the
     /// unreserved nodes instead.
@@ -61,7 +68,10 @@ Decision decide(const Snapshot& snapshot, const Request& request, Time now);
 /// The same for a job that is neither exempt, a scavenger nor in `overflow_partitions`, and is in
 /// these teams, sorted.
 Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now);
-/// Why the rules leave a job alone, if they do. Needs no reservations.
+/// The QOS for own nodes that the job asks for by name; empty if it asks for none.
+std::string own_qos_named(const Snapshot& snapshot, const Request& request);
+/// Why the rules leave a job alone, if they do, and it names no QOS for own nodes. Needs no
+/// reservations.
 std::optional<Rule> exemption(const Policy& policy, const Request& request);
 
 bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now);
@@ -72,7 +82,7 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, const NodeSet& n
 /// Those of Snapshot::nodes().
 NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now);
 
-/// Those of the nodes that Slurm has given a job that it may not use.
+/// Those of the nodes that Slurm has given a job that it may not use with the QOS that it has.
 NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
                         Time now);
 

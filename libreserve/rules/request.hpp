@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -25,6 +26,18 @@ struct Request {
     Sharing sharing = Sharing::anyone;
     bool is_new = false;              ///< Slurm lets us tighten the sharing only at submit time
     bool in_our_reservation = false;  ///< as it is queued; naming one is not enough
+    /// Rule 14 concerns only a job that has named no QOS. Its `qos` is then its default one, even
+    /// while it has `given_qos` in its place. Both of these are empty for any other job.
+    std::string given_qos;
+    Names may_be_given;  ///< those of its teams' QOS for own nodes that Slurm would run it under
+
+    /// With the QOS that it really has, as if it had named that.
+    Request as_it_is() const {
+        Request request = *this;
+        if (!given_qos.empty()) request.qos = {std::exchange(request.given_qos, "")};
+        request.may_be_given.clear();
+        return request;
+    }
 };
 
 }  // namespace reserve::inline rules

@@ -19,6 +19,15 @@ bool goes_back_to_lender(const Booking& loan, const std::vector<Booking>& of_the
 
 }  // namespace
 
+Names own_qos_names(const Policy& policy, const State& state) {
+    Names names{policy.own_qos};
+    for (const auto& entry : state.teams) {
+        if (const auto& qos = entry.second.own_qos) names.push_back(*qos);
+    }
+    std::erase(names, "");
+    return sorted_unique(std::move(names));
+}
+
 void Snapshot::Times::add(const Booking& booking) {
     if (booking.schedule) {
         schedules.insert(booking.schedule);
@@ -44,6 +53,7 @@ Snapshot::Snapshot(Policy policy, State state, NodeSet cluster_nodes, bool accou
       cluster_nodes_(std::move(cluster_nodes)),
       nodes_(cluster_nodes_ - state_.retired_nodes()),
       accounting_(accounting),
+      own_qos_(accounting ? own_qos_names(policy_, state_) : Names{}),
       partitions_(std::move(partitions)) {
     index_bookings();
     index_members();

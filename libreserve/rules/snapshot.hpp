@@ -11,6 +11,9 @@
 
 namespace reserve::inline rules {
 
+/// The QOS for own nodes that the policy or any team names. Sorted.
+Names own_qos_names(const Policy& policy, const State& state);
+
 /// The policy, the reservations and the cluster's nodes, indexed for deciding. Immutable, and valid
 /// for any moment.
 class Snapshot {
@@ -48,6 +51,13 @@ public:
     /// Those of nodes() that are always shared, or that one of the teams holds at any time.
     NodeSet nodes_open_to(const Names& teams) const;
 
+    bool overflows(std::string_view team) const { return state_.team(team).overflows(policy_); }
+    /// Empty if the team has none.
+    const std::string& own_qos_of(std::string_view team) const {
+        return state_.team(team).own_qos_under(policy_);
+    }
+    /// See own_qos_names. None without accounting, where Slurm has no QOS.
+    const Names& own_qos() const { return own_qos_; }
     NodeAccess access_of(std::string_view team) const;
     bool single_user_team_lends(Time moment) const;
 
@@ -88,6 +98,7 @@ private:
     State state_;
     NodeSet cluster_nodes_, nodes_;
     bool accounting_;
+    Names own_qos_;
     Layout::NodesByName partitions_;
     std::unordered_map<std::string, TeamBookings> by_team_;
     Times single_user_lent_during_;

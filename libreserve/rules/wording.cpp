@@ -42,6 +42,10 @@ std::string describe_holders(const Snapshot& snapshot, const NodeSet& nodes, Tim
 std::string describe_allowance(const Snapshot& snapshot, const Identity& identity,
                                const Decision& decision, const NodeSet& allowed, Time now) {
     const auto subject = subject_of(snapshot, identity, decision.grant);
+    if (decision.rule == Rule::names_own_qos) {
+        return fmt::format("QOS {} is only for a team's own nodes, so with it {} may use {}",
+                           decision.named_qos, subject, allowed.empty() ? "none" : allowed.brief());
+    }
     if (decision.verdict == Verdict::reject) {
         return subject + " holds no nodes, and this cluster runs only jobs of teams that do";
     }
@@ -59,7 +63,7 @@ std::string describe_allowance(const Snapshot& snapshot, const Identity& identit
 
 std::string describe_misplacement(const Snapshot& snapshot, const Request& request,
                                   const NodeSet& forbidden, Time now) {
-    const Decision decision = decide(snapshot, request, now);
+    const Decision decision = decide(snapshot, request.as_it_is(), now);
     return describe_holders(snapshot, forbidden, now) + "; " +
            describe_allowance(snapshot, request.identity, decision,
                               permitted(snapshot, decision.grant, now), now);

@@ -258,22 +258,47 @@ Names Site::teams_of(const Job& job, const Snapshot& snapshot) const {
 }
 
 Request Site::request_of(const Job& job, const Snapshot& snapshot) const {
-    return steering::make_request(
-        snapshot,
-        {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
-        *this);
+    return steering::make_request(snapshot,
+                                  {job.uid, job.account, job.needs.partitions, job.qos,
+                                   job.reservations, job.sharing, job.gave_no_qos},
+                                  *this);
 }
 
-/// Slurm has filled in a job's QOS by the time that we can see it.
+const QosTable& Site::qos_table() const {
+    if (!qos_table_)
+        qos_table_.emplace(view_.qos(), view_.partitions(), controller().enforces_limits);
+    return *qos_table_;
+}
+
 steering::OwnerLookup::Association Site::association(uid_t uid, const std::string& account,
                                                      const std::string& partition,
-                                                     bool /*with_qos*/) const {
-    Names chain = accounts().chain(uid, account, partition);
-    if (chain.empty() && cache_.is_first_miss(uid, account)) {
+                                                     bool with_qos) const {
+    const Accounts::Association* found = accounts().find(uid, account, partition);
+    if (found == nullptr && cache_.is_first_miss(uid, account)) {
         renew_accounts();
-        chain = accounts().chain(uid, account, partition);
+        found = accounts().find(uid, account, partition);
     }
-    return {std::move(chain)};
+    if (found == nullptr) return {};
+    Association association{accounts().with_ancestors(found->account)};
+    if (with_qos && controller_answers()) association.default_qos = {qos_table().default_of(found)};
+    return association;
+}
+
+bool Site::can_replace(const std::string& usual, const std::string& qos,
+                       const Names& partitions) const {
+    return controller_answers() && qos_table().can_replace(usual, qos, partitions);
+}
+
+bool Site::was_given(const std::string& qos) const {
+    if (!given_qos_) {
+        given_qos_.emplace();
+        try {
+            given_qos_ = kept_store(store::Connection::Use::read)->given_qos();
+        } catch (const Error&) {
+            return false;  // backing out, and a user's `why`, must work without the database
+        }
+    }
+    return contains(*given_qos_, qos);
 }
 
 Identity Site::unix_user(uid_t uid, bool with_groups) const {

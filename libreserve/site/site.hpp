@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "cluster/qos_table.hpp"
 #include "config/slurm_conf.hpp"
 #include "rules/decide.hpp"
 #include "site/cluster_view.hpp"
@@ -79,6 +80,8 @@ public:
     Error not_an_administrator() const;
 
     const Accounts& accounts() const;
+    /// As the view had them when this was first called.
+    const QosTable& qos_table() const;
     /// The watcher's accounts may be a minute old, so it calls this before it acts on them.
     void renew_accounts() const;
     /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.
@@ -107,6 +110,9 @@ private:
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) const override;
     Identity unix_user(uid_t uid, bool with_groups) const override;
+    bool can_replace(const std::string& usual, const std::string& qos,
+                     const Names& partitions) const override;
+    bool was_given(const std::string& qos) const override;
 
     void update_job(JobId id, const JobUpdate& update) override;
     void requeue(const Job& job, bool hold) override;
@@ -134,6 +140,8 @@ private:
     mutable std::optional<Error> no_answer_;
     mutable std::optional<Accounts> other_accounts_;  ///< in place of the view's
     mutable std::optional<Layout::NodesByName> partitions_;
+    mutable std::optional<QosTable> qos_table_;
+    mutable std::optional<Names> given_qos_;
     mutable config::UserCache users_{machine_.users};
     mutable std::shared_ptr<store::Store> store_;
     mutable std::shared_ptr<const State> state_, state_of_snapshot_;

@@ -96,7 +96,10 @@ Limits Viewer::visible_part_of(Limits limits) const {
 }
 
 Team Viewer::visible_part_of(const std::string& name, const Team& team) const {
-    return knows(name) ? team : Team{.overflow = team.overflow, .node_access = team.node_access};
+    return knows(name) ? team
+                       : Team{.overflow = team.overflow,
+                              .node_access = team.node_access,
+                              .own_qos = team.own_qos};
 }
 
 State Viewer::visible_part_of(const State& state) const {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <slurm/slurmdb.h>
+
 #include <algorithm>
 
+#include "cluster/time_limits.hpp"
 #include "model/inventory.hpp"
 #include "rules/request.hpp"
 #include "slurm/versions.hpp"
@@ -26,6 +29,23 @@ inline Time seconds_of(std::uint32_t minutes) {
 template <class SlurmJob>
 bool has_our_time_limit(const SlurmJob& job) {
     return count_or(job.time_min, 0) != 0 && job.time_min == job.time_limit;
+}
+
+/// See Job::gave_no_qos.
+template <class SlurmJob>
+bool gave_no_qos(const SlurmJob& job) {
+    return (job.bitflags & USE_DEFAULT_QOS) != 0;
+}
+
+/// Of a QOS or an association.
+template <class Record>
+Time max_wall_of(const Record& record) {
+    return record.max_wall_pj < NO_VAL ? seconds_of(record.max_wall_pj) : forever;
+}
+
+inline QosTimes times_of(const slurmdb_qos_rec_t& qos) {
+    return {max_wall_of(qos), (qos.flags & QOS_FLAG_PART_TIME_LIMIT) != 0,
+            (qos.flags & QOS_FLAG_OVER_PART_QOS) != 0};
 }
 
 /// All but the job's numbers of nodes and CPUs, whose fields differ.

@@ -218,6 +218,11 @@ inline bool counts_memory(const slurm_conf_t& conf) {
 #endif
 }
 
+inline bool enforces_qos(const slurm_conf_t& conf) {
+    constexpr std::uint16_t enforce_qos = 8;  // which is not in the public headers
+    return (conf.accounting_storage_enforce & enforce_qos) != 0;
+}
+
 inline bool enforces_limits(const slurm_conf_t& conf) {
     constexpr std::uint16_t enforce_limits = 2;  // which is not in the public headers
     return (conf.accounting_storage_enforce & enforce_limits) != 0;

@@ -71,6 +71,13 @@ std::optional<LimitCheck::Verdict> LimitCheck::limit_on(const QueueIndex::Entry&
     return verdict;
 }
 
+bool LimitCheck::would_be_at_a_limit(Job job, const std::string& qos) {
+    const Limits* limits = room_.limits_of(job);
+    job.qos = {qos};
+    return limits != nullptr &&
+           reached_limit(job, site_.name_of(job.uid), *limits, preemption_.partitions());
+}
+
 LimitCheck::Licences LimitCheck::licences_for(const Job& job) {
     Licences found = Licences::enough;
     for (const auto& [name, count] : licences_in(job.licences)) {

@@ -27,6 +27,8 @@ public:
 
     /// Nothing if no limit seems to hold.
     std::optional<Verdict> limit_on(const QueueIndex::Entry& entry);
+    /// The same if the job had that QOS, as far as can be counted.
+    bool would_be_at_a_limit(Job job, const std::string& qos);
 
     enum class Licences {
         enough,

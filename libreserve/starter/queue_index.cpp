@@ -128,8 +128,8 @@ void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preempti
         const std::string kind = fmt::format("{} {} {} {} {} {}", join(job.needs.partitions),
                                              join(job.qos), join(job.reservations), job.licences,
                                              static_cast<int>(reason), job.leader != 0);
-        Line*& line = by_request[fmt::format("{} {} {} {}", kind, job.uid, job.account,
-                                             static_cast<int>(job.sharing))];
+        Line*& line = by_request[fmt::format("{} {} {} {} {}", kind, job.uid, job.account,
+                                             static_cast<int>(job.sharing), job.gave_no_qos)];
         if (line == nullptr) {
             const Decision decision = reviewer.decision(job);
             const bool scavenges = decision.rule == Rule::scavenger;

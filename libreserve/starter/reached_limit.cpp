@@ -1,7 +1,6 @@
 #include "starter/reached_limit.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace reserve::starter {
 namespace {
@@ -47,47 +46,21 @@ bool is_reached(const Job& job, const Limit& limit) {
     return need > 0 && need + (adds_up ? limit.used.at(whose) : 0) > limit.value;
 }
 
-/// Of the limits of one kind, Slurm heeds only the first QOS's that has one, else the
-/// associations'.
-std::optional<ReachedLimit> reached_under(const Job& job, const std::string& user,
-                                          const Limits& limits, const Partition& partition,
-                                          const std::string& own_qos) {
-    std::set<std::pair<std::string, std::string>> settled;  // settings and resources
-    bool is_scaled = false;
-    for (const auto& qos : limits.qos_in_order(own_qos, lower(partition.qos))) {
-        is_scaled |= limits.qos.at(qos).scales_associations;
-        for (const Limit& limit : limits.qos.at(qos).limits) {
-            if (settled.emplace(limit.setting, limit.resource).second && is_reached(job, limit)) {
-                return ReachedLimit{describe_qos(qos, own_qos, partition.name), "", limit};
-            }
-            if (limit.setting.starts_with("MaxJobsPer")) settled.emplace("MaxJobs", "");
-        }
-    }
-    for (const auto* association : limits.chain(user, job.account, partition.name)) {
-        if (association == nullptr) continue;
-        for (const Limit& limit : association->limits) {
-            const bool counts = (!association->user.empty() || limit.setting.starts_with("Grp")) &&
-                                !settled.contains({limit.setting, limit.resource}) &&
-                                (!is_scaled || limit.resource.empty());
-            if (counts && is_reached(job, limit))
-                return ReachedLimit{"account " + association->account, association->user, limit};
-        }
-    }
-    return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<ReachedLimit> reached_limit(const Job& job, const std::string& user,
-                                          const Limits& limits,
-                                          const std::vector<Partition>& partitions) {
-    std::optional<ReachedLimit> reached;
+std::optional<OwnedLimit> reached_limit(const Job& job, const std::string& user,
+                                        const Limits& limits,
+                                        const std::vector<Partition>& partitions) {
+    std::optional<OwnedLimit> reached;
     for (const auto& name : job.needs.partitions) {
         const auto partition = std::ranges::find(partitions, name, &Partition::name);
         if (partition == partitions.end()) return std::nullopt;
         for (const auto& qos : job.qos) {
-            reached = reached_under(job, user, limits, *partition, qos);
-            if (!reached) return std::nullopt;
+            const auto all = limits.in_force(user, job.account, qos, name, partition->qos);
+            const auto found = std::ranges::find_if(
+                all, [&](const OwnedLimit& each) { return is_reached(job, each.limit); });
+            if (found == all.end()) return std::nullopt;
+            reached = *found;
         }
     }
     return reached;

@@ -4,17 +4,11 @@
 
 namespace reserve::starter {
 
-struct ReachedLimit {
-    std::string owner;  ///< "QOS small of partition gpu", "account vision"
-    std::string user;   ///< if it is of a user's own association
-    Limit limit;
-};
-
 /// A limit that the job would exceed if it started now, whichever partition and QOS it took. Slurm
 /// says so only of a job that its scheduler gets to, and forgets it at any update of the job.
 /// Limits on minutes of use, and those that PrivateData hides, are taken not to be reached.
-std::optional<ReachedLimit> reached_limit(const Job& job, const std::string& user,
-                                          const Limits& limits,
-                                          const std::vector<Partition>& partitions);
+std::optional<OwnedLimit> reached_limit(const Job& job, const std::string& user,
+                                        const Limits& limits,
+                                        const std::vector<Partition>& partitions);
 
 }  // namespace reserve::starter

@@ -20,9 +20,11 @@ const NodeSet& RoomFinder::open_to(const QueueIndex::Line& line) {
 
 NodeSet RoomFinder::suitable_for(const Queued& queued) {
     const auto suitable_to = [&](const fit::Demand& demand) {
-        return fit::suitable_nodes(demand, view_.room.nodes().resources,
-                                   open_to(*queued.entry.line), Capacity::in_service,
-                                   queue::stay_of(queued.job, view_.reviewer.now()));
+        NodeSet nodes = fit::suitable_nodes(demand, view_.room.nodes().resources,
+                                            open_to(*queued.entry.line), Capacity::in_service,
+                                            queue::stay_of(queued.job, view_.reviewer.now()));
+        if (!queued.may_use_own) return nodes - own_nodes(queued);
+        return queued.may_use_others ? nodes : nodes & own_nodes(queued);
     };
     const fit::Demand& demand = demand_of(queued.job);
     if (demand.required.empty()) return suitable_to(demand);
@@ -47,7 +49,8 @@ std::vector<std::pair<NodeScope, NodeSet>> RoomFinder::choices_of(const Queued& 
             choices.emplace_back(NodeScope::own_nodes, own | soon);
     }
     choices.emplace_back(NodeScope::usual, all - own);
-    if (all != own) choices.emplace_back(NodeScope::all_nodes, std::move(all));
+    if (all != own && queued.may_use_own)
+        choices.emplace_back(NodeScope::all_nodes, std::move(all));
     return choices;
 }
 
@@ -92,7 +95,8 @@ void RoomFinder::take(const Found& found) {
 bool RoomFinder::keep_for(const Queued& queued) {
     NodeSet wanted = suitable_for(queued);
     const fit::Demand& demand = demand_of(queued.job);
-    const NodeSet& allowed = queued.review.allowed_nodes->allowed;
+    const NodeSet& allowed =
+        queued.may_use_others ? queued.review.allowed_nodes->allowed : own_nodes(queued);
     // Slurm keeps only the nodes that a job names, unless its -N asks for more. It then passes over
     // a later job that could not run without them.
     const bool names_enough = std::cmp_greater_equal(demand.required.size(), demand.needs.nodes);

@@ -12,6 +12,8 @@ public:
         const QueueIndex::Entry& entry;
         const Job& job;
         queue::Review review;
+        /// For a job that changes_qos, and is at a limit under only one of the two.
+        bool may_use_own = true, may_use_others = true;
     };
 
     struct Found {

@@ -149,8 +149,38 @@ private:
     /// Returns the node scope that the job should wait with, if it does not start now.
     NodeScope consider(const Queued& queued) {
         if (was_found_unfit(queued)) return try_unfit(queued);
-        if (const auto limit = limits_.limit_on(queued.entry)) return try_limited(queued, *limit);
-        return start_or_wait(queued);
+        const auto limit = limits_.limit_on(queued.entry);
+        if (steering::changes_qos(queued.review.decision.grant))
+            return consider_both_qos(queued, limit);
+        return limit ? try_limited(queued, *limit) : start_or_wait(queued);
+    }
+
+    /// The job has one QOS on its own nodes and another elsewhere, each with its own limits.
+    /// `limit` is under the one that it has now.
+    NodeScope consider_both_qos(const Queued& queued,
+                                const std::optional<LimitCheck::Verdict>& limit) {
+        const queue::Review& review = queued.review;
+        const bool has_own_qos = !review.given_qos.empty();
+        const std::string& other_qos =
+            has_own_qos ? review.usual_qos : review.decision.grant.own_qos;
+        Queued as_it_is = queued, with_other_qos = queued;
+        as_it_is.may_use_own = with_other_qos.may_use_others = has_own_qos;
+        as_it_is.may_use_others = with_other_qos.may_use_own = !has_own_qos;
+        const bool other_will_do = !reviewer_.is_too_long_for(queued.job, other_qos) &&
+                                   !limits_.would_be_at_a_limit(queued.job, other_qos);
+        // A job that spans both kinds of node has its usual QOS.
+        if (!limit)
+            return start_or_wait(other_will_do ||
+                                         (!has_own_qos && !scopes_.could_run_on_own_nodes(queued))
+                                     ? queued
+                                     : as_it_is);
+        if (other_will_do) {
+            if (finder_.find(with_other_qos, tasks_of(queued.job).front()))
+                return start_or_wait(with_other_qos);
+            finder_.keep_for(with_other_qos);
+        }
+        try_limited(as_it_is, *limit);
+        return NodeScope::usual;
     }
 
     /// A job at a limit holds nobody up, unless Slurm is set to stop at it.
@@ -364,6 +394,19 @@ QueueLook::QueueLook(const Site& site, queue::QueueReviewer& reviewer, const Sta
 
 std::string unfit_for_own_nodes(const Job& job) {
     return fmt::format("unfit-{}", job.array.id != 0 ? job.array.id : job.id);
+}
+
+std::string unfit_for_other_nodes(const Job& job) {
+    return unfit_for_own_nodes(job) + "/others";
+}
+
+bool is_found_unfit(queue::QueueReviewer& reviewer, const Job& job) {
+    return job.reason == "BadConstraints" &&
+           (job.reservations.empty() ||
+            reviewer.steering()
+                .behind_barriers(queue::stay_of(job, reviewer.now()),
+                                 reviewer.nodes_under_its_qos(job)->allowed)
+                .empty());
 }
 
 std::string unfit_under(const Job& job, NodeScope scope) {

@@ -202,8 +202,12 @@ private:
             memory_.back_off(key, 0, Backoff::Kind::passed_over, now_);
         }
         if (job.stage == Job::Stage::queued) {
-            end.update.exclude =
-                steering::resteer_request(reviewer_.review(job).about_to_lose, scope);
+            const queue::Review review = reviewer_.review(job);
+            // The plugin would offer a job that needs both kinds of node only one.
+            if (steering::changes_qos(review.decision.grant) &&
+                review.scope == NodeScope::all_nodes)
+                scope = review.scope;
+            end.update.exclude = steering::resteer_request(review.about_to_lose, scope);
             end.is_overdue = now_ - boost.since > longest_boost && !controller_.basic_priority;
         }
         plan_.boosts_to_end.push_back(std::move(end));
@@ -330,8 +334,12 @@ private:
             memory_.last_scopes.erase(runnable.job->id);
         for (const auto& [job, review, wanted] : runnable_jobs_.wrong_scopes) {
             constexpr Time day = 24 * 3600;
+            const Backoff for_a_day{.since = now_, .until = now_ + day};
             if (job->reason == "BadConstraints" && review.scope == NodeScope::own_nodes)
-                state_.backoffs[unfit_for_own_nodes(*job)] = {.since = now_, .until = now_ + day};
+                state_.backoffs[unfit_for_own_nodes(*job)] = for_a_day;
+            if (steering::changes_qos(review.decision.grant) && review.scope == NodeScope::usual &&
+                is_found_unfit(reviewer_, *job))
+                state_.backoffs[unfit_for_other_nodes(*job)] = for_a_day;
             const auto last = memory_.last_scopes.find(job->id);
             if (memory_.attempts.contains(start_name(*job)) ||
                 (last != memory_.last_scopes.end() && last->second.first == wanted)) {

@@ -6,6 +6,7 @@
 #include "cluster/scheduler_settings.hpp"
 #include "queue/early_exclude.hpp"
 #include "starter/boosts.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve::starter {
 namespace {
@@ -121,6 +122,13 @@ void Starter::carry_out(const StartPlan& plan, Time now) {
     }
 }
 
+bool Starter::changes_qos(const Job& job, const JobUpdate& update) {
+    queue::QueueReviewer& reviewer = kept_.reviewer();
+    const auto request = steering::parse_resteer_request(update.exclude.value_or(""));
+    if (!request || !request->scope || reviewer.snapshot().own_qos().empty()) return false;
+    return reviewer.constraints(job, *request->scope)->own_qos != reviewer.review(job).given_qos;
+}
+
 /// False if Slurm refuses, mostly because the job has just started or ended, or if its list has to
 /// be left to a write that is going on.
 bool Starter::update(const Job& job, const JobUpdate& update, Time now) {
@@ -128,9 +136,12 @@ bool Starter::update(const Job& job, const JobUpdate& update, Time now) {
     std::optional<queue::EarlyExcludedJobs> excluded_early;
     if (update.exclude && excluded_early.emplace(site).contains(job.id)) return false;
     // The update will clear the job's reason. If an earlier one did, the limit is noted already.
-    if (job.stage == Job::Stage::queued &&
-        reason_to_act_on(job, now, memory_.state) == queue::PendingReason::limit)
+    if (changes_qos(job, update)) {
+        memory_.state.limits.erase(job.id);  // the other QOS has other limits
+    } else if (job.stage == Job::Stage::queued &&
+               reason_to_act_on(job, now, memory_.state) == queue::PendingReason::limit) {
         memory_.state.limits.try_emplace(job.id, job.reason);
+    }
     follower_.note_own_update(job.id);
     try {
         site.change().update_job(update.task ? job.array.id : job.id, update);

@@ -39,6 +39,7 @@ public:
 
 private:
     void carry_out(const StartPlan& plan, Time now);
+    bool changes_qos(const Job& job, const JobUpdate& update);
     bool update(const Job& job, const JobUpdate& update, Time now);
     void save();
 

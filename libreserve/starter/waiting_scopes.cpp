@@ -12,6 +12,8 @@ bool WaitingScopes::note(const Queued& queued, NodeScope wanted) {
         job.cleaning_up || queue::can_never_start(job)) {
         return false;
     }
+    if (steering::changes_qos(queued.review.decision.grant))
+        wanted = scope_by_its_qos(queued, wanted == NodeScope::own_nodes);
     const bool is_wrong =
         (queued.entry.line->overflows && queue::seems_delayed_by_us(job, view_.reviewer.now())) ||
         (wanted != queued.review.scope &&
@@ -34,6 +36,22 @@ void WaitingScopes::check_all_but(const std::unordered_set<JobId>& visited) {
         if (!note(queued, tries_own ? NodeScope::own_nodes : NodeScope::usual))
             result_.right_scopes.push_back(id);
     }
+}
+
+NodeScope WaitingScopes::scope_by_its_qos(const Queued& queued, bool prefers_own) {
+    const Job& job = queued.job;
+    const auto is_unfit = [&](NodeScope scope, const std::string& key) {
+        return state_.backoffs.contains(key) ||
+               (queued.review.scope == scope && is_found_unfit(view_.reviewer, job));
+    };
+    const steering::NodeChoice choice{prefers_own,
+                                      !is_unfit(NodeScope::own_nodes, unfit_for_own_nodes(job)),
+                                      !is_unfit(NodeScope::usual, unfit_for_other_nodes(job))};
+    const auto [entry, is_new] =
+        scopes_by_qos_.try_emplace({queued.entry.shape(), job.time_limit.value_or(0),
+                                    choice.prefers_own, choice.may_use_own, choice.may_use_others});
+    if (is_new) entry->second = view_.reviewer.scope_to_wait_in(job, queued.review, choice);
+    return entry->second;
 }
 
 bool WaitingScopes::could_run_on_own_nodes(const Queued& queued) {

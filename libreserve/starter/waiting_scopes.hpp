@@ -24,11 +24,15 @@ public:
     bool could_run_on_own_nodes(const Queued& queued);
 
 private:
+    /// For a job that changes_qos.
+    steering::NodeScope scope_by_its_qos(const Queued& queued, bool prefers_own);
+
     const QueueView& view_;
     const StarterState& state_;
     RoomFinder& finder_;
     RunnableJobs& result_;
     std::unordered_map<std::size_t, bool> fits_own_nodes_;  ///< by shape
+    std::map<std::tuple<std::size_t, Time, bool, bool, bool>, steering::NodeScope> scopes_by_qos_;
 };
 
 }  // namespace reserve::starter

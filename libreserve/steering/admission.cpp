@@ -6,6 +6,7 @@
 #include "rules/wording.hpp"
 #include "steering/coming_nodes.hpp"
 #include "steering/markers.hpp"
+#include "steering/own_qos.hpp"
 
 namespace reserve::steering {
 namespace {
@@ -46,7 +47,7 @@ struct JudgedJob {
           allowed_nodes(steering.place(decision.grant, now)) {}
 
     std::shared_ptr<const JobConstraints> constraints() const {
-        return by_list ? steering.constraints_by_list(decision.grant, now)
+        return by_list ? steering.constraints_by_list(decision.grant, now, scope)
                        : steering.constraints(decision.grant, request, now, scope);
     }
 
@@ -130,15 +131,19 @@ bool needs_some_of(const NodeSet& some, fit::Demand job, const Inventory& invent
     return !fit::fit(job, resources, allowed);
 }
 
-/// The barrier that leaves a new job nowhere to go. Slurm tries the job as if it began now.
+/// For a new job. Slurm tries it as if it began now.
+Window stay_of(const Submission& submission, Time now) {
+    const Time limit =
+        submission.time_limit.value_or(submission.usual_time_limit.value_or(forever));
+    return {now, limit == forever ? forever : now + limit + 1};
+}
+
+/// The barrier that leaves a new job nowhere to go.
 std::optional<Barrier> barrier_for(const JudgedJob& job, const Inventory& inventory,
                                    const Submission& submission) {
     if (job.steering.barriers().empty() || !job.request.reservations.empty()) return std::nullopt;
-    const Time limit =
-        submission.time_limit.value_or(submission.usual_time_limit.value_or(forever));
     return barrier_in_the_way(job.steering, inventory, submission.demand(),
-                              job.allowed_nodes->allowed,
-                              {job.now, limit == forever ? forever : job.now + limit + 1});
+                              job.allowed_nodes->allowed, stay_of(submission, job.now));
 }
 
 /// The partition or QOS that the edit adds and that requires a reservation, if any. Slurm would
@@ -208,22 +213,95 @@ bool fit_before(const Barrier& barrier, const Submission& job, Time now, Outcome
     return false;
 }
 
+/// A job that changes_qos is submitted for its own nodes if it fits them, so that Slurm holds it to
+/// no general limit. Returns whether the starter has to see it before Slurm starts it.
+bool choose_scope_with_own_qos(JudgedJob& job, const Inventory& inventory,
+                               const Submission& submission) {
+    const Grant& grant = job.decision.grant;
+    // Sync can give a queued job a QOS that Slurm would refuse it now.
+    const bool is_left_to_sync = !submission.can_be_submitted_with(grant.own_qos);
+    if (!changes_qos(grant)) return is_left_to_sync;
+
+    const fit::Resources resources(inventory);
+    fit::Demand demand = submission.demand();
+    const auto own = job.steering.place(own_nodes_of(grant), job.now);
+    const NodeSet draining =
+        job.steering.behind_barriers(stay_of(submission, job.now), own->allowed);
+    const bool prefers_own =
+        draining.empty() || fit::fit(demand, resources, own->allowed - draining);
+    job.scope = scope_to_wait_in(job.steering, grant, demand, resources, {prefers_own}, job.now);
+    // An srun would tell its user that the nodes which it needs are reserved.
+    if (job.scope == NodeScope::usual && !submission.batch && !prefers_own)
+        job.scope = NodeScope::all_nodes;
+    if (job.scope != NodeScope::own_nodes) return false;
+    // Slurm would reject a job that turns out not to fit its own nodes.
+    const bool is_in_doubt =
+        submission.has_unread_needs && submission.may_pause && job.steering.starter_helps();
+    if (is_left_to_sync || is_in_doubt) job.scope = NodeScope::all_nodes;
+    // Its team's earlier jobs wait among the shared pool's, and it must not pass them.
+    return grant.unreserved || job.scope == NodeScope::all_nodes;
+}
+
+/// Sets the node scope of a new job. Returns whether it is to wait for the starter.
+bool choose_scope(JudgedJob& job, const Inventory& inventory, const Submission& submission) {
+    const auto can_pause = [&] { return submission.may_pause && job.steering.starter_helps(); };
+    if (!job.decision.grant.own_qos.empty())
+        return choose_scope_with_own_qos(job, inventory, submission) && can_pause();
+    if (!job.could_run_on_own_nodes(inventory, submission.needs)) return false;
+    const bool pauses = can_pause();
+    // Only a batch job that waits for the starter can begin with a part of its nodes. An srun would
+    // tell its user that the nodes which it needs are reserved.
+    if (!pauses || !submission.batch) job.scope = NodeScope::all_nodes;
+    return pauses;
+}
+
+/// The QOS that the job is to get in its scope, unless it has that already.
+std::optional<std::string> qos_to_set(const JudgedJob& job, const std::string& given) {
+    const std::string wanted = job.constraints()->own_qos;
+    if (wanted == given) return std::nullopt;
+    return wanted.empty() ? job.request.qos.front() : wanted;
+}
+
+/// slurmctld shows a plugin only one QOS of a queued job's, so ours must not hide behind another.
+std::optional<Outcome> refusal_of_several_qos(const JudgedJob& job) {
+    if (job.decision.rule != Rule::names_own_qos || job.request.qos.size() == 1)
+        return std::nullopt;
+    return refusal(
+        fmt::format("QOS {} is for a team's own nodes, and cannot be one of several. "
+                    "A job that names no QOS gets it there",
+                    job.decision.named_qos));
+}
+
+/// Only sync changes the QOS that we have given a job. So through anyone else's edit the job has to
+/// stay off the nodes that do not go with that QOS.
+NodeSet closed_by_given_qos(const Steering& steering, const JobEdit& edit, Time now) {
+    NodeSet closed;
+    for (const Request* request : {&edit.before, &edit.after}) {
+        if (request->given_qos.empty()) continue;
+        const Request as_it_is = request->as_it_is();
+        const JudgedJob job(steering, as_it_is, now);
+        closed = closed | (steering.snapshot().nodes() - job.allowed_nodes->allowed);
+    }
+    return closed;
+}
+
 /// Admits the job by the rules at `job.now`, which is in the future if it is to wait for nodes.
 Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& submission,
                  bool begins_later) {
-    const Steering& steering = job.steering;
     if (job.decision.verdict == Verdict::reject) return refusal(job.allowance());
+    if (auto refused = refusal_of_several_qos(job)) return *refused;
 
     Outcome outcome;
     const auto sharing = tightened(job.request.sharing, job.decision.access);
     if (sharing != job.request.sharing) outcome.sharing = sharing;
-    if (job.could_run_on_own_nodes(inventory, submission.needs)) {
-        outcome.pause = submission.may_pause && steering.starter_helps();
-        // Only a batch job that waits for the starter can begin with a part of its nodes. An srun
-        // would tell its user that the nodes which it needs are reserved.
-        if (!outcome.pause || !submission.batch) job.scope = NodeScope::all_nodes;
-        // These wait anyway, and with a begin time they would gain age meanwhile.
-        if (submission.held || submission.has_dependency) outcome.pause = false;
+    // These wait anyway, and with a begin time they would gain age meanwhile.
+    outcome.pause =
+        choose_scope(job, inventory, submission) && !submission.held && !submission.has_dependency;
+    if (!job.decision.grant.own_qos.empty() || !job.request.given_qos.empty()) {
+        outcome.qos = qos_to_set(job, job.request.given_qos);
+        if (outcome.qos == job.decision.grant.own_qos &&
+            !submission.can_be_submitted_with(*outcome.qos))
+            outcome.qos = job.request.qos.front();
     }
     // --exclusive=topo keeps all other jobs off a whole block. Some of the block's nodes may pass
     // to another team while the job waits or runs, and the flag cannot be taken off then.
@@ -331,7 +409,14 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
 
     const NodeSet &was = before.allowed_nodes->allowed, &will_be = after.allowed_nodes->allowed;
     const bool moves = before.allowed_nodes != after.allowed_nodes && was != will_be;
+    if (auto refused = edit.sets_qos ? refusal_of_several_qos(after) : std::nullopt)
+        return *refused;
+    const bool takes_own_qos =
+        !edit.after.given_qos.empty() && edit.after.given_qos != edit.before.given_qos;
     if (!edit.by_operator) {
+        const Request as_it_will_be = edit.after.as_it_is();
+        if (takes_own_qos && decide(snapshot, as_it_will_be, now).verdict == Verdict::reject)
+            return refusal(JudgedJob(steering, as_it_will_be, now).allowance());
         if (moves && after.decision.verdict == Verdict::reject) return refusal(after.allowance());
         const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was) &&
                              !differ_only_by_partition(before, after);
@@ -349,17 +434,21 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
         method.edit_changes_reachable_nodes(changes_partitions, edit.sets_reservation) ||
         (changes_partitions && moves);
     // A running job takes no list at all, so leave the list out where the edit does not need one.
-    if (!edit.new_list && !changes_reach && (!moves || will_be.includes(was))) return {};
+    if (!edit.new_list && !changes_reach && !takes_own_qos && (!moves || will_be.includes(was)))
+        return {};
 
     const auto resteer = edit.new_list ? parse_resteer_request(*edit.new_list) : ResteerRequest{};
     const bool from_sync = edit.by_operator && edit.new_list && resteer;
     // A user who could choose the scope could jump the shared pool's queue.
-    if (from_sync) after.scope = resteer->scope.value_or(NodeScope::usual);
+    if (changes_qos(after.decision.grant) && edit.after.given_qos == after.decision.grant.own_qos)
+        after.scope = NodeScope::own_nodes;
+    if (from_sync) after.scope = resteer->scope.value_or(after.scope);
     const auto constraints = after.constraints();
     const bool changes_reservation = constraints->reservation != edit.our_reservation;
     NodeSet more = resteer ? resteer->also_exclude : NodeSet{};
     if (moves || changes_reach || (changes_reservation && !from_sync))
         more = more | (snapshot.nodes() - safe_either_way(before, after));
+    if (!from_sync) more = more | closed_by_given_qos(steering, edit, now);
 
     const std::string own = resteer ? own_list_to_keep(snapshot, edit)
                                     : excluded_by_user(snapshot, *edit.new_list).str();
@@ -371,6 +460,7 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const bool stays_marked = method.jobs_follow_their_team() || own_part(own, edit.note) != own;
     Outcome outcome{.list = ExcludeList{own, ours}.str(stays_marked)};
     if (changes_reservation || edit.sets_reservation) outcome.reservation = after.reservations();
+    if (from_sync) outcome.qos = qos_to_set(after, edit.after.given_qos);
     outcome.end_pause = from_sync && resteer->scope;
     return outcome;
 } catch (const Error& error) {

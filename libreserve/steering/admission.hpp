@@ -25,6 +25,10 @@ struct Submission {
     /// What Slurm will give a job with no --time, where that is known and a barrier may matter.
     std::optional<Time> usual_time_limit;
     bool begins_later = false;
+    /// Whether it asks for something that `needs` lacks, so that it may not fit where it seems to.
+    bool has_unread_needs = false;
+    /// Whether Slurm would take a new job of this user's under that QOS for own nodes.
+    std::function<bool(const std::string&)> can_be_submitted_with = [](auto&) { return true; };
 
     /// Reads its host lists, which takes time, so it is called only where the answer matters.
     fit::Demand demand() const;
@@ -61,6 +65,7 @@ struct Outcome {
     /// sync steers it as it is, and gives it its own begin time back.
     std::optional<Time> awaits_nodes_at;
     std::optional<TimeLimit> time_limit;  ///< for a new job that gave no --time
+    std::optional<std::string> qos;
 
     bool operator==(const Outcome&) const = default;
 };

@@ -25,13 +25,24 @@ Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup
                     .sharing = job.sharing,
                     .in_our_reservation = !reservations.ours.empty()};
     OwnerLookup::Association association;
+    bool leaves_qos_to_us = false;
     if (snapshot.accounting()) {  // without it Slurm ignores --qos
         const Policy& policy = snapshot.policy();
-        const bool needs_default_qos =
-            job.qos.empty() && (!policy.scavenge.qos.empty() || puts_jobs_in_reservations(policy));
-        association = real_association(job, needs_default_qos, owner);
-        request.qos = std::move(needs_default_qos ? association.default_qos : job.qos);
+        request.qos = std::move(job.qos);
         for (auto& qos : request.qos) qos = lower(qos);
+        const bool may_have_ours = job.gave_no_qos && request.qos.size() == 1 &&
+                                   (contains(snapshot.own_qos(), request.qos.front()) ||
+                                    owner.was_given(request.qos.front()));
+        const bool may_get_ours = job.gave_no_qos && !snapshot.own_qos().empty();
+        const bool needs_default_qos = may_have_ours || may_get_ours ||
+                                       (request.qos.empty() && (!policy.scavenge.qos.empty() ||
+                                                                puts_jobs_in_reservations(policy)));
+        association = real_association(job, needs_default_qos, owner);
+        Names usual = association.default_qos.empty() ? Names{"normal"} : association.default_qos;
+        if (may_have_ours && request.qos != usual) request.given_qos = request.qos.front();
+        if (may_have_ours || (needs_default_qos && request.qos.empty())) request.qos = usual;
+        // Any other QOS has been chosen since, by an edit or by another plugin.
+        leaves_qos_to_us = may_get_ours && request.qos == usual;
     }
     request.identity = association.user.empty() || snapshot.uses_groups()
                            ? owner.unix_user(job.uid, snapshot.uses_groups())
@@ -39,6 +50,11 @@ Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup
     request.identity.accounts = std::move(association.accounts);
     request.identity.named_account = std::move(job.account);
     request.partitions = std::move(job.partitions);
+    for (const auto& team : leaves_qos_to_us ? snapshot.teams_of(request.identity) : Names{}) {
+        const std::string& qos = snapshot.own_qos_of(team);
+        if (!qos.empty() && owner.can_replace(request.qos.front(), qos, request.partitions))
+            request.may_be_given.push_back(qos);
+    }
     return request;
 }
 

@@ -12,6 +12,7 @@ struct JobChoices {
     std::string account;
     Names partitions, qos, reservations;
     Sharing sharing = Sharing::anyone;
+    bool gave_no_qos = false;  ///< when it was submitted
 };
 
 /// Who a job's owner is. The plugin answers from slurmctld's memory, and everything else by RPC.
@@ -29,6 +30,11 @@ public:
                                     const std::string& partition, bool with_qos) const = 0;
     /// The name, and the groups if they are wanted.
     virtual Identity unix_user(uid_t uid, bool with_groups) const = 0;
+    /// Whether Slurm has `qos`, and would run a job under it wherever `usual` could have gone.
+    virtual bool can_replace(const std::string& usual, const std::string& qos,
+                             const Names& partitions) const = 0;
+    /// Whether that was a QOS for own nodes until lately. Only sync has to know.
+    virtual bool was_given(const std::string& /*qos*/) const { return false; }
 };
 
 /// The one place where a job becomes a Request, so that the plugin, sync, the gate and `why` all

@@ -39,7 +39,8 @@ constexpr std::string_view
     added_time_limit  = "SPANK_RESERVE_ADDED_TIME=1",       // its time limit is ours
     asked_list        = "SPANK_RESERVE_ASKED_LIST=",        // +LIST, or nothing if none was given
     sets_no_nice      = "SPANK_RESERVE_ASKED_NO_NICE=",     // the nice value in it is the plugin's
-    asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION="; // likewise
+    asked_reservation = "SPANK_RESERVE_ASKED_RESERVATION=", // as asked_list
+    asked_qos         = "SPANK_RESERVE_ASKED_QOS=";         // likewise
 // clang-format on
 }  // namespace marker
 

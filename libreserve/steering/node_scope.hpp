@@ -8,19 +8,41 @@ namespace reserve::steering {
 
 /// Which of the nodes that a queued job may use Slurm is to consider.
 enum class NodeScope {
-    usual,
+    usual,         ///< where it waits; never its own nodes, if it changes_qos
     own_nodes,     ///< only those that its teams hold
     all_nodes,     ///< held and unreserved ones together, where the usual scope keeps them apart
     unheld_nodes,  ///< only those that no team holds, and ranked with the jobs in reservations
 };
 
-/// Whether rule 9 applies: the job may use unreserved nodes, but is to try its teams' own first.
+/// Whether the job may use other nodes, but is to try its teams' own first: rules 9 and 14.
 inline bool overflows(const Grant& grant) {
+    if (!grant.own_qos.empty())
+        return grant.unreserved || grant.always_shared || grant.teams != grant.teams_with_qos;
     return !grant.teams.empty() && grant.unreserved && grant.borrowing == Borrowing::none;
 }
 
+/// Whether the job's QOS depends on where it starts. Slurm must then be offered either its own
+/// nodes, with their QOS, or the others, with its usual one.
+inline bool changes_qos(const Grant& grant) {
+    return !grant.own_qos.empty() && overflows(grant);
+}
+
 inline Grant own_nodes_of(const Grant& grant) {
-    return {.teams = grant.teams};
+    if (grant.own_qos.empty()) return {.teams = grant.teams};
+    return {.teams = grant.teams_with_qos,
+            .own_qos = grant.own_qos,
+            .teams_with_qos = grant.teams_with_qos};
+}
+
+/// The part of the grant that a job is offered in that scope.
+inline Grant narrowed(Grant grant, NodeScope scope) {
+    if (scope == NodeScope::own_nodes && overflows(grant)) return own_nodes_of(grant);
+    if (scope == NodeScope::all_nodes || !changes_qos(grant)) return grant;
+    std::erase_if(grant.teams,
+                  [&](const auto& team) { return contains(grant.teams_with_qos, team); });
+    grant.own_qos.clear();
+    grant.teams_with_qos.clear();
+    return grant;
 }
 
 /// A new job that overflows gets a begin time this far ahead, so that Slurm does not start it on an

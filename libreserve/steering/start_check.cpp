@@ -9,7 +9,9 @@ StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
     // The sharing matters only to a scavenger, and --exclusive=user rules scavenging out. So a job
     // that passes with that passes with any, and the real one is read only for a job that does not.
     StartCheck check{.request = job.request(), .time = now};
-    if (exemption(snapshot.policy(), check.request)) return {};
+    if (exemption(snapshot.policy(), check.request) &&
+        own_qos_named(snapshot, check.request).empty())
+        return {};
     if (!job.rules_are_readable) throw failure("the reservations cannot be read");
     if (snapshot.accounting() && !job.has_accounts)
         throw failure("slurmctld has no accounts from slurmdbd yet");
@@ -31,7 +33,8 @@ StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
 StartCheck check_start(const Snapshot& snapshot, const StartFacts& job, Time now) {
     const Policy& policy = snapshot.policy();
     const bool nothing_is_reserved = job.rules_are_readable && snapshot.state().bookings.empty() &&
-                                     policy.default_policy == DefaultPolicy::shared;
+                                     policy.default_policy == DefaultPolicy::shared &&
+                                     snapshot.own_qos().empty();
     if (policy.mode == Mode::off || nothing_is_reserved) return {};
     const bool enforces = policy.mode == Mode::enforce;
     try {

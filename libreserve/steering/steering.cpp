@@ -73,8 +73,9 @@ const NodeSet& Steering::nodes_in(const ReachableNodes& reachable) const {
 std::shared_ptr<const JobConstraints> Steering::constraints(const Grant& grant,
                                                             const Request& request, Time now,
                                                             NodeScope scope) const {
-    if (scope == NodeScope::own_nodes)
-        return constraints(overflows(grant) ? own_nodes_of(grant) : grant, request, now);
+    if (scope == NodeScope::own_nodes) return constraints(narrowed(grant, scope), request, now);
+    if (scope != NodeScope::all_nodes && changes_qos(grant))
+        return constraints(narrowed(grant, scope), request, now, scope);
     // With no starter to give a job its own nodes later, it needs all of them from the start.
     if (overflows(grant) && !starter_helps()) scope = NodeScope::all_nodes;
     return constraints_within(grant, method_->reachable_nodes(grant, request, scope), now);
@@ -95,7 +96,8 @@ std::shared_ptr<const JobConstraints> Steering::constraints_within(const Grant& 
     const NodeSet barred = method_->barred_in(reachable);
     if (!barred.empty()) excluded = excluded | barred;
     auto result = std::make_shared<const JobConstraints>(
-        JobConstraints{reachable.reservation, excluded.str(), name_sum(excluded), barred});
+        JobConstraints{reachable.reservation, excluded.str(), name_sum(excluded), barred,
+                       overflows(grant) ? "" : grant.own_qos});
     make_room(result->excluded.size() + barred.size() * sizeof(std::string));
     return constraints_[std::move(key)] = std::move(result);
 }

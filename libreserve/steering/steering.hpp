@@ -27,6 +27,7 @@ struct JobConstraints {
     std::string excluded;            ///< its reachable nodes less its allowed ones, as a host list
     std::uint64_t excluded_sum = 0;  ///< name_sum of those
     NodeSet barred;                  ///< those that it names because the site has reserved them
+    std::string own_qos;             ///< empty if the job is to have its usual QOS
 
     bool operator==(const JobConstraints&) const = default;
 };
@@ -46,8 +47,9 @@ public:
                                                       Time now,
                                                       NodeScope scope = NodeScope::usual) const;
     /// With none of our reservations, whatever the method would choose.
-    std::shared_ptr<const JobConstraints> constraints_by_list(const Grant& grant, Time now) const {
-        return constraints_within(grant, {}, now);
+    std::shared_ptr<const JobConstraints> constraints_by_list(const Grant& grant, Time now,
+                                                              NodeScope scope) const {
+        return constraints_within(narrowed(grant, scope), {}, now);
     }
     const SiteLayout& site() const { return site_; }
     const std::vector<Barrier>& barriers() const { return barriers_; }

@@ -362,6 +362,51 @@ void add_old_count_of_refusals(const Connection& connection) {
         .run();
 }
 
+constexpr const char* format_6 = R"sql(
+-- Empty leaves it to the policy, and 'none' is none. From this format on, overflow is 0 to leave it
+-- to the policy, 1 for yes and 2 for no.
+ALTER TABLE teams ADD COLUMN own_qos TEXT NOT NULL DEFAULT '';
+ALTER TABLE history_teams ADD COLUMN own_qos TEXT NOT NULL DEFAULT '';
+CREATE TABLE given_qos (name TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- A row with a borrower has only that account's part of the team's others. From this format on, a
+-- bucket is an hour, a day or a month on the site's clocks, and `span` is its usual length.
+ALTER TABLE usage RENAME TO old_usage;
+CREATE TABLE usage (
+    span INTEGER NOT NULL, starts INTEGER NOT NULL, team TEXT NOT NULL, gpu_type TEXT NOT NULL,
+    borrower TEXT NOT NULL DEFAULT '', kind TEXT NOT NULL DEFAULT 'other',
+    first INTEGER NOT NULL, last INTEGER NOT NULL,
+    gpus_team REAL DEFAULT 0, gpus_others REAL DEFAULT 0, gpus_down REAL DEFAULT 0,
+    gpus_idle REAL DEFAULT 0, gpus_unobserved REAL DEFAULT 0,
+    gpus_idle_while_queued REAL DEFAULT 0, gpus_short_jobs REAL DEFAULT 0,
+    gpus_on_loan REAL DEFAULT 0, gpus_elsewhere REAL DEFAULT 0,
+    nodes_team REAL DEFAULT 0, nodes_others REAL DEFAULT 0, nodes_down REAL DEFAULT 0,
+    nodes_idle REAL DEFAULT 0, nodes_unobserved REAL DEFAULT 0,
+    nodes_idle_while_queued REAL DEFAULT 0, nodes_short_jobs REAL DEFAULT 0,
+    nodes_on_loan REAL DEFAULT 0, nodes_elsewhere REAL DEFAULT 0,
+    PRIMARY KEY (span, starts, team, gpu_type, borrower, kind)) WITHOUT ROWID;
+INSERT INTO usage (span, starts, team, gpu_type, first, last,
+    gpus_team, gpus_others, gpus_down, gpus_idle, gpus_unobserved,
+    nodes_team, nodes_others, nodes_down, nodes_idle, nodes_unobserved) SELECT * FROM old_usage;
+DROP TABLE old_usage;
+ALTER TABLE sample_usage RENAME TO old_usage;
+CREATE TABLE sample_usage (
+    team TEXT NOT NULL, gpu_type TEXT NOT NULL,
+    borrower TEXT NOT NULL DEFAULT '', kind TEXT NOT NULL DEFAULT 'other',
+    gpus_team REAL DEFAULT 0, gpus_others REAL DEFAULT 0, gpus_down REAL DEFAULT 0,
+    gpus_idle REAL DEFAULT 0, gpus_unobserved REAL DEFAULT 0,
+    gpus_idle_while_queued REAL DEFAULT 0, gpus_short_jobs REAL DEFAULT 0,
+    gpus_on_loan REAL DEFAULT 0, gpus_elsewhere REAL DEFAULT 0,
+    nodes_team REAL DEFAULT 0, nodes_others REAL DEFAULT 0, nodes_down REAL DEFAULT 0,
+    nodes_idle REAL DEFAULT 0, nodes_unobserved REAL DEFAULT 0,
+    nodes_idle_while_queued REAL DEFAULT 0, nodes_short_jobs REAL DEFAULT 0,
+    nodes_on_loan REAL DEFAULT 0, nodes_elsewhere REAL DEFAULT 0);
+INSERT INTO sample_usage (team, gpu_type,
+    gpus_team, gpus_others, gpus_down, gpus_idle, gpus_unobserved,
+    nodes_team, nodes_others, nodes_down, nodes_idle, nodes_unobserved) SELECT * FROM old_usage;
+DROP TABLE old_usage;
+)sql";
+
 /// Each brings a database from the format of its index to the next.
 constexpr std::array<void (*)(const Connection&), latest_format> steps{
     [](const Connection& connection) { connection.execute(format_1); },
@@ -378,7 +423,8 @@ constexpr std::array<void (*)(const Connection&), latest_format> steps{
         convert_reservations(connection, "reservations", true);
         convert_reservations(connection, "history_reservations", false);
         connection.execute(format_5_cleanup);
-    }};
+    },
+    [](const Connection& connection) { connection.execute(format_6); }};
 
 }  // namespace
 

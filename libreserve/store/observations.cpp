@@ -28,18 +28,19 @@ RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes)
     return {std::string(row_name), std::move(nodes), {start, end}, confines};
 }
 
-/// "DEFAULT MAX NAME [QOS]", with "-" for no DefaultTime.
-std::string row_name_of(const std::string& partition, const PartitionTimes& times) {
-    return fmt::format("{} {} {} {}",
-                       times.default_time ? std::to_string(*times.default_time) : "-",
-                       times.max_time, partition, times.qos);
+/// "DEFAULT MAX NAME -QOS -ALLOWED -DENIED". A "-" keeps the place of whatever is empty.
+std::string row_name_of(const std::string& partition, const PartitionTerms& terms) {
+    return fmt::format(
+        "{} {} {} -{} -{} -{}", terms.default_time ? std::to_string(*terms.default_time) : "-",
+        terms.max_time, partition, terms.qos, join(terms.allow_qos), join(terms.deny_qos));
 }
 
-void add_partition_times(SiteLayout& site, std::string_view row_name) {
+void add_partition_terms(SiteLayout& site, std::string_view row_name) {
     Names words = split(row_name, " ");
-    words.resize(4);
-    site.partition_times[words[2]] = {parse_count(words[0]), parse_count(words[1]).value_or(0),
-                                      words[3]};
+    words.resize(6, "-");
+    site.partition_terms[words[2]] = {parse_count(words[0]), parse_count(words[1]).value_or(0),
+                                      words[3].substr(1), split(words[4].substr(1)),
+                                      split(words[5].substr(1))};
 }
 
 /// Its name is "TIME GAP".
@@ -112,6 +113,21 @@ void Store::save_seen_accounts(const Names& accounts) {
     });
 }
 
+Names Store::given_qos() const {
+    Names names;
+    for (auto rows = connection().prepare("SELECT name FROM given_qos ORDER BY 1"); rows.next();)
+        names.push_back(rows.text(0));
+    return names;
+}
+
+void Store::save_given_qos(const Names& names) {
+    write([&] {
+        connection().execute("DELETE FROM given_qos");
+        auto insert = connection().prepare("INSERT OR IGNORE INTO given_qos VALUES (?)");
+        for (const auto& name : names) insert.with(name).run();
+    });
+}
+
 Layout Store::layout() const {
     Layout layout;
     for (auto rows = connection().prepare("SELECT kind, name, nodes, as_of FROM layout");
@@ -126,7 +142,7 @@ Layout Store::layout() const {
         if (kind == "site_reservation")
             layout.site.reservations.push_back(reservation_in_row(name, nodes));
         if (kind == "barrier") layout.barriers.push_back(barrier_in_row(name, nodes));
-        if (kind == "partition_times") add_partition_times(layout.site, name);
+        if (kind == "partition_terms") add_partition_terms(layout.site, name);
         if (kind == "site_cores") layout.site_has_cores_of = nodes;
         if (kind == "site") layout.site_reserved = nodes;
         layout.partitions_as_of = rows.integer(3);
@@ -157,8 +173,8 @@ void Store::save_layout(const Layout& new_layout) {
         for (const auto& name : site.demanding_qos) add("demanding_qos", {{name, {}}});
         for (const auto& each : site.reservations)
             add("site_reservation", {{row_name_of(each), each.nodes}});
-        for (const auto& [name, times] : site.partition_times)
-            add("partition_times", {{row_name_of(name, times), {}}});
+        for (const auto& [name, times] : site.partition_terms)
+            add("partition_terms", {{row_name_of(name, times), {}}});
         for (const auto& [time, nodes, gap] : new_layout.barriers)
             add("barrier", {{fmt::format("{} {}", time, gap), nodes}});
         add("site_cores", {{"", new_layout.site_has_cores_of}});

@@ -80,6 +80,14 @@ void Statement::reset() {
     sqlite3_reset(handle_.get());
 }
 
+double Statement::real(int column) const {
+    return sqlite3_column_double(handle_.get(), column);
+}
+
+void Statement::bind_real(int index, double value) {
+    if (sqlite3_bind_double(handle_.get(), index, value) != SQLITE_OK) connection_->fail();
+}
+
 void Statement::bind(int index, std::int64_t value) {
     if (sqlite3_bind_int64(handle_.get(), index, value) != SQLITE_OK) connection_->fail();
 }

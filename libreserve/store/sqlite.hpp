@@ -34,12 +34,16 @@ public:
         return *this;
     }
 
+    /// For the mark at this place, counted from 1, after `with`.
+    void bind_real(int index, double value);
+
     /// Moves to the next row; false when there are no more.
     bool next();
     void run();
 
     std::int64_t integer(int column) const;
     std::optional<std::int64_t> optional_integer(int column) const;
+    double real(int column) const;
     std::string text(int column) const;
 
 private:

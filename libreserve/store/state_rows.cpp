@@ -51,6 +51,18 @@ ReservationFlags flags_in(std::int64_t marks) {
     return flags;
 }
 
+/// 0 leaves it to the policy, 1 is yes and 2 is no.
+std::int64_t overflow_column(std::optional<bool> overflow) {
+    return !overflow ? 0 : *overflow ? 1 : 2;
+}
+
+std::optional<bool> overflow_in(std::int64_t column) {
+    return column == 0 ? std::nullopt : std::optional(column == 1);
+}
+
+/// For a team that is to have no QOS for own nodes. An empty column leaves it to the policy.
+constexpr const char* no_qos = "none";
+
 std::string windows_text(const std::vector<Window>& windows) {
     Names words;
     for (const auto& [start, end] : windows) words.push_back(fmt::format("{} {}", start, end));
@@ -131,11 +143,12 @@ void read_reservation_rows(const Connection& connection, const RowSet& set, Stat
 }
 
 void read_team_rows(const Connection& connection, const RowSet& set, State& state) {
-    auto teams = connection.prepare(
-        set.select("name, accounts, groups, users, overflow, node_access, source, leads", "teams"));
+    auto teams = connection.prepare(set.select(
+        "name, accounts, groups, users, overflow, node_access, source, leads, own_qos", "teams"));
     while (teams.next()) {
         Team team{split(teams.text(1), "\n"), split(teams.text(2), "\n"),
-                  split(teams.text(3), "\n"), teams.integer(4) != 0};
+                  split(teams.text(3), "\n"), overflow_in(teams.integer(4))};
+        if (const auto qos = teams.text(8); !qos.empty()) team.own_qos = qos == no_qos ? "" : qos;
         if (const auto access = teams.text(5); !access.empty()) {
             team.node_access = parse_choice<NodeAccess>(access, "node access in the database");
         }
@@ -207,12 +220,13 @@ void insert_reservation_rows(const Connection& connection, const RowSet& set, co
 }
 
 void insert_rows(const Connection& connection, const RowSet& set, const State& state, ChangeId id) {
-    auto teams = connection.prepare(set.insert("teams", 8));
+    auto teams = connection.prepare(set.insert("teams", 9));
     for (const auto& [name, team] : state.teams) {
         teams
             .with(name, join(team.accounts, "\n"), join(team.groups, "\n"), join(team.users, "\n"),
-                  team.overflow, team.node_access ? spelling(*team.node_access) : "", team.source,
-                  join(team.leads, "\n"))
+                  overflow_column(team.overflow),
+                  team.node_access ? spelling(*team.node_access) : "", team.source,
+                  join(team.leads, "\n"), team.own_qos == "" ? no_qos : team.own_qos.value_or(""))
             .run();
     }
     insert_reservation_rows(connection, set, state, id);

@@ -138,6 +138,9 @@ public:
     // What sync saw in Slurm and did to it; not part of the history.
     Inventory seen_nodes() const;
     Names seen_accounts() const;
+    /// Each QOS for own nodes that a job may have from us, even if no team has it any more.
+    Names given_qos() const;
+    void save_given_qos(const Names& names);
     NodeMarks marks() const;
     Layout layout() const;
     std::int64_t layout_revision() const;  ///< differs after each save that changed the layout

@@ -21,8 +21,8 @@ void write_sample(const Connection& connection, const Sample& sample);
 std::vector<HeldTime> held_since_sample(const Connection& connection, const Window& period);
 
 /// Adds to the sums, and merges the old ones: minutes become hours after 3 hours, days after 14
-/// days and 30-day months after 400 days, and go after 10 years. So a team's GPU type never has
-/// more rows than max_usage_rows.
+/// days and months after 400 days, and go after 10 years. So no UsageKey has more
+/// rows than max_usage_rows.
 void add_usage(const Connection& connection, const std::vector<UsageSpan>& spans, Time now);
 constexpr std::size_t max_usage_rows = 1050;
 

@@ -51,6 +51,12 @@ Names NodeWishes::features(const std::string& node, const Names& site_features) 
         ours = followed_by(automatic, ours);
     }
     const Booking* booking = snapshot_.holder(node, now_);
+    if (booking != nullptr && booking->kind == HoldingKind::stand_in) {
+        const State& state = snapshot_.state();
+        const std::string& failed =
+            state.reservations.at(booking->reservation).origin.stands_in_for;
+        ours = followed_by(std::move(ours), state.setting(failed).features);
+    }
     ours.push_back(booking != nullptr ? "team-" + booking->team : "unreserved");
     return ours;
 }

@@ -68,12 +68,17 @@ bool may_need_update(const Job& job, queue::QueueReviewer& reviewer) {
 
 void steer_again(Site& site, const Job& job, const queue::Review& review, JobUpdate update) {
     RESERVE_ASSERT(review.constraints != nullptr && !update.exclude);
+    // The plugin does not know a QOS for ours once no team has it, and there may be no plugin.
+    if (review.given_qos != review.constraints->own_qos && !review.given_qos.empty())
+        update.qos = review.usual_qos;
     if (site.controller().runs_our_plugin()) {
         // The plugin cannot tell that a job cannot be boosted, and would keep it to the usual scope
         // while a starter runs. So such a job's scope is named. Any other goes back to the usual.
-        const bool keeps_scope = review.scope != steering::NodeScope::usual &&
-                                 !queue::can_be_boosted(job) &&
-                                 steering::starter_is_running(site.policy());
+        // Nor can it tell which nodes a job with a QOS for own nodes would fit.
+        const bool keeps_scope =
+            !review.decision.grant.own_qos.empty() ||
+            (review.scope != steering::NodeScope::usual && !queue::can_be_boosted(job) &&
+             steering::starter_is_running(site.policy()));
         update.exclude = steering::resteer_request(
             review.about_to_lose, keeps_scope ? std::optional(review.scope) : std::nullopt,
             steering::qos_mix(site.policy(), job.qos));
@@ -181,9 +186,11 @@ private:
     }
 
     bool worth_trying(const Job& job, const queue::Review& review) {
-        const auto fingerprint = std::hash<std::string>{}(job.exclude + join(job.reservations) +
-                                                          " " + review.constraints->reservation) ^
-                                 review.constraints->excluded_sum ^ plugins_layout_;
+        const auto fingerprint =
+            std::hash<std::string>{}(job.exclude + join(job.reservations) + " " +
+                                     review.constraints->reservation + " " + review.given_qos +
+                                     " " + review.constraints->own_qos) ^
+            review.constraints->excluded_sum ^ plugins_layout_;
         const bool stale = review.status == queue::Review::Status::stale;
         Attempt& attempt = memory_.attempts_[job.id];
         const bool due =
@@ -206,6 +213,7 @@ private:
         // Slurm has held the job under a scope that the starter set. The starter must see that, or
         // it would try again, and it frees the job itself when it takes the scope back.
         if (review.scope != steering::NodeScope::usual && queue::can_be_boosted(job) &&
+            !steering::changes_qos(review.decision.grant) &&
             steering::starter_is_running(site_.policy()))
             return false;
         const bool is_in_ours = !steering::ReservationNames(job.reservations).ours.empty();
@@ -214,7 +222,7 @@ private:
         if (freed != memory_.freed_at_.end() && reviewer_.now() - freed->second < retry_after)
             return false;
         if (!inventory_) inventory_ = nodes_->inventory();
-        NodeSet open = reviewer_.allowed_nodes(job)->allowed;
+        NodeSet open = reviewer_.nodes_under_its_qos(job)->allowed;
         if (is_in_ours)
             open = open -
                    reviewer_.steering().behind_barriers(queue::stay_of(job, reviewer_.now()), open);

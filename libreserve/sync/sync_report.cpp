@@ -67,7 +67,7 @@ Names SyncReport::warnings() const {
         lines.push_back(
             fmt::format("{} may exclude more nodes than its owner asked: {}", jobs, cause));
     }
-    return lines;
+    return followed_by(std::move(lines), leftovers);
 }
 
 std::map<std::string, std::string> SyncReport::stuck_by_cause() const {
@@ -90,6 +90,7 @@ Json SyncReport::json() const {
             {"reservations_set", reservations_set},
             {"reservations_deleted", reservations_removed},
             {"stuck_jobs", std::move(stuck)},
+            {"leftovers", leftovers},
             {"problems", all_problems(*this)}};
 }
 

@@ -15,6 +15,7 @@ struct SyncReport {
     bool unexpired = false;                        ///< see restore_unexpired
     Names reservations_set, reservations_removed;  ///< native ones
     Names problems;
+    Names leftovers;                 ///< see find_leftovers
     std::optional<Error> cut_short;  ///< what stopped it part of the way
     Time next_boundary = forever;    ///< when a reservation next starts, ends or begins to drain
 

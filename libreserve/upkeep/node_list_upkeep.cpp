@@ -51,7 +51,7 @@ public:
         Layout layout = site.partition_layout();
         const auto live = site.view().reservations();
         layout.site.reservations = record_site_reservations(site, live);
-        layout.site.partition_times = record_partition_times(site);
+        layout.site.partition_terms = record_partition_terms(site);
         layout.barriers = observe_barriers(site, snapshot, live);
         return layout;
     }

@@ -34,7 +34,7 @@ Names teams_to_steer_by_list(const Snapshot& snapshot, const std::vector<NativeR
     if (attracts_to_shared || attracts_to_unreserved) {
         const bool all = attracts_to_shared || !snapshot.policy().overflow_partitions.empty();
         for (const auto& team : snapshot.state().team_names()) {
-            if (snapshot.holds_nodes(team, now) && (all || snapshot.state().team(team).overflow))
+            if (snapshot.holds_nodes(team, now) && (all || snapshot.overflows(team)))
                 teams.insert(team);
         }
     }
@@ -88,7 +88,7 @@ public:
         Layout layout = ours_among(live, site, snapshot).layout();
         layout.site = {record_site_reservations(site, live),
                        partitions_requiring_a_reservation(site), qos_requiring_a_reservation(site),
-                       record_partition_times(site)};
+                       record_partition_terms(site)};
         layout.barriers = observe_barriers(site, snapshot, live);
         if (site.policy().overflow_partitions.empty()) return layout;
         Layout by_partition = site.partition_layout();

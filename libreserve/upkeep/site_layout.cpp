@@ -25,11 +25,10 @@ std::vector<RecordedReservation> record_site_reservations(
     return recorded;
 }
 
-std::map<std::string, PartitionTimes> record_partition_times(const Site& site) {
-    std::map<std::string, PartitionTimes> times;
-    for (const auto& each : site.view().partitions())
-        times[each.name] = {each.default_time, each.max_time, each.qos};
-    return times;
+std::map<std::string, PartitionTerms> record_partition_terms(const Site& site) {
+    std::map<std::string, PartitionTerms> terms;
+    for (const auto& each : site.view().partitions()) terms[each.name] = each.terms();
+    return terms;
 }
 
 Names partitions_requiring_a_reservation(const Site& site) {

@@ -9,7 +9,7 @@ namespace reserve::upkeep {
 std::vector<RecordedReservation> record_site_reservations(
     const Site& site, const std::vector<NativeReservation>& live);
 
-std::map<std::string, PartitionTimes> record_partition_times(const Site& site);
+std::map<std::string, PartitionTerms> record_partition_terms(const Site& site);
 
 Names partitions_requiring_a_reservation(const Site& site);
 /// In lower case.

@@ -10,8 +10,10 @@ TeamActivity read_team_activity(const Site& site, const Nodes& nodes) {
     state.drop_expired(site.now());
     activity.site_reservations = access::SiteReservations::read(site, {.state = state});
     std::map<std::string, Usage> by_team;
-    for (const auto& [key, usage] : present_usage(site, state, nodes))
-        activity.gpus[key.team] = (by_team[key.team] += usage).gpus;
+    for (const auto& [key, usage] : present_usage(site, state, nodes)) {
+        if (!key.is_of_borrower() && usage.gpus.held() + usage.nodes.held() > 0)
+            activity.gpus[key.team] = (by_team[key.team] += usage).gpus;
+    }
 
     const Snapshot snapshot = site.snapshot(std::move(state), nodes.names);
     const auto jobs = site.view().jobs();

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/choice.hpp"
 #include "base/zone.hpp"
 #include "output/json.hpp"
 #include "usage/sampling.hpp"
@@ -35,10 +36,22 @@ std::vector<std::pair<std::string, double>> named_shares(const Shares& shares) {
         {"down", shares.down},   {"idle", shares.idle},         {"unobserved", shares.unobserved}};
 }
 
+/// These are no part of the sum that `held` is.
+std::vector<std::pair<std::string, double>> named_extras(const Shares& shares) {
+    return {{"idle_while_queued", shares.idle_while_queued},
+            {"used_by_short_jobs", shares.short_jobs},
+            {"on_loan", shares.on_loan},
+            {"used_elsewhere", shares.elsewhere}};
+}
+
+double rounded(double hours) {
+    return std::round(hours * 1e6) / 1e6;
+}
+
 Json shares_json(const Shares& shares) {
     Json fields = Json::object();
-    for (const auto& [name, hours] : named_shares(shares)) {
-        fields[name] = std::round(hours * 1e6) / 1e6;
+    for (const auto named : {named_shares, named_extras}) {
+        for (const auto& [name, hours] : named(shares)) fields[name] = rounded(hours);
     }
     return fields;
 }
@@ -66,11 +79,10 @@ std::vector<Window> steps_of(const Window& period, const ReportQuery& query) {
 
 std::vector<UsageReport::Row> totals_of(const UsageReport& report) {
     std::vector<UsageReport::Row> totals;
-    for (const auto& row : report.rows) {
-        if (totals.empty() || totals.back().key.team != row.key.team)
-            totals.push_back({{row.key.team, "total"}, report.period});
-        totals.back().hours += row.hours;
-    }
+    UsageByKey sums;
+    for (const auto& row : report.rows)
+        sums[{row.key.team, "total", row.key.borrower}] += row.hours;
+    for (const auto& [key, hours] : sums) totals.push_back({key, report.period, hours});
     return totals;
 }
 
@@ -81,6 +93,57 @@ std::vector<UsageReport::Row> rows_and_totals(const UsageReport& report) {
     std::ranges::stable_sort(all, {},
                              [](const auto& row) { return std::string_view(row.key.team); });
     return all;
+}
+
+Json borrower_json(const UsageReport::Row& row, bool is_total) {
+    Json fields{{"team", row.key.team}};
+    if (!is_total) fields["gpu_type"] = output::text_or_null(row.key.gpu_type);
+    fields["account"] = output::text_or_null(row.key.borrower.account);
+    fields["kind"] = spelling(row.key.borrower.kind);
+    if (!is_total) {
+        fields["start"] = format_utc(row.period.start);
+        fields["end"] = format_utc(row.period.end);
+    }
+    fields["gpu_hours"] = rounded(row.hours.gpus.others);
+    fields["node_hours"] = rounded(row.hours.nodes.others);
+    return fields;
+}
+
+Json team_json(const UsageReport::Row& row, bool is_total) {
+    Json fields{{"team", row.key.team}};
+    if (!is_total) {
+        fields["gpu_type"] = output::text_or_null(row.key.gpu_type);
+        fields["start"] = format_utc(row.period.start);
+        fields["end"] = format_utc(row.period.end);
+    }
+    fields["gpu_hours"] = shares_json(row.hours.gpus);
+    fields["node_hours"] = shares_json(row.hours.nodes);
+    return fields;
+}
+
+output::Table borrowers_table(const UsageReport& report) {
+    output::Table table{{"TEAM", "GPU_TYPE", "ACCOUNT", "KIND", "GPU_HOURS", "NODE_HOURS"}};
+    if (report.stepped) table.header.insert(table.header.begin() + 2, "FROM");
+    for (const auto& [key, window, hours] : rows_and_totals(report)) {
+        Names& cells = table.rows.emplace_back(
+            Names{key.team, key.gpu_type, key.is_of_borrower() ? key.borrower.account : "?",
+                  spelling(key.borrower.kind), fmt::format("{:.2f}", hours.gpus.others),
+                  fmt::format("{:.2f}", hours.nodes.others)});
+        if (report.stepped) cells.insert(cells.begin() + 2, format_local(window.start));
+    }
+    return table;
+}
+
+output::Table wide_borrowers_table(const UsageReport& report) {
+    output::Table table{
+        {"team", "gpu_type", "start", "end", "account", "kind", "gpu_hours", "node_hours"}};
+    for (const auto& [key, window, hours] : rows_and_totals(report)) {
+        table.rows.push_back({key.team, key.gpu_type, format_utc(window.start),
+                              format_utc(window.end), key.borrower.account,
+                              spelling(key.borrower.kind), fmt::format("{:.6f}", hours.gpus.others),
+                              fmt::format("{:.6f}", hours.nodes.others)});
+    }
+    return table;
 }
 
 }  // namespace
@@ -94,7 +157,9 @@ UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time no
     }
     const auto steps = steps_of(period, query);
     std::map<std::pair<UsageKey, Window>, Usage> seconds;
-    for (const auto& span : spans_during(policy, period, now)) {
+    for (auto& span : spans_during(policy, period, now)) {
+        if (span.key.is_of_borrower() != query.borrowers) continue;
+        if (query.hides_accounts) span.key.borrower.account.clear();
         if (!query.team.empty() && !equal_ignoring_case(span.key.team, query.team)) continue;
         if (query.among && !contains(*query.among, span.key.team)) continue;
         for (auto step = std::ranges::upper_bound(steps, span.window.start, {}, &Window::end);
@@ -103,7 +168,7 @@ UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time no
             if (part != Usage{}) seconds[{span.key, *step}] += part;
         }
     }
-    UsageReport report{period, query.step > 0 || query.by_month};
+    UsageReport report{period, query.step > 0 || query.by_month, query.borrowers};
     for (const auto& [place, sum] : seconds)
         report.rows.push_back({place.first, place.second, sum * (1.0 / 3600)});
     if (query.by_month) report.totals = totals_of(report);
@@ -111,35 +176,27 @@ UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time no
 }
 
 Json UsageReport::json() const {
-    Json::array_t items, sums;
-    for (const auto& row : rows) {
-        items.push_back({{"team", row.key.team},
-                         {"gpu_type", output::text_or_null(row.key.gpu_type)},
-                         {"start", format_utc(row.period.start)},
-                         {"end", format_utc(row.period.end)},
-                         {"gpu_hours", shares_json(row.hours.gpus)},
-                         {"node_hours", shares_json(row.hours.nodes)}});
-    }
+    const auto json_of = [&](const std::vector<Row>& some, bool is_total) {
+        Json::array_t items;
+        for (const auto& row : some)
+            items.push_back((of_borrowers ? borrower_json : team_json)(row, is_total));
+        return items;
+    };
     Json fields{{"start", format_utc(period.start)},
                 {"end", format_utc(period.end)},
-                {"usage", std::move(items)}};
-    if (!totals) return fields;
-    for (const auto& row : *totals) {
-        sums.push_back({{"team", row.key.team},
-                        {"gpu_hours", shares_json(row.hours.gpus)},
-                        {"node_hours", shares_json(row.hours.nodes)}});
-    }
-    fields["totals"] = std::move(sums);
+                {of_borrowers ? "borrowers" : "usage", json_of(rows, false)}};
+    if (totals) fields["totals"] = json_of(*totals, true);
     return fields;
 }
 
 output::Table UsageReport::table() const {
+    if (of_borrowers) return borrowers_table(*this);
     output::Table table{{"TEAM", "GPU_TYPE", "UNIT", "HELD", "BY_TEAM", "BY_OTHERS", "DOWN", "IDLE",
-                         "UNOBSERVED", "USED"}};
+                         "UNOBSERVED", "USED", "IDLE_QUEUED", "ON_LOAN", "ELSEWHERE"}};
     if (stepped) table.header.insert(table.header.begin() + 2, "FROM");
     for (const auto& row : rows_and_totals(*this)) {
         for (const Shares* shares : {&row.hours.gpus, &row.hours.nodes}) {
-            if (shares->held() == 0) continue;
+            if (*shares == Shares{}) continue;
             Names& cells = table.rows.emplace_back(Names{row.key.team, row.key.gpu_type});
             if (stepped) cells.push_back(format_local(row.period.start));
             cells.emplace_back(shares == &row.hours.gpus ? "gpu-hours" : "node-hours");
@@ -147,24 +204,34 @@ output::Table UsageReport::table() const {
                 cells.push_back(fmt::format("{:.2f}", share.second));
             }
             cells.push_back(percent_used(*shares));
+            for (const double hours :
+                 {shares->idle_while_queued, shares->on_loan, shares->elsewhere})
+                cells.push_back(fmt::format("{:.2f}", hours));
         }
     }
     return table;
 }
 
 output::Table UsageReport::wide_table() const {
+    if (of_borrowers) return wide_borrowers_table(*this);
+    // Spreadsheets go by a column's place, so the extras come after the shares of both units.
+    const auto columns_of = [](const Usage& hours) {
+        std::vector<std::pair<std::string, double>> columns;
+        for (const auto named : {named_shares, named_extras}) {
+            for (const auto& [name, value] : named(hours.gpus))
+                columns.emplace_back("gpu_hours_" + name, value);
+            for (const auto& [name, value] : named(hours.nodes))
+                columns.emplace_back("node_hours_" + name, value);
+        }
+        return columns;
+    };
     output::Table table{{"team", "gpu_type", "start", "end"}};
-    for (const std::string unit : {"gpu_hours_", "node_hours_"}) {
-        for (const auto& share : named_shares({})) table.header.push_back(unit + share.first);
-    }
+    for (const auto& column : columns_of({})) table.header.push_back(column.first);
     for (const auto& [key, window, hours] : rows_and_totals(*this)) {
         Names& cells = table.rows.emplace_back(
             Names{key.team, key.gpu_type, format_utc(window.start), format_utc(window.end)});
-        for (const Shares& shares : {hours.gpus, hours.nodes}) {
-            for (const auto& share : named_shares(shares)) {
-                cells.push_back(fmt::format("{:.6f}", share.second));
-            }
-        }
+        for (const auto& column : columns_of(hours))
+            cells.push_back(fmt::format("{:.6f}", column.second));
     }
     return table;
 }

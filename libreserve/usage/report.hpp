@@ -16,6 +16,8 @@ struct ReportQuery {
     Time step = 0;               ///< seconds a row, counted from the start; 0 for the whole period
     bool by_month = false;       ///< a row for each month of the calendar, in place of `step`
     std::optional<Names> among;  ///< only these teams, as they are stored
+    bool borrowers = false;      ///< a row for each account that has used a team's nodes
+    bool hides_accounts = false;
 };
 
 struct UsageReport {
@@ -26,8 +28,8 @@ struct UsageReport {
     };
 
     Window period;
-    bool stepped = false;
-    std::vector<Row> rows;  ///< by team, GPU type and time; none where nothing was held
+    bool stepped = false, of_borrowers = false;
+    std::vector<Row> rows;  ///< by team, GPU type and time; none where nothing was held or used
     std::optional<std::vector<Row>> totals;  ///< by month: for each team, over all types and months
 
     output::Json json() const;

@@ -4,6 +4,7 @@
 
 #include "base/assert.hpp"
 #include "queue/queue_review.hpp"
+#include "usage/wanted_nodes.hpp"
 
 namespace reserve::usage {
 namespace {
@@ -19,48 +20,68 @@ GpuCounts gpus_asked_on_each_node(const Job& job, std::size_t nodes) {
     for (const auto& [type, count] : job.needs.gpus_per_job) {
         gpus[type] = std::max(gpus[type], static_cast<int>((count + nodes - 1) / nodes));
     }
+    // Such as those of --ntasks-per-gpu.
+    if (const int unasked = job.gpus_allocated / static_cast<int>(nodes) - total(gpus); unasked > 0)
+        gpus[""] += unasked;
     return gpus;
 }
 
-ByNode<std::vector<NodeActivity::Tenant>> tenants_of_held_nodes(const Site& site,
-                                                                const Snapshot& snapshot,
-                                                                Time now) {
+ByNode<std::vector<NodeActivity::Tenant>> tenants_of_nodes(const Site& site,
+                                                           const Snapshot& snapshot,
+                                                           const Jobs& jobs, Time now) {
     ByNode<std::vector<NodeActivity::Tenant>> tenants;
-    const auto jobs = site.view().jobs();
-    for (const Job& job : *jobs) {
-        if (job.stage != Job::Stage::running) continue;
-        const NodeSet nodes = nodes_named_in(job.nodes);
-        std::optional<Names> teams;
+    for (const Job& job : jobs) {
+        const NodeSet nodes =
+            job.stage == Job::Stage::running ? nodes_named_in(job.nodes) : NodeSet{};
+        if (nodes.empty()) continue;
+        const Request request = site.request_of(job, snapshot);
+        NodeActivity::Tenant tenant{.gpus = gpus_asked_on_each_node(job, nodes.size()),
+                                    .teams = snapshot.teams_of(request.identity)};
         for (const auto& node : nodes) {
             const Booking* holder = snapshot.holder(node, now);
-            if (holder == nullptr) continue;
-            if (!teams) teams = site.teams_of(job, snapshot);
-            tenants[node].push_back(
-                {contains(*teams, holder->team), gpus_asked_on_each_node(job, nodes.size())});
+            tenant.of_team = holder != nullptr && contains(tenant.teams, holder->team);
+            if (holder != nullptr && !tenant.of_team && tenant.borrower.account.empty()) {
+                const bool scavenges = decide(snapshot, request, now).rule == Rule::scavenger;
+                tenant.borrower = {job.account.empty() ? request.identity.user : job.account,
+                                   scavenges ? Borrower::Kind::scavenger : Borrower::Kind::other};
+            }
+            tenants[node].push_back(tenant);
         }
     }
     return tenants;
 }
 
-Observation observe_held_nodes(const Site& site, const State& state, const Nodes& nodes,
-                               Time last_sample) {
+/// With no `last_sample`, it leaves out what the waiting jobs want.
+Observation observe_nodes(const Site& site, const State& state, const Nodes& nodes,
+                          std::optional<Time> last_sample) {
     Observation observed{.sample = {site.now()},
                          .inventory = reservable_inventory(nodes.inventory(), site.policy())};
+    const Time now = observed.sample.time;
     const Snapshot snapshot = site.snapshot(state, nodes.names);
-    // The queue may be long, and is not needed while nothing runs.
+    // The queue may be long, so it is not loaded for this alone while nothing runs.
     const auto is_busy = [](const Node& node) { return node.cpus_used > 0; };
-    ByNode<std::vector<NodeActivity::Tenant>> tenants;
-    if (std::ranges::any_of(nodes.visible, is_busy))
-        tenants = tenants_of_held_nodes(site, snapshot, observed.sample.time);
+    const auto jobs =
+        site.view().has_fetched(Part::jobs) || std::ranges::any_of(nodes.visible, is_busy)
+            ? site.view().jobs()
+            : std::make_shared<const Jobs>();
+    auto tenants = tenants_of_nodes(site, snapshot, *jobs, now);
+    const WantedNodes wanted =
+        last_sample ? find_wanted_nodes(site, snapshot, nodes, *jobs, now) : WantedNodes{};
     for (const Node& node : nodes.visible) {
-        const Booking* holder = snapshot.holder(node.name, observed.sample.time);
-        if (holder == nullptr) continue;
-        const NodeActivity activity{node.traits.gpus, node.gpus_in_use,
-                                    std::move(tenants[node.name]), node.in_service};
-        count_node(observed.sample.counts, holder->team, activity);
-        if (!activity.jobs.empty() || node.last_busy <= last_sample) {
-            count_node(observed.settled, holder->team, activity);
-        }
+        const Booking* holder = snapshot.holder(node.name, now);
+        const auto there = tenants.find(node.name);
+        if (holder == nullptr && there == tenants.end()) continue;
+        NodeActivity activity{node.traits.gpus,
+                              node.gpus_in_use,
+                              {},
+                              node.in_service,
+                              wanted.by_any.contains(node.name),
+                              wanted.for_gpus.contains(node.name)};
+        if (there != tenants.end()) activity.jobs = std::move(there->second);
+        const std::string team = holder != nullptr ? holder->team : "";
+        count_node(observed.sample.counts, team, activity);
+        if (last_sample && (!activity.jobs.empty() || node.last_busy <= *last_sample))
+            count_node(observed.settled, team, activity);
     }
     // Read the clock again, since slurmctld may have taken long to answer.
     observed.sample.time = site.now();
@@ -99,7 +120,7 @@ Inventory reservable_inventory(Inventory inventory, const Policy& policy) {
 }
 
 UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes) {
-    return observe_held_nodes(site, state, nodes, 0).sample.counts;
+    return observe_nodes(site, state, nodes, {}).sample.counts;
 }
 
 void record_usage(const store::Store& store, const Observation& observed, const Watch* watch) {
@@ -137,13 +158,13 @@ void sample_usage(const Site& site, const State& state, Watch* watch) {
     if (watch == nullptr && steering::watcher_is_running(site.policy())) return;
     const store::Sample last =
         store::read_sample(site.kept_store(store::Connection::Use::read)->connection());
-    if (state.bookings.empty() && last.counts.empty()) return;
+    if (state.bookings.empty() && state.teams.empty() && last.counts.empty()) return;
     const auto nodes = site.view().nodes();
     const bool goes_on = continues(watch, last);
     if (goes_on && site.now() >= last.time &&
         site.now() - last.time < least_sample_spacing(nodes->names.size()))
         return;
-    const Observation observed = observe_held_nodes(site, state, *nodes, last.time);
+    const Observation observed = observe_nodes(site, state, *nodes, last.time);
     const Time now = observed.sample.time, age = now - last.time;
     const bool is_same = observed.sample.counts == last.counts;
     const bool quiet = goes_on

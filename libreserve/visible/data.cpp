@@ -118,6 +118,8 @@ Events Data::events(const store::EventFilter& filter) const {
 
 usage::UsageReport Data::report(usage::ReportQuery query) const {
     query.among = viewer().scope(query.team);
+    query.hides_accounts = viewer().is_limited && (viewer().hidden.accounts ||
+                                                   viewer().hidden.jobs || viewer().hidden.usage);
     open_store();  // usage_report opens it too, but this has the better error for a user
     return usage::usage_report(policy(), query, now());
 }

@@ -6,6 +6,7 @@
 #include "base/pace.hpp"
 #include "config/paths.hpp"
 #include "usage/sampling.hpp"
+#include "usage/wanted_nodes.hpp"
 
 namespace reserve::watcher {
 namespace {
@@ -28,6 +29,23 @@ void attempt(std::string& trouble, const std::function<void()>& part) try {
 } catch (const Error& error) {
     if (error.kind() == ErrorKind::unreachable) throw;
     trouble = error.what();
+}
+
+/// The running jobs, and one of each kind among the first that wait in each line.
+Jobs jobs_for_a_sample(const starter::QueueIndex& index) {
+    constexpr std::size_t most_of_a_line = 500;
+    Jobs jobs;
+    std::set<std::size_t> kinds;
+    for (const auto& entry : index.running()) jobs.push_back(*entry.second->job);
+    for (const starter::QueueIndex::Line* line : index.lines()) {
+        if (line->reason != queue::PendingReason::nodes) continue;
+        std::size_t seen = 0;
+        for (const auto& [place, entry] : line->jobs) {
+            if (++seen > most_of_a_line || kinds.size() == usage::most_waiting_kinds) break;
+            if (kinds.insert(entry->likeness()).second) jobs.push_back(*entry->job);
+        }
+    }
+    return jobs;
 }
 
 }  // namespace
@@ -203,9 +221,7 @@ bool Watcher::follow_activity(Site& site, starter::Starter& starter) {
         return false;
     sampled_ = activity;
     sampled_at_ = machine_.stopwatch();
-    Jobs running;
-    for (const auto& entry : index.running()) running.push_back(*entry.second->job);
-    site.use_view(site.view().with_nodes(*activity.first).with_jobs(std::move(running)));
+    site.use_view(site.view().with_nodes(*activity.first).with_jobs(jobs_for_a_sample(index)));
     if (!watch_.since) watch_.since = site.now();
     watch_.is_up_to_date = false;
     attempt(usage_trouble_, [&] { usage::sample_usage(site, site.state_for_deciding(), &watch_); });

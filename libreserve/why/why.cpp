@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "access/slurm_access.hpp"
+#include "access/submitters.hpp"
 #include "base/choice.hpp"
 #include "output/json.hpp"
 #include "site/catalog.hpp"
@@ -28,6 +29,9 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
         case Rule::exempt_reservation: return "Its Slurm reservation is exempt from ours.";
         case Rule::scavenger:
             return "As a scavenger it may borrow lent nodes, until their owner preempts it.";
+        case Rule::names_own_qos:
+            return fmt::format("It names QOS {}, which is only for a team's own nodes.",
+                               decision.named_qos);
         case Rule::denied:
             return "It is in no team that holds nodes, and this cluster runs only jobs of teams "
                    "that do (default_policy: deny).";
@@ -80,10 +84,14 @@ public:
     bool shows(const Job& job) { return site_.shows(job, rules_.snapshot()); }
 
     void add_account(uid_t uid, const std::string& account, const std::string& partition) {
-        const Job job{.uid = uid, .account = account, .needs = {.partitions = split(partition)}};
+        const Job job{.uid = uid,
+                      .account = account,
+                      .needs = {.partitions = split(partition)},
+                      .gave_no_qos = true};
         if (!site_.viewer().knows_all(teams_of(job)) && uid != site_.viewer().uid) return;
         Explanation& result = answer.accounts.emplace_back(by_the_rules(job));
         if (partition.empty()) add_overflow_partitions(result, job);
+        keep_to_open_partitions(result, job);
         keep_to_partitions(result, job);
     }
 
@@ -142,6 +150,7 @@ private:
             result.rule += fmt::format(" Node access is {}.", spelling(decision.access));
         }
         result.allowed = rules_.allowed_nodes(job)->allowed;
+        if (job.stage == Job::Stage::queued) add_own_qos(result, job, decision.grant);
         if (job.stage == Job::Stage::queued && job.id != 0)
             result.later = explain_time_left(site_, rules_, job);
         if (job.stage == Job::Stage::queued) {
@@ -149,6 +158,39 @@ private:
             result.later += (result.later.empty() || end.empty() ? "" : " ") + end;
         }
         return result;
+    }
+
+    void add_own_qos(Explanation& result, const Job& job, const Grant& grant) {
+        if (grant.own_qos.empty()) return;
+        if (!steering::changes_qos(grant)) {
+            result.rule += fmt::format(" Its QOS there is {}.", grant.own_qos);
+            return;
+        }
+        const NodeSet own =
+            rules_.steering().place(steering::own_nodes_of(grant), rules_.now())->allowed;
+        const std::string usual = site_.request_of(job, rules_.snapshot()).qos.front();
+        if (!rules_.is_too_long_for(job, usual)) {
+            result.rule += fmt::format(" Its QOS is {} if it starts on {} alone, and else {}.",
+                                       grant.own_qos, own.brief(), usual);
+            return;
+        }
+        result.rule += fmt::format(
+            " But its time limit is too long for QOS {}, so it waits for its team's nodes, where "
+            "it has QOS {}.",
+            usual, grant.own_qos);
+        result.allowed = own;
+    }
+
+    /// Leaves out the nodes that are in no partition which Slurm lets the user into.
+    void keep_to_open_partitions(Explanation& result, const Job& job) const {
+        if (!result.allowed || !job.needs.partitions.empty()) return;
+        const NodeSet closed =
+            *result.allowed - access::nodes_open_to_user(site_, partitions_, job);
+        const NodeSet own = rules_.steering().place({.teams = result.teams}, rules_.now())->allowed;
+        result.allowed = *result.allowed - closed;
+        if (const NodeSet lost = closed & own; !lost.empty())
+            result.rule +=
+                fmt::format(" But {} is in no partition that Slurm lets it into.", lost.brief());
     }
 
     void add_overflow_partitions(Explanation& result, Job job) {

@@ -86,7 +86,10 @@ bool ConcernedJobs::moves(const Job& job, Time moment) {
                                  permitted(*is_, has, changed_nodes_, moment);
     };
     const auto& [partitions, qos] = policy.scavenge;
-    return moves_as({}, {}, Sharing::anyone) ||
+    const auto moves_under = [&](const std::string& own_qos) {
+        return moves_as({}, {own_qos}, Sharing::anyone);
+    };
+    return moves_as({}, {}, Sharing::anyone) || std::ranges::any_of(is_->own_qos(), moves_under) ||
            (!policy.overflow_partitions.empty() &&
             moves_as(policy.overflow_partitions, {}, Sharing::same_user)) ||
            (!(partitions.empty() && qos.empty()) && (moves_as(partitions, qos, Sharing::anyone) ||

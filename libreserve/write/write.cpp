@@ -6,6 +6,7 @@
 
 #include "edits/editing.hpp"
 #include "history/change_text.hpp"
+#include "impact/unusable_gains.hpp"
 #include "model/loans.hpp"
 #include "model/names.hpp"
 #include "output/json.hpp"
@@ -176,12 +177,12 @@ private:
         result_.change = ChangeSet::between(before, after);
         result_.changes = history::describe_for(site_.viewer(), result_.change,
                                                 catalog_.inventory(), site_.now());
-        result_.remarks = notes_.remarks;
+        result_.remarks = followed_by(notes_.remarks, edit_.remarks);
         result_.picked = notes_.picked;
         result_.picked_window = notes_.picked_window;
         result_.warnings =
             followed_by(followed_by(notes_.warnings, loans_left_behind(before, after)),
-                        result_.impact.warnings);
+                        followed_by(result_.impact.warnings, unusable_gains_));
         if (site_.viewer().is_limited)
             result_.warnings = followed_by(result_.warnings, stand_ins_handed_back(result_.change));
     }
@@ -220,6 +221,18 @@ private:
         }
     }
 
+    /// A loan that its borrower cannot use would only take the nodes from the lender.
+    void look_at_gains(const State& before, const State& after) {
+        const bool is_loan = std::holds_alternative<edits::Loan>(edit_.action);
+        if (std::holds_alternative<edits::ReplaceDownNodes>(edit_.action)) return;
+        if (live_) {
+            unusable_gains_ = impact::warn_of_unusable_gains(site_, before, after, is_loan);
+        } else if (is_loan) {
+            unusable_gains_ = {
+                "cannot reach slurmctld, so whether the borrower can use the nodes is unknown"};
+        }
+    }
+
     /// Returns the state that it started from.
     State preview() {
         const Time now = site_.now();
@@ -231,6 +244,7 @@ private:
         view_of_preview_ = site_.view();
         after.drop_expired(now);
         after.check_overlaps(ChangeSet::between(before, after).added.booked_nodes());
+        look_at_gains(before, after);
         if (enforcing_) concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
         assess(before, after);
         describe_change(before, after);
@@ -319,6 +333,7 @@ private:
     const bool is_newly_migrated_ = store_.is_newly_migrated();
     const bool live_, enforcing_;
     edits::EditNotes notes_;  ///< of the last run of the edit
+    Names unusable_gains_;
     std::optional<std::string> leads_title_;
     ClusterView view_of_preview_ = site_.view();
     std::optional<ConcernedJobs> concerned_;
@@ -350,6 +365,7 @@ Json WriteResult::json() const {
                 {"in_step", in_step},
                 {"changes", changes},
                 {"impact", impact.json()},
+                {"remarks", remarks},
                 {"warnings", warnings},
                 {"new_reservations", made}};
     if (picked) fields["nodes"] = picked->str();

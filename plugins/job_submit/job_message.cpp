@@ -113,6 +113,7 @@ void apply_outcome(job_desc_msg_t& job, const steering::Outcome& outcome, char**
     tell_user(message, outcome.message);  // first, since it alone can throw
     if (outcome.list) replace_string(job.exc_nodes, outcome.list->c_str());
     if (outcome.reservation) replace_string(job.reservation, outcome.reservation->c_str());
+    if (outcome.qos) replace_string(job.qos, outcome.qos->c_str());
     if (outcome.note) add_note(job, *outcome.note);
     if (outcome.pause) {
         const Time until = current_time() + steering::overflow_delay;

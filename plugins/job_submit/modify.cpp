@@ -55,10 +55,10 @@ std::optional<Time> own_begin_time(const job_desc_msg_t& job) {
     return parse_count(times[1]);
 }
 
-steering::JobEdit edit_of(const Snapshot& snapshot, const job_desc_msg_t& job,
+steering::JobEdit edit_of(const steering::Steering& steering, const job_desc_msg_t& job,
                           const job_desc_msg_t& update) {
-    steering::JobEdit edit{resolve_request(snapshot, fields_of(job)),
-                           resolve_request(snapshot, fields_after(job, update)),
+    steering::JobEdit edit{resolve_request(steering, fields_of(job)),
+                           resolve_request(steering, fields_after(job, update)),
                            or_empty(job.exc_nodes), find_note(job, steering::marker::own_list)};
     if (update.exc_nodes != nullptr) edit.new_list = update.exc_nodes;
     edit.new_nodelist = or_empty(update.req_nodes);
@@ -92,6 +92,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (has_basic_priority && would_release_by_ending_boost(update, record)) return ESLURM_JOB_HELD;
     if (has_basic_priority) end_boost_on_release(update, record, editor);
     const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
+    if (from_sync) restore_as_asked(update, update.qos, steering::marker::asked_qos);
     const bool needs_a_look =
         may_need_another_list(update) || update.begin_time != 0 || update.time_limit != NO_VAL;
     if (!needs_a_look && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
@@ -132,7 +133,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
 
     steering::JobEdit edit;
     try {
-        edit = edit_of(rules.snapshot(), *job, update);
+        edit = edit_of(*rules.steering, *job, update);
     } catch (const Error& error) {
         return refuse_update(*job, error.what(), message);  // it could clear the job's list
     }

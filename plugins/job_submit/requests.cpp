@@ -37,7 +37,7 @@ public:
             wanted.id = static_cast<std::uint32_t>(slurm_bit_ffs(valid));
         }
         if (wanted.id != 0) assoc_mgr_fill_in_qos(acct_db_conn, &wanted, 0, &found, true);
-        return {std::string(found != nullptr ? or_empty(found->name) : "normal")};
+        return {lower(found != nullptr ? or_empty(found->name) : "normal")};
     }
 
     static const slurmdb_qos_rec_t* find_qos(std::string name) {
@@ -53,6 +53,8 @@ private:
 
 class OwnerInSlurmctld : public steering::OwnerLookup {
 public:
+    explicit OwnerInSlurmctld(const SiteLayout& site) : site_(site) {}
+
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) const override {
         constexpr std::size_t deepest_tree = 256;
@@ -76,42 +78,63 @@ public:
         auto user = users.get(uid, with_groups);
         return {.user = std::move(user.name), .groups = std::move(user.groups).value_or(Names{})};
     }
+
+    bool can_replace(const std::string& usual, const std::string& qos,
+                     const Names& partitions) const override {
+        const LockedAssociations locked;
+        const slurmdb_qos_rec_t* record = LockedAssociations::find_qos(qos);
+        return record != nullptr && (record->flags & QOS_FLAG_REQ_RESV) == 0 &&
+               site_.keeps_partitions(partitions, usual, qos);
+    }
+
+private:
+    const SiteLayout& site_;
 };
 
-/// Slurm takes the MaxWall of the partition's QOS, else of the job's, else of the association.
+Names partitions_of(const JobFields& job) {
+    return split(job.partitions.empty() ? or_empty(default_part_name) : job.partitions);
+}
+
 std::optional<SlurmsTimeLimit> time_limit_in(const std::string& name,
-                                             const PartitionTimes& partition,
+                                             const PartitionTerms& partition,
                                              const JobFields& job) {
-    std::uint32_t max_wall = INFINITE;
-    Time max_time = partition.max_time;
-    if (slurm::enforces_limits(slurm_conf)) {
-        const LockedAssociations locked;
-        const auto* association = LockedAssociations::find(job.uid, std::string(job.account), name);
-        if (association == nullptr || !or_empty(association->max_tres_mins_pj).empty())
-            return std::nullopt;
-        const Names named = split(job.qos);
-        const auto* own = LockedAssociations::find_qos(
-            named.empty() ? LockedAssociations::default_qos(*association).front() : named.front());
-        const auto has_flag = [&](auto flag) { return own != nullptr && (own->flags & flag) != 0; };
-        std::vector in_order{LockedAssociations::find_qos(partition.qos), own};
-        if (has_flag(QOS_FLAG_OVER_PART_QOS)) std::ranges::reverse(in_order);
-        std::erase(in_order, nullptr);
-        for (const slurmdb_qos_rec_t* qos : in_order) {
-            if (!or_empty(qos->max_tres_mins_pj).empty()) return std::nullopt;
-            if (max_wall == INFINITE) max_wall = qos->max_wall_pj;
-        }
-        if (max_wall == INFINITE) max_wall = association->max_wall_pj;
-        if (max_wall != INFINITE && has_flag(QOS_FLAG_PART_TIME_LIMIT)) max_time = forever;
-    }
-    const Time longest = std::min(max_time, slurm::seconds_of(max_wall));
-    return SlurmsTimeLimit{std::min(longest, partition.default_time.value_or(forever)), longest};
+    const bool enforces = slurm::enforces_limits(slurm_conf);
+    if (!slurm::has_accounting(slurm_conf))
+        return SlurmsTimeLimit::of(partition, {}, {}, forever, false);
+    const LockedAssociations locked;
+    const auto* association = LockedAssociations::find(job.uid, std::string(job.account), name);
+    bool depends_on_size =
+        association == nullptr || !or_empty(association->max_tres_mins_pj).empty();
+    const auto times_of = [&](const std::string& qos) {
+        const slurmdb_qos_rec_t* record = LockedAssociations::find_qos(qos);
+        if (record == nullptr) return QosTimes{};
+        depends_on_size = depends_on_size || !or_empty(record->max_tres_mins_pj).empty();
+        return slurm::times_of(*record);
+    };
+    const auto under = [&](const std::string& qos) {
+        return SlurmsTimeLimit::of(
+            partition, times_of(partition.qos), times_of(qos),
+            association != nullptr ? slurm::max_wall_of(*association) : forever, enforces);
+    };
+    const std::string usual_qos =
+        association != nullptr ? LockedAssociations::default_qos(*association).front() : "normal";
+    const Names named = split(job.qos);
+    SlurmsTimeLimit limit = under(named.empty() ? usual_qos : named.front());
+    if (job.gave_no_qos && !named.empty())
+        limit.usual = std::min(under(usual_qos).usual, limit.longest);
+    return enforces && depends_on_size ? std::nullopt : std::optional(limit);
 }
 
 }  // namespace
 
 JobFields fields_of(const job_desc_msg_t& job) {
-    return {job.user_id,       or_empty(job.account),     or_empty(job.partition),
-            or_empty(job.qos), or_empty(job.reservation), job.shared};
+    return {job.user_id,
+            or_empty(job.account),
+            or_empty(job.partition),
+            or_empty(job.qos),
+            or_empty(job.reservation),
+            job.shared,
+            slurm::gave_no_qos(job)};
 }
 
 JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) {
@@ -125,15 +148,15 @@ JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) 
             pick(&job_desc_msg_t::partition),
             pick(&job_desc_msg_t::qos),
             pick(&job_desc_msg_t::reservation),
-            loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared};
+            loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared,
+            slurm::gave_no_qos(job)};
 }
 
 std::vector<SlurmsTimeLimit> slurms_time_limits(const SiteLayout& site, const JobFields& job) {
     std::vector<SlurmsTimeLimit> limits;
-    for (const auto& name : sorted_unique(
-             split(job.partitions.empty() ? or_empty(default_part_name) : job.partitions))) {
-        const auto partition = site.partition_times.find(name);
-        if (partition == site.partition_times.end()) return {};
+    for (const auto& name : sorted_unique(partitions_of(job))) {
+        const auto partition = site.partition_terms.find(name);
+        if (partition == site.partition_terms.end()) return {};
         const auto limit = time_limit_in(name, partition->second, job);
         if (!limit) return {};
         limits.push_back(*limit);
@@ -141,15 +164,29 @@ std::vector<SlurmsTimeLimit> slurms_time_limits(const SiteLayout& site, const Jo
     return limits;
 }
 
-Request resolve_request(const Snapshot& snapshot, const JobFields& job) {
+bool association_has_qos(const JobFields& job, const std::string& qos) {
+    if (!slurm::enforces_qos(slurm_conf)) return true;
+    const Names partitions = partitions_of(job);
+    const LockedAssociations locked;
+    const auto* association = LockedAssociations::find(
+        job.uid, lower(job.account), partitions.empty() ? "" : partitions.front());
+    const slurmdb_qos_rec_t* record = LockedAssociations::find_qos(qos);
+    if (association == nullptr || association->usage == nullptr || record == nullptr) return false;
+    bitstr_t* valid = association->usage->valid_qos;
+    return valid != nullptr && record->id < slurm_bit_size(valid) &&
+           slurm_bit_test(valid, record->id) != 0;
+}
+
+Request resolve_request(const steering::Steering& steering, const JobFields& job) {
     steering::JobChoices choices{
         job.uid,        std::string(job.account), split(job.partitions),
-        split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared)};
+        split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared),
+        job.gave_no_qos};
     // A job in a reservation gets that reservation's partition, which we cannot see.
     if (choices.partitions.empty() && steering::ReservationNames(choices.reservations).site.empty())
         choices.partitions = split(or_empty(default_part_name));
-    OwnerInSlurmctld owner;
-    return steering::make_request(snapshot, std::move(choices), owner);
+    const OwnerInSlurmctld owner(steering.site());
+    return steering::make_request(steering.snapshot(), std::move(choices), owner);
 }
 
 }  // namespace reserve::job_submit

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "cluster/time_limits.hpp"
 #include "job_submit/slurmctld.hpp"
-#include "rules/snapshot.hpp"
+#include "steering/steering.hpp"
 
 namespace reserve::job_submit {
 
@@ -10,22 +11,21 @@ struct JobFields {
     uid_t uid = 0;
     std::string_view account, partitions, qos, reservations;
     std::uint16_t shared = 0;
+    bool gave_no_qos = false;
 };
 
 JobFields fields_of(const job_desc_msg_t& job);
 JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update);
 
 /// Fills in what Slurm will fill in after us: the default partition, association and QOS.
-Request resolve_request(const Snapshot& snapshot, const JobFields& job);
+Request resolve_request(const steering::Steering& steering, const JobFields& job);
 
-/// Slurm's time limits for a job in one partition.
-struct SlurmsTimeLimit {
-    Time usual;  ///< if it gives no --time
-    Time longest;
-};
+/// Whether Slurm lets the user ask for that QOS under the job's account.
+bool association_has_qos(const JobFields& job, const std::string& qos);
 
 /// For each of the job's partitions. None if they cannot be told: sync has yet to record one of the
-/// partitions, or MaxTRESMinsPerJob makes them depend on the job's size.
+/// partitions, or MaxTRESMinsPerJob makes them depend on the job's size. A job that named no QOS
+/// has the usual limit of its default one, whichever it has now.
 std::vector<SlurmsTimeLimit> slurms_time_limits(const SiteLayout& site, const JobFields& job);
 
 }  // namespace reserve::job_submit

@@ -79,4 +79,6 @@ char* bitmap2node_name(bitstr_t* nodes);
 void slurm_bit_free(bitstr_t** bitmap);
 int32_t slurm_bit_set_count(bitstr_t* bitmap);
 int64_t slurm_bit_ffs(bitstr_t* bitmap);
+int64_t slurm_bit_size(bitstr_t* bitmap);
+int slurm_bit_test(bitstr_t* bitmap, int64_t bit);
 }

@@ -44,8 +44,8 @@ struct Judgement {
 bool check_job(const StartingJob& job, void* record) {
     const RulesInForce rules = current_rules();
     const auto request = [&] {
-        return resolve_request(rules.snapshot(), {job.uid, job.account, job.partitions, job.qos,
-                                                  job.reservations, JOB_SHARED_USER});
+        return resolve_request(*rules.steering, {job.uid, job.account, job.partitions, job.qos,
+                                                 job.reservations, JOB_SHARED_USER});
     };
     steering::StartCheck check = steering::check_start(
         rules.snapshot(),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <climits>
 
 #include "base/error.hpp"
@@ -37,8 +38,30 @@ Needs needs_of_new_job(const job_desc_msg_t& job) {
     return needs;
 }
 
+/// Whether it has an option that limits its choice of nodes, and that needs_of_new_job leaves out.
+bool has_unread_needs(const job_desc_msg_t& job) {
+    const std::array counts{job.sockets_per_node,  job.cores_per_socket, job.threads_per_core,
+                            job.ntasks_per_socket, job.ntasks_per_core,  job.ntasks_per_tres,
+                            job.core_spec,         job.contiguous};
+    const std::array gres{job.tres_per_job, job.tres_per_node, job.tres_per_socket,
+                          job.tres_per_task};
+    return std::ranges::any_of(counts, [](auto each) { return slurm::count_or(each, 0) != 0; }) ||
+           std::ranges::any_of(
+               gres, [](auto* each) { return !parse_other_gres(or_empty(each)).empty(); }) ||
+           slurm::count_or(job.pn_min_tmp_disk, 0) != 0 || job.mem_per_tres != nullptr ||
+           job.cpus_per_tres != nullptr;
+}
+
+/// Whether the job asks for more time than its usual QOS gets anywhere.
+bool is_too_long(const SiteLayout& site, const job_desc_msg_t& job) {
+    const auto limits = slurms_time_limits(site, fields_of(job));
+    return job.time_limit != NO_VAL && !limits.empty() &&
+           std::ranges::max(limits, {}, &SlurmsTimeLimit::longest).longest <
+               slurm::seconds_of(job.time_limit);
+}
+
 steering::Submission submission_of(const steering::Steering& steering, const job_desc_msg_t& job) {
-    steering::Submission submission{resolve_request(steering.snapshot(), fields_of(job)),
+    steering::Submission submission{resolve_request(steering, fields_of(job)),
                                     needs_of_new_job(job), or_empty(job.exc_nodes),
                                     or_empty(job.req_nodes)};
     submission.request.is_new = true;
@@ -63,6 +86,9 @@ steering::Submission submission_of(const steering::Steering& steering, const job
     if (slurm::picks_among_nodelist && job.min_nodes != NO_VAL) {
         submission.nodelist_picks = slurm::count_or(job.min_nodes, 1);
     }
+    // A job that is too long for any other nodes loses nothing if Slurm finds it unfit for its own.
+    submission.has_unread_needs = !submission.request.may_be_given.empty() &&
+                                  has_unread_needs(job) && !is_too_long(steering.site(), job);
     return submission;
 }
 
@@ -92,6 +118,12 @@ int on_submit(job_desc_msg_t& job, char** message) {
     }
 
     if (!rules.readable) {
+        // Nothing would keep such a job to its team's nodes.
+        if (!own_qos_named(rules.snapshot(), submission.request.as_it_is()).empty() &&
+            policy.mode == Mode::enforce) {
+            tell_user(message, unreadable_rules_message);
+            return ESLURM_ACCESS_DENIED;
+        }
         if (!rejects_on_error() || exemption(policy, submission.request)) return SLURM_SUCCESS;
         tell_user(message, unreadable_rules_message);
         return ESLURM_ACCESS_DENIED;
@@ -100,10 +132,25 @@ int on_submit(job_desc_msg_t& job, char** message) {
         audit_job(rules, submission, job);
         return SLURM_SUCCESS;
     }
+    const SiteLayout& site = rules.steering->site();
+    std::string tried_qos;
+    std::optional<std::uint32_t> limit_under_it;
+    submission.can_be_submitted_with = [&](const std::string& qos) {
+        if (std::exchange(tried_qos, qos) != qos) {
+            limit_under_it = association_has_qos(fields_of(job), qos)
+                                 ? time_limit_under(site, job, qos)
+                                 : std::nullopt;
+        }
+        return limit_under_it.has_value();
+    };
     const steering::Outcome outcome =
         admit(*rules.steering, *rules.inventory, submission, current_time());
     apply_outcome(job, outcome, message);
     if (gives_no_time(job)) add_note(job, std::string(steering::marker::gave_no_time));
+    if (outcome.qos == tried_qos && limit_under_it != job.time_limit) {
+        if (job.deadline != 0 && job.time_min == NO_VAL) job.time_min = 1;  // as Slurm would have
+        job.time_limit = limit_under_it.value_or(job.time_limit);
+    }
     if (outcome.time_limit) set_time_limit(job, *outcome.time_limit);
     keep_out_of_reservations(job);
     if (outcome.reservation == "") replace_string(job.reservation, nullptr);

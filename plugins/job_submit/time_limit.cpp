@@ -39,6 +39,24 @@ std::optional<Time> usual_time_limit(const SiteLayout& site, const JobFields& jo
     return shortest(limits, &SlurmsTimeLimit::usual);
 }
 
+std::optional<std::uint32_t> time_limit_under(const SiteLayout& site, const job_desc_msg_t& job,
+                                              const std::string& own_qos) {
+    if (job.time_limit != NO_VAL) return job.time_limit;
+    JobFields fields = fields_of(job);
+    fields.qos = own_qos;
+    const auto wanted = slurms_time_limits(site, fields);
+    fields.gave_no_qos = false;
+    const auto otherwise = slurms_time_limits(site, fields);
+    if (wanted.empty()) return std::nullopt;
+    constexpr auto usual = &SlurmsTimeLimit::usual;
+    if (std::ranges::equal(wanted, otherwise, {}, usual, usual)) return NO_VAL;
+    const Time length = shortest(wanted, usual);
+    if (std::ranges::max(wanted, {}, usual).usual != length) return std::nullopt;
+    const std::uint32_t minutes =
+        length == forever ? INFINITE : static_cast<std::uint32_t>(length / 60);
+    return job.time_min != NO_VAL ? std::max(minutes, job.time_min) : minutes;
+}
+
 void set_time_limit(job_desc_msg_t& job, const steering::TimeLimit& limit) {
     job.time_limit =
         limit.length == forever ? INFINITE : static_cast<std::uint32_t>(limit.length / 60);

@@ -13,6 +13,12 @@ bool gives_no_time(const job_desc_msg_t& job);
 /// The limit that Slurm would give it, if we can tell. With several partitions, the shortest.
 std::optional<Time> usual_time_limit(const SiteLayout& site, const JobFields& job);
 
+/// The time limit to write into a new job that is to get a QOS for own nodes. A job that gives no
+/// --time keeps the limit of its default QOS, or it could take the owners' longer one to other
+/// nodes. Nothing if that limit cannot be told.
+std::optional<std::uint32_t> time_limit_under(const SiteLayout& site, const job_desc_msg_t& job,
+                                              const std::string& own_qos);
+
 void set_time_limit(job_desc_msg_t& job, const steering::TimeLimit& limit);
 
 /// Turns sync's time_left_request into an update of the limit alone. False if there is nothing to

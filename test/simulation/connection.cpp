@@ -57,7 +57,7 @@ std::vector<NodeSet> SlurmConnection::switches() {
 
 std::vector<Qos> SlurmConnection::qos() {
     rpc("show QOS");
-    return {};
+    return slurm_.qos;
 }
 
 Associations SlurmConnection::associations() {

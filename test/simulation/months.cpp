@@ -22,7 +22,8 @@ public:
                   .always_shared = seed % 3 == 2 ? "n8" : "",
                   .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6,
                   .needs_starter = seed % 4 > 1 || seed % 16 > 11,
-                  .sends_notices = seed % 4 != 1 && seed % 8 != 6}) {
+                  .sends_notices = seed % 4 != 1 && seed % 8 != 6,
+                  .own_qos = seed / 2 % 2 == 1 && seed % 5 < 3}) {
         world_.tracing = trace;
         world_.watching = true;
     }
@@ -159,6 +160,8 @@ private:
         if (queued.empty()) return;
         const JobId id = any_of(queued);
         world_.note(fmt::format("the owner edits job {}", id));
+        if (world_.setup().own_qos && one_in(3))
+            return world_.slurm.update(id, {.qos = one_in(2) ? "owner" : "normal"}, false);
         if (one_in(2))
             return world_.slurm.update(id, {}, false,
                                        any_of<std::string>({"main", "half", "scavenger"}));

@@ -72,7 +72,7 @@ void Oracle::observe(const std::string& database, const Setup& setup, Time now) 
              connection.prepare("SELECT name, accounts, groups, users, overflow FROM teams");
          rows.next();)
         era.teams[rows.text(0)] = {split(rows.text(1), "\n"), split(rows.text(2), "\n"),
-                                   split(rows.text(3), "\n"), rows.integer(4) != 0};
+                                   split(rows.text(3), "\n"), rows.integer(4) == 1};
     eras_.push_back(std::move(era));
 }
 
@@ -91,6 +91,17 @@ bool Oracle::Era::is_in(const std::string& team, const Job& job) const {
            (job.account == "lab" && contains(members.accounts, "vision")) ||
            std::ranges::any_of(owner.groups,
                                [&](const auto& group) { return contains(members.groups, group); });
+}
+
+bool Oracle::Era::is_own(const Job& job, const std::string& node, Time moment) const {
+    const Row* row = row_of(node, moment);
+    return row != nullptr && is_in(row->team, job);
+}
+
+bool Oracle::is_on_own_nodes(const JobRecord& record, Time now) const {
+    return std::ranges::all_of(NodeSet::parse(record.job.nodes), [&](const auto& node) {
+        return eras_.back().is_own(record.job, node, now);
+    });
 }
 
 const Oracle::Row* Oracle::Era::row_of(const std::string& node, Time moment) const {
@@ -149,7 +160,9 @@ bool Oracle::was_allowed(const JobRecord& record, const Slurm& slurm, std::size_
         const Time last = era + 1 < eras_.size() ? eras_[era + 1].since : now;
         for (Time moment = std::max(first, eras_[era].since); moment <= last; ++moment) {
             if (std::ranges::all_of(given, [&](const auto& node) {
-                    return eras_[era].allows(record, slurm, node, moment);
+                    return eras_[era].allows(record, slurm, node, moment) &&
+                           (record.job.qos != Names{"owner"} ||
+                            eras_[era].is_own(record.job, node, moment));
                 }))
                 return true;
         }

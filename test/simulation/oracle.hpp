@@ -13,6 +13,7 @@ struct Setup {
     bool gate_is_a_prolog = false;
     bool needs_starter = false;  ///< Slurm stops at waiting jobs, and has the setting for boosts
     bool sends_notices = false;  ///< the watcher hears from the plugins which jobs have changed
+    bool own_qos = false;        ///< `own_qos: owner`, which needs accounting
 };
 
 /// The rules, written again from docs/rules.md over the database's rows. It shares no code with
@@ -28,7 +29,10 @@ public:
 
     /// Where the job may run now: by the rules, its partition and its owner's --exclude.
     NodeSet allowed(const JobRecord& record, const Slurm& slurm, Time now) const;
-    /// Whether it was allowed on all of its nodes at any one moment from `first` and `era` on.
+    /// Whether all of its nodes are its teams' now.
+    bool is_on_own_nodes(const JobRecord& record, Time now) const;
+    /// Whether it was allowed on all of its nodes, with its QOS, at any one moment from `first` and
+    /// `era` on.
     bool was_allowed(const JobRecord& record, const Slurm& slurm, std::size_t era, Time first,
                      Time now) const;
     /// Empty for an unreserved node.
@@ -74,6 +78,7 @@ private:
         std::map<std::string, Members> teams;
 
         bool is_in(const std::string& team, const Job& job) const;
+        bool is_own(const Job& job, const std::string& node, Time moment) const;
         const Row* row_of(const std::string& node, Time moment) const;
         bool allows(const JobRecord& record, const Slurm& slurm, const std::string& node,
                     Time moment) const;

@@ -1,5 +1,6 @@
 #include "simulation/plugin.hpp"
 
+#include "cluster/qos_table.hpp"
 #include "rules/wording.hpp"
 #include "simulation/people.hpp"
 #include "simulation/slurm.hpp"
@@ -24,10 +25,10 @@ void Plugin::refresh() {
 }
 
 Request Plugin::request_of(const Job& job) {
-    return steering::make_request(
-        steering_->snapshot(),
-        {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing},
-        *this);
+    return steering::make_request(steering_->snapshot(),
+                                  {job.uid, job.account, job.needs.partitions, job.qos,
+                                   job.reservations, job.sharing, job.gave_no_qos},
+                                  *this);
 }
 
 steering::Outcome Plugin::on_submit(const Job& job, Time now) {
@@ -47,14 +48,15 @@ steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::str
                                     Time now) {
     if (by_operator && update.reservation == steering::marker::leave_reservation)
         return {.reservation = ""};
-    if (!update.exclude && !update.reservation && !partition) return {};
+    if (!update.exclude && !update.reservation && !update.qos && !partition) return {};
     refresh();
     Job changed = job;
     if (partition) changed.needs.partitions = {*partition};
+    if (update.qos) changed.qos = split(*update.qos);
     return steering::admit_edit(
         *steering_,
         {request_of(job), request_of(changed), job.exclude, note, update.exclude, "", by_operator,
-         join(job.reservations), update.reservation.has_value()},
+         join(job.reservations), update.reservation.has_value(), update.qos.has_value()},
         now);
 }
 
@@ -63,6 +65,7 @@ steering::StartCheck Plugin::on_start(const Job& job, Time now) {
     const auto request = [&] {
         Job alone = job;
         alone.sharing = Sharing::same_user;
+        alone.gave_no_qos = false;
         return request_of(alone);
     };
     return steering::check_start(steering_->snapshot(),
@@ -77,6 +80,11 @@ steering::OwnerLookup::Association Plugin::association(uid_t uid, const std::str
                                                        const std::string& partition,
                                                        bool /*with_qos*/) const {
     return {slurm_.accounts.chain(uid, account, partition), person(uid).user.name};
+}
+
+bool Plugin::can_replace(const std::string& usual, const std::string& qos,
+                         const Names& partitions) const {
+    return QosTable(slurm_.qos, slurm_.partitions, false).can_replace(usual, qos, partitions);
 }
 
 Identity Plugin::unix_user(uid_t uid, bool with_groups) const {

@@ -33,6 +33,8 @@ private:
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) const override;
     Identity unix_user(uid_t uid, bool with_groups) const override;
+    bool can_replace(const std::string& usual, const std::string& qos,
+                     const Names& partitions) const override;
 
     const Slurm& slurm_;
     std::string policy_path_;

@@ -1,4 +1,5 @@
-// The World's checks of what holders are promised: empty nodes, stand-ins and prompt starts.
+// The World's checks of what holders are promised: empty nodes, stand-ins, their QOS and prompt
+// starts.
 #include <fmt/format.h>
 
 #include "simulation/world.hpp"
@@ -13,6 +14,24 @@ void World::note_drain(JobRecord& record) {
     for (const auto& node : NodeSet::parse(record.job.nodes))
         record.due_off_by = std::min(record.due_off_by, oracle.drains_for(node, now));
     tally.starts_in_a_drain += record.due_off_by != forever ? 1 : 0;
+}
+
+/// That nobody has the owners' QOS elsewhere is for judge_start.
+void World::check_own_qos(const JobRecord& record) {
+    const Job& job = record.job;
+    if (job.qos == Names{"owner"}) {
+        ++tally.starts_under_own_qos;
+        return;
+    }
+    // After any of these the job has its old QOS until the watcher's next round.
+    const Time disturbed =
+        std::max({oracle.last_change(), record.edited_at, record.requeued_at, last_trouble_});
+    if (!should_be_in_step() || is_near_a_boundary() || disturbed >= now - 1 ||
+        record.has_strayed || !job.gave_no_qos || job.needs.partitions.front() == "scavenger" ||
+        !oracle.is_on_own_nodes(record, now))
+        return;
+    throw Violation(fmt::format("pays: job {} of {} has no QOS for its own {}", job.id,
+                                record.asked.user, job.nodes));
 }
 
 void World::check_handovers() {

@@ -64,11 +64,16 @@ JobId Slurm::submit(const Submit& asked) {
             .submitted = now_,
             .least_time = asked.limit};
     if (asked.licences > 0) job.licences = "matlab:" + std::to_string(asked.licences);
+    job.qos = split(asked.qos);
+    job.gave_no_qos = asked.qos.empty();
+    if (asked.limit != forever) job.time_limit = asked.limit;
     notices.submitters.insert(job.uid);
     const steering::Outcome outcome = plugin_->on_submit(job, now_);
     if (outcome.refuse) throw refused(outcome.message);
     job.exclude = NodeSet::parse(outcome.list.value_or(job.exclude)).str();  // a submit merges it
     job.reservations = split(outcome.reservation.value_or(""));
+    if (outcome.qos || (job.gave_no_qos && !qos.empty()))
+        job.qos = {outcome.qos.value_or("normal")};
     job.sharing = outcome.sharing.value_or(job.sharing);
     // A job in no reservation may wait for the nodes of one.
     const NodeSet possible = job.reservations.empty() && outcome.awaits_nodes_at
@@ -101,7 +106,7 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     if (outcome.refuse) throw refused(outcome.message);
     const auto list = outcome.list ? outcome.list : update.exclude;
     const auto reservation = outcome.reservation ? outcome.reservation : update.reservation;
-    if (job.stage != Job::Stage::queued && (list || partition || update.start_now))
+    if (job.stage != Job::Stage::queued && (list || partition || update.start_now || update.qos))
         throw refused("Job is no longer pending");
     if (list && !nodes.names.includes(NodeSet::parse(*list))) throw refused("Invalid node name");
     if (reservation && !reservation->empty() && !reservations.contains(*reservation))
@@ -110,6 +115,8 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
     job.exclude = list.value_or(job.exclude);
     if (reservation) job.reservations = split(*reservation);
     if (partition) job.needs.partitions = {*partition};
+    if (const auto new_qos = outcome.qos ? outcome.qos : update.qos) job.qos = {*new_qos};
+    if (!by_operator) record.edited_at = now_;
     job.requeueable = update.requeueable.value_or(job.requeueable);
     job.on_hold = update.hold || (job.on_hold && job.reason != "BadConstraints");
     if (stops_at_waiting_jobs) job.reason = "None";
@@ -275,7 +282,7 @@ std::vector<JobId> Slurm::schedule() {
         job.start = now_;
         job.end = now_ + record.asked.runtime;
         record.in_prolog = true;
-        record.strays = false;
+        record.has_strayed = std::exchange(record.strays, false);
         count_busy_cpus();
         started.push_back(job.id);
     }

@@ -15,6 +15,7 @@ struct Submit {
     std::int64_t nice = 0;
     bool batch = true, requeueable = true;
     int licences = 0;
+    std::string qos;
 };
 
 struct JobRecord {
@@ -23,12 +24,12 @@ struct JobRecord {
     Job job;  ///< as an RPC shows it
     Submit asked;
     std::optional<std::string> note;
-    Time not_before = 0, requeued_at = 0, boosted_at = 0;
+    Time not_before = 0, requeued_at = 0, boosted_at = 0, edited_at = 0;
     bool in_prolog = false;
     bool awaits_nodes = false;  ///< see Outcome::awaits_nodes_at
     Time due_off_by = forever;  ///< the handover that its nodes were draining for when it got them
     /// Its next start ignores our steering, as for a node that was just added: work for the gate.
-    bool strays = false;
+    bool strays = false, has_strayed = false;
     End end = End::none;
 };
 
@@ -77,6 +78,7 @@ public:
     Limits limits;                                ///< what it shows of that
     Controller settings;
     Accounts accounts;
+    std::vector<Qos> qos;
     Coordinators coordinators;
     Nodes nodes;
     std::vector<Partition> partitions;

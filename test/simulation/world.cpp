@@ -39,6 +39,7 @@ World::World(const Setup& setup, const std::string& earlier_database)
         slurm.stops_at_waiting_jobs = true;
         slurm.settings.scheduler_parameters = {std::string(prompt_scheduling)};
     }
+    if (setup.own_qos) slurm.qos = {{"normal"}, {"owner"}};
     if (setup.sends_notices) slurm.settings.prep_plugins = {"reserve"};
     reader_.emplace(database(), store::Connection::Use::read);
     scratch_.write("slurm.conf", setup.accounting
@@ -52,9 +53,10 @@ void World::set_up(const Setup& setup) {
     setup_ = setup;
     scratch_.write("reserve.yaml",
                    fmt::format("database: {}\nsteering: {}\ndefault_policy: {}\nalways_shared: "
-                               "[{}]\nscavenge: {{partitions: [scavenger]}}\n",
+                               "[{}]\nscavenge: {{partitions: [scavenger]}}\nown_qos: {}\n",
                                database(), setup.by_reservation ? "reservation" : "node_list",
-                               setup.deny ? "deny" : "shared", setup.always_shared));
+                               setup.deny ? "deny" : "shared", setup.always_shared,
+                               setup.own_qos ? "owner" : ""));
     oracle.observe(database(), setup_, now);
 }
 
@@ -160,10 +162,11 @@ const JobRecord& World::record(JobId id) const {
 
 void World::schedule() {
     for (const JobId id : slurm.schedule()) {
-        note(fmt::format("job {} gets {}", id, record(id).job.nodes));
+        note(fmt::format("job {} gets {} {}", id, record(id).job.nodes, join(record(id).job.qos)));
         prologs_.push_back({id, oracle.era()});
         tally.boosted_starts += record(id).job.nice != record(id).asked.nice ? 1 : 0;
         note_drain(slurm.jobs.at(id));
+        if (setup_.own_qos) check_own_qos(record(id));
     }
 }
 
@@ -391,6 +394,11 @@ void World::check_job_is_steered(const JobRecord& record) const {
     // The starter gives a job a part of its nodes at a time. check_prompt_starts sees that this is
     // the right part.
     if (!job.on_hold && setup_.needs_starter && allowed.includes(open)) return;
+    // With a QOS for own nodes it waits for those or for the others, whichever it fits.
+    if (!job.on_hold && setup_.own_qos && allowed.includes(open) &&
+        std::cmp_greater_equal(open.size(),
+                               std::min<std::size_t>(allowed.size(), record.asked.nodes)))
+        return;
     throw Violation(fmt::format("stuck: job {} of {} may use {}, but {}", job.id, record.asked.user,
                                 allowed.brief(),
                                 job.on_hold ? "is held" : "Slurm offers it " + open.brief()));

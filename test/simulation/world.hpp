@@ -18,7 +18,7 @@ struct Violation : std::logic_error {
 
 struct Tally {
     std::int64_t starts = 0, refusals = 0;
-    std::int64_t starts_in_a_drain = 0, stand_ins = 0;
+    std::int64_t starts_in_a_drain = 0, stand_ins = 0, starts_under_own_qos = 0;
     std::int64_t boosted_starts = 0, passed_from_memory = 0, ticks_within_writes = 0;
     Time slowest_start = 0;     ///< from when the job was next in line and had room
     Time slowest_stand_in = 0;  ///< from when it could have come
@@ -117,6 +117,7 @@ private:
     void check_nothing_is_stuck();
     // promises.cpp
     void note_drain(JobRecord& record);
+    void check_own_qos(const JobRecord& record);
     void check_handovers();
     void check_stand_ins();
     void check_prompt_starts();

@@ -68,6 +68,8 @@ void* find_resv_name(char*) { return nullptr; }
 bitstr_t* node_conf_get_active_bitmap() { return nullptr; }
 void slurm_bit_free(bitstr_t**) {}
 int32_t slurm_bit_set_count(bitstr_t*) { std::abort(); }
+int64_t slurm_bit_size(bitstr_t*) { std::abort(); }
+int slurm_bit_test(bitstr_t*, int64_t) { std::abort(); }
 int64_t slurm_bit_ffs(bitstr_t*) { std::abort(); }
 void assoc_mgr_lock(AssociationLocks*) { std::abort(); }
 void assoc_mgr_unlock(AssociationLocks*) { std::abort(); }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <fmt/format.h>
+#include "base/zone.hpp"
+
 #include <algorithm>
 
 #include "base/assert.hpp"
@@ -9,6 +12,19 @@
 
 namespace reserve::cli {
 namespace {
+
+/// Someone who gives only a date may well mean to keep the nodes through that day.
+Names remark_on_end(const std::string& text, Time now) try {
+    if (text.find(':') != std::string::npos || text.starts_with("now") || text == "midnight")
+        return {};
+    const Time end = parse_time(text, now);
+    if (end != start_of_day(end)) return {};
+    const auto date = [](Time moment) { return format_local(moment).substr(0, 10); };
+    return {fmt::format("It ends at the start of {}. To include that day: --end {}", date(end),
+                        date(start_of_day(end, 1)))};
+} catch (const Error&) {
+    return {};  // "never", or an amount by which to move the end
+}
 
 void add_common_options(Command& command) {
     auto& options = command.options;
@@ -94,6 +110,7 @@ edits::Edit Invocation::edit(Time now) const {
     edits::Edit edit = command->read_edit(arguments, now);
     edit.reason = arguments.find("--reason");
     edit.requeue_running = asks_for_requeue(arguments);
+    if (const auto end = arguments.find("--end")) edit.remarks = remark_on_end(lower(*end), now);
     if (const auto jobs = arguments.find("--requeue-only")) edit.requeue_only = split(*jobs);
     if (const auto revision = arguments.find("--revision")) {
         const auto id = arguments.has("ID") ? arguments.find("ID") : arguments.find("--id");

@@ -142,6 +142,7 @@ Exit run_report(Session& session, const Arguments& arguments) {
         query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
         query.by_month = query.step == 0;
     }
+    query.borrowers = arguments.has("--borrowers");
     const usage::UsageReport report = data.report(query);
     if (report.rows.empty()) data.check_past_names(query.team);
     if (arguments.has("--csv")) {
@@ -152,7 +153,9 @@ Exit run_report(Session& session, const Arguments& arguments) {
         say_scope(session);
         session.out.line(fmt::format("From {} to {}{}", format_local(report.period.start),
                                      format_local(report.period.end),
-                                     report.rows.empty() ? " no nodes were held." : ":"));
+                                     !report.rows.empty() ? ":"
+                                     : query.borrowers ? " no job was seen on another team's nodes."
+                                                       : " no nodes were held."));
         if (report.rows.empty()) return Exit::done;
     }
     session.show(report.table(), [&] { return report.json(); });
@@ -231,11 +234,13 @@ Commands history_commands() {
               end,
               {"--by", "hour|day|week|month",
                "A row for each such step; months are the calendar's, with a total for each team"},
+              {"--borrowers", "", "Who has used each team's nodes, by account"},
               {"--csv", "", "Print CSV"}},
          .details = "GPU-hours and node-hours for each team and GPU type. sync --watch takes the "
                     "samples;\n"
                     "time that it did not see is shown as unobserved.",
-         .examples = {"report", "report --start 2026-07-01 --end 2026-10-01 --by week --csv"},
+         .examples = {"report", "report --by month --borrowers",
+                      "report --start 2026-07-01 --end 2026-10-01 --by week --csv"},
          .run = run_report},
         {.name = "audit",
          .kind = Command::Kind::read,

@@ -1,5 +1,6 @@
 #include "base/choice.hpp"
 #include "lists/team_list.hpp"
+#include "model/names.hpp"
 #include "output/json.hpp"
 #include "session.hpp"
 
@@ -21,8 +22,16 @@ edits::Edit read_team_set(const Arguments& arguments, Time /*now*/) {
     edits::SetTeam changes{arguments.get("TEAM"), members("--accounts"), members("--groups"),
                            members("--users")};
     changes.leads = members("--leads");
-    if (const auto overflow = arguments.find("--overflow"))
-        changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
+    const auto is_default = [](const std::string& word) { return lower(word) == "default"; };
+    if (const auto overflow = arguments.find("--overflow")) {
+        changes.overflow.emplace();
+        if (!is_default(*overflow))
+            changes.overflow = parse_yes_or_no(*overflow, "value for --overflow");
+    }
+    if (const auto qos = arguments.find("--own-qos")) {
+        changes.own_qos.emplace();
+        if (!is_default(*qos)) changes.own_qos = checked_own_qos(*qos);
+    }
     if (const auto access = arguments.find("--node-access"))
         changes.node_access.emplace(parse_team_access(*access));
     return {std::move(changes)};
@@ -67,7 +76,8 @@ Commands team_commands() {
               users,
               {"--leads", "LIST",
                "Users who may lend and release its nodes, as its accounts' coordinators may"},
-              {"--overflow", "yes|no", "Whether it may use the unreserved nodes too"},
+              {"--overflow", "yes|no|default", "Whether it may use the unreserved nodes too"},
+              {"--own-qos", "NAME|none|default", "The QOS of its jobs on its own nodes"},
               {"--node-access", "MODE", "shared, single_user, single_job or default"}},
          .details = "A team with no members listed is the account or group of its name. A list "
                     "replaces the\n"

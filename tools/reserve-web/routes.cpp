@@ -111,7 +111,8 @@ Response get_events(const Call& call) {
 Response get_report(const Call& call) {
     const Time now = current_time();
     const usage::ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
-                                   .team = call.parameter("team")};
+                                   .team = call.parameter("team"),
+                                   .borrowers = call.request.query.contains("borrowers")};
     return json_response(json_text(call.reading().data().report(query).json()));
 }
 

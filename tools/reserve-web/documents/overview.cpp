@@ -94,7 +94,9 @@ private:
                  {"member_count", row.members ? Json(row.members->size()) : Json()},
                  {"members_hidden", row.hides_members},
                  {"leads", team.leads},
-                 {"overflow", team.overflow},
+                 {"overflow", team.overflows(policy_)},
+                 {"own_qos", team.own_qos_under(policy_)},
+                 {"own_qos_setting", team.own_qos == "" ? "none" : team.own_qos.value_or("")},
                  {"node_access", team.node_access ? spelling(*team.node_access) : "default"},
                  {"has_settings", state_.teams.contains(name)},
                  {"manifest", team.source}});

@@ -95,6 +95,8 @@
  * @property {boolean} members_hidden
  * @property {string[]} leads Those that are listed.
  * @property {boolean} overflow
+ * @property {string} own_qos The one in force; empty for none.
+ * @property {string} own_qos_setting A name or "none"; empty where the site's applies.
  * @property {string} node_access
  * @property {boolean} has_settings
  * @property {string} manifest

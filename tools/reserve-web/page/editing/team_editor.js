@@ -23,6 +23,7 @@ const members = ['accounts', 'groups', 'users'];
 const fields = new Fields({
   ...Object.fromEntries([...members, 'leads', 'overflow'].map(key => [key, input(`team-${key}`)])),
   node_access: select('team-access'),
+  own_qos: input('team-own-qos'),
 });
 
 /** @type {?Team} As the user saw it; null for a new one. */
@@ -44,7 +45,8 @@ function wantedWrite() {
   ];
   const changes = {
     ...Object.fromEntries(lists.map(key => [key, listOf(key)])),
-    ...fields.changed(['overflow', 'node_access'])
+    ...fields.changed(['overflow', 'node_access']),
+    ...(fields.isChanged('own_qos') && {own_qos: String(fields.get('own_qos')).trim() || 'default'})
   };
   if (!Object.keys(changes).length)
     return edited ? 'Nothing is changed yet.' : 'Name its accounts, groups or users.';
@@ -68,6 +70,7 @@ function show(team, keepsChanges) {
     users = [],
     leads = [],
     overflow = false,
+    own_qos_setting = '',
     node_access = 'default'
   } = team ?? {};
   const isPlain = team && !accounts.length && !groups.length && !users.length;
@@ -78,6 +81,7 @@ function show(team, keepsChanges) {
       {
         ...Object.fromEntries(Object.entries(lists).map(([key, names]) => [key, names.join(', ')])),
         overflow,
+        own_qos: own_qos_setting,
         node_access
       },
       keepsChanges);

@@ -38,10 +38,10 @@ function nodesCell({name, nodes}) {
 }
 
 /** @param {Team} team */
-function settingsCell({overflow, node_access, manifest}) {
+function settingsCell({overflow, own_qos, node_access, manifest}) {
   const settings = badges([
-    overflow && 'Overflows to unreserved nodes', accessNames[node_access],
-    manifest && `From ${manifest}`
+    overflow && 'Overflows to unreserved nodes', own_qos && `QOS ${own_qos} on its nodes`,
+    accessNames[node_access], manifest && `From ${manifest}`
   ]);
   return settings.length ? settings : muted('Defaults');
 }
