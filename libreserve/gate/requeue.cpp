@@ -103,12 +103,23 @@ void Gate::steer_by_live_rules(const NodeSet& forbidden) {
         sync::steer_again(site_, record, rules.review(record), {.start_now = true});
 
     // If it can still get onto these nodes, it would come straight back, for ever.
-    const Jobs after = site_.ask().job(id_);
-    const auto job = std::ranges::find(after, id_, &Job::id);
-    if (job == after.end() || job->stage == Job::Stage::over ||
-        nodes_named_in(job->exclude).includes(forbidden) ||
-        rules.review(*job).status != queue::Review::Status::stale)
-        return;
+    const auto still_astray = [&]() -> std::optional<Job> {
+        const Jobs after = site_.ask().job(id_);
+        const auto job = std::ranges::find(after, id_, &Job::id);
+        if (job == after.end() || job->stage == Job::Stage::over ||
+            nodes_named_in(job->exclude).includes(forbidden) ||
+            rules.review(*job).status != queue::Review::Status::stale)
+            return std::nullopt;
+        return *job;
+    };
+    const auto job = still_astray();
+    if (!job) return;
+    // The first update has shown which nodes its owner excludes, so it may need another node scope.
+    if (const queue::Review review = rules.review(*job);
+        steering::changes_qos(review.decision.grant)) {
+        if (job->stage == Job::Stage::queued) sync::steer_again(site_, *job, review);
+        if (job->stage != Job::Stage::queued || !still_astray()) return;
+    }
     const bool rules_have_changed = site_.state_for_deciding() != rules.snapshot().state() ||
                                     rules.snapshot().next_boundary(rules.now()) <= site_.now();
     if (rules_have_changed) return;

@@ -93,10 +93,13 @@ QueueReviewer::Comparison QueueReviewer::compare(std::string_view list,
     return result;
 }
 
-const NodeSet& QueueReviewer::nodes_lost(const steering::AllowedNodes& before,
-                                         const steering::AllowedNodes& after) {
-    const auto [entry, is_new] = lost_.try_emplace({before.sum, after.sum});
-    if (is_new) entry->second = before.allowed - after.allowed;
+NodeSet QueueReviewer::nodes_lost_at(Time boundary, const Job& job, const Request& request) {
+    const Grant present = decide(snapshot(), request, now_).grant,
+                later = decide(snapshot(), request, boundary).grant;
+    if (!needs_early_exclude(job, present, later)) return {};
+    const auto before = steering_.place(present, now_), after = steering_.place(later, boundary);
+    const auto [entry, is_new] = lost_.try_emplace({before->sum, after->sum});
+    if (is_new) entry->second = before->allowed - after->allowed;
     return entry->second;
 }
 
@@ -124,12 +127,13 @@ Review QueueReviewer::review(const Job& job) {
 
     const Time boundary = snapshot().next_boundary(now_);
     if (boundary - now_ <= steering::early_exclude_lead) {
-        const Request as_it_is = request.as_it_is();
-        const Grant present = decide(snapshot(), as_it_is, now_).grant,
-                    later = decide(snapshot(), as_it_is, boundary).grant;
-        if (needs_early_exclude(job, present, later)) {
+        review.about_to_lose = nodes_lost_at(boundary, job, request);
+        // Those that it may go on using, but not with the QOS that it has or is about to get.
+        if (const std::string& qos = review.decision.grant.own_qos; !qos.empty()) {
+            Request with_own_qos = request;
+            with_own_qos.given_qos = qos;
             review.about_to_lose =
-                nodes_lost(*steering_.place(present, now_), *steering_.place(later, boundary));
+                review.about_to_lose | nodes_lost_at(boundary, job, with_own_qos.as_it_is());
         }
     }
     if (steering::changes_qos(review.decision.grant)) {

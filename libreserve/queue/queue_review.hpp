@@ -79,8 +79,7 @@ private:
         bool is_only_narrower = false;
     };
 
-    const NodeSet& nodes_lost(const steering::AllowedNodes& before,
-                              const steering::AllowedNodes& after);
+    NodeSet nodes_lost_at(Time boundary, const Job& job, const Request& request);
     void judge_by_its_qos(const Job& job, const Request& request, Review& review);
     void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);
     Comparison compare(std::string_view list, const Review& review) const;

@@ -97,6 +97,7 @@ void QueueIndex::unfile(Entry& entry) {
 void QueueIndex::unfile_all() {
     ++version_;
     ++running_version_;
+    is_filed_ = false;
     lines_.clear();
     running_.clear();
     begin_times_.clear();
@@ -111,6 +112,7 @@ void QueueIndex::unfile_all() {
 void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preemption,
                       const StarterState& state) {
     const Time now = reviewer.now();
+    is_filed_ = true;
     for (auto each = begin_times_.begin(); each != begin_times_.end() && each->first <= now; ++each)
         unfiled_.push_back(each->second);
     // A long queue has few users, and asking the rules would be most of the cost.

@@ -63,6 +63,8 @@ public:
               const StarterState& state);
     /// After a change of the rules or the tiers.
     void unfile_all();
+    /// False from then, or from replace_all, until file().
+    bool is_filed() const { return is_filed_; }
 
     const Entry* find(JobId id) const;
     /// By its start_name.
@@ -114,6 +116,7 @@ private:
     std::set<std::pair<Time, JobId>> begin_times_;
     std::set<JobId> scopes_to_check_;
     Aftermath aftermath_;
+    bool is_filed_ = false;
     std::uint64_t version_ = 0, running_version_ = 0;
 };
 

@@ -134,8 +134,12 @@ const fit::Demand& RoomFinder::demand_of(const Job& job) {
     demand_ = queue::demand_of(job, view_.site.view().nodes()->names);
     // Until a list has been written in two parts, any of it may be the user's own. Where it is just
     // what the plugin would write, none is, and it may name thousands of nodes.
+    const auto is_as_for = [&](NodeScope scope) {
+        return job.exclude == view_.reviewer.constraints(job, scope)->excluded;
+    };
     if (!steering::ExcludeList::split(job.exclude) && !job.exclude.empty() &&
-        job.exclude != view_.reviewer.constraints(job, NodeScope::usual)->excluded) {
+        !is_as_for(NodeScope::usual) && !is_as_for(NodeScope::own_nodes) &&
+        !is_as_for(NodeScope::all_nodes)) {
         demand_.excluded = nodes_named_in(job.exclude);
     }
     return demand_;

@@ -212,6 +212,7 @@ void Watcher::sync_and_monitor_if_due() {
 bool Watcher::follow_activity(Site& site, starter::Starter& starter) {
     sync_changed_jobs(site, starter);
     const starter::QueueIndex& index = starter.follower().index();
+    if (!index.is_filed()) return false;  // no job would seem to run or to wait
     const std::pair activity(starter.kept_site().site().view().nodes(), index.running_version());
     if (activity == sampled_) watch_.note_no_change(site.now());
     const Duration spacing =

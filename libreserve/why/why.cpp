@@ -150,7 +150,8 @@ private:
             result.rule += fmt::format(" Node access is {}.", spelling(decision.access));
         }
         result.allowed = rules_.allowed_nodes(job)->allowed;
-        if (job.stage == Job::Stage::queued) add_own_qos(result, job, decision.grant);
+        if (job.stage == Job::Stage::queued && known_.source == KnownState::Source::database)
+            add_own_qos(result, job, decision.grant);
         if (job.stage == Job::Stage::queued && job.id != 0)
             result.later = explain_time_left(site_, rules_, job);
         if (job.stage == Job::Stage::queued) {

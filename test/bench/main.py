@@ -14,6 +14,7 @@ import gate
 import long_queue
 import manifest
 import nodes
+import own_qos
 import report
 import series
 import starts
@@ -24,7 +25,7 @@ from shapes import SHAPES
 
 PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes, "series": series,
          "steer": steer, "features": features, "manifest": manifest, "gate": gate, "nodes": nodes,
-         "queue": long_queue, "starts": starts}
+         "queue": long_queue, "starts": starts, "own_qos": own_qos}
 
 
 def read_options():

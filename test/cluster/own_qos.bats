@@ -100,7 +100,7 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   same "$(placed "$(submit alice -C rack-2 -w gpu3)")" 'gpu3 normal'
   has "$(as alice srun printenv SLURM_JOB_QOS)" normal
   pool=$(occupy dave -N4 -c 8)
-  first=$(submit alice -c 8) second=$(submit alice -c 8 -C h100)
+  first=$(submit alice -c 8) second=$(submit alice -c 8 -C rack-1)
   eventually qos_is "$first" normal
   scancel "$own"
   has "$(placed "$first") $(placed "$second")" 'owner gpu'
@@ -117,7 +117,7 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   short=$(submit alice -t 1:00:00)
   has "$(placed "$short")" normal
   job_is "$long" PENDING
-  has "$(as alice reservectl why "$long")" "too long for QOS normal, so it waits for its team's nodes"
+  has "$(reservectl why "$long")" "too long for QOS normal, so it waits for its team's nodes"
   has "$(reservectl release vision --all --dry-run)" "$long (has a time limit that only QOS owner allows)"
   run ! submit dave -t 7-0
   scancel "$own"
@@ -165,15 +165,17 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
 
 @test "a queued job follows a loan and a release, keeps its age, and gets its QOS back on backing out" {
   start_watcher
-  busy=$(occupy root -N6 --exclusive)
-  owners=$(submit alice) borrowers=$(submit carol -C h100) feature=$(submit alice -C team-vision)
+  occupy alice -w gpu1 -c 8
+  second=$(occupy alice -w gpu2 -c 8)
+  occupy dave -N4 -c 8
+  owners=$(submit alice -N2) borrowers=$(submit carol -t 10)
   eventually waits "$owners"
   age=$(job_field "$owners" AccrueTime)
   eventually differs "$age" date +%FT%T
   reservectl loan gpu2 --to speech --time 1:00:00
-  eventually qos_is "$borrowers" owner
+  scancel "$second"
+  same "$(placed "$borrowers")" 'gpu2 owner'
   reservectl release speech --all
-  eventually qos_is "$borrowers" normal
   reservectl release vision --all
   qos_is "$owners" normal
   reservectl reserve vision 'gpu[1-2]'
@@ -184,7 +186,7 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   eventually qos_is "$owners" owner
   eventually prints "$age" job_field "$owners" AccrueTime
 
-  scancel "$busy" "$owners" "$borrowers" "$feature"
+  cancel_all_jobs
   running=$(occupy alice -N2 --exclusive)
   owners=$(submit alice -H) feature=$(submit alice -H -C team-vision)
   policy 'mode: off'

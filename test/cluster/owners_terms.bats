@@ -27,7 +27,7 @@ run_commands_in() { sed -n 's/^#.*[: ] sacctmgr \(add\|modify\)/\1/p' | grep -v 
   run -2 reservectl loan gpu1 --to speech --time 1:00:00
   has "$output" 'speech cannot use gpu1: it is only in partition vision'
   has "$output" 'add gpu1 to the Nodes of partition main'
-  prints vision bash -c "reservectl list -nP | cut -d'|' -f2"
+  prints vision bash -c "reservectl list -nP | cut -d'|' -f1"
 
   run -0 reservectl reserve speech gpu1 --from vision
   has "$output" 'speech cannot use gpu1'
@@ -56,16 +56,16 @@ run_commands_in() { sed -n 's/^#.*[: ] sacctmgr \(add\|modify\)/\1/p' | grep -v 
   reservectl release speech gpu4
   finds_no limit
   reservectl reserve guests gpu4
-  has "$(reservectl loan gpu4 --to speech --time 1:00:00 2>&1)" 'speech can use only 4 of its 8 GPUs'
+  has "$(reservectl loan gpu4 --to speech --time 60-0 2>&1)" 'speech can use only 4 of its 8 GPUs'
 
   policy 'own_qos: owner'
   has "$(finds own-qos)" 'Slurm has no QOS owner'
-  same "$(as carol srun printenv SLURM_JOB_QOS)" normal
+  same "$(as carol timeout 30 srun printenv SLURM_JOB_QOS)" normal
   has "$(reservectl setup)" 'sacctmgr add qos owner UsageFactor=0 Flags=PartitionTimeLimit,OverPartQOS GrpTRES=gres/gpu=1000000000 MaxTRESPerUser=cpu=1000000000 MaxWall=30-00:00:00'
   reservectl setup | run_commands_in
   eventually finds_no own-qos
   finds_no limit
-  same "$(as carol srun -N2 --gres=gpu:4 -t 20-0 printenv SLURM_JOB_QOS | sort -u)" owner
+  same "$(as carol timeout 30 srun -N2 --gres=gpu:4 -t 20-0 printenv SLURM_JOB_QOS | sort -u)" owner
   run reservectl check -nP
   has "$output" 'still count towards GrpTRES=gres/gpu=4 of account speech'
   has "$output" 'sacctmgr modify qos normal set MaxTRESPerAccount=gres/gpu=4; sacctmgr modify account where name=speech set GrpTRES=gres/gpu=-1'
@@ -75,7 +75,7 @@ run_commands_in() { sed -n 's/^#.*[: ] sacctmgr \(add\|modify\)/\1/p' | grep -v 
   scontrol update PartitionName=main AllowQOS=normal
   reservectl sync
   has "$(finds own-qos)" 'Set AllowQOS=normal,owner'
-  same "$(as carol srun printenv SLURM_JOB_QOS)" normal
+  same "$(as carol timeout 30 srun printenv SLURM_JOB_QOS)" normal
   scontrol update PartitionName=main AllowQOS=ALL
 }
 
@@ -91,5 +91,5 @@ run_commands_in() { sed -n 's/^#.*[: ] sacctmgr \(add\|modify\)/\1/p' | grep -v 
   reservectl setup | run_commands_in
   eventually finds_no own-qos
   reservectl sync
-  same "$(as alice srun -t 14-0 printenv SLURM_JOB_QOS SLURM_JOB_NODELIST | xargs)" 'vision-own gpu1'
+  same "$(as alice timeout 30 srun -t 14-0 printenv SLURM_JOB_QOS SLURM_JOB_NODELIST | xargs)" 'vision-own gpu1'
 }

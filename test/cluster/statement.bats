@@ -13,7 +13,7 @@ source "$BATS_TEST_DIRNAME/clock_helpers.bash"
   export TZ=Australia/Lord_Howe
   configure_cluster
   configure_accounting
-  add_to_slurm_conf SlurmdTimeout=0 'PartitionName=scavenger Nodes=ALL'
+  add_to_slurm_conf SlurmdTimeout=0
   policy 'scavenge: {partitions: [scavenger]}' 'overflow: true' 'drain_ahead: 0'
   configure_reservectl
   start_cluster

@@ -30,6 +30,11 @@ void World::check_own_qos(const JobRecord& record) {
         record.has_strayed || !job.gave_no_qos || job.needs.partitions.front() == "scavenger" ||
         !oracle.is_on_own_nodes(record, now))
         return;
+    // One that was offered both kinds of node, because neither alone had room, may get just its
+    // own.
+    JobRecord offered = record;
+    offered.job.nodes = slurm.open_to(job).str();
+    if (record.asked.nodes > 1 && !oracle.is_on_own_nodes(offered, now)) return;
     throw Violation(fmt::format("pays: job {} of {} has no QOS for its own {}", job.id,
                                 record.asked.user, job.nodes));
 }

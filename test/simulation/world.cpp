@@ -259,7 +259,7 @@ void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate
 void World::judge_kill(const JobRecord& record) {
     const Job& job = record.job;
     if (!job.batch && last_trouble_ >= job.start &&
-        !oracle.allowed(record, slurm, now).includes(NodeSet::parse(job.nodes))) {
+        !oracle.was_allowed(record, slurm, oracle.era(), now, now)) {
         ++tally.sruns_cancelled;
     } else {
         throw Violation(fmt::format("lost job: {} of {} was killed on {}", job.id,

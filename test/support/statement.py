@@ -20,9 +20,9 @@ ACCOUNTS = {"alice": "vision", "carol": "speech", "dave": "guests"}
 OWNERS = {"gpu1": "vision", "gpu2": "vision", "gpu3": "speech"}
 
 
-def run(*command, check=True):
-    done = subprocess.run([*wrapper, *command], capture_output=True, text=True, cwd="/")
-    if check and done.returncode != 0:
+def run(*command):
+    done = subprocess.run([*wrapper, *command], capture_output=True, text=True)
+    if done.returncode != 0:
         sys.exit(f"{' '.join(command)}: {done.stderr}")
     return done
 
@@ -47,16 +47,19 @@ def wait_for(condition):
 def start_job(dice):
     """Its id, or None if the node has no room or is not for it."""
     user = dice.choice(list(ACCOUNTS))
-    answer = run("setpriv", "--reuid", user, "--regid", "0", "--init-groups",
-                 "salloc", "--no-shell", "--immediate", f"--gres=gpu:{dice.randint(1, 3)}",
-                 "-w", f"gpu{dice.randint(1, 4)}", "-p", dice.choice(["main", "scavenger"]), check=False)
+    answer = subprocess.run(["salloc", "--no-shell", "--immediate", f"--gres=gpu:{dice.randint(1, 3)}",
+                             "-w", f"gpu{dice.randint(1, 4)}", "-p", dice.choice(["main", "scavenger"])],
+                            user=user, capture_output=True, text=True, cwd="/")
     return re.search(r"allocation (\d+)", answer.stderr)[1] if answer.returncode == 0 else None
 
 
-def play(start, end):
+def play(start, end, handovers):
     dice = random.Random(1)
     ends = collections.defaultdict(list)
     for moment in range(start, end + 1, STEP):
+        if moment in handovers:
+            set_clock(moment - 3)
+            run("reservectl", "sync")
         set_clock(moment)
         run("reservectl", "sync")
         starts = moment < end and dice.random() < max(0.1, 0.5 / days)
@@ -111,7 +114,7 @@ def main():
     run("reservectl", "reserve", "vision", "gpu[1-2]", "--end", local(end))
     run("reservectl", "reserve", "speech", "gpu3", "--end", local(end))
     run("reservectl", "loan", "gpu2", "--to", "speech", "--start", local(loan[0]), "--end", local(loan[1]))
-    play(start, end)
+    play(start, end, (*loan, end))
     wait_for(lambda: "Unknown" not in run("sacct", "-aXnP", "-S", local(start), "-o", "End").stdout)
     set_clock(end + 45 * 86400)  # by when the hours have been merged into days
     run("reservectl", "reserve", "speech", "gpu3")

@@ -155,7 +155,7 @@ TEST_CASE("the cache rereads only the part that changed, whoever changed it") {
     store::back_up_database(lab.policy.database, backup);
     const store::Store writer = lab.store();
     for (const char* sql :
-         {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '', '')",
+         {"INSERT INTO teams VALUES ('a', '', '', '', 0, '', '', '', '')",
           "UPDATE teams SET overflow = 1", "DELETE FROM teams",
           "INSERT INTO node_settings VALUES ('cpu1', 5, '', 0)",
           "UPDATE node_settings SET retired = 1", "DELETE FROM node_settings",

@@ -35,7 +35,7 @@ struct Operand {
 struct Option {
     std::string names;  ///< "--json" or "-n,--noheader"
     /// What the help calls its value. That also gives its type in the API: a boolean if this is
-    /// empty or "yes|no", a number if it is "N", and else a string.
+    /// empty or starts with "yes|no", a number if it is "N", and else a string.
     std::string value;
     std::string help;
     std::string if_null;  ///< the value that a JSON null stands for; without one, null is absence

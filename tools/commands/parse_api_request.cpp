@@ -21,7 +21,7 @@ void add_field(Arguments& arguments, const Option& option, const std::vector<Opt
     const std::string field = field_name(name);
     if (value.is_null()) {
         if (!option.if_null.empty()) arguments.values[name] = {option.if_null};
-    } else if (option.value.empty() || option.value == "yes|no") {
+    } else if (option.value.empty() || option.value.starts_with("yes|no")) {
         if (!value.is_boolean()) throw bad_input(field + " must be true or false");
         const bool is_set = value.get<bool>();
         if (!option.value.empty()) {

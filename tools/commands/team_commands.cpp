@@ -76,8 +76,9 @@ Commands team_commands() {
               users,
               {"--leads", "LIST",
                "Users who may lend and release its nodes, as its accounts' coordinators may"},
-              {"--overflow", "yes|no|default", "Whether it may use the unreserved nodes too"},
-              {"--own-qos", "NAME|none|default", "The QOS of its jobs on its own nodes"},
+              {"--overflow", "yes|no|default", "Whether it may use the unreserved nodes too",
+               "default"},
+              {"--own-qos", "NAME|none|default", "The QOS of its jobs on its own nodes", "default"},
               {"--node-access", "MODE", "shared, single_user, single_job or default"}},
          .details = "A team with no members listed is the account or group of its name. A list "
                     "replaces the\n"
