@@ -244,6 +244,14 @@ private:
                               "nodes by themselves"});
         }
         if (lacking.empty() || !site_.controller().enforces_qos) return;
+        if (site_.policy().mode != Mode::enforce) {
+            return needs_.push_back({advice,
+                                     fmt::format("nothing keeps QOS {} to own nodes under this "
+                                                 "mode, so no user is to have it yet",
+                                                 qos_),
+                                     {},
+                                     "Run reservectl setup again under mode: enforce"});
+        }
         Names commands = commands_to_keep_defaults(all, lacking);
         const auto give = [&](const std::string& where) {
             commands.push_back(

@@ -48,6 +48,8 @@ steering::NodeScope QueueReviewer::scope_to_wait_in(const Job& job, const Review
                                                     steering::NodeChoice choice) {
     if (!inventory_) inventory_ = site_.view().nodes()->inventory();
     const Grant& grant = review.decision.grant;
+    // Its parts may each fit one kind of node, and yet need both together.
+    if (job.leader != 0 && grant.unreserved) return steering::NodeScope::all_nodes;
     // Without unreserved nodes there is no queue of the shared pool's in which to keep a place.
     choice.prefers_own =
         choice.prefers_own || !grant.unreserved || is_too_long_for(job, review.usual_qos);

@@ -203,10 +203,9 @@ private:
         }
         if (job.stage == Job::Stage::queued) {
             const queue::Review review = reviewer_.review(job);
-            // The plugin would offer a job that needs both kinds of node only one.
-            if (steering::changes_qos(review.decision.grant) &&
-                review.scope == NodeScope::all_nodes)
-                scope = review.scope;
+            // With none named, the plugin would offer it its own nodes under its usual QOS.
+            if (steering::changes_qos(review.decision.grant) && !scope)
+                scope = review.scope == NodeScope::unheld_nodes ? NodeScope::usual : review.scope;
             end.update.exclude = steering::resteer_request(review.about_to_lose, scope);
             end.is_overdue = now_ - boost.since > longest_boost && !controller_.basic_priority;
         }

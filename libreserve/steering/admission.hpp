@@ -27,6 +27,9 @@ struct Submission {
     bool begins_later = false;
     /// Whether it asks for something that `needs` lacks, so that it may not fit where it seems to.
     bool has_unread_needs = false;
+    /// Whether it needs all of its nodes from the start: --immediate, or part of a heterogeneous
+    /// job.
+    bool needs_every_node = false;
     /// Whether Slurm would take a new job of this user's under that QOS for own nodes.
     std::function<bool(const std::string&)> can_be_submitted_with = [](auto&) { return true; };
 

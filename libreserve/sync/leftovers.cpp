@@ -20,6 +20,18 @@ bool may_have_our_list(const Job& job) {
 
 }  // namespace
 
+Names find_unguarded_qos(const Site& site, const Names& former) {
+    Names lines;
+    for (const auto& qos : site.accounting() ? former : Names{}) {
+        if (site.qos_table().find(qos) == nullptr) continue;
+        lines.push_back(fmt::format(
+            "QOS {0} is no longer kept to own nodes, so whoever has it can name it on any. "
+            "Once no job has it: sacctmgr delete qos {0}",
+            qos));
+    }
+    return lines;
+}
+
 Names find_leftovers(const Site& site, const Jobs& jobs) {
     std::map<std::string, Names> by_feature;
     Names may_return, lines;
@@ -46,7 +58,9 @@ Names find_leftovers(const Site& site, const Jobs& jobs) {
             "job that is requeued",
             jobs_named(may_return)));
     }
-    return lines;
+    return followed_by(
+        std::move(lines),
+        find_unguarded_qos(site, followed_by(site.given_qos(), snapshot->own_qos())));
 }
 
 }  // namespace reserve::sync

@@ -147,19 +147,22 @@ void sync_nodes(Site& site, SyncReport& report) {
     }
 }
 
-/// So that a later sync can take a QOS away that no team has any more. `jobs` is the whole queue,
-/// or null.
-void remember_given_qos(Site& site, const Names& in_use, const Jobs* jobs) {
+/// So that a later sync can take a QOS away that no team has any more.
+void remember_given_qos(Site& site, const State& state, SyncReport& report) {
     const Names known = site.kept_store(store::Connection::Use::read)->given_qos();
-    Names wanted = known;
-    std::erase_if(wanted, [&](const std::string& qos) {
-        return jobs != nullptr && !contains(in_use, qos) &&
-               std::ranges::none_of(*jobs, [&](const Job& job) {
-                   return job.gave_no_qos && contains(job.qos, qos);
-               });
-    });
-    wanted = sorted_unique(followed_by(std::move(wanted), in_use));
-    if (wanted != known) site.kept_store(store::Connection::Use::write)->save_given_qos(wanted);
+    const auto& jobs = report.queue.whole_queue;
+    Names wanted = own_qos_names(site.policy(), state), former;
+    for (const auto& qos : known) {
+        if (contains(wanted, qos)) continue;
+        former.push_back(qos);
+        const auto has_it = [&](const Job& job) {
+            return job.gave_no_qos && contains(job.qos, qos);
+        };
+        if (!jobs || std::ranges::any_of(*jobs, has_it)) wanted.push_back(qos);
+    }
+    report.leftovers = find_unguarded_qos(site, former);
+    if (sorted_unique(wanted) != known)
+        site.kept_store(store::Connection::Use::write)->save_given_qos(wanted);
 }
 
 void sync_every_part(Site& site, const State& state, QueueSync& queue, const SyncOptions& options,
@@ -183,12 +186,8 @@ void sync_every_part(Site& site, const State& state, QueueSync& queue, const Syn
     if (!report.reservations_set.empty() || !report.reservations_removed.empty())
         queue.nodes_changed();
     steer();
-    if (report.applied && mode == Mode::enforce) {
-        attempt_part(report, [&] {
-            remember_given_qos(site, own_qos_names(site.policy(), state),
-                               report.queue.whole_queue.get());
-        });
-    }
+    if (report.applied && mode == Mode::enforce)
+        attempt_part(report, [&] { remember_given_qos(site, state, report); });
     if (mode == Mode::off && report.queue.whole_queue)
         report.leftovers = find_leftovers(site, *report.queue.whole_queue);
     attempt_part(report, [&] {

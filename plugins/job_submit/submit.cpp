@@ -72,6 +72,7 @@ steering::Submission submission_of(const steering::Steering& steering, const job
     submission.may_await_nodes = job.immediate == 0 && job.crontab_entry == nullptr;
     submission.may_pause = submission.may_await_nodes && job.begin_time == 0 && job.deadline == 0 &&
                            job.het_job_offset == NO_VAL;
+    submission.needs_every_node = job.immediate != 0 || job.het_job_offset != NO_VAL;
     submission.wants_whole_block = slurm::wants_whole_block(job.shared);
     submission.held = job.priority == 0;
     submission.has_dependency = !or_empty(job.dependency).empty();

@@ -110,6 +110,18 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   same "$(placed "$(submit alice --mem-per-gpu=100 --gres=gpu:1 -x gpu2)")" 'gpu1 owner'
 }
 
+@test "an array fills the team's nodes and then others, and a heterogeneous job gets both" {
+  overflowing
+  array=$(then_run='exec sleep 600' submit alice -a 1-4 -c 8)
+  tasks() { squeue -h -j "$array" -t running -o '%q %N' | sed -E 's/ (cpu[12]|gpu[34])$/ other/' | sort | xargs; }
+  eventually prints 'normal other normal other owner gpu1 owner gpu2' tasks
+  cancel_all_jobs
+  # Only backfill would start it, which runs every 30 seconds.
+  parts=$(submit alice -N2 -c 8 : -N2 -c 8)
+  same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
+  same "$(job_field "$parts" QOS | xargs)" 'normal normal'
+}
+
 @test "a job may ask for the longer time, and then waits for own nodes alone" {
   overflowing
   own=$(occupy alice -N2 --exclusive)
@@ -194,6 +206,7 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   run -0 reservectl sync
   has "$output" "queued job $feature asks for the feature team-vision"
   has "$output" "running job $running may have our excluded nodes or QOS"
+  has "$output" 'QOS owner is no longer kept to own nodes'
   run ! scontrol update JobId="$running" ExcNodeList=cpu1 # which is why sync can only say so
   scontrol requeuehold "$running"
   eventually qos_is "$running" normal
