@@ -40,6 +40,13 @@ The default comes first.
 *always_shared:* _HOSTLIST_
 	Nodes that cannot be reserved, and are open to every admitted job.
 
+*overflow:* false | true
+	Whether a team that holds nodes may use the unreserved ones too, unless it has its own setting.
+
+*own_qos:* _NAME_
+	The QOS of a job that names none and has only its team's nodes, unless the team has its own
+	setting. *reservectl setup* prints the commands that make it.
+
 *overflow_partitions:* []
 	Every team may use the unreserved nodes of these partitions too.
 
