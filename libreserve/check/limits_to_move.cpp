@@ -78,7 +78,9 @@ std::vector<OwnQosNeed> limits_to_move(const Site& site, const Limits& limits,
         needs.push_back(need_to_move(
             holders.limit, moved,
             fmt::format("{}account {}", key.second ? "users in " : "", first_few(names)),
-            (key.second ? "user where account=" : "account where name=") + join(names), usual_qos));
+            (key.second ? "user where account=" : "account where name=") + join(names) +
+                on_this_cluster(site),
+            usual_qos));
     }
     for (const Partition& each : site.view().partitions()) {
         const auto qos = limits.qos.find(lower(each.qos));

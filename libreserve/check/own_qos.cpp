@@ -187,13 +187,6 @@ private:
                  "has a lower Priority than its teams' default QOS, so their other jobs go first");
     }
 
-    /// slurmdbd may serve other clusters too, where nothing would keep the QOS to own nodes.
-    std::string on_this_cluster() const {
-        const std::string name =
-            site_.slurm_conf() != nullptr ? site_.slurm_conf()->value("ClusterName") : "";
-        return name.empty() ? "" : " cluster=" + lower(name);
-    }
-
     /// Slurm takes an association's only QOS for its default, which a second one would end.
     Names commands_to_keep_defaults(const Associations& all,
                                     const std::vector<const Associations::User*>& users) const {
@@ -208,7 +201,7 @@ private:
                                                                 user->name, user->account);
             commands = followed_by(std::move(commands),
                                    {fmt::format("modify {}{} set DefaultQOS={}", where,
-                                                on_this_cluster(), user->default_qos)});
+                                                on_this_cluster(site_), user->default_qos)});
         }
         return commands;
     }
@@ -255,7 +248,7 @@ private:
         Names commands = commands_to_keep_defaults(all, lacking);
         const auto give = [&](const std::string& where) {
             commands.push_back(
-                fmt::format("modify {}{} set QOS+={}", where, on_this_cluster(), qos_));
+                fmt::format("modify {}{} set QOS+={}", where, on_this_cluster(site_), qos_));
         };
         if (!whole_accounts.empty()) {
             // The first is for the users to come. It does not reach one who has a list of their
@@ -308,6 +301,12 @@ private:
 };
 
 }  // namespace
+
+std::string on_this_cluster(const Site& site) {
+    const std::string name =
+        site.slurm_conf() != nullptr ? site.slurm_conf()->value("ClusterName") : "";
+    return name.empty() ? "" : " cluster=" + lower(name);
+}
 
 std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state) {
     const Names names = own_qos_names(site.policy(), state);

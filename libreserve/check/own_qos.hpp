@@ -13,6 +13,9 @@ struct OwnQosNeed {
     std::string advice;  ///< what to do, where no command can be given
 };
 
+/// " cluster=NAME", for a command that changes associations. slurmdbd may serve other clusters too.
+std::string on_this_cluster(const Site& site);
+
 /// For each QOS that the policy or a team names, in the order in which to meet them. Needs
 /// slurmctld.
 std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state);

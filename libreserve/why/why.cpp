@@ -10,6 +10,7 @@
 #include "access/submitters.hpp"
 #include "base/choice.hpp"
 #include "output/json.hpp"
+#include "queue/pending_reason.hpp"
 #include "site/catalog.hpp"
 #include "steering/markers.hpp"
 #include "why/waiting.hpp"
@@ -108,6 +109,7 @@ public:
             result.waits_for = explain_wait(site_, rules_, line_, *nodes_, native_, job,
                                             result.allowed.value_or(nodes_->names),
                                             known_.source == KnownState::Source::database);
+            add_way_past_limit(result, job);
         }
         keep_to_partitions(result, job);
         answer.jobs.push_back(std::move(result));
@@ -180,6 +182,18 @@ private:
             "it has QOS {}.",
             usual, grant.own_qos);
         result.allowed = own;
+    }
+
+    /// Slurm gives its reason under the QOS that the job has for now.
+    void add_way_past_limit(Explanation& result, const Job& job) {
+        const Grant grant = rules_.decision(job).grant;
+        if (steering::changes_qos(grant) && !contains(job.qos, grant.own_qos) &&
+            queue::pending_reason(job, rules_.now()) == queue::PendingReason::limit &&
+            job.reason != "Licenses")
+            result.waits_for += fmt::format(
+                " On its team's nodes it would have the limits of QOS {}, and it is tried there "
+                "when they have room.",
+                grant.own_qos);
     }
 
     /// Leaves out the nodes that are in no partition which Slurm lets the user into.

@@ -3,47 +3,50 @@ import contextlib
 
 import contenders
 import report
-from accounting import AccountedController, cluster_name, sacctmgr, wait_for_quiet
-from controller import require
+from accounting import AccountedController, sacctmgr, wait_for_quiet
+from controller import eventually
 from shapes import Shape
 from submit import hold, interleaved_costs
 
-POLICIES = {"off": "", "off again": "", "on": "own_qos: owner\n",
-            "overflow, off": "overflow: true\n", "overflow, on": "own_qos: owner\noverflow: true\n"}
+POLICIES = {"off": "", "on": "own_qos: owner\n"}
 
 
-def start(shape, steering, number, policy):
-    controller = AccountedController(shape, number)
+def start(shape, steering, setting, teams, overflowing):
+    controller = AccountedController(shape, list(POLICIES).index(setting), teams=teams)
     controller.conf.append("AccountingStorageEnforce=associations,qos,limits")
     controller.conf = [line + " MaxTime=2-0" if line.startswith("PartitionName") else line
                        for line in controller.conf]
     sacctmgr("add", "qos", "owner", "UsageFactor=0", "Flags=PartitionTimeLimit,OverPartQOS", "MaxWall=30-0")
-    users = ",".join(f"user{team}" for team in shape.submitters)
-    sacctmgr("modify", "user", "where", f"name={users}", f"cluster={cluster_name(number, len(shape.teams))}",
+    sacctmgr("modify", "user", "where", "name=" + ",".join(f"user{team}" for team in shape.submitters),
              "set", "QOS+=owner")
-    wait_for_quiet()
-    contenders.set_up_ours(controller, steering, more_policy=policy)
-    jobs = [hold(controller, team) for team in shape.submitters]  # works out each team's list
-    qos = controller.run("squeue", "-h", "-j", jobs[-1], "-o", "%q").strip()
-    require(qos == ("owner" if "own_qos" in policy else "normal"), f"a job got QOS {qos}")
+    contenders.set_up_ours(controller, steering, more_policy=POLICIES[setting],
+                           teams=[{"name": f"team{team}", "overflow": True} for team in overflowing])
+
+    def gets_its_qos(team):
+        qos = controller.run("squeue", "-h", "-j", hold(controller, team), "-o", "%q").strip()
+        return qos == ("owner" if setting == "on" else "normal")
+
+    for team in shape.submitters:  # which also works out each team's list
+        eventually(lambda: gets_its_qos(team), f"team{team}'s QOS", patience=10)
     return controller
 
 
-def measure(shape, steering):
+def measure(shape, steering, teams):
+    kinds = {"own nodes only": shape.submitters[::2], "overflow": shape.submitters[1::2]}
     with contextlib.ExitStack() as stack:
-        entries = {name: (stack.enter_context(start(shape, steering, number, policy)), False)
-                   for number, (name, policy) in enumerate(POLICIES.items())}
+        entries = {setting: (stack.enter_context(start(shape, steering, setting, teams, kinds["overflow"])), False)
+                   for setting in POLICIES}
         wait_for_quiet()
-        return interleaved_costs(entries, shape.submitters, 61)
+        return {kind: interleaved_costs(entries, some, 61) for kind, some in kinds.items()}
 
 
 def run(options):
-    costs = {(size, steering): measure(Shape(size, options.shapes[0]), steering)
-             for size in dict.fromkeys([options.nodes[0], options.largest])
-             for steering in ("node_list", "reservation")}
-    report.table("slurmctld's CPU for a submit with own_qos off and on, in µs", ["Nodes", "Steering", *POLICIES],
-                 [[f"{size:,}", steering, *map(report.number, row.values())]
-                  for (size, steering), row in costs.items()])
-    for prefix, who in ("", "a team"), ("overflow, ", "a team with overflow"):
-        report.target(f"Submit of {who}, with own_qos against without", "at most", 1.25,
-                      [row[prefix + "on"] / row[prefix + "off"] for row in costs.values()])
+    shapes = [Shape(size, options.shapes[0]) for size in dict.fromkeys([options.nodes[0], options.largest])]
+    costs = {(shape.size, steering, kind): row
+             for shape in shapes for steering in ("node_list", "reservation")
+             for kind, row in measure(shape, steering, len(shapes[-1].teams)).items()}
+    report.table("slurmctld's CPU for a submit with own_qos off and on, in µs",
+                 ["Nodes", "Steering", "Team", *POLICIES],
+                 [[f"{size:,}", *rest, *map(report.number, row.values())] for (size, *rest), row in costs.items()])
+    report.target("Submit with own_qos, against without", "at most", 1.15,
+                  [row["on"] / row["off"] for row in costs.values()])

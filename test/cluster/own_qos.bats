@@ -73,6 +73,7 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   scancel "$job"
   third=$(submit alice --gres=gpu:1)
   eventually prints MaxGRESPerAccount job_field "$third" Reason
+  has "$(reservectl why "$third")" "On its team's nodes it would have the limits of QOS owner"
   scancel "$own" # the limit is no reason to leave these idle
   patience=10 eventually qos_is "$third" owner
   has "$(placed "$third")" gpu

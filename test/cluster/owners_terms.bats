@@ -68,7 +68,7 @@ run_commands_in() { sed -n 's/^#.*[: ] sacctmgr \(add\|modify\)/\1/p' | grep -v 
   same "$(as carol timeout 30 srun -N2 --gres=gpu:4 -t 20-0 printenv SLURM_JOB_QOS | sort -u)" owner
   run reservectl check -nP
   has "$output" 'still count towards GrpTRES=gres/gpu=4 of account speech'
-  has "$output" 'sacctmgr modify qos normal set MaxTRESPerAccount=gres/gpu=4; sacctmgr modify account where name=speech set GrpTRES=gres/gpu=-1'
+  has "$output" 'sacctmgr modify qos normal set MaxTRESPerAccount=gres/gpu=4; sacctmgr modify account where name=speech cluster=lab set GrpTRES=gres/gpu=-1'
   has "$output" 'still count towards MaxTRESPerUser=cpu=64 of QOS general of partition main'
 
   # A partition that would refuse the QOS must not keep the team from its nodes.
