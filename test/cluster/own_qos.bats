@@ -121,6 +121,8 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   parts=$(submit alice -N2 -c 8 : -N2 -c 8)
   same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
   same "$(job_field "$parts" QOS | xargs)" 'normal normal'
+  scancel "$parts"
+  eventually prints "" squeue -h
 }
 
 @test "a job may ask for the longer time, and then waits for own nodes alone" {

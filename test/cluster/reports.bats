@@ -25,7 +25,8 @@ has_passed() { ((EPOCHSECONDS > $1)); }
 job_time() { SLURM_TIME_FORMAT=%s job_field "$1" "$2"; }
 
 busy_gpus_in_sample() {
-  sqlite3 -readonly -cmd '.timeout 5000' "$database" 'SELECT sum(gpus_team + gpus_others) FROM sample_usage'
+  sqlite3 -readonly -cmd '.timeout 5000' "$database" \
+    "SELECT CAST(sum(gpus_team + gpus_others) AS INTEGER) FROM sample_usage WHERE borrower = ''"
 }
 
 @test "the sums match the jobs' lengths, and add up to what was held" {

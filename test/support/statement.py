@@ -54,6 +54,7 @@ def start_job(dice):
 
 
 def play(start, end, handovers):
+    """Returns the ids of the jobs that ran."""
     dice = random.Random(1)
     ends = collections.defaultdict(list)
     for moment in range(start, end + 1, STEP):
@@ -70,6 +71,12 @@ def play(start, end, handovers):
             ends[min(end, moment + STEP * dice.randint(1, min(200, 40 * days)))].append(job)
         if starts or moment in ends:
             run("reservectl", "sync")
+    return {job for jobs in ends.values() for job in jobs}
+
+
+def ended_in_sacct(start):
+    lines = run("sacct", "-aXnP", "-S", local(start), "-o", "JobID,End").stdout.splitlines()
+    return {line.split("|")[0] for line in lines if not line.endswith("Unknown")}
 
 
 def hours_by_sacct(first, last, holders):
@@ -114,8 +121,8 @@ def main():
     run("reservectl", "reserve", "vision", "gpu[1-2]", "--end", local(end))
     run("reservectl", "reserve", "speech", "gpu3", "--end", local(end))
     run("reservectl", "loan", "gpu2", "--to", "speech", "--start", local(loan[0]), "--end", local(loan[1]))
-    play(start, end, (*loan, end))
-    wait_for(lambda: "Unknown" not in run("sacct", "-aXnP", "-S", local(start), "-o", "End").stdout)
+    jobs = play(start, end, (*loan, end))
+    wait_for(lambda: jobs <= ended_in_sacct(start))
     set_clock(end + 45 * 86400)  # by when the hours have been merged into days
     run("reservectl", "reserve", "speech", "gpu3")
 
@@ -133,8 +140,7 @@ def main():
             assert error < 0.01, f"{local(month[0])} {key}: {reported[key]}, but sacct has {expected[key]}"
             worst, compared = max(worst, error), compared + 1
     assert compared >= 20, f"only {compared} figures were compared"
-    jobs = run("sacct", "-aXnP", "-S", local(start), "-o", "Elapsed").stdout.split()
-    print(f"# {compared} figures over {sum(each != '00:00:00' for each in jobs)} jobs; the worst is off by {worst:.3%}")
+    print(f"# {compared} figures over {len(jobs)} jobs; the worst is off by {worst:.3%}")
 
 
 main()
