@@ -207,8 +207,8 @@ struct Job {
     std::string dependency;
     /// Whether it was submitted with no --qos. Slurm keeps this mark through edits and requeues.
     bool gave_no_qos = false;
-    std::optional<Time> time_limit;  ///< absent until Slurm has given it one
     int gpus_allocated = 0;          ///< in all; 0 where Slurm does not account for GPUs
+    std::optional<Time> time_limit;  ///< absent until Slurm has given it one
 
     bool operator==(const Job&) const = default;
 };

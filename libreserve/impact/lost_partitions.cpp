@@ -155,7 +155,7 @@ void LostPartitions::consider_pool(Time moment) {
     const Policy& policy = after_.policy();
     const bool pool_has_users = policy.default_policy == DefaultPolicy::shared || policy.overflow ||
                                 std::ranges::any_of(after_.state().teams, [](const auto& each) {
-                                    return each.second.overflow == true;
+                                    return each.second.overflow.value_or(false);
                                 });
     for (std::size_t index = 0; index < partitions_.size(); ++index) {
         const Partition& partition = partitions_[index];

@@ -82,6 +82,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (is_repeated(update, editor)) return slurm::update_is_repeated;
     restore_as_asked(update, update.exc_nodes, steering::marker::asked_list);
     restore_as_asked(update, update.reservation, steering::marker::asked_reservation);
+    restore_as_asked(update, update.qos, steering::marker::asked_qos);
     take_back_time_limit(update);
     if (or_empty(update.reservation) == steering::marker::leave_reservation &&
         validate_operator(editor)) {
@@ -92,7 +93,6 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     if (has_basic_priority && would_release_by_ending_boost(update, record)) return ESLURM_JOB_HELD;
     if (has_basic_priority) end_boost_on_release(update, record, editor);
     const bool from_sync = or_empty(update.exc_nodes).starts_with(steering::marker::steer_again);
-    if (from_sync) restore_as_asked(update, update.qos, steering::marker::asked_qos);
     const bool needs_a_look =
         may_need_another_list(update) || update.begin_time != 0 || update.time_limit != NO_VAL;
     if (!needs_a_look && !slurm::removed_nodes_break_updates) return SLURM_SUCCESS;
@@ -152,6 +152,11 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const steering::Outcome outcome = steering::admit_edit(*rules.steering, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
+    // Slurm no longer checks a QOS that sync has set, as an administrator, against the job's
+    // association. Naming it again has it checked against that of the new account.
+    if (!edit.by_operator && update.account != nullptr && update.qos == nullptr &&
+        edit.before.given_qos.empty() && !edit.before.may_be_given.empty())
+        replace_string(update.qos, job->qos);
     // Once the pause is over, a new begin time would only cost the job its age.
     const bool is_paused =
         job->begin_time > current_time() &&

@@ -40,6 +40,7 @@ teardown() { finish_test; }
 qos_is() { prints "$2" job_field "$1" QOS; }
 # placed JOB: its QOS and nodes, once it has started.
 placed() { echo "$(ran_on "$1") $(job_field "$1" QOS)"; }
+reach_qos() { as "$1" timeout 30 srun -Q "${@:2}" printenv SLURM_JOB_QOS; }
 overflowing() {
   reservectl team set vision --overflow yes
   start_watcher
@@ -236,4 +237,16 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   same "$(placed "$(submit bob -w gpu2)")" 'gpu2 owner'
   run_what_setup_prints
   eventually finds_no own-qos
+}
+
+@test "a QOS that sync has given back cannot be taken to an account that lacks it" {
+  sacctmgr -i add qos premium
+  sacctmgr -i modify user erin where account=vision set QOS+=premium DefaultQOS=premium
+  reservectl team set vision --overflow yes
+  eventually prints premium reach_qos erin -A vision -w cpu1
+  job=$(submit erin -H -A vision)
+  reservectl release vision --all
+  qos_is "$job" premium
+  run ! as erin scontrol update JobId="$job" Account=speech
+  as erin scontrol update JobId="$job" Account=speech QOS=normal
 }
