@@ -48,10 +48,13 @@ NodeSet safe_either_way(const JudgedJob& before, const JudgedJob& after) {
 }
 
 /// The node scope of a job after an edit. `resteer` is sync's request, if the edit is one.
-NodeScope scope_after(const JudgedJob& job, const std::optional<ResteerRequest>& resteer) {
+NodeScope scope_after(const JudgedJob& job, const JobEdit& edit,
+                      const std::optional<ResteerRequest>& resteer) {
     if (resteer && resteer->scope) return *resteer->scope;
     if (!changes_qos(job.decision.grant)) return NodeScope::usual;
-    if (job.request.given_qos == job.decision.grant.own_qos) return NodeScope::own_nodes;
+    // An edit that takes the QOS away may fail after its list has been applied.
+    const std::string& qos = job.decision.grant.own_qos;
+    if (edit.before.given_qos == qos || edit.after.given_qos == qos) return NodeScope::own_nodes;
     // Only sync and the starter know whether it needs both kinds of node.
     return resteer ? NodeScope::all_nodes : NodeScope::usual;
 }
@@ -118,7 +121,7 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     const auto resteer = edit.new_list ? parse_resteer_request(*edit.new_list) : ResteerRequest{};
     const bool from_sync = edit.by_operator && edit.new_list && resteer;
     // A user who could choose the scope could jump the shared pool's queue.
-    after.scope = scope_after(after, from_sync ? resteer : std::nullopt);
+    after.scope = scope_after(after, edit, from_sync ? resteer : std::nullopt);
     const auto constraints = after.constraints();
     const bool changes_reservation = constraints->reservation != edit.our_reservation;
     NodeSet more = resteer ? resteer->also_exclude : NodeSet{};
