@@ -14,7 +14,7 @@ TEST_CASE("the example manifest applies") {
         R"(end: "2037-01-15T08:00:00Z", lend: false, running: requeue, )"
         R"(replace_down: true, reason: INC-2231})";
     CHECK(entries_of(state) == Names{"{name: beta, accounts: [geo, optics], leads: [alice], "
-                                     "overflow: true, node_access: single_user}",
+                                     "overflow: true, own_qos: none, node_access: single_user}",
                                      R"({team: beta, nodes: "gpu[3-4]"})", vision,
                                      R"({nodes: "cpu[1-2]", weight: 10, features: [fast]})"});
 }
