@@ -20,11 +20,14 @@ systemctl() {
 # Who holds what, without the fields that are new. The lender's line is new too, so that is left out.
 everything() {
   reservectl list --json | jq '.reservations[] | select(.team != "speech") | del(.zone, .lent)'
-  reservectl team list --json
+  reservectl team list --json | jq 'del(.teams[].own_qos)'
   reservectl history --json
   reservectl events --json
 }
-usage_before() { reservectl report --start 2020-01-01 --end "$(<"$lab/upgraded_at")" --json; }
+usage_before() {
+  reservectl report --start 2020-01-01 --end "$(<"$lab/upgraded_at")" --json |
+    jq 'del(.. | objects | .idle_while_queued, .used_by_short_jobs, .on_loan, .used_elsewhere)'
+}
 has_usage() { reservectl report --json | jq -e '[.usage[].gpu_hours.used_by_team] | add > 0'; }
 series() { reservectl list guests --json | jq -c '.reservations[] | select(.repeat) | [.times, .last_end]'; }
 
