@@ -29,9 +29,11 @@ public:
     /// A limit that keeps the team's jobs together from filling these nodes.
     std::optional<Shortfall> limit_below(const std::string& team, const NodeSet& nodes);
 
+    /// Those of all QOS and associations.
+    const Limits& limits();
+
 private:
     const SlurmsSetup& setup();
-    const Limits& limits();
     std::vector<OwnedLimit> limits_that_bind(const std::string& team, const NodeSet& nodes,
                                              const std::string& resource, bool for_each_user);
 

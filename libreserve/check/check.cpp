@@ -163,8 +163,11 @@ Findings check(Site& site) {
     check_part(findings, "not-empty", [&] { check_handovers(site, *state, findings); });
     check_part(findings, "no-gap", [&] { check_gaps(site, *state, findings); });
     check_part(findings, "locked-out", [&] { check_lockouts(site, *state, findings); });
-    check_part(findings, "limit", [&] { check_team_access(site, *state, findings); });
-    check_part(findings, "own-qos", [&] { check_own_qos(site, *state, findings); });
+    std::optional<access::TeamAccess> access;  // shared, since it looks up every user
+    check_part(findings, "limit",
+               [&] { check_team_access(site, *state, access.emplace(site, *state), findings); });
+    if (access)
+        check_part(findings, "own-qos", [&] { check_own_qos(site, *state, *access, findings); });
     check_part(findings, "members", [&] { check_members(site, *state, findings); });
     check_part(findings, "slurm-reservation",
                [&] { check_site_reservations(site, *state, findings); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "access/team_access.hpp"
 #include "output/json_fwd.hpp"
 #include "output/table.hpp"
 #include "site/site.hpp"
@@ -33,7 +34,7 @@ void check_gate(Site& site, const Controller& settings, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_spank(Site& site, Findings& findings);
 // own_qos.cpp
-void check_own_qos(Site& site, const State& state, Findings& findings);
+void check_own_qos(Site& site, const State& state, access::TeamAccess& access, Findings& findings);
 // check_storage.cpp
 void check_database_access(Site& site, Findings& findings);
 void check_disks(Site& site, Findings& findings);
@@ -45,7 +46,8 @@ void check_partitions(Site& site, Findings& findings);
 /// Reports each partition in which the rules leave no node to some whom Slurm lets in.
 void check_lockouts(Site& site, const State& state, Findings& findings);
 /// Reports the teams that a partition or a limit keeps from nodes that they hold.
-void check_team_access(Site& site, const State& state, Findings& findings);
+void check_team_access(Site& site, const State& state, access::TeamAccess& access,
+                       Findings& findings);
 // check_starts.cpp
 /// Whether slurm.conf lets a team's job start at once.
 void check_scheduler(Site& site, Findings& findings);

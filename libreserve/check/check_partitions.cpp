@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "access/team_access.hpp"
 #include "check/check.hpp"
 #include "rules/holders.hpp"
 
@@ -63,9 +62,9 @@ void check_lockouts(Site& site, const State& state, Findings& findings) {
     }
 }
 
-void check_team_access(Site& site, const State& state, Findings& findings) {
+void check_team_access(Site& site, const State& state, access::TeamAccess& access,
+                       Findings& findings) {
     if (site.policy().mode == Mode::off) return;
-    access::TeamAccess access(site, state);
     for (const auto& [team, held] : nodes_by_holder(site.policy(), state, site.now())) {
         if (const NodeSet closed = access.out_of_reach(team, held); !closed.empty()) {
             auto [message, fix] = access.describe_out_of_reach(team, closed);

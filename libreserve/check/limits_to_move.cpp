@@ -57,7 +57,7 @@ std::vector<OwnQosNeed> limits_to_move(const Site& site, const Limits& limits,
         const auto parents = limits.chain("", each.user.empty() ? each.parent : each.account, "");
         for (const Limit& limit : each.limits) {
             const auto is_same = [&](const Limit& other) {
-                return other.setting == limit.setting && other.value == limit.value;
+                return other.is_like(limit) && other.value == limit.value;
             };
             const bool is_inherited = limit.setting.starts_with("Max") &&
                                       parents.front() != nullptr &&

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "access/team_access.hpp"
-
 namespace reserve::check {
 namespace {
 
@@ -24,10 +22,9 @@ Limit lifted(const Limit& limit, Time max_wall) {
 /// What one QOS for own nodes needs.
 class Planner {
 public:
-    Planner(const Site& site, const State& state, access::TeamAccess& access, const Limits& limits,
-            std::string qos)
+    Planner(const Site& site, const State& state, access::TeamAccess& access, std::string qos)
         : site_(site),
-          limits_(limits),
+          limits_(access.limits()),
           qos_(std::move(qos)),
           present_(site.qos_table().find(qos_)),
           is_sites_(qos_ == site.policy().own_qos) {
@@ -134,9 +131,7 @@ private:
         const auto lift = [&](const std::vector<Limit>& limits, const std::string& whose) {
             for (const Limit& limit : limits) {
                 const Limit high = lifted(limit, std::min(longest, 365 * seconds_a_day));
-                const auto is_same = [&](const Limit& own) {
-                    return own.setting == high.setting && own.resource == high.resource;
-                };
+                const auto is_same = [&](const Limit& own) { return own.is_like(high); };
                 if (limit.setting.starts_with("Min") ||
                     (present_ != nullptr && limits_.qos.contains(qos_) &&
                      std::ranges::any_of(limits_.qos.at(qos_).limits, is_same)))
@@ -308,7 +303,8 @@ std::string on_this_cluster(const Site& site) {
     return name.empty() ? "" : " cluster=" + lower(name);
 }
 
-std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state) {
+std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state,
+                                      access::TeamAccess& access) {
     const Names names = own_qos_names(site.policy(), state);
     if (names.empty()) return {};
     if (!site.accounting()) {
@@ -319,12 +315,10 @@ std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state) {
              {},
              "Set up slurmdbd, or remove own_qos"}};
     }
-    access::TeamAccess access(site, state);
-    const Limits limits = site.ask().limits("", {});
     const Associations associations = site.ask().associations();
     std::vector<OwnQosNeed> needs;
     for (const auto& qos : names) {
-        for (auto& need : Planner(site, state, access, limits, qos).plan(associations)) {
+        for (auto& need : Planner(site, state, access, qos).plan(associations)) {
             if (std::ranges::find(needs, need.message, &OwnQosNeed::message) == needs.end())
                 needs.push_back(std::move(need));
         }
@@ -332,9 +326,9 @@ std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state) {
     return needs;
 }
 
-void check_own_qos(Site& site, const State& state, Findings& findings) {
+void check_own_qos(Site& site, const State& state, access::TeamAccess& access, Findings& findings) {
     if (site.policy().mode == Mode::off) return;
-    for (const auto& [severity, message, commands, otherwise] : own_qos_needs(site, state))
+    for (const auto& [severity, message, commands, otherwise] : own_qos_needs(site, state, access))
         findings.all.push_back(
             {severity, "own-qos", message,
              commands.empty() ? otherwise : "sacctmgr " + join(commands, "; sacctmgr ")});

@@ -18,7 +18,8 @@ std::string on_this_cluster(const Site& site);
 
 /// For each QOS that the policy or a team names, in the order in which to meet them. Needs
 /// slurmctld.
-std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state);
+std::vector<OwnQosNeed> own_qos_needs(const Site& site, const State& state,
+                                      access::TeamAccess& access);
 
 /// For each limit that jobs on own nodes still count towards, whatever their QOS.
 std::vector<OwnQosNeed> limits_to_move(const Site& site, const Limits& limits,

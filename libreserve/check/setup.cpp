@@ -137,7 +137,8 @@ void add_own_qos_lines(Names& lines, Site& site) {
                         first_few(names)));
         return;
     }
-    for (const auto& need : own_qos_needs(site, state)) {
+    access::TeamAccess access(site, state);
+    for (const auto& need : own_qos_needs(site, state, access)) {
         for (const auto& command : need.commands)
             lines.push_back("# Run: sacctmgr " + printable(command));
         if (need.commands.empty())

@@ -13,6 +13,11 @@ struct Limit {
     std::uint64_t value = 0;
     /// What running jobs take of it: by uid or account if it is for each of those, else under "".
     std::map<std::string, std::uint64_t> used;
+
+    /// Whether the two limit the same thing, whatever their values.
+    bool is_like(const Limit& other) const {
+        return setting == other.setting && resource == other.resource;
+    }
 };
 
 /// "GrpTRES=cpu=8,gres/gpu=4 MaxWall=2-00:00:00", as sacctmgr takes them.

@@ -113,13 +113,13 @@ void carry_over_owners_terms(Import& import, const PartitionedSite& site) {
         const std::string qos =
             lower(team->second).substr(0, max_name_length - suffix.size()) + suffix;
         const bool exists = site.limits && site.limits->qos.contains(qos);
+        const bool needs_qos = exists || has_other_terms(own, *general);
         if (exists) {
             teams.at(team->second)->own_qos = qos;
-        } else if (has_other_terms(own, *general)) {
+        } else if (needs_qos) {
             propose_qos(import, site, own, *general, qos);
         }
-        say_when_it_can_go(import, own, *general,
-                           exists || has_other_terms(own, *general) ? qos : "");
+        say_when_it_can_go(import, own, *general, needs_qos ? qos : "");
     }
 }
 

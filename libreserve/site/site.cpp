@@ -289,17 +289,13 @@ bool Site::can_replace(const std::string& usual, const std::string& qos,
     return controller_answers() && qos_table().can_replace(usual, qos, partitions);
 }
 
-const Names& Site::given_qos() const {
-    if (given_qos_) return *given_qos_;
-    try {
-        return given_qos_.emplace(kept_store(store::Connection::Use::read)->given_qos());
-    } catch (const Error&) {
-        return given_qos_.emplace();  // backing out, and a user's `why`, must work without it
-    }
-}
-
 bool Site::was_given(const std::string& qos) const {
-    return contains(given_qos(), qos);
+    try {
+        if (!given_qos_) given_qos_ = kept_store(store::Connection::Use::read)->given_qos();
+    } catch (const Error&) {
+        given_qos_.emplace();  // backing out, and a user's `why`, must work without the database
+    }
+    return contains(*given_qos_, qos);
 }
 
 Identity Site::unix_user(uid_t uid, bool with_groups) const {

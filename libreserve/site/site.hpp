@@ -82,8 +82,6 @@ public:
     const Accounts& accounts() const;
     /// As the view had them when this was first called.
     const QosTable& qos_table() const;
-    /// Store::given_qos when this was first called; none if the database is out of reach.
-    const Names& given_qos() const;
     /// The watcher's accounts may be a minute old, so it calls this before it acts on them.
     void renew_accounts() const;
     /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.

@@ -58,9 +58,18 @@ Names find_leftovers(const Site& site, const Jobs& jobs) {
             "job that is requeued",
             jobs_named(may_return)));
     }
-    return followed_by(
-        std::move(lines),
-        find_unguarded_qos(site, followed_by(site.given_qos(), snapshot->own_qos())));
+    Names former = snapshot->own_qos();
+    try {
+        if (site.accounting())
+            former =
+                followed_by(site.kept_store(store::Connection::Use::read)->given_qos(), former);
+    } catch (const Error&) {
+        lines.emplace_back(
+            "without the database, cannot tell whether a QOS for own nodes is left that users "
+            "could "
+            "now name on any node. See: sacctmgr show qos format=name,usagefactor");
+    }
+    return followed_by(std::move(lines), find_unguarded_qos(site, former));
 }
 
 }  // namespace reserve::sync

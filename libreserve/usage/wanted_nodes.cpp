@@ -1,5 +1,7 @@
 #include "usage/wanted_nodes.hpp"
 
+#include <span>
+
 #include "queue/pending_reason.hpp"
 #include "queue/queue_review.hpp"
 
@@ -9,17 +11,22 @@ namespace {
 /// One of each kind of job that waits for nodes.
 std::vector<const Job*> kinds_of_waiting_job(const Jobs& jobs, Time now) {
     std::vector<const Job*> kinds;
+    std::unordered_map<uid_t, std::vector<const Job*>> by_user;
     for (const Job& job : jobs) {
-        if (kinds.size() == most_waiting_kinds) break;
+        if (job.stage != Job::Stage::queued || job.on_hold) continue;
+        // So that one user's sweep over --mem, say, cannot make this quadratic.
+        constexpr std::size_t most_compared = 64;
+        auto& own = by_user[job.uid];
         const auto is_alike = [&](const Job* other) {
-            return other->uid == job.uid && other->needs == job.needs &&
-                   other->account == job.account && other->nodelist == job.nodelist &&
-                   other->sharing == job.sharing;
+            return other->needs == job.needs && other->account == job.account &&
+                   other->nodelist == job.nodelist && other->sharing == job.sharing;
         };
-        if (job.stage == Job::Stage::queued && !job.on_hold &&
-            std::none_of(kinds.rbegin(), kinds.rend(), is_alike) &&
-            queue::pending_reason(job, now) == queue::PendingReason::nodes)
-            kinds.push_back(&job);
+        if (std::ranges::any_of(std::span(own).last(std::min(own.size(), most_compared)),
+                                is_alike) ||
+            queue::pending_reason(job, now) != queue::PendingReason::nodes)
+            continue;
+        own.push_back(&job);
+        kinds.push_back(&job);
     }
     return kinds;
 }
@@ -40,26 +47,30 @@ WantedNodes find_wanted_nodes(const Site& site, const Snapshot& snapshot, const 
                   held =
                       with_room - permitted(snapshot, {.always_shared = true, .unreserved = true},
                                             with_room, now);
-    WantedNodes wanted;
+    NodeSet unwanted = held, unwanted_for_gpus = held;
+    std::size_t tries = 0;
     for (const Job* job : kinds) {
         const bool needs_gpus =
             !job->needs.gpus_per_node.empty() || !job->needs.gpus_per_job.empty();
-        if ((needs_gpus ? wanted.for_gpus : wanted.by_any).size() == held.size()) continue;
-        const Request request = site.request_of(*job, snapshot);
-        const NodeSet of_others =
-            held - permitted(snapshot, {.teams = snapshot.teams_of(request.identity)}, held, now);
+        const NodeSet& left = needs_gpus ? unwanted_for_gpus : unwanted;
+        if (left.empty()) continue;
+        if ((tries += left.size()) > most_tries_on_nodes) break;
         const fit::Demand demand = queue::demand_of(*job, nodes.names);
+        const NodeSet more = fit::suitable_nodes(demand, resources, left, fit::Capacity::free);
+        if (more.empty()) continue;
+        const Request request = site.request_of(*job, snapshot);
         const NodeSet suitable =
-            fit::suitable_nodes(demand, resources, of_others, fit::Capacity::free);
+            more - permitted(snapshot, {.teams = snapshot.teams_of(request.identity)}, more, now);
         if (suitable.empty()) continue;
-        // A wide job may need some of the nodes that it is allowed as well.
+        // A wide job may need other held nodes, and some of those that it is allowed, as well.
+        tries += with_room.size();
         const NodeSet allowed =
             permitted(snapshot, decide(snapshot, request, now).grant, with_room, now);
-        if (!fit::fit(demand, resources, suitable | allowed, fit::Capacity::free)) continue;
-        wanted.by_any = wanted.by_any | suitable;
-        if (needs_gpus) wanted.for_gpus = wanted.for_gpus | suitable;
+        if (!fit::fit(demand, resources, held | allowed, fit::Capacity::free)) continue;
+        unwanted = unwanted - suitable;
+        if (needs_gpus) unwanted_for_gpus = unwanted_for_gpus - suitable;
     }
-    return wanted;
+    return {held - unwanted, held - unwanted_for_gpus};
 }
 
 }  // namespace reserve::usage

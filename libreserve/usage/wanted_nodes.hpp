@@ -4,9 +4,9 @@
 
 namespace reserve::usage {
 
-/// Only so many kinds of waiting job are tried on the held nodes, since each costs a pass over
-/// them.
-constexpr std::size_t most_waiting_kinds = 200;
+/// Each kind of waiting job is tried on the held nodes that have room and that no earlier kind
+/// wants. A sample stops after so many tries of a job on a node, which take about a second.
+constexpr std::size_t most_tries_on_nodes = 5'000'000;
 
 /// The held nodes that have room for a job which waits for nodes, and is not their holder's.
 struct WantedNodes {

@@ -6,7 +6,6 @@
 #include "base/pace.hpp"
 #include "config/paths.hpp"
 #include "usage/sampling.hpp"
-#include "usage/wanted_nodes.hpp"
 
 namespace reserve::watcher {
 namespace {
@@ -41,7 +40,7 @@ Jobs jobs_for_a_sample(const starter::QueueIndex& index) {
         if (line->reason != queue::PendingReason::nodes) continue;
         std::size_t seen = 0;
         for (const auto& [place, entry] : line->jobs) {
-            if (++seen > most_of_a_line || kinds.size() == usage::most_waiting_kinds) break;
+            if (++seen > most_of_a_line) break;
             if (kinds.insert(entry->likeness()).second) jobs.push_back(*entry->job);
         }
     }

@@ -1,5 +1,9 @@
 // Rule 14, and what a write says of the nodes that it gives.
+#include <filesystem>
+
+#include "check/own_qos.hpp"
 #include "config/policy_file.hpp"
+#include "sync/leftovers.hpp"
 #include "unit/world_support.hpp"
 
 using namespace reserve;
@@ -72,6 +76,27 @@ TEST_CASE("a limit on the usual QOS keeps no job from its own nodes") {
     world.pass(25);
     CHECK(world.record(id).job.nodes == "n1");
     CHECK(qos_of(world, id) == "owner");
+}
+
+TEST_CASE("a limit that an account only inherits is not named as its own") {
+    World world({.accounting = true});
+    Limits limits;
+    limits.associations = {{.account = "root", .limits = {{"MaxJobs", "", 4}}},
+                           {.account = "vision", .parent = "root", .limits = {{"MaxJobs", "", 4}}},
+                           {.account = "speech", .parent = "root", .limits = {{"MaxJobs", "", 2}}}};
+    world.run([&](Site& site) {
+        const auto needs = check::limits_to_move(site, limits, {"vision", "speech"}, {}, "normal");
+        REQUIRE(needs.size() == 1);
+        CHECK_THAT(needs.front().message, mentions("MaxJobs=2 of account speech"));
+    });
+}
+
+TEST_CASE("backing out without the database says that a QOS may be left") {
+    World world(with_own_qos(false));
+    std::filesystem::remove(world.database());
+    world.run([](Site& site) {
+        CHECK_THAT(join(sync::find_leftovers(site, {})), mentions("cannot tell whether a QOS"));
+    });
 }
 
 TEST_CASE("a name that would lock everyone out is refused") {

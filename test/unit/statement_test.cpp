@@ -6,6 +6,7 @@
 #include "unit/zone_support.hpp"
 #include "usage/report.hpp"
 #include "usage/sampling.hpp"
+#include "usage/wanted_nodes.hpp"
 
 using namespace reserve;
 using namespace reserve::sim;
@@ -55,6 +56,21 @@ TEST_CASE("held nodes are idle while queued only if another's job would have fit
     watch(world, 100);  // only dave's wait now, and for a limit
     CHECK(is_about(node_seconds(world, "speech").idle_while_queued, before));
     CHECK(node_seconds(world, "vision").idle_while_queued == 0);
+}
+
+TEST_CASE("a job that would fit is found behind hundreds of kinds that would not") {
+    World world;
+    world.write(reserving("vision", "n[1-7]"));
+    for (int i = 0; i < 2; ++i) world.submit({.user = "dave", .runtime = seconds_a_day});
+    world.schedule();
+    for (int i = 0; i < 300; ++i)
+        world.slurm.jobs.at(world.submit({.user = "dave"})).job.needs.cpus_per_node = 3 + i;
+    world.submit({.user = "dave"});
+    world.run([](Site& site) {
+        CHECK(usage::find_wanted_nodes(site, *site.current_snapshot(), *site.view().nodes(),
+                                       *site.view().jobs(), site.now())
+                  .by_any == NodeSet::parse("n[1-7]"));
+    });
 }
 
 TEST_CASE("a loan counts for its lender even after it has ended, unobserved") {
