@@ -153,6 +153,7 @@ Findings check(Site& site) {
     if (!site.controller_answers()) return findings;
     check_part(findings, "federation", [&] { check_federation(site, findings); });
     check_part(findings, "scavenging", [&] { check_scavenging(site, findings); });
+    check_part(findings, "short-jobs", [&] { check_short_jobs(site, findings); });
     check_part(findings, "partitions", [&] { check_partitions(site, findings); });
     check_part(findings, "lost-gpus", [&] { check_lost_gpus(site, findings); });
     check_part(findings, "hidden-nodes", [&] { check_hidden_nodes(site, findings); });

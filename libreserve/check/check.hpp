@@ -33,6 +33,9 @@ Findings check(Site& site);
 void check_gate(Site& site, const Controller& settings, Findings& findings);
 void check_scavenging(Site& site, Findings& findings);
 void check_spank(Site& site, Findings& findings);
+// check_short_jobs.cpp
+/// Reports what keeps jobs from borrowing although `short_jobs` is on. Needs slurmctld.
+void check_short_jobs(Site& site, Findings& findings);
 // own_qos.cpp
 void check_own_qos(Site& site, const State& state, access::TeamAccess& access, Findings& findings);
 // check_storage.cpp

@@ -43,6 +43,7 @@ struct Controller {
     bool allows_account_trees = true;
     bool preempts_by_priority = false;  ///< PreemptMode has WITHIN or PRIORITY
     bool suspends = false;              ///< PreemptMode has SUSPEND
+    Time over_time = 0;                 ///< OverTimeLimit
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }
@@ -128,6 +129,7 @@ struct Partition {
     bool suspends = false;        ///< see Controller
     std::string billing_weights;  ///< TRESBillingWeights
     std::optional<int> max_nodes;
+    std::optional<Time> over_time;  ///< its OverTimeLimit, where that is not the cluster's
 
     PartitionTerms terms() const;
 };

@@ -235,6 +235,9 @@ private:
                               return choose(word, {"leave", "requeue"}, "value for running") == 1;
                           }),
              flag_field("replace_down", entry.flags.replace_down),
+             parsed_field(
+                 "keep_idle", entry.flags.keep_idle,
+                 [](const std::string& word) { return parse_keep_idle(word, "keep_idle"); }),
              {"reason", [&](const Yaml& value) { entry.reason = value.scalar("reason"); }},
              parsed_field("source", entry.source, checked_source)});
         if (entry.team.empty()) item.refuse("this reservation has no team");

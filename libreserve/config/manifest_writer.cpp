@@ -97,6 +97,7 @@ void emit_entry(YAML::Emitter& out, const Manifest::ReservationEntry& entry) {
     if (entry.flags.drain == false) out << "drain" << false;
     if (entry.flags.requeue == true) emit_field(out, "running", "requeue");
     if (entry.flags.replace_down == true) out << "replace_down" << true;
+    if (entry.flags.keep_idle > 0U) out << "keep_idle" << entry.flags.keep_idle.value_or(0);
     emit_field(out, "reason", reason_as_written(entry.reason));
     emit_field(out, "source", entry.source);
 }
@@ -124,7 +125,8 @@ Manifest::ReservationEntry entry_like(const Booking& booking, const Origin& orig
         .team = booking.team,
         .reason = booking.reason,
         .source = booking.source,
-        .flags = {booking.flags.drain, booking.flags.requeue, booking.flags.replace_down},
+        .flags = {booking.flags.drain, booking.flags.requeue, booking.flags.replace_down,
+                  booking.flags.keep_idle},
         .loan_from = booking.kind == HoldingKind::loan ? origin.taken_from : "",
         .series = origin.series};
     if (!booking.lend) entry.lend = false;

@@ -37,11 +37,23 @@ PolicyField duration_field(const char* key, Time& target) {
             [key, &target](const Yaml& value) { target = finite_duration(value.scalar(key)); }};
 }
 
-std::optional<Time> drain_ahead_in(const Yaml& value) {
-    const std::string text = lower(trim(value.scalar("drain_ahead")));
-    if (text == "auto") return std::nullopt;
+Time duration_or_zero(const std::string& text) {
     const bool is_zero = !text.empty() && text.find_first_not_of("0:-") == std::string::npos;
     return is_zero ? 0 : finite_duration(text);
+}
+
+Time short_jobs_max_time_in(const Yaml& value) {
+    const Time length = duration_or_zero(std::string(trim(value.scalar("max_time"))));
+    if (length != 0 && length < 60) {
+        value.refuse("max_time is under a minute, and no job's time limit is",
+                     "Four hours are \"4:00:00\", and 0 turns short jobs off.");
+    }
+    return length;
+}
+
+std::optional<Time> drain_ahead_in(const Yaml& value) {
+    const std::string text = lower(trim(value.scalar("drain_ahead")));
+    return text == "auto" ? std::nullopt : std::optional(duration_or_zero(text));
 }
 
 std::size_t percent_in(const Yaml& value) {
@@ -135,6 +147,11 @@ void read_policy_into(Policy& policy, const Yaml& document) {
                                  names_field("reservations", policy.exempt.reservations)}),
         nested_fields("scavenge", {names_field("partitions", policy.scavenge.partitions),
                                    names_field("qos", policy.scavenge.qos)}),
+        nested_fields("short_jobs", {{"max_time",
+                                      [&](const Yaml& value) {
+                                          policy.short_jobs.max_time =
+                                              short_jobs_max_time_in(value);
+                                      }}}),
         choice_field("node_access", policy.node_access),
         choice_field("weights", policy.weights),
         {"auto_features",

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "queue/pending_reason.hpp"
 #include "rules/wording.hpp"
+#include "steering/markers.hpp"
 #include "sync/sync.hpp"
 
 namespace reserve::gate {
@@ -21,14 +23,16 @@ bool Gate::load_running_job() {
 
 /// A change that lands between Slurm's choice of nodes and this check finds the job running. That
 /// matters for an interactive job, which could only be cancelled.
-bool Gate::was_fairly_placed(const NodeSet& nodes) {
+bool Gate::was_fairly_placed(const NodeSet& nodes, bool borrows) {
     if (job_.batch || !site_.controller().runs_our_plugin()) return false;
     const auto store = site_.kept_store(store::Connection::Use::read);
     State state = store->state();
     const NodeSet given = NodeSet::parse(job_.nodes);
     // A job that was submitted in the second before its start came too late for an early exclude,
-    // so the rules at its submit count as well.
-    const Time earliest = job_.submitted == job_.start - 1 ? job_.submitted : job_.start;
+    // so the rules at its submit count as well. So do those at the offer, for a job that borrows.
+    const Time earliest = borrows                            ? job_.start - steering::longest_offer
+                          : job_.submitted == job_.start - 1 ? job_.submitted
+                                                             : job_.start;
     auto changes = store->history(earliest);
     // A change from while the clock was ahead is no recent one.
     std::erase_if(changes,
@@ -36,12 +40,37 @@ bool Gate::was_fairly_placed(const NodeSet& nodes) {
     for (;; changes.pop_back()) {
         const Snapshot then = site_.snapshot(state, nodes);
         const Request request = site_.request_of(job_, then);
-        if (forbidden_nodes(then, request, given, earliest).empty() ||
-            forbidden_nodes(then, request, given, job_.start).empty())
+        if (forbidden_nodes(then, request, given, earliest, borrows).empty() ||
+            forbidden_nodes(then, request, given, job_.start, borrows).empty())
             return true;
         if (changes.empty()) return false;
         store->change(changes.back().id).inverse().apply_to(state);
     }
+}
+
+/// Rule 15 for a job whose offer slurmctld does not remember: it has been requeued since, or
+/// slurmctld has restarted, or the watcher has died.
+bool Gate::may_have_borrowed(const Snapshot& snapshot) {
+    queue::QueueReviewer rules(site_, snapshot, site_.now());
+    if (!steering::has_offer(job_.exclude) || !rules.is_short(job_)) return false;
+    const NodeSet given = NodeSet::parse(job_.nodes);
+    const Inventory inventory = site_.view().nodes()->inventory();
+    const fit::Resources resources(inventory, site_.controller().counts_memory);
+    // An interactive job could only be cancelled, so not for a job that came during its offer.
+    const Time came_by = job_.start - steering::longest_offer;
+    const auto waits_for_them = [&](const Job& other) {
+        if (other.stage != Job::Stage::queued || other.on_hold ||
+            queue::pending_reason(other, site_.now()) != queue::PendingReason::nodes ||
+            (!job_.batch && other.eligible > came_by))
+            return false;
+        const Decision decision = rules.decision(other);
+        const NodeSet own =
+            permitted(snapshot, {.teams = decision.grant.teams}, given, site_.now());
+        return decision.rule != Rule::scavenger && !own.empty() &&
+               !fit::suitable_nodes(queue::demand_of(other, snapshot.nodes()), resources, own)
+                    .empty();
+    };
+    return std::ranges::none_of(*site_.view().jobs(), waits_for_them);
 }
 
 std::optional<Misplacement> Gate::find_misplacement() {
@@ -64,8 +93,9 @@ std::optional<Misplacement> Gate::find_misplacement() {
     const Snapshot snapshot = site_.snapshot(site_.state_for_deciding(), nodes->names);
     const Request request = site_.request_of(job_, snapshot);
     const Time now = site_.now();
-    const NodeSet forbidden = forbidden_nodes(snapshot, request, given, now);
-    if (forbidden.empty() || was_fairly_placed(nodes->names)) return std::nullopt;
+    const bool borrows = may_have_borrowed(snapshot);
+    const NodeSet forbidden = forbidden_nodes(snapshot, request, given, now, borrows);
+    if (forbidden.empty() || was_fairly_placed(nodes->names, borrows)) return std::nullopt;
     if (snapshot.uses_groups() && request.identity.groups.empty())
         throw failure("cannot look up the groups of user " + request.identity.user);
     return Misplacement{forbidden, describe_misplacement(snapshot, request, forbidden, now)};

@@ -30,7 +30,8 @@ private:
     // gate.cpp
     bool load_running_job();
     std::optional<Misplacement> find_misplacement();
-    bool was_fairly_placed(const NodeSet& nodes);
+    bool may_have_borrowed(const Snapshot& snapshot);
+    bool was_fairly_placed(const NodeSet& nodes, bool borrows);
     void announce(const std::string& user, const Misplacement& misplacement);
 
     // requeue.cpp

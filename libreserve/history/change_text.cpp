@@ -97,6 +97,8 @@ Names describe_extras(const FoldedGroup& group) {
     if (terms.flags.drain == false) parts.emplace_back("no drain");
     if (group.will_requeue) parts.emplace_back("requeues at its start");
     if (terms.flags.replace_down) parts.emplace_back("gets stand-ins");
+    if (terms.flags.keep_idle > 0)
+        parts.push_back(fmt::format("keeps {} idle", terms.flags.keep_idle));
     return parts;
 }
 

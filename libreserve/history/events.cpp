@@ -38,6 +38,8 @@ std::string text_for(const Viewer& viewer, const Event& event) {
         case EventKind::requeued: return "other teams' jobs were requeued to empty " + nodes;
         case EventKind::gate_refused:
             return "a job was kept from starting on " + event.nodes.brief();
+        case EventKind::short_job_overdue:
+            return "a job has waited longer than max_time for a short job on " + nodes;
         case EventKind::team_kept_waiting: break;
     }
     return "a job waits although there seems to be room on " + nodes;

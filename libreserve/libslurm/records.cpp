@@ -42,6 +42,11 @@ int numbers_in(std::string_view ranges) {
     return static_cast<int>(count);
 }
 
+std::optional<Time> over_time_of(std::uint16_t minutes) {
+    if (minutes == NO_VAL16) return std::nullopt;
+    return minutes == INFINITE16 ? forever : Time{minutes} * 60;
+}
+
 Names allowed_names(const char* list) {
     return equal_ignoring_case(or_empty(list), "ALL") ? Names{} : split(or_empty(list));
 }
@@ -98,7 +103,8 @@ Controller to_controller(const slurm_conf_t& conf) {
             slurm::enforces_qos(conf),
             slurm::allows_account_trees,
             preempts_by_priority(conf.preempt_mode),
-            suspends(conf.preempt_mode)};
+            suspends(conf.preempt_mode),
+            over_time_of(conf.over_time_limit).value_or(0)};
 }
 
 int gpus_in_tres(std::string_view tres) {
@@ -137,7 +143,8 @@ Partition to_partition(const partition_info_t& info) {
                                         : std::optional(slurm::seconds_of(info.default_time)),
             suspends(info.preempt_mode),
             std::string(or_empty(info.billing_weights_str)),
-            info.max_nodes < NO_VAL ? std::optional<int>(info.max_nodes) : std::nullopt};
+            info.max_nodes < NO_VAL ? std::optional<int>(info.max_nodes) : std::nullopt,
+            over_time_of(info.over_time_limit)};
 }
 
 NativeReservation to_reservation(const reserve_info_t& info) {

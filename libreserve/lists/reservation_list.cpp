@@ -153,7 +153,8 @@ Json ReservationList::json() const {
              {"out_of_service", broken_ ? Json(broken_in(line).names()) : Json()},
              {"reason_known", data_.has_details_of(terms.team)},
              {"zone", origin.series ? Json(origin.series->zone.name()) : Json()},
-             {"lent", stored(lent)}});
+             {"lent", stored(lent)},
+             {"keep_idle", stored(terms.flags.keep_idle)}});
     }
     return {{"default_policy", of_policy(spelling(policy.default_policy))},
             {"mode", of_policy(spelling(policy.mode))},

@@ -16,11 +16,13 @@ enum class EventKind {
     requeued,
     gate_refused,
     team_kept_waiting,
+    short_job_overdue,
 };
 
 inline Names spellings(EventKind) {
-    return {"started",     "ending",    "ended",    "node_down",    "node_back",        "stand_in",
-            "no_stand_in", "not_empty", "requeued", "gate_refused", "team_kept_waiting"};
+    return {"started",           "ending",           "ended",     "node_down", "node_back",
+            "stand_in",          "no_stand_in",      "not_empty", "requeued",  "gate_refused",
+            "team_kept_waiting", "short_job_overdue"};
 }
 
 /// Something that happened without a write.

@@ -27,6 +27,7 @@ struct PartitionTerms {
     Time max_time = forever;
     std::string qos;            ///< whose MaxWall applies to its jobs
     Names allow_qos, deny_qos;  ///< in lower case; the second counts only without the first
+    Time over_time = 0;         ///< OverTimeLimit: its own, or else the cluster's
 
     bool admits(std::string_view job_qos) const {
         return allow_qos.empty() ? !contains(deny_qos, job_qos) : contains(allow_qos, job_qos);

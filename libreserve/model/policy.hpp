@@ -36,6 +36,10 @@ struct Policy {
         Names partitions, qos;
         bool operator==(const Scavenge&) const = default;
     };
+    struct ShortJobs {
+        Time max_time = 0;  ///< 0 turns them off
+        bool operator==(const ShortJobs&) const = default;
+    };
     struct Notify {
         Names command;  ///< a program and its arguments
         std::vector<Time> before{7 * 86'400, 86'400};
@@ -54,6 +58,7 @@ struct Policy {
     std::string own_qos;  ///< of jobs on their team's nodes; empty if they keep theirs
     Exempt exempt;
     Scavenge scavenge;
+    ShortJobs short_jobs;
     NodeAccess node_access = NodeAccess::shared;
     Weights weights = Weights::keep;
     bool auto_features = false;

@@ -1,5 +1,9 @@
 #include "model/reservation.hpp"
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
 #include "base/assert.hpp"
 
 namespace reserve::inline model {
@@ -70,6 +74,14 @@ bool Reservation::is_over(Time now) const {
 bool Reservation::operator==(const Reservation& other) const {
     return terms_of(*this) == terms_of(other) && window == other.window && nodes == other.nodes &&
            origin == other.origin && gaps == other.gaps;
+}
+
+std::uint32_t parse_keep_idle(std::string_view text, std::string_view name) {
+    constexpr std::int64_t most = 1'000'000;
+    const auto count = parse_count(text);
+    if (count && *count <= most) return static_cast<std::uint32_t>(*count);
+    throw bad_input(
+        fmt::format("{} needs a number of nodes from 0 to {}, not {}", name, most, quote(text)));
 }
 
 Reservation reservation_like(const Booking& booking) {

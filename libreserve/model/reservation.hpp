@@ -43,8 +43,9 @@ struct ReservationFlags {
     /// Whether the nodes are emptied for its start. It is absent, which means no, in a reservation
     /// that was made before there was draining. A manifest that does not give it leaves it so.
     std::optional<bool> drain;
-    bool requeue = false;       ///< other teams' jobs are requeued at its start
-    bool replace_down = false;  ///< a node that fails gets a stand-in
+    bool requeue = false;         ///< other teams' jobs are requeued at its start
+    bool replace_down = false;    ///< a node that fails gets a stand-in
+    std::uint32_t keep_idle = 0;  ///< so many of its nodes that short jobs leave empty
 
     bool drains() const { return drain.value_or(false); }
     auto operator<=>(const ReservationFlags&) const = default;  // NOLINT(modernize-use-nullptr)
@@ -53,13 +54,17 @@ struct ReservationFlags {
 /// What is absent stays as it is.
 struct FlagChanges {
     std::optional<bool> drain, requeue, replace_down;
+    std::optional<std::uint32_t> keep_idle;
 
     ReservationFlags applied_to(const ReservationFlags& flags = {.drain = true}) const {
         return {drain ? drain : flags.drain, requeue.value_or(flags.requeue),
-                replace_down.value_or(flags.replace_down)};
+                replace_down.value_or(flags.replace_down), keep_idle.value_or(flags.keep_idle)};
     }
     bool operator==(const FlagChanges&) const = default;
 };
+
+/// `name` is the option or the key, for the error.
+std::uint32_t parse_keep_idle(std::string_view text, std::string_view name);
 
 /// How a reservation came about.
 struct Origin {

@@ -61,9 +61,10 @@ void count_node_itself(UsageByKey& counts, const std::string& team, const NodeAc
     } else if (!node.jobs.empty()) {
         nodes.others += 1;
         for (const Tenant& job : node.jobs) {
+            const double part = 1.0 / static_cast<double>(node.jobs.size());
             if (!job.borrower.account.empty())
-                counts[{team, type, job.borrower}].nodes.others +=
-                    1.0 / static_cast<double>(node.jobs.size());
+                counts[{team, type, job.borrower}].nodes.others += part;
+            if (job.borrower.kind == Borrower::Kind::short_job) nodes.short_jobs += part;
         }
     } else if (node.in_service) {
         nodes.idle += 1;
@@ -96,9 +97,10 @@ void count_gpus(UsageByKey& counts, const std::string& team, const NodeActivity&
     if (node.in_service && node.gpus_are_wanted) gpus.idle_while_queued += count - busy;
     for (std::size_t i = 0; i < node.jobs.size() && lent > 0; ++i) {
         const Tenant& job = node.jobs[i];
-        if (!job.of_team && fractions[i] > 0 && !job.borrower.account.empty())
-            counts[{team, name, job.borrower}].gpus.others +=
-                lent * busy * fractions[i] / of_others;
+        if (job.of_team || fractions[i] == 0 || job.borrower.account.empty()) continue;
+        const double part = lent * busy * fractions[i] / of_others;
+        counts[{team, name, job.borrower}].gpus.others += part;
+        if (job.borrower.kind == Borrower::Kind::short_job) gpus.short_jobs += part;
     }
 }
 

@@ -28,7 +28,7 @@ inline constexpr std::array every_share{
 /// Whose job it is that runs on another team's node, and by which right.
 struct Borrower {
     /// `other` is an exempt job, or one that was there before the node became the team's.
-    enum class Kind { other, scavenger };
+    enum class Kind { other, scavenger, short_job };
 
     std::string account;  ///< the user's name, for a job with no account
     Kind kind = Kind::other;
@@ -37,7 +37,7 @@ struct Borrower {
 };
 
 inline Names spellings(Borrower::Kind) {
-    return {"other", "scavenger"};
+    return {"other", "scavenger", "short_job"};
 }
 
 struct Usage {

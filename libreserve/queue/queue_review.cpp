@@ -118,7 +118,50 @@ bool QueueReviewer::needs_early_exclude(const Job& job, const Grant& before, con
     return *teams_may_have_lists_;
 }
 
+const steering::TermsByPartition& QueueReviewer::partition_terms() const {
+    if (!partition_terms_) partition_terms_ = upkeep::record_partition_terms(site_);
+    return *partition_terms_;
+}
+
+bool QueueReviewer::is_short(const Job& job) const {
+    const Policy& policy = snapshot().policy();
+    return policy.short_jobs.max_time != 0 &&
+           steering::is_short(policy, partition_terms(), job.needs.partitions, job.time_limit);
+}
+
+Time QueueReviewer::longest_short_limit(const Job& job) const {
+    return steering::longest_short_limit(snapshot().policy(), partition_terms(),
+                                         job.needs.partitions);
+}
+
+NodeSet QueueReviewer::lent_nodes(const Grant& grant) const {
+    if (!may_borrow(snapshot().policy(), grant)) return {};
+    return steering_.place(with_lent_nodes(grant), now_)->allowed -
+           steering_.place(grant, now_)->allowed;
+}
+
 Review QueueReviewer::review(const Job& job) {
+    Review review = review_without_offer(job);
+    if (!steering::has_offer(job.exclude)) return review;
+    // The starter takes an offer back itself. The rest of the review says how the job is to wait
+    // then.
+    const Grant& grant = review.decision.grant;
+    const auto is_still_good = [&] {
+        const Request request = site_.request_of(job, snapshot());
+        const NodeSet named = nodes_named_in(job.exclude);
+        const auto widest = steering_.constraints(with_lent_nodes(grant), request, now_);
+        return named.includes(NodeSet::parse(widest->excluded)) &&
+               snapshot().cluster_nodes().includes(named) &&
+               join(job.reservations) == widest->reservation;
+    };
+    const bool is_good = steering_.starter_helps() && may_borrow(snapshot().policy(), grant) &&
+                         is_short(job) && is_still_good();
+    review.status = is_good ? Review::Status::right : Review::Status::stale;
+    review.is_only_narrower = false;
+    return review;
+}
+
+Review QueueReviewer::review_without_offer(const Job& job) {
     const Request request = site_.request_of(job, snapshot());
     Review review{.decision = decide(snapshot(), request, now_)};
     review.allowed_nodes = steering_.place(review.decision.grant, now_);
@@ -207,6 +250,13 @@ std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory
                                                  const NodeSet& nodes) const {
     return fit::explain_misfit(demand_of(job, snapshot().nodes()),
                                fit::Resources(inventory, site_.controller().counts_memory), nodes);
+}
+
+std::optional<std::string> QueueReviewer::misfit(const Job& job, const Inventory& inventory) {
+    auto cause = misfit(job, inventory, allowed_nodes(job)->allowed);
+    const bool can_borrow = cause && can_be_boosted(job) && is_short(job) &&
+                            !misfit(job, inventory, lent_nodes(decision(job).grant));
+    return can_borrow ? std::nullopt : cause;
 }
 
 fit::Demand demand_of(const Job& job, const NodeSet& cluster_nodes) {

@@ -6,6 +6,7 @@
 #include "fit/fit.hpp"
 #include "site/site.hpp"
 #include "steering/own_qos.hpp"
+#include "steering/short_jobs.hpp"
 
 namespace reserve::queue {
 
@@ -57,8 +58,14 @@ public:
                                          steering::NodeChoice choice);
     /// Whether Slurm would not start the job under that QOS, because of its time limit.
     bool is_too_long_for(const Job& job, const std::string& qos) const;
+    /// Rule 15, as far as the job's time limit goes.
+    bool is_short(const Job& job) const;
+    /// See steering::longest_short_limit.
+    Time longest_short_limit(const Job& job) const;
+    /// The nodes of other teams that a short job with this grant could borrow. None if it may not.
+    NodeSet lent_nodes(const Grant& grant) const;
     const steering::Steering& steering() const { return steering_; }
-    /// While the starter runs, any scope that it may have set is right.
+    /// While the starter runs, any scope that it may have set is right, and so is an offer.
     Review review(const Job& job);
     /// Whether a job that is about to lose nodes, and whose grant changes so, needs an early
     /// exclude.
@@ -67,10 +74,8 @@ public:
     /// Why the job can never run on these nodes, if so.
     std::optional<std::string> misfit(const Job& job, const Inventory& inventory,
                                       const NodeSet& nodes) const;
-    /// The same for the nodes that it is allowed.
-    std::optional<std::string> misfit(const Job& job, const Inventory& inventory) {
-        return misfit(job, inventory, allowed_nodes(job)->allowed);
-    }
+    /// The same for the nodes that it is allowed, and those that it may borrow.
+    std::optional<std::string> misfit(const Job& job, const Inventory& inventory);
 
 private:
     struct Comparison {
@@ -79,6 +84,8 @@ private:
         bool is_only_narrower = false;
     };
 
+    const steering::TermsByPartition& partition_terms() const;
+    Review review_without_offer(const Job& job);
     NodeSet nodes_lost_at(Time boundary, const Job& job, const Request& request);
     void judge_by_its_qos(const Job& job, const Request& request, Review& review);
     void judge(const Job& job, const Request& request, steering::NodeScope scope, Review& review);
@@ -89,6 +96,7 @@ private:
     Time now_;
     std::optional<bool> teams_may_have_lists_;
     std::optional<Inventory> inventory_;
+    mutable std::optional<steering::TermsByPartition> partition_terms_;
     std::map<std::array<std::uint64_t, 4>, Comparison> compared_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, NodeSet> lost_;
 };

@@ -139,7 +139,8 @@ bool permits_under(const Snapshot& snapshot, const Grant& grant, std::string_vie
     if (snapshot.policy().always_shared.contains(node)) return grant.always_shared;
     if (booking == nullptr) return grant.unreserved && !is_closed(snapshot, grant, node);
     if (std::ranges::binary_search(grant.teams, booking->team)) return true;
-    if (!booking->lend || grant.borrowing == Borrowing::none) return false;
+    if (!booking->lend || grant.borrowing == Borrowing::none || is_closed(snapshot, grant, node))
+        return false;
     return grant.borrowing == Borrowing::all ||
            snapshot.access_of(booking->team) != NodeAccess::single_user;
 }
@@ -214,9 +215,18 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now) {
     return permitted(snapshot, grant, snapshot.nodes(), now);
 }
 
+Grant with_lent_nodes(Grant grant) {
+    grant.borrowing = Borrowing::all;
+    grant.own_qos.clear();
+    grant.teams_with_qos.clear();
+    return grant;
+}
+
 NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
-                        Time now) {
-    return given - permitted(snapshot, decide(snapshot, request.as_it_is(), now).grant, given, now);
+                        Time now, bool borrows) {
+    Grant grant = decide(snapshot, request.as_it_is(), now).grant;
+    if (borrows && may_borrow(snapshot.policy(), grant)) grant = with_lent_nodes(std::move(grant));
+    return given - permitted(snapshot, grant, given, now);
 }
 
 Sharing tightened(Sharing sharing, NodeAccess access) {

@@ -20,8 +20,8 @@ enum class Rule {
     denied,
 };
 
-/// Which lent nodes a scavenger gets. A single-user owner can preempt only jobs that took a whole
-/// node, so the others must stay off its nodes.
+/// Which lent nodes a job gets. A single-user owner can preempt only jobs that took a whole
+/// node, so other scavengers must stay off its nodes.
 enum class Borrowing { none, except_single_user, all };
 
 /// Where a job may run, by kind of node, so that deciding costs the same on any size of cluster.
@@ -31,7 +31,7 @@ struct Grant {
     bool unreserved = false;
     Borrowing borrowing = Borrowing::none;
     Names teams;              ///< the job's teams that hold nodes, sorted
-    Names closed_partitions;  ///< `unreserved` leaves out the nodes of these; sorted
+    Names closed_partitions;  ///< it gets only its teams' nodes in these; sorted
     /// Rule 14: the job gets this QOS, if any, where all of its nodes are those of
     /// `teams_with_qos`. These are all of `teams`, unless its teams differ in their QOS.
     std::string own_qos;
@@ -74,6 +74,15 @@ std::string own_qos_named(const Snapshot& snapshot, const Request& request);
 /// reservations.
 std::optional<Rule> exemption(const Policy& policy, const Request& request);
 
+/// Rule 15: whether a job with this grant may borrow lent nodes, if its time limit is short enough.
+/// No decision has those nodes, since only the starter knows which of them their holders want.
+inline bool may_borrow(const Policy& policy, const Grant& grant) {
+    return policy.short_jobs.max_time != 0 && grant.unreserved &&
+           grant.borrowing == Borrowing::none;
+}
+/// All that such a job could be offered. It has its usual QOS there.
+Grant with_lent_nodes(Grant grant);
+
 bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now);
 
 /// Those of `nodes` that the grant permits.
@@ -83,8 +92,9 @@ NodeSet permitted(const Snapshot& snapshot, const Grant& grant, const NodeSet& n
 NodeSet permitted(const Snapshot& snapshot, const Grant& grant, Time now);
 
 /// Those of the nodes that Slurm has given a job that it may not use with the QOS that it has.
+/// `borrows` is for a short job that the starter has offered these nodes.
 NodeSet forbidden_nodes(const Snapshot& snapshot, const Request& request, const NodeSet& given,
-                        Time now);
+                        Time now, bool borrows = false);
 
 /// The user's choice, or what `access` demands where that is stricter.
 Sharing tightened(Sharing sharing, NodeAccess access);

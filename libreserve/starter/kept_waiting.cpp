@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cluster/scheduler_settings.hpp"
+#include "queue/running_jobs.hpp"
 
 namespace reserve::starter {
 namespace {
@@ -72,13 +73,17 @@ std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Jo
 }
 
 bool is_kept_waiting(const RunnableJob& runnable) {
-    if (runnable.obstacle.job != nullptr && runnable.is_left_to_slurm) return false;
+    if (runnable.borrows || (runnable.obstacle.job != nullptr && runnable.is_left_to_slurm))
+        return false;
     const bool slurm_found_no_room =
         runnable.obstacle.job == nullptr && runnable.job->reason == "Resources";
     return !runnable.limited && !runnable.needs_backfill && !slurm_found_no_room;
 }
 
 std::string KeptWaiting::text() const {
+    if (kind == EventKind::short_job_overdue)
+        return fmt::format("job {} has waited longer than max_time for {}'s {}: {}", job, team,
+                           nodes.brief(), cause);
     return fmt::format("job {} waits although there seems to be room on {} {}: {}", job,
                        team.empty() ? "the unreserved" : team + "'s", nodes.brief(), cause);
 }
@@ -103,6 +108,17 @@ std::vector<KeptWaiting> WaitingWatch::look(const Site& site, const Snapshot& sn
         due_since_[runnable.name()] = since;
         if (site.now() - since >= patience)
             kept.push_back(explain_runnable(site, snapshot, runnable));
+    }
+    for (const auto& [job, borrower, team, nodes] : runnable_jobs.long_waits) {
+        kept.push_back(
+            {job->label, team, nodes,
+             fmt::format("short job {} has been there since {}",
+                         queue::describe_stay(*borrower, site.name_of(borrower->uid), site.now()),
+                         format_clock(borrower->start, site.now())),
+             fmt::format("Its time limit has been raised, or it has been suspended. To move it: "
+                         "scontrol requeue {}",
+                         borrower->label),
+             EventKind::short_job_overdue});
     }
     return kept;
 }

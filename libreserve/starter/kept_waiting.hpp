@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/event.hpp"
 #include "starter/runnable_jobs.hpp"
 
 namespace reserve::starter {
@@ -8,12 +9,13 @@ namespace reserve::starter {
 std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Job& job);
 
 /// A job that seems to fit free nodes, that is next in line for them, and that Slurm has not
-/// started.
+/// started. Or one that a short job has kept from its team's nodes for longer than `max_time`.
 struct KeptWaiting {
     std::string job;
     std::string team;  ///< who holds the nodes; empty for unreserved ones
     NodeSet nodes;
     std::string cause, fix;
+    EventKind kind = EventKind::team_kept_waiting;  ///< or short_job_overdue
 
     /// "job 812 waits although there seems to be room on vision's gpu1: CAUSE"
     std::string text() const;
@@ -36,7 +38,7 @@ class WaitingWatch {
 public:
     static constexpr Time usual_patience = 10;
 
-    /// The jobs that were due at every look for `patience` seconds.
+    /// The jobs that were due at every look for `patience` seconds, and the long waits.
     std::vector<KeptWaiting> look(const Site& site, const Snapshot& snapshot,
                                   const RunnableJobs& runnable_jobs,
                                   Time patience = usual_patience);

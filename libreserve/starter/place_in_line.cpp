@@ -36,7 +36,7 @@ std::optional<std::string> PlaceInLine::explain(const Job& job, const NodeSet& w
     if (runnable_jobs.unfit.contains(job.id) || job.reason == "BadConstraints")
         return explain_unfit();
     if (const RunnableJob* due = runnable_jobs.find(job)) {
-        // Without the database we may have taken it for another team's.
+        // Without the database we may have taken it for another team's. Or it is about to borrow.
         if (!with_room.includes(due->nodes)) return std::nullopt;
         if (due->needs_backfill) {
             return fmt::format("It fits on {} by its --time-min, and only backfill can shorten it.",

@@ -4,7 +4,8 @@
 
 namespace reserve::starter {
 
-Preemption::Preemption(const Site& site) : partitions_(site.view().partitions()) {
+Preemption::Preemption(const Site& site)
+    : partitions_(site.view().partitions()), scavenge_(site.policy().scavenge) {
     const Controller& controller = site.controller();
     const bool is_by_qos = controller.preempt_type == "preempt/qos";
     is_by_tier_ = controller.preempt_type == "preempt/partition_prio";
@@ -18,6 +19,11 @@ Preemption::Preemption(const Site& site) : partitions_(site.view().partitions())
         if (each.preempts_by_priority) places_by_priority_.push_back("QOS " + each.name);
         if (!each.preempts.empty()) victims_of_qos_[each.name] = each.preempts;
         note_mode_of(each);
+    }
+    // Where Slurm preempts by QOS, a partition for scavengers admits only theirs.
+    for (const Partition& each : partitions_) {
+        if (contains(scavenge_.partitions, each.name))
+            scavenge_.qos = followed_by(std::move(scavenge_.qos), each.terms().allow_qos);
     }
     for (const Partition& each : partitions_) {
         if (!is_by_tier_) break;
@@ -74,6 +80,25 @@ fit::IfPreempted Preemption::fate_of(const Job& running) const {
     const Names& names = mode_givers_of(running);
     return !names.empty() && suspended_.contains(names.front()) ? fit::IfPreempted::is_suspended
                                                                 : fit::IfPreempted::ends;
+}
+
+std::string Preemption::victims_beside_scavengers(const Job& job) const {
+    if (is_by_priority(job))
+        return is_by_tier_ ? "partition " + join(job.needs.partitions) : "QOS " + join(job.qos);
+    for (const auto& qos : job.qos) {
+        const auto victims = victims_of_qos_.find(qos);
+        if (victims == victims_of_qos_.end()) continue;
+        for (const auto& name : victims->second) {
+            if (!contains(scavenge_.qos, name) && !spared_.contains(name)) return "QOS " + name;
+        }
+    }
+    for (const Partition& each : partitions_) {
+        if (!is_by_tier_) break;
+        if (!contains(scavenge_.partitions, each.name) &&
+            may_preempt(job, {.needs = {.partitions = {each.name}}}))
+            return "partition " + each.name;
+    }
+    return {};
 }
 
 bool Preemption::is_by_priority(const Job& job) const {

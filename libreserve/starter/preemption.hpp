@@ -23,6 +23,9 @@ public:
     bool goes_before_within(const Job& job, const Job& other) const;
     bool may_preempt(const Job& job, const Job& running) const;
     fit::IfPreempted fate_of(const Job& running) const;
+    /// "QOS low" or "partition batch": one that is not for scavengers, and whose jobs those of this
+    /// QOS and these partitions may preempt. Empty if there is none.
+    std::string victims_beside_scavengers(const Job& job) const;
 
     /// With WITHIN or PRIORITY in a PreemptMode, a job's priority decides which running jobs it may
     /// preempt. A boost would let it end jobs that it has no right to, so such a job gets none.
@@ -36,6 +39,7 @@ private:
 
     std::vector<Partition> partitions_;
     bool is_by_tier_ = false;
+    Policy::Scavenge scavenge_;
     std::map<std::string, Names> victims_of_qos_;
     /// The QOS, or partitions, whose PreemptMode is OFF, and those whose is SUSPEND.
     std::set<std::string> spared_, suspended_;

@@ -31,18 +31,25 @@ Names dependencies_of(const Job& job) {
 
 }  // namespace
 
-std::size_t QueueIndex::Entry::likeness() const {
-    if (known_likeness) return *known_likeness;
+std::size_t QueueIndex::Entry::demand_key() const {
+    if (known_demand) return *known_demand;
     const Needs& needs = job->needs;
     std::string more = fmt::format("{} {}", needs.memory_mb_per_gpu, needs.cpus_per_gpu);
     for (const auto& [name, count] : needs.other_gres) more += fmt::format(" {}:{}", name, count);
-    known_likeness = std::hash<std::string>{}(
-        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", more,
-                    join(needs.partitions), needs.constraint, describe(needs.gpus_per_node),
-                    describe(needs.gpus_per_job), needs.all_memory, needs.nodes, needs.most_nodes,
-                    needs.cpus, needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
-                    needs.memory_mb_per_cpu, static_cast<int>(job->sharing), job->uid,
-                    job->nodelist, job->account, join(job->qos), job->licences));
+    known_demand = std::hash<std::string>{}(
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", more, join(needs.partitions),
+                    needs.constraint, describe(needs.gpus_per_node), describe(needs.gpus_per_job),
+                    needs.all_memory, needs.nodes, needs.most_nodes, needs.cpus,
+                    needs.cpus_per_node, needs.cpus_per_task, needs.memory_mb_per_node,
+                    needs.memory_mb_per_cpu, static_cast<int>(job->sharing), job->nodelist));
+    return *known_demand;
+}
+
+std::size_t QueueIndex::Entry::likeness() const {
+    if (!known_likeness) {
+        known_likeness = std::hash<std::string>{}(fmt::format(
+            "{} {} {} {} {}", demand_key(), job->uid, job->account, join(job->qos), job->licences));
+    }
     return *known_likeness;
 }
 
@@ -58,6 +65,8 @@ void QueueIndex::replace_all(const std::shared_ptr<const Jobs>& jobs, Machine::D
     unfile_all();
     entries_.reserve(jobs->size());
     for (const Job& job : *jobs) add({jobs, &job}, loaded_at);
+    std::erase_if(last_priorities_,
+                  [&](const auto& each) { return !entries_.contains(each.first); });
 }
 
 void QueueIndex::put(Job job, Machine::Duration loaded_at) {
@@ -88,7 +97,12 @@ void QueueIndex::erase(JobId id) {
 
 void QueueIndex::unfile(Entry& entry) {
     const Job& job = *entry.job;
-    if (entry.line != nullptr) std::exchange(entry.line, nullptr)->jobs.erase(entry.place);
+    if (entry.line != nullptr) {
+        std::exchange(entry.line, nullptr)->jobs.erase(entry.place);
+        short_jobs_.erase(entry.place);
+        offered_.erase(entry.place);
+    }
+    borrowers_.erase({job.start, job.id});
     running_version_ += running_.erase(job.id);
     begin_times_.erase({job.eligible, job.id});
     scopes_to_check_.erase(job.id);
@@ -100,6 +114,9 @@ void QueueIndex::unfile_all() {
     is_filed_ = false;
     lines_.clear();
     running_.clear();
+    short_jobs_.clear();
+    offered_.clear();
+    borrowers_.clear();
     begin_times_.clear();
     scopes_to_check_.clear();
     unfiled_.clear();
@@ -107,6 +124,16 @@ void QueueIndex::unfile_all() {
         entry.line = nullptr;
         unfiled_.push_back(id);
     }
+}
+
+/// A job that Slurm holds has the priority 0. A short one keeps the place that it had before that,
+/// or all that fit only lent nodes would borrow last.
+std::int64_t QueueIndex::priority_to_file(const Job& job, bool is_short,
+                                          const StarterState& state) {
+    if (!is_short) return own_priority(job, state);
+    std::int64_t& last = last_priorities_[job.id];
+    if (!job.on_hold) last = own_priority(job, state);
+    return last;
 }
 
 void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preemption,
@@ -138,28 +165,35 @@ void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preempti
             line = &lines_[{decision.grant, scavenges ? "scavenger " + kind : kind}];
             if (!line->allowed_nodes) {
                 *line = {reviewer.steering().place(decision.grant, now), reason, scavenges,
-                         steering::overflows(decision.grant)};
+                         steering::overflows(decision.grant),
+                         may_borrow(reviewer.snapshot().policy(), decision.grant)};
             }
         }
         entry.scavenges = line->scavenges;
         if (!is_queued) {
             running_[job.id] = &entry;
+            if (steering::has_offer(job.exclude)) borrowers_.emplace(job.start, job.id);
             ++running_version_;
             continue;
         }
+        const bool is_short =
+            line->may_borrow && queue::can_be_boosted(job) && reviewer.is_short(job);
         const bool in_array = !job.array.tasks.empty();
         // Slurm takes the tasks that have records of their own before the rest of their array.
         const std::uint32_t task = !in_array                  ? 0
                                    : job.label.ends_with(']') ? UINT32_MAX
                                                               : job.array.tasks.front();
         entry.place = {-preemption.tier_of(job),
-                       -own_priority(job, state),
+                       -priority_to_file(job, is_short, state),
                        job.submitted,
                        in_array ? job.array.id : job.id,
                        task,
                        job.id};
         entry.line = line;
         line->jobs.emplace(entry.place, &entry);
+        if (is_short && (line->is_ready() || is_held_for_want_of_nodes(job, now)))
+            short_jobs_.emplace(entry.place, &entry);
+        if (steering::has_offer(job.exclude)) offered_.emplace(entry.place, &entry);
         if (job.eligible > now && reason == PendingReason::later)
             begin_times_.emplace(job.eligible, job.id);
         if (line->overflows || contains(job.reservations, steering::marker::pool_reservation))
@@ -213,6 +247,11 @@ bool QueueIndex::has_dependencies_left(const Job& job) const {
     return std::ranges::any_of(dependencies_of(job), [&](const std::string& key) {
         return find(static_cast<JobId>(parse_count(key).value_or(0))) != nullptr;
     });
+}
+
+bool is_held_for_want_of_nodes(const Job& job, Time now) {
+    return queue::pending_reason(job, now) == PendingReason::bad_constraints && !job.cleaning_up &&
+           job.dependency.empty() && job.eligible <= now;
 }
 
 PendingReason reason_to_act_on(const Job& job, Time now, const StarterState& state) {

@@ -25,10 +25,12 @@ public:
         Line* line = nullptr;  ///< only if it is queued
         Place place;
 
-        /// The same for a user's jobs that ask for the same, but perhaps for their time and the
-        /// nodes that they exclude.
+        /// The same for jobs that ask the same of a node, but perhaps for their time and the nodes
+        /// that they exclude.
+        std::size_t demand_key() const;
+        /// The same for those of them that have one user, account, QOS and licences.
         std::size_t likeness() const;
-        mutable std::optional<std::size_t> known_likeness;
+        mutable std::optional<std::size_t> known_demand, known_likeness;
         /// The same for jobs that start, or do not, for the same reason.
         std::size_t shape() const;
     };
@@ -38,7 +40,7 @@ public:
     struct Line {
         std::shared_ptr<const steering::AllowedNodes> allowed_nodes;
         queue::PendingReason reason;  ///< see reason_to_act_on
-        bool scavenges = false, overflows = false;
+        bool scavenges = false, overflows = false, may_borrow = false;
         std::map<Place, const Entry*> jobs;  ///< in Slurm's order
 
         const Job& first() const { return *jobs.begin()->second->job; }
@@ -75,6 +77,12 @@ public:
     /// None is empty.
     std::vector<const Line*> lines() const;
     const std::map<JobId, const Entry*>& running() const { return running_; }
+    /// Those that could borrow lent nodes now, if any had room; in Slurm's order.
+    const std::map<Place, const Entry*>& short_jobs() const { return short_jobs_; }
+    /// The queued jobs that have an offer of lent nodes, whether or not they are ready.
+    const std::map<Place, const Entry*>& offered() const { return offered_; }
+    /// The running jobs that took one, by their start.
+    const std::set<std::pair<Time, JobId>>& borrowers() const { return borrowers_; }
     /// The queued jobs that depend on it by its id, its array's, or as a singleton by its name.
     std::set<JobId> dependents_of(const Job& job) const;
     /// Whether any job that it names as a dependency is queued or running.
@@ -105,20 +113,28 @@ public:
 
 private:
     void add(std::shared_ptr<const Job> job, Machine::Duration loaded_at);
+    std::int64_t priority_to_file(const Job& job, bool is_short, const StarterState& state);
     void unfile(Entry& entry);
 
     std::unordered_map<JobId, Entry> entries_;
     std::vector<JobId> unfiled_;
     std::map<std::pair<Grant, std::string>, Line> lines_;
     std::map<JobId, const Entry*> running_;
-    std::unordered_map<std::string, JobId> array_tasks_;  ///< by start_name
-    std::set<std::pair<std::string, JobId>> dependent_;   ///< by what each depends on
+    std::map<Place, const Entry*> short_jobs_, offered_;
+    std::set<std::pair<Time, JobId>> borrowers_;
+    std::unordered_map<JobId, std::int64_t> last_priorities_;  ///< see priority_to_file
+    std::unordered_map<std::string, JobId> array_tasks_;       ///< by start_name
+    std::set<std::pair<std::string, JobId>> dependent_;        ///< by what each depends on
     std::set<std::pair<Time, JobId>> begin_times_;
     std::set<JobId> scopes_to_check_;
     Aftermath aftermath_;
     bool is_filed_ = false;
     std::uint64_t version_ = 0, running_version_ = 0;
 };
+
+/// Whether the job waits for nothing but nodes, although Slurm holds it as BadConstraints. So it
+/// does with a short job that fits only lent nodes, for as long as none are open to it.
+bool is_held_for_want_of_nodes(const Job& job, Time now);
 
 /// Slurm's pending reason, narrowed to `nodes`, `limit`, `later` or `other`. A job that Slurm
 /// turned down during a boost counts as at a limit, whatever the reason, even once an update has

@@ -38,6 +38,8 @@ public:
     void keep_all_for(const QueueIndex::Line& line, const Job& job);
     const ByNode<const Job*>& kept() const { return open_.kept(); }
 
+    /// Good until the next call.
+    const fit::Demand& demand_of(const Job& job);
     bool fits_once_empty(const Job& job, const NodeSet& nodes);
     const NodeSet& own_nodes(const Queued& queued);
     /// Whether Slurm has found no room under that name and fingerprint, and not long ago.
@@ -47,7 +49,6 @@ private:
     const NodeSet& open_to(const QueueIndex::Line& line);
     NodeSet suitable_for(const Queued& queued);
     std::vector<std::pair<steering::NodeScope, NodeSet>> choices_of(const Queued& queued);
-    const fit::Demand& demand_of(const Job& job);
     fit::Result fit(const Job& job, const Room::Nodes& room, const NodeSet& nodes,
                     fit::Capacity capacity);
 

@@ -5,7 +5,9 @@
 
 #include "cluster/scheduler_settings.hpp"
 #include "starter/boosts.hpp"
+#include "starter/lending.hpp"
 #include "starter/limit_check.hpp"
+#include "starter/long_waits.hpp"
 #include "starter/room_finder.hpp"
 #include "starter/waiting_scopes.hpp"
 #include "steering/markers.hpp"
@@ -19,11 +21,6 @@ using Entry = QueueIndex::Entry;
 using Line = QueueIndex::Line;
 using Queued = RoomFinder::Queued;
 using Stop = MainScheduler::Stop;
-
-std::vector<std::optional<std::uint32_t>> tasks_of(const Job& job) {
-    if (job.array.tasks.size() < 2) return {std::nullopt};
-    return {job.array.tasks.begin(), job.array.tasks.end()};
-}
 
 /// Goes through the queue once, in Slurm's order. It leaves a line as soon as none of its nodes is
 /// open, so its cost does not grow with the jobs that have no room.
@@ -68,6 +65,8 @@ public:
         scopes_.check_all_but(visited_);
         result_.kept_for = finder_.kept();
         list_jobs_relied_on();
+        lend_to_short_jobs(view_, state_, finder_, limits_, result_);
+        result_.long_waits = find_long_waits(view_);
     }
 
 private:
@@ -108,6 +107,11 @@ private:
         if (const auto stop = stop_of_the_line(line, entry)) {
             slurm_.note_waiting(line, job, *stop, line.jobs.size() - cursor.passed);
             return false;
+        }
+        if (steering::has_offer(job.exclude)) {
+            // It is about to start on lent nodes. If it does not, it must not have lost its place.
+            finder_.keep_for({entry, job, reviewer_.review(job)});
+            return true;
         }
         if (passed_over_.contains(entry.shape())) {
             slurm_.note_waiting(line, job, Stop::nothing);
@@ -369,6 +373,11 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::optional<std::uint32_t>> tasks_of(const Job& job) {
+    if (job.array.tasks.size() < 2) return {std::nullopt};
+    return {job.array.tasks.begin(), job.array.tasks.end()};
+}
 
 const RunnableJob* RunnableJobs::find(const Job& job) const {
     const auto found =

@@ -18,6 +18,7 @@ struct RunnableJob {
     std::string team;                                        ///< who holds those, if anyone
     NodeSet kept_for_others;  ///< that earlier jobs wait for, and that a boost must not give it
     bool preempts = false;
+    bool borrows = false;         ///< `nodes` are lent ones, and are to be offered to it: rule 15
     bool needs_backfill = false;  ///< to shorten it, since a reservation lies ahead
     bool limited = false;         ///< it seems to be at a limit, which only Slurm can tell for sure
     Obstacle obstacle;
@@ -42,6 +43,18 @@ struct WrongScope {
     steering::NodeScope wanted = steering::NodeScope::usual;
 };
 
+/// A job that has waited for longer than `max_time`, and a short job that has been in its way all
+/// along.
+struct LongWait {
+    const Job *job = nullptr, *borrower = nullptr;
+    std::string team;
+    NodeSet nodes;
+};
+
+/// The tasks that a record of an array stands for, as far as they are named; else one with no
+/// number.
+std::vector<std::optional<std::uint32_t>> tasks_of(const Job& job);
+
 /// What a look at the queue works with. The index has been filed, and the room is current.
 struct QueueView {
     const Site& site;
@@ -52,10 +65,12 @@ struct QueueView {
 };
 
 /// What Slurm would start if a job that waits held up only the nodes that it waits for, and not its
-/// whole partition: rules 8, 9 and 13. Scavengers are left to Slurm. It points into the index.
+/// whole partition: rules 8, 9, 13 and 15. Scavengers are left to Slurm. It points into the index.
 struct RunnableJobs {
-    std::vector<RunnableJob> due;  ///< in Slurm's order
+    std::vector<RunnableJob> due;  ///< in Slurm's order, with those that borrow last
     std::vector<WrongScope> wrong_scopes;
+    std::vector<WrongScope> offers_to_end;
+    std::vector<LongWait> long_waits;
     std::vector<JobId> right_scopes;  ///< of QueueIndex::scopes_to_check, those that stay so
     std::set<JobId> unfit;            ///< they seem to fit, but Slurm has said BadConstraints
     ByNode<const Job*> kept_for;  ///< nodes with room, and the job that is first in line for each

@@ -66,6 +66,7 @@ public:
         });
         note_outcomes();
         const bool others_are_boosted = review_boosts();
+        end_offers();
         boost(choose_leaders(others_are_boosted));
         correct_scopes();
         memory_.forget_old(now_);
@@ -83,9 +84,9 @@ private:
             if (job == nullptr || job->stage == Job::Stage::running)
                 memory_.reward_start(attempt.user, now_);
             if (job == nullptr || job->reason != "BadConstraints") continue;
-            memory_.back_off(unfit_under(*job, attempt.scope),
-                             reviewer_.review(*job).allowed_nodes->sum, Backoff::Kind::no_room,
-                             now_);
+            memory_.back_off(
+                attempt.borrows ? unfit_for_lent_nodes(*job) : unfit_under(*job, attempt.scope),
+                reviewer_.review(*job).allowed_nodes->sum, Backoff::Kind::no_room, now_);
         }
     }
 
@@ -112,10 +113,12 @@ private:
             if (being_cleared.contains(nodes)) continue;
             const bool stays = staying_.contains(runnable.name());
             // A boost will hardly help a job that is outranked, so only a team's first tries one.
-            const Need need =
-                runnable.is_outranked() && !outranked.insert(nodes).second        ? Need::none
-                : others_are_boosted || some_preempt || contested.contains(nodes) ? Need::now
-                                                                                  : Need::if_slow;
+            const Need need = runnable.is_outranked() && !outranked.insert(nodes).second
+                                  ? Need::none
+                              : runnable.borrows || others_are_boosted || some_preempt ||
+                                      contested.contains(nodes)
+                                  ? Need::now
+                                  : Need::if_slow;
             if (stays && runnable.preempts && runnable.job->reason == "Resources") {
                 being_cleared.insert(nodes);
             } else if (stays ? needs_new_boost(runnable, some_preempt && reorders)
@@ -133,7 +136,10 @@ private:
         if (!attempt.preempts || runnable.preempts)
             return reorders && runnable.job->reason != "Resources";
         // Its room has been made, so Slurm's verdict on it is yet to come.
-        attempt = {.since = now_, .scope = runnable.scope, .user = runnable.job->uid};
+        attempt = {.since = now_,
+                   .scope = runnable.scope,
+                   .user = runnable.job->uid,
+                   .borrows = runnable.borrows};
         state_.boosts.at(runnable.name()).since = now_;
         return true;
     }
@@ -153,12 +159,20 @@ private:
             // A node that is being cleared for the job has no room for a moment.
             const Attempt earlier =
                 earlier_attempts_.contains(name) ? earlier_attempts_.at(name) : Attempt{};
-            const bool preempts =
-                earlier.preempts && job.stage == Job::Stage::queued && !job.on_hold;
+            const bool preempts = earlier.preempts && job.stage == Job::Stage::queued &&
+                                  !job.on_hold && (!earlier.borrows || runnable != nullptr);
+            // Its user may have edited the offer away, and the boost was only for those nodes. Nor
+            // does a job that was boosted for its usual nodes get lent ones with that boost.
+            if (runnable != nullptr && (runnable->borrows != earlier.borrows ||
+                                        runnable->borrows != steering::has_offer(job.exclude))) {
+                done.push_back(&job);
+                continue;
+            }
             if (runnable != nullptr && has_failed(*runnable, age, preempts)) {
                 failed.push_back(&job);
             } else if (age < longest_boost && (runnable != nullptr || preempts)) {
-                memory_.attempts[name] = {boost->since, preempts, earlier.scope, job.uid};
+                memory_.attempts[name] = {boost->since, preempts, earlier.scope, job.uid,
+                                          earlier.borrows};
                 staying_.insert(name);
             } else {
                 done.push_back(&job);
@@ -212,6 +226,16 @@ private:
         plan_.boosts_to_end.push_back(std::move(end));
     }
 
+    /// The end of a boost sees to its job's offer too, unless the plugin is going to refuse that.
+    void end_offers() {
+        for (const auto& [job, review, wanted] : runnable_jobs_.offers_to_end) {
+            const std::string name = start_name(*job);
+            if (job->cleaning_up || (handled_.contains(name) && nice_can_be_set(*job, controller_)))
+                continue;
+            plan_.runnable_scopes.push_back(set_scope(*job, review, wanted));
+        }
+    }
+
     bool has_other_scope(const RunnableJob& runnable) {
         return queue::seems_delayed_by_us(*runnable.job, now_) ||
                *reviewer_.constraints(*runnable.job, runnable.scope) !=
@@ -239,7 +263,13 @@ private:
         }
         const auto earlier = earlier_attempts_.find(name);
         const Time since = earlier != earlier_attempts_.end() ? earlier->second.since : now_;
-        memory_.attempts[name] = {since, runnable.preempts, runnable.scope, job.uid};
+        // An offer that came with no boost has no other end.
+        if (runnable.borrows && steering::has_offer(job.exclude) && now_ - since >= longest_boost) {
+            memory_.back_off(runnable, Backoff::Kind::passed_over, now_);
+            return false;
+        }
+        memory_.attempts[name] = {since, runnable.preempts, runnable.scope, job.uid,
+                                  runnable.borrows};
         if (runnable.is_left_to_slurm) {
             if (runnable.obstacle.job == nullptr &&
                 has_failed(runnable, now_ - since, runnable.preempts))
@@ -300,7 +330,8 @@ private:
             const RunnableJob& runnable = *leaders[i];
             const Job& job = *runnable.job;
             JobUpdate update{.task = runnable.task};
-            if (!view_.preemption.is_by_priority(job)) {
+            // The offer frees a job that Slurm holds, and only then has it a priority to raise.
+            if (!view_.preemption.is_by_priority(job) && !(runnable.borrows && job.on_hold)) {
                 update.nice = nice_value_for(
                     job,
                     std::min(lead.first - i * lead.step, ceiling_for(runnable, leaders) - 1 - i),
@@ -310,9 +341,13 @@ private:
             // priority/basic it is also how the plugin knows the update for ours.
             const NodeSet more = runnable.review.about_to_lose |
                                  (update.nice ? runnable.kept_for_others : NodeSet{});
-            if (has_other_scope(runnable) || !more.empty() || runnable.review.is_only_narrower ||
-                (controller_.basic_priority && update.nice))
+            if (runnable.borrows) {
+                update.exclude = steering::offer_request(runnable.nodes);
+            } else if (has_other_scope(runnable) || !more.empty() ||
+                       runnable.review.is_only_narrower ||
+                       (controller_.basic_priority && update.nice)) {
                 update.exclude = steering::resteer_request(more, runnable.scope);
+            }
             plan_.boosts.push_back({&runnable, update, staying_.contains(runnable.name())});
             if (!update.nice) continue;
             const Boost* last = boost_on(job, state_);

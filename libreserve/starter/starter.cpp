@@ -113,7 +113,7 @@ void Starter::carry_out(const StartPlan& plan, Time now) {
         RESERVE_ASSERT(!wanted.nice || saved_.boosts.contains(runnable->name()) ||
                        !trouble_.empty());
         const bool is_made = (wanted.nice || wanted.exclude) && update(*runnable->job, wanted, now);
-        if ((!is_made || !wanted.nice) && !is_renewal)
+        if ((!is_made || (!wanted.nice && !runnable->borrows)) && !is_renewal)
             memory_.back_off(*runnable, Backoff::Kind::passed_over, now);
     }
     for (const auto& each : plan.waiting_scopes) {
@@ -124,8 +124,11 @@ void Starter::carry_out(const StartPlan& plan, Time now) {
 
 bool Starter::changes_qos(const Job& job, const JobUpdate& update) {
     queue::QueueReviewer& reviewer = kept_.reviewer();
-    const auto request = steering::parse_resteer_request(update.exclude.value_or(""));
-    if (!request || !request->scope || reviewer.snapshot().own_qos().empty()) return false;
+    if (!update.exclude || reviewer.snapshot().own_qos().empty()) return false;
+    if (update.exclude->starts_with(steering::marker::offer))
+        return !reviewer.review(job).given_qos.empty();
+    const auto request = steering::parse_resteer_request(*update.exclude);
+    if (!request || !request->scope) return false;
     return reviewer.constraints(job, *request->scope)->own_qos != reviewer.review(job).given_qos;
 }
 

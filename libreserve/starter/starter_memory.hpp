@@ -15,6 +15,7 @@ struct StarterMemory {
         bool preempts = false;
         steering::NodeScope scope = steering::NodeScope::usual;
         uid_t user = 0;
+        bool borrows = false;
     };
 
     StarterState state;                       ///< the part that is saved

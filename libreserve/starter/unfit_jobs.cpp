@@ -14,6 +14,10 @@ std::string unfit_for_other_nodes(const Job& job) {
     return unfit_for_own_nodes(job) + "/others";
 }
 
+std::string unfit_for_lent_nodes(const Job& job) {
+    return unfit_for_own_nodes(job) + "/lent";
+}
+
 bool is_found_unfit(queue::QueueReviewer& reviewer, const Job& job) {
     return job.reason == "BadConstraints" &&
            (job.reservations.empty() ||

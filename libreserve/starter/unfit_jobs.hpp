@@ -9,6 +9,8 @@ namespace reserve::starter {
 std::string unfit_for_own_nodes(const Job& job);
 /// Likewise for its other nodes, if it changes_qos.
 std::string unfit_for_other_nodes(const Job& job);
+/// Likewise for the lent nodes that it was offered.
+std::string unfit_for_lent_nodes(const Job& job);
 /// Whether Slurm says that the job does not fit the nodes of its scope. It says the same of a job
 /// in a reservation whose nodes are only behind a barrier.
 bool is_found_unfit(queue::QueueReviewer& reviewer, const Job& job);

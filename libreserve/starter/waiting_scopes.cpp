@@ -1,6 +1,7 @@
 #include "starter/waiting_scopes.hpp"
 
 #include "starter/boosts.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve::starter {
 
@@ -9,7 +10,7 @@ using steering::NodeScope;
 bool WaitingScopes::note(const Queued& queued, NodeScope wanted) {
     const Job& job = queued.job;
     if (queued.review.status != queue::Review::Status::right || !queue::can_be_boosted(job) ||
-        job.cleaning_up || queue::can_never_start(job)) {
+        job.cleaning_up || queue::can_never_start(job) || steering::has_offer(job.exclude)) {
         return false;
     }
     if (steering::changes_qos(queued.review.decision.grant))

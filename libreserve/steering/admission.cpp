@@ -8,6 +8,7 @@
 #include "steering/judged_job.hpp"
 #include "steering/markers.hpp"
 #include "steering/own_qos.hpp"
+#include "steering/short_jobs.hpp"
 
 namespace reserve::steering {
 namespace {
@@ -16,6 +17,38 @@ fit::Demand demand_with(const Submission& job, NodeSet excluded) {
     fit::Demand demand{job.needs, std::move(excluded), nodes_named_in(job.nodelist)};
     demand.picks = std::min(demand.required.size(), job.nodelist_picks.value_or(SIZE_MAX));
     return demand;
+}
+
+/// Whether the job fits none of the nodes that it may use, but would fit lent ones if it were
+/// short.
+bool could_only_borrow(const JudgedJob& job, const Inventory& inventory,
+                       const Submission& submission) {
+    const Grant& grant = job.decision.grant;
+    if (!may_borrow(job.snapshot.policy(), grant) || !submission.may_await_nodes ||
+        submission.needs_every_node || !job.request.reservations.empty())
+        return false;
+    const fit::Demand demand = submission.demand();
+    const fit::Resources resources(inventory);
+    const NodeSet& allowed = job.allowed_nodes->allowed;
+    return !fit::fit(demand, resources, allowed) &&
+           fit::fit(demand, resources,
+                    job.steering.place(with_lent_nodes(grant), job.now)->allowed - allowed);
+}
+
+bool has_short_limit(const JudgedJob& job, const Submission& submission) {
+    return is_short(job.snapshot.policy(), job.steering.site().partition_terms,
+                    job.request.partitions,
+                    submission.time_limit ? submission.time_limit : submission.usual_time_limit);
+}
+
+/// For a job that is about to be rejected: "; with --time=4:00:00 or less it could …", or nothing.
+std::string advice_to_borrow(const JudgedJob& job, const Inventory& inventory,
+                             const Submission& submission) {
+    const Time longest = longest_short_limit(
+        job.snapshot.policy(), job.steering.site().partition_terms, job.request.partitions);
+    if (longest == 0 || !could_only_borrow(job, inventory, submission)) return {};
+    return fmt::format("; with --time={} or less it could wait to borrow idle nodes of other teams",
+                       format_duration(longest));
 }
 
 /// Why Slurm is about to reject the job, if we are the cause; else empty.
@@ -36,7 +69,8 @@ std::string explain_rejection(const JudgedJob& job, const Inventory& inventory,
             {demand.needs, demand.excluded}, resources, all,
             [&](const std::string& node) { return !allowed.contains(node); },
             most_nodes_described + 1);
-        return fmt::format("the job {}: {}", *need, job.holders_and_allowance(wanted));
+        return fmt::format("the job {}: {}{}", *need, job.holders_and_allowance(wanted),
+                           advice_to_borrow(job, inventory, submission));
     }
 
     // Slurm does not try a job on the nodes of a reservation that is still to come.
@@ -200,7 +234,8 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     const fit::Demand demand = demand_with(submission, own);
     if (const NodeSet forbidden = job.forbidden(demand.required);
         demand.required.size() - forbidden.size() < demand.picks) {
-        return refusal(job.holders_and_allowance(forbidden));
+        return refusal(job.holders_and_allowance(forbidden) +
+                       advice_to_borrow(job, inventory, submission));
     }
     // Slurm rejects a job whose list names a node that it needs, though it could wait for it.
     if (!constraints->barred.empty() &&
@@ -216,6 +251,28 @@ Outcome admit_as(JudgedJob& job, const Inventory& inventory, const Submission& s
     outcome.list =
         only_own.empty() ? constraints->excluded : only_own.str() + "," + constraints->excluded;
     outcome.note = own_list_note(own.str(), constraints->excluded_sum + name_sum(only_own));
+    return outcome;
+}
+
+/// Slurm rejects a new job whose list leaves it no nodes, though not a queued one. So this one gets
+/// a list that has the lent nodes open, and a begin time, and the next sync takes both away.
+Outcome admit_to_borrow(JudgedJob& job, const Inventory& inventory, const Submission& submission) {
+    constexpr Time time_for_a_sync = 600;
+    // With no watcher nothing would lend it a node, and the begin time would pass.
+    if (!job.steering.starter_helps()) {
+        return refusal(
+            "the job fits only nodes of other teams, and none are lent just now because "
+            "the watcher is not running; " +
+            job.allowance());
+    }
+    job.by_list = true;
+    const std::string usual_list = job.constraints()->excluded;
+    job.decision.grant = with_lent_nodes(job.decision.grant);
+    job.allowed_nodes = job.steering.place(job.decision.grant, job.now);
+    Outcome outcome = admit_as(job, inventory, submission, true);
+    // The lists are the same where our native reservations keep it off the lent nodes.
+    if (!outcome.refuse && job.constraints()->excluded != usual_list)
+        outcome.awaits_nodes_at = job.now + time_for_a_sync;
     return outcome;
 }
 
@@ -245,6 +302,11 @@ NodeSet reservation_nodes_out_of_reach(const Steering& steering, const Inventory
 
 Outcome admit(const Steering& steering, const Inventory& inventory, const Submission& submission,
               Time now) {
+    if (steering.snapshot().policy().short_jobs.max_time != 0) {
+        JudgedJob job(steering, submission.request, now);
+        if (has_short_limit(job, submission) && could_only_borrow(job, inventory, submission))
+            return admit_to_borrow(job, inventory, submission);
+    }
     const auto arrival = arrival_to_await(steering, inventory, submission, now);
     JudgedJob job(steering, submission.request, arrival.value_or(now));
     // Our native reservations do not have the coming nodes yet, so only a list can steer it there.

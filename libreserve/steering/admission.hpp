@@ -22,7 +22,7 @@ struct Submission {
     std::optional<Time> time_limit;  ///< in seconds
     bool may_await_nodes = false;    ///< whether it can be given a begin time
     std::optional<Time> time_min;    ///< in seconds
-    /// What Slurm will give a job with no --time, where that is known and a barrier may matter.
+    /// What Slurm will give a job with no --time, where that is known and may matter.
     std::optional<Time> usual_time_limit;
     bool begins_later = false;
     /// Whether it asks for something that `needs` lacks, so that it may not fit where it seems to.
@@ -49,6 +49,7 @@ struct JobEdit {
     bool sets_qos = false;
     bool shows_one_qos = false;  ///< whether the job may have more than `before` has
     bool is_queued = true;
+    std::optional<Time> time_limit;  ///< of the job as it is, if it has been given one
 };
 
 struct Outcome {
@@ -69,6 +70,7 @@ struct Outcome {
     std::optional<Time> awaits_nodes_at;
     std::optional<TimeLimit> time_limit;  ///< for a new job that gave no --time
     std::optional<std::string> qos;
+    NodeSet offered;  ///< the lent nodes that the list opens
 
     bool operator==(const Outcome&) const = default;
 };

@@ -3,6 +3,7 @@
 
 #include "steering/judged_job.hpp"
 #include "steering/markers.hpp"
+#include "steering/short_jobs.hpp"
 
 namespace reserve::steering {
 namespace {
@@ -72,6 +73,30 @@ NodeSet closed_by_given_qos(const Steering& steering, const JobEdit& edit, Time 
     return closed;
 }
 
+/// The starter may have been a moment behind, so all that slurmctld can tell is checked again.
+Outcome admit_offer(const JudgedJob& job, const JobEdit& edit, NodeSet offered) {
+    const Policy& policy = job.snapshot.policy();
+    const Grant& grant = job.decision.grant;
+    // A job with no limit of its own gets its partition's, which the starter has seen.
+    const bool is_too_long =
+        edit.time_limit >
+        longest_short_limit(policy, job.steering.site().partition_terms, job.request.partitions);
+    if (!may_borrow(policy, grant) || is_too_long || !job.snapshot.nodes().includes(offered) ||
+        permitted(job.snapshot, with_lent_nodes(grant), offered, job.now) != offered)
+        return refusal("the job may not borrow " + offered.brief());
+
+    const JobConstraints constraints =
+        job.steering.constraints_for_offer(grant, job.request, offered);
+    const std::string own = own_list_to_keep(job.snapshot, edit);
+    Outcome outcome{.list = ExcludeList{own, constraints.excluded, true}.str(),
+                    .end_pause = true,
+                    .offered = std::move(offered)};
+    if (constraints.reservation != edit.our_reservation)
+        outcome.reservation = constraints.reservation;
+    if (!job.request.given_qos.empty()) outcome.qos = job.request.qos.front();
+    return outcome;
+}
+
 }  // namespace
 
 Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
@@ -81,6 +106,9 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
                        " requires one of Slurm's own reservations; a team's does not count");
     allow_for_hidden_qos(steering, edit, now);
     const JudgedJob before(steering, edit.before, now);
+    if (auto offered =
+            edit.by_operator ? parse_offer_request(edit.new_list.value_or("")) : std::nullopt)
+        return admit_offer(before, edit, std::move(*offered));
     JudgedJob after(steering, edit.after, now);
     const Snapshot& snapshot = steering.snapshot();
     // Slurm lets a running job only shrink, which it may even on nodes that its team has lost.

@@ -34,16 +34,24 @@ std::string qos_word(QosMix qos) {
 
 }  // namespace
 
+bool has_offer(std::string_view list) {
+    return list.ends_with(marker::offer_end) &&
+           list.substr(0, list.size() - 1).rfind(marker::list_divider) != std::string_view::npos;
+}
+
 std::optional<ExcludeList> ExcludeList::split(std::string_view text) {
+    const bool is_offer = has_offer(text);
+    if (is_offer) text.remove_suffix(marker::offer_end.size());
     const auto gap = text.rfind(marker::list_divider);
     if (gap == std::string_view::npos) return std::nullopt;
-    return ExcludeList{text.substr(0, gap), text.substr(gap + marker::list_divider.size())};
+    return ExcludeList{text.substr(0, gap), text.substr(gap + marker::list_divider.size()),
+                       is_offer};
 }
 
 std::string ExcludeList::str(bool keep_marked) const {
-    return ours.empty() && (own.empty() || !keep_marked)
-               ? std::string(own)
-               : fmt::format("{}{}{}", own, marker::list_divider, ours);
+    if (!is_offer && ours.empty() && (own.empty() || !keep_marked)) return std::string(own);
+    return fmt::format("{}{}{}{}", own, marker::list_divider, ours,
+                       is_offer ? marker::offer_end : "");
 }
 
 std::uint64_t name_sum(const NodeSet& nodes) {
@@ -97,6 +105,15 @@ std::optional<ResteerRequest> parse_resteer_request(std::string_view list) {
         return ResteerRequest{NodeSet::parse(rest), scope};
     }
     return std::nullopt;
+}
+
+std::string offer_request(const NodeSet& nodes) {
+    return std::string(marker::offer) + nodes.str();
+}
+
+std::optional<NodeSet> parse_offer_request(std::string_view list) {
+    if (!list.starts_with(marker::offer)) return std::nullopt;
+    return NodeSet::parse(list.substr(marker::offer.size()));
 }
 
 std::string time_left_request(Time room) {

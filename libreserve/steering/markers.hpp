@@ -15,11 +15,13 @@ namespace marker {
 constexpr std::string_view
     // In ExcNodeList
     list_divider      = ",,",                               // OWN,,OURS: see ExcludeList
+    offer_end         = ",",                                // after those: see ExcludeList
     steer_again       = "reservectl-steer-again",           // from sync: see resteer_request
     scope_usual       = "reservectl-steer-again-usual",     // the same, from the starter
     scope_own_nodes   = "reservectl-steer-again-own",
     scope_all_nodes   = "reservectl-steer-again-all",
     scope_unheld      = "reservectl-steer-again-unheld",
+    offer             = "reservectl-steer-again-offer,",    // NODES: see offer_request
     time_left         = "reservectl-steer-again-time-",     // SECONDS: see time_left_request
     all_qos_scavenge  = "reservectl-qos-scavenge",          // after a scope or none: see QosMix
     some_qos_scavenge = "reservectl-qos-mixed",
@@ -51,12 +53,17 @@ constexpr std::string_view
 ///   sum of the merged list. The note counts only while the list still has that sum.
 struct ExcludeList {
     std::string_view own, ours;
+    /// It ends in a comma, which says that it opens lent nodes: see steering/short_jobs.hpp.
+    bool is_offer = false;
 
     /// Nothing if the list is not in two parts.
     static std::optional<ExcludeList> split(std::string_view text);
     /// Where we add nothing it is just the user's list, unless that has to stay marked as theirs.
     std::string str(bool keep_marked = false) const;
 };
+
+/// Whether a job with this list has been offered lent nodes, or is running on them.
+bool has_offer(std::string_view list);
 
 /// The same for the same set of names, however Slurm rewrites the list; additive over disjoint
 /// sets.
@@ -84,6 +91,11 @@ struct ResteerRequest {
 };
 /// Nothing if `list` is no such request.
 std::optional<ResteerRequest> parse_resteer_request(std::string_view list);
+
+/// As an update's list, this asks the plugin to open these lent nodes, and no others, to the job.
+std::string offer_request(const NodeSet& nodes);
+/// Nothing if `list` is no such request.
+std::optional<NodeSet> parse_offer_request(std::string_view list);
 
 /// As an update's list, this leaves the list alone, and asks the plugin to give a job that gave no
 /// --time the limit for this much room: see time_limit_for.

@@ -17,7 +17,8 @@ StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
         throw failure("slurmctld has no accounts from slurmdbd yet");
 
     const NodeSet given = NodeSet::parse(job.nodes);
-    check.forbidden = forbidden_nodes(snapshot, check.request, given, now);
+    check.forbidden =
+        forbidden_nodes(snapshot, check.request, given, now, job.offered.includes(given));
     const Policy::Scavenge& scavenge = snapshot.policy().scavenge;
     if (!check.forbidden.empty() && (!scavenge.partitions.empty() || !scavenge.qos.empty())) {
         check.request.sharing = job.sharing();

@@ -18,6 +18,7 @@ struct StartFacts {
     std::function<Sharing()> sharing;
     bool rules_are_readable = true, has_accounts = true;
     bool rejects_on_error = false;  ///< on_error in the policy
+    NodeSet offered;                ///< see Offers
 };
 
 struct StartCheck {

@@ -81,6 +81,17 @@ std::shared_ptr<const JobConstraints> Steering::constraints(const Grant& grant,
     return constraints_within(grant, method_->reachable_nodes(grant, request, scope), now);
 }
 
+JobConstraints Steering::constraints_for_offer(const Grant& grant, const Request& request,
+                                               const NodeSet& offered) const {
+    const ReachableNodes reachable =
+        method_->reachable_nodes(with_lent_nodes(grant), request, NodeScope::usual);
+    const std::lock_guard lock(mutex_);
+    NodeSet excluded = nodes_in(reachable) - offered;
+    if (const NodeSet barred = method_->barred_in(reachable); !barred.empty())
+        excluded = excluded | barred;
+    return {.reservation = reachable.reservation, .excluded = excluded.str()};
+}
+
 std::shared_ptr<const JobConstraints> Steering::constraints_within(const Grant& grant,
                                                                    const ReachableNodes& reachable,
                                                                    Time now) const {

@@ -51,6 +51,9 @@ public:
                                                               NodeScope scope) const {
         return constraints_within(narrowed(grant, scope), {}, now);
     }
+    /// For a short job that is to start on `offered`, which its grant must let it borrow.
+    JobConstraints constraints_for_offer(const Grant& grant, const Request& request,
+                                         const NodeSet& offered) const;
     const SiteLayout& site() const { return site_; }
     const std::vector<Barrier>& barriers() const { return barriers_; }
     /// Those of the nodes that a barrier keeps a job off, if it is to run for all of `stay`.

@@ -28,19 +28,20 @@ RecordedReservation reservation_in_row(std::string_view row_name, NodeSet nodes)
     return {std::string(row_name), std::move(nodes), {start, end}, confines};
 }
 
-/// "DEFAULT MAX NAME -QOS -ALLOWED -DENIED". A "-" keeps the place of whatever is empty.
+/// "DEFAULT MAX NAME -QOS -ALLOWED -DENIED OVER_TIME". A "-" keeps the place of whatever is empty.
 std::string row_name_of(const std::string& partition, const PartitionTerms& terms) {
-    return fmt::format(
-        "{} {} {} -{} -{} -{}", terms.default_time ? std::to_string(*terms.default_time) : "-",
-        terms.max_time, partition, terms.qos, join(terms.allow_qos), join(terms.deny_qos));
+    return fmt::format("{} {} {} -{} -{} -{} {}",
+                       terms.default_time ? std::to_string(*terms.default_time) : "-",
+                       terms.max_time, partition, terms.qos, join(terms.allow_qos),
+                       join(terms.deny_qos), terms.over_time);
 }
 
 void add_partition_terms(SiteLayout& site, std::string_view row_name) {
     Names words = split(row_name, " ");
-    words.resize(6, "-");
-    site.partition_terms[words[2]] = {parse_count(words[0]), parse_count(words[1]).value_or(0),
-                                      words[3].substr(1), split(words[4].substr(1)),
-                                      split(words[5].substr(1))};
+    words.resize(7, "-");
+    site.partition_terms[words[2]] = {parse_count(words[0]),     parse_count(words[1]).value_or(0),
+                                      words[3].substr(1),        split(words[4].substr(1)),
+                                      split(words[5].substr(1)), parse_count(words[6]).value_or(0)};
 }
 
 /// Its name is "TIME GAP".

@@ -35,18 +35,22 @@ struct RowSet {
 namespace bit {
 constexpr std::int64_t drain = 1, no_drain = 2, requeue = 4, replace_down = 8, loan = 16,
                        stand_in = 32;
-}
+constexpr unsigned first_of_keep_idle = 16;  // the bits from this one up hold that number
+}  // namespace bit
 
 std::int64_t marks_column(const ReservationFlags& flags, HoldingKind kind) {
     return (flags.drain == true ? bit::drain : 0) | (flags.drain == false ? bit::no_drain : 0) |
            (flags.requeue ? bit::requeue : 0) | (flags.replace_down ? bit::replace_down : 0) |
            (kind == HoldingKind::loan ? bit::loan : 0) |
-           (kind == HoldingKind::stand_in ? bit::stand_in : 0);
+           (kind == HoldingKind::stand_in ? bit::stand_in : 0) |
+           std::int64_t{flags.keep_idle} << bit::first_of_keep_idle;
 }
 
 ReservationFlags flags_in(std::int64_t marks) {
-    ReservationFlags flags{.requeue = (marks & bit::requeue) != 0,
-                           .replace_down = (marks & bit::replace_down) != 0};
+    ReservationFlags flags{
+        .requeue = (marks & bit::requeue) != 0,
+        .replace_down = (marks & bit::replace_down) != 0,
+        .keep_idle = static_cast<std::uint32_t>(marks >> bit::first_of_keep_idle)};
     if ((marks & (bit::drain | bit::no_drain)) != 0) flags.drain = (marks & bit::drain) != 0;
     return flags;
 }

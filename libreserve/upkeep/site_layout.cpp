@@ -27,7 +27,10 @@ std::vector<RecordedReservation> record_site_reservations(
 
 std::map<std::string, PartitionTerms> record_partition_terms(const Site& site) {
     std::map<std::string, PartitionTerms> terms;
-    for (const auto& each : site.view().partitions()) terms[each.name] = each.terms();
+    for (const auto& each : site.view().partitions()) {
+        terms[each.name] = each.terms();
+        terms[each.name].over_time = each.over_time.value_or(site.controller().over_time);
+    }
     return terms;
 }
 

@@ -192,7 +192,8 @@ Json UsageReport::json() const {
 output::Table UsageReport::table() const {
     if (of_borrowers) return borrowers_table(*this);
     output::Table table{{"TEAM", "GPU_TYPE", "UNIT", "HELD", "BY_TEAM", "BY_OTHERS", "DOWN", "IDLE",
-                         "UNOBSERVED", "USED", "IDLE_QUEUED", "ON_LOAN", "ELSEWHERE"}};
+                         "UNOBSERVED", "USED", "IDLE_QUEUED", "ON_LOAN", "ELSEWHERE",
+                         "SHORT_JOBS"}};
     if (stepped) table.header.insert(table.header.begin() + 2, "FROM");
     for (const auto& row : rows_and_totals(*this)) {
         for (const Shares* shares : {&row.hours.gpus, &row.hours.nodes}) {
@@ -204,8 +205,8 @@ output::Table UsageReport::table() const {
                 cells.push_back(fmt::format("{:.2f}", share.second));
             }
             cells.push_back(percent_used(*shares));
-            for (const double hours :
-                 {shares->idle_while_queued, shares->on_loan, shares->elsewhere})
+            for (const double hours : {shares->idle_while_queued, shares->on_loan,
+                                       shares->elsewhere, shares->short_jobs})
                 cells.push_back(fmt::format("{:.2f}", hours));
         }
     }

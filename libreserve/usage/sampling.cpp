@@ -4,6 +4,7 @@
 
 #include "base/assert.hpp"
 #include "queue/queue_review.hpp"
+#include "steering/markers.hpp"
 #include "usage/wanted_nodes.hpp"
 
 namespace reserve::usage {
@@ -43,7 +44,9 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_nodes(const Site& site,
             if (holder != nullptr && !tenant.of_team && tenant.borrower.account.empty()) {
                 const bool scavenges = decide(snapshot, request, now).rule == Rule::scavenger;
                 tenant.borrower = {job.account.empty() ? request.identity.user : job.account,
-                                   scavenges ? Borrower::Kind::scavenger : Borrower::Kind::other};
+                                   scavenges                          ? Borrower::Kind::scavenger
+                                   : steering::has_offer(job.exclude) ? Borrower::Kind::short_job
+                                                                      : Borrower::Kind::other};
             }
             tenants[node].push_back(tenant);
         }

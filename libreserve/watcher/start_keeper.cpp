@@ -101,11 +101,11 @@ Events StartKeeper::record(const Site& site, const std::vector<starter::KeptWait
     constexpr int patience_ms = 1000;
     Events events;
     for (const starter::KeptWaiting& each : kept) {
-        const auto told = told_at_.find(each.team);
+        const auto told = told_at_.find({each.team, each.kind});
         if (told != told_at_.end() && site.now() - told->second < between_events) continue;
-        told_at_[each.team] = site.now();
+        told_at_[{each.team, each.kind}] = site.now();
         Event& event = events.emplace_back(Event{.time = site.now(),
-                                                 .kind = EventKind::team_kept_waiting,
+                                                 .kind = each.kind,
                                                  .team = each.team,
                                                  .nodes = each.nodes,
                                                  .text = each.text()});

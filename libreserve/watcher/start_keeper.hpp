@@ -46,7 +46,7 @@ private:
     std::optional<starter::Starter> starter_;
     bool has_looked_ = false;
     starter::WaitingWatch watch_;
-    std::map<std::string, Time> told_at_;  ///< by team
+    std::map<std::pair<std::string, EventKind>, Time> told_at_;  ///< by team
     // By the stopwatch.
     Duration due_{}, rests_until_{};
     std::array<Duration, 3> last_looks_{};  ///< what they cost, the latest first

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "steering/markers.hpp"
+
 namespace reserve::why {
 namespace {
 
@@ -60,13 +62,24 @@ std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, co
         const Guest& guest = guests[i];
         text += fmt::format(" Job {} of {}, {}, is on {} and {}.", guest.job->label,
                             site.name_of(guest.job->uid),
-                            guest.is_scavenger ? "a scavenger" : "not one of the team's",
+                            guest.is_scavenger                        ? "a scavenger"
+                            : steering::has_offer(guest.job->exclude) ? "a short job"
+                                                                      : "not one of the team's",
                             guest.nodes.brief(), describe_stay(guest, now));
     }
     if (guests.size() > most_named) {
         text += fmt::format(" Scavengers and others have {} there.",
                             count_of(guests.size() - most_named, "more job"));
     }
+    Time last_end = 0;
+    for (const Guest& each : guests) {
+        if (!each.is_scavenger && steering::has_offer(each.job->exclude))
+            last_end = std::max(last_end, each.job->end);
+    }
+    if (last_end != 0 && last_end != forever)
+        text +=
+            fmt::format(" No more short jobs start there while it waits, and the last ends by {}.",
+                        format_clock(last_end, now));
     if (!members.empty())
         text += fmt::format(" The team's jobs there are those of {}.",
                             first_few(sorted_unique(std::move(members))));

@@ -38,6 +38,11 @@ std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, con
 std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, const Job& job,
                                const NodeSet& busy);
 
+/// Rule 15 for a job that waits for room: that it may borrow lent nodes, or what keeps it from
+/// that. Empty if no lent node could serve it.
+std::string explain_borrowing(const Site& site, queue::QueueReviewer& rules,
+                              const Inventory& inventory, const Job& job);
+
 /// The limit that the job is over even if no other job runs, if there is one. `nodes` are those
 /// that could be part of it, which count in full if it shares them with nobody. `whole_nodes_by`
 /// names the option or setting that has it so.

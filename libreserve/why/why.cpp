@@ -103,6 +103,10 @@ public:
                        : job.stage == Job::Stage::running ? "running"
                                                           : "over";
         if (job.stage == Job::Stage::running) result.running_on = job.nodes;
+        if (job.stage == Job::Stage::running && steering::has_offer(job.exclude))
+            result.later =
+                "As a short job it has borrowed idle nodes of another team, and runs there to its "
+                "end.";
         if (job.stage == Job::Stage::queued) {
             if (known_.source != KnownState::Source::database)
                 correct_from_exclude_list(result, job);
@@ -110,6 +114,12 @@ public:
                                             result.allowed.value_or(nodes_->names),
                                             known_.source == KnownState::Source::database);
             add_way_past_limit(result, job);
+            const std::string borrowing =
+                known_.source == KnownState::Source::database &&
+                        site_.policy().short_jobs.max_time != 0
+                    ? explain_borrowing(site_, rules_, nodes_->inventory(), job)
+                    : "";
+            if (!borrowing.empty()) result.waits_for += " " + borrowing;
         }
         keep_to_partitions(result, job);
         answer.jobs.push_back(std::move(result));

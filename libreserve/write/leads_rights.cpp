@@ -22,11 +22,11 @@ LeadsRights::LeadsRights(Site& site, const State& before, Time now)
 }
 
 Error LeadsRights::refusal(const std::string& what) const {
-    return {
-        ErrorKind::not_permitted, what,
-        fmt::format("As lead of {}, {} may lend and release its nodes, end a reservation "
-                    "earlier, and open or close it to scavengers. For more, ask an administrator.",
-                    first_few(viewer_.leads), viewer_.identity.user)};
+    return {ErrorKind::not_permitted, what,
+            fmt::format(
+                "As lead of {}, {} may lend and release its nodes, end a reservation "
+                "earlier, and set --lend and --keep-idle on it. For more, ask an administrator.",
+                first_few(viewer_.leads), viewer_.identity.user)};
 }
 
 void LeadsRights::check_team(const std::string& typed) const {
@@ -98,8 +98,9 @@ void LeadsRights::check_terms(const Booking& was, const Booking& is) const {
     // Time that one reservation gives up may go to another of the team's, on that one's terms.
     const auto home = before_.reservations.find(is.reservation);
     const bool moves = home != before_.reservations.end() && is.reservation != was.reservation;
-    if (is.flags != (moves ? home->second.flags : was.flags) ||
-        is.source != (moves ? home->second.source : was.source))
+    ReservationFlags allowed = moves ? home->second.flags : was.flags;
+    allowed.keep_idle = is.flags.keep_idle;
+    if (is.flags != allowed || is.source != (moves ? home->second.source : was.source))
         throw refusal("only an administrator sets draining, requeuing and stand-ins");
 }
 

@@ -8,9 +8,11 @@
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
 #include "job_submit/notices.hpp"
+#include "job_submit/offers.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/time_limit.hpp"
+#include "slurm/job_fields.hpp"
 #include "slurm/repeated_updates.hpp"
 #include "steering/markers.hpp"
 
@@ -66,6 +68,7 @@ steering::JobEdit edit_of(const steering::Steering& steering, const job_desc_msg
     edit.sets_reservation = update.reservation != nullptr;
     edit.sets_qos = update.qos != nullptr;
     edit.shows_one_qos = slurm::takes_several_qos;
+    if (job.time_limit != NO_VAL) edit.time_limit = slurm::seconds_of(job.time_limit);
     return edit;
 }
 
@@ -128,7 +131,11 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     }
     if (!from_sync) follow_edit_with_time_limit(rules.steering->site(), *job, is_queued(), update);
     const auto own_begin = own_begin_time(*job);
-    if (!may_need_another_list(update) && !(own_begin && update.begin_time != 0))
+    // An offer of lent nodes is for the job as it was, and for now. A queued job's owner may raise
+    // its time limit, and that of a requeued one may have it start at once.
+    const bool ends_offer =
+        steering::has_offer(or_empty(job->exc_nodes)) && is_queued() && needs_a_look;
+    if (!may_need_another_list(update) && !ends_offer && !(own_begin && update.begin_time != 0))
         return SLURM_SUCCESS;
 
     steering::JobEdit edit;
@@ -139,7 +146,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     }
     // The job was steered to nodes that its team has coming. This update ends that wait, so it must
     // get the list that is right now.
-    if (own_begin && !edit.new_list) edit.new_list = steering::marker::steer_again;
+    if ((own_begin || ends_offer) && !edit.new_list) edit.new_list = steering::marker::steer_again;
     // Sync leaves a job whose dependency has failed as it is: see queue::can_never_start.
     if (update.dependency != nullptr && !edit.new_list && is_queued())
         edit.new_list = steering::marker::steer_again;
@@ -152,6 +159,7 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     const steering::Outcome outcome = steering::admit_edit(*rules.steering, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
+    if (outcome.list) offers().note(id_of_record(record), outcome.offered, current_time());
     // Slurm no longer checks a QOS that sync has set, as an administrator, against the job's
     // association. Naming it again has it checked against that of the new account.
     if (!edit.by_operator && update.account != nullptr && update.qos == nullptr &&

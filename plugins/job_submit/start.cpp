@@ -6,6 +6,7 @@
 #include "job_submit/async_check.hpp"
 #include "job_submit/hooks.hpp"
 #include "job_submit/job_message.hpp"
+#include "job_submit/offers.hpp"
 #include "job_submit/requests.hpp"
 #include "job_submit/rules_in_force.hpp"
 #include "job_submit/starting_job.hpp"
@@ -54,7 +55,8 @@ bool check_job(const StartingJob& job, void* record) {
          .sharing = [&] { return slurm::sharing_of(copy_job(record, job.id)->shared); },
          .rules_are_readable = rules.readable,
          .has_accounts = assoc_mgr_root_assoc != nullptr,
-         .rejects_on_error = rejects_on_error()},
+         .rejects_on_error = rejects_on_error(),
+         .offered = offers().take(job.id, current_time())},
         current_time());
     if (check.forbidden.empty() && check.doubt.empty()) return false;
 

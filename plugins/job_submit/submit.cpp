@@ -81,7 +81,8 @@ steering::Submission submission_of(const steering::Steering& steering, const job
         submission.time_limit = slurm::seconds_of(job.time_limit);
     if (job.time_min != NO_VAL && job.time_min != 0)
         submission.time_min = slurm::seconds_of(job.time_min);
-    if (gives_no_time(job) && !steering.barriers().empty())
+    if (gives_no_time(job) &&
+        (!steering.barriers().empty() || steering.snapshot().policy().short_jobs.max_time != 0))
         submission.usual_time_limit = usual_time_limit(steering.site(), fields_of(job));
     submission.needs.partitions = submission.request.partitions;
     if (slurm::picks_among_nodelist && job.min_nodes != NO_VAL) {

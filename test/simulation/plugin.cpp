@@ -53,11 +53,14 @@ steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::str
     Job changed = job;
     if (partition) changed.needs.partitions = {*partition};
     if (update.qos) changed.qos = split(*update.qos);
-    return steering::admit_edit(
+    steering::Outcome outcome = steering::admit_edit(
         *steering_,
         {request_of(job), request_of(changed), job.exclude, note, update.exclude, "", by_operator,
-         join(job.reservations), update.reservation.has_value(), update.qos.has_value()},
+         join(job.reservations), update.reservation.has_value(), update.qos.has_value(), false,
+         true, job.time_limit},
         now);
+    if (outcome.list) offers_.note(job.id, outcome.offered, now);
+    return outcome;
 }
 
 steering::StartCheck Plugin::on_start(const Job& job, Time now) {
@@ -69,7 +72,11 @@ steering::StartCheck Plugin::on_start(const Job& job, Time now) {
         return request_of(alone);
     };
     return steering::check_start(steering_->snapshot(),
-                                 {job.nodes, request, [&] { return job.sharing; }}, now);
+                                 {.nodes = job.nodes,
+                                  .request = request,
+                                  .sharing = [&] { return job.sharing; },
+                                  .offered = offers_.take(job.id, now)},
+                                 now);
 }
 
 std::string Plugin::explain(const steering::StartCheck& check) const {

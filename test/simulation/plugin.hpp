@@ -4,6 +4,7 @@
 #include "config/policy_follower.hpp"
 #include "steering/admission.hpp"
 #include "steering/job_request.hpp"
+#include "steering/short_jobs.hpp"
 #include "steering/start_check.hpp"
 #include "store/state_cache.hpp"
 
@@ -42,6 +43,7 @@ private:
     store::StateCache database_;
     store::StateCache::Content built_from_;
     std::optional<steering::Steering> steering_;
+    steering::Offers offers_;
 };
 
 }  // namespace reserve::sim

@@ -36,6 +36,7 @@ public:
     explicit World(const Setup& setup = {}, const std::string& earlier_database = {});
     void set_up(const Setup& setup);
     const Setup& setup() const { return setup_; }
+    void switch_off() { scratch_.write("reserve.yaml", "mode: off\ndatabase: " + database()); }
     std::string database() const { return scratch_.path("db/reserve.db"); }
     store::Store store() const { return {database(), store::Connection::Use::read}; }
 

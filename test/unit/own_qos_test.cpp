@@ -93,6 +93,7 @@ TEST_CASE("a limit that an account only inherits is not named as its own") {
 
 TEST_CASE("backing out without the database says that a QOS may be left") {
     World world(with_own_qos(false));
+    world.switch_off();
     std::filesystem::remove(world.database());
     world.run([](Site& site) {
         CHECK_THAT(join(sync::find_leftovers(site, {})), mentions("cannot tell whether a QOS"));

@@ -28,6 +28,8 @@ bool starts_earliest(const Arguments& arguments) {
 FlagChanges flags_asked(const Arguments& arguments) {
     FlagChanges flags{.drain = arguments.toggle("--drain"),
                       .replace_down = arguments.toggle("--replace-down")};
+    if (const auto count = arguments.find("--keep-idle"))
+        flags.keep_idle = parse_keep_idle(*count, arguments.spelled("--keep-idle"));
     // --running requeue sets nothing here. It is stored only if the reservation starts later, which
     // is not known until the edit is carried out.
     if (arguments.has("--running") && !asks_for_requeue(arguments)) flags.requeue = false;
@@ -193,8 +195,9 @@ Commands reservation_commands() {
     const Operand team{"TEAM", "An account, a group, or a team made with team set"};
     const Operand nodes{"HOSTLIST", "Nodes, such as 'gpu[1-2]'", optional};
     const Option reason{"--reason", "TEXT", "Why, for the history"};
-    const Option no_lend{"--no-lend", "", "Keep scavenger jobs off these nodes"};
-    const Option lend{"--lend", "", "Let scavenger jobs on again"};
+    const Option no_lend{"--no-lend", "", "Keep scavengers and short jobs off these nodes"};
+    const Option lend{"--lend", "", "Let them on again"};
+    const Option keep_idle{"--keep-idle", "N", "Have short jobs leave N of its nodes empty"};
     const Option running{"--running", "leave|requeue",
                          "What becomes of other teams' running jobs, at the start"};
     const Option start{"--start", "TIME", "When it starts (default: now)"};
@@ -219,6 +222,7 @@ Commands reservation_commands() {
                      {"--from", "TEAM", "Take the nodes from this team"},
                      no_lend,
                      lend,
+                     keep_idle,
                      running,
                      no_drain,
                      drain,
@@ -291,6 +295,7 @@ Commands reservation_commands() {
                      {"--nodes", "HOSTLIST", "All of its nodes; one that joins gets its times"},
                      no_lend,
                      lend,
+                     keep_idle,
                      running,
                      no_drain,
                      drain,

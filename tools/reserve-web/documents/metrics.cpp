@@ -58,6 +58,8 @@ void add_activity(Exposition& out, const usage::TeamActivity& seen) {
     out.add_by_team("team_gpus_used", "Held GPUs that the team's jobs use.", gpus(&Shares::team));
     out.add_by_team("team_gpus_used_by_others", "Held GPUs that other jobs use.",
                     gpus(&Shares::others));
+    out.add_by_team("team_gpus_used_by_short_jobs",
+                    "The part of those that short jobs have borrowed.", gpus(&Shares::short_jobs));
     out.add_by_team("team_gpus_idle", "Held GPUs that are in service and unused.",
                     gpus(&Shares::idle));
     out.add_by_team("team_gpus_down", "Held GPUs that are out of service.", gpus(&Shares::down));
@@ -69,11 +71,19 @@ void add_activity(Exposition& out, const usage::TeamActivity& seen) {
 }
 
 void add_kept_waiting(Exposition& out, const std::vector<starter::KeptWaiting>& kept) {
+    const auto of_kind = [&](EventKind kind) {
+        return [&kept, kind](const std::string& team, const TeamRow&) {
+            return std::ranges::count_if(
+                kept, [&](const auto& each) { return each.team == team && each.kind == kind; });
+        };
+    };
     out.add_by_team("team_jobs_kept_waiting", "Jobs that wait although the team's nodes have room.",
-                    [&](const std::string& team, const TeamRow&) {
-                        return std::ranges::count(kept, team, &starter::KeptWaiting::team);
-                    });
-    out.add("jobs_kept_waiting", "The same for all nodes, the unreserved ones too.", kept.size());
+                    of_kind(EventKind::team_kept_waiting));
+    out.add("jobs_kept_waiting", "The same for all nodes, the unreserved ones too.",
+            std::ranges::count(kept, EventKind::team_kept_waiting, &starter::KeptWaiting::kind));
+    out.add_by_team("team_short_jobs_overdue",
+                    "Short jobs that have kept a job of the team waiting for longer than max_time.",
+                    of_kind(EventKind::short_job_overdue));
 }
 
 }  // namespace

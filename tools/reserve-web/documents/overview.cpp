@@ -167,6 +167,7 @@ private:
                  {"drain", each.flags.drains()},
                  {"requeue", each.flags.requeue},
                  {"replace_down", each.flags.replace_down},
+                 {"keep_idle", each.flags.keep_idle},
                  {"reason", each.reason},
                  {"manifest", each.source},
                  {"revision", page_.revisions.contains(id) ? page_.revisions.at(id) : ""},
