@@ -52,6 +52,14 @@ groups:
           summary: Jobs wait although {{ $labels.team }}'s nodes have room
           description: reservectl check gives the cause.
 
+      - alert: ReservectlShortJobOverdue
+        expr: reservectl_team_short_jobs_overdue > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.team }} has waited longer than max_time for a short job to leave its nodes"
+          description: reservectl check names the job.
+
       - alert: ReservectlPoolKeptWaiting
         expr: >-
           reservectl_jobs_kept_waiting

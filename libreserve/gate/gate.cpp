@@ -53,6 +53,7 @@ bool Gate::was_fairly_placed(const NodeSet& nodes, bool borrows) {
 bool Gate::may_have_borrowed(const Snapshot& snapshot) {
     queue::QueueReviewer rules(site_, snapshot, site_.now());
     if (!steering::has_offer(job_.exclude) || !rules.is_short(job_)) return false;
+    site_.use_all_accounts();
     const NodeSet given = NodeSet::parse(job_.nodes);
     const Inventory inventory = site_.view().nodes()->inventory();
     const fit::Resources resources(inventory, site_.controller().counts_memory);

@@ -86,6 +86,7 @@ public:
     void renew_accounts() const;
     /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.
     void use_only_accounts_of(const Job& job);
+    void use_all_accounts() { other_accounts_.reset(); }
 
     store::Store open_store(store::Connection::Use use) const { return {policy_.database, use}; }
     /// The same, but kept open for the next caller, since opening costs more than most reads. Not

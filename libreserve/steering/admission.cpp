@@ -265,7 +265,7 @@ Outcome admit_to_borrow(JudgedJob& job, const Inventory& inventory, const Submis
             "the watcher is not running; " +
             job.allowance());
     }
-    job.by_list = true;
+    job.by_list = job.steering.method().jobs_follow_their_team();
     const std::string usual_list = job.constraints()->excluded;
     job.decision.grant = with_lent_nodes(job.decision.grant);
     job.allowed_nodes = job.steering.place(job.decision.grant, job.now);

@@ -1,6 +1,7 @@
 """The one who changes the rules, restarts slurmctld, and now and then waits for the queue."""
 
 import json
+import math
 import random
 import re
 import subprocess
@@ -16,6 +17,7 @@ class Administrator:
         self.random, self.counts = random.Random(f"administrator {seed}"), counts
         self.writes = {}  # change id: the moments between which it was committed
         self.outages = []
+        self.blocked = []  # the spans in which a job of the blocking team waited for its node
         self.dropped_launches = set()  # a job and its start: one can take several tries to rescue
         self.lookout = lookout
         self.stop = threading.Event()
@@ -55,16 +57,19 @@ class Administrator:
         if running := jobs_in("running"):
             self.counts["requeues"] += run("scontrol", "requeue", running[int(choice * len(running))][0]).returncode == 0
 
-    def submit_blocker(self):
+    def submit_blocker(self, cpus="8"):
         """By a feature: Slurm looks past a waiting job that names its node."""
-        run("sbatch", "-o", "/dev/null", "-c", "8", "-C", oracle.FULL_NODE, "--wrap", "sleep infinity",
+        run("sbatch", "-o", "/dev/null", "-c", cpus, "-C", oracle.FULL_NODE, "--wrap", "sleep infinity",
             user=oracle.BLOCKING_USER).check_returncode()
 
     def block_the_queue(self, blocked):
         """While a job waits in the main partition, only backfill starts scavengers."""
         if blocked:
             self.submit_blocker()
+            self.blocked.append([time.time(), math.inf])
         else:
+            for span in self.blocked:
+                span[1] = min(span[1], time.time())
             run("scancel", "-u", oracle.BLOCKING_USER, "-t", "pending")
 
     def reconfigure(self):
@@ -104,8 +109,8 @@ class Administrator:
             ])()
 
     def fill_a_node(self):
-        self.write("reserve", oracle.BLOCKING_TEAM, oracle.FULL_NODE, "--no-lend")
-        self.submit_blocker()
+        self.write("reserve", oracle.BLOCKING_TEAM, oracle.FULL_NODE)
+        self.submit_blocker("6")  # which leaves room to borrow, while no job of the team waits
         self.block_the_queue(True)
 
     def work(self):

@@ -26,7 +26,7 @@ def main():
     parser.add_argument("--no-starter", action="store_true")
     settings = parser.parse_args()
     pathlib.Path("/etc/slurm/reserve.yaml").write_text(
-        f"scavenge: {{partitions: [scavenger]}}\nsteering: {settings.steering}\nmode: {settings.mode}\n")
+        f"scavenge: {{partitions: [scavenger]}}\nshort_jobs: {{max_time: 1}}\nsteering: {settings.steering}\nmode: {settings.mode}\n")
     (HOME / "job.sh").write_text(SCRIPT)
     (HOME / "job.sh").chmod(0o755)
 
@@ -48,8 +48,10 @@ def main():
         srun.join()
 
     controller_log = (HOME / "../state/slurmctld.log").read_text()
-    starts = oracle.read_starts(HOME, controller_log)
+    starts = oracle.read_starts(HOME, controller_log, users.short_until)
     wrong = oracle.wrong_starts(starts, oracle.read_history(DATABASE, administrator.writes))
+    wrong += oracle.starts_before_the_owner(starts, administrator.blocked)
+    counts["starts after an offer of lent nodes"] = sum(start.offered is not None for start in starts)
     gate_log = pathlib.Path(DATABASE + "-gate.log")
     gate_text = gate_log.read_text() if gate_log.exists() else ""
     refused = re.findall(r" refused job (\S+)", gate_text)

@@ -12,9 +12,10 @@ import subprocess
 GROUPS = {"alice": ["vision"], "bob": ["vision"], "carol": ["speech"], "dave": ["guests"],
           "erin": ["guests", "vision", "speech"]}
 BLOCKING_USER, BLOCKING_TEAM, FULL_NODE = "frank", "ops", "full"
+LONGEST_OFFER = 15
 
 Booking = collections.namedtuple("Booking", "node team starts ends lend")
-Start = collections.namedtuple("Start", "task job given began user scavenger nodes")
+Start = collections.namedtuple("Start", "task job given began user scavenger nodes short offered", defaults=(False, None))
 Waiting = collections.namedtuple("Waiting", "label user priority node_count unwanted")
 
 
@@ -63,26 +64,30 @@ def unchecked_starts(starts, controller_log):
     return [start for start in starts if not any(start.given <= moment <= start.began for moment in answers[start.job])]
 
 
-def read_starts(home, controller_log):
+def read_starts(home, controller_log, short_until):
+    offers = logged_at(controller_log, r"setting exc_nodes to \S*,,\S*, for", "?$")
     allocations = logged_at(controller_log, "Allocate|Started|_slurm_rpc_allocate_resources", r"(?:NodeList=|in \S+ on )\w")
     starts = []
     for line in (home / "starts").read_text().splitlines():
         task, job, began, user, partition, nodes, kind = line.split()
         given = max(moment for moment in allocations[job] if moment <= float(began))
-        if kind == "srun":  # is judged by the second in which Slurm chose its nodes
-            given = math.floor(given) - 1
-        starts.append(Start(task, job, given, float(began), user, partition == "scavenger", expand(nodes)))
+        offered = max((moment for moment in offers[job] if given - LONGEST_OFFER <= moment <= given), default=None)
+        short = kind == "short-srun" or given <= short_until.get(task, 0)
+        if kind.endswith("srun"):  # is judged by the second in which Slurm chose its nodes, or from its offer
+            given = math.floor(offered or given) - 1
+        starts.append(Start(task, job, given, float(began), user, partition == "scavenger", expand(nodes), short, offered))
     return starts
 
 
 def may_run(start, era, moment):
     holders = {each.node: each for each in era.bookings if each.starts <= moment < each.ends}
     own_teams = {each.team for each in holders.values()} & set(GROUPS[start.user])
+    shares = start.scavenger or not own_teams or bool(own_teams & era.overflowing)
 
     def may_use(node):
         if node in holders:
-            return holders[node].team in own_teams or (start.scavenger and holders[node].lend)
-        return start.scavenger or not own_teams or bool(own_teams & era.overflowing)
+            return holders[node].team in own_teams or (holders[node].lend and shares and (start.scavenger or start.short))
+        return shares
 
     return all(may_use(node) for node in start.nodes)
 
@@ -94,6 +99,18 @@ def wrong_starts(starts, eras):
         return first <= last and any(may_run(start, era, second) for second in range(int(first), int(last) + 1))
 
     return [start for start in starts if not any(was_allowed(start, era) for era in eras)]
+
+
+def starts_before_the_owner(starts, blocked):
+    """Rule 15 on the node that is never empty. In each span of `blocked` a job of its holder waits for all of it.
+
+    A job that was offered the node just before may still start, so that is what the owner's wait is over max_time by.
+    """
+    def is_late(start):
+        return any(first + (LONGEST_OFFER if start.offered is None else 5) < (start.offered or start.given) < last
+                   for first, last in blocked)
+
+    return [start for start in starts if FULL_NODE in start.nodes and not start.scavenger and is_late(start)]
 
 
 def kept_waiting(queue, nodes, idle_nodes, era, moment):

@@ -1,6 +1,7 @@
 """Those who submit and edit jobs."""
 
 import collections
+import math
 import random
 import threading
 import time
@@ -16,13 +17,15 @@ class Users:
         self.random, self.counts = random.Random(f"users {seed}"), counts
         self.tasks = set()
         self.sruns = []
+        self.short_until = {}  # by task: when its time limit was raised past max_time
         self.unwanted = collections.defaultdict(set)  # by job or array: what it ever ruled out
 
     def options(self):
         chance = self.random.random
         return (["-c", self.random.choice("124")]
                 + (["-x", self.random.choice(NODES)] if chance() < 0.15 else [])
-                + (["--gres=gpu:1"] if chance() < 0.15 else []))
+                + (["--gres=gpu:1"] if chance() < 0.15 else [])
+                + (["--time=1"] if chance() < 0.5 else []))
 
     def submit(self):
         user, kind = self.random.choice(list(oracle.GROUPS)), self.random.random()
@@ -43,14 +46,16 @@ class Users:
     def submit_batch(self, user, options, seconds, tasks):
         result = run("sbatch", "--parsable", "-o", "/dev/null", *options, "job.sh", "batch", seconds, user=user)
         if result.returncode == 0:
-            self.tasks.update(f"{int(result.stdout)}_{task}" for task in range(tasks))
+            labels = [f"{int(result.stdout)}_{task}" for task in range(tasks)]
+            self.tasks.update(labels)
+            self.short_until.update({label: math.inf for label in labels if "--time=1" in options})
             self.unwanted[result.stdout.strip()] |= set(options) & set(NODES) | (
                 {"cpu1", "cpu2"} if "--gres=gpu:1" in options else set())
         else:
             self.counts["submits refused"] += 1
 
     def interactive(self, user, options):
-        result = run("timeout", "300", "srun", *options, "job.sh", "srun", "0", user=user)
+        result = run("timeout", "300", "srun", *options, "job.sh", "short-srun" if "--time=1" in options else "srun", "0", user=user)
         self.counts["sruns" if result.returncode == 0 else "sruns that failed"] += 1
         if result.returncode != 0:
             print("#", " ".join(result.stderr.split()))
@@ -66,7 +71,10 @@ class Users:
             job, user = queued[int(choice * len(queued))]
             if edit == [f"ExcNodeList={node}"]:
                 self.unwanted[job.split("_")[0]].add(node)
-            run("scontrol", "update", f"JobId={job}", *edit, user=user)
+            result = run("scontrol", "update", f"JobId={job}", *edit, user=user)
+            task = job if "_" in job else f"{job}_0"
+            if edit == ["TimeLimit=10"] and result.returncode == 0 and task in self.short_until:
+                self.short_until[task] = min(self.short_until[task], time.time())
             self.counts["edits"] += 1
 
     def work(self, total):

@@ -56,8 +56,8 @@ still_waits() {
   array=$(stay dave -t 5 -c 4 --array=1-9%3)
   eventually prints 3 bash -c "squeue -h -r -j $array -t running | wc -l"
   for job in "$long" "$endless" "$shrinking" "$lax" "$either"; do job_is "$job" PENDING; done
-  has "$(reservectl why "$long")" "With --time=01:00:00 or less it could borrow"
-  has "$(reservectl why "$lax")" "With --time=00:30:00 or less it could borrow"
+  has "$(reservectl why "$long")" "With --time=0-01:00:00 or less it could borrow"
+  has "$(reservectl why "$lax")" "With --time=0-00:30:00 or less it could borrow"
   as dave scontrol update JobId="$long" TimeLimit=1:00:00
   has "$(ran_on "$long")" gpu
   prints 3 bash -c "squeue -h -r -j $array -t running | wc -l"
@@ -173,7 +173,7 @@ still_waits() {
   first=$(stay dave -t 5 --gres=gpu:h100:4) second=$(stay dave -t 5 -w gpu2)
   if steers_by node_list; then
     run ! submit dave -t 90 --gres=gpu:h100:1
-    has "$output" 'with --time=01:00:00 or less it could wait to borrow'
+    has "$output" 'with --time=0-01:00:00 or less it could wait to borrow'
   fi
   scancel "$pool" # so that Slurm gets to them
   eventually waits "$first"

@@ -1,5 +1,5 @@
 add_library(simulation STATIC
-  connection.cpp faults.cpp months.cpp oracle.cpp people.cpp plugin.cpp promises.cpp slurm.cpp world.cpp)
+  connection.cpp faults.cpp judgements.cpp months.cpp oracle.cpp people.cpp plugin.cpp promises.cpp slurm.cpp world.cpp)
 target_include_directories(simulation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(simulation PUBLIC reserve_watcher reserve_gate reserve_check reserve_lists PRIVATE SQLite3::SQLite3)
 

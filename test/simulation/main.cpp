@@ -39,12 +39,13 @@ int main(int argc, char** argv) try {
             fmt::print(
                 "seed {}: {} changes, {} jobs, {} starts, {} faults, {} gate refusals, {} starts "
                 "in a drain, {} stand-ins within {} s, {} boosted starts within {} s, {} passed "
-                "from memory, {} starts under the owners' QOS, {} ticks within writes; after a "
+                "from memory, {} starts under the owners' QOS, {} on lent nodes, {} ticks within "
+                "writes; after a "
                 "fault {} unchecked wrong starts, {} sruns cancelled\n",
                 seed, changes, jobs, tally.starts, faults, tally.refusals, tally.starts_in_a_drain,
                 tally.stand_ins, tally.slowest_stand_in, tally.boosted_starts, tally.slowest_start,
-                tally.passed_from_memory, tally.starts_under_own_qos, tally.ticks_within_writes,
-                tally.unchecked_wrong_starts, tally.sruns_cancelled);
+                tally.passed_from_memory, tally.starts_under_own_qos, tally.borrowed_starts,
+                tally.ticks_within_writes, tally.unchecked_wrong_starts, tally.sruns_cancelled);
         } catch (const std::exception& error) {
             ++failures;
             fmt::print("seed {} FAILED: {}\n  To replay it: simulate --seed {} --days {} --trace\n",

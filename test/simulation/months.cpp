@@ -23,7 +23,8 @@ public:
                   .gate_is_a_prolog = seed % 4 == 1 || seed % 8 == 6,
                   .needs_starter = seed % 4 > 1 || seed % 16 > 11,
                   .sends_notices = seed % 4 != 1 && seed % 8 != 6,
-                  .own_qos = seed / 2 % 2 == 1 && seed % 5 < 3}) {
+                  .own_qos = seed / 2 % 2 == 1 && seed % 5 < 3,
+                  .short_jobs = seed % 4 > 1 && seed % 8 != 6 && seed % 9 != 1}) {
         world_.tracing = trace;
         world_.watching = true;
     }
@@ -108,12 +109,24 @@ private:
         world_.pass(0);
     }
 
+    void requeue_a_borrower() {
+        for (const auto& [id, each] : world_.slurm.jobs) {
+            if (each.job.stage != Job::Stage::running || each.in_prolog || each.offered_at == 0 ||
+                !each.job.requeueable)
+                continue;
+            world_.note(fmt::format("the owner requeues job {}", id));
+            return world_.slurm.requeue(id, false);
+        }
+    }
+
     void act() {
         const auto roll = below(100);
         if (roll < 30) {
             edit();
         } else if (roll < 35) {
             break_or_repair_a_node();
+        } else if (roll < 38 && world_.setup().short_jobs && world_.slurm.is_up) {
+            requeue_a_borrower();
         } else if (roll < 98 && world_.slurm.is_up) {
             try {
                 roll < 90 ? submit() : edit_job();

@@ -64,7 +64,8 @@ void Oracle::observe(const std::string& database, const Setup& setup, Time now) 
                                           : std::ranges::count(whole, start, &Window::start) > 0;
                 era.bookings.push_back({node, row.text(1), start, end, row.integer(4) != 0,
                                         marked(1), marked(4) && is_start, marked(8), !marked(48),
-                                        row.text(6), marked(16) ? row.text(7) : ""});
+                                        row.text(6), marked(16) ? row.text(7) : "",
+                                        row.integer(5) >> 16 != 0});
             }
         }
     }
@@ -112,7 +113,7 @@ const Oracle::Row* Oracle::Era::row_of(const std::string& node, Time moment) con
 }
 
 bool Oracle::Era::allows(const JobRecord& record, const Slurm& slurm, const std::string& node,
-                         Time moment) const {
+                         Time moment, bool borrows) const {
     const Job& job = record.job;
     if (node == record.asked.exclude ||
         !contains(slurm.nodes.find(node)->traits.partitions, job.needs.partitions.front()))
@@ -141,15 +142,33 @@ bool Oracle::Era::allows(const JobRecord& record, const Slurm& slurm, const std:
     const bool overflows = has_own ? owner_overflows : holder_overflows;
     const bool scavenges = job.needs.partitions.front() == "scavenger";
     if (!holds_nodes && !scavenges && setup.deny) return false;
+    const bool shares = (!has_own && !setup.deny) || overflows || scavenges;
+    const bool is_short = borrows && setup.short_jobs && shares && record.asked.limit <= max_time;
     if (const Row* row = row_of(node, moment))
-        return is_in(row->team, job) || (scavenges && row->lend);
-    return node == setup.always_shared || (!has_own && !setup.deny) || overflows || scavenges;
+        return is_in(row->team, job) || ((scavenges || is_short) && row->lend);
+    return node == setup.always_shared || shares;
 }
 
 NodeSet Oracle::allowed(const JobRecord& record, const Slurm& slurm, Time now) const {
     Names names = slurm.nodes.names.names();
     std::erase_if(names,
                   [&](const auto& node) { return !eras_.back().allows(record, slurm, node, now); });
+    return NodeSet(names);
+}
+
+NodeSet Oracle::borrowable(const JobRecord& record, const Slurm& slurm, Time now) const {
+    Names names = slurm.nodes.names.names();
+    std::erase_if(names, [&](const auto& node) {
+        return !eras_.back().allows(record, slurm, node, now, true);
+    });
+    return NodeSet(names) - allowed(record, slurm, now);
+}
+
+NodeSet Oracle::nodes_with_keep_idle(Time now) const {
+    Names names;
+    for (const Row& row : eras_.back().bookings) {
+        if (row.keeps_idle && row.is_on(now)) names.push_back(row.node);
+    }
     return NodeSet(names);
 }
 
@@ -160,7 +179,7 @@ bool Oracle::was_allowed(const JobRecord& record, const Slurm& slurm, std::size_
         const Time last = era + 1 < eras_.size() ? eras_[era + 1].since : now;
         for (Time moment = std::max(first, eras_[era].since); moment <= last; ++moment) {
             if (std::ranges::all_of(given, [&](const auto& node) {
-                    return eras_[era].allows(record, slurm, node, moment) &&
+                    return eras_[era].allows(record, slurm, node, moment, true) &&
                            (record.job.qos != Names{"owner"} ||
                             eras_[era].is_own(record.job, node, moment));
                 }))

@@ -14,6 +14,7 @@ struct Setup {
     bool needs_starter = false;  ///< Slurm stops at waiting jobs, and has the setting for boosts
     bool sends_notices = false;  ///< the watcher hears from the plugins which jobs have changed
     bool own_qos = false;        ///< `own_qos: owner`, which needs accounting
+    bool short_jobs = false;     ///< with Oracle::max_time
 };
 
 /// The rules, written again from docs/rules.md over the database's rows. It shares no code with
@@ -29,6 +30,12 @@ public:
 
     /// Where the job may run now: by the rules, its partition and its owner's --exclude.
     NodeSet allowed(const JobRecord& record, const Slurm& slurm, Time now) const;
+    /// The nodes of other teams that it could borrow now, if their holders did not want them.
+    NodeSet borrowable(const JobRecord& record, const Slurm& slurm, Time now) const;
+    NodeSet nodes_with_keep_idle(Time now) const;
+    bool is_in(const std::string& team, const Job& job) const {
+        return eras_.back().is_in(team, job);
+    }
     /// Whether all of its nodes are its teams' now.
     bool is_on_own_nodes(const JobRecord& record, Time now) const;
     /// Whether it was allowed on all of its nodes, with its QOS, at any one moment from `first` and
@@ -42,6 +49,7 @@ public:
 
     // The defaults, on partitions with no time limit.
     static constexpr Time drain_ahead = 24 * 3600, replace_after = 300;
+    static constexpr Time max_time = 600;
 
     Time last_change() const { return eras_.back().since; }
     /// The next moment after this one at which a node may begin to drain.
@@ -64,6 +72,7 @@ private:
         bool lend;
         bool drains = false, requeues = false, replaces_down = false, is_own = true;
         std::string stands_in_for, lender;
+        bool keeps_idle = false;
 
         bool is_on(Time moment) const { return starts <= moment && moment < ends; }
     };
@@ -81,7 +90,7 @@ private:
         bool is_own(const Job& job, const std::string& node, Time moment) const;
         const Row* row_of(const std::string& node, Time moment) const;
         bool allows(const JobRecord& record, const Slurm& slurm, const std::string& node,
-                    Time moment) const;
+                    Time moment, bool borrows = false) const;
     };
 
     std::vector<Era> eras_;

@@ -1,5 +1,5 @@
-// The World's checks of what holders are promised: empty nodes, stand-ins, their QOS and prompt
-// starts.
+// The World's checks of what holders are promised: empty nodes, stand-ins, their QOS, prompt
+// starts and a bound on their wait for short jobs.
 #include <fmt/format.h>
 
 #include "simulation/world.hpp"
@@ -37,6 +37,46 @@ void World::check_own_qos(const JobRecord& record) {
     if (record.asked.nodes > 1 && !oracle.is_on_own_nodes(offered, now)) return;
     throw Violation(fmt::format("pays: job {} of {} has no QOS for its own {}", job.id,
                                 record.asked.user, job.nodes));
+}
+
+void World::note_waiting_owners() {
+    const auto before = std::exchange(wanted_since_, {});
+    if (!setup_.short_jobs) return;
+    for (const auto& [id, each] : slurm.jobs) {
+        const Job& job = each.job;
+        if (job.stage != Job::Stage::queued || job.on_hold || each.not_before > now ||
+            job.needs.partitions.front() == "scavenger")
+            continue;
+        Names usable = (oracle.allowed(each, slurm, now) - slurm.behind_barriers(each)).names();
+        std::erase_if(usable, [&](const auto& node) {
+            return !slurm.nodes.find(node)->in_service ||
+                   (job.qos == Names{"owner"} && !job.gave_no_qos &&
+                    oracle.holder(node, now).empty());
+        });
+        if (std::cmp_less(usable.size(), each.asked.nodes)) continue;
+        for (const auto& node : usable) {
+            const auto known = before.find({node, id});
+            wanted_since_[{node, id}] = known != before.end() ? known->second : now;
+        }
+    }
+}
+
+/// A short job runs for max_time at most. So an owner's wait for others is bounded if none starts
+/// once it has waited for longer than an offer lasts. That holds through faults, and with no
+/// watcher.
+void World::check_owner_comes_first(const JobRecord& record) {
+    const NodeSet borrowed =
+        NodeSet::parse(record.job.nodes) & oracle.borrowable(record, slurm, now);
+    tally.borrowed_starts += borrowed.empty() ? 0 : 1;
+    for (const auto& [wanted, since] : wanted_since_) {
+        const Job& owner = this->record(wanted.second).job;  // which may have started beside it
+        if (borrowed.contains(wanted.first) && record.job.start - since > steering::longest_offer &&
+            owner.stage == Job::Stage::queued &&
+            oracle.is_in(oracle.holder(wanted.first, now), owner))
+            throw Violation(
+                fmt::format("late: job {} borrows {}, for which job {} has waited for {} s",
+                            record.job.id, wanted.first, wanted.second, now - since));
+    }
 }
 
 void World::check_handovers() {
@@ -97,6 +137,17 @@ void World::check_prompt_starts() {
         if (now - std::max(each.boosted_at, last_trouble_) > longest_boost)
             throw Violation(fmt::format("stuck: job {} keeps a nice value of ours", id));
     }
+    const auto note_runnable = [&](const JobRecord& record) {
+        const JobId id = record.job.id;
+        const Time since = runnable_since_[id] = before.contains(id) ? before.at(id) : now;
+        tally.slowest_start = std::max(tally.slowest_start, now - since);
+        if (now - since >= longest_wait) {
+            throw Violation(
+                fmt::format("late: job {} of {} is next in line and has room, but waits", id,
+                            record.asked.user));
+        }
+    };
+    std::vector<const JobRecord*> without_room;
     // No job here has a nice value of its own, so Slurm's order is that of the ids.
     for (const auto& [id, each] : slurm.jobs) {
         const bool is_overflow_delay = each.requeued_at == 0 && !each.awaits_nodes;
@@ -105,14 +156,16 @@ void World::check_prompt_starts() {
         const NodeSet allowed = oracle.allowed(each, slurm, now) - slurm.behind_barriers(each);
         const bool has_room = std::cmp_greater_equal((allowed & free).size(), each.asked.nodes);
         free = free - allowed;  // it may be waiting for any of them
-        if (!has_room || each.in_prolog || each.job.needs.partitions.front() == "scavenger")
-            continue;
-        const Time since = runnable_since_[id] = before.contains(id) ? before.at(id) : now;
-        tally.slowest_start = std::max(tally.slowest_start, now - since);
-        if (now - since >= longest_wait) {
-            throw Violation(fmt::format(
-                "late: job {} of {} is next in line and has room, but waits", id, each.asked.user));
-        }
+        if (each.in_prolog || each.job.needs.partitions.front() == "scavenger") continue;
+        has_room ? note_runnable(each) : without_room.push_back(&each);
+    }
+    if (oracle.next_boundary(now) <= now + steering::longest_offer) return;
+    for (const JobRecord* each : without_room) {
+        const NodeSet lent = (oracle.borrowable(*each, slurm, now) & free) -
+                             slurm.behind_barriers(*each) - oracle.nodes_with_keep_idle(now);
+        if (std::cmp_less(lent.size(), each->asked.nodes)) continue;
+        note_runnable(*each);
+        free = free - lent;
     }
 }
 

@@ -113,6 +113,7 @@ void Slurm::update(JobId id, const JobUpdate& update, bool by_operator,
         throw refused("Requested reservation is invalid");
 
     job.exclude = list.value_or(job.exclude);
+    if (list) record.offered_at = outcome.offered.empty() ? 0 : now_;
     if (reservation) job.reservations = split(*reservation);
     if (partition) job.needs.partitions = {*partition};
     if (const auto new_qos = outcome.qos ? outcome.qos : update.qos) job.qos = {*new_qos};

@@ -25,6 +25,7 @@ struct JobRecord {
     Submit asked;
     std::optional<std::string> note;
     Time not_before = 0, requeued_at = 0, boosted_at = 0, edited_at = 0;
+    Time offered_at = 0;  ///< when its list opened lent nodes to it; 0 while it opens none
     bool in_prolog = false;
     bool awaits_nodes = false;  ///< see Outcome::awaits_nodes_at
     Time due_off_by = forever;  ///< the handover that its nodes were draining for when it got them

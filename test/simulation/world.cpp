@@ -51,12 +51,14 @@ World::World(const Setup& setup, const std::string& earlier_database)
 
 void World::set_up(const Setup& setup) {
     setup_ = setup;
-    scratch_.write("reserve.yaml",
-                   fmt::format("database: {}\nsteering: {}\ndefault_policy: {}\nalways_shared: "
-                               "[{}]\nscavenge: {{partitions: [scavenger]}}\nown_qos: {}\n",
-                               database(), setup.by_reservation ? "reservation" : "node_list",
-                               setup.deny ? "deny" : "shared", setup.always_shared,
-                               setup.own_qos ? "owner" : ""));
+    scratch_.write(
+        "reserve.yaml",
+        fmt::format("database: {}\nsteering: {}\ndefault_policy: {}\nalways_shared: "
+                    "[{}]\nscavenge: {{partitions: [scavenger]}}\nown_qos: {}\nshort_jobs: "
+                    "{{max_time: {}}}\n",
+                    database(), setup.by_reservation ? "reservation" : "node_list",
+                    setup.deny ? "deny" : "shared", setup.always_shared,
+                    setup.own_qos ? "owner" : "", setup.short_jobs ? Oracle::max_time / 60 : 0));
     oracle.observe(database(), setup_, now);
 }
 
@@ -161,6 +163,7 @@ const JobRecord& World::record(JobId id) const {
 }
 
 void World::schedule() {
+    note_waiting_owners();
     for (const JobId id : slurm.schedule()) {
         note(fmt::format("job {} gets {} {}", id, record(id).job.nodes, join(record(id).job.qos)));
         prologs_.push_back({id, oracle.era()});
@@ -238,33 +241,6 @@ void World::run_gate(Prolog prolog) {
     if (was_alive && record(job.id).end == JobRecord::End::killed) judge_kill(record(job.id));
     if (!struck && record(job.id).job.requeueable != job.requeueable)
         throw Violation(fmt::format("the gate changed --no-requeue of job {}", job.id));
-}
-
-void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck) {
-    ++tally.starts;
-    const Job& job = record.job;
-    // An srun counts as running from the second in which it got its nodes, or was just submitted.
-    const Time first = !job.batch && job.submitted == job.start - 1 ? job.submitted : job.start;
-    if (oracle.was_allowed(record, slurm, job.batch ? prolog.era : oracle.era_at(first), first,
-                           now))
-        return;
-    if (!gate_was_struck || NodeSet::parse(job.nodes).contains(record.asked.exclude)) {
-        throw Violation(fmt::format("wrong start: job {} of {} on {}, but it may use {}", job.id,
-                                    record.asked.user, job.nodes,
-                                    oracle.allowed(record, slurm, now).brief()));
-    }
-    ++tally.unchecked_wrong_starts;
-}
-
-void World::judge_kill(const JobRecord& record) {
-    const Job& job = record.job;
-    if (!job.batch && last_trouble_ >= job.start &&
-        !oracle.was_allowed(record, slurm, oracle.era(), now, now)) {
-        ++tally.sruns_cancelled;
-    } else {
-        throw Violation(fmt::format("lost job: {} of {} was killed on {}", job.id,
-                                    record.asked.user, job.nodes));
-    }
 }
 
 void World::take_controller_down(Time seconds) {
@@ -360,70 +336,6 @@ void World::settle() {
     for (int i = 0; i < 3; ++i) pass(40);
     while (std::ranges::any_of(slurm.jobs, is_busy) || is_near_a_boundary()) pass(next_due() - now);
     check_nothing_is_stuck();
-}
-
-bool World::should_be_in_step() const {
-    return watching && last_trouble_ < now && faults.strikes == strikes_before_watcher_;
-}
-
-bool World::is_near_a_boundary() const {
-    return std::min(oracle.next_boundary(now - 2), oracle.next_drain(now - 1)) <=
-           now + steering::early_exclude_lead;
-}
-
-void World::check_early_excludes() const {
-    if (!should_be_in_step()) return;
-    for (const auto& [id, each] : slurm.jobs) {
-        // These are left to follow their native reservation, with the gate behind them.
-        const bool has_no_early_exclude = setup_.by_reservation && each.job.batch;
-        if (each.job.stage != Job::Stage::queued || each.not_before > now || has_no_early_exclude)
-            continue;
-        if (each.requeued_at == now)
-            continue;  // it may have had nodes at the time of the early excludes
-        const NodeSet wrong = slurm.open_to(each.job) - oracle.allowed(each, slurm, now);
-        if (!wrong.empty())
-            throw Violation(fmt::format("late: Slurm still offers {} to job {} of {}", wrong.str(),
-                                        id, each.asked.user));
-    }
-}
-
-void World::check_job_is_steered(const JobRecord& record) const {
-    const Job& job = record.job;
-    const NodeSet allowed = oracle.allowed(record, slurm, now), open = slurm.open_to(job);
-    if (!job.on_hold && open == allowed) return;
-    // The starter gives a job a part of its nodes at a time. check_prompt_starts sees that this is
-    // the right part.
-    if (!job.on_hold && setup_.needs_starter && allowed.includes(open)) return;
-    // With a QOS for own nodes it waits for those or for the others, whichever it fits.
-    if (!job.on_hold && setup_.own_qos && allowed.includes(open) &&
-        std::cmp_greater_equal(open.size(),
-                               std::min<std::size_t>(allowed.size(), record.asked.nodes)))
-        return;
-    throw Violation(fmt::format("stuck: job {} of {} may use {}, but {}", job.id, record.asked.user,
-                                allowed.brief(),
-                                job.on_hold ? "is held" : "Slurm offers it " + open.brief()));
-}
-
-void World::check_nothing_is_stuck() {
-    for (const auto& entry : slurm.jobs) check_job_is_steered(entry.second);
-    for (const Node& node : slurm.nodes.visible) {
-        const std::string holder = oracle.holder(node.name, now);
-        if (!contains(node.traits.features, holder.empty() ? "unreserved" : "team-" + holder))
-            throw Violation(fmt::format("stuck: {} has the features {}", node.name,
-                                        join(node.traits.features)));
-    }
-    check_nothing_lingers();
-    for (const auto& [name, native] : slurm.reservations) {
-        if (native.window.empty()) continue;
-        const auto is_unheld = [&](const auto& node) { return oracle.holder(node, now).empty(); };
-        if (!setup_.by_reservation || std::ranges::any_of(native.nodes, is_unheld))
-            throw Violation("stuck: Slurm's reservation " + name + " has " + native.nodes.str());
-    }
-    if (const sync::SyncReport report = sync(); report.changed() || !report.in_step())
-        throw Violation("stuck: sync says " +
-                        join(followed_by(report.actions(), report.warnings()), "; "));
-    const State state = store().state();
-    state.check_overlaps(state.booked_nodes());
 }
 
 }  // namespace reserve::sim

@@ -18,7 +18,8 @@ struct Violation : std::logic_error {
 
 struct Tally {
     std::int64_t starts = 0, refusals = 0;
-    std::int64_t starts_in_a_drain = 0, stand_ins = 0, starts_under_own_qos = 0;
+    std::int64_t starts_in_a_drain = 0, stand_ins = 0, starts_under_own_qos = 0,
+                 borrowed_starts = 0;
     std::int64_t boosted_starts = 0, passed_from_memory = 0, ticks_within_writes = 0;
     Time slowest_start = 0;     ///< from when the job was next in line and had room
     Time slowest_stand_in = 0;  ///< from when it could have come
@@ -105,11 +106,12 @@ private:
     /// Returns whether the gate inside slurmctld is done with it.
     bool passes_from_memory(Prolog& prolog);
     void run_gate(Prolog prolog);
-    void judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck);
-    void judge_kill(const JobRecord& record);
     void tick_watcher();
     void step();
     Time next_due() const;
+    // judgements.cpp
+    void judge_start(const JobRecord& record, const Prolog& prolog, bool gate_was_struck);
+    void judge_kill(const JobRecord& record);
     /// The watcher has had a whole round since the last fault.
     bool should_be_in_step() const;
     bool is_near_a_boundary() const;
@@ -119,6 +121,8 @@ private:
     // promises.cpp
     void note_drain(JobRecord& record);
     void check_own_qos(const JobRecord& record);
+    void note_waiting_owners();
+    void check_owner_comes_first(const JobRecord& record);
     void check_handovers();
     void check_stand_ins();
     void check_prompt_starts();
@@ -134,6 +138,8 @@ private:
     /// Since when a watcher could know that a node is broken, and since when it is owed a stand-in.
     std::map<std::string, Time> broken_since_, owed_since_;
     std::map<JobId, Time> runnable_since_;
+    /// For each held node, the jobs of its holder that wait and could use it, and since when.
+    std::map<std::pair<std::string, JobId>, Time> wanted_since_;
     bool is_in_watcher_ = false;
     std::deque<Prolog> prologs_;
     std::optional<store::Connection> reader_;

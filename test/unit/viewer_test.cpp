@@ -96,8 +96,9 @@ TEST_CASE_METHOD(Seen, "a member gets the team's events, and none of them names 
     world.run([&](Site& site) {
         store::Store store = site.open_store(store::Connection::Use::write);
         for (const char* team : {"speech", "", "vision"}) {
-            for (const auto kind : {EventKind::not_empty, EventKind::requeued,
-                                    EventKind::gate_refused, EventKind::team_kept_waiting})
+            for (const auto kind :
+                 {EventKind::not_empty, EventKind::requeued, EventKind::gate_refused,
+                  EventKind::team_kept_waiting, EventKind::short_job_overdue})
                 store.add_event({.kind = kind,
                                  .team = team,
                                  .nodes = NodeSet::parse("n1"),

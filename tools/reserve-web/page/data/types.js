@@ -59,6 +59,7 @@
  * @property {boolean} drain
  * @property {boolean} requeue
  * @property {boolean} replace_down
+ * @property {number} keep_idle
  * @property {string} reason
  * @property {string} manifest
  * @property {string} revision

@@ -59,7 +59,8 @@ export function endCell(reservation) {
 /** @param {Reservation} reservation */
 export const termBadges = reservation => badges([
   capitalised(kindOf(reservation)),
-  !reservation.lend && 'Not lent to scavengers',
+  !reservation.lend && 'Not lent',
+  reservation.keep_idle > 0 && `Keeps ${reservation.keep_idle} idle`,
   !reservation.drain && reservation.times[reservation.times.length - 1].start > now() && 'No drain',
   reservation.requeue && hasStartToCome(reservation) && 'Requeues at its start',
   reservation.replace_down && 'Gets stand-ins',

@@ -51,7 +51,8 @@ function wantedWrite() {
   const nodes = [...picker.selected].join(',');
   const running =
       fields.isChanged('requeue') && {running: fields.get('requeue') ? 'requeue' : 'leave'};
-  const rest = {...fields.changed(['reason', 'lend', 'drain', 'replace_down']), ...running};
+  const idle = fields.isChanged('keep_idle') && {keep_idle: Number(fields.get('keep_idle'))};
+  const rest = {...fields.changed(['reason', 'lend', 'drain', 'replace_down']), ...running, ...idle};
   if (!team) return 'Choose a team.';
   if (!nodes) return edited ? 'Select a node, or release the reservation.' : 'Select nodes.';
   if (terms.flaw()) return terms.flaw();
@@ -132,6 +133,7 @@ function arrange() {
     'giver-field': isNew,
     'pick-for-me': isNew,
     'lend-field': Boolean(edited) || isNew,
+    'keep-idle-field': Boolean(edited) || isNew,
     'replace-down-field': Boolean(edited) || isNew,
     'editor-release': isOwn,
     'editor-skip': isOwn && isSeries,
@@ -145,6 +147,7 @@ function arrange() {
     'repeat': !edited,
     'reason': isOwn || !edited,
     'lend': isOwn || !edited,
+    'keep-idle': isOwn || !edited,
     'drain': isAdministrator || !edited,
     'replace-down': isAdministrator,
   };

@@ -18,6 +18,7 @@ export const fields = new Fields({
   repeat,
   reason: input('reason'),
   lend: input('lend'),
+  keep_idle: input('keep-idle'),
   drain: input('drain'),
   replace_down: input('replace-down'),
   requeue: input('requeue'),
@@ -64,6 +65,7 @@ export function showTerms(reservation, keepsChanges = false) {
       repeat: 'never',
       reason: '',
       lend: true,
+      keep_idle: '0',
       drain: true,
       replace_down: false,
       requeue: false
@@ -78,13 +80,15 @@ export function showTerms(reservation, keepsChanges = false) {
         end: forField(shown.end),
         until: forField(times[times.length - 1].start).slice(0, 10),
         requeue: reservation.requeue && hasStartToCome(reservation),
+        keep_idle: String(reservation.keep_idle),
         ...{repeat, reason, lend, drain, replace_down},
       },
       keepsChanges);
 }
 
-/** What is wrong with the times, if anything. */
+/** What is wrong with the times or the terms, if anything. */
 export function flaw() {
+  if (!input('keep-idle').validity.valid) return 'Give a whole number of nodes to keep idle.';
   for (const [field, name] of /** @type {const} */ ([[start, 'start'], [end, 'end']])) {
     // A date without its time reads as empty, which would mean now or never.
     if (!field.validity.valid) return `Complete the ${name}.`;

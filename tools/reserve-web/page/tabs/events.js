@@ -13,7 +13,7 @@ const longest = 200;
 const nodePager = new Pager(10, redraw);
 const eventPager = new Pager(25, redraw);
 const troubles =
-    ['node_down', 'no_stand_in', 'not_empty', 'requeued', 'gate_refused', 'team_kept_waiting'];
+    ['node_down', 'no_stand_in', 'not_empty', 'requeued', 'gate_refused', 'team_kept_waiting', 'short_job_overdue'];
 
 /** @type {?SiteEvent[]} Latest first. */
 let events = null;

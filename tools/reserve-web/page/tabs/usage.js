@@ -33,7 +33,7 @@ function row(team, hours, most) {
   const bar = el('div.bar', {style: `width: ${percent(hours.held, most)}`}, parts);
   const cells = [
     [teamLabel(team), bar], el('b', {}, hoursText(hours.held)),
-    ...shares.map(([key]) => hoursText(hours[key]))
+    ...shares.map(([key]) => hoursText(hours[key])), hoursText(hours.used_by_short_jobs)
   ];
   return {settings: {'data-key': team}, cells};
 }
@@ -52,7 +52,7 @@ function chart(usage) {
   const total = (/** @type {string} */ key) => sum(teams, ([, hours]) => hours[key]);
   return [
     table(
-        ['Team', 'Held', ...shares.map(([, label]) => label)],
+        ['Team', 'Held', ...shares.map(([, label]) => label), 'Lent to short jobs'],
         teams.map(([team, hours]) => row(team, hours, teams[0][1].held))),
     el('ul.legend', {}, shares.map(([key, label]) => el('li', {}, el(`i.dot.${key}`), label))),
     total('unobserved') > total('held') / 10 &&
