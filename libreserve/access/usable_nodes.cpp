@@ -1,5 +1,7 @@
 #include "access/usable_nodes.hpp"
 
+#include "rules/wording.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -212,6 +214,7 @@ UsableNodes count_usable_nodes(const SlurmsSetup& setup, const Snapshot& before,
                                const Snapshot& after, Time moment) {
     const NodeCounter counter(setup, before, after, moment);
     UsableNodes usable{.moment = moment, .teams = after.state().team_names()};
+    usable.exception = but_for_short_jobs(after.policy());
     for (const Partition& partition : setup.partitions) {
         if (partition.takes_users_jobs && !partition.requires_reservation)
             usable.partitions.push_back(counter.count(partition));

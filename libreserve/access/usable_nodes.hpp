@@ -56,7 +56,8 @@ struct UsableNodes {
 
     Time moment = 0;
     std::vector<OfPartition> partitions;
-    Names teams;  ///< all that there are, sorted
+    std::string_view exception;  ///< see but_for_short_jobs
+    Names teams;                 ///< all that there are, sorted
 
     /// A table under a heading.
     Names lines(Time now) const;

@@ -124,8 +124,8 @@ Names UsableNodes::warnings(const std::string& policy_path) const {
         if (who.empty()) continue;
         lines.push_back(
             fmt::format("LOCKED OUT of {}: {} will have no node there, so their jobs there will be "
-                        "rejected. {}",
-                        partition.title(), who, partition.remedy(policy_path)));
+                        "rejected{}. {}",
+                        partition.title(), who, exception, partition.remedy(policy_path)));
     }
     return lines;
 }

@@ -4,6 +4,7 @@
 
 #include "check/check.hpp"
 #include "rules/holders.hpp"
+#include "rules/wording.hpp"
 
 namespace reserve::check {
 
@@ -55,8 +56,8 @@ void check_lockouts(Site& site, const State& state, Findings& findings) {
                                              : Finding::Severity::advice,
              "locked-out",
              fmt::format(
-                 "{} has no node for {}, whom Slurm lets in, so their jobs there are rejected",
-                 partition.title(), who),
+                 "{} has no node for {}, whom Slurm lets in, so their jobs there are rejected{}",
+                 partition.title(), who, but_for_short_jobs(site.policy())),
              partition.remedy(site.policy_path()) +
                  ". If they are meant to stay out, say so on the partition's line in slurm.conf"});
     }

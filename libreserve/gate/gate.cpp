@@ -30,7 +30,7 @@ bool Gate::was_fairly_placed(const NodeSet& nodes, bool borrows) {
     const NodeSet given = NodeSet::parse(job_.nodes);
     // A job that was submitted in the second before its start came too late for an early exclude,
     // so the rules at its submit count as well. So do those at the offer, for a job that borrows.
-    const Time earliest = borrows                            ? job_.start - steering::longest_offer
+    const Time earliest = steering::has_offer(job_.exclude)  ? job_.start - steering::longest_offer
                           : job_.submitted == job_.start - 1 ? job_.submitted
                                                              : job_.start;
     auto changes = store->history(earliest);
@@ -49,10 +49,11 @@ bool Gate::was_fairly_placed(const NodeSet& nodes, bool borrows) {
 }
 
 /// Rule 15 for a job whose offer slurmctld does not remember: it has been requeued since, or
-/// slurmctld has restarted, or the watcher has died.
+/// slurmctld has restarted, or the watcher has died. An interactive job needs no offer at all,
+/// since the only other course is to cancel it.
 bool Gate::may_have_borrowed(const Snapshot& snapshot) {
     queue::QueueReviewer rules(site_, snapshot, site_.now());
-    if (!steering::has_offer(job_.exclude) || !rules.is_short(job_)) return false;
+    if ((job_.batch && !steering::has_offer(job_.exclude)) || !rules.is_short(job_)) return false;
     site_.use_all_accounts();
     const NodeSet given = NodeSet::parse(job_.nodes);
     const Inventory inventory = site_.view().nodes()->inventory();

@@ -104,6 +104,7 @@ public:
         }
         assess_pool(partitions);
         assess_scavengers();
+        assess_short_jobs();
         result_.warnings = followed_by(result_.warnings, partitions.warnings(already_warned_at));
         return std::move(result_);
     }
@@ -338,6 +339,20 @@ private:
     void assess_scavengers() {
         if (after_.policy().scavenge == Policy::Scavenge{}) return;
         for (const Shift& shift : shifts(is_open_to_scavengers)) say("scavengers", shift);
+    }
+
+    void assess_short_jobs() {
+        if (after_.policy().short_jobs.max_time == 0) return;
+        for (const Shift& shift :
+             shifts([](const Booking* each) { return each != nullptr && each->lend; })) {
+            if (shift.gain)
+                result_.lines.push_back(fmt::format("short jobs may borrow {} when idle{}",
+                                                    shift.nodes.brief(), when(shift)));
+        }
+        // A node that becomes unreserved is lent no more, but is no loss to them.
+        for (const Shift& shift : shifts(is_open_to_scavengers)) {
+            if (!shift.gain) say("short jobs", shift);
+        }
     }
 
     const Site& site_;

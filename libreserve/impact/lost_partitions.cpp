@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "rules/wording.hpp"
+
 #include <algorithm>
 #include <tuple>
 
@@ -186,9 +188,10 @@ Names LostPartitions::warnings(Time except_at) const {
         Names listed = after_.policy().overflow_partitions;
         for (const std::size_t index : loss.partitions) listed.push_back(partitions_[index].name);
         lines.push_back(fmt::format(
-            "{} will have no node in {}{}, so {} jobs there will be rejected. {}",
+            "{} will have no node in {}{}, so {} jobs there will be rejected{}. {}",
             first_few(subjects), describe_partitions(loss.partitions),
             describe(Window{loss.moment}, now_), subjects.size() == 1 ? "its" : "their",
+            but_for_short_jobs(after_.policy()),
             loss.can_be_opened
                 ? fmt::format("To let every team use the unreserved nodes there, set "
                               "overflow_partitions: [{}] in {}",

@@ -24,4 +24,9 @@ std::string describe_allowance(const Snapshot& snapshot, const Identity& identit
 std::string describe_misplacement(const Snapshot& snapshot, const Request& request,
                                   const NodeSet& forbidden, Time now);
 
+/// To follow "their jobs there are rejected".
+inline std::string_view but_for_short_jobs(const Policy& policy) {
+    return policy.short_jobs.max_time != 0 ? ", but for short ones that may borrow a node" : "";
+}
+
 }  // namespace reserve::inline rules

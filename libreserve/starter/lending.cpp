@@ -35,7 +35,7 @@ private:
     using Entry = QueueIndex::Entry;
 
     void lend() {
-        LentNodes nodes(view_, finder_);
+        LentNodes nodes(view_, nodes_wanted_by_holders());
         if (nodes.empty()) return;
         for (const RunnableJob& each : result_.due) {
             due_.insert(each.name());
@@ -51,6 +51,28 @@ private:
             if (!is_known_to_wait(*entry) && !steering::has_offer(entry->job->exclude))
                 consider(*entry, nodes);
         }
+    }
+
+    /// A job that is due has had its room counted, but Slurm may yet give that to another. A new
+    /// one can risk that, or a team that submits all the time would lend nothing. One that has been
+    /// waiting keeps its nodes closed until it runs.
+    NodeSet nodes_wanted_by_holders() {
+        constexpr Time time_to_start = 3;
+        NodeSet wanted = keys_of(finder_.kept());
+        std::unordered_set<std::size_t> seen;
+        for (const RunnableJob& each : result_.due) {
+            const Job& job = *each.job;
+            if (each.limited || result_.unfit.contains(job.id) ||
+                each.review.decision.grant.teams.empty() || now_ - job.eligible <= time_to_start ||
+                !seen.insert(key_of(*view_.index.find(job.id))).second)
+                continue;
+            Room::Nodes& room = view_.room.nodes();
+            wanted =
+                wanted | fit::suitable_nodes(finder_.demand_of(job), room.resources,
+                                             room.with_room_among(*each.review.allowed_nodes),
+                                             fit::Capacity::in_service, queue::stay_of(job, now_));
+        }
+        return wanted;
     }
 
     /// This is all that most jobs of a long queue cost.

@@ -4,16 +4,16 @@
 
 namespace reserve::starter {
 
-LentNodes::LentNodes(const QueueView& view, const RoomFinder& finder)
+LentNodes::LentNodes(const QueueView& view, const NodeSet& wanted)
     : view_(view), snapshot_(view.reviewer.snapshot()), now_(view.reviewer.now()) {
     // A node that is about to change hands is left alone: the gate would stop a job that got it a
     // moment too late.
     const Time soon = now_ + steering::longest_offer;
     const bool has_change_ahead = snapshot_.next_boundary(now_) <= soon;
     Names open;
-    for (const auto& node : view.room.nodes().with_room - view.room.awaited()) {
+    for (const auto& node : view.room.nodes().with_room - view.room.awaited() - wanted) {
         const Booking* holder = snapshot_.holder(node, now_);
-        if (holder != nullptr && holder->lend && !finder.kept().contains(node) &&
+        if (holder != nullptr && holder->lend &&
             (!has_change_ahead || snapshot_.holder(node, soon) == holder))
             open.push_back(node);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "starter/room_finder.hpp"
+#include "starter/runnable_jobs.hpp"
 
 namespace reserve::starter {
 
@@ -8,8 +8,8 @@ namespace reserve::starter {
 /// they want.
 class LentNodes {
 public:
-    /// `finder` has been through the whole queue. Both must outlive this.
-    LentNodes(const QueueView& view, const RoomFinder& finder);
+    /// The view must outlive this. `wanted` are closed.
+    LentNodes(const QueueView& view, const NodeSet& wanted);
 
     bool empty() const { return open_.empty(); }
     /// Those of other teams that the jobs of the entry's line may borrow.

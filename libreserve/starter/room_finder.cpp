@@ -79,6 +79,12 @@ std::optional<RoomFinder::Found> RoomFinder::find(const Queued& queued,
             }
             if (!result) continue;
             runnable.nodes = keys_of(result.shares);
+            // That scope has the usual QOS, which it must not pay on its own nodes alone.
+            if (scope == NodeScope::all_nodes &&
+                steering::changes_qos(queued.review.decision.grant) &&
+                !state_.backoffs.contains(unfit_for_own_nodes(job)) &&
+                own_nodes(queued).includes(runnable.nodes))
+                continue;
             return Found{std::move(runnable), std::move(result.shares), preempts_peers};
         }
     }

@@ -133,6 +133,12 @@ private:
 
     bool needs_new_boost(const RunnableJob& runnable, bool reorders) {
         Attempt& attempt = memory_.attempts.at(runnable.name());
+        // Its team's nodes have come free, or filled up, since the boost began.
+        if ((attempt.scope == NodeScope::own_nodes) != (runnable.scope == NodeScope::own_nodes) &&
+            has_other_scope(runnable)) {
+            attempt.scope = runnable.scope;
+            return true;
+        }
         if (!attempt.preempts || runnable.preempts)
             return reorders && runnable.job->reason != "Resources";
         // Its room has been made, so Slurm's verdict on it is yet to come.

@@ -97,12 +97,16 @@ BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
     BarrierPlan plan;
     std::optional<std::vector<Partition>> partitions;  // asked for only if a node needs them
     std::map<Time, Names> nodes_by_time;
+    // Like an early exclude, a barrier has to be there a moment before it applies.
+    std::vector<Time> moments{now};
+    const Time ahead = now + steering::early_exclude_lead;
+    while (moments.back() < ahead)
+        moments.push_back(std::min(ahead, snapshot.next_boundary(moments.back())));
     for (const auto& [node, bookings] : snapshot.state().bookings) {
         if (bookings.back().window.start <= now || !snapshot.nodes().contains(node) ||
             snapshot.policy().always_shared.contains(node))
             continue;
-        // Like an early exclude, it has to be there a moment before it applies.
-        for (const Time moment : {now, now + steering::early_exclude_lead}) {
+        for (const Time moment : moments) {
             const Booking* next = next_handover(bookings, moment);
             if (next == nullptr) continue;
             if (!partitions)

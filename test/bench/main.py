@@ -17,6 +17,7 @@ import nodes
 import own_qos
 import report
 import series
+import short_jobs
 import starts
 import steer
 import submit
@@ -25,7 +26,7 @@ from shapes import SHAPES
 
 PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes, "series": series,
          "steer": steer, "features": features, "manifest": manifest, "gate": gate, "nodes": nodes,
-         "queue": long_queue, "starts": starts, "own_qos": own_qos}
+         "queue": long_queue, "starts": starts, "own_qos": own_qos, "short_jobs": short_jobs}
 
 
 def read_options():

@@ -79,12 +79,13 @@ class Partitions(Site):
 
 class Ours(Site):
     """With what `reservectl setup` prints for the release."""
+    policy = "scavenge: {partitions: [scavenger]}\n"
 
     def __init__(self, steering):
         release = re.search(r"\d+\.\d+", subprocess.check_output(["slurmctld", "-V"], text=True))[0]
         super().__init__(is_deep=steering == "reservation" and release >= "24.11")
         self.controller.conf.append("PrepPlugins=script,reserve")
-        contenders.set_up_ours(self.controller, steering, more_policy="scavenge: {partitions: [scavenger]}\n",
+        contenders.set_up_ours(self.controller, steering, more_policy=self.policy,
                                teams=[{"name": f"team{team}", "accounts": [f"team{team}"], "overflow": True}
                                       for team in KINDS["overflow"]])
 
@@ -104,7 +105,7 @@ def allocations(site):
     return {job: (datetime.datetime.fromisoformat(moment).timestamp(), nodes) for moment, job, nodes in reversed(lines)}
 
 
-def flood(site, queued):
+def flood(site, queued, teams=BUSY_TEAMS):
     """With the schedulers and preemption off meanwhile, since each submit would go through the whole queue."""
     def restart_with(conf):
         site.controller.stop(save_state=True)
@@ -114,7 +115,7 @@ def flood(site, queued):
     usual = site.controller.conf
     restart_with([line.replace(" PreemptMode=REQUEUE", "") for line in usual if not line.startswith(("Preempt", "Sched"))]
                  + ["SchedulerParameters=defer,batch_sched_delay=900,sched_interval=900,bf_interval=900"])
-    for team in itertools.islice(itertools.cycle(BUSY_TEAMS), queued):
+    for team in itertools.islice(itertools.cycle(teams), queued):
         site.submit_for(team, 8)
     restart_with(usual)
 
@@ -198,12 +199,12 @@ def run(options):
     os.sched_setaffinity(0, pinned)
 
 
-def compare_with_the_rival(results, queued):
+def compare_with_the_rival(results, queued, kinds=KINDS, jobs="jobs"):
     rivals_waits, rivals_shares, _ = results.pop(RIVAL)
     for name, (waits, shares, _) in results.items():
-        what = f"`{name}` behind {queued:,} jobs:"
+        what = f"`{name}` behind {queued:,} {jobs}:"
         report.target(f"{what} median wait", "at most", 1.25,
-                      [statistics.median(waits[kind]) / statistics.median(rivals_waits[kind]) for kind in KINDS])
+                      [statistics.median(waits[kind]) / statistics.median(rivals_waits[kind]) for kind in kinds])
         report.target(f"{what} added wait, p99", "at most", 0.5,
-                      [p99(waits[kind]) - p99(rivals_waits[kind]) for kind in KINDS], " s")
+                      [p99(waits[kind]) - p99(rivals_waits[kind]) for kind in kinds], " s")
         report.target(f"{what} added CPU", "at most", 10, [100 * (sum(shares) - sum(rivals_shares))], "% of a core")

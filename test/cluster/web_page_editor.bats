@@ -33,6 +33,11 @@ teardown() { finish_web_test; }
   same "$(reach alice)" 'gpu[1-2,4]'
 }
 
+@test "a reservation is given nodes to keep idle" {
+  reservectl reserve vision 'gpu[1-2]'
+  in_browser editing keepNodesIdle "$(id_of vision)"
+}
+
 @test "a save that someone else got ahead of fails, says who, and keeps what was typed" {
   reservectl reserve vision gpu1
   in_browser editing loseRaces "$(id_of vision)"

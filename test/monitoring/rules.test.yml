@@ -124,6 +124,21 @@ tests:
           - exp_labels: {severity: warning, instance: c}
             exp_annotations: *pool
 
+  - name: a short job outstays max_time
+    interval: 1m
+    input_series:
+      - {series: 'reservectl_team_short_jobs_overdue{team="vision"}', values: 1x5}
+      - {series: 'reservectl_team_short_jobs_overdue{team="speech"}', values: 1x3 0x2}
+    alert_rule_test:
+      - {alertname: ReservectlShortJobOverdue, eval_time: 4m}
+      - alertname: ReservectlShortJobOverdue
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, team: vision}
+            exp_annotations:
+              summary: vision has waited longer than max_time for a short job to leave its nodes
+              description: reservectl check names the job.
+
   - name: a node that stays down, and one that reboots
     interval: 1m
     input_series:

@@ -15,8 +15,8 @@ void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate
                        : job.submitted == job.start - 1 ? job.submitted
                                                         : job.start;
     check_owner_comes_first(record);
-    if (oracle.was_allowed(record, slurm, job.batch ? prolog.era : oracle.era_at(first), first,
-                           now))
+    if (oracle.was_allowed(record, slurm, job.batch ? prolog.era : oracle.era_at(first), first, now,
+                           record.offered_at != 0 || !job.batch))
         return;
     if (!gate_was_struck || NodeSet::parse(job.nodes).contains(record.asked.exclude)) {
         throw Violation(fmt::format("wrong start: job {} of {} on {}, but it may use {}", job.id,
@@ -29,7 +29,7 @@ void World::judge_start(const JobRecord& record, const Prolog& prolog, bool gate
 void World::judge_kill(const JobRecord& record) {
     const Job& job = record.job;
     if (!job.batch && last_trouble_ >= job.start &&
-        !oracle.was_allowed(record, slurm, oracle.era(), now, now)) {
+        !oracle.was_allowed(record, slurm, oracle.era(), now, now, false)) {
         ++tally.sruns_cancelled;
     } else {
         throw Violation(fmt::format("lost job: {} of {} was killed on {}", job.id,

@@ -109,6 +109,19 @@ private:
         world_.pass(0);
     }
 
+    /// More than the unreserved nodes can take.
+    void submit_short_jobs() try {
+        for (int i = 0; i < 16; ++i) {
+            world_.submit({.user = "dave",
+                           .runtime = 1 + below(Oracle::max_time),
+                           .limit = Oracle::max_time,
+                           .batch = !one_in(5)});
+        }
+        world_.pass(2);
+    } catch (const Error& error) {
+        world_.note(error.what());
+    }
+
     void requeue_a_borrower() {
         for (const auto& [id, each] : world_.slurm.jobs) {
             if (each.job.stage != Job::Stage::running || each.in_prolog || each.offered_at == 0 ||
@@ -125,8 +138,8 @@ private:
             edit();
         } else if (roll < 35) {
             break_or_repair_a_node();
-        } else if (roll < 38 && world_.setup().short_jobs && world_.slurm.is_up) {
-            requeue_a_borrower();
+        } else if (roll < 44 && world_.setup().short_jobs && world_.slurm.is_up) {
+            one_in(2) ? submit_short_jobs() : requeue_a_borrower();
         } else if (roll < 98 && world_.slurm.is_up) {
             try {
                 roll < 90 ? submit() : edit_job();

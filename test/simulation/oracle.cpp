@@ -173,13 +173,13 @@ NodeSet Oracle::nodes_with_keep_idle(Time now) const {
 }
 
 bool Oracle::was_allowed(const JobRecord& record, const Slurm& slurm, std::size_t era, Time first,
-                         Time now) const {
+                         Time now, bool borrows) const {
     const NodeSet given = NodeSet::parse(record.job.nodes);
     for (; era < eras_.size(); ++era) {
         const Time last = era + 1 < eras_.size() ? eras_[era + 1].since : now;
         for (Time moment = std::max(first, eras_[era].since); moment <= last; ++moment) {
             if (std::ranges::all_of(given, [&](const auto& node) {
-                    return eras_[era].allows(record, slurm, node, moment, true) &&
+                    return eras_[era].allows(record, slurm, node, moment, borrows) &&
                            (record.job.qos != Names{"owner"} ||
                             eras_[era].is_own(record.job, node, moment));
                 }))

@@ -41,7 +41,7 @@ public:
     /// Whether it was allowed on all of its nodes, with its QOS, at any one moment from `first` and
     /// `era` on.
     bool was_allowed(const JobRecord& record, const Slurm& slurm, std::size_t era, Time first,
-                     Time now) const;
+                     Time now, bool borrows) const;
     /// Empty for an unreserved node.
     std::string holder(const std::string& node, Time now) const;
     /// The next moment after this one at which a booking starts or ends.

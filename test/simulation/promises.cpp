@@ -62,15 +62,16 @@ void World::note_waiting_owners() {
 }
 
 /// A short job runs for max_time at most. So an owner's wait for others is bounded if none starts
-/// once it has waited for longer than an offer lasts. That holds through faults, and with no
-/// watcher.
+/// once it has waited for longer than a start and an offer take. That holds through faults, and
+/// with no watcher.
 void World::check_owner_comes_first(const JobRecord& record) {
     const NodeSet borrowed =
         NodeSet::parse(record.job.nodes) & oracle.borrowable(record, slurm, now);
     tally.borrowed_starts += borrowed.empty() ? 0 : 1;
     for (const auto& [wanted, since] : wanted_since_) {
         const Job& owner = this->record(wanted.second).job;  // which may have started beside it
-        if (borrowed.contains(wanted.first) && record.job.start - since > steering::longest_offer &&
+        if (borrowed.contains(wanted.first) &&
+            record.job.start - since > steering::longest_offer + 3 &&
             owner.stage == Job::Stage::queued &&
             oracle.is_in(oracle.holder(wanted.first, now), owner))
             throw Violation(

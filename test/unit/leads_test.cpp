@@ -68,6 +68,8 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
         {"lend one more", lab.update({{"id", "3"}, {"nodes", "n[1-2]"}}), {"alice"}},
         {"lend another instead", lab.update({{"id", "3"}, {"nodes", "n1"}}), {}},
         {"stop lending", lab.update({{"id", "1"}}, {{"lend", false}}), {"alice"}},
+        {"keep a node idle", lab.update({{"id", "1"}, {"keep_idle", "1"}}), {"alice"}},
+        {"keep a borrowed node idle", lab.update({{"id", "3"}, {"keep_idle", "1"}}), {"carol"}},
         {"ask for stand-ins", lab.update({{"id", "1"}}, {{"replace_down", true}}), {}},
         {"stop draining", lab.update({{"id", "4"}}, {{"drain", false}}), {}},
         {"requeue at the start", lab.update({{"id", "4"}, {"running", "requeue"}}), {}},

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "check/check.hpp"
+#include "config/manifest_writer.hpp"
 #include "config/policy_file.hpp"
 #include "steering/markers.hpp"
 #include "unit/world_support.hpp"
@@ -149,6 +150,25 @@ TEST_CASE("a short job that outstays max_time while the owner waits is an event"
         events.front().text,
         mentions(fmt::format("job {} has waited longer than max_time for vision's n1: short job {}",
                              owner, ids[0])));
+}
+
+TEST_CASE("a write says what short jobs gain and lose, and a manifest keeps --keep-idle") {
+    LendingSite site;
+    const auto said = [&](const edits::Edit& edit) {
+        return join(site.write(edit).impact.teams, "; ");
+    };
+    CHECK_THAT(said(reserving("speech", "n4")), mentions("short jobs may borrow n4 when idle"));
+    CHECK(said(edit_of("update", {{"id", "1"}}, {{"lend", false}}, site.now)) ==
+          "scavengers will no longer run on n[1-3]; short jobs will no longer run on n[1-3]");
+    CHECK_THAT(said({edits::ReleaseNodes{"speech"}}), !mentions("short jobs"));
+
+    site.keep_idle("2");
+    const std::string text =
+        config::write_manifest(config::manifest_of(site.store().state(), site.now));
+    site.write({edits::Undo{site.store().last_change()}});
+    CHECK(site.store().state().reservations.at(1).flags.keep_idle == 0);
+    site.write({edits::Apply{config::parse_manifest(text, "m.yaml")}});
+    CHECK(site.store().state().booking_at("n1", site.now)->flags.keep_idle == 2);
 }
 
 TEST_CASE("OverTimeLimit counts, and so does each partition of a job with no --time") {

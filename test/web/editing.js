@@ -174,6 +174,18 @@ export async function releaseAndUndo(page, id) {
   await sees(page, 'undo of change');
 }
 
+export async function keepNodesIdle(page, id) {
+  await steps.openAsAdministrator(page);
+  await steps.openReservation(page, id);
+  await field(editor(page), 'Nodes to keep idle').fill('-1');
+  await sees(editor(page), 'Give a whole number of nodes to keep idle');
+  await field(editor(page), 'Nodes to keep idle').fill('1');
+  await sees(editor(page), 'keeps 1 idle');
+  await save(editor(page), 'Save changes');
+  await sees(row(page, 'vision'), 'Keeps 1 idle');
+  assert.equal(listed()[0].keep_idle, 1);
+}
+
 export async function manageTeams(page) {
   const dialog = page.locator('#team-editor');
   const team = name =>
@@ -184,6 +196,7 @@ export async function manageTeams(page) {
   await dialog.getByLabel('Users').fill('dave, ');
   await dialog.getByLabel('Leads').fill('alice');
   await dialog.getByLabel('overflow').check();
+  await dialog.getByLabel('QOS on its own nodes').fill('none');
   await dialog.getByLabel('Node access').selectOption('One user a node');
   await save(dialog, 'Save changes');
   await sees(row(page, 'vision'), 'alice, bob, dave, erin');
@@ -191,6 +204,7 @@ export async function manageTeams(page) {
   assert.deepEqual(
       [groups, users, leads, overflow, node_access],
       [['vision'], ['dave'], ['alice'], true, 'single_user']);
+  assert.match(reservectl('export'), /own_qos: "?none/);
 
   await steps.chooseFromMenu(page, 'vision', 'Members and settings');
   await button(dialog, 'Remove team…').click();
