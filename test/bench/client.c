@@ -9,7 +9,13 @@
 //   take UID COUNT NODELIST     allocates COUNT nodes, among them NODELIST or "-"; gives the nodes
 //   exclude JOB LIST            sets a job's excluded nodes
 //   node NAME WEIGHT FEATURES   updates one node
+//   sized UID PARTITIONS NODES GPUS CPUS MINUTES
+//                               submits a job with that much on each node; "-" is no time limit
+//   end JOB                     ends a running job, and has the scheduler look at the queue
+//   backfilled -                gives how many jobs backfill has started since slurmctld began
+//   sleep SECONDS               is no RPC, but sleeps by the clock that this process is on
 #include <errno.h>
+#include <signal.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <stdlib.h>
@@ -106,9 +112,52 @@ static int update_node(char* name, const char* weight, char* features) {
     return slurm_update_node(&update);
 }
 
+static int submit_sized(char** words) {
+    job_desc_msg_t job = job_of(words[0]);
+    job.min_nodes = job.max_nodes = job.num_tasks = (uint32_t)atoi(words[2]);
+    char gpus[32];
+    snprintf(gpus, sizeof gpus, "%s:%s",
+             SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) ? "gres/gpu" : "gres:gpu",
+             words[3]);
+    if (atoi(words[3]) > 0) job.tres_per_node = gpus;
+    job.cpus_per_task = job.pn_min_cpus = (uint16_t)atoi(words[4]);
+    job.min_cpus = job.min_nodes * job.pn_min_cpus;
+    job.time_limit = unless_dash(words[5]) != NULL ? (uint32_t)atoi(words[5]) : INFINITE;
+    return submit(job, words[1], 0);
+}
+
+// At a site it is slurmd's report of the end that has slurmctld schedule. Here it is a request to
+// update no node, which slurmctld refuses, and then schedules all the same.
+static int end_job(const char* id) {
+    if (slurm_kill_job2(id, SIGKILL, 0, NULL) != SLURM_SUCCESS) return SLURM_ERROR;
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    return slurm_update_node(&update) != SLURM_SUCCESS && errno == ESLURM_INVALID_NODE_NAME
+               ? SLURM_SUCCESS
+               : SLURM_ERROR;
+}
+
+// Not in libslurm's headers.
+void slurm_free_stats_response_msg(stats_info_response_msg_t* stats);
+
+static int count_backfilled(void) {
+    stats_info_request_msg_t request = {.command_id = STAT_COMMAND_GET};
+    stats_info_response_msg_t* stats = NULL;
+    if (slurm_get_statistics(&stats, &request) != SLURM_SUCCESS) return SLURM_ERROR;
+    snprintf(result, sizeof result, "%u", stats->bf_backfilled_jobs);
+    slurm_free_stats_response_msg(stats);
+    return SLURM_SUCCESS;
+}
+
+static int sleep_for(double seconds) {
+    const struct timespec length = {.tv_sec = (time_t)seconds,
+                                    .tv_nsec = (long)((seconds - (double)(time_t)seconds) * 1e9)};
+    return nanosleep(&length, NULL);
+}
+
 static int call(char* line) {
-    char* words[6];
-    for (int i = 0; i < 6; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
+    char* words[7];
+    for (int i = 0; i < 7; ++i) words[i] = line != NULL ? strsep(&line, " \n") : "";
     if (strcmp(words[0], "hold") == 0) return submit(job_of(words[1]), words[2], 1);
     if (strcmp(words[0], "start") == 0) return submit(job_of(words[1]), words[2], 0);
     if (strcmp(words[0], "job") == 0)
@@ -118,6 +167,10 @@ static int call(char* line) {
     if (strcmp(words[0], "take") == 0) return take(words[1], words[2], words[3]);
     if (strcmp(words[0], "exclude") == 0) return exclude(words[1], words[2]);
     if (strcmp(words[0], "node") == 0) return update_node(words[1], words[2], words[3]);
+    if (strcmp(words[0], "sized") == 0) return submit_sized(words + 1);
+    if (strcmp(words[0], "end") == 0) return end_job(words[1]);
+    if (strcmp(words[0], "backfilled") == 0) return count_backfilled();
+    if (strcmp(words[0], "sleep") == 0) return sleep_for(atof(words[1]));
     errno = EINVAL;
     return SLURM_ERROR;
 }

@@ -2,6 +2,7 @@
 import itertools
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 import time
@@ -40,6 +41,12 @@ def prepare_sandbox(teams):
     key.chmod(0o400)
     subprocess.run(["munged", "--force", f"--key-file={key}", f"--log-file={LAB}/munged.log",
                     f"--seed-file={LAB}/munge.seed"], check=True)
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
+    slurm = subprocess.check_output(["slurmctld", "-V"], text=True).strip()
+    return f"{slurm}, {os.cpu_count()} CPUs ({model[1] if model else os.uname().machine})"
 
 
 def cpu_seconds_of(pid):
@@ -99,7 +106,7 @@ class Controller:
             return "Running as primary controller" in text
 
         eventually(is_up, "slurmctld")
-        self.run("scontrol", "show", "partition", "tenth0")
+        self.run("scontrol", "show", "partition")
         self.client = subprocess.Popen([PROGRAMS / "bench_client"], env=self.env, text=True,
                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                        stderr=subprocess.DEVNULL)

@@ -1,9 +1,6 @@
 """The benchmark inside the sandbox. Start it with test/run bench."""
 import argparse
-import os
 import pathlib
-import re
-import subprocess
 import sys
 
 import controller
@@ -39,6 +36,8 @@ def read_options():
     parser.add_argument("--behind", type=lambda text: list(map(int, text.split(","))), default=[10_000, 100_000])
     parser.add_argument("--contenders", type=lambda text: text.split(","), default=list(starts.CONTENDERS))
     parser.add_argument("--plot", type=pathlib.Path)
+    if "replay" in sys.argv[1:]:
+        parser.error("replay has options of its own, so it comes first and with no other part")
     options = parser.parse_args()
     for given, known in (options.parts, PARTS), (options.shapes, SHAPES), (options.contenders, starts.CONTENDERS):
         if not set(given) <= set(known):
@@ -52,9 +51,7 @@ def read_options():
 def main():
     options = read_options()
     controller.prepare_sandbox(teams=max(options.largest // 20, series.NODES // 20, starts.TEAMS_NEEDED))
-    model = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
-    slurm = subprocess.check_output(["slurmctld", "-V"], text=True).strip()
-    print(f"{slurm}, {os.cpu_count()} CPUs ({model[1] if model else os.uname().machine})")
+    print(controller.describe_machine())
     for name in options.parts or PARTS:
         PARTS[name].run(options)
         print(f"{name} is done, {controller.cpu_seconds_of_everything():.0f} CPU seconds in",

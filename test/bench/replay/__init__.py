@@ -1,0 +1,1 @@
+"""Plays a history of jobs through a real slurmctld. See docs/performance.md."""
