@@ -71,8 +71,10 @@ static void end_wait(struct sleeper* place) {
 // With no files it is a sleep. Only a signal that is not the keeper's makes it fail with EINTR.
 static int poll_until(struct pollfd* files, nfds_t count, int64_t until) {
     struct sleeper* place = begin_wait(until);
+    const int earlier_errno = errno;  // Slurm looks at it after calls that have worked, too
     int ready = 0;
     do {
+        errno = earlier_errno;
         was_woken = false;
         const int64_t left = until - now_on(CLOCK_MONOTONIC);
         const struct timespec timeout = timespec_of(left > 0 ? left : 0);

@@ -1,6 +1,9 @@
 """The contenders: a slurmctld for the trace's cluster, on the replay's clock."""
 import argparse
+import functools
+import socket
 import subprocess
+import threading
 
 import contenders
 from controller import Controller, require
@@ -11,6 +14,20 @@ from .model import Cluster, Job
 
 # Backfill looks at this many jobs by default. Each team gets its share of them, or one long queue would take all.
 BACKFILL_DEPTH = 500
+
+
+@functools.cache
+def slurmd_port() -> int:
+    """slurmctld tells the nodes of each job's end, although they are down. If it were refused it would try again for
+    ten seconds, in threads that slow the clock's keeper. So this hangs up on it."""
+    listener = socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN)
+
+    def hang_up() -> None:
+        while True:
+            listener.accept()[0].close()
+
+    threading.Thread(target=hang_up, daemon=True).start()
+    return listener.getsockname()[1]
 
 
 class TraceShape(Shape):
@@ -34,7 +51,9 @@ class Site:
         # With no power saving nothing waits for the nodes to come up, so a job keeps them until the player ends it.
         replaced = ("Suspend", "Resume", "NodeName", "PartitionName")
         self.controller.conf = [line for line in self.controller.conf if not line.startswith(replaced)] + [
-            "GresTypes=gpu", f"NodeName={self.shape.fold(range(self.shape.size))} NodeAddr=127.0.0.1 State=CLOUD "
+            "AuthType=auth/none",  # MUNGE would be a third of the work, and changes no job's turn
+            f"SlurmdPort={slurmd_port()}", "GresTypes=gpu",
+            f"NodeName={self.shape.fold(range(self.shape.size))} NodeAddr=127.0.0.1 State=CLOUD "
             f"CPUs={cluster.cpus}" + f" Gres=gpu:{cluster.gpus}" * (cluster.gpus > 0)]
 
     def scheduler_parameters(self, needed: str) -> str:
