@@ -11,8 +11,12 @@ NEEDS_THE_SANDBOX = 75
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # for a team's name that the locale cannot spell
     options = read_options()
     try:
+        for path in options.file, options.teams:
+            if path and path.exists() and not path.is_file():
+                raise BadInput(f"{path}: it is read before the build and after it, so it must be a plain file")
         loaded = trace.load(options)
         if options.save and not options.dry_run:
             options.save.mkdir(parents=True, exist_ok=True)

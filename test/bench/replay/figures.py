@@ -1,6 +1,5 @@
 """The figures, from nothing but when and where each job ran. docs/performance.md defines them."""
 import collections
-import itertools
 import math
 import statistics
 
@@ -69,7 +68,7 @@ def waits_for_others(team: str, runs: list[Run], cluster: Cluster) -> list[float
     # Jobs of one size are kept out at the same times, so one running total serves all of them.
     waiting, kept_out = collections.Counter(), collections.Counter()
     kept_out_at_submit, waits = {}, {}
-    for (moment, kind, number, is_own), (next_moment, *_) in itertools.pairwise(events):
+    for (moment, kind, number, is_own), (next_moment, *_) in zip(events, events[1:]):
         run = runs[number]
         size = run.job.size
         if kind == SUBMIT:

@@ -1,4 +1,6 @@
 """What is replayed, and what comes of it. Times are seconds from the first submit, and nodes are numbers."""
+from __future__ import annotations
+
 import dataclasses
 from typing import NamedTuple
 

@@ -1,4 +1,6 @@
 """The command line."""
+from __future__ import annotations
+
 import argparse
 import math
 import pathlib

@@ -2,7 +2,7 @@
 import math
 
 from .model import Job, Size
-from .table import Table, count, name, number
+from .table import Table, count, name
 
 COLUMNS = ("user", "num_gpu", "submit_time", "duration")
 GPUS_A_NODE = 4
@@ -19,4 +19,4 @@ def read_jobs(table: Table, gpus_a_node: int) -> list[Job]:
         table.require(column)
     # Its list of nodes names the teams without the prefix.
     return [job_of(row.read(name, "user").removeprefix("vc_"), row.read(count, "num_gpu"),
-                   row.read(number, "submit_time"), row.read(number, "duration"), gpus_a_node) for row in table.rows]
+                   row.read(count, "submit_time"), row.read(count, "duration"), gpus_a_node) for row in table.rows()]

@@ -1,4 +1,6 @@
 """Reads the jobs in the output of sacct -P."""
+from __future__ import annotations
+
 import collections
 import datetime
 import math
@@ -79,7 +81,7 @@ def read_jobs(table: Table, left_out: collections.Counter[str]) -> list[Job]:
                     ["AllocTRES", "ReqTRES"], ["Elapsed", "ElapsedRaw", "End"], ["Elapsed", "ElapsedRaw", "Start"]):
         table.require(*columns)
     jobs = {}
-    for row in table.rows:
+    for row in table.rows():
         job_id = row.read(name, "JobID", "JobIDRaw")
         if "." in job_id:  # a step
             continue

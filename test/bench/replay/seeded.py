@@ -4,7 +4,7 @@ import random
 from . import philly
 from .model import Job
 
-NODES = {"astro": 2, "bio": 2, "chem": 4, "nlp": 8, "speech": 12, "vision": 16}
+NODES = {"astro": 2, "bio": 2, "chem": 4, "nlp": 6, "speech": 8, "vision": 10}
 UNRESERVED = 2
 SECONDS = 3600
 BURSTS_A_TEAM = 25

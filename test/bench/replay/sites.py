@@ -1,4 +1,6 @@
 """The contenders: a slurmctld for the trace's cluster, on the replay's clock."""
+from __future__ import annotations
+
 import argparse
 import functools
 import socket

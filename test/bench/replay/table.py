@@ -1,8 +1,8 @@
 """Reads a file of delimited text with a header, and says where a bad value is."""
 import csv
-import math
 import pathlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from .model import BadInput
@@ -36,7 +36,7 @@ class Row:
 class Table:
     def __init__(self, path: pathlib.Path, hint: str) -> None:
         """The hint says what the file should be."""
-        self.path, self.hint, self.rows = path, hint, []
+        self.path, self.hint = path, hint
         try:
             # A byte that is no UTF-8, say in a job's name, is no reason to refuse a history.
             lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
@@ -56,16 +56,18 @@ class Table:
             records = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
         except csv.Error as error:
             raise BadInput(f"{path}, line {reader.line_num}: {error}") from None
-        header = records[0][1] if records else []
-        self.columns = [column.lower() for column in header]
-        for number, cells in records:
-            if cells == header:  # also where the output of several commands was joined
+        self.header, self.records = records[0][1] if records else [], records
+        self.columns = [column.lower() for column in self.header]
+
+    def rows(self) -> Iterator[Row]:
+        for number, cells in self.records:
+            if cells == self.header:  # also where the output of several commands was joined
                 continue
-            row = Row(f"{path}, line {number}", dict(zip(self.columns, cells)))
-            if len(cells) != len(header):
-                raise row.error(f"it has {len(cells)} fields, but the header has {len(header)}"
-                                + f". Leave out any column that can hold a {delimiter!r}" * (len(cells) > len(header)))
-            self.rows.append(row)
+            row = Row(f"{self.path}, line {number}", dict(zip(self.columns, cells)))
+            if len(cells) != len(self.header):
+                raise row.error(f"it has {len(cells)} fields, but the header has {len(self.header)}"
+                                + ". Leave out any column that can hold the delimiter" * (len(cells) > len(self.header)))
+            yield row
 
     def has(self, *columns: str) -> bool:
         """Any of them."""
@@ -85,19 +87,8 @@ def name(text: str) -> str:
     return text.lower()  # as Slurm has its accounts
 
 
-def number(text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise ValueError("a number from 0 up, such as 90 or 1.5")
-
-
 def count(text: str) -> int:
-    try:
-        if number(text).is_integer():
-            return int(number(text))
-    except ValueError:
-        pass
-    raise ValueError("a whole number from 0 up")
+    """12.198 is refused, since a spreadsheet may mean twelve thousand by it."""
+    if not re.fullmatch(r"\d+(\.00?)?", text):
+        raise ValueError("a whole number from 0 up")
+    return int(text.partition(".")[0])

@@ -1,4 +1,6 @@
 """Which team holds how many nodes: from a file, or made up to suit the jobs."""
+from __future__ import annotations
+
 import collections
 import math
 import pathlib
@@ -28,7 +30,7 @@ def read_cluster(path: pathlib.Path, gpus: int, cpus: int) -> Cluster:
     table.require("team", "vc")
     table.require("nodes", "node num")
     nodes, teams_by_account = {}, {}
-    for row in table.rows:
+    for row in table.rows():
         team = row.read(name, "team", "vc")
         if team in nodes:
             raise row.error(f"{team} has a line already")

@@ -1,4 +1,6 @@
 """The jobs and the cluster that the options ask for."""
+from __future__ import annotations
+
 import argparse
 import collections
 import dataclasses
