@@ -45,7 +45,8 @@ static inline struct shared_clock* map_the_clock(void) {
     const int file = path != NULL ? open(path, O_RDWR | O_CLOEXEC) : -1;
     void* clock = MAP_FAILED;
     if (file >= 0 && ftruncate(file, sizeof(struct shared_clock)) == 0)
-        clock = mmap(NULL, sizeof(struct shared_clock), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        clock =
+            mmap(NULL, sizeof(struct shared_clock), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (clock == MAP_FAILED) {
         perror("REPLAY_CLOCK");
         abort();

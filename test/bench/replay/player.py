@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import heapq
 import math
+import random
 import re
 import statistics
 import sys
@@ -33,10 +34,18 @@ class Outcome:
     real_seconds: float
 
 
+def spread(jobs: list[Job]) -> list[Job]:
+    """A trace has whole seconds, and Slurm schedules once a second. So every job would come at the same point of that
+    cycle, and a contender could gain or lose up to a second on all of them by chance."""
+    chance = random.Random(0)
+    delays = collections.defaultdict(chance.random)
+    return [dataclasses.replace(job, submit=job.submit + delays[int(job.submit)]) for job in jobs]
+
+
 class Player:
     def __init__(self, site: Site, jobs: list[Job]) -> None:
         self.site, self.controller, self.jobs = site, site.controller, jobs
-        self.to_come = collections.deque(jobs)
+        self.to_come = collections.deque(spread(jobs))
         self.waiting: dict[str, Job] = {}  # by Slurm's id
         self.running: list[tuple[float, str, Run]] = []  # a heap, by when they are to end
         self.runs: list[Run] = []

@@ -20,5 +20,5 @@ def make_jobs(seed: int, gpus_a_node: int) -> list[Job]:
                 moment += chance.expovariate(1 / 5)
                 gpus = chance.choices([1, 2, gpus_a_node, 2 * gpus_a_node], [85, 5, 6, 4])[0]
                 seconds = min(10 + chance.lognormvariate(4.2, 1.4), 4000)
-                jobs.append(philly.job_of(team, gpus, moment, seconds, gpus_a_node))
+                jobs.append(philly.job_of(team, gpus, round(moment), round(seconds), gpus_a_node))
     return jobs
