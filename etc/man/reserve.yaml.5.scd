@@ -56,6 +56,9 @@ The default comes first.
 *scavenge:* {partitions: [], qos: []}
 	Jobs that Slurm can preempt, and that may therefore borrow lent nodes.
 
+*short_jobs:* {max_time: 0}
+	Jobs that end within max_time, such as "4:00:00", borrow lent nodes that no job of the holder waits for. 0 turns it off.
+
 *node_access:* shared | single_user | single_job
 	Who may share a node, unless a team has its own setting.
 

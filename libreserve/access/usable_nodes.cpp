@@ -1,9 +1,9 @@
 #include "access/usable_nodes.hpp"
 
-#include "rules/wording.hpp"
-
 #include <algorithm>
 #include <set>
+
+#include "rules/wording.hpp"
 
 #include "access/site_reservations.hpp"
 #include "access/slurm_access.hpp"

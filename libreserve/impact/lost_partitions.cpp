@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "rules/wording.hpp"
-
 #include <algorithm>
 #include <tuple>
+
+#include "rules/wording.hpp"
 
 #include "access/slurm_access.hpp"
 #include "base/assert.hpp"

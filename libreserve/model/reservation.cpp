@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/error.hpp"
-
 #include "base/assert.hpp"
+#include "base/error.hpp"
 
 namespace reserve::inline model {
 namespace {
