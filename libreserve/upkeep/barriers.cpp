@@ -99,9 +99,9 @@ BarrierPlan plan_barriers(const Site& site, const Snapshot& snapshot) {
     std::map<Time, Names> nodes_by_time;
     // Like an early exclude, a barrier has to be there a moment before it applies.
     std::vector<Time> moments{now};
-    const Time ahead = now + steering::early_exclude_lead;
-    while (moments.back() < ahead)
-        moments.push_back(std::min(ahead, snapshot.next_boundary(moments.back())));
+    const Time last = now + steering::early_exclude_lead;
+    while (moments.back() < last)
+        moments.push_back(std::min(last, snapshot.next_boundary(moments.back())));
     for (const auto& [node, bookings] : snapshot.state().bookings) {
         if (bookings.back().window.start <= now || !snapshot.nodes().contains(node) ||
             snapshot.policy().always_shared.contains(node))

@@ -15,7 +15,7 @@ TEST_CASE("the example manifest applies") {
         R"(replace_down: true, reason: INC-2231})";
     CHECK(entries_of(state) == Names{"{name: beta, accounts: [geo, optics], leads: [alice], "
                                      "overflow: true, own_qos: none, node_access: single_user}",
-                                     R"({team: beta, nodes: "gpu[3-4]"})", vision,
+                                     R"({team: beta, nodes: "gpu[3-4]", keep_idle: 1})", vision,
                                      R"({nodes: "cpu[1-2]", weight: 10, features: [fast]})"});
 }
 

@@ -169,8 +169,8 @@ TEST_CASE_METHOD(Meter, "a report comes as a table, JSON and CSV") {
     for (Time at = 0; at <= 1800; at += 100) look(at, 1);
     const usage::UsageReport report = usage::usage_report(policy, {.start = today}, today + 3600);
     CHECK(report.table().str({false, true}) ==
-          "vision|h100|gpu-hours|4.00|0.50|0.00|0.00|1.50|2.00|25%|0.00|0.00|0.00\n"
-          "vision|h100|node-hours|1.00|0.50|0.00|0.00|0.00|0.50|100%|0.00|0.00|0.00\n");
+          "vision|h100|gpu-hours|4.00|0.50|0.00|0.00|1.50|2.00|25%|0.00|0.00|0.00|0.00\n"
+          "vision|h100|node-hours|1.00|0.50|0.00|0.00|0.00|0.50|100%|0.00|0.00|0.00|0.00\n");
     CHECK_THAT(output::to_text(report.json(), false),
                mentions(R"("gpu_hours":{"held":4.0,"used_by_team":0.5,"used_by_others":0.0,)"));
     CHECK_THAT(output::to_csv(report.wide_table(), true),
