@@ -12,6 +12,7 @@
 #include "queue/pending_reason.hpp"
 #include "queue/running_jobs.hpp"
 #include "rules/holders.hpp"
+#include "steering/markers.hpp"
 #include "steering/time_left.hpp"
 
 namespace reserve::check {
@@ -80,7 +81,8 @@ void check_handovers(Site& site, const State& state, Findings& findings) {
         for (const Job* job : running.foreign_jobs_at(site, *snapshot, group.nodes, start)) {
             const bool will_go =
                 start > now && job->requeueable && queue::requeues_at_start(state, terms, now);
-            if (!will_go && named.insert(job->id).second)
+            const bool borrows = start == now && terms.lend && steering::has_offer(job->exclude);
+            if (!will_go && !borrows && named.insert(job->id).second)
                 stays.push_back(queue::describe_stay(*job, site.name_of(job->uid), now));
         }
         if (stays.empty()) continue;

@@ -11,6 +11,7 @@
 #include "output/json.hpp"
 #include "queue/pending_reason.hpp"
 #include "queue/running_jobs.hpp"
+#include "steering/markers.hpp"
 
 namespace reserve::impact {
 
@@ -147,9 +148,11 @@ public:
                 if (holder == nullptr ||
                     permits(after_, decide(after_, request, moment).grant, node, moment))
                     continue;
-                first = moment;
                 const Booking* was = before_.holder(node, now_);
                 const bool passes = moment > now_ || was == nullptr || was->team != holder->team;
+                // A short job runs to its end on a node that its holder goes on lending.
+                if (!passes && holder->lend && steering::has_offer(job.exclude)) continue;
+                first = moment;
                 found = {.job = job,
                          .user = site_.name_of(job.uid),
                          .from = moment > now_ ? moment : 0,

@@ -130,12 +130,14 @@ private:
         const Window stay{now_, now_ + limit};
         fit::Demand demand = finder_.demand_of(job);
         if (steering::has_offer(job.exclude)) demand.excluded = nodes_named_in(job.exclude);
-        const auto [in_use, empty] = nodes.choose_among(
+        const auto [in_use, empty, easiest_to_spare] = nodes.choose_among(
             fit::suitable_nodes(demand, resources, nodes.open_to(entry), free_or_preemptable, stay),
             job.uid);
-        const NodeSet all = in_use | empty;
-        for (const auto& [among, capacity] :
-             {std::pair(&in_use, free), {&all, free}, {&all, free_or_preemptable}}) {
+        const NodeSet better = in_use | easiest_to_spare, all = in_use | empty;
+        for (const auto& [among, capacity] : {std::pair(&in_use, free),
+                                              {&better, free},
+                                              {&all, free},
+                                              {&all, free_or_preemptable}}) {
             fit::Result result = fit::fit(demand, resources, *among, capacity, stay);
             if (!result || result.shares.empty()) continue;
             RunnableJob runnable{.job = &job,

@@ -113,7 +113,13 @@ LentNodes::Choice LentNodes::choose_among(const NodeSet& suitable, uid_t user) c
         }
         empty = std::move(spared);
     }
-    return {NodeSet(std::move(in_use)), NodeSet(std::move(empty))};
+    std::map<std::string_view, Names> by_holder;
+    for (const auto& node : empty) by_holder[snapshot_.holder(node, now_)->team].push_back(node);
+    Names most;
+    for (auto& [team, nodes] : by_holder) {
+        if (nodes.size() > most.size()) most = std::move(nodes);
+    }
+    return {NodeSet(std::move(in_use)), NodeSet(std::move(empty)), NodeSet(std::move(most))};
 }
 
 void LentNodes::note_use(const NodeSet& nodes) {

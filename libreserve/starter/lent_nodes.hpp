@@ -18,6 +18,8 @@ public:
     struct Choice {
         NodeSet in_use;
         NodeSet empty;  ///< no more of a reservation's than its --keep-idle can spare
+        /// Those of `empty` whose holder has the most of them, and so is the last to miss one.
+        NodeSet easiest_to_spare;
     };
     /// Those of the open nodes `suitable` that their holders' node access lets the user onto.
     Choice choose_among(const NodeSet& suitable, uid_t user) const;

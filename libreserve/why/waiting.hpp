@@ -38,6 +38,9 @@ std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, con
 std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, const Job& job,
                                const NodeSet& busy);
 
+/// Rule 15 for a job that has yet to be submitted. Empty if it could not borrow.
+std::string describe_right_to_borrow(const Site& site, queue::QueueReviewer& rules, Job job);
+
 /// Rule 15 for a job that waits for room: that it may borrow lent nodes, or what keeps it from
 /// that. Empty if no lent node could serve it.
 std::string explain_borrowing(const Site& site, queue::QueueReviewer& rules,

@@ -94,6 +94,10 @@ public:
         if (partition.empty()) add_overflow_partitions(result, job);
         keep_to_open_partitions(result, job);
         keep_to_partitions(result, job);
+        if (known_.source == KnownState::Source::database) {
+            const std::string borrowing = describe_right_to_borrow(site_, rules_, job);
+            result.later += (result.later.empty() || borrowing.empty() ? "" : " ") + borrowing;
+        }
     }
 
     void add_job(const Job& job) {
@@ -115,8 +119,7 @@ public:
                                             known_.source == KnownState::Source::database);
             add_way_past_limit(result, job);
             const std::string borrowing =
-                known_.source == KnownState::Source::database &&
-                        site_.policy().short_jobs.max_time != 0
+                known_.source == KnownState::Source::database
                     ? explain_borrowing(site_, rules_, nodes_->inventory(), job)
                     : "";
             if (!borrowing.empty()) result.waits_for += " " + borrowing;

@@ -14,7 +14,7 @@ struct Explanation {
     std::optional<NodeSet> allowed;  ///< nothing where it cannot be known
     Names partitions;                ///< the job's, where they narrow `allowed`
     std::string waits_for;
-    std::string later;  ///< what becomes of it when its teams' nodes end, if that is soon
+    std::string later;  ///< what more there is to know, such as that its teams' nodes end soon
 };
 
 struct Answer {

@@ -58,6 +58,8 @@ still_waits() {
   for job in "$long" "$endless" "$shrinking" "$lax" "$either"; do job_is "$job" PENDING; done
   has "$(reservectl why "$long")" "With --time=0-01:00:00 or less it could borrow"
   has "$(reservectl why "$lax")" "With --time=0-00:30:00 or less it could borrow"
+  has "$(reservectl why --user dave)" "With --time=0-01:00:00 or less it may also borrow"
+  lacks "$(reservectl why --user alice)" borrow
   as dave scontrol update JobId="$long" TimeLimit=1:00:00
   has "$(ran_on "$long")" gpu
   prints 3 bash -c "squeue -h -r -j $array -t running | wc -l"

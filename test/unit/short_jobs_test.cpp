@@ -61,6 +61,13 @@ TEST_CASE("short jobs borrow in order, and fill one node before the next") {
     CHECK(site.gate_log.empty());
 }
 
+TEST_CASE("a short job opens a node of the team that has the most to spare") {
+    LendingSite site;
+    site.write({edits::ReleaseNodes{"vision", NodeSet::parse("n[2-3]")}});
+    site.write(reserving("speech", "n[2-3]"));
+    CHECK(site.nodes_of(site.submit_several(1)) == "n2");
+}
+
 TEST_CASE("an owner that comes and goes costs the waiting short jobs no update") {
     LendingSite site(GENERATE(false, true));
     site.submit_several(200, 100);
@@ -169,6 +176,24 @@ TEST_CASE("a write says what short jobs gain and lose, and a manifest keeps --ke
     CHECK(site.store().state().reservations.at(1).flags.keep_idle == 0);
     site.write({edits::Apply{config::parse_manifest(text, "m.yaml")}});
     CHECK(site.store().state().booking_at("n1", site.now)->flags.keep_idle == 2);
+}
+
+TEST_CASE("a job that has borrowed is in nobody's way, until its node is lent no more") {
+    LendingSite site;
+    REQUIRE(site.nodes_of(site.submit_several(1)) == "n1");
+    const auto in_the_way = [&](const edits::Edit& edit) {
+        return site.write(edit).impact.foreign_jobs.size();
+    };
+    const auto findings = [&] {
+        check::Findings found;
+        const State state = site.store().state();
+        site.run([&](Site& each) { check::check_handovers(each, state, found); });
+        return found.all.size();
+    };
+    CHECK(in_the_way(reserving("vision", "n[1-3]")) == 0);
+    CHECK(findings() == 0);
+    CHECK(in_the_way(edit_of("update", {{"id", "1"}}, {{"lend", false}}, site.now)) == 1);
+    CHECK(findings() == 1);
 }
 
 TEST_CASE("OverTimeLimit counts, and so does each partition of a job with no --time") {

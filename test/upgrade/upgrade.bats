@@ -19,7 +19,7 @@ systemctl() {
 
 # Who holds what, without the fields that are new. The lender's line is new too, so that is left out.
 everything() {
-  reservectl list --json | jq '.reservations[] | select(.team != "speech") | del(.zone, .lent)'
+  reservectl list --json | jq '.reservations[] | select(.team != "speech") | del(.zone, .lent, .keep_idle)'
   reservectl team list --json | jq 'del(.teams[].own_qos)'
   reservectl history --json
   reservectl events --json
