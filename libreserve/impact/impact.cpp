@@ -59,7 +59,12 @@ void plan_early_exclude(Impact& impact, const Job& job, queue::QueueReviewer& be
     if (NodeSet lost =
             before.nodes_under_its_qos(job)->allowed - after.nodes_under_its_qos(job)->allowed;
         !lost.empty()) {
-        impact.losses.emplace_back(job.id, std::move(lost));
+        Impact::Loss& loss = impact.losses.emplace_back(Impact::Loss{job.id, std::move(lost)});
+        // With none named, the plugin would offer it its own nodes under its usual QOS.
+        const Grant grant = before.decision(job).grant;
+        if (steering::changes_qos(grant) && queue::can_be_boosted(job) &&
+            !contains(job.qos, grant.own_qos))
+            loss.scope = steering::NodeScope::usual;
     }
 }
 

@@ -19,6 +19,12 @@ struct Impact {
         bool requeued_then = false;  ///< by the watcher
     };
 
+    struct Loss {
+        JobId job = 0;
+        NodeSet nodes;
+        std::optional<steering::NodeScope> scope;  ///< where the job has to keep the one it has
+    };
+
     Names teams;  ///< who gains or loses nodes, a line each
     Names warnings;
     std::optional<access::UsableNodes> usable_nodes;  ///< for a manifest
@@ -30,7 +36,7 @@ struct Impact {
     std::size_t stranded_unseen = 0, foreign_jobs_unseen = 0;
 
     /// The queued jobs that get an early exclude, each with the nodes that it loses at once.
-    std::vector<std::pair<JobId, NodeSet>> losses;
+    std::vector<Loss> losses;
 
     Names lines(Time now) const;
     output::Json json() const;

@@ -368,7 +368,7 @@ private:
         // soon.
         constexpr Time try_again_after = 60;
         std::erase_if(memory_.last_scopes, [&](const auto& entry) {
-            return now_ - entry.second.second >= try_again_after;
+            return now_ - entry.second.when >= try_again_after;
         });
         for (const RunnableJob& runnable : runnable_jobs_.due)
             memory_.last_scopes.erase(runnable.job->id);
@@ -382,7 +382,8 @@ private:
                 state_.backoffs[unfit_for_other_nodes(*job)] = for_a_day;
             const auto last = memory_.last_scopes.find(job->id);
             if (memory_.attempts.contains(start_name(*job)) ||
-                (last != memory_.last_scopes.end() && last->second.first == wanted)) {
+                (last != memory_.last_scopes.end() && last->second.scope == wanted &&
+                 last->second.list_before == std::hash<std::string>{}(job->exclude))) {
                 continue;
             }
             if (plan_.waiting_scopes.size() == most_updates) break;

@@ -118,7 +118,8 @@ void Starter::carry_out(const StartPlan& plan, Time now) {
     }
     for (const auto& each : plan.waiting_scopes) {
         update(*each.job, each.update, now);
-        memory_.last_scopes[each.job->id] = {each.scope, now};
+        memory_.last_scopes[each.job->id] = {each.scope, now,
+                                             std::hash<std::string>{}(each.job->exclude)};
     }
 }
 

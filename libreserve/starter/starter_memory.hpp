@@ -18,10 +18,16 @@ struct StarterMemory {
         bool borrows = false;
     };
 
+    /// The scope that a waiting job was last given.
+    struct LastScope {
+        steering::NodeScope scope = steering::NodeScope::usual;
+        Time when = 0;
+        std::size_t list_before = 0;  ///< the hash of its excluded list
+    };
+
     StarterState state;                       ///< the part that is saved
     std::map<std::string, Attempt> attempts;  ///< by start_name
-    /// The scope that each waiting job was last given, and when.
-    std::map<JobId, std::pair<steering::NodeScope, Time>> last_scopes;
+    std::map<JobId, LastScope> last_scopes;
 
     /// By user, for those who have had updates: how many more their jobs may get, as of when. An
     /// update that leads to a start earns more than it costs, so this bounds only those in vain.

@@ -27,10 +27,10 @@ namespace {
 /// Between the commit and its new list, a job could start on a node that it has just lost; see
 /// steering::early_exclude_lead. A job that only loses nodes needs no second update.
 void exclude_early(Site& site, const impact::Impact& impact, bool lift) {
-    for (const auto& [id, nodes] : impact.losses) {
+    for (const auto& [id, nodes, scope] : impact.losses) {
         try {
             site.change().update_job(
-                id, {.exclude = steering::resteer_request(lift ? NodeSet{} : nodes)});
+                id, {.exclude = steering::resteer_request(lift ? NodeSet{} : nodes, scope)});
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::unreachable) return;  // else it has started or left
         }
@@ -40,7 +40,7 @@ void exclude_early(Site& site, const impact::Impact& impact, bool lift) {
 std::vector<JobId> ids_of_losers(const impact::Impact& impact) {
     std::vector<JobId> ids;
     ids.reserve(impact.losses.size());
-    for (const auto& [id, nodes] : impact.losses) ids.push_back(id);
+    for (const auto& each : impact.losses) ids.push_back(each.job);
     return ids;
 }
 

@@ -92,7 +92,7 @@ Jobs SlurmConnection::jobs_of(uid_t uid) {
 
 JobId SlurmConnection::last_job_id() {
     rpc("show config");
-    return static_cast<JobId>(slurm_.jobs.size() + slurm_.ended.size());
+    return slurm_.last_id;
 }
 
 Jobs SlurmConnection::job(JobId id) {

@@ -185,13 +185,18 @@ private:
         }
         if (queued.empty()) return;
         const JobId id = any_of(queued);
-        world_.note(fmt::format("the owner edits job {}", id));
+        const auto noted = [&](std::string_view field, const std::string& value) {
+            world_.note(fmt::format("the owner sets the {} of job {} to {}", field, id, value));
+            return value;
+        };
         if (world_.setup().own_qos && one_in(3))
-            return world_.slurm.update(id, {.qos = one_in(2) ? "owner" : "normal"}, false);
+            return world_.slurm.update(id, {.qos = noted("QOS", one_in(2) ? "owner" : "normal")},
+                                       false);
         if (one_in(2))
-            return world_.slurm.update(id, {}, false,
-                                       any_of<std::string>({"main", "half", "scavenger"}));
-        const std::string exclude = one_in(2) ? "" : *any_nodes().begin();
+            return world_.slurm.update(
+                id, {}, false,
+                noted("partition", any_of<std::string>({"main", "half", "scavenger"})));
+        const std::string exclude = noted("excluded nodes", one_in(2) ? "" : *any_nodes().begin());
         world_.slurm.update(id, {.exclude = exclude}, false);
         world_.slurm.jobs.at(id).asked.exclude = exclude;
     }

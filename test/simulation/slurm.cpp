@@ -51,8 +51,8 @@ void Slurm::restart() {
 
 JobId Slurm::submit(const Submit& asked) {
     const Person& owner = person(asked.user);
-    Job job{.id = ++last_id_,
-            .label = std::to_string(last_id_),
+    Job job{.id = ++last_id,
+            .label = std::to_string(last_id),
             .uid = owner.user.uid,
             .account = settings.accounting && asked.account.empty() ? owner.accounts.front()
                                                                     : asked.account,

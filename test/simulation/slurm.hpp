@@ -86,6 +86,7 @@ public:
     std::vector<NodeSet> switches;
     std::map<std::string, NativeReservation> reservations;
     std::map<JobId, JobRecord> jobs, ended;
+    JobId last_id = 0;  ///< a job that is rejected uses one up too
 
 private:
     const NodeSet& nodes_of_partition(const Job& job) const;
@@ -95,7 +96,6 @@ private:
     const Time& now_;
     std::string policy_path_;
     std::optional<Plugin> plugin_;
-    JobId last_id_ = 0;
 };
 
 }  // namespace reserve::sim

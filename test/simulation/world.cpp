@@ -316,6 +316,9 @@ Time World::next_due() const {
                          next_promise_due());
     for (const auto& [id, each] : slurm.jobs) {
         next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
+        // The watcher needs a round to follow these.
+        if (std::max({each.edited_at, each.requeued_at, oracle.last_change()}) == now)
+            next = now + 1;
     }
     return std::max(now + 1, next);
 }
@@ -334,7 +337,8 @@ void World::settle() {
     };
     // Longer than an outage, and than sync waits before it tries a job again.
     for (int i = 0; i < 3; ++i) pass(40);
-    while (std::ranges::any_of(slurm.jobs, is_busy) || is_near_a_boundary()) pass(next_due() - now);
+    while (std::ranges::any_of(slurm.jobs, is_busy) || is_near_a_boundary())
+        pass(is_near_a_boundary() ? 1 : next_due() - now);
     check_nothing_is_stuck();
 }
 

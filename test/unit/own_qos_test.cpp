@@ -46,6 +46,21 @@ TEST_CASE("a team's own setting goes before the site's, and the QOS is taken bac
     CHECK(world.store().given_qos() == Names{"owner"});
 }
 
+TEST_CASE("a write that takes a shared node does not open a job's own ones under its usual QOS") {
+    World world(with_own_qos(false));
+    world.write({edits::SetTeam{.team = "vision", .overflow = true}});
+    world.write(reserving("vision", "n1"));
+    world.watching = true;
+    world.pass(1);
+    JobId id = 0;
+    for (int i = 0; i < 17; ++i) id = world.submit({.user = "alice", .runtime = seconds_a_day});
+    for (int i = 0; i < 5; ++i) world.pass(1);
+    REQUIRE(qos_of(world, id) + " " + open_to(world, id) == "normal n[2-8]");
+    const auto on_saved = [&](const write::WriteResult&) { CHECK(open_to(world, id) == "n[3-8]"); };
+    world.write(reserving("speech", "n2"), {.on_saved = on_saved});
+    CHECK(qos_of(world, id) + " " + open_to(world, id) == "normal n[3-8]");
+}
+
 TEST_CASE("a job loses a released node before it can start there with the owners' QOS") {
     World world(with_own_qos(false));
     world.write({edits::SetTeam{.team = "vision", .overflow = true}});
