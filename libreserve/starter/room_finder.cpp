@@ -54,6 +54,15 @@ std::vector<std::pair<NodeScope, NodeSet>> RoomFinder::choices_of(const Queued& 
     return choices;
 }
 
+/// A job that is offered both kinds of node has its usual QOS, even if Slurm then gives it only its
+/// own. So that is only for one that needs both, or that Slurm has found unfit for the one kind.
+bool RoomFinder::could_pay_needlessly(const Queued& queued, const NodeSet& found) {
+    if (!steering::changes_qos(queued.review.decision.grant)) return false;
+    const NodeSet own = found & own_nodes(queued);
+    if (own == found) return !state_.backoffs.contains(unfit_for_own_nodes(queued.job));
+    return own.empty() && !state_.backoffs.contains(unfit_for_other_nodes(queued.job));
+}
+
 std::optional<RoomFinder::Found> RoomFinder::find(const Queued& queued,
                                                   std::optional<std::uint32_t> task) {
     const Job& job = queued.job;
@@ -79,11 +88,7 @@ std::optional<RoomFinder::Found> RoomFinder::find(const Queued& queued,
             }
             if (!result) continue;
             runnable.nodes = keys_of(result.shares);
-            // That scope has the usual QOS, which it must not pay on its own nodes alone.
-            if (scope == NodeScope::all_nodes &&
-                steering::changes_qos(queued.review.decision.grant) &&
-                !state_.backoffs.contains(unfit_for_own_nodes(job)) &&
-                own_nodes(queued).includes(runnable.nodes))
+            if (scope == NodeScope::all_nodes && could_pay_needlessly(queued, runnable.nodes))
                 continue;
             return Found{std::move(runnable), std::move(result.shares), preempts_peers};
         }

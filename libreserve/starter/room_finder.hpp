@@ -49,6 +49,7 @@ private:
     const NodeSet& open_to(const QueueIndex::Line& line);
     NodeSet suitable_for(const Queued& queued);
     std::vector<std::pair<steering::NodeScope, NodeSet>> choices_of(const Queued& queued);
+    bool could_pay_needlessly(const Queued& queued, const NodeSet& found);
     fit::Result fit(const Job& job, const Room::Nodes& room, const NodeSet& nodes,
                     fit::Capacity capacity);
 

@@ -71,7 +71,7 @@ def measure(site: starts.Site, queued: int) -> tuple[dict[str, list[float]], lis
         if step == "submit":
             owners_jobs[node] = site.submit_for(HOLDER[node], 8)
         else:
-            site.controller.run("scancel", running[node])
+            site.controller.call("end", running[node])
     shares = [(after - before) / (time.time() - began) for before, after in zip(cpu_before, cpu())]
     time.sleep(5)  # squeue would hold the last ones up
 

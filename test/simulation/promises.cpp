@@ -66,14 +66,14 @@ void World::note_waiting_owners() {
 /// with no watcher.
 void World::check_owner_comes_first(const JobRecord& record) {
     const NodeSet borrowed =
-        NodeSet::parse(record.job.nodes) & oracle.borrowable(record, slurm, now);
+        NodeSet::parse(record.job.nodes) & oracle.borrowable(record, slurm, record.job.start);
     tally.borrowed_starts += borrowed.empty() ? 0 : 1;
     for (const auto& [wanted, since] : wanted_since_) {
         const Job& owner = this->record(wanted.second).job;  // which may have started beside it
         if (borrowed.contains(wanted.first) &&
             record.job.start - since > steering::longest_offer + 3 &&
             owner.stage == Job::Stage::queued &&
-            oracle.is_in(oracle.holder(wanted.first, now), owner))
+            oracle.is_in(oracle.holder(wanted.first, record.job.start), owner))
             throw Violation(
                 fmt::format("late: job {} borrows {}, for which job {} has waited for {} s",
                             record.job.id, wanted.first, wanted.second, now - since));

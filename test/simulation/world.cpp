@@ -316,16 +316,14 @@ Time World::next_due() const {
                          next_promise_due());
     for (const auto& [id, each] : slurm.jobs) {
         next = std::min({next, each.job.end, each.not_before > now ? each.not_before : forever});
-        // The watcher needs a round to follow these.
-        if (std::max({each.edited_at, each.requeued_at, oracle.last_change()}) == now)
-            next = now + 1;
     }
     return std::max(now + 1, next);
 }
 
 void World::pass(Time seconds) {
-    const Time until = now + seconds;
-    for (step(); now < until; step()) now = std::min(until, next_due());
+    const Time began = now, until = now + seconds;
+    // The watcher may have had its round for this second before the caller changed something.
+    for (step(); now < until; step()) now = now == began ? now + 1 : std::min(until, next_due());
 }
 
 void World::settle() {
