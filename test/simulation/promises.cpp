@@ -30,6 +30,9 @@ void World::check_own_qos(const JobRecord& record) {
         record.has_strayed || !job.gave_no_qos || job.needs.partitions.front() == "scavenger" ||
         !oracle.is_on_own_nodes(record, now))
         return;
+    // The watcher does not steer a job again in the seconds of its boost, so a QOS that its user
+    // sets just then stays.
+    if (job.nice != record.asked.nice && record.edited_at >= record.boosted_at) return;
     // One that was offered both kinds of node, because neither alone had room, may get just its
     // own.
     JobRecord offered = record;
