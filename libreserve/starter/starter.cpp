@@ -76,15 +76,15 @@ std::vector<KeptWaiting> Starter::look(WaitingWatch& watch) {
         for (const Job* job : index.boosted(memory_.state)) relied_on_.push_back(job->id);
         relied_on_.insert(relied_on_.end(), runnable_jobs.relied_on.begin(),
                           runnable_jobs.relied_on.end());
-        // No job leaves its team's nodes on the word of a list of them that may be a second old.
-        const bool some_overflow =
+        // No job overflows or borrows on the word of a list of nodes that may be a second old.
+        const bool some_go_elsewhere =
             std::ranges::any_of(runnable_jobs.due, [&](const RunnableJob& each) {
-                return steering::overflows(each.review.decision.grant) &&
-                       each.scope != steering::NodeScope::own_nodes &&
-                       !memory_.attempts.contains(each.name());
+                const bool overflows = steering::overflows(each.review.decision.grant) &&
+                                       each.scope != steering::NodeScope::own_nodes;
+                return (overflows || each.borrows) && !memory_.attempts.contains(each.name());
             });
-        if (round < most_rounds &&
-            (follower_.verify(site, relied_on_) || (some_overflow && follower_.verify_nodes(site))))
+        if (round < most_rounds && (follower_.verify(site, relied_on_) ||
+                                    (some_go_elsewhere && follower_.verify_nodes(site))))
             continue;
 
         looked_at_ = view.reviewer.now();

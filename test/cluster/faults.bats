@@ -197,6 +197,8 @@ last_good_rules_hold() {
   done
   for submitter in "${submitters[@]}"; do wait "$submitter"; done
   same "$(wc -l <"$BATS_TEST_TMPDIR/jobs")" 45
+  # A job that comes while its team's reservation is being resized gets a list too. That may outlast the write.
+  [[ ${RESERVE_STEERING:-} != reservation ]] || reservectl sync
   same "$(reservectl sync)" 'Slurm is in step. Nothing to do.'
   job=$(tail -n 1 "$BATS_TEST_TMPDIR/jobs")
   scontrol release "$job"

@@ -92,6 +92,7 @@ All jobs kept waiting: 0'
 Held GPUs in use: 0.3125
 What held GPUs do: 5
 What held GPUs do: 1
+What held GPUs do: 0
 What held GPUs do: 6
 What held GPUs do: 4
 Use by team: speech=0.5 vision=0.25
@@ -104,6 +105,7 @@ Jobs kept waiting: guests=0 speech=0 vision=0" panels "$all"
   prints "$whole_cluster
 Held GPUs in use: 0.5
 What held GPUs do: 2
+What held GPUs do: 0
 What held GPUs do: 0
 What held GPUs do: 2
 What held GPUs do: 0

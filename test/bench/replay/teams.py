@@ -35,6 +35,8 @@ def read_cluster(path: pathlib.Path, gpus: int, cpus: int) -> Cluster:
         if team in nodes:
             raise row.error(f"{team} has a line already")
         nodes[team] = row.read(count, "nodes", "node num")
+        if team == "total" and 2 * nodes[team] == sum(nodes.values()):
+            raise row.error("this is the sum of the lines above, and no team. Take it out")
         for account in row.text("accounts").lower().replace(",", " ").split() or [team]:
             if teams_by_account.setdefault(account, team) != team:
                 raise row.error(f"the account {account} is in {teams_by_account[account]} already")

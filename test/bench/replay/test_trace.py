@@ -120,4 +120,5 @@ class TraceTest(unittest.TestCase):
     def test_bad_teams(self) -> None:
         self.assert_refused("x-nodes.csv, line 2: nodes is 'many'", PHILLY, teams="team,nodes\na,many\n")
         self.assert_refused("line 3: a has a line already", PHILLY, teams="team,nodes\na,1\na,2\n")
+        self.assert_refused("line 4: this is the sum", PHILLY, teams="team,nodes\na,1\nb,3\nTotal,4\n")
         self.assert_refused("line 3: the account a is in a already", PHILLY, teams="team,nodes,accounts\na,1,\nb,3,a b\n")
