@@ -52,7 +52,11 @@ function wantedWrite() {
   const running =
       fields.isChanged('requeue') && {running: fields.get('requeue') ? 'requeue' : 'leave'};
   const idle = fields.isChanged('keep_idle') && {keep_idle: Number(fields.get('keep_idle'))};
-  const rest = {...fields.changed(['reason', 'lend', 'drain', 'replace_down']), ...running, ...idle};
+  const rest = {
+    ...fields.changed(['reason', 'lend', 'drain', 'replace_down']),
+    ...running,
+    ...idle
+  };
   if (!team) return 'Choose a team.';
   if (!nodes) return edited ? 'Select a node, or release the reservation.' : 'Select nodes.';
   if (terms.flaw()) return terms.flaw();

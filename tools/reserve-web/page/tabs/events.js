@@ -12,8 +12,10 @@ import {replaceButton} from '../editing/actions.js';
 const longest = 200;
 const nodePager = new Pager(10, redraw);
 const eventPager = new Pager(25, redraw);
-const troubles =
-    ['node_down', 'no_stand_in', 'not_empty', 'requeued', 'gate_refused', 'team_kept_waiting', 'short_job_overdue'];
+const troubles = [
+  'node_down', 'no_stand_in', 'not_empty', 'requeued', 'gate_refused', 'team_kept_waiting',
+  'short_job_overdue'
+];
 
 /** @type {?SiteEvent[]} Latest first. */
 let events = null;
