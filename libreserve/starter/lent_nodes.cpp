@@ -103,8 +103,8 @@ LentNodes::Choice LentNodes::choose_among(const NodeSet& suitable, uid_t user) c
             in_use.push_back(node);
     }
     if (!spare_.empty()) {
-        std::ranges::stable_partition(
-            empty, [&](const auto& node) { return !loads.at(node).has_scavengers; });
+        std::stable_partition(empty.begin(), empty.end(),
+                              [&](const auto& node) { return !loads.at(node).has_scavengers; });
         auto spare = spare_;
         Names spared;
         for (auto& node : empty) {
