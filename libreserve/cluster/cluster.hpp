@@ -44,6 +44,7 @@ struct Controller {
     bool preempts_by_priority = false;  ///< PreemptMode has WITHIN or PRIORITY
     bool suspends = false;              ///< PreemptMode has SUSPEND
     Time over_time = 0;                 ///< OverTimeLimit
+    bool backfills = true;
 
     bool runs_our_gate() const { return contains(prep_plugins, "reserve"); }
     bool runs_our_plugin() const { return contains(submit_plugins, "reserve"); }

@@ -83,6 +83,13 @@ Resources::Resources(const Nodes& nodes, bool counts_memory)
     }
 }
 
+void Resources::Load::note_job(uid_t user, Time end, bool has_gpus) {
+    users.push_back(user);
+    first_end = std::min(first_end, end);
+    last_end = std::max(last_end, end);
+    if (has_gpus) last_end_with_gpus = std::max(last_end_with_gpus, end);
+}
+
 void Resources::note_running(const Job& job, std::optional<IfPreempted> fate) {
     const NodeSet nodes = nodes_named_in(job.nodes);
     for (const auto& name : nodes) {
@@ -90,7 +97,7 @@ void Resources::note_running(const Job& job, std::optional<IfPreempted> fate) {
         if (found == loads_.end()) continue;
         Load& load = found->second;
         if (!fate) {
-            load.users.push_back(job.uid);
+            load.note_job(job.uid, job.end, least_gpus_on_a_node(job.needs) > 0);
             continue;
         }
         const Needs& needs = job.needs;
@@ -109,7 +116,7 @@ void Resources::note_running(const Job& job, std::optional<IfPreempted> fate) {
     }
 }
 
-void Resources::take(const ByNode<Share>& shares, uid_t uid, Sharing sharing) {
+void Resources::take(const ByNode<Share>& shares, uid_t uid, Sharing sharing, Time end) {
     for (const auto& [name, share] : shares) {
         Load& load = loads_.at(name);
         load.free.cpus -= share.cpus;
@@ -119,7 +126,7 @@ void Resources::take(const ByNode<Share>& shares, uid_t uid, Sharing sharing) {
             take_gpus(load.preemptable.gpus, "", from_scavengers);
         }
         add(load.free.other_gres, share.other_gres, -1);
-        load.users.push_back(uid);
+        load.note_job(uid, end, total(share.gpus) > 0);
         if (sharing == Sharing::same_user) load.only_for = uid;
     }
 }

@@ -38,9 +38,12 @@ public:
         const Node* node;
         Share free, preemptable;
         std::vector<uid_t> users;  ///< of the jobs that cannot be preempted
+        /// When those reach their time limits.
+        Time first_end = forever, last_end = 0, last_end_with_gpus = 0;
         std::optional<uid_t> only_for;
         bool has_scavengers = false;
 
+        void note_job(uid_t user, Time end, bool has_gpus);
         std::int64_t usable_memory() const { return node->traits.memory_mb - node->memory_kept_mb; }
         /// What is free once the scavengers have been preempted.
         Share after_preempting() const;
@@ -61,7 +64,7 @@ public:
     /// preemption. The job has no fate if it cannot be preempted.
     void note_running(const Job& job, std::optional<IfPreempted> fate = {});
     /// For a job that is about to start.
-    void take(const ByNode<Share>& shares, uid_t uid, Sharing sharing);
+    void take(const ByNode<Share>& shares, uid_t uid, Sharing sharing, Time end = forever);
     /// Undoes take() on one node, given its load from before.
     void put_back(Load before) { std::swap(loads_.find(before.node->name)->second, before); }
     /// No job whose time overlaps the window fits on these nodes.

@@ -104,7 +104,9 @@ Controller to_controller(const slurm_conf_t& conf) {
             slurm::allows_account_trees,
             preempts_by_priority(conf.preempt_mode),
             suspends(conf.preempt_mode),
-            over_time_of(conf.over_time_limit).value_or(0)};
+            over_time_of(conf.over_time_limit).value_or(0),
+            or_empty(conf.schedtype) == "sched/backfill" &&
+                !contains(split(lower(or_empty(conf.sched_params))), "bf_interval=-1")};
 }
 
 int gpus_in_tres(std::string_view tres) {

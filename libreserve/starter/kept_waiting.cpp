@@ -73,7 +73,8 @@ std::string name_for_viewer(const Site& site, const Snapshot& snapshot, const Jo
 }
 
 bool is_kept_waiting(const RunnableJob& runnable) {
-    if (runnable.borrows || (runnable.obstacle.job != nullptr && runnable.is_left_to_slurm))
+    if (runnable.borrows || runnable.is_backfilled ||
+        (runnable.obstacle.job != nullptr && runnable.is_left_to_slurm))
         return false;
     const bool slurm_found_no_room =
         runnable.obstacle.job == nullptr && runnable.job->reason == "Resources";

@@ -19,10 +19,14 @@ const NodeSet& RoomFinder::open_to(const QueueIndex::Line& line) {
 }
 
 NodeSet RoomFinder::suitable_for(const Queued& queued) {
+    const QueueIndex::Line& line = *queued.entry.line;
+    const NodeSet& open = queued.is_backfilled
+                              ? view_.room.nodes().with_room_among(*line.allowed_nodes)
+                              : open_to(line);
     const auto suitable_to = [&](const fit::Demand& demand) {
-        NodeSet nodes = fit::suitable_nodes(demand, view_.room.nodes().resources,
-                                            open_to(*queued.entry.line), Capacity::in_service,
-                                            queue::stay_of(queued.job, view_.reviewer.now()));
+        NodeSet nodes =
+            fit::suitable_nodes(demand, view_.room.nodes().resources, open, Capacity::in_service,
+                                queue::stay_of(queued.job, view_.reviewer.now()));
         if (!queued.may_use_own) return nodes - own_nodes(queued);
         return queued.may_use_others ? nodes : nodes & own_nodes(queued);
     };
@@ -100,7 +104,9 @@ void RoomFinder::take(const Found& found) {
     fit::Resources& resources = view_.room.nodes().resources;
     for (const auto& entry : found.shares)
         loads_before_.push_back(resources.loads().at(entry.first));
-    resources.take(found.shares, found.runnable.job->uid, found.runnable.job->sharing);
+    const Job& job = *found.runnable.job;
+    resources.take(found.shares, job.uid, job.sharing,
+                   queue::stay_of(job, view_.reviewer.now()).end);
 }
 
 bool RoomFinder::keep_for(const Queued& queued) {

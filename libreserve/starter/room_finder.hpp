@@ -14,6 +14,7 @@ public:
         queue::Review review;
         /// For a job that changes_qos, and is at a limit under only one of the two.
         bool may_use_own = true, may_use_others = true;
+        bool is_backfilled = false;  ///< it may have nodes that earlier jobs wait for
     };
 
     struct Found {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "cluster/scheduler_settings.hpp"
+#include "starter/backfill.hpp"
 #include "starter/boosts.hpp"
 #include "starter/lending.hpp"
 #include "starter/limit_check.hpp"
@@ -62,6 +63,7 @@ public:
             each.key() = cursor.job->first;
             next_.insert(std::move(each));
         }
+        for (const Entry* entry : jobs_to_backfill(view_, finder_)) backfill(*entry);
         scopes_.check_all_but(visited_);
         result_.kept_for = finder_.kept();
         list_jobs_relied_on();
@@ -168,8 +170,7 @@ private:
         Queued as_it_is = queued, with_other_qos = queued;
         as_it_is.may_use_own = with_other_qos.may_use_others = has_own_qos;
         as_it_is.may_use_others = with_other_qos.may_use_own = !has_own_qos;
-        const bool other_will_do = !reviewer_.is_too_long_for(queued.job, other_qos) &&
-                                   !limits_.would_be_at_a_limit(queued.job, other_qos);
+        const bool other_will_do = would_pass_under(queued.job, other_qos);
         // A job that spans both kinds of node has its usual QOS.
         if (!limit)
             return start_or_wait(other_will_do ||
@@ -227,13 +228,56 @@ private:
                    : nullptr;
     }
 
+    bool is_at_its_task_limit(const Job& job) {
+        const auto limit = job.array.most_running;
+        return job.array.id != 0 && limit != 0 &&
+               view_.room.running_tasks(job.array.id) + due_tasks_[job.array.id] >= limit;
+    }
+
+    /// Of an array it takes one task at each look.
+    void backfill(const Entry& entry) {
+        const Job& job = *entry.job;
+        if (not_backfilled_.contains(entry.shape()) || result_.find(job) != nullptr ||
+            is_at_its_task_limit(job))
+            return;
+        const Queued queued{.entry = entry,
+                            .job = job,
+                            .review = reviewer_.review(job),
+                            .may_use_others = false,
+                            .is_backfilled = true};
+        auto found = finder_.find(queued, tasks_of(job).front());
+        if (!found || found->preempts_peers || is_on_awaited_nodes(found->runnable) ||
+            was_found_unfit(queued) || !passes_limits_on_own_nodes(queued)) {
+            not_backfilled_.insert(entry.shape());
+            return;
+        }
+        limits_.take_licences(job);
+        finder_.take(*found);
+        ++due_tasks_[job.array.id];
+        RunnableJob& runnable = add_due(queued, std::move(found->runnable));
+        runnable.is_backfilled = true;
+        runnable.kept_for_others = {};
+        visited_.insert(job.id);
+        relied_on_.push_back(&entry);
+        std::erase_if(result_.wrong_scopes, [&](const auto& each) { return each.job == &job; });
+    }
+
+    bool passes_limits_on_own_nodes(const Queued& queued) {
+        const Grant& grant = queued.review.decision.grant;
+        if (limits_.licences_for(queued.job) != LimitCheck::Licences::enough) return false;
+        return steering::changes_qos(grant) && queued.review.given_qos.empty()
+                   ? would_pass_under(queued.job, grant.own_qos)
+                   : !limits_.limit_on(queued.entry);
+    }
+
+    bool would_pass_under(const Job& job, const std::string& qos) {
+        return !reviewer_.is_too_long_for(job, qos) && !limits_.would_be_at_a_limit(job, qos);
+    }
+
     NodeScope start_or_wait(const Queued& queued) {
         const Job& job = queued.job;
         for (const auto task : tasks_of(job)) {
-            const auto limit = job.array.most_running;
-            if (job.array.id != 0 && limit != 0 &&
-                view_.room.running_tasks(job.array.id) + due_tasks_[job.array.id] >= limit)
-                return NodeScope::usual;
+            if (is_at_its_task_limit(job)) return NodeScope::usual;
             // An array's earlier tasks may have taken the last licences.
             if (const auto stop = job.licences.empty()
                                       ? std::nullopt
@@ -370,6 +414,7 @@ private:
     std::vector<const Entry*> relied_on_;
     std::unordered_map<JobId, std::uint32_t> due_tasks_;  ///< by array
     std::unordered_set<std::size_t> passed_over_;         ///< shapes that will not start now
+    std::unordered_set<std::size_t> not_backfilled_;      ///< shapes
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ struct RunnableJob {
     NodeSet kept_for_others;  ///< that earlier jobs wait for, and that a boost must not give it
     bool preempts = false;
     bool borrows = false;         ///< `nodes` are lent ones, and are to be offered to it: rule 15
+    bool is_backfilled = false;   ///< it passes earlier jobs: see jobs_to_backfill
     bool needs_backfill = false;  ///< to shorten it, since a reservation lies ahead
     bool limited = false;         ///< it seems to be at a limit, which only Slurm can tell for sure
     Obstacle obstacle;
@@ -67,7 +68,7 @@ struct QueueView {
 /// What Slurm would start if a job that waits held up only the nodes that it waits for, and not its
 /// whole partition: rules 8, 9, 13 and 15. Scavengers are left to Slurm. It points into the index.
 struct RunnableJobs {
-    std::vector<RunnableJob> due;  ///< in Slurm's order, with those that borrow last
+    std::vector<RunnableJob> due;  ///< in Slurm's order; then the backfilled, then borrowers
     std::vector<WrongScope> wrong_scopes;
     std::vector<WrongScope> offers_to_end;
     std::vector<LongWait> long_waits;

@@ -320,6 +320,28 @@ TEST_CASE("a team that overflows does not jump the shared pool's queue") {
     CHECK(site.nodes_of(team).empty());
 }
 
+TEST_CASE("no stream of backfilled jobs delays the wide job of a team that overflows") {
+    BlockedSite site(true);
+    const bool backfills = site.slurm.settings.backfills = GENERATE(false, true);
+    site.write(reserving("vision", "n3"));
+    site.let_vision_overflow();
+    site.watching = false;
+    for (int cpu = 0; cpu < 2; ++cpu) {
+        site.submit({.user = "dave", .nodes = 5});
+        site.submit({.user = "alice", .exclude = "n3", .runtime = 200, .limit = 200});
+    }
+    const JobId wide = site.submit({.user = "alice", .nodes = 2});
+    std::vector<JobId> small(10);
+    for (JobId& id : small) id = site.submit({.user = "alice", .runtime = 60, .limit = 60});
+    site.watching = true;
+    site.tick(195);
+    const auto has_run = [&](JobId id) { return site.record(id).job.stage != Job::Stage::queued; };
+    CHECK(std::ranges::count_if(small, has_run) == (backfills ? 6 : 0));
+    site.tick(15);
+    CHECK(site.nodes_of(wide) == "n[1,3]");
+    CHECK(site.nice_values_are_the_users());
+}
+
 TEST_CASE("whichever step of a boost goes wrong, the job starts and gets its nice value back") {
     const bool strikes_the_undoing = GENERATE(false, true);
     const bool watcher_returns = GENERATE(false, true);
