@@ -22,6 +22,9 @@ class Tiers(starts.Site):
 
     def __init__(self) -> None:
         super().__init__(is_deep=True)
+        # Preemption is on, for scavengers. Short jobs are to run to their end, although their tier is the lower one.
+        self.controller.conf = [line + " PreemptMode=OFF" if line.startswith("PartitionName=all ") else line
+                                for line in self.controller.conf]
         self.controller.conf += [f"PartitionName=team{team} PriorityTier=2 Nodes={SHAPE.fold(SHAPE.held[team])}"
                                  for team in SHAPE.teams]
         self.controller.start()
@@ -82,6 +85,7 @@ def measure(site: starts.Site, queued: int) -> tuple[dict[str, list[float]], lis
     waits, taken = collections.defaultdict(list), successors()
     for moment, node in plan:
         require(owners_jobs.get(node, taken[node][1]) == taken[node][1], f"a short job got {node} before its owner")
+        require(taken[node][0] > began + moment, f"the short job on {node} did not run to its end")
         waits["owner" if node in owners else "short job"].append(taken[node][0] - began - moment)
     updates = (count_updates(site) - updates_before) / EVENTS
     site.close()
