@@ -115,6 +115,7 @@ void refuse_missing_values(const Yaml& document) {
         if (value.kind == Yaml::Kind::null && !contains(may_be_empty, lower(key.text))) {
             key.refuse(key.text + " has no value", "Give it one, or remove the line.");
         }
+        if (lower(key.text) == "short_jobs") refuse_missing_values(value);
     }
 }
 

@@ -345,9 +345,13 @@ private:
         if (after_.policy().short_jobs.max_time == 0) return;
         for (const Shift& shift :
              shifts([](const Booking* each) { return each != nullptr && each->lend; })) {
-            if (shift.gain)
-                result_.lines.push_back(fmt::format("short jobs may borrow {} when idle{}",
-                                                    shift.nodes.brief(), when(shift)));
+            if (!shift.gain) continue;
+            const bool keeps_some_idle = std::ranges::any_of(shift.nodes, [&](const auto& node) {
+                return after_.holder(node, shift.window.start)->flags.keep_idle > 0;
+            });
+            result_.lines.push_back(fmt::format(
+                "short jobs may borrow {} when idle{}{}", shift.nodes.brief(), when(shift),
+                keeps_some_idle ? ", but not the nodes that --keep-idle leaves empty" : ""));
         }
         // A node that becomes unreserved is lent no more, but is no loss to them.
         for (const Shift& shift : shifts(is_open_to_scavengers)) {

@@ -168,6 +168,11 @@ TEST_CASE("a write says what short jobs gain and lose, and a manifest keeps --ke
     CHECK(said(edit_of("update", {{"id", "1"}}, {{"lend", false}}, site.now)) ==
           "scavengers will no longer run on n[1-3]; short jobs will no longer run on n[1-3]");
     CHECK_THAT(said({edits::ReleaseNodes{"speech"}}), !mentions("short jobs"));
+    CHECK_THAT(
+        said(edit_of("reserve", {{"team", "speech"}, {"nodes", "n4"}, {"keep_idle", "1"}}, {},
+                     site.now)),
+        mentions(
+            "short jobs may borrow n4 when idle, but not the nodes that --keep-idle leaves empty"));
 
     site.keep_idle("2");
     const std::string text =
@@ -246,7 +251,7 @@ TEST_CASE("max_time is read as Slurm's times are") {
     CHECK(read("\"4:00:00\"") == 4 * 3600);
     CHECK(read("240") == 4 * 3600);
     CHECK(read("0") == 0);
-    for (const char* text : {"\"0:30\"", "UNLIMITED", "soon", "[1]"})
+    for (const char* text : {"\"0:30\"", "UNLIMITED", "soon", "[1]", "", "~"})
         CHECK_THROWS_AS(read(text), Error);
 }
 
