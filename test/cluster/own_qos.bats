@@ -109,6 +109,8 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   qos_is "$second" owner
   scancel "$pool"
   same "$(placed "$(submit alice -N5 -x cpu1)")" 'cpu2,gpu[1-4] normal'
+  # A node that is still completing has no room, and the next job would rightly overflow.
+  eventually prints "" squeue -h
   same "$(placed "$(submit alice --mem-per-gpu=100 --gres=gpu:1 -x gpu2)")" 'gpu1 owner'
 }
 
@@ -172,6 +174,8 @@ is_billed() { [[ $(share_of "$@") != 0\|* ]]; }
   scontrol requeue "$job"
   eventually job_is "$job" PENDING
   eventually prints "" squeue -h -t completing
+  # slurmd refuses a job that comes back in the very second in which its credential was revoked.
+  eventually differs "$(date +%s)" date +%s
   scontrol update JobId="$job" StartTime=now
   steers_by node_list || reservectl sync # its reservation no longer has the node
   eventually prints $'gpu2\ngpu2' cat "$lab/home/ran.$job"

@@ -98,14 +98,21 @@ teardown() {
     return
   fi
   has_sleeping_copies() { (($(sdiag | awk '/^Server thread count/ {print $4}') >= idle + 3)); }
-  idle=$(sdiag | awk '/^Server thread count/ {print $4}')
   slurmdbd=$(<"$lab/state/slurmdbd.pid")
-  kill -STOP "$slurmdbd"
-  # Within five seconds slurmctld asks for the job's index.
-  job=$(then_run='exec sleep 600' submit alice --begin=now+7)
-  eventually has_sleeping_copies || slept=no
-  kill -CONT "$slurmdbd"
-  same "${slept:-yes}" yes
+  put_an_update_to_sleep() {
+    local slept=true
+    eventually sh -c 'sdiag | grep -Eq "^DBD Agent queue size: +0$"'
+    idle=$(sdiag | awk '/^Server thread count/ {print $4}')
+    kill -STOP "$slurmdbd"
+    # Within five seconds slurmctld asks for the job's index.
+    job=$(then_run='exec sleep 600' submit alice --begin=now+7)
+    eventually has_sleeping_copies || slept=false
+    kill -CONT "$slurmdbd"
+    "$slept"
+  }
+  # If slurmdbd stops just as it is asked for an earlier job's index, slurmctld waits for that answer
+  # and never asks for this job's.
+  put_an_update_to_sleep || put_an_update_to_sleep
   eventually job_is "$job" RUNNING
   eventually grep -q "JobId=$job .*: Operation already in progress" "$controller_log"
   eventually prints "" boosted_jobs
