@@ -37,6 +37,7 @@ private:
     // requeue.cpp
     bool requeue();
     void restore_no_requeue(const Jobs& records);
+    void outlast_revoked_credential(const NodeSet& nodes_lost);
     Jobs records_after_cleanup();
     void steer_by_live_rules(const NodeSet& forbidden);
     void steer_away_from(const NodeSet& forbidden);

@@ -82,6 +82,15 @@ void Gate::restore_no_requeue(const Jobs& records) {
     }
 }
 
+/// The requeue has revoked the job's credential on its nodes. If the job came back to one of them
+/// within that second, slurmd would take its new credential for revoked too, and the job would
+/// fail. Other jobs may be waiting for the gate, so there is no pause for one that cannot come
+/// back.
+void Gate::outlast_revoked_credential(const NodeSet& nodes_lost) {
+    if (job_.leader != 0 || !nodes_lost.includes(nodes_named_in(job_.nodes)))
+        site_.machine().pause(std::chrono::seconds(1));
+}
+
 /// Slurm sets the requeue delay when it has cleaned up, which would undo our "start now".
 Jobs Gate::records_after_cleanup() {
     constexpr int most_polls = 50;
@@ -97,6 +106,12 @@ Jobs Gate::records_after_cleanup() {
 
 void Gate::steer_by_live_rules(const NodeSet& forbidden) {
     if (!repair_layout()) return steer_away_from(forbidden);
+    // A node that is forbidden to the job as it is may be open to it under another QOS, or if it is
+    // short.
+    const bool may_get_the_same_nodes =
+        site_.policy().short_jobs.max_time != 0 ||
+        !own_qos_names(site_.policy(), site_.state_for_deciding()).empty();
+    outlast_revoked_credential(may_get_the_same_nodes ? NodeSet{} : forbidden);
     const Jobs records = records_after_cleanup();
     auto rules = queue::QueueReviewer::live(site_, site_.state_for_deciding());
     for (const Job& record : records)
@@ -131,6 +146,7 @@ void Gate::steer_by_live_rules(const NodeSet& forbidden) {
 
 /// Leaves the rest to the plugin, and to the next sync.
 void Gate::steer_away_from(const NodeSet& forbidden) {
+    outlast_revoked_credential(forbidden);
     for (const Job& record : records_after_cleanup()) {
         const steering::QosMix qos = steering::qos_mix(site_.policy(), record.qos);
         site_.change().update_job(record.id,

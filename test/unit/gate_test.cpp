@@ -40,6 +40,19 @@ TEST_CASE("the gate sends a misplaced batch job elsewhere at once, and records a
 }
 
 TEST_CASE(
+    "the gate lets a second pass before a job may come back to a node that it was taken from") {
+    const bool own_qos = GENERATE(false, true);
+    const int nodes = GENERATE(1, 3);  // vision gets the first two
+    World world({.accounting = true, .own_qos = own_qos});
+    const JobId id = misplaced_job(world, {.user = "dave", .nodes = nodes});
+    const Time stopped_at = world.now;
+    world.pass(0);
+    CHECK(world.store().events().size() == 1);
+    CHECK(world.record(id).job.stage == Job::Stage::running);
+    CHECK((world.record(id).job.start > stopped_at) == (own_qos || nodes == 3));
+}
+
+TEST_CASE(
     "the gate spares an srun that got its nodes in the second of the change, and no later one") {
     World world;
     const JobId id = misplaced_job(world, {.user = "dave", .batch = false});
