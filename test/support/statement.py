@@ -28,8 +28,11 @@ def run(*command):
 
 
 def set_clock(moment):
+    """Never sets it back, since reservectl takes no sample until a clock has caught up again."""
+    with open(clock_file) as file:
+        offset = max(int(file.read()), moment - int(time.time()))
     with open(clock_file + ".new", "w") as file:
-        file.write(f"{moment - int(time.time()):+d}")
+        file.write(f"{offset:+d}")
     os.replace(clock_file + ".new", clock_file)
 
 
