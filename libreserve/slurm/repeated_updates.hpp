@@ -9,6 +9,9 @@
 ///
 /// So an update that seems to sleep is sent again. Every copy has the same id, and the plugin lets
 /// only the first through. Otherwise the sleeper could put a boost back after it had ended.
+///
+/// While slurmdbd hangs, the jobs that were sent last are stuck without an index. If slurmctld
+/// stops before it has the answer, it never asks again, and they stay so until they start.
 namespace reserve::slurm {
 
 /// In the SPANK environment of an update, before the id: a number that grows with time.

@@ -30,6 +30,7 @@ setup() {
   [[ -e $lab/watcher.pid ]] || start_watcher
 }
 teardown() {
+  wake_slurmdbd
   finish_test
   eventually prints "" boosted_jobs
   cancel_jobs_of alice bob dave
@@ -98,24 +99,38 @@ teardown() {
     return
   fi
   has_sleeping_copies() { (($(sdiag | awk '/^Server thread count/ {print $4}') >= idle + 3)); }
-  slurmdbd=$(<"$lab/state/slurmdbd.pid")
-  put_an_update_to_sleep() {
-    local slept=true
-    eventually sh -c 'sdiag | grep -Eq "^DBD Agent queue size: +0$"'
-    idle=$(sdiag | awk '/^Server thread count/ {print $4}')
-    kill -STOP "$slurmdbd"
-    # Within five seconds slurmctld asks for the job's index.
-    job=$(then_run='exec sleep 600' submit alice --begin=now+7)
-    eventually has_sleeping_copies || slept=false
-    kill -CONT "$slurmdbd"
-    "$slept"
-  }
-  # If slurmdbd stops just as it is asked for an earlier job's index, slurmctld waits for that answer
-  # and never asks for this job's.
-  put_an_update_to_sleep || put_an_update_to_sleep
+  hang_slurmdbd
+  idle=$(sdiag | awk '/^Server thread count/ {print $4}')
+  # Within five seconds slurmctld asks for the job's index.
+  job=$(then_run='exec sleep 600' submit alice --begin=now+7)
+  eventually has_sleeping_copies
+  wake_slurmdbd
   eventually job_is "$job" RUNNING
   eventually grep -q "JobId=$job .*: Operation already in progress" "$controller_log"
   eventually prints "" boosted_jobs
+}
+
+@test "jobs that a restart has left without an index from slurmdbd hold up no other team" {
+  update_sleeps() { ! timeout 3 scontrol update JobId="$1" Comment=awake; }
+  if (($(slurm_release) < 2411)); then
+    stop_watcher
+    hang_slurmdbd
+    jobs=()
+    for _ in {1..8}; do jobs+=("$(submit alice)"); done
+    eventually update_sleeps "${jobs[0]}"
+    touch "$lab/stuck"
+    submit alice --hold # so that slurmctld saves the jobs again
+    eventually test "$lab/state/job_state" -nt "$lab/stuck"
+    controller=$(<"$lab/state/slurmctld.pid")
+    kill -KILL "$controller"
+    eventually process_is_gone "$controller"
+    wake_slurmdbd
+    start_controller
+    eventually nodes_are_idle 'cpu[1-2],gpu[1,3-4]'
+    update_sleeps "${jobs[0]}"
+    start_watcher
+  fi
+  for _ in 1 2 3; do ran_on "$(submit dave)"; done
 }
 
 @test "an owner preempts a scavenger at once" {
@@ -167,6 +182,7 @@ teardown() {
   restart_without_gpu1() {
     stop_watcher
     job=$(submit alice)
+    wait_for_index "$job"
     kill "-$1" "$(<"$lab/slurmd-gpu1.pid")"
     restart_controller
     eventually nodes_are_idle 'cpu[1-2],gpu[3-4]'

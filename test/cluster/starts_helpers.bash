@@ -22,6 +22,22 @@ cancel_jobs_of() {
   eventually prints "" squeue -h -u "$users"
 }
 
+# Before 24.11 slurmctld asks slurmdbd for the new jobs' indexes every five seconds, and updates none of
+# those jobs until it has the answer. If it is restarted meanwhile, it never does.
+wait_for_index() {
+  (($(slurm_release) < 2411)) || return 0
+  eventually differs "" sacct -nXj "$1"
+  scontrol update JobId="$1" Comment=indexed
+}
+
+# Just after one such request, so that the next has the jobs that are submitted now, and hangs.
+hang_slurmdbd() {
+  wait_for_index "$(submit dave --hold)"
+  kill -STOP "$(<"$lab/state/slurmdbd.pid")"
+}
+
+wake_slurmdbd() { kill -CONT "$(<"$lab/state/slurmdbd.pid")"; }
+
 boosted_jobs() { squeue -h -o '%i %y' | awk '$2 < 0'; }
 
 # started_in_order JOB...: going by the moments at which slurmctld gave them nodes. 26.05 does not log
