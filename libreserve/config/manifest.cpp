@@ -238,6 +238,9 @@ private:
              parsed_field(
                  "keep_idle", entry.flags.keep_idle,
                  [](const std::string& word) { return parse_keep_idle(word, "keep_idle"); }),
+             flag_field("extra", entry.flags.extra),
+             parsed_field("max_time", entry.flags.max_time,
+                          [](const std::string& word) { return parse_max_time(word, "max_time"); }),
              {"reason", [&](const Yaml& value) { entry.reason = value.scalar("reason"); }},
              parsed_field("source", entry.source, checked_source)});
         if (entry.team.empty()) item.refuse("this reservation has no team");

@@ -93,6 +93,9 @@ void emit_entry(YAML::Emitter& out, const Manifest::ReservationEntry& entry) {
         if (entry.window.end != forever) emit_field(out, "end", format_utc(entry.window.end));
     }
     emit_field(out, "loan_from", entry.loan_from);
+    if (entry.flags.extra == true) out << "extra" << true;
+    if (const Time limit = entry.flags.max_time.value_or(forever); limit != forever)
+        emit_field(out, "max_time", format_duration(limit));
     if (entry.lend) out << "lend" << *entry.lend;
     if (entry.flags.drain == false) out << "drain" << false;
     if (entry.flags.requeue == true) emit_field(out, "running", "requeue");
@@ -126,7 +129,7 @@ Manifest::ReservationEntry entry_like(const Booking& booking, const Origin& orig
         .reason = booking.reason,
         .source = booking.source,
         .flags = {booking.flags.drain, booking.flags.requeue, booking.flags.replace_down,
-                  booking.flags.keep_idle},
+                  booking.flags.keep_idle, booking.flags.extra, booking.flags.max_time},
         .loan_from = booking.kind == HoldingKind::loan ? origin.taken_from : "",
         .series = origin.series};
     if (!booking.lend) entry.lend = false;

@@ -94,6 +94,9 @@ Names describe_extras(const FoldedGroup& group) {
     if (terms.kind == HoldingKind::loan) parts.push_back("on loan from " + group.origin.taken_from);
     if (terms.kind == HoldingKind::stand_in)
         parts.push_back("stands in for " + group.origin.stands_in_for);
+    if (terms.flags.extra) parts.emplace_back("extra");
+    if (terms.flags.max_time != forever)
+        parts.push_back("jobs of up to " + format_duration(terms.flags.max_time));
     if (terms.flags.drain == false) parts.emplace_back("no drain");
     if (group.will_requeue) parts.emplace_back("requeues at its start");
     if (terms.flags.replace_down) parts.emplace_back("gets stand-ins");

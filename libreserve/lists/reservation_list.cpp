@@ -154,7 +154,10 @@ Json ReservationList::json() const {
              {"reason_known", data_.has_details_of(terms.team)},
              {"zone", origin.series ? Json(origin.series->zone.name()) : Json()},
              {"lent", stored(lent)},
-             {"keep_idle", stored(terms.flags.keep_idle)}});
+             {"keep_idle", stored(terms.flags.keep_idle)},
+             {"extra", stored(terms.flags.extra)},
+             {"max_time",
+              stored(terms.flags.max_time != forever ? Json(terms.flags.max_time) : Json())}});
     }
     return {{"default_policy", of_policy(spelling(policy.default_policy))},
             {"mode", of_policy(spelling(policy.mode))},

@@ -83,6 +83,16 @@ std::uint32_t parse_keep_idle(std::string_view text, std::string_view name) {
         fmt::format("{} needs a number of nodes from 0 to {}, not {}", name, most, quote(text)));
 }
 
+Time parse_max_time(std::string_view text, std::string_view name) {
+    constexpr Time most_days = 365;
+    if (contains({"0", "none"}, lower(trim(text)))) return forever;
+    const Time length = parse_duration(text);
+    if (length == forever) return forever;
+    if (length <= most_days * seconds_a_day) return (length + 59) / 60 * 60;
+    throw bad_input(fmt::format("{} is at most {} days, not {}", name, most_days, quote(text)),
+                    "For no limit, write none.");
+}
+
 Reservation reservation_like(const Booking& booking) {
     return {.team = booking.team,
             .window = booking.window,

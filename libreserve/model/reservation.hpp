@@ -46,6 +46,10 @@ struct ReservationFlags {
     bool requeue = false;         ///< other teams' jobs are requeued at its start
     bool replace_down = false;    ///< a node that fails gets a stand-in
     std::uint32_t keep_idle = 0;  ///< so many of its nodes that short jobs leave empty
+    /// It only adds: its team may still use all that it could without it, and its nodes serve the
+    /// team's members under any of their accounts.
+    bool extra = false;
+    Time max_time = forever;  ///< of the jobs on its nodes, in whole minutes
 
     bool drains() const { return drain.value_or(false); }
     auto operator<=>(const ReservationFlags&) const = default;  // NOLINT(modernize-use-nullptr)
@@ -55,16 +59,25 @@ struct ReservationFlags {
 struct FlagChanges {
     std::optional<bool> drain, requeue, replace_down;
     std::optional<std::uint32_t> keep_idle;
+    std::optional<bool> extra;
+    std::optional<Time> max_time;
 
     ReservationFlags applied_to(const ReservationFlags& flags = {.drain = true}) const {
-        return {drain ? drain : flags.drain, requeue.value_or(flags.requeue),
-                replace_down.value_or(flags.replace_down), keep_idle.value_or(flags.keep_idle)};
+        return {drain ? drain : flags.drain,
+                requeue.value_or(flags.requeue),
+                replace_down.value_or(flags.replace_down),
+                keep_idle.value_or(flags.keep_idle),
+                extra.value_or(flags.extra),
+                max_time.value_or(flags.max_time)};
     }
     bool operator==(const FlagChanges&) const = default;
 };
 
 /// `name` is the option or the key, for the error.
 std::uint32_t parse_keep_idle(std::string_view text, std::string_view name);
+/// The same. It is rounded up to whole minutes, as Slurm does with a time limit. 0, none and
+/// UNLIMITED give `forever`.
+Time parse_max_time(std::string_view text, std::string_view name);
 
 /// How a reservation came about.
 struct Origin {

@@ -34,23 +34,29 @@ struct RowSet {
 
 namespace bit {
 constexpr std::int64_t drain = 1, no_drain = 2, requeue = 4, replace_down = 8, loan = 16,
-                       stand_in = 32;
-constexpr unsigned first_of_keep_idle = 16;  // the bits from this one up hold that number
+                       stand_in = 32, extra = 64;
+// Two numbers follow: keep_idle in 20 bits, and above it max_time in minutes, or 0 for none.
+constexpr unsigned first_of_keep_idle = 16, first_of_max_time = 36;
 }  // namespace bit
 
 std::int64_t marks_column(const ReservationFlags& flags, HoldingKind kind) {
     return (flags.drain == true ? bit::drain : 0) | (flags.drain == false ? bit::no_drain : 0) |
            (flags.requeue ? bit::requeue : 0) | (flags.replace_down ? bit::replace_down : 0) |
            (kind == HoldingKind::loan ? bit::loan : 0) |
-           (kind == HoldingKind::stand_in ? bit::stand_in : 0) |
-           std::int64_t{flags.keep_idle} << bit::first_of_keep_idle;
+           (kind == HoldingKind::stand_in ? bit::stand_in : 0) | (flags.extra ? bit::extra : 0) |
+           std::int64_t{flags.keep_idle} << bit::first_of_keep_idle |
+           (flags.max_time == forever ? 0 : flags.max_time / 60) << bit::first_of_max_time;
 }
 
 ReservationFlags flags_in(std::int64_t marks) {
+    const std::int64_t minutes = marks >> bit::first_of_max_time;
+    const std::int64_t below_minutes = marks - (minutes << bit::first_of_max_time);
     ReservationFlags flags{
         .requeue = (marks & bit::requeue) != 0,
         .replace_down = (marks & bit::replace_down) != 0,
-        .keep_idle = static_cast<std::uint32_t>(marks >> bit::first_of_keep_idle)};
+        .keep_idle = static_cast<std::uint32_t>(below_minutes >> bit::first_of_keep_idle),
+        .extra = (marks & bit::extra) != 0,
+        .max_time = minutes > 0 ? minutes * 60 : forever};
     if ((marks & (bit::drain | bit::no_drain)) != 0) flags.drain = (marks & bit::drain) != 0;
     return flags;
 }

@@ -10,10 +10,10 @@ namespace reserve::write {
 namespace {
 
 std::size_t digest_of_reservation(const Reservation& each) {
-    std::string facts =
-        fmt::format("{} {} {} {:d}{:d}{:d}{:d} {}", each.nodes.str(), each.window.start,
-                    each.window.end, each.lend, each.flags.drains(), each.flags.requeue,
-                    each.flags.replace_down, each.flags.keep_idle);
+    std::string facts = fmt::format(
+        "{} {} {} {:d}{:d}{:d}{:d}{:d} {} {}", each.nodes.str(), each.window.start, each.window.end,
+        each.lend, each.flags.drains(), each.flags.requeue, each.flags.replace_down,
+        each.flags.extra, each.flags.keep_idle, each.flags.max_time);
     for (const auto& [nodes, schedule] : each.schedules()) {
         facts += "\n" + nodes.str();
         for (const auto& [start, end] : schedule.all_after(0))

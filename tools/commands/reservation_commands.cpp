@@ -27,7 +27,10 @@ bool starts_earliest(const Arguments& arguments) {
 
 FlagChanges flags_asked(const Arguments& arguments) {
     FlagChanges flags{.drain = arguments.toggle("--drain"),
-                      .replace_down = arguments.toggle("--replace-down")};
+                      .replace_down = arguments.toggle("--replace-down"),
+                      .extra = arguments.toggle("--extra")};
+    if (const auto limit = arguments.find("--max-time"))
+        flags.max_time = parse_max_time(*limit, arguments.spelled("--max-time"));
     if (const auto count = arguments.find("--keep-idle"))
         flags.keep_idle = parse_keep_idle(*count, arguments.spelled("--keep-idle"));
     // --running requeue sets nothing here. It is stored only if the reservation starts later, which
@@ -198,6 +201,11 @@ Commands reservation_commands() {
     const Option no_lend{"--no-lend", "", "Keep scavengers and short jobs off these nodes"};
     const Option lend{"--lend", "", "Let them on again"};
     const Option keep_idle{"--keep-idle", "N", "Have short jobs leave N of its nodes empty"};
+    const Option extra{"--extra", "",
+                       "Only add these nodes: the team keeps all that it may use without them"};
+    const Option no_extra{"--no-extra", "", "Keep the team to its nodes, as is usual"};
+    const Option max_time{"--max-time", "DURATION",
+                          "The longest time limit of a job on these nodes, or none", "none"};
     const Option running{"--running", "leave|requeue",
                          "What becomes of other teams' running jobs, at the start"};
     const Option start{"--start", "TIME", "When it starts (default: now)"};
@@ -220,6 +228,9 @@ Commands reservation_commands() {
                       "Repeat it at the same times on the clock; or name days, as in mon,wed"},
                      {"--until", "TIME", "With --repeat: the last day"},
                      {"--from", "TEAM", "Take the nodes from this team"},
+                     extra,
+                     no_extra,
+                     max_time,
                      no_lend,
                      lend,
                      keep_idle,
@@ -293,6 +304,9 @@ Commands reservation_commands() {
                      {"--end", "TIME", "When it ends; or +DURATION, -DURATION or never", "never"},
                      {"--until", "TIME", "The last start of a series"},
                      {"--nodes", "HOSTLIST", "All of its nodes; one that joins gets its times"},
+                     extra,
+                     no_extra,
+                     max_time,
                      no_lend,
                      lend,
                      keep_idle,

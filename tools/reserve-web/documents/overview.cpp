@@ -168,6 +168,8 @@ private:
                  {"requeue", each.flags.requeue},
                  {"replace_down", each.flags.replace_down},
                  {"keep_idle", each.flags.keep_idle},
+                 {"extra", each.flags.extra},
+                 {"max_time", each.flags.max_time != forever ? Json(each.flags.max_time) : Json()},
                  {"reason", each.reason},
                  {"manifest", each.source},
                  {"revision", page_.revisions.contains(id) ? page_.revisions.at(id) : ""},
