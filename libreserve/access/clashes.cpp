@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "access/slurm_access.hpp"
+#include "access/usable_nodes.hpp"
 
 namespace reserve::access {
 namespace {
@@ -95,6 +96,53 @@ std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_r
         }
     }
     return clashes;
+}
+
+std::vector<Clash> find_people_shut_out(const Site& site, const SiteReservations& site_reservations,
+                                        const State& state) {
+    const Policy& policy = site.policy();
+    std::vector<Clash> found;
+    std::optional<Snapshot> snapshot;
+    std::optional<SlurmsSetup> setup;
+    for (const auto& [native, window] : site_reservations.during({site.now()})) {
+        if (has_flag(*native, "MAINT") || !is_subject_to_rules(policy, *native)) continue;
+        if (!snapshot) snapshot = site.snapshot(state, site.view().nodes()->names);
+        const Time moment = std::max(window.start, site.now());
+        const NodeSet& nodes = native->nodes;
+        // find_clashes tells of one that has only held nodes.
+        if (permitted(*snapshot, {.unreserved = true}, nodes, moment).empty()) continue;
+        if (!setup) setup = SlurmsSetup::of(site, site.view().partitions(), {}, state);
+
+        // The user can choose one of the overflow_partitions, if the nodes are in one.
+        Names partitions = policy.overflow_partitions;
+        std::erase_if(partitions, [&](const std::string& name) {
+            const NodeSet* inside = snapshot->partition(name);
+            return inside == nullptr || (*inside & nodes).empty();
+        });
+        std::map<Grant, bool> gives_a_node;
+        Names people;
+        for (const Submitter& each : setup->submitters.known) {
+            const Identity& who = each.identity;
+            if (who.user.empty() || !admits_identity(*native, who)) continue;
+            const Grant grant =
+                decide(*snapshot, {who, partitions, {}, {native->name}}, moment).grant;
+            const auto [known, is_new] = gives_a_node.try_emplace(grant);
+            if (is_new) known->second = !permitted(*snapshot, grant, nodes, moment).empty();
+            if (known->second) continue;
+            people.push_back(who.accounts.empty()
+                                 ? who.user
+                                 : fmt::format("{} (account {})", who.user, who.accounts.front()));
+        }
+        if (people.empty()) continue;
+        found.push_back(
+            {fmt::format("Slurm's reservation {0} admits {1}, who may not use its nodes, {2}. So "
+                         "their jobs with --reservation={0} cannot run",
+                         native->name, first_few(sorted_unique(std::move(people))), nodes.brief()),
+             fmt::format("List {} under exempt.reservations in {}. Or replace it by a reservation "
+                         "with --extra, which needs no --reservation",
+                         native->name, site.policy_path())});
+    }
+    return found;
 }
 
 }  // namespace reserve::access

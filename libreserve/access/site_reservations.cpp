@@ -11,15 +11,6 @@
 namespace reserve::access {
 namespace {
 
-/// The flag by which the reservation repeats, or "" if it does not. If it has several, Slurm obeys
-/// the first in this order.
-std::string repeat_flag(const NativeReservation& native) {
-    for (const char* flag : {"HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY"}) {
-        if (has_flag(native, flag) && !has_flag(native, "TIME_FLOAT")) return flag;
-    }
-    return "";
-}
-
 /// Slurm repeats reservations in the cluster's time zone. This asks libc, because wall_clock uses
 /// the caller's zone while the server answers a user who is in another.
 std::tm on_the_calendar(Time moment) {
@@ -52,6 +43,14 @@ std::vector<Occurrence> by_start(std::vector<Occurrence> occurrences) {
 }
 
 }  // namespace
+
+std::string repeat_flag(const NativeReservation& native) {
+    // If it has several, Slurm obeys the first in this order.
+    for (const char* flag : {"HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY"}) {
+        if (has_flag(native, flag) && !has_flag(native, "TIME_FLOAT")) return flag;
+    }
+    return "";
+}
 
 std::optional<Occurrence> first_occurrence(const NativeReservation& native, const Window& period) {
     Window window = native.window;
@@ -166,8 +165,8 @@ Availability SiteReservations::availability(const Node& node, Time now) const {
             node.in_service && node.cpus_used < node.traits.cpus};
 }
 
-std::string SiteReservations::summary(std::string_view node, Time now) const {
-    const auto found = on(node, {now});
+std::string SiteReservations::summary(std::string_view node, const Window& period, Time now) const {
+    const auto found = on(node, period);
     if (found.empty()) return "";
     // Prefer the earliest, and among those in force one that has the whole node.
     const auto [native, window] = *std::ranges::min_element(found, {}, [&](const Occurrence& each) {

@@ -16,6 +16,9 @@ struct Occurrence {
     Window window;
 };
 
+/// The flag by which the reservation repeats, or "" if it does not.
+std::string repeat_flag(const NativeReservation& native);
+
 /// The first that overlaps `period`. Slurm shows only the next one of a reservation that repeats.
 std::optional<Occurrence> first_occurrence(const NativeReservation& native, const Window& period);
 
@@ -55,8 +58,8 @@ public:
     std::vector<Occurrence> on(std::string_view node, const Window& period) const;
 
     Availability availability(const Node& node, Time now) const;
-    /// "class until 18:00": the one that has the node now, or else next. Empty if none.
-    std::string summary(std::string_view node, Time now) const;
+    /// "class until 18:00": the first that has the node in that period. Empty if none.
+    std::string summary(std::string_view node, const Window& period, Time now) const;
 
     bool may_hide_some() const { return may_hide_some_; }
     std::optional<std::string> caveat() const;
@@ -79,5 +82,10 @@ struct Clash {
 /// that it causes.
 std::vector<Clash> find_clashes(const Site& site, const SiteReservations& site_reservations,
                                 const State& state, const State& earlier = {});
+
+/// The people whom one of the site's reservations on unreserved nodes admits, but whom the rules
+/// keep off those. It looks up every user, if there is such a reservation.
+std::vector<Clash> find_people_shut_out(const Site& site, const SiteReservations& site_reservations,
+                                        const State& state);
 
 }  // namespace reserve::access

@@ -168,7 +168,8 @@ std::vector<OwnedLimit> TeamAccess::limits_that_bind(const std::string& team, co
     const std::string& own_qos = state_.team(team).own_qos_under(site_.policy());
     std::map<std::pair<std::string, std::string>, OwnedLimit> binding;  // by owner, and for whom
     for (const Submitter& member : members_of(team)) {
-        const auto& [user, accounts, groups, named] = member.identity;
+        const std::string& user = member.identity.user;
+        const Names& accounts = member.identity.accounts;
         std::optional<OwnedLimit> loosest;
         for (const Partition& each : partitions_) {
             if (accounts.empty() || (each.nodes & nodes).empty() ||

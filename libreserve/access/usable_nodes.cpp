@@ -9,6 +9,7 @@
 #include "access/slurm_access.hpp"
 #include "model/change_set.hpp"
 #include "rules/holders.hpp"
+#include "steering/coming_nodes.hpp"
 
 namespace reserve::access {
 namespace {
@@ -35,11 +36,12 @@ public:
             const bool is_shared = snapshot.policy().always_shared.contains(node);
             has_unreserved = has_unreserved || (held == nullptr && !is_shared);
             if (held != nullptr && !held->lender.empty()) lenders.insert(held->lender);
+            if (held != nullptr) first_end = std::min(first_end, held->window.end);
             const auto native = std::ranges::find_if(
                 natives, [&](const auto* each) { return each->nodes.contains(node); });
-            Kind& kind = by_holder_[held != nullptr ? held->team : ""]
-                                   [{native == natives.end() ? nullptr : *native, is_shared,
-                                     held != nullptr && held->lend}];
+            Kind& kind = by_holder_[held != nullptr ? held->team : ""][{
+                native == natives.end() ? nullptr : *native, is_shared,
+                held != nullptr && held->lend, held != nullptr && held->flags.extra}];
             kind.example = node;
             ++kind.count;
         }
@@ -66,6 +68,7 @@ public:
 
     bool has_unreserved = false;
     std::set<std::string> lenders;  ///< the teams that have lent one of these nodes
+    Time first_end = forever;       ///< of their bookings
 
 private:
     struct Kind {
@@ -73,8 +76,9 @@ private:
         std::size_t count = 0;
     };
 
-    /// By the native reservation that has them, and whether they are always shared and lent.
-    using Kinds = std::map<std::tuple<const NativeReservation*, bool, bool>, Kind>;
+    /// By the native reservation that has them, and whether they are always shared, lent and
+    /// --extra.
+    using Kinds = std::map<std::tuple<const NativeReservation*, bool, bool, bool>, Kind>;
 
     const Snapshot& snapshot_;
     Time moment_;
@@ -112,6 +116,7 @@ public:
     UsableNodes::OfPartition count(const Partition& partition) const {
         NodeKinds was(before_, partition, natives_, moment_),
             is(after_, partition, natives_, moment_);
+        std::map<Time, NodeKinds> later;
         std::map<std::pair<int, Names>, UsableNodes::Row> rows;
         for (const auto& entry : cohorts_) {
             const Cohort& cohort = entry.second;
@@ -123,13 +128,17 @@ public:
             // A job that needs a node which its team has lent is queued until that is back.
             const bool awaits_loans_end = std::ranges::any_of(
                 cohort.teams, [&](const auto& team) { return is.lenders.contains(team); });
+            // So is one whose nodes Slurm has reserved for others.
+            const bool is_locked_out = had > 0 && has == 0 && !awaits_loans_end &&
+                                       is.usable(decision.grant, {}) == 0 &&
+                                       !gets_a_node_later(request, partition, later);
             for (const auto& key : rows_of(cohort.teams)) {
                 UsableNodes::Row& row = rows[key];
                 row.teams = key.second;
                 row.before.widen({had, had});
                 row.after.widen({has, has});
                 row.submitters += cohort.size;
-                if (had == 0 || has > 0 || awaits_loans_end) continue;
+                if (!is_locked_out) continue;
                 row.locked_out += cohort.size;
                 row.is_denied = decision.verdict == Verdict::reject;
             }
@@ -140,6 +149,26 @@ public:
     }
 
 private:
+    /// Whether a job would be queued for that, by rule 11. `kinds` keeps those of each moment.
+    bool gets_a_node_later(const Request& request, const Partition& partition,
+                           std::map<Time, NodeKinds>& kinds) const {
+        constexpr int most_moments = 32;
+        const Names teams = after_.teams_of(request.identity);
+        Time moment = moment_;
+        for (int tried = 0; tried < most_moments && moment != forever; ++tried) {
+            NodeKinds& then =
+                kinds.try_emplace(moment, after_, partition, Natives{}, moment).first->second;
+            const Grant grant = decide(after_, request, moment).grant;
+            if (then.usable(grant, {}) > 0) return true;
+            const Time next = std::min(after_.next_change(teams, moment),
+                                       grant.unreserved ? then.first_end : forever);
+            moment = next - moment_ <= steering::longest_wait_for_an_end
+                         ? next
+                         : after_.next_arrival(teams, moment);
+        }
+        return false;
+    }
+
     void add(const Submitter& submitter) {
         const Identity& who = submitter.identity;
         Cohort cohort{submitter, after_.teams_of(who)};

@@ -255,6 +255,12 @@ Time parse_past_time(std::string_view text, Time now) {
     return from_yesterday <= now ? from_yesterday : parse_time(text, now - 364 * day);
 }
 
+bool is_time_of_day(std::string_view text) {
+    const std::string word = lower(trim(text));
+    return word.find_first_of("-/.") == std::string::npos && !word.starts_with("now") &&
+           !word.starts_with("to");
+}
+
 Time parse_duration(std::string_view text) {
     text = trim(text);
     if (contains({"unlimited", "infinite"}, lower(text))) return forever;

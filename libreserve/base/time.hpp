@@ -51,6 +51,9 @@ Time parse_time(std::string_view text, Time now);
 /// The same for looking back: 18:00 and 12/31 mean the last such moment, and `yesterday` is a time.
 Time parse_past_time(std::string_view text, Time now);
 
+/// Whether text for parse_time has no day in it, as 18:00 and noon have none.
+bool is_time_of_day(std::string_view text);
+
 /// Slurm's durations: M, M:S, H:M:S, D-H, D-H:M, D-H:M:S, or UNLIMITED for `forever`.
 Time parse_duration(std::string_view text);
 

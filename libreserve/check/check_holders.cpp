@@ -18,7 +18,7 @@
 namespace reserve::check {
 
 void check_failed_nodes(Site& site, const State& state, Findings& findings) {
-    const auto broken = access::broken_among(*site.view().nodes());
+    const auto broken = access::lost_to_their_teams(site, state);
     const NodeSet out = keys_of(broken);
     std::set<std::string> covered;
     for (const auto& entry : state.reservations) covered.insert(entry.second.origin.stands_in_for);
@@ -27,17 +27,22 @@ void check_failed_nodes(Site& site, const State& state, Findings& findings) {
         if (failed.empty()) continue;
         const std::string fact =
             fmt::format("of {}'s nodes, {}", team, access::describe_broken(broken, failed));
+        const auto cure = [&](const std::string& node) {
+            return site.view().nodes()->find(node)->is_broken
+                       ? "Repair it"
+                       : "Move or delete that reservation with scontrol";
+        };
         const auto uncovered =
             std::ranges::find_if(failed, [&](auto& node) { return !covered.contains(node); });
         if (uncovered == failed.end()) {
-            findings.advise(
-                "node-down", fact + "; it has a stand-in for each",
-                "Repair it, or keep the stand-in: reservectl replace " + *failed.begin());
+            findings.advise("node-down", fact + "; it has a stand-in for each",
+                            fmt::format("{}, or keep the stand-in: reservectl replace {}",
+                                        cure(*failed.begin()), *failed.begin()));
             continue;
         }
         const Booking& booking = *state.booking_at(*uncovered, site.now());
         const std::string fix = fmt::format(
-            "Repair it, or: reservectl replace {}. {}", *uncovered,
+            "{}, or: reservectl replace {}. {}", cure(*uncovered), *uncovered,
             booking.flags.replace_down || booking.kind == HoldingKind::stand_in
                 ? "If it stays without a stand-in, see why: reservectl events --team " + team
                 : fmt::format("For stand-ins: reservectl update {} --replace-down",
@@ -88,7 +93,7 @@ void check_handovers(Site& site, const State& state, Findings& findings) {
         if (stays.empty()) continue;
         findings.advise(
             "not-empty",
-            fmt::format("other teams' jobs {} on {}'s {}{}: {}",
+            fmt::format("{} {} on {}'s {}{}: {}", queue::foreign_jobs_on(terms),
                         start > now ? "may still be running" : "run", terms.team,
                         group.nodes.brief(), start > now ? " at " + format_local(start) : "",
                         first_few(stays)),
@@ -154,10 +159,12 @@ void check_notify(Site& site, Findings& findings) {
 /// Advice, since a site may well mean it, and monitoring should not fail for planned maintenance.
 void check_site_reservations(Site& site, const State& state, Findings& findings) {
     if (site.policy().mode == Mode::off) return;
-    for (const auto& [message, fix] :
-         access::find_clashes(site, access::SiteReservations::read(site), state))
+    const auto native = access::SiteReservations::read(site);
+    for (const auto& [message, fix] : access::find_clashes(site, native, state))
         findings.advise("slurm-reservation", message,
                         fix.empty() ? "Tell those who hold the nodes" : fix);
+    for (const auto& [message, fix] : access::find_people_shut_out(site, native, state))
+        findings.advise("slurm-reservation", message, fix);
 }
 
 }  // namespace reserve::check

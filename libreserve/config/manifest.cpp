@@ -188,6 +188,7 @@ private:
         Manifest::TeamEntry entry{.place = item.place};
         Team& team = entry.settings;
         item.read_fields({parsed_field("name", entry.name, checked_team_name),
+                          parsed_field("renamed_from", entry.renamed_from, checked_team_name),
                           members_field("accounts", team.accounts),
                           members_field("groups", team.groups), members_field("users", team.users),
                           members_field("leads", team.leads), flag_field("overflow", team.overflow),

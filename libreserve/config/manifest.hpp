@@ -20,6 +20,7 @@ struct Manifest {
         std::string name;
         Team settings;
         std::string place;
+        std::string renamed_from;
     };
     struct ReservationEntry {
         std::string team;

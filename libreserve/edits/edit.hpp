@@ -94,6 +94,10 @@ struct RemoveTeam {
     std::string team;
 };
 
+struct RenameTeam {
+    std::string team, new_name;
+};
+
 struct SetWeight {
     NodeSet nodes;
     std::optional<std::uint32_t> weight;  ///< absent: clear it
@@ -136,7 +140,7 @@ struct Edit {
     };
 
     std::variant<Reserve, PickNodes, SetTeamNodes, Update, ReleaseNodes, ReleaseReservation,
-                 SetTeam, AddMembers, DropMembers, RemoveTeam, SetWeight, AddFeatures,
+                 SetTeam, AddMembers, DropMembers, RemoveTeam, RenameTeam, SetWeight, AddFeatures,
                  RemoveFeatures, Retire, Apply, Undo, Return, Loan, ReplaceNode, ReplaceDownNodes>
         action;
     std::optional<std::string> reason;  ///< for the history

@@ -102,12 +102,14 @@ void carry_out(Editing& editing, const ReplaceDownNodes& action) {
             return held.window.overlaps(window);
         };
         if (window.empty() || std::ranges::any_of(state.bookings_of(node), is_in_the_way)) continue;
-        const Reservation stand_in{.team = failed->team,
-                                   .nodes = NodeSet({node}),
-                                   .window = window,
-                                   .lend = failed->lend,
-                                   .origin = {.stands_in_for = stands_in_for},
-                                   .kind = HoldingKind::stand_in};
+        const Reservation stand_in{
+            .team = failed->team,
+            .nodes = NodeSet({node}),
+            .window = window,
+            .lend = failed->lend,
+            .origin = {.stands_in_for = stands_in_for},
+            .flags = {.extra = failed->flags.extra, .max_time = failed->flags.max_time},
+            .kind = HoldingKind::stand_in};
         state.put_reservations({{state.last_reservation + 1, stand_in}});
     }
 }

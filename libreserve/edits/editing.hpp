@@ -22,6 +22,7 @@ struct Editing {
     const std::string& command;  ///< as the history will have it
     State& state;
     Time now;
+    const Renames& renames;  ///< that the state has had already: see renames_asked
     EditNotes notes;
 
     NameChecks checks() const { return NameChecks::of(site, catalog); }
@@ -38,6 +39,14 @@ void carry_out(Editing& editing, const SetTeam& action);
 void carry_out(Editing& editing, const AddMembers& action);
 void carry_out(Editing& editing, const DropMembers& action);
 void carry_out(Editing& editing, const RemoveTeam& action);
+// renames.cpp
+/// Those that the edit stands for: `team rename`, a manifest's renamed_from, or the undo of either.
+/// They are made before the rest of the edit, and in the history too.
+Renames renames_asked(const Site& site, const Catalog& catalog, const store::Store& store,
+                      const Edit& edit, const State& state);
+/// What a rename takes away or leaves behind, for people. `state` has had it.
+Names remarks_on(const Rename& rename, const State& state);
+void carry_out(Editing& editing, const RenameTeam& action);
 // edit_nodes.cpp
 void carry_out(Editing& editing, const SetWeight& action);
 void carry_out(Editing& editing, const AddFeatures& action);

@@ -70,7 +70,8 @@ ByNode<Time> ends_of_running_jobs(Editing& editing, const BookingRequest& reques
     for (const Job& job : *jobs) {
         if (job.stage != Job::Stage::running) continue;
         const Request owner = site.request_of(job, snapshot);
-        if (contains(snapshot.teams_of(owner.identity), request.team) ||
+        if ((contains(snapshot.teams_of(owner.identity), request.team) &&
+             owner.time_limit <= request.flags.max_time.value_or(forever)) ||
             (request.lend != false && decide(snapshot, owner, editing.now).rule == Rule::scavenger))
             continue;
         for (const auto& node : nodes_named_in(job.nodes))

@@ -86,12 +86,16 @@ std::string advice_to_undo(const std::vector<ChangeId>& steps) {
 }  // namespace
 
 void undo_change(State& state, const store::Store& store, ChangeId id, const NameChecks& checks,
-                 Time now) {
+                 Time now, const Renames& renames) {
     const auto entry = store.history_entry(id);
     if (!entry)
         throw bad_input(fmt::format("there is no change {}", id), "List them: reservectl history");
     ChangeSet rows = store.change(id);
-    if (rows.empty()) {
+    for (const Rename& each : renames) {
+        rename_in_rows(rows.removed, each);
+        rename_in_rows(rows.added, each);
+    }
+    if (rows.empty() && store.renames_in(id).empty()) {
         throw bad_input(fmt::format("change {} ({}) is not an edit, so it cannot be undone", id,
                                     quote(entry->command)));
     }
@@ -117,7 +121,7 @@ void undo_change(State& state, const store::Store& store, ChangeId id, const Nam
 
 void carry_out(Editing& editing, const Undo& action) {
     undo_change(editing.state, editing.site.open_store(store::Connection::Use::read), action.change,
-                editing.checks(), editing.now);
+                editing.checks(), editing.now, editing.renames);
 }
 
 void carry_out(Editing& editing, const Return& action) {

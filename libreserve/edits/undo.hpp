@@ -8,7 +8,8 @@ namespace reserve::edits {
 /// Reverses one change in `state`, which is the store's latest. Does nothing if it is reversed
 /// already, and brings back no reservation that has ended. Throws bad_input for an unknown change.
 /// If later ones have built on it, throws a conflict that says which to undo first.
+/// `renames` are those that the state has had, and the store not yet.
 void undo_change(State& state, const store::Store& store, ChangeId id, const NameChecks& checks,
-                 Time now);
+                 Time now, const Renames& renames = {});
 
 }  // namespace reserve::edits

@@ -66,8 +66,7 @@ bool Gate::may_have_borrowed(const Snapshot& snapshot) {
             (!job_.batch && other.eligible > came_by))
             return false;
         const Decision decision = rules.decision(other);
-        const NodeSet own =
-            permitted(snapshot, {.teams = decision.grant.teams}, given, site_.now());
+        const NodeSet own = permitted(snapshot, held_part_of(decision.grant), given, site_.now());
         return decision.rule != Rule::scavenger && !own.empty() &&
                !fit::suitable_nodes(queue::demand_of(other, snapshot.nodes()), resources, own)
                     .empty();
@@ -82,11 +81,11 @@ std::optional<Misplacement> Gate::find_misplacement() {
     if (state.bookings.empty() && policy.default_policy == DefaultPolicy::shared &&
         own_qos_names(policy, state).empty())
         return std::nullopt;
-    site_.use_only_accounts_of(job_);
 
     // Most jobs are where they belong, which shows without asking for every node.
     const NodeSet given = NodeSet::parse(job_.nodes);
     const Snapshot assumed = site_.snapshot(state, state.booked_nodes() | given);
+    site_.use_only_accounts_of(job_, !assumed.extra_accounts().empty());
     if (forbidden_nodes(assumed, site_.request_of(job_, assumed), given, site_.now()).empty())
         return std::nullopt;
 
@@ -100,7 +99,8 @@ std::optional<Misplacement> Gate::find_misplacement() {
     if (forbidden.empty() || was_fairly_placed(nodes->names, borrows)) return std::nullopt;
     if (snapshot.uses_groups() && request.identity.groups.empty())
         throw failure("cannot look up the groups of user " + request.identity.user);
-    return Misplacement{forbidden, describe_misplacement(snapshot, request, forbidden, now)};
+    return Misplacement{
+        forbidden, describe_misplacement(snapshot, nodes->inventory(), request, forbidden, now)};
 }
 
 /// After the job has been stopped, so that a slow disk costs at most the record.

@@ -16,11 +16,12 @@ bool is_plainly_allowed(Site& site, const StartingJob& starting) try {
     if (site.policy().mode == Mode::off) return true;
     const NodeSet given = NodeSet::parse(starting.nodes);
     // A reservation can only add to a grant, and so can any QOS but one for own nodes. This sharing
-    // rules out scavenging.
+    // rules out scavenging, and a prolog is not told the job's time limit.
     const Job job{.uid = starting.uid,
                   .account = starting.account,
                   .needs = {.partitions = split(starting.partition)},
-                  .sharing = Sharing::same_user};
+                  .sharing = Sharing::same_user,
+                  .time_limit = forever};
     if (given.empty() || job.needs.partitions.size() != 1) return false;
 
     const auto store = site.kept_store(store::Connection::Use::read);

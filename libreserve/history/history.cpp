@@ -29,7 +29,7 @@ bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {
 void hide_others_part(HistoryRecord& record, const ChangeSet& change, const Viewer& viewer) {
     store::HistoryEntry& entry = record.entry;
     const auto is_known = [&](const std::string& team) { return viewer.knows(team); };
-    const bool is_by_lead = entry.via.starts_with(store::HistoryEntry::by_lead);
+    const bool is_by_lead = entry.is_by_lead();
     const bool is_ours =
         is_by_lead ? std::ranges::any_of(
                          split(entry.via.substr(store::HistoryEntry::by_lead.size())), is_known)
@@ -58,15 +58,23 @@ std::vector<HistoryRecord> find_history(const store::Store& store, const History
     for (auto& entry : entries) {
         if (entry.time >= filter.period.end) continue;
         const ChangeSet change = store.change(entry.id);
+        const Renames renames = store.renames_in(entry.id);
         auto [teams, nodes] =
             change.empty() ? store.recorded_subject(entry.id) : subject_of(change);
+        // In the order of the renames, and with the names that they have now.
+        const Names renamed = renames.empty() ? Names{} : store.recorded_subject(entry.id).teams;
+        teams = sorted_unique(followed_by(std::move(teams), renamed));
         HistoryRecord record{std::move(entry), std::move(teams), std::move(nodes)};
         if (viewer.is_limited) {
             hide_others_part(record, change, viewer);
             if (record.teams.empty()) continue;
         }
         if (!passes_filter(record, filter)) continue;
-        record.changes = describe_for(viewer, change, inventory, record.entry.time);
+        for (std::size_t i = 0; i < std::min(renames.size(), renamed.size()); ++i) {
+            if (viewer.knows(renamed[i])) record.changes.push_back(renames[i].line());
+        }
+        std::ranges::move(describe_for(viewer, change, inventory, record.entry.time),
+                          std::back_inserter(record.changes));
         records.push_back(std::move(record));
         if (records.size() == filter.limit) break;
     }

@@ -6,13 +6,14 @@
 
 #include "base/assert.hpp"
 #include "impact/lost_partitions.hpp"
+#include "impact/spans.hpp"
 #include "rules/holders.hpp"
 
 namespace reserve::impact {
 
 namespace {
 
-/// A time for which a node has another holder, or other lending, than it had.
+/// A time for which a node has another holder, or other terms for jobs, than it had.
 struct Handover {
     std::string node;
     Window window;
@@ -23,11 +24,16 @@ std::string_view team_of(const Booking* booking) {
     return booking == nullptr ? std::string_view() : booking->team;
 }
 
-/// A change of kind counts too: a team that only borrows nodes still shares the unreserved ones,
-/// and stops doing so when the nodes become its own.
+/// A change of kind counts too: a team that only borrows nodes, or has only extra ones, still
+/// shares the unreserved ones, and stops doing so when the nodes become its own.
 bool differ_in_holder(const Booking* was, const Booking* is) {
     return team_of(was) != team_of(is) ||
-           (was != nullptr && is != nullptr && was->kind != is->kind);
+           (was != nullptr && is != nullptr &&
+            (was->kind != is->kind || was->flags.extra != is->flags.extra));
+}
+
+Time max_time_of(const Booking* booking) {
+    return booking == nullptr ? forever : booking->flags.max_time;
 }
 
 bool is_open_to_scavengers(const Booking* booking) {
@@ -42,7 +48,7 @@ std::vector<Handover> find_handovers(const Snapshot& before, const Snapshot& aft
         RESERVE_ASSERT(!moments.empty());
         for (auto at = moments.begin(), next = std::next(at); next != moments.end(); at = next++) {
             const Booking *was = before.holder(node, *at), *is = after.holder(node, *at);
-            if (differ_in_holder(was, is) ||
+            if (differ_in_holder(was, is) || max_time_of(was) != max_time_of(is) ||
                 is_open_to_scavengers(was) != is_open_to_scavengers(is))
                 found.push_back({node, {*at, *next}, was, is});
         }
@@ -97,11 +103,13 @@ public:
             if (had_nodes_from.contains(team))
                 assess_members(team, had_nodes_from.at(team), partitions);
         }
-        for (const auto& [moment, subjects] : leaving_pool_) {
-            result_.lines.push_back(fmt::format("{} will no longer run on the unreserved nodes{}{}",
-                                                join(subjects, ", "), from(moment),
-                                                except_by_partition()));
+        for (const auto& [span, subjects] : leaving_pool_) {
+            result_.lines.push_back(fmt::format("{} {} run on the unreserved nodes{}{}",
+                                                join(subjects, ", "), span.will_not(),
+                                                span.text(now_), except_by_partition()));
         }
+        assess_extra_nodes();
+        assess_max_times();
         assess_pool(partitions);
         assess_scavengers();
         assess_short_jobs();
@@ -114,10 +122,8 @@ private:
     /// new.
     struct Reported {
         NodeSet lost, gained;
-        bool shares = false, rejected = false, lent_all = false;
+        bool shares = false, leaves_pool = false, rejected = false, lent_all = false;
     };
-
-    std::string from(Time moment) const { return describe(Window{moment}, now_); }
 
     static Members members_in(const Snapshot& snapshot, const std::string& team) {
         return members_of(team, snapshot.state().team(team), snapshot.teams_are_accounts());
@@ -150,24 +156,44 @@ private:
         return first;
     }
 
-    void compare(const std::string& subject, const Decision& was, const Decision& is, Time moment,
-                 Reported& reported) {
-        if (is.verdict == Verdict::reject && was.verdict != Verdict::reject &&
-            !std::exchange(reported.rejected, true)) {
+    /// Of the ways in which a change can leave a team with no node at all.
+    void warn_of_no_nodes(const std::string& subject, const Side& old, const Side& next,
+                          Time moment, Reported& reported) {
+        const auto begins = [&](bool (*test)(const Decision&), bool& is_reported) {
+            const bool is_new =
+                test(next.at(moment)) && !test(old.at(moment)) && !std::exchange(is_reported, true);
+            return is_new ? std::optional(span_of_difference(next, old, next, test, moment, now_))
+                          : std::nullopt;
+        };
+        const auto is_denied = [](const Decision& each) { return each.verdict == Verdict::reject; };
+        if (const auto span = begins(is_denied, reported.rejected)) {
             result_.warnings.push_back(
-                fmt::format("{} will hold no nodes{}, and default_policy is deny: its new jobs "
-                            "will be rejected, and its queued jobs will wait",
-                            subject, from(moment)));
+                fmt::format("{} will hold no nodes{}, and default_policy is deny: {}", subject,
+                            span->text(now_),
+                            after_.next_arrival(next.teams, moment) == forever
+                                ? "its new jobs will be rejected, and its queued jobs will wait"
+                                : "its jobs will wait for its next nodes"));
         }
-        if (is.has_lent_all() && !was.has_lent_all() && !is.grant.unreserved &&
-            !std::exchange(reported.lent_all, true)) {
+        const auto has_lent_all = [](const Decision& each) {
+            return each.has_lent_all() && !each.grant.unreserved;
+        };
+        if (const auto span = begins(has_lent_all, reported.lent_all)) {
             result_.warnings.push_back(
                 fmt::format("{} will have lent all of its nodes{}, and gets no others: its jobs "
                             "wait until the loan ends",
-                            subject, from(moment)));
+                            subject, span->text(now_)));
         }
+    }
+
+    void compare(const std::string& subject, const Side& old, const Side& next, Time moment,
+                 Reported& reported) {
+        warn_of_no_nodes(subject, old, next, moment, reported);
+        const Decision was = old.at(moment), is = next.at(moment);
         const bool leaves_pool = was.grant.unreserved && !is.grant.unreserved;
-        if (leaves_pool && is_brief_) leaving_pool_[moment].push_back(subject);
+        if (leaves_pool && is_brief_ && !std::exchange(reported.leaves_pool, true)) {
+            leaving_pool_[span_of_difference(old, next, next, shares_the_pool, moment, now_)]
+                .push_back(subject);
+        }
         // Changes to the unreserved nodes themselves are left out here. assess_pool reports them
         // once, for all who use those nodes.
         const auto only_in = [&](const Snapshot& one, Grant grant, bool with_pool,
@@ -181,30 +207,32 @@ private:
             reported.lost;
         const NodeSet gained =
             only_in(after_, is.grant, false, before_, was.grant) - reported.gained;
-        if (!lost.empty()) {
+        for (const auto& [span, names] : spans_of_nodes(lost, old, next, false, moment, now_)) {
+            const NodeSet nodes(names);
             const bool keeps_some =
                 !is.grant.teams.empty() &&
-                !permitted(after_, {.unreserved = true}, open_by_partition(lost), moment).empty();
-            result_.lines.push_back(fmt::format("{} will no longer run on {}{}{}", subject,
-                                                lost.brief(), from(moment),
+                !permitted(after_, {.unreserved = true}, open_by_partition(nodes), moment).empty();
+            result_.lines.push_back(fmt::format("{} {} run on {}{}{}", subject, span.will_not(),
+                                                nodes.brief(), span.text(now_),
                                                 keeps_some ? except_by_partition() : ""));
         }
-        if (!gained.empty())
+        for (const auto& [span, names] : spans_of_nodes(gained, next, old, true, moment, now_)) {
             result_.lines.push_back(
-                fmt::format("{} gains {}{}", subject, gained.brief(), from(moment)));
-        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(reported.shares, true))
-            result_.lines.push_back(
-                fmt::format("{} will share the unreserved nodes{}", subject, from(moment)));
+                fmt::format("{} gains {}{}", subject, NodeSet(names).brief(), span.text(now_)));
+        }
+        if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(reported.shares, true)) {
+            result_.lines.push_back(fmt::format(
+                "{} will share the unreserved nodes{}", subject,
+                span_of_difference(next, old, next, shares_the_pool, moment, now_).text(now_)));
+        }
         reported.lost = reported.lost | lost;
         reported.gained = reported.gained | gained;
     }
 
     void assess_team(const std::string& team, const std::set<Time>& moments) {
         Reported reported;
-        for (const Time moment : moments) {
-            compare(team, decide_for_teams(before_, {team}, moment),
-                    decide_for_teams(after_, {team}, moment), moment, reported);
-        }
+        for (const Time moment : moments)
+            compare(team, {before_, {team}}, {after_, {team}}, moment, reported);
     }
 
     /// The identity of a job of this user's that names no account. While slurmctld is down, the
@@ -228,8 +256,7 @@ private:
             if (!assessed_.emplace(subject, moment).second) return;
             const Names was_in = before_.teams_of(was_who), is_in = after_.teams_of(is_who);
             Reported reported;
-            compare(subject, decide_for_teams(before_, was_in, moment),
-                    decide_for_teams(after_, is_in, moment), moment, reported);
+            compare(subject, {before_, was_in}, {after_, is_in}, moment, reported);
             partitions.consider(subject, member, was_in, is_in);
         };
         for (const auto& name : come_or_go(&Members::accounts)) {
@@ -253,14 +280,8 @@ private:
         /// Whether they open.
         bool gain;
         NodeSet nodes;
-        Window window;
-        std::size_t more_times = 0;
+        Span span;
     };
-
-    std::string when(const Shift& shift) const {
-        return describe(shift.window, now_) +
-               (shift.more_times == 0 ? "" : ", and " + count_of(shift.more_times, "more time"));
-    }
 
     std::vector<Shift> shifts(const std::function<bool(const Booking*)>& is_open) const {
         std::map<std::pair<bool, Window>, Names> switched;
@@ -283,31 +304,109 @@ private:
         for (const auto& [change, names] : switched) {
             std::size_t& count = counts[{change.first, names}];
             if (count == 0) continue;
-            result.push_back({change.first, NodeSet(names), change.second});
-            if (count > most_times_listed) result.back().more_times = std::exchange(count, 0) - 1;
+            const bool gain = change.first;
+            const Window& window = change.second;
+            const auto stays_so = [&](const std::string& node) {
+                const auto turns_back = [&](const Booking& each) {
+                    return each.window.end > window.end && is_open(&each) != gain;
+                };
+                return is_open(after_.holder(node, window.end)) == gain &&
+                       std::ranges::none_of(after_.state().bookings_of(node), turns_back);
+            };
+            const bool is_lasting = count == 1 && std::ranges::all_of(names, stays_so);
+            result.push_back({gain, NodeSet(names), Span::of({window}, is_lasting, now_)});
+            if (count > most_times_listed)
+                result.back().span.more_times = std::exchange(count, 0) - 1;
         }
         return result;
     }
 
     void say(const std::string& subject, const Shift& shift) {
-        result_.lines.push_back(fmt::format("{} {} {}{}", subject,
-                                            shift.gain ? "gain" : "will no longer run on",
-                                            shift.nodes.brief(), when(shift)));
+        result_.lines.push_back(
+            fmt::format("{} {} {}{}", subject,
+                        shift.gain ? "gain" : fmt::format("{} run on", shift.span.will_not()),
+                        shift.nodes.brief(), shift.span.text(now_)));
+    }
+
+    void assess_extra_nodes() {
+        std::set<std::string_view> teams;
+        for (const Handover& each : handovers_) {
+            for (const Booking* side : {each.was, each.is}) {
+                if (side != nullptr && side->flags.extra) teams.insert(side->team);
+            }
+        }
+        for (const std::string_view team : teams) {
+            for (const auto& [gain, nodes, span] : shifts([&](const Booking* each) {
+                     return team_of(each) == team && each->flags.extra;
+                 })) {
+                if (gain) {
+                    result_.lines.push_back(fmt::format(
+                        "{}'s members gain {} under any of their accounts, beside their other "
+                        "nodes{}",
+                        team, nodes.brief(), span.text(now_)));
+                } else if (after_.holder(*nodes.begin(), span.first.start) != nullptr) {
+                    result_.lines.push_back(
+                        fmt::format("{}'s members {} run on {} under their other accounts{}", team,
+                                    span.will_not(), nodes.brief(), span.text(now_)));
+                }
+            }
+        }
+    }
+
+    void assess_max_times() {
+        std::set<Time> limits;
+        for (const Handover& each : handovers_)
+            limits.insert({max_time_of(each.was), max_time_of(each.is)});
+        limits.erase(forever);
+        for (const Time limit : limits) {
+            for (const auto& [gain, nodes, span] :
+                 shifts([&](const Booking* each) { return max_time_of(each) != limit; })) {
+                const Booking* holder = after_.holder(*nodes.begin(), span.first.start);
+                if (!gain) {
+                    result_.lines.push_back(fmt::format(
+                        "jobs with a time limit over {} {} start on {}{}", format_duration(limit),
+                        span.will_not(), nodes.brief(), span.text(now_)));
+                    if (holder->flags.extra) warn_of_default_time(nodes, limit);
+                } else if (holder != nullptr && holder->flags.max_time == forever) {
+                    result_.lines.push_back(fmt::format("jobs of any length may start on {}{}",
+                                                        nodes.brief(), span.text(now_)));
+                }
+            }
+        }
+    }
+
+    /// Such a job is not cut short while it has other nodes to go to, and nothing tells its user.
+    void warn_of_default_time(const NodeSet& nodes, Time limit) {
+        if (!site_.controller_answers()) return;
+        Names names;
+        for (const Partition& each : site_.view().partitions()) {
+            if (each.takes_users_jobs && each.default_time.value_or(each.max_time) > limit &&
+                !contains(after_.policy().scavenge.partitions, each.name) &&
+                !(each.nodes & nodes).empty())
+                names.push_back(each.name);
+        }
+        if (names.empty()) return;
+        result_.warnings = followed_by(
+            result_.warnings,
+            {fmt::format("partition {} gives a job with no --time over {}, so such a job goes to "
+                         "other nodes than {} if it has any. Tell the members to give --time",
+                         first_few(names), format_duration(limit), nodes.brief())});
     }
 
     void assess_pool(LostPartitions& partitions) {
         const bool is_shared = after_.policy().default_policy == DefaultPolicy::shared;
         for (const Shift& shift : shifts([](const Booking* each) { return each == nullptr; })) {
-            const auto& [gain, nodes, window, more_times] = shift;
+            const auto& [gain, nodes, span] = shift;
+            const Window& window = span.first;
             if (is_shared) say("users in no team, and teams that hold no nodes,", shift);
             // Nothing changes for a team whose own nodes these all are, or were.
             std::set<std::string_view> holders;
             for (const auto& node : nodes)
                 holders.insert(team_of((gain ? before_ : after_).holder(node, window.start)));
             if (const NodeSet open = open_by_partition(nodes); !open.empty()) {
-                result_.lines.push_back(
-                    fmt::format("other teams {} use {} through overflow_partitions{}",
-                                gain ? "may" : "will no longer", open.brief(), when(shift)));
+                result_.lines.push_back(fmt::format(
+                    "other teams {} use {} through overflow_partitions{}",
+                    gain ? "may" : span.will_not(), open.brief(), shift.span.text(now_)));
             }
             Names overflowing;
             for (const auto& name : after_.state().team_names()) {
@@ -320,8 +419,8 @@ private:
             }
             if (overflowing.empty()) continue;
             result_.lines.push_back(fmt::format("{} {} overflow onto {}{}", first_few(overflowing),
-                                                gain ? "may" : "will no longer", nodes.brief(),
-                                                when(shift)));
+                                                gain ? "may" : span.will_not(), nodes.brief(),
+                                                shift.span.text(now_)));
         }
         const Grant outsider{.always_shared = true, .unreserved = true};
         std::set<Time> starts;
@@ -330,7 +429,15 @@ private:
         }
         if (is_shared && !starts.empty() &&
             permitted(after_, outsider, result_.first_moment).empty()) {
-            result_.warnings.emplace_back("no node is left for teams without a reservation");
+            Time end = forever;
+            for (const auto& node : after_.nodes()) {
+                Time free = result_.first_moment;
+                for (const Booking& each : after_.state().bookings_of(node))
+                    free = each.window.contains(free) ? each.window.end : free;
+                end = std::min(end, free);
+            }
+            result_.warnings.push_back("no node is left for teams without a reservation" +
+                                       describe(Window{result_.first_moment, end}, now_));
         } else {
             for (const Time moment : starts) partitions.consider_pool(moment);
         }
@@ -347,10 +454,11 @@ private:
              shifts([](const Booking* each) { return each != nullptr && each->lend; })) {
             if (!shift.gain) continue;
             const bool keeps_some_idle = std::ranges::any_of(shift.nodes, [&](const auto& node) {
-                return after_.holder(node, shift.window.start)->flags.keep_idle > 0;
+                return after_.holder(node, shift.span.first.start)->flags.keep_idle > 0;
             });
             result_.lines.push_back(fmt::format(
-                "short jobs may borrow {} when idle{}{}", shift.nodes.brief(), when(shift),
+                "short jobs may borrow {} when idle{}{}", shift.nodes.brief(),
+                shift.span.text(now_),
                 keeps_some_idle ? ", but not the nodes that --keep-idle leaves empty" : ""));
         }
         // A node that becomes unreserved is lent no more, but is no loss to them.
@@ -367,7 +475,7 @@ private:
     std::set<std::string> edited_teams_;
     std::set<std::pair<std::string, Time>> assessed_;
     bool is_brief_ = false;
-    std::map<Time, Names> leaving_pool_;
+    std::map<Span, Names> leaving_pool_;
     GainsAndLosses result_;
 };
 

@@ -134,7 +134,9 @@ public:
                 const Time start = std::max(each.window.start, now);
                 const Booking* was =
                     start == now ? before.holder(node, now) : after.holder(node, start - 1);
-                if (was == nullptr || was->team != each.team || was->lend != each.lend)
+                if (was == nullptr || was->team != each.team || was->lend != each.lend ||
+                    was->flags.max_time > each.flags.max_time ||
+                    (was->flags.extra && !each.flags.extra))
                     moments_[node].push_back(start);
             }
         }
@@ -162,7 +164,8 @@ public:
                          .user = site_.name_of(job.uid),
                          .from = moment > now_ ? moment : 0,
                          .requeued_then = passes && job.requeueable &&
-                                          queue::requeues_at_start(after_.state(), *holder, now_)};
+                                          queue::requeues_at_start(after_.state(), *holder, now_),
+                         .is_too_long = after_.serves(*holder, request.identity)};
             }
         }
         return found;
@@ -258,23 +261,27 @@ Names Impact::lines(Time now) const {
     if (foreign_jobs_unseen > 0)
         result.push_back(count_of(foreign_jobs_unseen, "running job") +
                          " that you may not see may still be there when the nodes change hands");
-    std::map<std::pair<Time, bool>, Names> alike;  // by when, and whether they stay
+    // By when, whether they stay, and whether they are only too long.
+    std::map<std::tuple<Time, bool, bool>, Names> alike;
     for (const ForeignJob& each : foreign_jobs) {
         const bool stays = !each.requeued && !each.requeued_then;
-        alike[{each.from, stays}].push_back(stays ? queue::describe_stay(each.job, each.user, now)
-                                                  : each.job.label + " (" + each.user + ")");
+        alike[{each.from, stays, each.is_too_long}].push_back(
+            stays ? queue::describe_stay(each.job, each.user, now)
+                  : each.job.label + " (" + each.user + ")");
     }
     for (const auto& [fate, jobs] : alike) {
-        const auto [from, stays] = fate;
+        const auto [from, stays, are_too_long] = fate;
         const bool one = jobs.size() == 1;
         const char* keep = one ? "keeps running there" : "keep running there";
         const char* what = !stays      ? "will be requeued"
                            : from != 0 ? "may still be running there"
                                        : keep;
-        result.push_back(fmt::format(
-            "{} {}{}: {}",
-            one ? "1 job of another team" : fmt::format("{} jobs of other teams", jobs.size()),
-            what, from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
+        result.push_back(
+            fmt::format("{} {}{}: {}",
+                        are_too_long ? count_of(jobs.size(), "job") + " with too long a time limit"
+                        : one        ? "1 job of another team"
+                                     : fmt::format("{} jobs of other teams", jobs.size()),
+                        what, from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
     }
     return result;
 }
@@ -284,7 +291,7 @@ Json Impact::json() const {
     for (const auto& job : stranded) {
         nowhere.push_back({{"job", job.label}, {"cause", job.cause}});
     }
-    for (const auto& [job, user, requeued, from, requeued_then] : foreign_jobs) {
+    for (const auto& [job, user, requeued, from, requeued_then, is_too_long] : foreign_jobs) {
         running.push_back({{"job", job.label},
                            {"user", user},
                            {"nodes", job.nodes},

@@ -17,6 +17,7 @@ struct Impact {
         bool requeued = false;       ///< now
         Time from = 0;               ///< when the node passes to another team; 0 if it has
         bool requeued_then = false;  ///< by the watcher
+        bool is_too_long = false;    ///< it is a member's, but past the node's --max-time
     };
 
     struct Loss {

@@ -9,6 +9,7 @@
 
 #include "access/slurm_access.hpp"
 #include "base/assert.hpp"
+#include "steering/coming_nodes.hpp"
 
 namespace reserve::impact {
 namespace {
@@ -42,8 +43,8 @@ std::vector<Window> times_all_taken(const Snapshot& snapshot, const NodeSet& nod
 }  // namespace
 
 bool LostPartitions::Loss::operator<(const Loss& other) const {
-    return std::tie(moment, can_be_opened, partitions) <
-           std::tie(other.moment, other.can_be_opened, other.partitions);
+    return std::tie(span, jobs_wait, can_be_opened, partitions) <
+           std::tie(other.span, other.jobs_wait, other.can_be_opened, other.partitions);
 }
 
 LostPartitions::LostPartitions(const Site& site, const Snapshot& before, const Snapshot& after,
@@ -119,38 +120,71 @@ bool LostPartitions::may_admit(const Partition& partition, const Members& member
            std::ranges::any_of(members.groups, group_may);
 }
 
+LostPartitions::Indexes LostPartitions::kept_by(const Names& teams, Time moment) {
+    Indexes kept = usable(after_, decide_for_teams(after_, teams, moment).grant, moment);
+    // A job that needs a node which its team has lent is queued until that is back.
+    for (const auto& node : after_.nodes_open_to(teams)) {
+        const Booking* held = after_.holder(node, moment);
+        if (held != nullptr && contains(teams, held->lender))
+            kept.insert(indexes_of_node_[node].begin(), indexes_of_node_[node].end());
+    }
+    return kept;
+}
+
+Span LostPartitions::time_all_taken(std::size_t index, Time moment) const {
+    std::vector<Window> times;
+    for (const Window& each : all_taken_after_[index]) {
+        if (each.contains(moment) ||
+            (each.start > moment && has_unreserved(before_, index, each.start)))
+            times.push_back(each.from(moment));
+    }
+    return Span::of(times, false, now_);
+}
+
 void LostPartitions::consider(const std::string& subject, const Members& members,
                               const Names& teams_before, const Names& teams_after) {
-    std::set<Time> moments{now_};
-    for (const auto& team : followed_by(teams_before, teams_after))
-        moments.insert(boundaries_of_team_[team].begin(), boundaries_of_team_[team].end());
-    moments.erase(forever);
-    Indexes reported;
-    for (const Time moment : moments) {
+    std::map<Time, Indexes> kept{{now_, {}}};  // from each moment on
+    for (const auto& team : followed_by(teams_before, teams_after)) {
+        for (const Time moment : boundaries_of_team_[team]) kept[moment];
+    }
+    kept.erase(forever);
+    for (auto& [moment, indexes] : kept) indexes = kept_by(teams_after, moment);
+
+    std::map<std::size_t, Loss> lost;
+    for (auto at = kept.begin(); at != kept.end(); ++at) {
+        const Time moment = at->first;
         const Decision is = decide_for_teams(after_, teams_after, moment);
         // Being rejected everywhere has a warning of its own.
         if (is.verdict == Verdict::reject) continue;
-        Indexes kept = usable(after_, is.grant, moment);
-        // A job that needs a node which its team has lent is queued until that is back.
-        for (const auto& node : after_.nodes_open_to(teams_after)) {
-            const Booking* held = after_.holder(node, moment);
-            if (held != nullptr && contains(teams_after, held->lender))
-                kept.insert(indexes_of_node_[node].begin(), indexes_of_node_[node].end());
-        }
         const Grant was = decide_for_teams(before_, teams_before, moment).grant;
         const Indexes had_own = with_own_nodes(before_, was, moment);
-        std::map<bool, Indexes> lost;
         for (const std::size_t index : usable(before_, was, moment)) {
             const bool can_be_opened = has_unreserved(after_, index, moment);
             // If the partition is lost only because its last unreserved node is taken,
             // consider_pool reports that once for everyone.
-            if (kept.contains(index) || (!can_be_opened && !had_own.contains(index))) continue;
-            if (may_admit(partitions_[index], members) && reported.insert(index).second)
-                lost[can_be_opened].insert(index);
+            if (at->second.contains(index) || (!can_be_opened && !had_own.contains(index)))
+                continue;
+            if (const auto known = lost.find(index); known != lost.end()) {
+                known->second.span.more_times += std::prev(at)->second.contains(index) ? 1 : 0;
+                continue;
+            }
+            const auto again = std::find_if(
+                at, kept.end(), [&](const auto& each) { return each.second.contains(index); });
+            Time end = again != kept.end() ? again->first : forever;
+            if (is.grant.unreserved && !can_be_opened)
+                end = std::min(end, time_all_taken(index, moment).first.end);
+            const bool jobs_wait =
+                end != forever && (end - moment <= steering::longest_wait_for_an_end ||
+                                   after_.next_arrival(teams_after, end - 1) == end);
+            lost[index] = {{{moment, end}}, jobs_wait, can_be_opened};
         }
-        for (const auto& [can_be_opened, indexes] : lost)
-            losers_[{moment, can_be_opened, indexes}].push_back(subject);
     }
+    std::map<Loss, Indexes> alike;
+    for (const auto& [index, loss] : lost) {
+        if (may_admit(partitions_[index], members)) alike[loss].insert(index);
+    }
+    for (const auto& [loss, indexes] : alike)
+        losers_[{loss.span, loss.jobs_wait, loss.can_be_opened, indexes}].push_back(subject);
 }
 
 void LostPartitions::consider_pool(Time moment) {
@@ -184,28 +218,38 @@ std::string LostPartitions::describe_partitions(const Indexes& indexes) const {
 Names LostPartitions::warnings(Time except_at) const {
     Names lines;
     for (const auto& [loss, subjects] : losers_) {
-        if (loss.moment == except_at) continue;
+        if (loss.span.first.start == except_at && !loss.jobs_wait) continue;
         Names listed = after_.policy().overflow_partitions;
         for (const std::size_t index : loss.partitions) listed.push_back(partitions_[index].name);
-        lines.push_back(fmt::format(
-            "{} will have no node in {}{}, so {} jobs there will be rejected{}. {}",
-            first_few(subjects), describe_partitions(loss.partitions),
-            describe(Window{loss.moment}, now_), subjects.size() == 1 ? "its" : "their",
-            but_for_short_jobs(after_.policy()),
-            loss.can_be_opened
-                ? fmt::format("To let every team use the unreserved nodes there, set "
-                              "overflow_partitions: [{}] in {}",
-                              join(listed, ", "), site_.policy_path())
-                : "No node there is unreserved, so overflow_partitions would not help"));
+        std::string fate = fmt::format("be rejected{}", but_for_short_jobs(after_.policy()));
+        if (!loss.span.is_for_good()) {
+            fate = loss.jobs_wait ? "wait"
+                                  : fmt::format("{}, and wait only in the last {} days", fate,
+                                                steering::longest_wait_for_an_end / seconds_a_day);
+        }
+        std::string remedy = "No node there is unreserved, so overflow_partitions would not help";
+        if (loss.can_be_opened) {
+            remedy = fmt::format(
+                "{}To let every team use the unreserved nodes there, set overflow_partitions: [{}] "
+                "in {}",
+                loss.span.is_for_good() ? "" : "A reservation with --extra takes nothing away. ",
+                join(listed, ", "), site_.policy_path());
+        }
+        lines.push_back(fmt::format("{} will have no node in {}{}, so {} jobs there will {}. {}",
+                                    first_few(subjects), describe_partitions(loss.partitions),
+                                    loss.span.text(now_), subjects.size() == 1 ? "its" : "their",
+                                    fate, remedy));
     }
-    std::map<Time, Indexes> by_moment;
-    for (const auto& [index, moment] : leaving_pool_) by_moment[moment].insert(index);
-    by_moment.erase(except_at);
-    for (const auto& [moment, indexes] : by_moment) {
+    std::map<Span, Indexes> by_span;
+    for (const auto& [index, moment] : leaving_pool_) {
+        const Span span = time_all_taken(index, moment);
+        if (moment != except_at || span.first.end - moment <= steering::longest_wait_for_an_end)
+            by_span[span].insert(index);
+    }
+    for (const auto& [span, indexes] : by_span) {
         lines.push_back(fmt::format(
             "{} will have no unreserved node{}, so only teams that hold nodes there can use {}",
-            describe_partitions(indexes), describe(Window{moment}, now_),
-            indexes.size() == 1 ? "it" : "them"));
+            describe_partitions(indexes), span.text(now_), indexes.size() == 1 ? "it" : "them"));
     }
     return lines;
 }

@@ -4,12 +4,13 @@
 #include <set>
 #include <unordered_map>
 
-#include "rules/decide.hpp"
+#include "impact/spans.hpp"
 #include "site/site.hpp"
 
 namespace reserve::impact {
 
-/// The partitions in which a change leaves someone no node, so that their jobs there are rejected.
+/// The partitions in which a change leaves someone no node, so that their jobs there wait or are
+/// rejected.
 class LostPartitions {
 public:
     /// While slurmctld is down, `inventory` tells which partitions there are.
@@ -22,14 +23,15 @@ public:
     /// Everyone who uses the unreserved nodes, at a moment when some are taken.
     void consider_pool(Time moment);
 
-    /// Leaves out the losses that begin at `except_at`.
+    /// Leaves out the losses that begin at `except_at`, and for which jobs are rejected.
     Names warnings(Time except_at) const;
 
 private:
     using Indexes = std::set<std::size_t>;  ///< in partitions_
 
     struct Loss {
-        Time moment;
+        Span span;           ///< until they have a node there again
+        bool jobs_wait;      ///< for that, by rule 11
         bool can_be_opened;  ///< by overflow_partitions, since they have unreserved nodes
         Indexes partitions;
 
@@ -41,7 +43,11 @@ private:
     /// always-shared one.
     Indexes with_own_nodes(const Snapshot& snapshot, const Grant& grant, Time moment) const;
     Indexes usable(const Snapshot& snapshot, const Grant& grant, Time moment);
+    /// The same after the change, with those in which the teams have lent a node.
+    Indexes kept_by(const Names& teams, Time moment);
     bool may_admit(const Partition& partition, const Members& members);
+    /// The time around the moment for which the partition has no unreserved node after the change.
+    Span time_all_taken(std::size_t index, Time moment) const;
     std::string describe_partitions(const Indexes& indexes) const;
 
     const Site& site_;

@@ -30,7 +30,16 @@ bool have_same_owners(const Claim& a, const Claim& b) {
 }
 
 bool covers_time_of(const Claim& a, const Claim& b) {
-    return a.window.start <= b.window.start && b.window.end <= a.window.end;
+    return !a.series && a.window.start <= b.window.start && b.window.end <= a.window.end;
+}
+
+bool share_some_time(const Claim& a, const Claim& b) {
+    return std::ranges::any_of(
+        a.series ? a.occurrences : std::vector{a.window}, [&](const Window& each) {
+            if (!b.series) return each.overlaps(b.window);
+            const auto next = std::ranges::upper_bound(b.occurrences, each.start, {}, &Window::end);
+            return next != b.occurrences.end() && next->overlaps(each);
+        });
 }
 
 std::string noun_for(ClaimKind kind) {
@@ -81,7 +90,7 @@ std::vector<Names> find_overlaps(Import& import, const std::vector<Claim>& claim
         for (const std::size_t i : all) {
             bool contested = false, covered = one_wins && !claims[i].wins;
             for (const std::size_t other : all) {
-                if (other == i || !claims[i].window.overlaps(claims[other].window)) continue;
+                if (other == i || !share_some_time(claims[i], claims[other])) continue;
                 if (one_wins && !(claims[i].wins && claims[other].wins)) continue;
                 const Claim &first = claims[std::min(i, other)], &last = claims[std::max(i, other)];
                 contested = !have_same_owners(first, last) || !covers_time_of(first, last);
@@ -142,10 +151,14 @@ void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& alw
             import.remark(fmt::format("{} {} becomes team {}", noun_for(kind), claim.name, team));
         }
         import.team_of_claim[claim.name] = team;
-        claim.owners.overflow = true;
+        if (!claim.series) claim.owners.overflow = true;
         teams.push_back({team, std::move(claim.owners)});
         if (claim.nodes.empty()) continue;
         reservations.push_back({team, std::move(claim.nodes), claim.window, claim.lend});
+        if (!claim.series) continue;
+        reservations.back().flags.extra = true;
+        reservations.back().series = std::move(claim.series);
+        reservations.back().occurrences = std::move(claim.occurrences);
     }
 }
 

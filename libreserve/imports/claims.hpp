@@ -29,12 +29,14 @@ struct Claim {
     std::optional<bool> lend;
     Names unresolved_qos;  ///< stands for the owners where they are not known
     bool wins = false;     ///< over those that overlap it, by --owner
+    std::optional<Series> series;
+    std::vector<Window> occurrences;  ///< of a series, whose window spans them
 };
 
 enum class ClaimKind { partition, reservation };
 
-/// Makes a team with overflow, and a reservation, of each claim. Nodes that different owners claim
-/// for the same time go to neither, and are listed as contested.
+/// Makes a team with overflow, and a reservation, of each claim; of a series, an --extra one. Nodes
+/// that different owners claim for the same time go to neither, and are listed as contested.
 void settle_claims(Import& import, std::vector<Claim> claims, const NodeSet& always_shared,
                    ClaimKind kind);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/site_reservations.hpp"
 #include "edits/apply.hpp"
 #include "imports/imports.hpp"
 
@@ -18,12 +19,11 @@ std::string why_left_out(const NativeReservation& reservation, const Policy& pol
     const auto only_root = [](const Names& list) { return list.empty() || list == Names{"root"}; };
     if (contains(flags, "MAINT")) return "it is for maintenance";
     if (contains(policy.exempt.reservations, name)) return "it is exempt";
-    if (window.end <= now) return "it is over";
+    if (!access::first_occurrence(reservation, {now})) return "it is over";
     if (nodes.empty()) return "it has no nodes";
     if (!whole_nodes) return "it holds only some cores of its nodes";
-    for (const char* flag : {"HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY", "TIME_FLOAT"}) {
-        if (contains(flags, flag)) return fmt::format("its times move ({})", flag);
-    }
+    if (contains(flags, "TIME_FLOAT")) return "its times move (TIME_FLOAT)";
+    if (contains(flags, "HOURLY")) return "it repeats more than once a day (HOURLY)";
     if (denies(accounts) || denies(groups) || denies(users)) return "it lists who may not use it";
     if (only_root(accounts) && only_root(groups) && only_root(users)) {
         return "it names no account, group or user but root";
@@ -35,6 +35,32 @@ std::string why_left_out(const NativeReservation& reservation, const Policy& pol
 bool is_unlimited(const Window& window) {
     constexpr Time year = Time{365} * 24 * 3600, highest = 0xffff'ffff;
     return window.end - window.start == year || window.end >= highest;
+}
+
+/// Slurm's repeats never end, and a series must. So it gets a year, or what its size allows. The
+/// days are taken from the occurrences, since Slurm goes by the day on which one ends. Throws
+/// bad_input if they run into each other.
+void make_series(Claim& claim, const NativeReservation& native, Time now) {
+    constexpr Time year = Time{365} * 24 * 3600;
+    const Window first = access::first_occurrence(native, {now}).value().window;
+    const Zone zone = Zone::current();
+    Series rule = Series::starting_with(zone, first, Repeat::weekly, first.start);
+    // The first occurrence may be on any day, so it counts only if it is the only one.
+    unsigned days = 0;
+    NativeReservation next = native;
+    next.window = first;
+    for (std::size_t count = 1; count < most_occurrences(native.nodes.size()); ++count) {
+        next.window = access::first_occurrence(next, {next.window.end}).value().window;
+        if (next.window.start - first.start > year) break;
+        const Series day =
+            Series::starting_with(zone, next.window, Repeat::weekly, next.window.start);
+        days |= static_cast<unsigned>(day.days);
+        rule.last_day = day.last_day;
+    }
+    if (days != 0) rule.days = static_cast<Repeat>(days);
+    claim.occurrences = occurrences_of(rule, now).windows;
+    claim.window = claim.occurrences.front() | claim.occurrences.back();
+    claim.series = std::move(rule);
 }
 
 }  // namespace
@@ -58,13 +84,30 @@ Import import_reservations(const std::vector<NativeReservation>& reservations, c
             import.remark(fmt::format("reservation {}: the team is not narrowed to Accounts={}",
                                       each.name, join(each.accounts)));
         }
-        Window window{each.window.start > now ? each.window.start : 0, each.window.end};
-        if (is_unlimited(each.window)) {
-            window.end = forever;
+        Claim claim{each.name,
+                    std::move(owners),
+                    each.nodes,
+                    {each.window.start > now ? each.window.start : 0, each.window.end},
+                    false};
+        if (const std::string flag = access::repeat_flag(each); !flag.empty()) {
+            try {
+                make_series(claim, each, now);
+            } catch (const Error& error) {
+                import.remark(
+                    fmt::format("reservation {} is left out: {}", each.name, error.what()));
+                continue;
+            }
+            import.remark(fmt::format(
+                "reservation {} ({}) becomes a series of extra nodes. Slurm gives it no last day, "
+                "so "
+                "set until to that of the course; it now has {}",
+                each.name, flag, format_local(claim.occurrences.back().start).substr(0, 10)));
+        } else if (is_unlimited(each.window)) {
+            claim.window.end = forever;
             import.remark(fmt::format(
                 "reservation {} gets no end, since Slurm stores UNLIMITED as 365 days", each.name));
         }
-        claims.push_back({each.name, std::move(owners), each.nodes, window, false});
+        claims.push_back(std::move(claim));
     }
     if (!claims.empty()) {
         import.remark(

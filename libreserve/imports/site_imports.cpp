@@ -38,7 +38,7 @@ void warn_of_unloaded_accounts(Import& import, Site& site) {
 void drop_stale_names(Import& import, Site& site) {
     const config::Directory& directory = site.machine().users;
     std::set<std::string> deserted;
-    for (auto& [name, team, place] : *import.manifest.teams) {
+    for (auto& [name, team, place, renamed_from] : *import.manifest.teams) {
         const auto drop = [&, &owner = name](Names& members, const char* kind, const auto& exists) {
             std::erase_if(members, [&](const std::string& member) {
                 if (exists(member)) return false;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cluster/cluster.hpp"
+#include "slurm/lists.hpp"
 #include "slurm/versions.hpp"
 
 // libslurm exports these, but its headers do not declare them.
@@ -16,18 +17,7 @@ int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 /// From libslurm's replies to our own types.
 namespace reserve::libslurm {
 
-template <class Record, class List>
-std::vector<const Record*> records_in(List list) {
-    std::vector<const Record*> records;
-    if (list == nullptr) return records;
-    records.reserve(slurm_list_count(list));
-    auto* iterator = slurm_list_iterator_create(list);
-    while (const void* record = slurm_list_next(iterator)) {
-        records.push_back(static_cast<const Record*>(record));
-    }
-    slurm_list_iterator_destroy(iterator);
-    return records;
-}
+using slurm::records_in;
 
 bool frees_nodes(std::uint16_t preempt_mode);
 bool suspends(std::uint16_t preempt_mode);

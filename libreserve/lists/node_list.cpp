@@ -46,7 +46,8 @@ NodeSet hidden_but_asked_for(const visible::Data& data, const Nodes& nodes,
     Names names;
     for (const auto& name : nodes.hidden()) {
         if (query.nodes && !query.nodes->contains(name)) continue;
-        if (query.team.empty() || data.holder(name) == query.team) names.push_back(name);
+        if (query.team.empty() || query.window || data.holder(name) == query.team)
+            names.push_back(name);
     }
     return NodeSet(std::move(names));
 }
@@ -54,8 +55,13 @@ NodeSet hidden_but_asked_for(const visible::Data& data, const Nodes& nodes,
 }  // namespace
 
 NodeList::NodeList(const visible::Data& data, const NodeQuery& query)
-    : nodes_(data.nodes()), now_(data.now()), holders_known_(data.knows_holders()) {
+    : nodes_(data.nodes()),
+      now_(data.now()),
+      window_(query.window),
+      holders_known_(data.knows_holders()) {
     RESERVE_ASSERT(nodes_ != nullptr);
+    if (window_ && !data.is_from_database())
+        throw failure("cannot tell who holds nodes then: the database is out of reach from here");
     if (query.nodes) check_known_nodes(*query.nodes, nodes_->names);
     if (const NodeSet hidden = hidden_but_asked_for(data, *nodes_, query); !hidden.empty()) {
         nodes_ = data.nodes(hidden.names());
@@ -64,18 +70,34 @@ NodeList::NodeList(const visible::Data& data, const NodeQuery& query)
     reservations_ = data.slurm_reservations();
     const config::RackPattern racks(data.policy().rack_pattern);
     for (const Node& node : nodes_->visible) {
-        Row row{.node = &node, .holder = data.holder(node.name)};
         if (query.nodes && !query.nodes->contains(node.name)) continue;
-        if (!query.team.empty() && row.holder != query.team) continue;
-        row.available = reservations_.availability(node, now_);
-        if (query.free_only && !has_something_free(node, row.available)) continue;
-        row.rack = racks.rack_of(node.name, node.traits.features).value_or("");
-        row.weight_source = data.weight_source(node.name);
-        rows_.push_back(std::move(row));
+        auto row = row_of(data, query, node);
+        if (!row) continue;
+        row->rack = racks.rack_of(node.name, node.traits.features).value_or("");
+        row->weight_source = data.weight_source(node.name);
+        rows_.push_back(std::move(*row));
     }
     if (!query.fill_order) return;
     std::ranges::stable_sort(
         rows_, {}, [](const Row& row) { return std::pair(row.node->asleep, row.node->weight); });
+}
+
+std::optional<NodeList::Row> NodeList::row_of(const visible::Data& data, const NodeQuery& query,
+                                              const Node& node) const {
+    const Names holders =
+        window_ ? data.holders(node.name, *window_) : Names{data.holder(node.name)};
+    if (!query.team.empty() && !contains(holders, query.team)) return std::nullopt;
+    Row row{.node = &node, .holder = join(holders)};
+    if (window_) {
+        // Which jobs will run then is not known, so a node is free whole or not at all.
+        const bool is_free = holders.empty() && reservations_.on(node.name, *window_).empty() &&
+                             data.bar_to_reserving(node.name) != Bar::retired;
+        row.available = {node.state, is_free ? total(node.traits.gpus) : 0, is_free};
+    } else {
+        row.available = reservations_.availability(node, now_);
+    }
+    if (query.free_only && !has_something_free(node, row.available)) return std::nullopt;
+    return row;
 }
 
 std::optional<std::string> NodeList::caveat() const {
@@ -90,7 +112,7 @@ output::Table NodeList::table(bool with_weight_source, bool with_features, bool 
     if (with_weight_source) table.header.emplace_back("WEIGHT_SOURCE");
     if (with_features) table.header.emplace_back("FEATURES");
     const bool with_reservations = for_scripts || std::ranges::any_of(rows_, [&](const Row& row) {
-                                       return !reservations_.on(row.node->name, {now_}).empty();
+                                       return !reservations_.on(row.node->name, period()).empty();
                                    });
     if (with_reservations) table.header.emplace_back("SLURM_RESERVATION");
     table.rows.reserve(rows_.size());
@@ -103,7 +125,7 @@ output::Table NodeList::table(bool with_weight_source, bool with_features, bool 
                   std::to_string(node->weight), holders_known_ ? holder : "?"});
         if (with_weight_source) cells.push_back(source ? spelling(*source) : "?");
         if (with_features) cells.push_back(join(node->traits.features));
-        if (with_reservations) cells.push_back(reservations_.summary(node->name, now_));
+        if (with_reservations) cells.push_back(reservations_.summary(node->name, period(), now_));
     }
     return table;
 }
@@ -116,22 +138,22 @@ Json NodeList::json() const {
         for (const auto& [type, count] : node->traits.gpus) {
             types[gpu_type_name(type)] = count;
         }
-        nodes.push_back(
-            {{"name", node->name},
-             {"rack", output::text_or_null(rack)},
-             {"state", available.state},
-             {"reason", output::text_or_null(node->reason)},
-             {"gpu_types", std::move(types)},
-             {"gpus_total", total(node->traits.gpus)},
-             {"gpus_used", node->gpus_used},
-             {"gpus_free", available.gpus_free},
-             {"cpus_total", node->traits.cpus},
-             {"cpus_used", node->cpus_used},
-             {"reserved_by", output::text_or_null(holder)},
-             {"weight", node->weight},
-             {"weight_source", source ? Json(spelling(*source)) : Json()},
-             {"features", node->traits.features},
-             {"slurm_reservations", occurrences_json(reservations_.on(node->name, {now_}), now_)}});
+        nodes.push_back({{"name", node->name},
+                         {"rack", output::text_or_null(rack)},
+                         {"state", available.state},
+                         {"reason", output::text_or_null(node->reason)},
+                         {"gpu_types", std::move(types)},
+                         {"gpus_total", total(node->traits.gpus)},
+                         {"gpus_used", node->gpus_used},
+                         {"gpus_free", available.gpus_free},
+                         {"cpus_total", node->traits.cpus},
+                         {"cpus_used", node->cpus_used},
+                         {"reserved_by", output::text_or_null(holder)},
+                         {"weight", node->weight},
+                         {"weight_source", source ? Json(spelling(*source)) : Json()},
+                         {"features", node->traits.features},
+                         {"slurm_reservations",
+                          occurrences_json(reservations_.on(node->name, period()), now_)}});
     }
     return {{"holders_known", holders_known_},
             {"slurm_reservations_known", !reservations_.may_hide_some()},

@@ -10,6 +10,8 @@ struct NodeQuery {
     std::string team;         ///< as stored
     bool free_only = false;   ///< a free GPU; on a node with none, a free CPU
     bool fill_order = false;  ///< the order in which Slurm fills them, not by name
+    /// To show who holds the nodes then, in place of now. A node is free if nobody does.
+    std::optional<Window> window;
 };
 
 /// What `nodes` shows.
@@ -34,9 +36,16 @@ public:
     output::Json json() const;
 
 private:
+    /// In which Slurm's own reservations are shown.
+    Window period() const { return window_.value_or(Window{now_}); }
+    /// Nothing for a node that the query leaves out.
+    std::optional<Row> row_of(const visible::Data& data, const NodeQuery& query,
+                              const Node& node) const;
+
     std::shared_ptr<const Nodes> nodes_;
     access::SiteReservations reservations_;
     Time now_;
+    std::optional<Window> window_;
     bool holders_known_;
     std::vector<Row> rows_;
     NodeSet left_out_;

@@ -9,6 +9,15 @@ namespace reserve::lists {
 
 using output::Json;
 
+Names TeamList::coordinators_of(const std::string& team) const {
+    return coordinators_ && coordinators_->contains(team) ? coordinators_->at(team) : Names{};
+}
+
+std::optional<std::string> TeamList::caveat() const {
+    if (coordinators_ || !data_.is_from_database()) return std::nullopt;
+    return "cannot reach slurmctld, so the leads lack the coordinators of the teams' accounts";
+}
+
 output::Table TeamList::table() const {
     output::Table table{{"TEAM", "NODES", "ACCOUNTS", "GROUPS", "USERS", "OVERFLOW", "NODE_ACCESS",
                          "LEADS", "OWN_QOS"}};
@@ -24,7 +33,8 @@ output::Table TeamList::table() const {
                               people(team.users),
                               setting(team.overflows(data_.policy()) ? "yes" : "no"),
                               setting(team.node_access ? spelling(*team.node_access) : ""),
-                              people(team.leads), setting(team.own_qos_under(data_.policy()))});
+                              people(followed_by(team.leads, coordinators_of(name))),
+                              setting(team.own_qos_under(data_.policy()))});
     }
     return table;
 }
@@ -47,7 +57,8 @@ Json TeamList::json() const {
              {"leads", people(team.leads)},
              {"own_qos", data_.is_from_database()
                              ? output::text_or_null(team.own_qos_under(data_.policy()))
-                             : Json()}});
+                             : Json()},
+             {"coordinators", coordinators_ ? people(coordinators_of(name)) : Json()}});
     }
     return {{"teams", std::move(rows)}, {"other_teams_hidden", data_.viewer().hidden.reservations}};
 }
@@ -66,7 +77,6 @@ Names TeamList::footer() const {
     }
     lines.emplace_back(viewer.hidden.reservations ? "PrivateData hides other teams."
                                                   : "Only a team's members see who is in it.");
-    lines.emplace_back("The coordinators of a team's accounts lead it too.");
     return lines;
 }
 

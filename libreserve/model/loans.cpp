@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/retiming.hpp"
+
 namespace reserve::inline model {
 namespace {
 
@@ -86,8 +88,12 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
         }
         if (first->team == request.team && first->kind == HoldingKind::own)
             throw bad_input(fmt::format("{} holds {} itself", request.team, node));
+        // A loan keeps the lender's --max-time, or a lead could lift that by lending to a team of
+        // the same people.
+        ReservationFlags flags = request.flags.applied_to();
         for (const Booking& held : state.bookings_of(node)) {
             if (!held.window.overlaps(window)) continue;
+            flags.max_time = std::min(flags.max_time, held.flags.max_time);
             if (held.team != first->team || held.kind != HoldingKind::own)
                 conflicts.add(node, held);
         }
@@ -99,7 +105,7 @@ void lend_out(State& state, const BookingRequest& request, Time now) {
                     .window = window,
                     .lend = request.lend.value_or(first->lend),
                     .reason = request.reason.value_or(""),
-                    .flags = request.flags.applied_to(),
+                    .flags = flags,
                     .kind = HoldingKind::loan},
                    nullptr);
     }
@@ -139,6 +145,9 @@ Names return_freed_time(const Reservations& before, State& state, Time now) {
     for (const auto& [id, taken] : before) {
         const auto present = state.reservations.find(id);
         if (present != state.reservations.end() && present->second == taken) continue;
+        const bool is_retimed =
+            present != state.reservations.end() && taken.repeats() && present->second.repeats() &&
+            !have_same_hours(*taken.origin.series, *present->second.origin.series);
         std::map<Window, Names> unreturned;
         for (auto& [node, freed] : taken.times(now)) {
             subtract(freed, {0, now});
@@ -150,7 +159,7 @@ Names return_freed_time(const Reservations& before, State& state, Time now) {
                                         : time & Window{0, state.reservations.at(giver).window.end};
                 const bool starts_later =
                     present != state.reservations.end() && time.end <= present->second.window.start;
-                if (taken.kind != HoldingKind::loan && starts_later && giver != 0) {
+                if (taken.kind != HoldingKind::loan && (starts_later || is_retimed) && giver != 0) {
                     if (!owed.empty()) edit.give(giver, node, owed);
                 } else if (taken.kind == HoldingKind::loan || giver != 0) {
                     unreturned[owed].push_back(node);

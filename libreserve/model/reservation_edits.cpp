@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/loans.hpp"
+#include "model/retiming.hpp"
 
 namespace reserve::inline model {
 namespace {
@@ -68,8 +69,10 @@ void check_can_change(ReservationId id, const Reservation& old, const Window& sp
         throw bad_input("a loan needs an end");
     if (old.repeats() && (new_span & span) != new_span) {
         throw bad_input(
-            fmt::format("reservation {} repeats, so its start and end can only shorten it", id),
-            fmt::format("To extend it: reservectl update {} --until DATE", id));
+            fmt::format("reservation {} repeats, and that is no time of its next occurrence", id),
+            fmt::format("To move each occurrence: reservectl update {0} --start HH:MM --end HH:MM. "
+                        "To extend the series: reservectl update {0} --until DATE",
+                        id));
     }
 }
 
@@ -109,6 +112,37 @@ public:
         if (changes_.until) repeat_until(*changes_.until);
         move_times();
         add_nodes();
+        warn_of_time_not_gained();
+        return finish();
+    }
+
+    /// In place of run().
+    UpdateEffects retime(const Retiming& retiming) {
+        series_ = retiming.rule();
+        auto [occurrences, warnings] = occurrences_of(*series_, now_);
+        check_size_of_series(occurrences.size(), nodes_.size());
+        warnings_ = std::move(warnings);
+        if (span_.start <= now_) {
+            warnings_.push_back(fmt::format("the occurrence that is on now stays as it is{}",
+                                            describe(union_of(old_times_).front(), now_)));
+        }
+        const GivingUp give_up(state_, edit_, id_);
+        for (const auto& [node, held] : old_times_) {
+            auto lost = held;
+            std::erase_if(lost, [&](const Window& each) { return each.start <= now_; });
+            auto gained = retiming.in_place_of(lost, now_);
+            for (const Window& each : gained) subtract(lost, each);
+            for (const Window& each : held) subtract(gained, each);
+            for (const Window& each : lost) give_up(node, each, now_);
+            for (const Window& each : gained) gain(node, each);
+        }
+        warn_of_time_not_gained();
+        new_span_ = span_of(edit_.times(id_));
+        return finish();
+    }
+
+private:
+    UpdateEffects finish() {
         conflicts_.refuse(now_, [](const std::string& holder, const NodeSet& nodes) {
             return fmt::format(
                 "Choose another time, or release them first: reservectl release {} '{}'", holder,
@@ -118,13 +152,11 @@ public:
             throw bad_input(fmt::format("reservation {} would hold no node at those times", id_),
                             fmt::format("To remove it: reservectl release --id {}", id_));
         }
-        warn_of_time_not_gained();
         edit_.redefine(id_, updated());
         edit_.finish();
         return {NodeSet(std::move(lengthened_)), std::move(warnings_)};
     }
 
-private:
     void repeat_until(Time until) {
         if (!series_) throw bad_input(fmt::format("reservation {} does not repeat", id_));
         const LocalTime old_last_day = series_->last_day;
@@ -247,6 +279,11 @@ private:
 
 }  // namespace
 
+void TermChanges::set_start(std::string_view text, Time now) {
+    start = parse_time(text, now);
+    start_is_time_of_day = is_time_of_day(text);
+}
+
 void TermChanges::set_end(std::string_view text, Time now) {
     text = trim(text);
     if (equal_ignoring_case(text, "never")) {
@@ -258,12 +295,24 @@ void TermChanges::set_end(std::string_view text, Time now) {
         move_end_by = text.starts_with('+') ? length : -length;
     } else {
         end = parse_time(text, now);
+        end_is_time_of_day = is_time_of_day(text);
     }
 }
 
 UpdateEffects update_reservation(State& state, ReservationId id, const TermChanges& changes,
                                  Time now) {
-    return Updater(state, id, changes, now).run();
+    const auto retiming = Retiming::asked_by(changes, find_reservation(state, id), now);
+    if (!retiming) return Updater(state, id, changes, now).run();
+    State result = state;
+    const TermChanges none;
+    UpdateEffects first;
+    if (!retiming->changes_nothing()) first = Updater(result, id, none, now).retime(*retiming);
+    TermChanges rest = changes;
+    rest.start = rest.end = std::nullopt;
+    rest.move_end_by = 0;
+    const UpdateEffects second = Updater(result, id, rest, now).run();
+    state = std::move(result);
+    return {first.lengthened | second.lengthened, followed_by(first.warnings, second.warnings)};
 }
 
 ReservationId parse_reservation_id(std::string_view text) {

@@ -19,7 +19,11 @@ struct TermChanges {
     /// All of them. One that joins gets the reservation's times, around its team's other ones.
     std::optional<NodeSet> nodes;
     std::optional<Time> until;  ///< the last start of a series
+    /// Whether they were given with no day, as 07:30. On a series that means every occurrence.
+    bool start_is_time_of_day = false, end_is_time_of_day = false;
 
+    /// Throws bad_input.
+    void set_start(std::string_view text, Time now);
     /// Reads a time, +DURATION, -DURATION or never. Throws bad_input.
     void set_end(std::string_view text, Time now);
     bool operator==(const TermChanges&) const = default;

@@ -187,6 +187,11 @@ Occurrences occurrences_of(const Series& series, Time now) {
     return result;
 }
 
+std::size_t most_occurrences(std::size_t nodes) {
+    return std::clamp<std::size_t>(max_bookings_of_a_series / std::max<std::size_t>(nodes, 1), 1,
+                                   max_occurrences);
+}
+
 void check_size_of_series(std::size_t occurrences, std::size_t nodes) {
     if (occurrences > max_occurrences)
         throw bad_input("a series has at most " + count_of(max_occurrences, "occurrence"));

@@ -74,6 +74,8 @@ struct Occurrences {
 /// each other, or are too many.
 Occurrences occurrences_of(const Series& series, Time now);
 
+/// That a series of so many nodes may have.
+std::size_t most_occurrences(std::size_t nodes);
 /// Throws bad_input. Commands and the watcher keep a booking in memory for each occurrence on each
 /// node, and so does the history.
 void check_size_of_series(std::size_t occurrences, std::size_t nodes);

@@ -69,8 +69,8 @@ void clear_arrival(Site& site, MonitorPlan& plan, const Arrival& arrival,
         in_use = in_use | (NodeSet::parse(job->nodes) & nodes);
     }
     plan.announce(EventKind::not_empty, booking.team, in_use, booking.reservation,
-                  fmt::format("other teams' jobs still run on {}'s {}: {}", booking.team,
-                              in_use.brief(), first_few(stays)));
+                  fmt::format("{} still run on {}'s {}: {}", queue::foreign_jobs_on(booking),
+                              booking.team, in_use.brief(), first_few(stays)));
 }
 
 }  // namespace

@@ -101,8 +101,8 @@ void announce_holdings(MonitorPlan& plan) {
         booking = held;
         nodes.push_back(node);
     }
-    // By when the reservation has them again, if it does.
-    std::map<std::pair<Holding, Time>, Names> ended;
+    // By when the reservation has them again, if it does, and who has borrowed them.
+    std::map<std::tuple<Holding, Time, std::string>, Names> ended;
     for (const auto& [node, was] : plan.monitor_state.holdings) {
         const auto is = holdings.find(node);
         if (is != holdings.end() && is->second.team == was.team && !changed_hands.contains(node))
@@ -111,15 +111,22 @@ void announce_holdings(MonitorPlan& plan) {
         const auto again = std::ranges::find(later, was.reservation, &Booking::reservation);
         const bool comes_again =
             again != later.end() && again->window.start > plan.now && !changed_hands.contains(node);
+        const Booking* next = booking_in_force(&later, plan.now);
+        const bool is_lent = comes_again && next != nullptr && next->lender == was.team;
         ended[{{was.team, was.reservation, 0, was.kind},
-               comes_again ? again->window.start : forever}]
+               is_lent       ? next->window.end
+               : comes_again ? again->window.start
+                             : forever,
+               is_lent ? next->team : ""}]
             .push_back(node);
     }
     for (const auto& [key, names] : ended) {
-        const auto& [was, again] = key;
+        const auto& [was, again, borrower] = key;
         const NodeSet nodes(names);
         plan.announce(EventKind::ended, was.team, nodes, was.reservation,
-                      describe_end(was, nodes, again));
+                      borrower.empty() ? describe_end(was, nodes, again)
+                                       : fmt::format("{} has lent {} to {} until {}", was.team,
+                                                     nodes.brief(), borrower, format_local(again)));
     }
     for (const auto& each : missed) announce_missed(plan, each);
     for (const auto& [key, group] : started)

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "access/broken_nodes.hpp"
 #include "base/pace.hpp"
 #include "monitor/monitor_plan.hpp"
 #include "rules/holders.hpp"
@@ -80,12 +81,24 @@ private:
 void follow_outages(MonitorPlan& plan, const Nodes& nodes) {
     auto& outages = plan.monitor_state.outages;
     const auto& bookings = plan.state->bookings;
+    // A node that Slurm has reserved for others for long is followed as if it had failed.
+    ByNode<Node> withheld;
+    for (const auto& [name, where] : access::withheld_nodes(plan.site, *plan.state)) {
+        if (const Node* node = nodes.find(name); node != nullptr && !node->is_broken)
+            withheld[name] = {.name = name, .state = where, .in_service = false, .is_broken = true};
+    }
+    for (const NativeReservation& each : plan.site.view().reservations()) {
+        if (access::is_lasting(each) && each.window.end > plan.now)
+            plan.look_again_at(each.window.start > plan.now ? each.window.start : each.window.end);
+    }
     for (const Node& node : nodes.visible) {
-        if (node.is_broken && bookings.contains(node.name)) outages.try_emplace(node.name);
+        if ((node.is_broken || withheld.contains(node.name)) && bookings.contains(node.name))
+            outages.try_emplace(node.name);
     }
     OutageFollower follower(plan);
     for (auto each = outages.begin(); each != outages.end();) {
-        const Node* node = nodes.find(each->first);
+        const Node* node =
+            withheld.contains(each->first) ? &withheld.at(each->first) : nodes.find(each->first);
         // One that is taken out of Slurm for its repair keeps its stand-in.
         const bool stays = bookings.contains(each->first) &&
                            (node == nullptr || follower.follow(*node, each->second));

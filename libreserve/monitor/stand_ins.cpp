@@ -58,6 +58,8 @@ private:
         // A reservation may have taken it for a while.
         return own != nullptr && own->kind == HoldingKind::stand_in &&
                !outage_of(node).has_failed && holder != nullptr && holder->team == stand_in.team &&
+               holder->flags.extra == stand_in.flags.extra &&
+               holder->flags.max_time == stand_in.flags.max_time &&
                (outage.has_failed || outage.out_since != 0);
     }
 

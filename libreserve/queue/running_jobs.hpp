@@ -33,4 +33,10 @@ store::Subject subject_of_requeue(const Site& site, const NodeSet& nodes,
 /// "790 (dave, ends by 18:40)"
 std::string describe_stay(const Job& job, const std::string& user, Time now);
 
+/// What to call the jobs that foreign_jobs_at finds on such a booking's nodes.
+inline std::string_view foreign_jobs_on(const Booking& booking) {
+    return booking.flags.max_time == forever ? "other teams' jobs"
+                                             : "other teams' jobs, or ones that are too long,";
+}
+
 }  // namespace reserve::queue

@@ -32,6 +32,13 @@ NodeAccess access_for(const Snapshot& snapshot, const Names& teams, const Names&
     return strictest.value_or(snapshot.policy().node_access);
 }
 
+/// Whose nodes a job could get as a member's.
+struct Membership {
+    Names teams;        ///< of the job itself; sorted
+    Names extra_teams;  ///< see Snapshot::extra_teams_of
+    Time time_limit = 0;
+};
+
 /// Those of the teams that have nodes of their own, even if all of them are lent out.
 Names owners_among(const Snapshot& snapshot, Names teams, Time now) {
     std::erase_if(teams, [&](const auto& team) { return !snapshot.has_own_nodes(team, now); });
@@ -39,21 +46,63 @@ Names owners_among(const Snapshot& snapshot, Names teams, Time now) {
 }
 
 /// A user may be in both the lender and the borrower. The owners' overflow and node access still
-/// apply then, or a lead could loosen them by lending to a team of the same people.
-Decision by_own_nodes(const Snapshot& snapshot, const Names& teams, const Names& owners, Time now) {
+/// apply then, or a lead could loosen them by lending to a team of the same people. In the same
+/// way, the --extra nodes of another account loosen nothing.
+Decision by_own_nodes(const Snapshot& snapshot, const Membership& job, const Names& owners,
+                      Time now) {
     Decision decision{Verdict::steer, Rule::team_holds_nodes, {.always_shared = true}};
     Grant& grant = decision.grant;
-    for (const auto& team : teams) {
-        if (snapshot.holds_nodes(team, now)) grant.teams.push_back(team);
+    const auto has_node_for_it = [&](const std::string& team, bool only_extra) {
+        const Time longest = snapshot.longest_job_of(team, only_extra, now);
+        if (longest != 0 && longest < job.time_limit) decision.is_too_long = true;
+        return longest != 0 && longest >= job.time_limit;
+    };
+    for (const auto& team : job.teams) {
+        if (has_node_for_it(team, false)) grant.teams.push_back(team);
     }
     grant.unreserved =
         std::ranges::any_of(owners.empty() ? grant.teams : owners,
                             [&](const auto& team) { return snapshot.overflows(team); });
-    decision.access = access_for(snapshot, teams, grant.teams);
+    decision.access = access_for(snapshot, job.teams, grant.teams);
     if (!owners.empty() && owners != grant.teams) {
-        const NodeAccess of_owners = access_for(snapshot, teams, owners);
+        const NodeAccess of_owners = access_for(snapshot, job.teams, owners);
         decision.access = grant.teams.empty() ? of_owners : std::max(decision.access, of_owners);
     }
+    for (const auto& team : job.extra_teams) {
+        if (!has_node_for_it(team, true)) continue;
+        grant.only_extra_of.push_back(team);
+        grant.teams.insert(std::ranges::upper_bound(grant.teams, team), team);
+        decision.access = std::max(decision.access, snapshot.access_of(team));
+    }
+    return decision;
+}
+
+Decision for_plain_job(const Snapshot& snapshot, const Membership& job, Time now) {
+    RESERVE_ASSERT(std::ranges::is_sorted(job.teams));  // a grant's teams are searched by bisection
+    const Names owners = owners_among(snapshot, job.teams, now);
+    Decision decision = by_own_nodes(snapshot, job, owners, now);
+    if (!owners.empty()) return decision;
+    const Names& holders = decision.grant.teams;
+    if (snapshot.policy().default_policy == DefaultPolicy::deny) {
+        if (!holders.empty()) return decision;
+        return {
+            .verdict = Verdict::reject, .rule = Rule::denied, .is_too_long = decision.is_too_long};
+    }
+    if (holders.empty()) decision.rule = Rule::shared_pool;
+    decision.only_adds = !holders.empty();
+    decision.grant.unreserved = true;
+    return decision;
+}
+
+/// Only where a --max-time could matter to the job, so that all others share their grant.
+Decision with_time_limit(const Snapshot& snapshot, Time time_limit, Decision decision) {
+    const std::set<Time>& limits = snapshot.max_times();
+    const auto enough = limits.lower_bound(time_limit);
+    Grant& grant = decision.grant;
+    if (enough != limits.begin() &&
+        (grant.borrowing != Borrowing::none || may_borrow(snapshot.policy(), grant) ||
+         !snapshot.max_times_of(grant.teams).empty()))
+        grant.too_long_for = *std::prev(enough);
     return decision;
 }
 
@@ -97,13 +146,13 @@ Names those_with_qos(const Snapshot& snapshot, Names teams, const std::string& q
 }
 
 /// A job that names a QOS for own nodes may use no other nodes, whatever its partition.
-Decision under_named_qos(const Snapshot& snapshot, const Names& all_teams, std::string qos,
+Decision under_named_qos(const Snapshot& snapshot, const Membership& job, std::string qos,
                          Time now) {
-    const Names teams = those_with_qos(snapshot, all_teams, qos);
-    Decision decision =
-        by_own_nodes(snapshot, all_teams, owners_among(snapshot, all_teams, now), now);
+    const Names teams = those_with_qos(snapshot, job.teams, qos);
+    Decision decision = by_own_nodes(snapshot, job, owners_among(snapshot, job.teams, now), now);
     decision.rule = Rule::names_own_qos;
-    decision.grant = {.teams = those_with_qos(snapshot, decision.grant.teams, qos)};
+    decision.grant = held_part_of(decision.grant);
+    decision.grant.teams = those_with_qos(snapshot, decision.grant.teams, qos);
     decision.named_qos = std::move(qos);
     if (decision.grant.teams.empty() && owners_among(snapshot, teams, now).empty())
         decision.verdict = Verdict::reject;
@@ -138,7 +187,10 @@ bool permits_under(const Snapshot& snapshot, const Grant& grant, std::string_vie
     if (grant.everywhere) return true;
     if (snapshot.policy().always_shared.contains(node)) return grant.always_shared;
     if (booking == nullptr) return grant.unreserved && !is_closed(snapshot, grant, node);
-    if (std::ranges::binary_search(grant.teams, booking->team)) return true;
+    if (booking->flags.max_time <= grant.too_long_for) return false;
+    if (std::ranges::binary_search(grant.teams, booking->team) &&
+        (booking->flags.extra || !contains(grant.only_extra_of, booking->team)))
+        return true;
     if (!booking->lend || grant.borrowing == Borrowing::none || is_closed(snapshot, grant, node))
         return false;
     return grant.borrowing == Borrowing::all ||
@@ -163,17 +215,7 @@ std::optional<Rule> exemption(const Policy& policy, const Request& request) {
 }
 
 Decision decide_for_teams(const Snapshot& snapshot, const Names& teams, Time now) {
-    RESERVE_ASSERT(std::ranges::is_sorted(teams));  // a grant's teams are searched by bisection
-    const Names owners = owners_among(snapshot, teams, now);
-    Decision decision = by_own_nodes(snapshot, teams, owners, now);
-    if (!owners.empty()) return decision;
-    const Names& holders = decision.grant.teams;
-    if (snapshot.policy().default_policy == DefaultPolicy::deny)
-        return holders.empty() ? Decision{Verdict::reject, Rule::denied} : decision;
-    if (holders.empty()) decision.rule = Rule::shared_pool;
-    decision.only_borrows = !holders.empty();
-    decision.grant.unreserved = true;
-    return decision;
+    return for_plain_job(snapshot, {teams}, now);
 }
 
 Decision decide(const Snapshot& snapshot, const Request& request, Time now) {
@@ -182,16 +224,21 @@ Decision decide(const Snapshot& snapshot, const Request& request, Time now) {
     const auto rule = exemption(policy, request);
     if (rule && (named_qos.empty() || rule == Rule::mode_off || rule == Rule::exempt_user))
         return {Verdict::pass, *rule, {.everywhere = true}};
-    const Names teams = snapshot.teams_of(request.identity);
-    if (!named_qos.empty()) return under_named_qos(snapshot, teams, std::move(named_qos), now);
-    if (is_scavenger(policy, request))
-        return scavenge(snapshot, request,
-                        by_own_nodes(snapshot, teams, owners_among(snapshot, teams, now), now),
-                        now);
-    Decision decision = with_overflow_partitions(snapshot, request.partitions,
-                                                 decide_for_teams(snapshot, teams, now));
-    add_own_qos(snapshot, request, decision.grant);
-    return decision;
+    const Membership job{snapshot.teams_of(request.identity),
+                         snapshot.extra_teams_of(request.identity), request.time_limit};
+    Decision decision;
+    if (!named_qos.empty()) {
+        decision = under_named_qos(snapshot, job, std::move(named_qos), now);
+    } else if (is_scavenger(policy, request)) {
+        decision =
+            scavenge(snapshot, request,
+                     by_own_nodes(snapshot, job, owners_among(snapshot, job.teams, now), now), now);
+    } else {
+        decision = with_overflow_partitions(snapshot, request.partitions,
+                                            for_plain_job(snapshot, job, now));
+        add_own_qos(snapshot, request, decision.grant);
+    }
+    return with_time_limit(snapshot, request.time_limit, std::move(decision));
 }
 
 bool permits(const Snapshot& snapshot, const Grant& grant, std::string_view node, Time now) {

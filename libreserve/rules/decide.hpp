@@ -36,12 +36,19 @@ struct Grant {
     /// `teams_with_qos`. These are all of `teams`, unless its teams differ in their QOS.
     std::string own_qos;
     Names teams_with_qos;
+    /// Those of `teams` that the user is in only under another account, and of which the job gets
+    /// only the --extra nodes.
+    Names only_extra_of;
+    /// It gets no node whose --max-time is this or less. That stands in for its own time limit, so
+    /// that jobs which are kept off the same nodes have the same grant.
+    Time too_long_for = 0;
 
     bool operator==(const Grant&) const = default;
     bool operator<(const Grant& other) const {
         const auto fields = [](const Grant& each) {
             return std::tie(each.everywhere, each.always_shared, each.unreserved, each.borrowing,
-                            each.teams, each.closed_partitions, each.own_qos, each.teams_with_qos);
+                            each.teams, each.closed_partitions, each.own_qos, each.teams_with_qos,
+                            each.only_extra_of, each.too_long_for);
         };
         return fields(*this) < fields(other);
     }
@@ -53,12 +60,16 @@ struct Decision {
     Grant grant;
     NodeAccess access = NodeAccess::shared;  ///< the loosest sharing that the job may have
     bool overflows_by_partition = false;  ///< only `overflow_partitions` gives it unreserved nodes
-    bool only_borrows = false;  ///< its teams have only loans, so it stays in the shared pool too
-    std::string named_qos;      ///< under Rule::names_own_qos
+    /// Its teams have only loans and --extra nodes, so it stays in the shared pool too.
+    bool only_adds = false;
+    std::string named_qos;     ///< under Rule::names_own_qos
+    bool is_too_long = false;  ///< for all the nodes of one of its teams, by their --max-time
 
     /// Its teams have nodes, but have lent them all. It then waits for them, and does not get the
     /// unreserved nodes instead.
-    bool has_lent_all() const { return rule == Rule::team_holds_nodes && grant.teams.empty(); }
+    bool has_lent_all() const {
+        return rule == Rule::team_holds_nodes && grant.teams.empty() && !is_too_long;
+    }
     bool operator==(const Decision&) const = default;
 };
 
@@ -79,6 +90,12 @@ std::optional<Rule> exemption(const Policy& policy, const Request& request);
 inline bool may_borrow(const Policy& policy, const Grant& grant) {
     return policy.short_jobs.max_time != 0 && grant.unreserved &&
            grant.borrowing == Borrowing::none;
+}
+/// The part of the grant that its teams hold.
+inline Grant held_part_of(const Grant& grant) {
+    return {.teams = grant.teams,
+            .only_extra_of = grant.only_extra_of,
+            .too_long_for = grant.too_long_for};
 }
 /// All that such a job could be offered. It has its usual QOS there.
 Grant with_lent_nodes(Grant grant);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace reserve::inline rules {
 
@@ -16,6 +17,8 @@ struct Identity {
     Names accounts;             ///< the real association's account, then its ancestors; else empty
     Names groups;               ///< may be left empty unless Snapshot::uses_groups()
     std::string named_account;  ///< -A, unverified
+    /// Those of Snapshot::extra_accounts() that the user is in or under, by any association.
+    Names other_accounts;
 };
 
 /// What the rules need to know about a job. A list holds everything that Slurm may choose from.
@@ -29,7 +32,8 @@ struct Request {
     /// Rule 14 concerns only a job that has named no QOS. Its `qos` is then its default one, even
     /// while it has `given_qos` in its place. Both of these are empty for any other job.
     std::string given_qos;
-    Names may_be_given;  ///< those of its teams' QOS for own nodes that Slurm would run it under
+    Names may_be_given;   ///< those of its teams' QOS for own nodes that Slurm would run it under
+    Time time_limit = 0;  ///< the longest that it may run; 0 to ask where any job could go
 
     /// With the QOS that it really has, as if it had named that.
     Request as_it_is() const {

@@ -7,11 +7,12 @@
 namespace reserve::inline rules {
 namespace {
 
-/// A lender counts as the node's owner during the loan only if it has the node again afterwards.
+/// A lender counts as the node's owner during the loan only if it has the node again afterwards,
+/// and not as an --extra one.
 bool goes_back_to_lender(const Booking& loan, const std::vector<Booking>& of_the_node) {
     return loan.kind == HoldingKind::loan &&
            std::ranges::any_of(of_the_node, [&](const Booking& each) {
-               return loan.lies_on(each) &&
+               return loan.lies_on(each) && !each.flags.extra &&
                       (each.schedule ? each.schedule->after(loan.window.end).has_value()
                                      : each.window.start >= loan.window.end);
            });
@@ -68,7 +69,9 @@ void Snapshot::index_bookings() {
         for (const auto& booking : *list) {
             TeamBookings& holds = by_team_[booking.team];
             if (holds.nodes.empty() || holds.nodes.back() != place) holds.nodes.push_back(place);
-            if (booking.kind == HoldingKind::own) holds.own_during.add(booking);
+            if (booking.kind == HoldingKind::own && !booking.flags.extra)
+                holds.own_during.add(booking);
+            holds.by_terms[{booking.flags.extra, booking.flags.max_time}].add(booking);
             if (goes_back_to_lender(booking, *list))
                 by_team_[booking.lender].own_during.add(booking);
             if (booking.lend && access_of(booking.team) == NodeAccess::single_user)
@@ -79,13 +82,20 @@ void Snapshot::index_bookings() {
     for (auto& [team, holds] : by_team_) {
         for (const Window& each : holds.during.windows) {
             holds.starts.insert(each.start);
+            holds.ends.insert(each.end);
             boundaries_.insert(boundaries_.end(), {each.start, each.end});
         }
         if (!holds.during.schedules.empty() && !quiet_time_)
             quiet_time_ = std::make_shared<QuietTime>();
         merge(holds.during.windows);
         merge(holds.own_during.windows);
+        for (auto& [terms, times] : holds.by_terms) {
+            merge(times.windows);
+            if (terms.first) teams_with_extra_.push_back(team);
+            if (terms.second != forever) max_times_.insert(terms.second);
+        }
     }
+    teams_with_extra_ = sorted_unique(std::move(teams_with_extra_));
     merge(single_user_lent_during_.windows);
     std::ranges::sort(boundaries_);
     boundaries_.erase(std::unique(boundaries_.begin(), boundaries_.end()), boundaries_.end());
@@ -97,7 +107,10 @@ void Snapshot::index_members() {
         for (const auto& account : members.accounts) by_account_[lower(account)].push_back(name);
         for (const auto& group : members.groups) by_group_[group].push_back(name);
         for (const auto& user : members.users) by_user_[user].push_back(name);
+        if (!std::ranges::binary_search(teams_with_extra_, name)) continue;
+        for (const auto& account : members.accounts) extra_accounts_.push_back(lower(account));
     }
+    extra_accounts_ = sorted_unique(std::move(extra_accounts_));
 }
 
 const NodeSet* Snapshot::partition(std::string_view name) const {
@@ -112,6 +125,30 @@ const Booking* Snapshot::holder(std::string_view node, Time moment) const {
 bool Snapshot::holds_nodes(const std::string& team, Time moment) const {
     const auto found = by_team_.find(team);
     return found != by_team_.end() && found->second.during.contains(moment);
+}
+
+Time Snapshot::longest_job_of(const std::string& team, bool only_extra, Time moment) const {
+    const auto found = by_team_.find(team);
+    if (found == by_team_.end()) return 0;
+    Time longest = 0;
+    for (const auto& [terms, times] : found->second.by_terms) {
+        const auto [is_extra, max_time] = terms;
+        if ((is_extra || !only_extra) && times.contains(moment))
+            longest = std::max(longest, max_time);
+    }
+    return longest;
+}
+
+std::set<Time> Snapshot::max_times_of(const Names& teams) const {
+    std::set<Time> limits;
+    if (max_times_.empty()) return limits;
+    for (const auto& team : teams) {
+        const auto found = by_team_.find(team);
+        if (found == by_team_.end()) continue;
+        for (const auto& entry : found->second.by_terms) limits.insert(entry.first.second);
+    }
+    limits.erase(forever);
+    return limits;
 }
 
 bool Snapshot::has_own_nodes(const std::string& team, Time moment) const {
@@ -136,6 +173,20 @@ Time Snapshot::next_arrival(const Names& teams, Time moment) const {
         if (next != found->second.starts.end()) first = std::min(first, *next);
         for (const auto& schedule : found->second.during.schedules)
             first = std::min(first, schedule->next_start(moment));
+    }
+    return first;
+}
+
+Time Snapshot::next_change(const Names& teams, Time moment) const {
+    Time first = next_arrival(teams, moment);
+    for (const auto& team : teams) {
+        const auto found = by_team_.find(team);
+        if (found == by_team_.end()) continue;
+        const auto next = found->second.ends.upper_bound(moment);
+        if (next != found->second.ends.end()) first = std::min(first, *next);
+        for (const auto& schedule : found->second.during.schedules) {
+            if (const auto each = schedule->after(moment)) first = std::min(first, each->end);
+        }
     }
     return first;
 }
@@ -183,6 +234,25 @@ Names Snapshot::teams_of(const Identity& identity) const {
         }
     }
     return sorted_unique(std::move(teams));
+}
+
+Names Snapshot::extra_teams_of(const Identity& identity) const {
+    if (teams_with_extra_.empty()) return {};
+    const Names of_the_job = teams_of(identity);
+    Names teams = teams_of({identity.user, identity.other_accounts, identity.groups});
+    std::erase_if(teams, [&](const std::string& team) {
+        return !std::ranges::binary_search(teams_with_extra_, team) || contains(of_the_job, team);
+    });
+    return teams;
+}
+
+Names Snapshot::teams_serving(const Identity& identity) const {
+    return sorted_unique(followed_by(teams_of(identity), extra_teams_of(identity)));
+}
+
+bool Snapshot::serves(const Booking& booking, const Identity& identity) const {
+    return contains(booking.flags.extra ? teams_serving(identity) : teams_of(identity),
+                    booking.team);
 }
 
 Time Snapshot::next_boundary(Time moment) const {

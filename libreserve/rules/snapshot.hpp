@@ -41,12 +41,23 @@ public:
     /// Null for an unreserved or always-shared node.
     const Booking* holder(std::string_view node, Time moment) const;
     bool holds_nodes(const std::string& team, Time moment) const;
-    /// With those that it has lent out, and without loans and stand-ins that it has been given.
+    /// The highest --max-time of the nodes that it holds, or of those that are --extra. `forever`
+    /// if one has none, and 0 if it holds no such node.
+    Time longest_job_of(const std::string& team, bool only_extra, Time moment) const;
+    /// With those that it has lent out. Without loans and stand-ins that it has been given, and
+    /// without --extra reservations, since all of those only add.
     bool has_own_nodes(const std::string& team, Time moment) const;
     /// When it next holds none; `moment` if it holds none then.
     Time end_of_holding(const std::string& team, Time moment) const;
     /// The first moment after this one at which any of the teams gets a node, else `forever`.
     Time next_arrival(const Names& teams, Time moment) const;
+    /// The same for getting or losing one.
+    Time next_change(const Names& teams, Time moment) const;
+
+    /// Every --max-time that a booking has at any time, from the lowest.
+    const std::set<Time>& max_times() const { return max_times_; }
+    /// Those of these teams' bookings.
+    std::set<Time> max_times_of(const Names& teams) const;
 
     /// Those of nodes() that are always shared, or that one of the teams holds at any time.
     NodeSet nodes_open_to(const Names& teams) const;
@@ -63,6 +74,15 @@ public:
 
     /// Those that it is a member of, among the teams that have settings or bookings. Sorted.
     Names teams_of(const Identity& identity) const;
+    /// The teams with an --extra reservation that the user is in, but not under the job's account.
+    /// Sorted.
+    Names extra_teams_of(const Identity& identity) const;
+    /// Both together: the teams whose nodes a job could get as a member's. Sorted.
+    Names teams_serving(const Identity& identity) const;
+    /// Whether the booking is for such a job, as it is not for one that borrows the node.
+    bool serves(const Booking& booking, const Identity& identity) const;
+    /// The accounts of the teams that have an --extra reservation at any time. Sorted.
+    const Names& extra_accounts() const { return extra_accounts_; }
 
     /// The first moment after this one at which a booking starts or ends, else `forever`.
     Time next_boundary(Time moment) const;
@@ -87,7 +107,8 @@ private:
     };
     struct TeamBookings {
         Times during, own_during;
-        std::set<Time> starts;
+        std::map<std::pair<bool, Time>, Times> by_terms;  ///< --extra and --max-time
+        std::set<Time> starts, ends;
         std::vector<std::size_t> nodes;  ///< places in nodes_
     };
 
@@ -104,6 +125,8 @@ private:
     Times single_user_lent_during_;
     std::vector<Time> boundaries_;           ///< of the bookings that have no schedule
     std::shared_ptr<QuietTime> quiet_time_;  ///< null if none has one
+    std::set<Time> max_times_;
+    Names teams_with_extra_, extra_accounts_;
     TeamIndex by_account_, by_group_, by_user_;
 };
 

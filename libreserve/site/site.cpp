@@ -187,7 +187,7 @@ void Site::renew_accounts() const {
         other_accounts_ = view_.renewed({Part::accounts}).accounts();
 }
 
-void Site::use_only_accounts_of(const Job& job) {
+void Site::use_only_accounts_of(const Job& job, bool with_others) {
     if (!controller().accounting) return;
     const std::string user = name_of(job.uid), own = lower(job.account);
     Accounts found;
@@ -198,7 +198,8 @@ void Site::use_only_accounts_of(const Job& job) {
     }
     // Without this association, Slurm goes by the user's default one.
     const Names& partitions = job.needs.partitions;
-    if (found.chain(job.uid, own, partitions.empty() ? "" : partitions.front()).empty())
+    if (with_others ||
+        found.chain(job.uid, own, partitions.empty() ? "" : partitions.front()).empty())
         found = reader_.accounts(user);
     if (found.parents.empty()) throw failure("slurmctld has no accounts from slurmdbd yet");
     other_accounts_ = std::move(found);
@@ -258,9 +259,11 @@ Names Site::teams_of(const Job& job, const Snapshot& snapshot) const {
 }
 
 Request Site::request_of(const Job& job, const Snapshot& snapshot) const {
+    // A job that is only made up, to ask where its owner may run, is too long for nothing.
+    const auto time_limit = job.id == 0 ? job.time_limit.value_or(0) : job.time_limit;
     return steering::make_request(snapshot,
                                   {job.uid, job.account, job.needs.partitions, job.qos,
-                                   job.reservations, job.sharing, job.gave_no_qos},
+                                   job.reservations, job.sharing, job.gave_no_qos, time_limit},
                                   *this);
 }
 
@@ -282,6 +285,24 @@ steering::OwnerLookup::Association Site::association(uid_t uid, const std::strin
     Association association{accounts().with_ancestors(found->account)};
     if (with_qos && controller_answers()) association.default_qos = {qos_table().default_of(found)};
     return association;
+}
+
+Names Site::accounts_among(uid_t uid, const Names& wanted) const {
+    Names found;
+    for (auto [each, last] = accounts().of_user.equal_range(uid); each != last; ++each) {
+        for (auto& account : accounts().with_ancestors(each->second.account)) {
+            if (std::ranges::binary_search(wanted, account)) found.push_back(std::move(account));
+        }
+    }
+    return sorted_unique(std::move(found));
+}
+
+Time Site::max_time_of(const std::string& partition) const {
+    if (!max_times_ && controller_answers()) {
+        max_times_.emplace();
+        for (const Partition& each : view_.partitions()) (*max_times_)[each.name] = each.max_time;
+    }
+    return max_times_ && max_times_->contains(partition) ? max_times_->at(partition) : forever;
 }
 
 bool Site::can_replace(const std::string& usual, const std::string& qos,

@@ -85,7 +85,8 @@ public:
     /// The watcher's accounts may be a minute old, so it calls this before it acts on them.
     void renew_accounts() const;
     /// Fetches only what this job's request needs. Throws if slurmctld has no accounts yet.
-    void use_only_accounts_of(const Job& job);
+    /// `with_others` adds the owner's other accounts, which an --extra reservation makes matter.
+    void use_only_accounts_of(const Job& job, bool with_others = false);
     void use_all_accounts() { other_accounts_.reset(); }
 
     store::Store open_store(store::Connection::Use use) const { return {policy_.database, use}; }
@@ -110,6 +111,8 @@ private:
 
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) const override;
+    Names accounts_among(uid_t uid, const Names& wanted) const override;
+    Time max_time_of(const std::string& partition) const override;
     Identity unix_user(uid_t uid, bool with_groups) const override;
     bool can_replace(const std::string& usual, const std::string& qos,
                      const Names& partitions) const override;
@@ -141,6 +144,7 @@ private:
     mutable std::optional<Error> no_answer_;
     mutable std::optional<Accounts> other_accounts_;  ///< in place of the view's
     mutable std::optional<Layout::NodesByName> partitions_;
+    mutable std::optional<std::map<std::string, Time>> max_times_;  ///< by partition
     mutable std::optional<QosTable> qos_table_;
     mutable std::optional<Names> given_qos_;
     mutable config::UserCache users_{machine_.users};

@@ -37,10 +37,10 @@ std::vector<LongWait> find_long_waits(const QueueView& view) {
     for (const auto& [start, id] : view.index.borrowers()) {
         if (max_time == 0 || start >= since) break;
         const Job& borrower = *view.index.find(id)->job;
-        const Names teams = view.site.teams_of(borrower, snapshot);
+        const Identity who = view.site.request_of(borrower, snapshot).identity;
         for (const auto& node : nodes_named_in(borrower.nodes)) {
             const Booking* holder = snapshot.holder(node, now);
-            if (holder == nullptr || contains(teams, holder->team)) continue;
+            if (holder == nullptr || snapshot.serves(*holder, who)) continue;
             if (const Job* job = owner_waiting_for(view, node, holder->team, since)) {
                 waits.push_back({job, &borrower, holder->team, NodeSet({node})});
                 break;

@@ -157,8 +157,10 @@ void QueueIndex::file(queue::QueueReviewer& reviewer, const Preemption& preempti
         const std::string kind = fmt::format("{} {} {} {} {} {}", join(job.needs.partitions),
                                              join(job.qos), join(job.reservations), job.licences,
                                              static_cast<int>(reason), job.leader != 0);
-        Line*& line = by_request[fmt::format("{} {} {} {} {}", kind, job.uid, job.account,
-                                             static_cast<int>(job.sharing), job.gave_no_qos)];
+        const Time limit = reviewer.snapshot().max_times().empty() ? 0 : job.time_limit.value_or(0);
+        Line*& line =
+            by_request[fmt::format("{} {} {} {} {} {}", kind, job.uid, job.account,
+                                   static_cast<int>(job.sharing), job.gave_no_qos, limit)];
         if (line == nullptr) {
             const Decision decision = reviewer.decision(job);
             const bool scavenges = decision.rule == Rule::scavenger;

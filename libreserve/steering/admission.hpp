@@ -24,7 +24,9 @@ struct Submission {
     std::optional<Time> time_min;    ///< in seconds
     /// What Slurm will give a job with no --time, where that is known and may matter.
     std::optional<Time> usual_time_limit;
-    bool begins_later = false;
+    Time begin = 0;  ///< its --begin
+    /// Whether it leaves its time limit to Slurm, so that we may give it a shorter one.
+    bool gives_no_time = false;
     /// Whether it asks for something that `needs` lacks, so that it may not fit where it seems to.
     bool has_unread_needs = false;
     /// Whether it needs all of its nodes from the start: --immediate, or part of a heterogeneous
@@ -65,7 +67,7 @@ struct Outcome {
     bool pause = false;      ///< see overflow_delay
     bool end_pause = false;  ///< if the job has one
     /// Slurm rejects a job that fits none of the nodes that it may use. One that fits those that
-    /// its team gets at this time is steered as it will be then, and begins no sooner. The next
+    /// it may use from this time is steered as it will be then, and begins no sooner. The next
     /// sync steers it as it is, and gives it its own begin time back.
     std::optional<Time> awaits_nodes_at;
     std::optional<TimeLimit> time_limit;  ///< for a new job that gave no --time
@@ -85,7 +87,7 @@ NodeSet reservation_nodes_out_of_reach(const Steering& steering, const Inventory
 
 /// Slurm may apply an update's list and then fail on the rest. So the list that comes back is safe
 /// for the job both as it was and as it would be; sync widens it afterwards, if need be.
-Outcome admit_edit(const Steering& steering, JobEdit edit, Time now);
+Outcome admit_edit(const Steering& steering, const Inventory& inventory, JobEdit edit, Time now);
 
 /// Of a queued job with --qos=a,b, slurmctld shows a plugin only the QOS that it tried last. So a
 /// job that looks like a scavenger may not be one.

@@ -79,8 +79,12 @@ private:
             if (!is_usable(pool)) return reachable_for(grant, NodeScope::usual);
             return {.reservation = pool, .unconfined = !grant.unreserved};
         }
+        // A job in a team's reservation gets each node that is added to it, before any list can
+        // follow. So that is only for jobs that may use them all, and it has none with a
+        // --max-time.
         const bool own_nodes_only =
-            grant.teams.size() == 1 && !grant.unreserved &&
+            grant.teams.size() == 1 && !grant.unreserved && grant.only_extra_of.empty() &&
+            snapshot_.max_times_of(grant.teams).empty() &&
             (!grant.always_shared || snapshot_.policy().always_shared.empty());
         if (own_nodes_only && is_usable(team_reservation(grant.teams.front())))
             return {team_reservation(grant.teams.front())};

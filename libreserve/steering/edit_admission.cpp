@@ -66,9 +66,8 @@ NodeSet closed_by_given_qos(const Steering& steering, const JobEdit& edit, Time 
     NodeSet closed;
     for (const Request* request : {&edit.before, &edit.after}) {
         if (request->given_qos.empty()) continue;
-        const Request as_it_is = request->as_it_is();
-        const JudgedJob job(steering, as_it_is, now);
-        closed = closed | (steering.snapshot().nodes() - job.allowed_nodes->allowed);
+        const Grant grant = decide(steering.snapshot(), request->as_it_is(), now).grant;
+        closed = closed | (steering.snapshot().nodes() - steering.place(grant, now)->allowed);
     }
     return closed;
 }
@@ -99,17 +98,20 @@ Outcome admit_offer(const JudgedJob& job, const JobEdit& edit, NodeSet offered) 
 
 }  // namespace
 
-Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
+Outcome admit_edit(const Steering& steering, const Inventory& inventory, JobEdit edit,
+                   Time now) try {
     edit.before.in_our_reservation = edit.after.in_our_reservation = !edit.our_reservation.empty();
     if (const std::string demand = new_demand(steering, edit); !demand.empty())
         return refusal(demand +
                        " requires one of Slurm's own reservations; a team's does not count");
+    // A running job takes no list, and --max-time is only about where a job starts.
+    if (!edit.is_queued) edit.after.time_limit = edit.before.time_limit;
     allow_for_hidden_qos(steering, edit, now);
-    const JudgedJob before(steering, edit.before, now);
+    const JudgedJob before(steering, inventory, edit.before, now);
     if (auto offered =
             edit.by_operator ? parse_offer_request(edit.new_list.value_or("")) : std::nullopt)
         return admit_offer(before, edit, std::move(*offered));
-    JudgedJob after(steering, edit.after, now);
+    JudgedJob after(steering, inventory, edit.after, now);
     const Snapshot& snapshot = steering.snapshot();
     // Slurm lets a running job only shrink, which it may even on nodes that its team has lost.
     const NodeSet forbidden = after.forbidden(nodes_named_in(edit.new_nodelist));
@@ -125,7 +127,7 @@ Outcome admit_edit(const Steering& steering, JobEdit edit, Time now) try {
     if (!edit.by_operator) {
         const Request as_it_will_be = edit.after.as_it_is();
         if (takes_own_qos && decide(snapshot, as_it_will_be, now).verdict == Verdict::reject)
-            return refusal(JudgedJob(steering, as_it_will_be, now).allowance());
+            return refusal(JudgedJob(steering, inventory, as_it_will_be, now).allowance());
         if (moves && after.decision.verdict == Verdict::reject) return refusal(after.allowance());
         const bool crosses = moves && !was.includes(will_be) && !will_be.includes(was) &&
                              !differ_only_by_partition(before, after);

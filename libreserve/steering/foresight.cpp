@@ -41,7 +41,10 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
     if (outcome.refuse) return {Kind::reject, outcome.message};
     const Snapshot& snapshot = steering.snapshot();
     const Time moment = outcome.awaits_nodes_at.value_or(now);
-    const Decision decision = decide(snapshot, job.request, moment);
+    Request request = job.request;
+    if (outcome.time_limit && !outcome.time_limit->is_ours)
+        request.time_limit = std::min(request.time_limit, outcome.time_limit->length);
+    const Decision decision = decide(snapshot, request, moment);
     const auto allowed_nodes = steering.place(decision.grant, moment);
     const NodeSet &all = snapshot.nodes(), &allowed = allowed_nodes->allowed;
 
@@ -53,7 +56,7 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
     const auto explain = [&](const std::string& cause) {
         return fmt::format(
             "the job {}; {}", cause,
-            describe_allowance(snapshot, job.request.identity, decision, allowed, moment));
+            describe_allowance(snapshot, inventory, request, decision, allowed, moment));
     };
     if (const auto need = fit::explain_misfit(demand, resources, allowed)) {
         const std::string why = explain(*need);
@@ -66,7 +69,7 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
                                       join(job.request.reservations))};
     }
     if (outcome.awaits_nodes_at)
-        return {Kind::wait, "until " + describe_arrival(steering, job.request, moment)};
+        return {Kind::wait, "until " + describe_opening(steering, request, moment)};
 
     const bool loses_some = loses_nodes(demand, resources, all, allowed);
     if (!loses_some && !outcome.sharing) return {Kind::unchanged};

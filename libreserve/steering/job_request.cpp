@@ -17,6 +17,19 @@ OwnerLookup::Association real_association(const JobChoices& job, bool with_qos,
     return owner.association(job.uid, "", partition, with_qos);
 }
 
+/// Until a job with no limit starts, Slurm shows it with the MaxTime of one of its partitions. It
+/// then gets that of the partition where it starts.
+Time longest_run(const JobChoices& job, const OwnerLookup& owner) {
+    Time longest = job.partitions.empty() ? forever : 0;
+    bool may_have_none = !job.time_limit;
+    for (const auto& partition : job.partitions) {
+        const Time max_time = owner.max_time_of(partition);
+        longest = std::max(longest, max_time);
+        may_have_none = may_have_none || job.time_limit == max_time;
+    }
+    return may_have_none ? longest : *job.time_limit;
+}
+
 }  // namespace
 
 Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup& owner) {
@@ -49,8 +62,12 @@ Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup
                            : Identity{std::move(association.user)};
     request.identity.accounts = std::move(association.accounts);
     request.identity.named_account = std::move(job.account);
+    if (snapshot.accounting() && !snapshot.extra_accounts().empty())
+        request.identity.other_accounts = owner.accounts_among(job.uid, snapshot.extra_accounts());
+    request.time_limit =
+        snapshot.max_times().empty() ? job.time_limit.value_or(forever) : longest_run(job, owner);
     request.partitions = std::move(job.partitions);
-    for (const auto& team : leaves_qos_to_us ? snapshot.teams_of(request.identity) : Names{}) {
+    for (const auto& team : leaves_qos_to_us ? snapshot.teams_serving(request.identity) : Names{}) {
         const std::string& qos = snapshot.own_qos_of(team);
         if (!qos.empty() && owner.can_replace(request.qos.front(), qos, request.partitions))
             request.may_be_given.push_back(qos);

@@ -12,7 +12,8 @@ struct JobChoices {
     std::string account;
     Names partitions, qos, reservations;
     Sharing sharing = Sharing::anyone;
-    bool gave_no_qos = false;  ///< when it was submitted
+    bool gave_no_qos = false;        ///< when it was submitted
+    std::optional<Time> time_limit;  ///< absent until Slurm has given it one
 };
 
 /// Who a job's owner is. The plugin answers from slurmctld's memory, and everything else by RPC.
@@ -28,6 +29,10 @@ public:
     /// With no account, the user's default one.
     virtual Association association(uid_t uid, const std::string& account,
                                     const std::string& partition, bool with_qos) const = 0;
+    /// Those of the accounts, which are sorted, that the user has an association in or under.
+    virtual Names accounts_among(uid_t uid, const Names& accounts) const = 0;
+    /// `forever` for a partition that is not known.
+    virtual Time max_time_of(const std::string& partition) const = 0;
     /// The name, and the groups if they are wanted.
     virtual Identity unix_user(uid_t uid, bool with_groups) const = 0;
     /// Whether Slurm has `qos`, and would run a job under it wherever `usual` could have gone.

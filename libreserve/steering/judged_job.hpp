@@ -9,8 +9,9 @@ namespace reserve::steering {
 
 /// A job, what was decided about it and what to tell its user.
 struct JudgedJob {
-    JudgedJob(const Steering& rules, const Request& job, Time moment)
+    JudgedJob(const Steering& rules, const Inventory& nodes, const Request& job, Time moment)
         : steering(rules),
+          inventory(nodes),
           snapshot(rules.snapshot()),
           request(job),
           now(moment),
@@ -24,7 +25,7 @@ struct JudgedJob {
 
     /// Whether the job may overflow and also fits its teams' own nodes, which it is then to try
     /// first.
-    bool could_run_on_own_nodes(const Inventory& inventory, const Needs& needs) const {
+    bool could_run_on_own_nodes(const Needs& needs) const {
         return overflows(decision.grant) && request.reservations.empty() &&
                fit::fit({needs}, fit::Resources(inventory),
                         steering.place(own_nodes_of(decision.grant), now)->allowed);
@@ -41,15 +42,16 @@ struct JudgedJob {
     }
 
     std::string allowance() const {
-        return describe_allowance(snapshot, request.identity, decision, allowed_nodes->allowed,
+        return describe_allowance(snapshot, inventory, request, decision, allowed_nodes->allowed,
                                   now);
     }
 
     std::string holders_and_allowance(const NodeSet& nodes) const {
-        return describe_holders(snapshot, nodes, now) + "; " + allowance();
+        return describe_holders(snapshot, request, nodes, now) + "; " + allowance();
     }
 
     const Steering& steering;
+    const Inventory& inventory;
     const Snapshot& snapshot;
     const Request& request;
     Time now;
@@ -57,6 +59,7 @@ struct JudgedJob {
     std::shared_ptr<const AllowedNodes> allowed_nodes;
     NodeScope scope = NodeScope::usual;
     bool by_list = false;
+    bool fits_nowhere = false;  ///< Slurm is about to reject it for want of nodes that it may use
 };
 
 Outcome refusal(std::string message);

@@ -28,10 +28,11 @@ inline bool changes_qos(const Grant& grant) {
 }
 
 inline Grant own_nodes_of(const Grant& grant) {
-    if (grant.own_qos.empty()) return {.teams = grant.teams};
-    return {.teams = grant.teams_with_qos,
-            .own_qos = grant.own_qos,
-            .teams_with_qos = grant.teams_with_qos};
+    Grant own = held_part_of(grant);
+    if (grant.own_qos.empty()) return own;
+    own.teams = own.teams_with_qos = grant.teams_with_qos;
+    own.own_qos = grant.own_qos;
+    return own;
 }
 
 /// The part of the grant that a job is offered in that scope.

@@ -6,8 +6,9 @@ namespace reserve::steering {
 namespace {
 
 StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
-    // The sharing matters only to a scavenger, and --exclusive=user rules scavenging out. So a job
-    // that passes with that passes with any, and the real one is read only for a job that does not.
+    // The sharing matters only to a scavenger, and --exclusive=user rules scavenging out. A time
+    // limit can only open nodes. So a job that passes with neither passes as it is, and the real
+    // values are read only for a job that does not.
     StartCheck check{.request = job.request(), .time = now};
     if (exemption(snapshot.policy(), check.request) &&
         own_qos_named(snapshot, check.request).empty())
@@ -17,12 +18,13 @@ StartCheck judge(const Snapshot& snapshot, const StartFacts& job, Time now) {
         throw failure("slurmctld has no accounts from slurmdbd yet");
 
     const NodeSet given = NodeSet::parse(job.nodes);
-    check.forbidden =
-        forbidden_nodes(snapshot, check.request, given, now, job.offered.includes(given));
+    const bool borrows = job.offered.includes(given);
+    check.forbidden = forbidden_nodes(snapshot, check.request, given, now, borrows);
     const Policy::Scavenge& scavenge = snapshot.policy().scavenge;
-    if (!check.forbidden.empty() && (!scavenge.partitions.empty() || !scavenge.qos.empty())) {
-        check.request.sharing = job.sharing();
-        check.forbidden = forbidden_nodes(snapshot, check.request, given, now);
+    if (!check.forbidden.empty() &&
+        (!scavenge.partitions.empty() || !scavenge.qos.empty() || !snapshot.max_times().empty())) {
+        std::tie(check.request.sharing, check.request.time_limit) = job.sharing_and_time_limit();
+        check.forbidden = forbidden_nodes(snapshot, check.request, given, now, borrows);
     }
     if (!check.forbidden.empty() && snapshot.uses_groups() && check.request.identity.groups.empty())
         throw failure("cannot look up the groups of user " + check.request.identity.user);

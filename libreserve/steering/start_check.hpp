@@ -12,10 +12,11 @@ namespace reserve::steering {
 
 struct StartFacts {
     std::string_view nodes;  ///< that the job has been given
-    /// The job as if it had --exclusive=user. Throws an Error if its owner cannot be looked up.
+    /// The job as if it had --exclusive=user and no time limit. Throws an Error if its owner cannot
+    /// be looked up.
     std::function<Request()> request;
-    /// Its real sharing, which takes a file to read.
-    std::function<Sharing()> sharing;
+    /// Its real sharing and time limit, which take a file to read.
+    std::function<std::pair<Sharing, Time>()> sharing_and_time_limit;
     bool rules_are_readable = true, has_accounts = true;
     bool rejects_on_error = false;  ///< on_error in the policy
     NodeSet offered;                ///< see Offers

@@ -407,6 +407,14 @@ INSERT INTO sample_usage (team, gpu_type,
 DROP TABLE old_usage;
 )sql";
 
+constexpr const char* format_7 = R"sql(
+-- The teams that a change has renamed. Every other row has a team's latest name. From this format
+-- on, `marks` also has --extra and --max-time, which an older plugin would pass over.
+CREATE TABLE history_renames (
+    change INTEGER NOT NULL, old_name TEXT NOT NULL, new_name TEXT NOT NULL);
+CREATE INDEX history_renames_by_change ON history_renames (change);
+)sql";
+
 /// Each brings a database from the format of its index to the next.
 constexpr std::array<void (*)(const Connection&), latest_format> steps{
     [](const Connection& connection) { connection.execute(format_1); },
@@ -424,7 +432,8 @@ constexpr std::array<void (*)(const Connection&), latest_format> steps{
         convert_reservations(connection, "history_reservations", false);
         connection.execute(format_5_cleanup);
     },
-    [](const Connection& connection) { connection.execute(format_6); }};
+    [](const Connection& connection) { connection.execute(format_6); },
+    [](const Connection& connection) { connection.execute(format_7); }};
 
 }  // namespace
 

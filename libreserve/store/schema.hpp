@@ -7,7 +7,7 @@ namespace reserve::store {
 constexpr std::int64_t application_id = 0x52535643;  // "RSVC"
 
 /// The only format that this release reads and writes. It migrates an older one first.
-constexpr int latest_format = 6;
+constexpr int latest_format = 7;
 
 /// The database's format; 0 for an empty file. Throws, touching nothing, if it is newer than ours
 /// or another program's.

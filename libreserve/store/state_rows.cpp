@@ -325,6 +325,12 @@ void write_change_rows(const Connection& connection, ChangeId id, const ChangeSe
     insert_history_rows(connection, id, Part::added, change.added);
 }
 
+void replace_team_rows(const Connection& connection, const ChangeSet& change) {
+    RESERVE_ASSERT(connection.is_in_transaction() && change.added.reservations.empty());
+    delete_rows(connection, change.removed);
+    insert_rows(connection, RowSet::live(), change.added, 0);
+}
+
 void move_expired_rows(const Connection& connection, ChangeId id, const State& expired, Time now) {
     delete_rows(connection, expired);
     insert_history_rows(connection, id, Part::expired, expired);

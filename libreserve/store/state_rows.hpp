@@ -15,6 +15,8 @@ ChangeSet read_change_rows(const Connection& connection, ChangeId id);
 
 /// Alters the live tables, and keeps both halves of the change under its id.
 void write_change_rows(const Connection& connection, ChangeId id, const ChangeSet& change);
+/// The same for a change of only teams, of which the history gets no rows.
+void replace_team_rows(const Connection& connection, const ChangeSet& change);
 
 /// Takes what has ended by `now` out of the live tables, and keeps it under the change's id.
 void move_expired_rows(const Connection& connection, ChangeId id, const State& expired, Time now);

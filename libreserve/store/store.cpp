@@ -168,11 +168,15 @@ Store::Commit Store::save(HistoryEntry entry, const Editor& edit) {
 }
 
 Store::Commit Store::commit(HistoryEntry entry, const Editor& edit,
-                            const std::function<Time()>& clock) {
+                            const std::function<Time()>& clock, const Renames& renames) {
     Commit result;
     write([&] {
         entry.time = clock();
+        for (const Rename& each : renames) rename_everywhere(each);
         result = save(std::move(entry), edit);
+        if (renames.empty()) return;
+        if (result.entry.id == 0) result.entry.id = insert_entry(result.entry);
+        record_renames(result.entry.id, renames);
     });
     return result;
 }

@@ -7,6 +7,7 @@
 #include "model/inventory.hpp"
 #include "model/layout.hpp"
 #include "model/monitor_state.hpp"
+#include "model/rename.hpp"
 #include "store/sqlite.hpp"
 
 namespace reserve::store {
@@ -22,6 +23,7 @@ struct HistoryEntry {
     std::string via;  ///< how they got the right, such as "sudo"; else empty
     std::string command, reason;
 
+    bool is_by_lead() const { return via.starts_with(by_lead); }
     bool operator==(const HistoryEntry&) const = default;
 };
 
@@ -81,8 +83,16 @@ public:
 
     /// Runs `edit` on the latest state while no one else can write, and saves the difference with a
     /// history row. The clock is read once the lock is ours, so history is in order of time. What
-    /// has ended by then moves into the history.
-    Commit commit(HistoryEntry entry, const Editor& edit, const std::function<Time()>& clock);
+    /// has ended by then moves into the history. The renames come first, so the edit and
+    /// Commit::before have the new names.
+    Commit commit(HistoryEntry entry, const Editor& edit, const std::function<Time()>& clock,
+                  const Renames& renames = {});
+    /// Throws a conflict if the history has another team of the new name. Their pasts would become
+    /// one, which no undo could part again.
+    void check_name_is_new(const Rename& rename) const;
+    /// They have only their names.
+    Renames renames_in(ChangeId id) const;
+    bool was_renamed(const std::string& from, const std::string& to) const;
 
     /// Whether a change that was made while the clock was ahead took something for ended that is
     /// not.
@@ -152,6 +162,8 @@ public:
 private:
     void write(const std::function<void()>& body);
     Commit save(HistoryEntry entry, const Editor& edit);
+    void rename_everywhere(const Rename& rename);
+    void record_renames(ChangeId id, const Renames& renames);
     ChangeId insert_entry(const HistoryEntry& entry);
     void insert_event(const Event& event);
 

@@ -33,9 +33,10 @@ bool held_for_a_feature(const Job& job) {
 /// If they come early its list is already right, so only that time shows that it needs one. Whether
 /// the time is ours or the user's, only the plugin can tell.
 bool seems_to_await_nodes(const Job& job, const queue::Review& review, Time now) {
-    const bool is_steered_by_list = steering::ReservationNames(job.reservations).ours.empty() &&
-                                    (!job.exclude.empty() || !review.decision.grant.teams.empty());
-    return job.eligible > now + steering::overflow_delay && !job.cron && is_steered_by_list &&
+    const bool may_have_lacked_nodes =
+        steering::ReservationNames(job.reservations).ours.empty() &&
+        (!job.exclude.empty() || !review.decision.grant.teams.empty() || !job.nodelist.empty());
+    return job.eligible > now + steering::overflow_delay && !job.cron && may_have_lacked_nodes &&
            !steering::ExcludeList::split(job.exclude);
 }
 

@@ -56,7 +56,8 @@ Layout wanted_layout(const Snapshot& snapshot, const std::vector<NativeReservati
         if (booking == nullptr || snapshot.policy().always_shared.contains(node) ||
             std::ranges::binary_search(wanted.teams_steered_by_list, booking->team))
             continue;
-        held[steering::team_reservation(booking->team)].push_back(node);
+        if (booking->flags.max_time == forever)  // see by_reservation.cpp
+            held[steering::team_reservation(booking->team)].push_back(node);
         held[std::string(steering::marker::wide_reservation)].push_back(node);
     }
     for (auto& [name, names] : held) wanted.reservations[name] = NodeSet(std::move(names));

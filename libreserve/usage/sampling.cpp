@@ -40,7 +40,7 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_nodes(const Site& site,
                                     .teams = snapshot.teams_of(request.identity)};
         for (const auto& node : nodes) {
             const Booking* holder = snapshot.holder(node, now);
-            tenant.of_team = holder != nullptr && contains(tenant.teams, holder->team);
+            tenant.of_team = holder != nullptr && snapshot.serves(*holder, request.identity);
             if (holder != nullptr && !tenant.of_team && tenant.borrower.account.empty()) {
                 const bool scavenges = decide(snapshot, request, now).rule == Rule::scavenger;
                 tenant.borrower = {job.account.empty() ? request.identity.user : job.account,

@@ -54,6 +54,45 @@ std::string Data::holder(const std::string& node) const {
     return viewer().sees_holder(booking->team) ? booking->team : std::string(hidden_holder);
 }
 
+Names Data::holders(const std::string& node, const Window& window) const {
+    Names teams;
+    if (policy().always_shared.contains(node)) return teams;
+    for (const Booking& each : known().state.bookings_of(node)) {
+        if (!each.window.overlaps(window)) continue;
+        const std::string name =
+            viewer().sees_holder(each.team) ? each.team : std::string(hidden_holder);
+        if (!contains(teams, name)) teams.push_back(name);
+    }
+    return teams;
+}
+
+std::optional<std::map<std::string, Names>> Data::coordinators() const try {
+    std::map<std::string, Names> by_team;
+    if (!is_from_database() || (polled_ && !polled_->nodes)) return std::nullopt;
+    if (!site_.accounting()) return by_team;
+    site_.controller();  // throws at once if it has not answered before
+    const auto coordinators = site_.cache().coordinators_of("");
+    std::map<std::string, Names> by_account;
+    for (const auto& [uid, accounts] : *coordinators) {
+        for (const auto& account : accounts) by_account[account].push_back(site_.name_of(uid));
+    }
+    if (by_account.empty()) return by_team;
+    const State& whole = known().state;
+    for (const auto& team : whole.team_names()) {
+        if (!has_details_of(team)) continue;
+        Names users;
+        for (const auto& account :
+             members_of(team, whole.team(team), site_.teams_are_accounts()).accounts) {
+            for (const auto& above : site_.accounts().with_ancestors(lower(account)))
+                users = followed_by(std::move(users), by_account[above]);
+        }
+        by_team[team] = sorted_unique(std::move(users));
+    }
+    return by_team;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
 std::optional<Bar> Data::bar_to_reserving(const std::string& node) const {
     return reserve::bar_to_reserving(policy(), known().state, node);
 }
@@ -90,7 +129,7 @@ std::optional<access::BrokenNodes> Data::broken_nodes() const try {
     access::BrokenNodes broken;
     if (known().state.bookings.empty()) return broken;
     if (!is_from_database() || !steering::monitor_is_running(policy()))
-        return access::broken_among(*site_.view().nodes());
+        return access::lost_to_their_teams(site_, known().state);
     // The watcher keeps them in the database, so slurmctld need not be asked, or even be up.
     for (const auto& [node, outage] : open_store().outages()) {
         if (outage.out_since != 0) broken[node] = outage.state;

@@ -62,6 +62,11 @@ public:
 
     /// Empty for a node that nobody holds.
     std::string holder(const std::string& node) const;
+    /// Those who hold it during any part of the window, in order.
+    Names holders(const std::string& node, const Window& window) const;
+    /// For each team that has_details_of, those who lead it as coordinators of its accounts.
+    /// Nothing if slurmctld cannot tell.
+    std::optional<std::map<std::string, Names>> coordinators() const;
     std::optional<Bar> bar_to_reserving(const std::string& node) const;
     /// Nothing without the database.
     std::optional<sync::WeightSource> weight_source(const std::string& node) const;

@@ -44,15 +44,34 @@ access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, c
 std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
                                                 const Inventory& inventory, const Job& job) {
     const Request request = site.request_of(job, rules.snapshot());
-    const auto fits = [&](const NodeSet& allowed) {
-        return !rules.misfit(job, inventory, allowed);
-    };
-    if (fits(rules.allowed_nodes(job)->allowed)) return std::nullopt;
-    const auto arrival =
-        steering::first_arrival_that_fits(rules.steering(), request, fits, rules.now());
-    if (!arrival) return std::nullopt;
+    const auto opening = steering::first_opening(
+        rules.steering(), request, queue::demand_of(job, rules.snapshot().nodes()),
+        fit::Resources(inventory, site.controller().counts_memory), rules.now());
+    if (!opening || opening->time == rules.now()) return std::nullopt;
     return fmt::format("It waits until {}.",
-                       steering::describe_arrival(rules.steering(), request, *arrival));
+                       steering::describe_opening(rules.steering(), request, opening->time));
+}
+
+std::string explain_max_time(queue::QueueReviewer& rules, const Job& job, const NodeSet& inside) {
+    const Snapshot& snapshot = rules.snapshot();
+    if (snapshot.max_times().empty()) return {};
+    Job shortest = job;
+    shortest.time_limit = 0;
+    NodeSet nodes =
+        rules.steering().place(held_part_of(rules.decision(shortest).grant), rules.now())->allowed &
+        inside;
+    if (job.id != 0) nodes = nodes - rules.allowed_nodes(job)->allowed;
+    std::map<Time, Names> by_limit;
+    for (const auto& node : nodes)
+        by_limit[snapshot.holder(node, rules.now())->flags.max_time].push_back(node);
+    by_limit.erase(forever);
+    Names sentences;
+    for (const auto& [limit, names] : by_limit) {
+        sentences.push_back(
+            fmt::format("{} {} only jobs with --time={} or less.", NodeSet(names).brief(),
+                        names.size() == 1 ? "takes" : "take", format_duration(limit)));
+    }
+    return join(sentences, " ");
 }
 
 std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, const Job& job) {
@@ -71,11 +90,11 @@ std::string explain_time_left(const Site& site, queue::QueueReviewer& rules, con
                        barrier->nodes.brief(), limits.empty() ? "" : ": " + limits);
 }
 
-std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job) {
+std::string explain_end_of_nodes(const Site& site, queue::QueueReviewer& rules, const Job& job) {
     constexpr Time guessed_time_limit = 24 * 3600;
     const Snapshot& snapshot = rules.snapshot();
     const Decision decision = rules.decision(job);
-    if (decision.rule != Rule::team_holds_nodes || decision.has_lent_all()) return {};
+    if (decision.rule != Rule::team_holds_nodes || decision.grant.teams.empty()) return {};
     const Names& teams = decision.grant.teams;
     Time end = rules.now();
     for (const auto& team : teams) end = std::max(end, snapshot.end_of_holding(team, rules.now()));
@@ -83,8 +102,8 @@ std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job) {
         job.least_time == forever || job.has_our_time_limit ? guessed_time_limit : job.least_time;
     if (end == forever || end - limit > std::max(rules.now(), job.eligible)) return {};
     const Time again = snapshot.next_arrival(teams, end);
-    const std::string then = decide_for_teams(snapshot, teams, end).grant.unreserved
-                                 ? "may use only the unreserved nodes"
+    const Grant later = decide(snapshot, site.request_of(job, snapshot), end).grant;
+    const std::string then = later.unreserved   ? "may use only the unreserved nodes"
                              : again == forever ? "waits until the team has nodes again"
                                                 : "waits until " + format_local(again);
     return fmt::format("The nodes of {} end at {}. If it has not started by then, it {}.",

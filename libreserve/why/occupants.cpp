@@ -35,8 +35,9 @@ std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, co
                                const NodeSet& busy) {
     constexpr std::size_t most_named = 3;
     const Time now = rules.now();
-    const Names teams = rules.decision(job).grant.teams;
-    const NodeSet own = permitted(rules.snapshot(), {.teams = teams}, busy, now);
+    const Snapshot& snapshot = rules.snapshot();
+    const Grant grant = rules.decision(job).grant;
+    const NodeSet own = permitted(snapshot, held_part_of(grant), busy, now);
     if (own.empty()) return "";
 
     std::vector<Guest> guests;
@@ -47,7 +48,8 @@ std::string describe_occupants(const Site& site, queue::QueueReviewer& rules, co
         NodeSet there = nodes_named_in(other.nodes) & own;
         if (there.empty()) continue;
         const bool is_scavenger = rules.decision(other).rule == Rule::scavenger;
-        if (is_scavenger || !share_a_name(site.teams_of(other, rules.snapshot()), teams)) {
+        const Names teams = snapshot.teams_serving(site.request_of(other, snapshot).identity);
+        if (is_scavenger || !share_a_name(teams, grant.teams)) {
             guests.push_back({&other, std::move(there), is_scavenger});
         } else {
             members.push_back(site.name_of(other.uid));

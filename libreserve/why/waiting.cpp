@@ -89,7 +89,8 @@ public:
                     explain_coming_nodes(site_, rules_, resources_.inventory(), job_))
                 return *coming + other_account(false);
         }
-        if (allowed.empty() && rules_.decision(job_).verdict == Verdict::reject)
+        const Decision decision = rules_.decision(job_);
+        if (allowed.empty() && decision.verdict == Verdict::reject && !decision.is_too_long)
             return "It waits until its team holds nodes again." + other_account(false);
         if (const auto misfit = explain_misfit(usable(allowed)))
             return *misfit + other_account(false);
@@ -150,14 +151,18 @@ private:
         const auto own = access::nodes_of_own_reservations(native_, job_);
         const auto need = own ? unmet_need(candidates & *own) : std::nullopt;
         if (!need) return std::nullopt;
-        return fmt::format("It cannot run in Slurm's reservation {}: it {}, and there {}.",
-                           join(job_.reservations, " or "), *need, holders_of(*own));
+        const std::string fact = fmt::format("It cannot run in Slurm's reservation {}: it {}",
+                                             join(job_.reservations, " or "), *need);
+        const NodeSet forbidden = *own - usable(rules_.allowed_nodes(job_)->allowed);
+        if (forbidden.empty()) return fact + ".";
+        return fmt::format("{}, and there {}. {}.", fact, holders_of(forbidden),
+                           advice_to_exempt(steering::ReservationNames(job_.reservations).site));
     }
 
     std::string holders_of(const NodeSet& nodes) const {
         const Viewer& viewer = site_.viewer();
-        return describe_holders(rules_.snapshot(), nodes, rules_.now(),
-                                viewer.hidden.reservations ? &viewer.teams : nullptr);
+        return describe_holders(rules_.snapshot(), site_.request_of(job_, rules_.snapshot()), nodes,
+                                rules_.now(), viewer.hidden.reservations ? &viewer.teams : nullptr);
     }
 
     /// What keeps the job from sharing a node. Only the database has a team's own setting.

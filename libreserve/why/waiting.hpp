@@ -27,7 +27,7 @@ std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueRe
 
 /// What becomes of a job that is still queued when its teams' nodes end. Empty unless they end
 /// within its time limit, or within a day if it has none.
-std::string explain_end_of_nodes(queue::QueueReviewer& rules, const Job& job);
+std::string explain_end_of_nodes(const Site& site, queue::QueueReviewer& rules, const Job& job);
 
 /// What the handovers of its nodes mean for the job's time limit: that it gets the time that is
 /// left, or that no gap can hold it. Empty if neither.
@@ -68,5 +68,9 @@ std::optional<std::string> explain_reached_limit(const Site& site, const Job& jo
 
 /// Slurm says so only of a job that its scheduler has got to.
 std::optional<std::string> explain_lack_of_licences(const Site& site, const Job& job);
+
+/// The nodes among `inside` that the job's teams hold and that it is too long for. For a job that
+/// is only made up, all of those that have a --max-time.
+std::string explain_max_time(queue::QueueReviewer& rules, const Job& job, const NodeSet& inside);
 
 }  // namespace reserve::why

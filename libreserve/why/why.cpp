@@ -21,7 +21,7 @@ using output::Json;
 
 namespace {
 
-std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
+std::string describe_rule(const Snapshot& snapshot, const Decision& decision, Time now) {
     const Names& teams = decision.grant.teams;
     switch (decision.rule) {
         case Rule::mode_off: return "Reservations are switched off (mode: off).";
@@ -34,20 +34,29 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
             return fmt::format("It names QOS {}, which is only for a team's own nodes.",
                                decision.named_qos);
         case Rule::denied:
+            if (decision.is_too_long) break;
             return "It is in no team that holds nodes, and this cluster runs only jobs of teams "
                    "that do (default_policy: deny).";
         case Rule::shared_pool:
+            if (decision.is_too_long)
+                return "It is too long for its team's nodes, so it shares the unreserved ones.";
             return "It is in no team that holds nodes, so it shares the unreserved ones.";
         case Rule::team_holds_nodes: break;
     }
     if (decision.has_lent_all())
         return "Its team has lent all of its nodes, and may use no others in their place.";
+    if (teams.empty()) return "It is too long for its team's nodes.";
     const Policy& policy = snapshot.policy();
     const std::string holds =
         fmt::format("{} {} {}", teams.size() == 1 ? "Team" : "Teams", join(teams, " and "),
                     teams.size() == 1 ? "holds nodes" : "hold nodes");
-    if (decision.only_borrows)
-        return holds + " only on loan, so it shares the unreserved ones too.";
+    if (decision.only_adds) {
+        const bool has_extra = std::ranges::any_of(teams, [&](const std::string& team) {
+            return snapshot.longest_job_of(team, true, now) != 0;
+        });
+        return holds + (has_extra ? " as extra ones" : " only on loan") +
+               ", so it shares the unreserved ones too.";
+    }
     if (decision.grant.unreserved && !decision.overflows_by_partition)
         return holds + ", and may overflow onto the unreserved ones.";
     return fmt::format("{}, so it runs only there{}{}.", holds,
@@ -56,6 +65,10 @@ std::string describe_rule(const Snapshot& snapshot, const Decision& decision) {
                            ? ""
                            : ", or on unreserved nodes through partition " +
                                  join(policy.overflow_partitions, " or "));
+}
+
+void add_sentence(std::string& text, const std::string& sentence) {
+    text += (text.empty() || sentence.empty() ? "" : " ") + sentence;
 }
 
 class Explainer {
@@ -94,10 +107,8 @@ public:
         if (partition.empty()) add_overflow_partitions(result, job);
         keep_to_open_partitions(result, job);
         keep_to_partitions(result, job);
-        if (known_.source == KnownState::Source::database) {
-            const std::string borrowing = describe_right_to_borrow(site_, rules_, job);
-            result.later += (result.later.empty() || borrowing.empty() ? "" : " ") + borrowing;
-        }
+        if (known_.source == KnownState::Source::database)
+            add_sentence(result.later, describe_right_to_borrow(site_, rules_, job));
     }
 
     void add_job(const Job& job) {
@@ -160,7 +171,7 @@ private:
         result.teams = decision.grant.teams;
         result.rule = guessing ? "It is in no team that is known to hold nodes. If this cluster "
                                  "shares the unreserved ones, it runs there."
-                               : describe_rule(rules_.snapshot(), decision);
+                               : describe_rule(rules_.snapshot(), decision, rules_.now());
         if (decision.access != NodeAccess::shared) {
             result.rule += fmt::format(" Node access is {}.", spelling(decision.access));
         }
@@ -170,8 +181,12 @@ private:
         if (job.stage == Job::Stage::queued && job.id != 0)
             result.later = explain_time_left(site_, rules_, job);
         if (job.stage == Job::Stage::queued) {
-            const std::string end = explain_end_of_nodes(rules_, job);
-            result.later += (result.later.empty() || end.empty() ? "" : " ") + end;
+            add_sentence(
+                result.later,
+                explain_max_time(
+                    rules_, job,
+                    access::nodes_of_partitions(partitions_, job).value_or(nodes_->names)));
+            add_sentence(result.later, explain_end_of_nodes(site_, rules_, job));
         }
         return result;
     }

@@ -18,10 +18,16 @@ std::set<Time> moments_of(const ChangeSet& change, Time now) {
 }
 
 /// Any other change, such as to a team's members or of the last booking, can alter what a job must
-/// carry although its allowed nodes stay the same.
+/// carry although its allowed nodes stay the same. So can a team's first or last --max-time, which
+/// decides the native reservation that its jobs are in.
 bool only_moves_nodes(const ChangeSet& change, const State& before, const State& after) {
-    return !change.empty() && !before.bookings.empty() && !after.bookings.empty() &&
-           before.teams == after.teams && before.settings == after.settings;
+    const auto limits_time = [](const auto& entry) {
+        return entry.second.flags.max_time != forever;
+    };
+    return !change.empty() && std::ranges::none_of(change.added.reservations, limits_time) &&
+           std::ranges::none_of(change.removed.reservations, limits_time) &&
+           !before.bookings.empty() && !after.bookings.empty() && before.teams == after.teams &&
+           before.settings == after.settings;
 }
 
 }  // namespace
@@ -76,14 +82,21 @@ Jobs ConcernedJobs::possible_owners(uid_t uid) {
 
 bool ConcernedJobs::moves(const Job& job, Time moment) {
     const Policy& policy = site_.policy();
+    std::set<Time> time_limits{forever};  // one of each kind that a --max-time tells apart
+    for (const Snapshot* side : {&*was_, &*is_})
+        time_limits.insert(side->max_times().begin(), side->max_times().end());
     const auto moves_as = [&](const Names& partitions, const Names& qos, Sharing sharing) {
-        const auto grant_in = [&](const Snapshot& snapshot) {
-            Request request{site_.request_of(job, snapshot).identity, partitions, qos, {}, sharing};
-            return decide(snapshot, request, moment).grant;
-        };
-        const Grant had = grant_in(*was_), has = grant_in(*is_);
-        return had != has || permitted(*was_, had, changed_nodes_, moment) !=
-                                 permitted(*is_, has, changed_nodes_, moment);
+        return std::ranges::any_of(time_limits, [&](Time limit) {
+            const auto grant_in = [&](const Snapshot& snapshot) {
+                Request request{
+                    site_.request_of(job, snapshot).identity, partitions, qos, {}, sharing};
+                request.time_limit = limit;
+                return decide(snapshot, request, moment).grant;
+            };
+            const Grant had = grant_in(*was_), has = grant_in(*is_);
+            return had != has || permitted(*was_, had, changed_nodes_, moment) !=
+                                     permitted(*is_, has, changed_nodes_, moment);
+        });
     };
     const auto& [partitions, qos] = policy.scavenge;
     const auto moves_under = [&](const std::string& own_qos) {

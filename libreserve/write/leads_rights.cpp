@@ -2,9 +2,22 @@
 
 #include <fmt/format.h>
 
+#include "model/series.hpp"
+
 namespace reserve::write {
-LeadsRights::LeadsRights(Site& site, const State& before, Time now)
-    : site_(site), viewer_(site.viewer()), before_(before), now_(now) {
+namespace {
+
+/// Null if the edit asks for no nodes.
+const BookingRequest* request_for_nodes(const edits::Edit& edit) {
+    if (const auto* named = std::get_if<edits::Reserve>(&edit.action)) return &named->request;
+    const auto* pick = std::get_if<edits::PickNodes>(&edit.action);
+    return pick != nullptr ? &pick->request : nullptr;
+}
+
+}  // namespace
+
+LeadsRights::LeadsRights(Site& site, const State& before, Time now, bool dry_run)
+    : site_(site), viewer_(site.viewer()), before_(before), now_(now), dry_run_(dry_run) {
     viewer_.find_teams(before);
     if (!viewer_.leads.empty()) return;
     const std::string& user = viewer_.identity.user;
@@ -43,10 +56,59 @@ void LeadsRights::check_reservation(ReservationId id, bool lender_may) const {
     const Reservation& other = found->second;
     if (other.kind != HoldingKind::loan || !leads(other.origin.taken_from))
         throw refusal(fmt::format("reservation {} is another team's", id));
-    if (!lender_may)
+    if (!lender_may && !is_loan_to_come(id))
         throw refusal(
-            fmt::format("reservation {} is a loan to {}, and a lender cannot take a loan back", id,
-                        other.team));
+            fmt::format("reservation {} is a loan to {}, and a lender cannot take a loan back once "
+                        "it has begun",
+                        id, other.team));
+}
+
+bool LeadsRights::is_loan_to_come(ReservationId id) const {
+    const Reservation& loan = before_.reservations.at(id);
+    return loan.kind == HoldingKind::loan && leads(loan.origin.taken_from) &&
+           loan.window.start > now_;
+}
+
+bool LeadsRights::is_proposal(const edits::Edit& edit) {
+    return request_for_nodes(edit) != nullptr;
+}
+
+void LeadsRights::check_proposal(const BookingRequest& request) const {
+    if (!dry_run_) {
+        throw Error(ErrorKind::not_permitted, "only an administrator may reserve nodes",
+                    "Add --dry-run to see what it would do, and send that to an administrator.");
+    }
+    check_team(request.team);
+    // The impact would tell of the other team's jobs and times.
+    if (!request.take_from.empty()) check_team(request.take_from);
+    if (request.nodes.empty()) viewer_.require_nodes();
+}
+
+bool LeadsRights::undoes_own_change(const edits::Edit& edit) const {
+    const auto* undo = std::get_if<edits::Undo>(&edit.action);
+    if (undo == nullptr) return false;
+    const store::Store store = site_.open_store(store::Connection::Use::read);
+    const auto own = store.history_entry(undo->change);
+    if (!own || !own->is_by_lead() || own->user != viewer_.identity.user) return false;
+    // The team may have had the nodes again since, and an administrator have taken them away.
+    const State given_up = store.change(own->id).removed;
+    for (const store::HistoryEntry& later : store.history()) {
+        if (later.id <= own->id || later.is_by_lead()) continue;
+        const State taken = store.change(later.id).removed;
+        for (const auto& [node, bookings] : given_up.bookings) {
+            for (const Booking& each : taken.bookings_of(node)) {
+                const auto is_same_time = [&](const Booking& had) {
+                    return had.team == each.team && had.window.overlaps(each.window);
+                };
+                if (std::ranges::none_of(bookings, is_same_time)) continue;
+                throw refusal(
+                    fmt::format("an administrator has changed {}'s hold on {} since, in "
+                                "change {}",
+                                each.team, node, later.id));
+            }
+        }
+    }
+    return true;
 }
 
 void LeadsRights::check_lender(const BookingRequest& loan) const {
@@ -71,7 +133,7 @@ void LeadsRights::check_undo(ChangeId id) const {
     // Refused before it is tried, since whether it can still be undone would reveal other teams'
     // settings.
     for (const State* half : {&change.removed, &change.added}) {
-        if (!half->teams.empty() || !half->settings.empty())
+        if (!half->teams.empty() || !half->settings.empty() || !store.renames_in(id).empty())
             throw refusal(fmt::format("change {} sets teams or nodes up", id));
     }
 }
@@ -80,6 +142,7 @@ void LeadsRights::check_request(const edits::Edit& edit) const {
     if (edit.requeue_running) throw refusal("only an administrator requeues jobs");
     if (const auto& seen = edit.only_if_still; seen && seen->reservation == 0)
         check_team(seen->team);
+    if (const BookingRequest* request = request_for_nodes(edit)) return check_proposal(*request);
     const auto* action = &edit.action;
     if (const auto* loan = std::get_if<edits::Loan>(action)) return check_lender(loan->request);
     if (const auto* update = std::get_if<edits::Update>(action))
@@ -103,21 +166,28 @@ void LeadsRights::check_terms(const Booking& was, const Booking& is) const {
     ReservationFlags allowed = moves ? home->second.flags : was.flags;
     allowed.keep_idle = is.flags.keep_idle;
     if (is.flags != allowed || is.source != (moves ? home->second.source : was.source))
-        throw refusal("only an administrator sets draining, requeuing and stand-ins");
+        throw refusal(
+            "only an administrator sets draining, requeuing and stand-ins, --extra and --max-time");
 }
 
-void LeadsRights::check_node(const State& after, const std::string& node, Time moment) const {
+void LeadsRights::check_node(const State& after, const std::string& node, Time moment,
+                             bool restores) const {
     const Booking *was = before_.booking_at(node, moment), *is = after.booking_at(node, moment);
     if (was == nullptr && is == nullptr) return;
     const auto when = [&] { return moment > now_ ? " from " + format_local(moment) : ""; };
+    const bool is_own = is != nullptr && is->kind == HoldingKind::own && leads(is->team);
+    if (restores && is_own && (was == nullptr || was->team == is->team)) return;
+    if (was != nullptr && is_loan_to_come(was->reservation) &&
+        (is == nullptr || (is_own && is->team == was->lender)))
+        return;
     if (was != nullptr && is != nullptr && was->team == is->team && was->kind == is->kind)
         return check_terms(*was, *is);
     if (was != nullptr && !leads(was->team)) {
-        throw refusal(
-            leads(was->lender)
-                ? fmt::format("{} is on loan to {}{}, and a lender cannot take a loan back", node,
-                              was->team, when())
-                : fmt::format("this would take {} from another team", node));
+        throw refusal(leads(was->lender)
+                          ? fmt::format("{} is on loan to {}{}, and a lender cannot take a loan "
+                                        "back once it has begun",
+                                        node, was->team, when())
+                          : fmt::format("this would take {} from another team", node));
     }
     if (is == nullptr) return;
     if (was != nullptr) {
@@ -126,6 +196,8 @@ void LeadsRights::check_node(const State& after, const std::string& node, Time m
         if (is_lent && (is->flags.requeue || is->flags.replace_down))
             throw refusal(
                 "only an administrator makes a loan that requeues jobs or gets stand-ins");
+        if (is_lent && is->flags.max_time > was->flags.max_time)
+            throw refusal(fmt::format("the loan would lift the --max-time of {}{}", node, when()));
         if (is_lent || is_returned) return;
     }
     throw refusal(fmt::format("this would give {} {}{}, which only an administrator may do",
@@ -133,14 +205,15 @@ void LeadsRights::check_node(const State& after, const std::string& node, Time m
                               when()));
 }
 
-void LeadsRights::check_reservations(const State& after, const State& added) const {
+void LeadsRights::check_reservations(const State& after, const State& added, bool restores) const {
     for (const auto& [id, is] : added.reservations) {
         if (const auto found = before_.reservations.find(id); found != before_.reservations.end()) {
             const Window& was = found->second.window;
-            if (is.kind != HoldingKind::loan && is.window.end > was.end)
+            if (is.kind != HoldingKind::loan && is.window.end > was.end && !restores)
                 throw refusal(fmt::format("only an administrator extends reservation {}", id));
             // A new start would drain the nodes again, and may requeue whoever has come meanwhile.
-            if (is.window.start > std::max(was.start, now_))
+            if (is.window.start > std::max(was.start, now_) &&
+                (!is_loan_to_come(id) || is.flags.requeue))
                 throw refusal(fmt::format("only an administrator puts reservation {} off", id));
             continue;
         }
@@ -155,20 +228,49 @@ void LeadsRights::check_reservations(const State& after, const State& added) con
     }
 }
 
-void LeadsRights::check_outcome(const State& after) const {
+void LeadsRights::check_outcome(const edits::Edit& edit, const State& after) const {
+    if (dry_run_ && is_proposal(edit)) return;
+    const bool restores = undoes_own_change(edit);
     if (after.teams != before_.teams || after.settings != before_.settings)
         throw refusal("only an administrator sets teams or nodes up");
     const ChangeSet change = ChangeSet::between(before_, after);
     for (const auto& node : change.booked_nodes()) {
-        for (const Time moment : change.moments_of(node, now_)) check_node(after, node, moment);
+        for (const Time moment : change.moments_of(node, now_))
+            check_node(after, node, moment, restores);
     }
-    check_reservations(after, change.added);
+    check_reservations(after, change.added, restores);
 }
 
-Error LeadsRights::conflict_for(const edits::Edit& edit) const {
+Error LeadsRights::conflict_for(const BookingRequest& proposal) const {
+    Names nodes, teams;
+    const auto windows = requested_occurrences(proposal, now_).windows;
+    for (const auto& node : proposal.nodes) {
+        for (const Booking& held : before_.bookings_of(node)) {
+            const auto next =
+                std::ranges::upper_bound(windows, held.window.start, {}, &Window::end);
+            if (next == windows.end() || !next->overlaps(held.window) ||
+                makes_way(held, proposal) ||
+                (equal_ignoring_case(held.team, proposal.team) && held.kind == HoldingKind::own))
+                continue;
+            nodes.push_back(node);
+            teams.push_back(viewer_.sees_holder(held.team) ? held.team : "another team");
+        }
+    }
+    return {ErrorKind::conflict,
+            fmt::format("for some of that time, {} is held by {}", NodeSet(nodes).brief(),
+                        first_few(sorted_unique(teams))),
+            "See what is free then: reservectl nodes --free --start TIME --time DURATION"};
+}
+
+Error LeadsRights::conflict_for(const edits::Edit& edit, const Error& conflict) const {
+    // A pick that fails names only nodes.
+    if (const BookingRequest* request = request_for_nodes(edit))
+        return request->nodes.empty() ? conflict : conflict_for(*request);
     if (const auto* undo = std::get_if<edits::Undo>(&edit.action)) {
         return {ErrorKind::conflict,
-                fmt::format("cannot undo change {}: its nodes have changed since", undo->change),
+                fmt::format("cannot undo change {}: its nodes have changed since, as when another "
+                            "team has been given them",
+                            undo->change),
                 "See: reservectl history"};
     }
     if (std::holds_alternative<edits::Loan>(edit.action)) {

@@ -25,7 +25,8 @@ void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry
 
 void requeue_marked_jobs(Site& site, WriteResult& result) {
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
-    for (auto& [job, user, requeued, from, requeued_then] : result.impact.foreign_jobs) {
+    for (auto& [job, user, requeued, from, requeued_then, is_too_long] :
+         result.impact.foreign_jobs) {
         if (!requeued || leaders.contains(job.leader)) continue;
         try {
             site.change().requeue(job, false);

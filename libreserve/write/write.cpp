@@ -100,6 +100,14 @@ Names stand_ins_handed_back(const ChangeSet& change) {
     return warnings;
 }
 
+/// For a lead's `reserve --dry-run`.
+std::string advice_to_send(std::string command) {
+    constexpr std::string_view flag = " --dry-run";
+    if (const auto place = command.rfind(flag); place != std::string::npos)
+        command.erase(place, flag.size());
+    return "only an administrator can make this reservation. Send them: reservectl " + command;
+}
+
 class Write {
 public:
     Write(Site& site, const edits::Edit& edit, const WriteOptions& options)
@@ -139,16 +147,18 @@ private:
             check_revision(state, now);
             return carry_out_edit(state, now);
         }
-        const LeadsRights rights(site_, state, now);
+        const LeadsRights rights(site_, state, now, options_.dry_run);
         rights.check_request(edit_);
         check_revision(state, now);
         try {
             carry_out_edit(state, now);
         } catch (const Error& error) {
-            if (error.kind() == ErrorKind::conflict) throw rights.conflict_for(edit_);
+            if (error.kind() == ErrorKind::conflict) throw rights.conflict_for(edit_, error);
             throw;
         }
-        rights.check_outcome(state);
+        rights.check_outcome(edit_, state);
+        if (LeadsRights::is_proposal(edit_))
+            notes_.warnings.push_back(advice_to_send(options_.command));
         leads_title_ = rights.title_in(state);
     }
 
@@ -166,7 +176,8 @@ private:
     }
 
     void carry_out_edit(State& state, Time now) {
-        edits::Editing editing{site_, catalog_, edit_, options_.command, state, now};
+        edits::Editing editing{site_, catalog_, edit_,          options_.command,
+                               state, now,      result_.renames};
         const auto taken = moves_time_whole(edit_) ? Reservations{} : taken_from_others(state);
         std::visit([&](const auto& action) { edits::carry_out(editing, action); }, edit_.action);
         notes_ = std::move(editing.notes);
@@ -178,6 +189,10 @@ private:
         result_.changes = history::describe_for(site_.viewer(), result_.change,
                                                 catalog_.inventory(), site_.now());
         result_.remarks = followed_by(notes_.remarks, edit_.remarks);
+        for (const Rename& each : result_.renames) {
+            result_.changes.insert(result_.changes.begin(), each.line());
+            result_.remarks = followed_by(result_.remarks, edits::remarks_on(each, after));
+        }
         result_.picked = notes_.picked;
         result_.picked_window = notes_.picked_window;
         result_.warnings =
@@ -239,13 +254,20 @@ private:
         const ChangeId last_change = store_.last_change();
         State before = store_.state();
         before.drop_expired(now);
+        if (!site_.viewer().is_limited)
+            result_.renames = edits::renames_asked(site_, catalog_, store_, edit_, before);
+        for (const Rename& each : result_.renames) {
+            rename_team(before, each);
+            store_.check_name_is_new(each);
+        }
         State after = before;
         apply(after, now);
         view_of_preview_ = site_.view();
         after.drop_expired(now);
         after.check_overlaps(ChangeSet::between(before, after).added.booked_nodes());
         look_at_gains(before, after);
-        if (enforcing_) concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
+        if (enforcing_ && result_.renames.empty())
+            concerned_.emplace(site_, before, after, last_change, catalog_.nodes());
         assess(before, after);
         describe_change(before, after);
         return before;
@@ -264,7 +286,8 @@ private:
             commit = store_.commit(
                 {0, 0, actor.user, leads_title_.value_or(actor.via), options_.command,
                  history_reason(edit_)},
-                [&](State& state, Time now) { apply(state, now); }, site_.machine().clock);
+                [&](State& state, Time now) { apply(state, now); }, site_.machine().clock,
+                result_.renames);
             site_.use_view(newer);
         } catch (const Error&) {
             if (excludes_early) exclude_early(site_, result_.impact, true);
@@ -359,7 +382,7 @@ std::vector<ReservationId> WriteResult::new_reservations() const {
 Json WriteResult::json() const {
     // A dry run's ids may yet go to someone else.
     const auto made = dry_run ? std::vector<ReservationId>{} : new_reservations();
-    Json fields{{"changed", !change.empty() || id != 0},
+    Json fields{{"changed", changes_something() || id != 0},
                 {"change", id != 0 ? Json(id) : Json()},
                 {"dry_run", dry_run},
                 {"in_step", in_step},
@@ -404,7 +427,7 @@ WriteResult write(Site& site, const edits::Edit& edit, const Actor& actor,
         const State state = site.open_store(store::Connection::Use::read).state();
         site.answer(limited_viewer(site, actor, state));
         // Most refusals come here, before slurmctld is asked for its nodes.
-        LeadsRights(site, state, site.now()).check_request(edit);
+        LeadsRights(site, state, site.now(), options.dry_run).check_request(edit);
     }
     check_reason(history_reason(edit));
     sync::restore_unexpired(site,

@@ -18,7 +18,8 @@ struct WriteResult {
     bool dry_run = false;
     ChangeId id = 0;  ///< 0 if nothing was saved
     ChangeSet change;
-    Names changes;  ///< the same, for people
+    Renames renames;
+    Names changes;  ///< both, for people
     impact::Impact impact;
     Names remarks, warnings;
     bool in_step = true;
@@ -26,6 +27,7 @@ struct WriteResult {
     std::optional<Window> picked_window;          ///< the first, if it has picked anew
     std::optional<std::vector<Weights>> weights;  ///< for `weight`
 
+    bool changes_something() const { return !change.empty() || !renames.empty(); }
     /// The reservations that it makes, or brings back.
     std::vector<ReservationId> new_reservations() const;
     output::Json json() const;

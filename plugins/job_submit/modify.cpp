@@ -125,9 +125,11 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     }
     const auto is_queued = [&] { return job_alloc_info_ptr(0, record) == ESLURM_JOB_PENDING; };
     if (const auto room = steering::parse_time_left_request(or_empty(update.exc_nodes))) {
-        const bool is_given = validate_operator(editor) && is_queued() &&
-                              give_time_left(rules.steering->site(), *job, *room, update);
-        return is_given ? SLURM_SUCCESS : ESLURM_DISABLED;
+        if (!validate_operator(editor) || !is_queued() ||
+            !give_time_left(rules.steering->site(), *job, *room, update))
+            return ESLURM_DISABLED;
+        // A longer limit may be too long for some of the job's nodes.
+        if (rules.snapshot().max_times().empty()) return SLURM_SUCCESS;
     }
     if (!from_sync) follow_edit_with_time_limit(rules.steering->site(), *job, is_queued(), update);
     const auto own_begin = own_begin_time(*job);
@@ -135,7 +137,10 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
     // its time limit, and that of a requeued one may have it start at once.
     const bool ends_offer =
         steering::has_offer(or_empty(job->exc_nodes)) && is_queued() && needs_a_look;
-    if (!may_need_another_list(update) && !ends_offer && !(own_begin && update.begin_time != 0))
+    const bool may_pass_max_time =
+        update.time_limit != NO_VAL && !rules.snapshot().max_times().empty();
+    if (!may_need_another_list(update) && !ends_offer && !may_pass_max_time &&
+        !(own_begin && update.begin_time != 0))
         return SLURM_SUCCESS;
 
     steering::JobEdit edit;
@@ -156,7 +161,8 @@ int on_modify(job_desc_msg_t& update, void* record, uid_t editor, char** message
         const bool refuse = from_sync || (rejects_on_error() && !edit.by_operator);
         return refuse ? refuse_update(*job, unreadable_rules_message, message) : SLURM_SUCCESS;
     }
-    const steering::Outcome outcome = steering::admit_edit(*rules.steering, edit, current_time());
+    const steering::Outcome outcome =
+        steering::admit_edit(*rules.steering, *rules.inventory, edit, current_time());
     if (outcome.refuse) return refuse_update(*job, outcome.message, message);
     apply_outcome(update, outcome, message);
     if (outcome.list) offers().note(id_of_record(record), outcome.offered, current_time());

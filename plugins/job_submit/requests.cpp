@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/async_user_cache.hpp"
+#include "job_submit/account_members.hpp"
 #include "job_submit/slurmctld.hpp"
 #include "slurm/job_fields.hpp"
 #include "steering/job_request.hpp"
@@ -72,6 +73,17 @@ public:
         return found;
     }
 
+    Names accounts_among(uid_t uid, const Names& accounts) const override {
+        static auto& members = *new AccountMembers;  // never destroyed, as below
+        const LockedAssociations locked;
+        return members.accounts_of(uid, accounts);
+    }
+
+    Time max_time_of(const std::string& partition) const override {
+        const auto found = site_.partition_terms.find(partition);
+        return found == site_.partition_terms.end() ? forever : found->second.max_time;
+    }
+
     Identity unix_user(uid_t uid, bool with_groups) const override {
         // Never destroyed: other threads may still be submitting while slurmctld exits.
         static auto& users = *new config::AsyncUserCache;
@@ -90,6 +102,11 @@ public:
 private:
     const SiteLayout& site_;
 };
+
+std::optional<Time> time_limit_of(const job_desc_msg_t& job) {
+    if (job.time_limit == NO_VAL) return std::nullopt;
+    return job.time_limit == 0 ? forever : slurm::seconds_of(job.time_limit);
+}
 
 Names partitions_of(const JobFields& job) {
     return split(job.partitions.empty() ? or_empty(default_part_name) : job.partitions);
@@ -134,7 +151,8 @@ JobFields fields_of(const job_desc_msg_t& job) {
             or_empty(job.qos),
             or_empty(job.reservation),
             job.shared,
-            slurm::gave_no_qos(job)};
+            slurm::gave_no_qos(job),
+            time_limit_of(job)};
 }
 
 JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) {
@@ -149,7 +167,8 @@ JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) 
             pick(&job_desc_msg_t::qos),
             pick(&job_desc_msg_t::reservation),
             loosens ? std::uint16_t{JOB_SHARED_OK} : job.shared,
-            slurm::gave_no_qos(job)};
+            slurm::gave_no_qos(job),
+            time_limit_of(update.time_limit != NO_VAL ? update : job)};
 }
 
 std::vector<SlurmsTimeLimit> slurms_time_limits(const SiteLayout& site, const JobFields& job) {
@@ -178,10 +197,14 @@ bool association_has_qos(const JobFields& job, const std::string& qos) {
 }
 
 Request resolve_request(const steering::Steering& steering, const JobFields& job) {
-    steering::JobChoices choices{
-        job.uid,        std::string(job.account), split(job.partitions),
-        split(job.qos), split(job.reservations),  slurm::sharing_of(job.shared),
-        job.gave_no_qos};
+    steering::JobChoices choices{job.uid,
+                                 std::string(job.account),
+                                 split(job.partitions),
+                                 split(job.qos),
+                                 split(job.reservations),
+                                 slurm::sharing_of(job.shared),
+                                 job.gave_no_qos,
+                                 job.time_limit};
     // A job in a reservation gets that reservation's partition, which we cannot see.
     if (choices.partitions.empty() && steering::ReservationNames(choices.reservations).site.empty())
         choices.partitions = split(or_empty(default_part_name));

@@ -12,6 +12,7 @@ struct JobFields {
     std::string_view account, partitions, qos, reservations;
     std::uint16_t shared = 0;
     bool gave_no_qos = false;
+    std::optional<Time> time_limit;
 };
 
 JobFields fields_of(const job_desc_msg_t& job);

@@ -47,6 +47,8 @@ int assoc_mgr_fill_in_assoc(void* connection, slurmdb_assoc_rec_t* wanted, int e
 int assoc_mgr_fill_in_qos(void* connection, slurmdb_qos_rec_t* wanted, int enforce,
                           slurmdb_qos_rec_t** found, bool locked);
 
+/// Every association, of accounts and of users. Null without accounting.
+extern decltype(slurmdb_assoc_rec_t::qos_list) assoc_mgr_assoc_list;
 /// Null until slurmctld has accounts, from slurmdbd or its own saved copy.
 extern void* assoc_mgr_root_assoc;
 

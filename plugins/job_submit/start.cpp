@@ -22,7 +22,8 @@ struct Judgement {
     steering::StartCheck check;
 
     std::string explanation() const {
-        return describe_misplacement(rules.snapshot(), check.request, check.forbidden, check.time);
+        return describe_misplacement(rules.snapshot(), *rules.inventory, check.request,
+                                     check.forbidden, check.time);
     }
 
     Names arguments_for_the_gate() const {
@@ -45,19 +46,25 @@ struct Judgement {
 bool check_job(const StartingJob& job, void* record) {
     const RulesInForce rules = current_rules();
     const auto request = [&] {
-        return resolve_request(*rules.steering, {job.uid, job.account, job.partitions, job.qos,
-                                                 job.reservations, JOB_SHARED_USER});
+        return resolve_request(*rules.steering,
+                               {job.uid, job.account, job.partitions, job.qos, job.reservations,
+                                JOB_SHARED_USER, false, forever});
     };
-    steering::StartCheck check = steering::check_start(
-        rules.snapshot(),
-        {.nodes = job.nodes,
-         .request = request,
-         .sharing = [&] { return slurm::sharing_of(copy_job(record, job.id)->shared); },
-         .rules_are_readable = rules.readable,
-         .has_accounts = assoc_mgr_root_assoc != nullptr,
-         .rejects_on_error = rejects_on_error(),
-         .offered = offers().take(job.id, current_time())},
-        current_time());
+    const auto sharing_and_time_limit = [&] {
+        const JobCopy copy = copy_job(record, job.id);
+        return std::pair(slurm::sharing_of(copy->shared),
+                         fields_of(*copy).time_limit.value_or(forever));
+    };
+    steering::StartCheck check =
+        steering::check_start(rules.snapshot(),
+                              {.nodes = job.nodes,
+                               .request = request,
+                               .sharing_and_time_limit = sharing_and_time_limit,
+                               .rules_are_readable = rules.readable,
+                               .has_accounts = assoc_mgr_root_assoc != nullptr,
+                               .rejects_on_error = rejects_on_error(),
+                               .offered = offers().take(job.id, current_time())},
+                              current_time());
     if (check.forbidden.empty() && check.doubt.empty()) return false;
 
     const auto judgement = std::make_shared<const Judgement>(Judgement{rules, std::move(check)});

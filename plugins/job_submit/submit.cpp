@@ -60,8 +60,17 @@ bool is_too_long(const SiteLayout& site, const job_desc_msg_t& job) {
                slurm::seconds_of(job.time_limit);
 }
 
+/// With the longest time limit that Slurm may give it, if it asks for none and that may matter.
+JobFields fields_of_new_job(const steering::Steering& steering, const job_desc_msg_t& job) {
+    JobFields fields = fields_of(job);
+    if (fields.time_limit || steering.snapshot().max_times().empty()) return fields;
+    if (const auto limits = slurms_time_limits(steering.site(), fields); !limits.empty())
+        fields.time_limit = std::ranges::max(limits, {}, &SlurmsTimeLimit::usual).usual;
+    return fields;
+}
+
 steering::Submission submission_of(const steering::Steering& steering, const job_desc_msg_t& job) {
-    steering::Submission submission{resolve_request(steering, fields_of(job)),
+    steering::Submission submission{resolve_request(steering, fields_of_new_job(steering, job)),
                                     needs_of_new_job(job), or_empty(job.exc_nodes),
                                     or_empty(job.req_nodes)};
     submission.request.is_new = true;
@@ -76,13 +85,15 @@ steering::Submission submission_of(const steering::Steering& steering, const job
     submission.wants_whole_block = slurm::wants_whole_block(job.shared);
     submission.held = job.priority == 0;
     submission.has_dependency = !or_empty(job.dependency).empty();
-    submission.begins_later = job.begin_time > current_time();
+    submission.begin = job.begin_time;
+    submission.gives_no_time = gives_no_time(job);
     if (job.time_limit != NO_VAL && job.time_limit != 0)
         submission.time_limit = slurm::seconds_of(job.time_limit);
     if (job.time_min != NO_VAL && job.time_min != 0)
         submission.time_min = slurm::seconds_of(job.time_min);
-    if (gives_no_time(job) &&
-        (!steering.barriers().empty() || steering.snapshot().policy().short_jobs.max_time != 0))
+    if (submission.gives_no_time &&
+        (!steering.barriers().empty() || !steering.snapshot().max_times().empty() ||
+         steering.snapshot().policy().short_jobs.max_time != 0))
         submission.usual_time_limit = usual_time_limit(steering.site(), fields_of(job));
     submission.needs.partitions = submission.request.partitions;
     if (slurm::picks_among_nodelist && job.min_nodes != NO_VAL) {

@@ -209,6 +209,8 @@ private:
         if (one_in(2)) request.take_from = any_team();
         if (one_in(8)) request.flags.drain = false;
         if (one_in(2)) request.flags.replace_down = true;
+        if (one_in(4)) request.flags.extra = !one_in(4);
+        if (one_in(5)) request.flags.max_time = any_of<Time>({60, 600, 6 * hour, forever});
         return request;
     }
 
@@ -226,14 +228,14 @@ private:
         BookingRequest request = any_booking();
         request.duration = any_length();
         request.take_from.clear();
-        request.flags.replace_down.reset();
+        request.flags = {.drain = request.flags.drain};
         if (const NodeSet booked = world_.store().state().booked_nodes(); !booked.empty())
             request.nodes = NodeSet({any_of(booked.names())});
         return request;
     }
 
     edits::Edit any_edit() {
-        switch (below(21)) {
+        switch (below(23)) {
             case 0:
                 return {edits::ReleaseNodes{any_team(),
                                             one_in(3) ? std::nullopt : std::optional(any_nodes())}};
@@ -268,6 +270,18 @@ private:
             case 15:
                 return {edits::ReplaceNode{*any_nodes().begin(),
                                            one_in(2) ? "" : *any_nodes().begin()}};
+            case 16:
+                return {edits::Update{
+                    any_reservation(),
+                    {.flags = {.extra = any_choice(), .max_time = any_of<Time>({600, forever})}}}};
+            case 17: {
+                const Time start = world_.now + below(day);
+                return {edits::Update{any_reservation(),
+                                      {.start = start,
+                                       .end = start + 1 + below(4 * hour),
+                                       .start_is_time_of_day = true,
+                                       .end_is_time_of_day = true}}};
+            }
             default: return {.action = edits::Reserve{any_booking()}, .requeue_running = one_in(3)};
         }
     }

@@ -45,6 +45,7 @@ void Oracle::observe(const std::string& database, const Setup& setup, Time now) 
         "ORDER BY marks & 16 DESC");
     while (row.next()) {
         const auto marked = [&](int bits) { return (row.integer(5) & bits) != 0; };
+        const Time minutes = row.integer(5) >> 36;
         const Windows occurrences = occurrences_in(row);
         for (const auto& node : NodeSet::parse(row.text(0))) {
             Windows windows = occurrences;
@@ -65,7 +66,8 @@ void Oracle::observe(const std::string& database, const Setup& setup, Time now) 
                 era.bookings.push_back({node, row.text(1), start, end, row.integer(4) != 0,
                                         marked(1), marked(4) && is_start, marked(8), !marked(48),
                                         row.text(6), marked(16) ? row.text(7) : "",
-                                        row.integer(5) >> 16 != 0});
+                                        (row.integer(5) >> 16 & 0xfffff) != 0, marked(64),
+                                        minutes == 0 ? forever : minutes * 60});
             }
         }
     }
@@ -94,9 +96,17 @@ bool Oracle::Era::is_in(const std::string& team, const Job& job) const {
                                [&](const auto& group) { return contains(members.groups, group); });
 }
 
+bool Oracle::Era::is_for(const Row& row, const Job& job) const {
+    const auto is_in_under = [&](const std::string& account) {
+        return is_in(row.team, {.uid = job.uid, .account = account});
+    };
+    return is_in(row.team, job) || (row.is_extra && setup.accounting &&
+                                    std::ranges::any_of(person(job.uid).accounts, is_in_under));
+}
+
 bool Oracle::Era::is_own(const Job& job, const std::string& node, Time moment) const {
     const Row* row = row_of(node, moment);
-    return row != nullptr && is_in(row->team, job);
+    return row != nullptr && is_for(*row, job);
 }
 
 bool Oracle::is_on_own_nodes(const JobRecord& record, Time now) const {
@@ -126,26 +136,28 @@ bool Oracle::Era::allows(const JobRecord& record, const Slurm& slurm, const std:
         if (!row.is_on(moment) || row.node == setup.always_shared) continue;
         const auto gives_it_back = [&](const Row& later) {
             return later.node == row.node && later.team == row.lender && later.is_own &&
-                   later.starts > moment;
+                   !later.is_extra && later.starts > moment;
         };
-        const std::string owner = row.is_own                                     ? row.team
+        const std::string owner = row.is_own ? (row.is_extra ? "" : row.team)
                                   : std::ranges::any_of(bookings, gives_it_back) ? row.lender
                                                                                  : "";
         if (!owner.empty() && is_in(owner, job)) {
             holds_nodes = has_own = true;
             owner_overflows |= overflow_of(owner);
         }
-        if (!is_in(row.team, job)) continue;
+        if (!is_for(row, job) || record.asked.limit > row.longest_job) continue;
         holds_nodes = true;
-        holder_overflows |= overflow_of(row.team);
+        holder_overflows |= is_in(row.team, job) && overflow_of(row.team);
     }
     const bool overflows = has_own ? owner_overflows : holder_overflows;
     const bool scavenges = job.needs.partitions.front() == "scavenger";
     if (!holds_nodes && !scavenges && setup.deny) return false;
     const bool shares = (!has_own && !setup.deny) || overflows || scavenges;
     const bool is_short = borrows && setup.short_jobs && shares && record.asked.limit <= max_time;
-    if (const Row* row = row_of(node, moment))
-        return is_in(row->team, job) || ((scavenges || is_short) && row->lend);
+    if (const Row* row = row_of(node, moment)) {
+        return record.asked.limit <= row->longest_job &&
+               (is_for(*row, job) || ((scavenges || is_short) && row->lend));
+    }
     return node == setup.always_shared || shares;
 }
 

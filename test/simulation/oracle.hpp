@@ -72,7 +72,8 @@ private:
         bool lend;
         bool drains = false, requeues = false, replaces_down = false, is_own = true;
         std::string stands_in_for, lender;
-        bool keeps_idle = false;
+        bool keeps_idle = false, is_extra = false;
+        Time longest_job = forever;
 
         bool is_on(Time moment) const { return starts <= moment && moment < ends; }
     };
@@ -87,6 +88,8 @@ private:
         std::map<std::string, Members> teams;
 
         bool is_in(const std::string& team, const Job& job) const;
+        /// As a member's job, whatever its length.
+        bool is_for(const Row& row, const Job& job) const;
         bool is_own(const Job& job, const std::string& node, Time moment) const;
         const Row* row_of(const std::string& node, Time moment) const;
         bool allows(const JobRecord& record, const Slurm& slurm, const std::string& node,

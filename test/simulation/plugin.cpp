@@ -27,7 +27,7 @@ void Plugin::refresh() {
 Request Plugin::request_of(const Job& job) {
     return steering::make_request(steering_->snapshot(),
                                   {job.uid, job.account, job.needs.partitions, job.qos,
-                                   job.reservations, job.sharing, job.gave_no_qos},
+                                   job.reservations, job.sharing, job.gave_no_qos, job.time_limit},
                                   *this);
 }
 
@@ -54,7 +54,7 @@ steering::Outcome Plugin::on_update(const Job& job, const std::optional<std::str
     if (partition) changed.needs.partitions = {*partition};
     if (update.qos) changed.qos = split(*update.qos);
     steering::Outcome outcome = steering::admit_edit(
-        *steering_,
+        *steering_, *database_.content().inventory,
         {request_of(job), request_of(changed), job.exclude, note, update.exclude, "", by_operator,
          join(job.reservations), update.reservation.has_value(), update.qos.has_value(), false,
          true, job.time_limit},
@@ -69,24 +69,41 @@ steering::StartCheck Plugin::on_start(const Job& job, Time now) {
         Job alone = job;
         alone.sharing = Sharing::same_user;
         alone.gave_no_qos = false;
+        alone.time_limit = forever;
         return request_of(alone);
     };
-    return steering::check_start(steering_->snapshot(),
-                                 {.nodes = job.nodes,
-                                  .request = request,
-                                  .sharing = [&] { return job.sharing; },
-                                  .offered = offers_.take(job.id, now)},
-                                 now);
+    return steering::check_start(
+        steering_->snapshot(),
+        {.nodes = job.nodes,
+         .request = request,
+         .sharing_and_time_limit =
+             [&] { return std::pair(job.sharing, job.time_limit.value_or(forever)); },
+         .offered = offers_.take(job.id, now)},
+        now);
 }
 
 std::string Plugin::explain(const steering::StartCheck& check) const {
-    return describe_misplacement(steering_->snapshot(), check.request, check.forbidden, check.time);
+    return describe_misplacement(steering_->snapshot(), *database_.content().inventory,
+                                 check.request, check.forbidden, check.time);
 }
 
 steering::OwnerLookup::Association Plugin::association(uid_t uid, const std::string& account,
                                                        const std::string& partition,
                                                        bool /*with_qos*/) const {
     return {slurm_.accounts.chain(uid, account, partition), person(uid).user.name};
+}
+
+Names Plugin::accounts_among(uid_t uid, const Names& accounts) const {
+    Names found;
+    for (auto [each, last] = slurm_.accounts.of_user.equal_range(uid); each != last; ++each)
+        found = followed_by(found, slurm_.accounts.with_ancestors(each->second.account));
+    std::erase_if(found, [&](const auto& name) { return !contains(accounts, name); });
+    return found;
+}
+
+Time Plugin::max_time_of(const std::string& partition) const {
+    const auto found = std::ranges::find(slurm_.partitions, partition, &Partition::name);
+    return found == slurm_.partitions.end() ? forever : found->max_time;
 }
 
 bool Plugin::can_replace(const std::string& usual, const std::string& qos,

@@ -33,6 +33,8 @@ private:
     Request request_of(const Job& job);
     Association association(uid_t uid, const std::string& account, const std::string& partition,
                             bool with_qos) const override;
+    Names accounts_among(uid_t uid, const Names& accounts) const override;
+    Time max_time_of(const std::string& partition) const override;
     Identity unix_user(uid_t uid, bool with_groups) const override;
     bool can_replace(const std::string& usual, const std::string& qos,
                      const Names& partitions) const override;

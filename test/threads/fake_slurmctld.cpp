@@ -7,12 +7,16 @@
 #include "common/log.hpp"
 #include "job_submit/slurmctld.hpp"
 
+using SlurmList = decltype(assoc_mgr_assoc_list);
+using SlurmIterator = decltype(slurm_list_iterator_create(nullptr));
+
 extern "C" {
 
 slurm_conf_t slurm_conf;
 char* default_part_name;
 void* acct_db_conn;
 void* assoc_mgr_root_assoc;
+decltype(assoc_mgr_assoc_list) assoc_mgr_assoc_list;
 time_t last_part_update, last_resv_update, control_time;
 decltype(slurmctld_primary) slurmctld_primary;
 void** node_record_table_ptr;
@@ -71,6 +75,10 @@ int32_t slurm_bit_set_count(bitstr_t*) { std::abort(); }
 int64_t slurm_bit_size(bitstr_t*) { std::abort(); }
 int slurm_bit_test(bitstr_t*, int64_t) { std::abort(); }
 int64_t slurm_bit_ffs(bitstr_t*) { std::abort(); }
+int slurm_list_count(SlurmList) { std::abort(); }
+SlurmIterator slurm_list_iterator_create(SlurmList) { std::abort(); }
+void* slurm_list_next(SlurmIterator) { std::abort(); }
+void slurm_list_iterator_destroy(SlurmIterator) { std::abort(); }
 void assoc_mgr_lock(AssociationLocks*) { std::abort(); }
 void assoc_mgr_unlock(AssociationLocks*) { std::abort(); }
 int assoc_mgr_fill_in_assoc(void*, slurmdb_assoc_rec_t*, int, slurmdb_assoc_rec_t**, bool) { std::abort(); }

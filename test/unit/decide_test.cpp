@@ -112,20 +112,20 @@ TEST_CASE("the user's list stays theirs when it is what ours was at the submit")
     const std::string note = steering::own_list_note("", steering::name_sum(nodes("gpu1")))
                                  .substr(steering::marker::own_list.size());
     const auto list =
-        steering::admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu1"}, noon).list;
+        steering::admit_edit(steering, {}, {exempt, exempt, "gpu1", note, "gpu1"}, noon).list;
     CHECK(steering::own_part(list.value(), note) == "gpu1");
-    CHECK(steering::admit_edit(steering, {exempt, exempt, "gpu1", note, "gpu2"}, noon).list ==
+    CHECK(steering::admit_edit(steering, {}, {exempt, exempt, "gpu1", note, "gpu2"}, noon).list ==
           "gpu2");
 }
 
 TEST_CASE("an edit's list is safe whether or not Slurm applies the rest") {
     const steering::Steering steering(snapshot_of(""));
     steering::JobEdit edit{member_of({"vision"}), member_of({"speech"}), "cpu1,,cpu[1-2],gpu[3-4]"};
-    CHECK(steering::admit_edit(steering, edit, noon).refuse);
+    CHECK(steering::admit_edit(steering, {}, edit, noon).refuse);
     edit.by_operator = true;
-    CHECK(steering::admit_edit(steering, edit, noon).list == "cpu1,,cpu[1-2],gpu[1-4]");
+    CHECK(steering::admit_edit(steering, {}, edit, noon).list == "cpu1,,cpu[1-2],gpu[1-4]");
     edit.after = edit.before;
-    CHECK(steering::admit_edit(steering, edit, noon) == steering::Outcome{});
+    CHECK(steering::admit_edit(steering, {}, edit, noon) == steering::Outcome{});
 }
 
 }  // namespace deciding

@@ -57,19 +57,19 @@ TEST_CASE("our reservations do not count for a partition or QOS that requires on
         const std::string list = steering::resteer_request({}, scope);
         steering::JobEdit edit{
             .before = demanding, .after = demanding, .new_list = list, .by_operator = true};
-        CHECK(steering::admit_edit(steering, edit, noon).reservation == std::nullopt);
+        CHECK(steering::admit_edit(steering, {}, edit, noon).reservation == std::nullopt);
         edit.our_reservation = "reservectl-gone";  // Slurm would not let it out
-        CHECK_THAT(steering::admit_edit(steering, edit, noon).reservation.value(),
+        CHECK_THAT(steering::admit_edit(steering, {}, edit, noon).reservation.value(),
                    mentions("reservectl"));
     }
     steering::JobEdit edit{
         .before = plain, .after = demanding, .our_reservation = "reservectl-vision"};
-    CHECK_THAT(steering::admit_edit(steering, edit, noon).message,
+    CHECK_THAT(steering::admit_edit(steering, {}, edit, noon).message,
                mentions("requires one of Slurm's own"));
     edit.after.reservations = {"class"};
     edit.after.identity = plain.identity;
     edit.sets_reservation = true;
-    CHECK(steering::admit_edit(steering, edit, noon).reservation == "class");
+    CHECK(steering::admit_edit(steering, {}, edit, noon).reservation == "class");
 }
 
 TEST_CASE("the pool reservation opens no held node, and no cores that the site has reserved") {
@@ -93,9 +93,9 @@ TEST_CASE("only a running job may be given a node list with a forbidden node") {
                                       with_our_reservations());
     const Request vision = member_of({"vision"});
     steering::JobEdit edit{.before = vision, .after = vision, .new_nodelist = "gpu3"};
-    CHECK(steering::admit_edit(steering, edit, noon).refuse);
+    CHECK(steering::admit_edit(steering, {}, edit, noon).refuse);
     edit.is_queued = false;
-    CHECK(steering::admit_edit(steering, edit, noon) == steering::Outcome{});
+    CHECK(steering::admit_edit(steering, {}, edit, noon) == steering::Outcome{});
 }
 
 TEST_CASE("a job that shows one QOS scavenges only if something vouches for it") {
@@ -114,7 +114,7 @@ TEST_CASE("a job that shows one QOS scavenges only if something vouches for it")
             queued.note ? queued.note->substr(steering::marker::own_list.size()) : "";
         const std::string ours = queued.reservation.value_or("");
         const steering::Outcome edited = steering::admit_edit(
-            steering,
+            steering, {},
             {shown, shown, list, note, new_list, "", by_operator, ours, false, false, true}, noon);
         return !nodes(edited.list.value()).contains("gpu1") &&
                (!native || edited.reservation.value_or(ours) == "reservectl_all");

@@ -59,7 +59,8 @@ TEST_CASE("a refusal names the partitions through which a team gets unreserved n
 TEST_CASE("an edit of the partition is steered so that half of it gains nothing") {
     const steering::Steering steering(with_open_partitions(GENERATE("", "steering: reservation")));
     const auto list_after = [&](const char* from, const char* to) {
-        return steering::admit_edit(steering, {in_partitions(from), in_partitions(to)}, noon).list;
+        return steering::admit_edit(steering, {}, {in_partitions(from), in_partitions(to)}, noon)
+            .list;
     };
     CHECK(list_after("gpu", "cpu") == ",,gpu[3-4]");
     CHECK(list_after("main", "cpu") == ",,cpu[1-2],gpu[3-4]");

@@ -11,6 +11,26 @@
 namespace reserve::cli {
 namespace {
 
+/// With only a start, that moment.
+std::optional<Window> window_asked(const Arguments& arguments, Time now) {
+    arguments.forbid_together("--end", "--time");
+    BookingRequest request;
+    if (const auto start = arguments.find("--start")) request.start = parse_time(*start, now);
+    if (const auto end = arguments.find("--end")) {
+        request.end = parse_time(*end, is_time_of_day(*end) ? request.start.value_or(now) : now);
+    } else if (const auto length = arguments.find("--time")) {
+        request.duration = parse_duration(*length);
+    } else if (request.start) {
+        if (*request.start < now)
+            throw bad_input(
+                fmt::format("the start, {}, is in the past", format_local(*request.start)));
+        request.duration = 1;
+    } else {
+        return std::nullopt;
+    }
+    return requested_window(request, now);
+}
+
 Exit run_nodes(Session& session, const Arguments& arguments) {
     lists::NodeQuery query{.free_only = arguments.has("--free")};
     if (const auto list = arguments.find("HOSTLIST")) query.nodes = parse_nodes(*list);
@@ -18,6 +38,7 @@ Exit run_nodes(Session& session, const Arguments& arguments) {
                               "value for --sort") == 1;
     const visible::Data& data = session.data();
     if (const auto team = arguments.find("--team")) query.team = data.team_named(*team);
+    query.window = window_asked(arguments, data.now());
 
     const lists::NodeList list(data, query);
     const bool long_form = arguments.has("--long");
@@ -80,11 +101,15 @@ Commands node_commands() {
          .options = {{"--team", "TEAM", "Only this team's nodes"},
                      {"--free", "",
                       "Only nodes with a free GPU or, if they have no GPUs, a free CPU"},
+                     {"--start", "TIME", "Show who holds them then; free is what nobody does"},
+                     {"--end", "TIME", "The same for all of the time until then"},
+                     {"--time", "DURATION", "The same for so long"},
                      {"--sort", "name|weight", "weight is the order in which Slurm fills them"},
                      {"-l,--long", "", "Add each weight's source, and the features"}},
          .details = "Free means that a job could get it: GPUs that are drained, down, busy with "
                     "shards or in one of Slurm's own reservations are not.",
-         .examples = {"nodes --free", "nodes --team vision", "nodes --sort weight"},
+         .examples = {"nodes --free", "nodes --free --start now+4weeks --time 2-0",
+                      "nodes --team vision", "nodes --sort weight"},
          .run = run_nodes},
         {.name = "weight",
          .kind = Command::Kind::write,

@@ -58,13 +58,12 @@ BookingRequest booking_asked(const Arguments& arguments, const std::string& team
         request.until = parse_time(arguments.get("--until"), now);
         if (!request.start) throw bad_input("a series needs a time for its first start");
     }
-    // For a series, an end such as 12:00 means the first 12:00 after its start, and not after now.
+    // An end such as 12:00 means the first 12:00 after the start, and not after now.
     if (const auto end = arguments.find("--end")) {
-        const bool is_time_of_day = end->find_first_of("-/.") == std::string::npos &&
-                                    !lower(*end).starts_with("now") &&
-                                    !lower(*end).starts_with("to");
         request.end = parse_time(
-            *end, arguments.has("--repeat") && is_time_of_day ? request.start.value_or(now) : now);
+            *end, is_time_of_day(*end) && (arguments.has("--repeat") || request.start > now)
+                      ? request.start.value_or(now)
+                      : now);
     }
     return request;
 }
@@ -136,9 +135,9 @@ edits::Edit read_update(const Arguments& arguments, Time now) {
                           .reason = arguments.find("--reason"),
                           .flags = flags_asked(arguments)}};
     TermChanges& changes = update.changes;
-    if (const auto start = arguments.find("--start")) changes.start = parse_time(*start, now);
+    if (const auto start = arguments.find("--start")) changes.set_start(*start, now);
     if (const auto end = arguments.find("--end")) changes.set_end(*end, now);
-    arguments.forbid_together("--end", "--until");
+    if (!changes.end_is_time_of_day) arguments.forbid_together("--end", "--until");
     if (const auto until = arguments.find("--until")) changes.until = parse_time(*until, now);
     if (const auto nodes = arguments.find("--nodes")) changes.nodes = parse_nodes(*nodes);
     return {std::move(update)};
@@ -251,14 +250,16 @@ Commands reservation_commands() {
                       "Pick again, though the team has what the same command picked"}},
          .details =
              "Adds to what the team holds, all or nothing. From then on its jobs run only on its\n"
-             "nodes, and nobody else's do. A TIME is 2027-01-15T08:00, now+2days or ISO 8601.\n"
+             "nodes, and nobody else's do. For a class or a rental, --extra takes nothing from "
+             "it.\n"
+             "A TIME is 2027-01-15T08:00, now+2days or ISO 8601.\n"
              "On a node that the team has, this sets the end too. To change one term, use update.",
          .examples = {"reserve vision 'gpu[1-2]' --time 21-0 --reason INC-2231",
                       "reserve speech gpu2 --from vision --running requeue",
                       "reserve vision --count 2 --gpu-type h100 --dry-run",
                       "reserve guests --gpus 4 --start earliest --time 2-0 --dry-run",
-                      ("reserve guests cpu2 --start 10:00 --time 2:00:00 --repeat weekly --until "
-                       "now+12weeks")},
+                      ("reserve guests cpu2 --start 10:00 --time 2:00:00 --repeat tue,thu --until "
+                       "now+12weeks --extra --max-time 2:00:00")},
          .routes = {{"POST", "/reservations"}},
          .api_options = {"--revision", "--requeue-only"},
          .read_edit = read_reserve},
@@ -316,7 +317,9 @@ Commands reservation_commands() {
                      replace_down,
                      no_replace_down,
                      {"--reason", "TEXT", "Why, for list and the history"}},
-         .details = "What is not given stays as it is.",
+         .details = "What is not given stays as it is. On a series, --start 07:30 and --end 09:00 "
+                    "move or\n"
+                    "stretch every occurrence that is to come.",
          .examples = {"update 1 --end +7-0", "update 1 --no-lend --reason deadline"},
          .routes = {{"PATCH", "/reservations/*", "ID"}},
          .api_options = {"--revision", "--requeue-only"},
@@ -328,6 +331,7 @@ Commands reservation_commands() {
          .operands = {{team.name, team.help, optional}, nodes},
          .options = {{"--all", "", "All of the team's nodes"},
                      {"--id", "ID", "One whole reservation or series, in place of TEAM"},
+                     {"-y,--yes", "", "With --all: do not ask a lead at a terminal first"},
                      {"--on", "DATE", "With --id: only the occurrence of that day"},
                      reason},
          .details = "Also cancels the team's future reservations of the nodes. No job is stopped "

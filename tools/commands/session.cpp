@@ -118,7 +118,7 @@ void Session::print_change(const write::WriteResult& result) {
     out.lines(result.remarks);
     out.changes(result.changes);
     out.lines(result.impact.lines(data().now()), "  ");
-    if (result.change.empty()) {
+    if (!result.changes_something()) {
         const bool requeues =
             std::ranges::any_of(result.impact.foreign_jobs, &impact::Impact::ForeignJob::requeued);
         if (requeues || result.id == 0)

@@ -50,11 +50,17 @@ edits::Edit read_team_remove(const Arguments& arguments, Time /*now*/) {
     return {edits::RemoveTeam{arguments.get("TEAM")}};
 }
 
+edits::Edit read_team_rename(const Arguments& arguments, Time /*now*/) {
+    return {edits::RenameTeam{arguments.get("OLD"), arguments.get("NEW")}};
+}
+
 Exit run_team_list(Session& session, const Arguments& /*arguments*/) {
     const lists::TeamList list(session.data());
     session.show(list.table(), [&] { return list.json(); });
     if (session.is_for_people()) session.out.lines(list.footer());
-    if (const auto caveat = session.data().caveat()) session.out.warn(*caveat);
+    for (const auto& caveat : {session.data().caveat(), list.caveat()}) {
+        if (caveat) session.out.warn(*caveat);
+    }
     return Exit::done;
 }
 
@@ -118,6 +124,16 @@ Commands team_commands() {
          .summary = "Show the teams",
          .examples = {"team list"},
          .run = run_team_list},
+        {.name = "team rename",
+         .kind = Command::Kind::write,
+         .runs = Command::Runs::served,
+         .summary = "Give a team another name",
+         .operands = {{"OLD", "The name that it has"}, {"NEW", "One that no other team has had"}},
+         .options = {{"--reason", "TEXT", "Why, for the history"}},
+         .details = "It keeps its members, reservations, settings, history and usage.",
+         .examples = {"team rename vision sight --dry-run"},
+         .routes = {{"POST", "/teams/*/rename", "OLD"}},
+         .read_edit = read_team_rename},
         {.name = "team remove",
          .kind = Command::Kind::write,
          .runs = Command::Runs::served,

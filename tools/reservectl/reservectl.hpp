@@ -12,6 +12,10 @@ namespace reserve::cli {
 std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
                                        const write::Actor& actor, output::Printer& out);
 
+/// Whether the command gives away so much that a lead who types it at a terminal is asked first.
+bool needs_asking(const Invocation& invocation);
+bool is_confirmed(const std::string& question);
+
 /// Standard output and standard error. Colour and progress go only to a terminal.
 class Terminal : public output::Printer {
 public:

@@ -42,6 +42,24 @@ Exit keep_following(const remote::Client& client, remote::Request request,
     return Exit::failed;
 }
 
+/// Shows what a release would do, and asks. Nothing means that it is to go ahead.
+std::optional<Exit> ask_first(const remote::Client& client, remote::Request request,
+                              output::Printer& out) {
+    std::erase(request.words, "--json");
+    request.words.insert(request.words.begin() + 1, "--dry-run");
+    remote::Answer preview = client.ask(request);
+    const auto is_change = [](const output::Printout& each) {
+        return each.kind == output::Printout::Kind::change;
+    };
+    // With nothing to give away, the command itself says why.
+    if (std::ranges::none_of(preview.printed, is_change)) return std::nullopt;
+    for (const output::Printout& each : preview.printed) out.aside(split(each.text, "\n"));
+    if (is_confirmed("Give all of that up? You can undo it only while nobody else has the nodes."))
+        return std::nullopt;
+    out.error("not confirmed. Nothing changed.", "");
+    return Exit::failed;
+}
+
 }  // namespace
 
 std::optional<Exit> run_through_server(const Invocation& invocation, const Names& words,
@@ -59,6 +77,9 @@ std::optional<Exit> run_through_server(const Invocation& invocation, const Names
     const auto cluster = libslurm::connect_to_slurm();
     Site site(*cluster, policy, config::slurm_conf_path());
     const remote::Client client(site);
+    if (needs_asking(invocation) && !site.is_administrator()) {
+        if (const auto exit = ask_first(client, request, out)) return exit;
+    }
     try {
         const remote::Answer answer = client.ask(request, invocation.writes());
         const Exit exit = print_answer(answer, out);
