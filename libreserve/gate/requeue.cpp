@@ -105,6 +105,7 @@ Jobs Gate::records_after_cleanup() {
 }
 
 void Gate::steer_by_live_rules(const NodeSet& forbidden) {
+    const Time layout_as_of = site_.now();
     if (!repair_layout()) return steer_away_from(forbidden);
     // A node that is forbidden to the job as it is may be open to it under another QOS, or if it is
     // short.
@@ -136,7 +137,7 @@ void Gate::steer_by_live_rules(const NodeSet& forbidden) {
         if (job->stage != Job::Stage::queued || !still_astray()) return;
     }
     const bool rules_have_changed = site_.state_for_deciding() != rules.snapshot().state() ||
-                                    rules.snapshot().next_boundary(rules.now()) <= site_.now();
+                                    rules.snapshot().next_boundary(layout_as_of) <= site_.now();
     if (rules_have_changed) return;
     site_.change().update_job(id_, {.hold = true});
     log_(fmt::format(

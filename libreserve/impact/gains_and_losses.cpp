@@ -162,7 +162,7 @@ private:
         const auto begins = [&](bool (*test)(const Decision&), bool& is_reported) {
             const bool is_new =
                 test(next.at(moment)) && !test(old.at(moment)) && !std::exchange(is_reported, true);
-            return is_new ? std::optional(span_of_difference(next, old, next, test, moment, now_))
+            return is_new ? std::optional(span_of_difference(next, old, next, test, moment))
                           : std::nullopt;
         };
         const auto is_denied = [](const Decision& each) { return each.verdict == Verdict::reject; };
@@ -191,8 +191,8 @@ private:
         const Decision was = old.at(moment), is = next.at(moment);
         const bool leaves_pool = was.grant.unreserved && !is.grant.unreserved;
         if (leaves_pool && is_brief_ && !std::exchange(reported.leaves_pool, true)) {
-            leaving_pool_[span_of_difference(old, next, next, shares_the_pool, moment, now_)]
-                .push_back(subject);
+            leaving_pool_[span_of_difference(old, next, next, shares_the_pool, moment)].push_back(
+                subject);
         }
         // Changes to the unreserved nodes themselves are left out here. assess_pool reports them
         // once, for all who use those nodes.
@@ -207,7 +207,7 @@ private:
             reported.lost;
         const NodeSet gained =
             only_in(after_, is.grant, false, before_, was.grant) - reported.gained;
-        for (const auto& [span, names] : spans_of_nodes(lost, old, next, false, moment, now_)) {
+        for (const auto& [span, names] : spans_of_nodes(lost, old, next, false, moment)) {
             const NodeSet nodes(names);
             const bool keeps_some =
                 !is.grant.teams.empty() &&
@@ -216,14 +216,14 @@ private:
                                                 nodes.brief(), span.text(now_),
                                                 keeps_some ? except_by_partition() : ""));
         }
-        for (const auto& [span, names] : spans_of_nodes(gained, next, old, true, moment, now_)) {
+        for (const auto& [span, names] : spans_of_nodes(gained, next, old, true, moment)) {
             result_.lines.push_back(
                 fmt::format("{} gains {}{}", subject, NodeSet(names).brief(), span.text(now_)));
         }
         if (is.grant.unreserved && !was.grant.unreserved && !std::exchange(reported.shares, true)) {
             result_.lines.push_back(fmt::format(
                 "{} will share the unreserved nodes{}", subject,
-                span_of_difference(next, old, next, shares_the_pool, moment, now_).text(now_)));
+                span_of_difference(next, old, next, shares_the_pool, moment).text(now_)));
         }
         reported.lost = reported.lost | lost;
         reported.gained = reported.gained | gained;
@@ -314,7 +314,7 @@ private:
                        std::ranges::none_of(after_.state().bookings_of(node), turns_back);
             };
             const bool is_lasting = count == 1 && std::ranges::all_of(names, stays_so);
-            result.push_back({gain, NodeSet(names), Span::of({window}, is_lasting, now_)});
+            result.push_back({gain, NodeSet(names), Span::of({window}, is_lasting)});
             if (count > most_times_listed)
                 result.back().span.more_times = std::exchange(count, 0) - 1;
         }
@@ -340,10 +340,10 @@ private:
                      return team_of(each) == team && each->flags.extra;
                  })) {
                 if (gain) {
-                    result_.lines.push_back(fmt::format(
-                        "{}'s members gain {} under any of their accounts, beside their other "
-                        "nodes{}",
-                        team, nodes.brief(), span.text(now_)));
+                    result_.lines.push_back(
+                        fmt::format("{}'s members gain {}{}, under any of their accounts and "
+                                    "beside their other nodes",
+                                    team, nodes.brief(), span.text(now_)));
                 } else if (after_.holder(*nodes.begin(), span.first.start) != nullptr) {
                     result_.lines.push_back(
                         fmt::format("{}'s members {} run on {} under their other accounts{}", team,
@@ -366,7 +366,9 @@ private:
                     result_.lines.push_back(fmt::format(
                         "jobs with a time limit over {} {} start on {}{}", format_duration(limit),
                         span.will_not(), nodes.brief(), span.text(now_)));
-                    if (holder->flags.extra) warn_of_default_time(nodes, limit);
+                    if (holder->flags.extra &&
+                        !before_.max_times_of({holder->team}).contains(limit))
+                        warn_of_default_time(nodes, limit);
                 } else if (holder != nullptr && holder->flags.max_time == forever) {
                     result_.lines.push_back(fmt::format("jobs of any length may start on {}{}",
                                                         nodes.brief(), span.text(now_)));
@@ -388,9 +390,9 @@ private:
         if (names.empty()) return;
         result_.warnings = followed_by(
             result_.warnings,
-            {fmt::format("partition {} gives a job with no --time over {}, so such a job goes to "
+            {fmt::format("in partition {}, a job with no --time gets more than {}, so it goes to "
                          "other nodes than {} if it has any. Tell the members to give --time",
-                         first_few(names), format_duration(limit), nodes.brief())});
+                         join(names, " or "), format_duration(limit), nodes.brief())});
     }
 
     void assess_pool(LostPartitions& partitions) {

@@ -138,7 +138,7 @@ Span LostPartitions::time_all_taken(std::size_t index, Time moment) const {
             (each.start > moment && has_unreserved(before_, index, each.start)))
             times.push_back(each.from(moment));
     }
-    return Span::of(times, false, now_);
+    return Span::of(times, false);
 }
 
 void LostPartitions::consider(const std::string& subject, const Members& members,
@@ -221,12 +221,14 @@ Names LostPartitions::warnings(Time except_at) const {
         if (loss.span.first.start == except_at && !loss.jobs_wait) continue;
         Names listed = after_.policy().overflow_partitions;
         for (const std::size_t index : loss.partitions) listed.push_back(partitions_[index].name);
-        std::string fate = fmt::format("be rejected{}", but_for_short_jobs(after_.policy()));
-        if (!loss.span.is_for_good()) {
-            fate = loss.jobs_wait ? "wait"
-                                  : fmt::format("{}, and wait only in the last {} days", fate,
-                                                steering::longest_wait_for_an_end / seconds_a_day);
-        }
+        const std::string until =
+            loss.span.is_for_good()
+                ? ""
+                : fmt::format(" until the last {} days of that",
+                              steering::longest_wait_for_an_end / seconds_a_day);
+        const std::string fate = loss.jobs_wait ? "wait"
+                                                : fmt::format("be rejected{}{}", until,
+                                                              but_for_short_jobs(after_.policy()));
         std::string remedy = "No node there is unreserved, so overflow_partitions would not help";
         if (loss.can_be_opened) {
             remedy = fmt::format(

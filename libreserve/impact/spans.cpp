@@ -17,9 +17,9 @@ std::vector<Window> times_held(const Side& side, const std::string& node, Time f
 
 }  // namespace
 
-Span Span::of(const std::vector<Window>& times, bool stay_so, Time now) {
+Span Span::of(const std::vector<Window>& times, bool stay_so) {
     RESERVE_ASSERT(!times.empty());
-    if (stay_so && times.size() == 1 && times.front().start <= now) return {{times.front().start}};
+    if (stay_so && times.size() == 1) return {{times.front().start}};
     return {times.front(), times.size() - 1};
 }
 
@@ -29,7 +29,7 @@ std::string Span::text(Time now) const {
 }
 
 Span span_of_difference(const Side& where_so, const Side& where_not, const Side& after,
-                        bool (*test)(const Decision&), Time moment, Time now) {
+                        bool (*test)(const Decision&), Time moment) {
     const bool result_of_change = test(after.at(moment));
     std::vector<Window> times;
     bool stays_so = true;
@@ -42,11 +42,11 @@ Span span_of_difference(const Side& where_so, const Side& where_not, const Side&
         at = next;
     }
     merge(times);
-    return Span::of(times, stays_so, now);
+    return Span::of(times, stays_so);
 }
 
 std::map<Span, Names> spans_of_nodes(const NodeSet& nodes, const Side& with, const Side& without,
-                                     bool is_gain, Time moment, Time now) {
+                                     bool is_gain, Time moment) {
     std::map<Span, Names> by_span;
     std::optional<Span> of_the_pool;
     for (const auto& node : nodes) {
@@ -59,7 +59,7 @@ std::map<Span, Names> spans_of_nodes(const NodeSet& nodes, const Side& with, con
                     shares_the_pool(with.at(moment)) && !shares_the_pool(without.at(moment))
                         ? shares_the_pool
                         : +has_any,
-                    moment, now);
+                    moment);
             }
             by_span[*of_the_pool].push_back(node);
             continue;
@@ -68,7 +68,7 @@ std::map<Span, Names> spans_of_nodes(const NodeSet& nodes, const Side& with, con
         const auto otherwise = times_held(without, node, moment);
         for (const Window& each : otherwise) subtract(times, each);
         const bool stays_so = is_gain ? end == forever : otherwise.empty();
-        by_span[Span::of(times, stays_so, now)].push_back(node);
+        by_span[Span::of(times, stays_so)].push_back(node);
     }
     return by_span;
 }

@@ -44,21 +44,20 @@ void make_series(Claim& claim, const NativeReservation& native, Time now) {
     constexpr Time year = Time{365} * 24 * 3600;
     const Window first = access::first_occurrence(native, {now}).value().window;
     const Zone zone = Zone::current();
-    Series rule = Series::starting_with(zone, first, Repeat::weekly, first.start);
-    // The first occurrence may be on any day, so it counts only if it is the only one.
+    // The first may be on any day, and seven more have all the days that Slurm comes back to.
     unsigned days = 0;
-    NativeReservation next = native;
-    next.window = first;
-    for (std::size_t count = 1; count < most_occurrences(native.nodes.size()); ++count) {
-        next.window = access::first_occurrence(next, {next.window.end}).value().window;
-        if (next.window.start - first.start > year) break;
-        const Series day =
-            Series::starting_with(zone, next.window, Repeat::weekly, next.window.start);
-        days |= static_cast<unsigned>(day.days);
-        rule.last_day = day.last_day;
+    Window next = first;
+    for (int count = 0; count < 7; ++count) {
+        next = access::first_occurrence(native, {next.end}).value().window;
+        days |= static_cast<unsigned>(
+            Series::starting_with(zone, next, Repeat::weekly, next.start).days);
     }
-    if (days != 0) rule.days = static_cast<Repeat>(days);
+    Series rule = Series::starting_with(zone, first, static_cast<Repeat>(days), first.start + year);
     claim.occurrences = occurrences_of(rule, now).windows;
+    if (const auto most = most_occurrences(native.nodes.size()); claim.occurrences.size() > most) {
+        rule.end_by(claim.occurrences[most].start);
+        claim.occurrences.resize(most);
+    }
     claim.window = claim.occurrences.front() | claim.occurrences.back();
     claim.series = std::move(rule);
 }

@@ -164,6 +164,16 @@ Time Snapshot::end_of_holding(const std::string& team, Time moment) const {
     return moment;
 }
 
+Time Snapshot::end_of_own_nodes(const Names& teams, Time moment) const {
+    for (Time before = -1; std::exchange(before, moment) != moment;) {
+        for (const auto& team : teams) {
+            if (const auto found = by_team_.find(team); found != by_team_.end())
+                moment = found->second.own_during.end_after(moment);
+        }
+    }
+    return moment;
+}
+
 Time Snapshot::next_arrival(const Names& teams, Time moment) const {
     Time first = forever;
     for (const auto& team : teams) {

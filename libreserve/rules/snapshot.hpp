@@ -49,6 +49,8 @@ public:
     bool has_own_nodes(const std::string& team, Time moment) const;
     /// When it next holds none; `moment` if it holds none then.
     Time end_of_holding(const std::string& team, Time moment) const;
+    /// When none of the teams has_own_nodes any more; `moment` if none has then.
+    Time end_of_own_nodes(const Names& teams, Time moment) const;
     /// The first moment after this one at which any of the teams gets a node, else `forever`.
     Time next_arrival(const Names& teams, Time moment) const;
     /// The same for getting or losing one.

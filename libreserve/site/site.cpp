@@ -261,10 +261,11 @@ Names Site::teams_of(const Job& job, const Snapshot& snapshot) const {
 Request Site::request_of(const Job& job, const Snapshot& snapshot) const {
     // A job that is only made up, to ask where its owner may run, is too long for nothing.
     const auto time_limit = job.id == 0 ? job.time_limit.value_or(0) : job.time_limit;
-    return steering::make_request(snapshot,
-                                  {job.uid, job.account, job.needs.partitions, job.qos,
-                                   job.reservations, job.sharing, job.gave_no_qos, time_limit},
-                                  *this);
+    return steering::make_request(
+        snapshot,
+        {job.uid, job.account, job.needs.partitions, job.qos, job.reservations, job.sharing,
+         job.gave_no_qos, time_limit, job.cron},
+        *this);
 }
 
 const QosTable& Site::qos_table() const {

@@ -315,7 +315,8 @@ Outcome admit_for(const Chance& chance, const JudgedJob& present, Submission sub
     outcome.awaits_nodes_at = chance.time;
     if (!submission.batch && chance.time > submission.begin)
         add_message(outcome, "the job waits until " +
-                                 describe_opening(steering, submission.request, chance.time));
+                                 describe_opening(steering, submission.request, submission.demand(),
+                                                  fit::Resources(job.inventory), chance.time));
     return outcome;
 }
 

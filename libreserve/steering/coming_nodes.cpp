@@ -37,44 +37,86 @@ Time first_helpful_end(const Snapshot& snapshot, const fit::Demand& demand,
     return *std::partition_point(ends.begin(), ends.end() - 1, is_too_soon);
 }
 
+/// Goes through the moments at which a job may gain nodes. slurmctld waits meanwhile, so there is a
+/// limit on each kind.
+class OpeningSearch {
+public:
+    OpeningSearch(const Steering& steering, const Request& request, const fit::Demand& demand,
+                  const fit::Resources& resources, Time from)
+        : steering_(steering),
+          snapshot_(steering.snapshot()),
+          request_(request),
+          demand_(demand),
+          resources_(resources),
+          from_(from),
+          teams_(snapshot_.teams_of(request.identity)),
+          with_extra_(snapshot_.teams_serving(request.identity)) {}
+
+    std::optional<Chance> run() {
+        for (Time moment = from_; moment != forever;) {
+            const Decision decision = decide(snapshot_, request_, moment);
+            const auto nodes = steering_.place(decision.grant, moment);
+            if (decision.verdict != Verdict::reject &&
+                fit::fit(demand_, resources_, nodes->allowed)) {
+                if (is_within_the_week(moment) ||
+                    snapshot_.next_arrival(teams_, moment - 1) == moment)
+                    return Chance{moment};
+                if (!too_late_) too_late_ = {moment, false};
+            }
+            const Time next = next_of_own_teams(moment);
+            moment = too_late_ || snapshot_.next_boundary(moment) >= next
+                         ? next
+                         : std::min(next, next_end(decision.grant, nodes->allowed, moment));
+        }
+        return too_late_;
+    }
+
+private:
+    bool is_within_the_week(Time moment) const { return moment - from_ <= longest_wait_for_an_end; }
+
+    /// Past the week only the starts of the job's own teams count. A job does not wait for months
+    /// for a course that its user takes under another account.
+    Time next_of_own_teams(Time moment) {
+        const Time change = snapshot_.next_change(with_extra_, moment);
+        if (is_within_the_week(change) && changes_left_-- > 0) return change;
+        return arrivals_left_-- > 0 ? snapshot_.next_arrival(teams_, moment) : forever;
+    }
+
+    /// Of the reservations that keep the job from the unreserved nodes, or that have its nodes.
+    Time next_end(const Grant& grant, const NodeSet& allowed, Time moment) {
+        if (!grant.unreserved) {
+            const Time end = snapshot_.end_of_own_nodes(teams_, moment);
+            return end > moment ? end : forever;
+        }
+        if (passes_left_-- <= 0) return forever;
+        // Slurm adds other nodes to a --nodelist that has too little room.
+        if (!suitable_) {
+            suitable_ = fit::suitable_nodes({demand_.needs, demand_.excluded}, resources_,
+                                            snapshot_.nodes());
+        }
+        return first_helpful_end(snapshot_, demand_, resources_, *suitable_, allowed, moment);
+    }
+
+    const Steering& steering_;
+    const Snapshot& snapshot_;
+    const Request& request_;
+    const fit::Demand& demand_;
+    const fit::Resources& resources_;
+    const Time from_;
+    const Names teams_, with_extra_;
+    int changes_left_ = 32;  ///< a week of a student's classes, each with a start and an end
+    int arrivals_left_ = 8;
+    int passes_left_ = 8;  ///< over the whole cluster
+    std::optional<NodeSet> suitable_;
+    std::optional<Chance> too_late_;
+};
+
 }  // namespace
 
 std::optional<Chance> first_opening(const Steering& steering, const Request& request,
                                     const fit::Demand& demand, const fit::Resources& resources,
                                     Time from) {
-    // slurmctld waits meanwhile. This is a week of a student's classes, each with a start and an
-    // end, and the passes over the whole cluster are fewer still.
-    constexpr int most_moments = 32, most_passes = 8;
-    const Snapshot& snapshot = steering.snapshot();
-    const Names teams = snapshot.teams_serving(request.identity);
-    std::optional<Chance> too_late;
-    std::optional<NodeSet> suitable;
-    int passes = 0;
-    Time moment = from;
-    for (int tried = 0; tried < most_moments && moment != forever; ++tried) {
-        const Decision decision = decide(snapshot, request, moment);
-        const auto nodes = steering.place(decision.grant, moment);
-        if (decision.verdict != Verdict::reject && fit::fit(demand, resources, nodes->allowed)) {
-            if (moment - from <= longest_wait_for_an_end ||
-                snapshot.next_arrival(teams, moment - 1) == moment)
-                return Chance{moment};
-            if (!too_late) too_late = {moment, false};
-        }
-        Time next =
-            too_late ? snapshot.next_arrival(teams, moment) : snapshot.next_change(teams, moment);
-        if (!too_late && decision.grant.unreserved && snapshot.next_boundary(moment) < next &&
-            ++passes <= most_passes) {
-            // Slurm adds other nodes to a --nodelist that has too little room.
-            if (!suitable) {
-                suitable = fit::suitable_nodes({demand.needs, demand.excluded}, resources,
-                                               snapshot.nodes());
-            }
-            next = std::min(next, first_helpful_end(snapshot, demand, resources, *suitable,
-                                                    nodes->allowed, moment));
-        }
-        moment = next;
-    }
-    return too_late;
+    return OpeningSearch(steering, request, demand, resources, from).run();
 }
 
 std::optional<Chance> first_chance(const Steering& steering, const Inventory& inventory,
@@ -98,7 +140,9 @@ std::optional<Chance> first_chance(const Steering& steering, const Inventory& in
     return best;
 }
 
-std::string describe_opening(const Steering& steering, const Request& request, Time moment) {
+std::string describe_opening(const Steering& steering, const Request& request,
+                             const fit::Demand& demand, const fit::Resources& resources,
+                             Time moment) {
     const Snapshot& snapshot = steering.snapshot();
     const auto allowed_at = [&](Time time) {
         return steering.place(decide(snapshot, request, time).grant, time)->allowed;
@@ -123,7 +167,9 @@ std::string describe_opening(const Steering& steering, const Request& request, T
     if (!leaving.empty())
         return fmt::format("the reservation of {} ends at {}", join(leaving, " and "), when);
     if (gained.empty()) return "its begin time, " + when;
-    return fmt::format("the reservation of {} ends at {}", gained.brief(), when);
+    const NodeSet suitable = fit::suitable_nodes(demand, resources, gained);
+    return fmt::format("the reservation of {} ends at {}",
+                       (suitable.empty() ? gained : suitable).brief(), when);
 }
 
 }  // namespace reserve::steering

@@ -29,6 +29,8 @@ std::optional<Chance> first_chance(const Steering& steering, const Inventory& in
                                    const Submission& job, Time now);
 
 /// To follow "until": "speech gets gpu[1-3] at 2027-01-15T08:00", or which reservation ends then.
-std::string describe_opening(const Steering& steering, const Request& request, Time moment);
+std::string describe_opening(const Steering& steering, const Request& request,
+                             const fit::Demand& demand, const fit::Resources& resources,
+                             Time moment);
 
 }  // namespace reserve::steering

@@ -69,7 +69,8 @@ Forecast foresee(const Steering& steering, const Inventory& inventory, const Sub
                                       join(job.request.reservations))};
     }
     if (outcome.awaits_nodes_at)
-        return {Kind::wait, "until " + describe_opening(steering, request, moment)};
+        return {Kind::wait,
+                "until " + describe_opening(steering, request, demand, resources, moment)};
 
     const bool loses_some = loses_nodes(demand, resources, all, allowed);
     if (!loses_some && !outcome.sharing) return {Kind::unchanged};

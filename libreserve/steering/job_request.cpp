@@ -62,7 +62,8 @@ Request make_request(const Snapshot& snapshot, JobChoices job, const OwnerLookup
                            : Identity{std::move(association.user)};
     request.identity.accounts = std::move(association.accounts);
     request.identity.named_account = std::move(job.account);
-    if (snapshot.accounting() && !snapshot.extra_accounts().empty())
+    // Slurm lets nobody update a scrontab job, so it could not follow a class that comes and goes.
+    if (snapshot.accounting() && !job.cron && !snapshot.extra_accounts().empty())
         request.identity.other_accounts = owner.accounts_among(job.uid, snapshot.extra_accounts());
     request.time_limit =
         snapshot.max_times().empty() ? job.time_limit.value_or(forever) : longest_run(job, owner);

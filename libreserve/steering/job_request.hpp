@@ -14,6 +14,7 @@ struct JobChoices {
     Sharing sharing = Sharing::anyone;
     bool gave_no_qos = false;        ///< when it was submitted
     std::optional<Time> time_limit;  ///< absent until Slurm has given it one
+    bool cron = false;
 };
 
 /// Who a job's owner is. The plugin answers from slurmctld's memory, and everything else by RPC.

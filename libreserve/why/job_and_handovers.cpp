@@ -44,12 +44,14 @@ access::BlockedNodes find_draining(const Site& site, const Snapshot& snapshot, c
 std::optional<std::string> explain_coming_nodes(const Site& site, queue::QueueReviewer& rules,
                                                 const Inventory& inventory, const Job& job) {
     const Request request = site.request_of(job, rules.snapshot());
-    const auto opening = steering::first_opening(
-        rules.steering(), request, queue::demand_of(job, rules.snapshot().nodes()),
-        fit::Resources(inventory, site.controller().counts_memory), rules.now());
+    const fit::Demand demand = queue::demand_of(job, rules.snapshot().nodes());
+    const fit::Resources resources(inventory, site.controller().counts_memory);
+    const auto opening =
+        steering::first_opening(rules.steering(), request, demand, resources, rules.now());
     if (!opening || opening->time == rules.now()) return std::nullopt;
-    return fmt::format("It waits until {}.",
-                       steering::describe_opening(rules.steering(), request, opening->time));
+    return fmt::format(
+        "It waits until {}.",
+        steering::describe_opening(rules.steering(), request, demand, resources, opening->time));
 }
 
 std::string explain_max_time(queue::QueueReviewer& rules, const Job& job, const NodeSet& inside) {

@@ -35,13 +35,12 @@ LeadsRights::LeadsRights(Site& site, const State& before, Time now, bool dry_run
 }
 
 Error LeadsRights::refusal(const std::string& what) const {
-    return {
-        ErrorKind::not_permitted, what,
-        fmt::format(
-            "As lead of {}, {} may lend and release its nodes, end a reservation "
-            "earlier, and choose whether idle nodes are lent and how many are kept idle. For more, "
-            "ask an administrator.",
-            first_few(viewer_.leads), viewer_.identity.user)};
+    return {ErrorKind::not_permitted, what,
+            fmt::format(
+                "As lead of {}, {} may lend and release its nodes, call off a loan that has not "
+                "begun, undo their own release, end a reservation earlier, and choose whether idle "
+                "nodes are lent and how many are kept idle. For more, ask an administrator.",
+                first_few(viewer_.leads), viewer_.identity.user)};
 }
 
 void LeadsRights::check_team(const std::string& typed) const {

@@ -152,7 +152,8 @@ JobFields fields_of(const job_desc_msg_t& job) {
             or_empty(job.reservation),
             job.shared,
             slurm::gave_no_qos(job),
-            time_limit_of(job)};
+            time_limit_of(job),
+            job.crontab_entry != nullptr};
 }
 
 JobFields fields_after(const job_desc_msg_t& job, const job_desc_msg_t& update) {
@@ -197,14 +198,10 @@ bool association_has_qos(const JobFields& job, const std::string& qos) {
 }
 
 Request resolve_request(const steering::Steering& steering, const JobFields& job) {
-    steering::JobChoices choices{job.uid,
-                                 std::string(job.account),
-                                 split(job.partitions),
-                                 split(job.qos),
-                                 split(job.reservations),
-                                 slurm::sharing_of(job.shared),
-                                 job.gave_no_qos,
-                                 job.time_limit};
+    steering::JobChoices choices{
+        job.uid,         std::string(job.account), split(job.partitions),
+        split(job.qos),  split(job.reservations),  slurm::sharing_of(job.shared),
+        job.gave_no_qos, job.time_limit,           job.cron};
     // A job in a reservation gets that reservation's partition, which we cannot see.
     if (choices.partitions.empty() && steering::ReservationNames(choices.reservations).site.empty())
         choices.partitions = split(or_empty(default_part_name));

@@ -13,6 +13,7 @@ struct JobFields {
     std::uint16_t shared = 0;
     bool gave_no_qos = false;
     std::optional<Time> time_limit;
+    bool cron = false;
 };
 
 JobFields fields_of(const job_desc_msg_t& job);

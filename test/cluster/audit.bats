@@ -40,9 +40,9 @@ audited() { reservectl audit --json | jq '.jobs | add'; }
   eventually prints 8 audited
 
   log=$(<"$controller_log")
-  has "$log" 'audit: would reject a job of bob: the job needs partition cpu; account vision may use gpu[1-2] (account vision, partition cpu)'
+  has "$log" 'audit: would reject a job of bob: the job needs partition cpu; account vision may use no node of partition cpu (account vision, partition cpu)'
   has "$log" 'audit: would keep a job of dave to gpu3 (account guests, partition gpu)'
-  same "$(reservectl audit -nP | cut -d'|' -f1-5,7)" 'reject|2|vision|cpu|alice, bob|the job needs partition cpu; account vision may use gpu[1-2]
+  same "$(reservectl audit -nP | cut -d'|' -f1-5,7)" 'reject|2|vision|cpu|alice, bob|the job needs partition cpu; account vision may use no node of partition cpu
 reject|1|vision|main|alice|the job needs 3 nodes; account vision may use gpu[1-2]
 reject|1|vision|main|alice|the job needs a100; account vision may use gpu[1-2]
 unsure|1|guests|main|dave|to cpu1,gpu3, but cannot judge its --constraint

@@ -53,7 +53,7 @@ teardown() {
   run ! submit alice -C "$(printf 'f%s|' {1..5000})far"
   has "$output" "the job's constraint is over Slurm's limit of 1024 characters"
   run ! submit alice -C "$(printf 'rack-0|%.0s' {1..140})far"
-  has "$output" 'cpu[1-2],far[1-498] are unreserved, and so on; team vision may use gpu4'
+  has "$output" 'cpu[1-2],far[1-498] are outside the nodes of vision, to which its jobs are kept, and so on; team vision may use gpu4'
 }
 
 @test "check advises the other mode before an edit of an array can hold slurmctld up" {

@@ -31,7 +31,7 @@ teardown() {
   scontrol release "$job"
   same "$(ran_on "$job")" gpu4
   same "$(refusals)" 1
-  has "$(<"$gate_log")" "refused job $job of alice: cpu1 is unreserved; team vision may use gpu4"
+  has "$(<"$gate_log")" "refused job $job of alice: cpu1 is outside the nodes of vision, to which its jobs are kept; team vision may use gpu4"
   prints "" sinfo -h -t drain,down -o %N
 }
 

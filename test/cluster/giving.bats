@@ -53,7 +53,7 @@ teardown() { finish_test; }
   reservectl loan gpu1 --to vision --time 60
   same "$(reach alice -t 5) $(reach carol -t 5)" 'gpu1 gpu4'
   run ! submit alice -w cpu1
-  has "$output" 'cpu1 is unreserved; team vision may use gpu1'
+  has "$output" 'cpu1 is outside the nodes of vision, to which its jobs are kept; team vision may use gpu1'
 }
 
 @test "why does not promise the unreserved nodes for the time of a loan" {

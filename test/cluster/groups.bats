@@ -72,7 +72,7 @@ teardown() { finish_test; }
   run ! submit dave -w gpu1
   has "$output" 'reserve: gpu1 is reserved for vision; user dave may use cpu[1-2],gpu[3-4]'
   run ! submit alice -w cpu1
-  has "$output" 'cpu1 is unreserved; team vision may use gpu[1-2]'
+  has "$output" 'cpu1 is outside the nodes of vision, to which its jobs are kept; team vision may use gpu[1-2]'
   run ! submit dave -x nosuch
   has "$output" 'unknown node nosuch'
   if steers_by reservation; then

@@ -46,6 +46,26 @@ restart_munged() {
   start_munged
 }
 
+# at_a_terminal USER ANSWER COMMAND
+at_a_terminal() { login "$1" script -qec "$3" /dev/null <<<"$2"; }
+
+@test "a lead at a terminal is asked before all is released, and can take it back" {
+  run -1 at_a_terminal carol n 'reservectl release beta --all'
+  has "$output" '- beta gpu[3-4]'
+  has "$output" 'Give all of that up?'
+  has "$(reservectl list)" 'gpu[3-4]'
+  run -0 at_a_terminal carol y 'reservectl release beta --all'
+  never_prints 'gpu[3-4]' reservectl list beta -n
+
+  undo_last() { login carol reservectl undo "$(reservectl history --last 1 --json | jq '.history[0].change')"; }
+  undo_last
+  same "$(reach carol)" 'gpu[3-4]'
+  run -0 at_a_terminal carol n 'reservectl release beta --all --yes'
+  lacks "$output" 'Give all'
+  undo_last
+  login carol reservectl release beta --all </dev/null
+}
+
 @test "a credential works once, for its own command and server" {
   release=$(credential carol release beta gpu4)
   unused=$(credential carol release beta gpu3)

@@ -76,7 +76,7 @@ updates() { grep -c _slurm_rpc_update_job "$controller_log"; }
   scancel "$blocker"
   eventually nodes_are_idle 'gpu[3-4]'
   eventually waits "$job"
-  has "$(reservectl why "$job")" 'it needs a100, and gpu[3-4] are unreserved'
+  has "$(reservectl why "$job")" 'it needs a100, and gpu[3-4] are outside the nodes of vision, to which its jobs are kept'
   reservectl reserve vision gpu4
   same "$(ran_on "$job")" gpu4
 }

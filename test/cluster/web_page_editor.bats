@@ -38,6 +38,13 @@ teardown() { finish_web_test; }
   in_browser editing keepNodesIdle "$(id_of vision)"
 }
 
+@test "a series is moved, made extra and given a longest job, and its team is renamed" {
+  TZ=Europe/Berlin reservectl reserve guests cpu1 --start 2080-01-02T07:45 --end 09:00 --repeat tue,thu --until 2080-02-01
+  in_browser editing editCourse "$(id_of guests)"
+  has "$(reservectl export)" '{team: cs101, nodes: "cpu1", repeat: "tue,thu", zone: "Europe/Berlin", start: "2080-01-02T07:30", end: "2080-01-02T09:00", until: "2080-02-01", extra: true, max_time: "0-01:30:00"}'
+  reservectl team rename cs101 guests
+}
+
 @test "a save that someone else got ahead of fails, says who, and keeps what was typed" {
   reservectl reserve vision gpu1
   in_browser editing loseRaces "$(id_of vision)"

@@ -41,7 +41,7 @@ nodes:
 TEST_CASE_METHOD(Commands, "reserve says what it did, and repeating it changes nothing") {
     CHECK_THAT(run("reserve vision n[5-6] --end 2099-01-15T08:00 --reason INC-2231"),
                mentions("+ vision n[5-6] (8 h100) until 2099-01-15T08:00") &&
-                   mentions("vision will no longer run on n[1-4,7-8]"));
+                   mentions("vision will not run on n[1-4,7-8] until 2099-01-15T08:00"));
     CHECK_THAT(output::to_text(json("reserve vision n5 --end 2099-01-15T08:00"), false),
                mentions(R"({"version":1,"changed":false,"change":null,)"));
     CHECK(json("list").at("default_policy") == "shared");
@@ -190,7 +190,9 @@ TEST_CASE_METHOD(TwoTeams, "every command that writes is refused to users, and m
                                                    {"release vision n1", 0},
                                                    {"undo 6", 0},
                                                    {"update 1 --end +1-0", 4},
-                                                   {"reserve vision n8", 4},
+                                                   {"reserve vision n8", 0},
+                                                   {"reserve guests n8", 4},
+                                                   {"team rename vision sight", 4},
                                                    {"replace n1 --with n8", 4},
                                                    {"apply -f -", 4},
                                                    {"team set vision --leads bob", 4},

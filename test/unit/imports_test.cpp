@@ -7,6 +7,7 @@
 #include "imports/conf_partitions.hpp"
 #include "imports/dump_losses.hpp"
 #include "support/scratch.hpp"
+#include "unit/zone_support.hpp"
 
 using namespace condo;
 
@@ -241,7 +242,7 @@ TEST_CASE("native reservations become teams, unless they are not someone's nodes
         imports::import_reservations({{"now", one, {today - 60, today + 3600}, {"Geo"}},
                                       {"next", one, soon, {}, {}, {"bob", "alice"}},
                                       {"work", one, soon, {}, {}, {"bob"}, {"MAINT"}},
-                                      {"class", two, soon, {"geo"}, {}, {}, {"WEEKLY"}},
+                                      {"class", two, soon, {"geo"}, {}, {}, {"HOURLY"}},
                                       {"cores", two, soon, {"geo"}, {}, {}, {}, false},
                                       {"others", two, soon, {"-geo"}},
                                       {"admin", two, soon, {}, {}, {"root"}},
@@ -256,4 +257,49 @@ TEST_CASE("native reservations become teams, unless they are not someone's nodes
                 R"({team: now, nodes: "n1", end: "2027-01-15T09:00:00Z", lend: false})"});
     CHECK_THAT(join(import.manifest.comments), mentions("work is left out: it is for maintenance"));
     CHECK(import.warnings.empty());
+}
+
+TEST_CASE("a native reservation that repeats becomes a series of extra nodes, on Slurm's days") {
+    const InZone utc("UTC");
+    const NodeSet one = NodeSet::parse("n1");
+    const auto hours = [](Time first, Time last) {  // of Friday 15 January
+        return Window{today + (first - 8) * 3600, today + (last - 8) * 3600};
+    };
+    const auto series = [](const std::string& team, const std::string& nodes,
+                           const std::string& rule) {
+        return "{team: " + team + ", nodes: \"" + nodes + "\", repeat: " + rule +
+               ", extra: true, lend: false}";
+    };
+    const imports::Import import = imports::import_reservations(
+        {{"daily", one, hours(7, 9), {}, {}, {"bob"}, {"DAILY"}},
+         {"weekly", one, hours(10, 12), {"geo"}, {}, {}, {"WEEKLY"}},
+         {"workday", one, hours(12, 13), {"geo"}, {}, {}, {"WEEKDAY"}},
+         // Slurm goes by the day on which an occurrence ends.
+         {"night", NodeSet::parse("n2"), hours(70, 78), {"geo"}, {}, {}, {"WEEKDAY"}},
+         {"wide", NodeSet::parse("w[1-10000]"), hours(10, 12), {"geo"}, {}, {}, {"DAILY"}},
+         {"endless", NodeSet::parse("n3"), hours(10, 34), {"geo"}, {}, {}, {"DAILY"}},
+         {"rival", NodeSet::parse("n4"), hours(10, 12), {"geo"}, {}, {}, {"DAILY"}},
+         {"exam", NodeSet::parse("n4"), hours(35, 36), {"optics"}}},
+        {}, {}, today);
+    const std::string text = join(entries_of(import.manifest), "\n");
+    const auto times = [](const char* start, const char* end, const char* until) {
+        return std::string(R"(, zone: UTC, start: "2027-01-)") + start + R"(", end: "2027-01-)" +
+               end + R"(", until: ")" + until + "\"";
+    };
+    CHECK_THAT(text, mentions("{name: daily, users: [bob]}"));
+    CHECK_THAT(text, mentions(series("daily", "n1",
+                                     "daily" + times("15T07:00", "15T09:00", "2028-01-15"))));
+    CHECK_THAT(text, mentions(series("weekly", "n1",
+                                     "weekly" + times("15T10:00", "15T12:00", "2028-01-14"))));
+    CHECK_THAT(text, mentions(series("workday", "n1",
+                                     "weekdays" + times("15T12:00", "15T13:00", "2028-01-14"))));
+    CHECK_THAT(text,
+               mentions("\"mon,tue,wed,thu,sun\"" + times("17T22:00", "18T06:00", "2028-01-17")));
+    CHECK_THAT(text, mentions("daily" + times("15T10:00", "15T12:00", "2027-01-16")));
+    CHECK_THAT(
+        join(import.manifest.comments),
+        mentions("endless is left out: with daily repeats, each occurrence would run into") &&
+            mentions("weekly (WEEKLY) becomes a series"));
+    CHECK_THAT(join(import.warnings), mentions("exam and rival overlap on n4"));
+    CHECK_NOTHROW(config::parse_manifest(config::write_manifest(import.manifest), "m.yaml"));
 }

@@ -94,6 +94,9 @@ std::vector<Attempt> every_kind_of_write(const TwoTeams& lab) {
         {"add members", {edits::AddMembers{"vision", {.users = {"dave"}}}}, {}},
         {"drop members", {edits::DropMembers{"speech", {.users = {"dave"}}}}, {}},
         {"remove a team", {edits::RemoveTeam{"guests"}}, {}},
+        {"rename", {edits::RenameTeam{"vision", "sight"}}, {}},
+        {"make it extra", lab.update({{"id", "1"}}, {{"extra", true}}), {}},
+        {"limit its jobs", lab.update({{"id", "1"}, {"max_time", "60"}}), {}},
         {"weight", {edits::SetWeight{listed("n1"), 5}}, {}},
         {"add a feature", {edits::AddFeatures{listed("n1"), {"fast"}}}, {}},
         {"remove a feature", {edits::RemoveFeatures{listed("n1"), {"fast"}}}, {}},
@@ -141,18 +144,6 @@ TEST_CASE_METHOD(TwoTeams, "every kind of write is tried by every role") {
     CHECK(world.store().last_change() == 5);
 }
 
-TEST_CASE_METHOD(TwoTeams,
-                 "a lead cannot undo a release, an earlier end or a loan that was given back") {
-    const auto [user, edit] = GENERATE_REF(
-        table<std::string, edits::Edit>({{"alice", {edits::ReleaseReservation{1}}},
-                                         {"alice", update({{"id", "1"}, {"end", "-1-0"}})},
-                                         {"carol", {edits::ReleaseReservation{3}}}}));
-    const ChangeId id = write_as(by_munge(user), edit).id;
-    CHECK_THAT(refusal_of([&, user = user] { write_as(by_munge(user), {edits::Undo{id}}); }),
-               mentions("For more, ask an administrator"));
-    CHECK(world.write({edits::Undo{id}}).id == id + 1);
-}
-
 TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take from another team") {
     std::mt19937 random(GENERATE(1, 2, 3));
     const auto any = [&](const Names& names) { return names[random() % names.size()]; };
@@ -166,6 +157,7 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
         const std::string user = any({"alice", "carol"}),
                           team = user == "alice" ? "vision" : "speech";
         const std::string id = std::to_string(number(before.last_reservation));
+        const ChangeId undone = number(world.store().last_change());
         const std::vector<edits::Edit> edits{
             loan({{"nodes", any(some_nodes)},
                   {"to", any({"vision", "speech", "guests"})},
@@ -173,16 +165,18 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
                   {"time", any({"1-0", "4-0"})}}),
             update({{"id", id}, {"end", any({"+1-0", "-1-0", "+5-0"})}}),
             update({{"id", id}, {"start", any({"now", "now+1day", "now+3days"})}}),
-            {edits::Undo{number(world.store().last_change())}},
+            {edits::Undo{undone}},
             {edits::SetTeamNodes{team, listed(any(some_nodes))}},
             {edits::ReleaseReservation{parse_reservation_id(id)}}};
+        const edits::Edit& edit = edits[random() % (step < 80 ? 4 : 6)];
+        const bool undoes_own = std::holds_alternative<edits::Undo>(edit.action) &&
+                                world.store().history_entry(undone)->user == user;
         try {
-            saved +=
-                write_as(by_munge(user), edits[random() % (step < 80 ? 4 : 6)]).id != 0 ? 1 : 0;
+            saved += write_as(by_munge(user), edit).id != 0 ? 1 : 0;
         } catch (const Error& error) {
             CHECK_THAT(error.what() + error.hint(), !mentions("secret"));
         }
-        const State after = world.store().state();
+        const State after = world.store().state(), given_up = world.store().change(undone).removed;
         Names faults;
         for (const auto& node : listed("n[1-8]")) {
             for (Time moment = world.now; moment < world.now + 16 * a_day; moment += a_day) {
@@ -191,7 +185,15 @@ TEST_CASE_METHOD(TwoTeams, "no series of writes lets a lead take more, or take f
                 const bool gives_own = was.starts_with(team + " reservation") &&
                                        (is.empty() || is.ends_with(" loan false false"));
                 const bool gives_back = was.starts_with(team + " loan") && !is.starts_with(team);
-                if (was != is && !gives_own && !gives_back)
+                const Booking* held = before.booking_at(node, moment);
+                const bool calls_loan_off =
+                    held != nullptr && held->lender == team &&
+                    before.reservations.at(held->reservation).window.start > world.now &&
+                    (is.empty() || is.starts_with(team + " reservation"));
+                const Booking* had = undoes_own ? given_up.booking_at(node, moment) : nullptr;
+                const bool gets_own_back = was.empty() && had != nullptr && had->team == team &&
+                                           is.starts_with(team + " reservation");
+                if (was != is && !gives_own && !gives_back && !calls_loan_off && !gets_own_back)
                     faults.push_back(fmt::format("step {}: {}: {} to {}", step, node, was, is));
             }
         }

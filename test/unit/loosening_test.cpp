@@ -190,9 +190,12 @@ TEST_CASE("a new job is told why it does not fit, but only where Slurm is about 
     vision.reservations = {"exam"};
     CHECK(told({vision}).empty());
     vision.reservations = {"lab"};
-    CHECK(told({vision}) ==
-          "the job needs the nodes of Slurm's reservation lab: cpu2 is unreserved; team vision may "
-          "use gpu[1-2]");
+    vision.partitions.clear();
+    CHECK(
+        told({vision}) ==
+        "the job needs the nodes of Slurm's reservation lab: cpu2 is outside the nodes of vision, "
+        "to which its jobs are kept; team vision may use gpu[1-2]. An administrator can let its "
+        "jobs in by listing lab under exempt.reservations in reserve.yaml");
 }
 
 TEST_CASE("a job that needs a node which the site has for now is queued without excluding it") {

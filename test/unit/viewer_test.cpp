@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Seen, "PrivateData=reservations hides other teams, but not what
 
     const JobId job = world.submit({"dave"});
     world.slurm.jobs.at(job).job.nodelist = "n4";
-    CHECK_THAT(why("dave", "dave"), mentions("n4 is reserved") && !mentions("speech"));
+    CHECK_THAT(why("dave", "dave"), mentions("the reservation of n4 ends") && !mentions("speech"));
     world.slurm.settings.hides_nodes = true;
     CHECK_THAT(refusal_of([&] { nodes("bob"); }), mentions("PrivateData"));
 }

@@ -58,7 +58,8 @@ TEST_CASE("why tells a full node from a failed one, a lost one and a job that is
 
     world.write({edits::SetTeamNodes{"vision", NodeSet::parse("n8")}});
     CHECK_THAT(why(world, "3"), mentions("In partition half it may use no nodes.\n  It cannot run "
-                                         "there: it may use only n8, and n[3-6] are unreserved."));
+                                         "there: it may use only n8, and n[3-6] are outside the "
+                                         "nodes of vision, to which its jobs are kept."));
 }
 
 TEST_CASE("why suggests another of the user's teams only where the job fits and has room") {

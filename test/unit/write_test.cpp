@@ -100,10 +100,10 @@ TEST_CASE("an impact names who gains and who loses") {
     const std::string during = describe(later, world.now);
     CHECK(impact_of(world, {edits::Reserve{
                                {"vision", NodeSet({"n8"}), later.start, later.end, {}, false}}}) ==
-          Names{"vision will no longer run on n[1-2,4-7] from " + format_local(later.start),
-                outsiders + "will no longer run on n8" + during,
-                "speech will no longer overflow onto n8" + during,
-                "scavengers will no longer run on n8" + during});
+          Names{"vision will not run on n[1-2,4-7]" + during,
+                outsiders + "will not run on n8" + during,
+                "speech will not overflow onto n8" + during,
+                "scavengers will not run on n8" + during});
     CHECK_THAT(join(impact_of(world, {edits::AddMembers{"vision", {.users = {"carol"}}}})),
                mentions("user carol gains n8 from"));
     CHECK_THAT(join(impact_of(world, {edits::ReleaseNodes{"speech"}})),

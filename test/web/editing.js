@@ -186,6 +186,25 @@ export async function keepNodesIdle(page, id) {
   assert.equal(listed()[0].keep_idle, 1);
 }
 
+export async function editCourse(page, id) {
+  await steps.openAsAdministrator(page);
+  await steps.openReservation(page, id);
+  await field(editor(page), 'Extra nodes').check();
+  await field(editor(page), 'Longest job').fill('two hours');
+  await sees(editor(page), 'is not a duration');
+  await field(editor(page), 'Longest job').fill('90');
+  await editor(page).locator('#start').fill('2080-01-02T07:30');
+  await sees(editor(page), 'under any of their accounts');
+  await save(editor(page), 'Save changes');
+  await sees(row(page, 'guests'), 'Jobs of up to 01:30:00');
+
+  await steps.showTab(page, 'Teams');
+  await steps.chooseFromMenu(page, 'guests', 'Rename');
+  await field(steps.confirmation(page), 'New name').fill('cs101');
+  await sees(steps.confirmation(page), 'is now called cs101');
+  await save(steps.confirmation(page), 'Rename');
+}
+
 export async function manageTeams(page) {
   const dialog = page.locator('#team-editor');
   const team = name =>

@@ -137,7 +137,9 @@ edits::Edit read_update(const Arguments& arguments, Time now) {
     TermChanges& changes = update.changes;
     if (const auto start = arguments.find("--start")) changes.set_start(*start, now);
     if (const auto end = arguments.find("--end")) changes.set_end(*end, now);
-    if (!changes.end_is_time_of_day) arguments.forbid_together("--end", "--until");
+    // An end alone may be that of the whole series.
+    if (!changes.end_is_time_of_day && !changes.start)
+        arguments.forbid_together("--end", "--until");
     if (const auto until = arguments.find("--until")) changes.until = parse_time(*until, now);
     if (const auto nodes = arguments.find("--nodes")) changes.nodes = parse_nodes(*nodes);
     return {std::move(update)};

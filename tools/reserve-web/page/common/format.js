@@ -15,6 +15,15 @@ export const number = value => value === null ? '–' : numbers.format(value);
  */
 export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+/**
+ * As Slurm writes a time limit.
+ * @param {number} seconds
+ */
+export function timeLimit(seconds) {
+  const days = Math.floor(seconds / 86400);
+  return `${days ? `${days}-` : ''}${new Date(seconds * 1000).toISOString().slice(11, 19)}`;
+}
+
 /** @param {string} text */
 export const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -60,6 +60,8 @@
  * @property {boolean} requeue
  * @property {boolean} replace_down
  * @property {number} keep_idle
+ * @property {boolean} extra
+ * @property {?number} max_time Of a job on its nodes, in seconds.
  * @property {string} reason
  * @property {string} manifest
  * @property {string} revision

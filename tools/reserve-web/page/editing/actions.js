@@ -1,6 +1,6 @@
 // The changes to reservations that need no editor.
 /** @import {ClusterNode, Reservation, Team} from '../data/types.js' */
-import {forServer, moment} from '../common/clock.js';
+import {forServer, moment, now} from '../common/clock.js';
 import {el} from '../common/dom.js';
 import {smallButton} from '../common/widgets.js';
 import {teamPath} from '../data/api.js';
@@ -12,14 +12,15 @@ import {askAboutLateJobs, confirmWrite} from '../saving/confirm.js';
  * @param {Reservation} reservation
  * @param {() => void} [onSaved]
  */
-export function release({id, team, kind, revision}, onSaved) {
-  const words = kind === 'loan' ?
-      {title: `Give loan ${id} back?`, action: 'Give back', done: 'Loan given back'} :
-      {
-        title: `Release reservation ${id} of ${team}?`,
-        action: 'Release',
-        done: 'Reservation released'
-      };
+export function release({id, team, kind, revision, span}, onSaved) {
+  const ofLoan = span.start > now() ?
+      {title: `Call loan ${id} off?`, action: 'Call off', done: 'Loan called off'} :
+      {title: `Give loan ${id} back?`, action: 'Give back', done: 'Loan given back'};
+  const words = kind === 'loan' ? ofLoan : {
+    title: `Release reservation ${id} of ${team}?`,
+    action: 'Release',
+    done: 'Reservation released'
+  };
   confirmWrite(
       words, () => ({method: 'DELETE', path: `reservations/${id}`, body: {revision}}), {onSaved});
 }
@@ -32,6 +33,17 @@ export function releaseAll({name, revision}) {
     done: 'Nodes released'
   };
   confirmWrite(words, () => ({method: 'DELETE', path: teamPath(name, 'nodes'), body: {revision}}));
+}
+
+/** @param {Team} team */
+export function renameTeam({name}) {
+  const field = Object.assign(
+      document.createElement('input'),
+      {value: name, maxLength: 64, autocapitalize: 'none', spellcheck: false});
+  confirmWrite(
+      {title: `Rename the team ${name}?`, action: 'Rename', done: 'Team renamed'},
+      () => ({method: 'POST', path: teamPath(name, 'rename'), body: {new: field.value.trim()}}),
+      {fields: [el('label.field', {}, 'New name', field)]});
 }
 
 /**

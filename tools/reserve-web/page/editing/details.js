@@ -2,7 +2,7 @@
 /** @import {Reservation} from '../data/types.js' */
 import {calendarDay, moment, now, zoneName} from '../common/clock.js';
 import {button, byId, dialog, el, update} from '../common/dom.js';
-import {capitalised, countOf, firstFew, shortened, stateName, sum} from '../common/format.js';
+import {capitalised, countOf, firstFew, shortened, stateName, sum, timeLimit} from '../common/format.js';
 import {badges, muted, smallButton} from '../common/widgets.js';
 import {isAdministrator, mayChange} from '../data/state.js';
 import {hasStartToCome, kindOf, repeats, when} from '../data/timetable.js';
@@ -59,6 +59,8 @@ export function endCell(reservation) {
 /** @param {Reservation} reservation */
 export const termBadges = reservation => badges([
   capitalised(kindOf(reservation)),
+  reservation.extra && 'Extra',
+  reservation.max_time !== null && `Jobs of up to ${timeLimit(reservation.max_time)}`,
   !reservation.lend && 'Not lent',
   reservation.keep_idle > 0 && `Keeps ${reservation.keep_idle} idle`,
   !reservation.drain && reservation.times[reservation.times.length - 1].start > now() && 'No drain',

@@ -1,6 +1,6 @@
 // The dialog that makes a reservation or a loan, or changes one.
 /** @import {ClusterNode, Part, Reservation, Span, Write, WriteResult} from '../data/types.js' */
-import {zoneName} from '../common/clock.js';
+import {now, zoneName} from '../common/clock.js';
 import {button, byId, dialog, select} from '../common/dom.js';
 import {countOf, firstFew} from '../common/format.js';
 import {setOptions, smallButton} from '../common/widgets.js';
@@ -52,8 +52,11 @@ function wantedWrite() {
   const running =
       fields.isChanged('requeue') && {running: fields.get('requeue') ? 'requeue' : 'leave'};
   const idle = fields.isChanged('keep_idle') && {keep_idle: Number(fields.get('keep_idle'))};
+  const limit =
+      fields.isChanged('max_time') && {max_time: String(fields.get('max_time')).trim() || null};
   const rest = {
-    ...fields.changed(['reason', 'lend', 'drain', 'replace_down']),
+    ...fields.changed(['reason', 'lend', 'extra', 'drain', 'replace_down']),
+    ...limit,
     ...running,
     ...idle
   };
@@ -132,6 +135,7 @@ function arrange() {
   const isSeries = Boolean(edited && repeats(edited));
   const isNew = !edited && !lender;
   const isOwn = Boolean(edited && site.mayEdit(edited.team));
+  const isLoanToCome = Boolean(edited && site.mayEdit(lender) && edited.span.start > now());
   const shown = {
     'repeat-field': isNew || isSeries,
     'giver-field': isNew,
@@ -139,15 +143,19 @@ function arrange() {
     'lend-field': Boolean(edited) || isNew,
     'keep-idle-field': Boolean(edited) || isNew,
     'replace-down-field': Boolean(edited) || isNew,
-    'editor-release': isOwn,
+    'extra-field': Boolean(edited) || isNew,
+    'max-time-field': Boolean(edited) || isNew,
+    'editor-release': isOwn || isLoanToCome,
     'editor-skip': isOwn && isSeries,
     'editor-lend': isOwn && edited?.kind === 'reservation',
   };
   const enabled = {
     'team': !edited,
     'other-team': !edited,
-    'start': !isSeries && (isAdministrator || !edited),
-    'end': !isSeries,
+    'start': isAdministrator || !edited || isLoanToCome,
+    'end': isAdministrator || !isSeries,
+    'extra': isAdministrator,
+    'max-time': isAdministrator,
     'repeat': !edited,
     'reason': isOwn || !edited,
     'lend': isOwn || !edited,
@@ -158,7 +166,9 @@ function arrange() {
   Object.entries(shown).forEach(([id, is]) => byId(id).hidden = !is);
   Object.entries(enabled).forEach(([id, is]) => byId(id).toggleAttribute('disabled', !is));
   byId('team-label').textContent = lender ? 'Borrower' : 'Team';
-  byId('end-note').textContent = isSeries ? '(next occurrence)' : lender ? '' : '(empty for never)';
+  byId('end-note').textContent = isSeries ? '(of each occurrence)' :
+      lender                              ? '' :
+                                            '(empty for never)';
   byId('start-note').textContent = edited ? '' : '(empty for now)';
   byId('editor-zone').textContent = `Times are in ${zoneName}`;
 }

@@ -2,6 +2,7 @@
 /** @import {Reservation, Span} from '../data/types.js' */
 import {dateOf, daysLater, forField, forServer, now, timeOf} from '../common/clock.js';
 import {button, input, select} from '../common/dom.js';
+import {timeLimit} from '../common/format.js';
 import {hasStartToCome, repeats} from '../data/timetable.js';
 
 import {Fields} from './fields.js';
@@ -19,6 +20,8 @@ export const fields = new Fields({
   reason: input('reason'),
   lend: input('lend'),
   keep_idle: input('keep-idle'),
+  extra: input('extra'),
+  max_time: input('max-time'),
   drain: input('drain'),
   replace_down: input('replace-down'),
   requeue: input('requeue'),
@@ -66,12 +69,14 @@ export function showTerms(reservation, keepsChanges = false) {
       reason: '',
       lend: true,
       keep_idle: '0',
+      extra: false,
+      max_time: '',
       drain: true,
       replace_down: false,
       requeue: false
     });
   }
-  const {times, repeat, reason, lend, drain, replace_down} = reservation;
+  const {times, repeat, reason, lend, extra, max_time, drain, replace_down} = reservation;
   const shown = repeats(reservation) ? times[0] : reservation.span;
   exactly.set(start, shown.start).set(end, shown.end);
   fields.show(
@@ -81,7 +86,8 @@ export function showTerms(reservation, keepsChanges = false) {
         until: forField(times[times.length - 1].start).slice(0, 10),
         requeue: reservation.requeue && hasStartToCome(reservation),
         keep_idle: String(reservation.keep_idle),
-        ...{repeat, reason, lend, drain, replace_down},
+        max_time: max_time === null ? '' : timeLimit(max_time),
+        ...{repeat, reason, lend, extra, drain, replace_down},
       },
       keepsChanges);
 }
@@ -113,6 +119,9 @@ export function timesForServer() {
 /** The same for those that have been changed. */
 export function changedTimes() {
   const all = timesForServer();
+  // One of the two alone could also mean that the series is to begin later, or end earlier.
+  if (isSeries() && (fields.isChanged('start') || fields.isChanged('end')))
+    return {start: all.start, end: all.end, ...fields.changed(['until'])};
   return {
     ...(fields.isChanged('start') && {start: all.start ?? 'now'}),
     ...(fields.isChanged('end') && {end: all.end ?? null}),

@@ -1,5 +1,8 @@
 // The list of reservations, by team.
-/** @import {Overview, Reservation, Team} from '../data/types.js' */
+/**
+@import {now} from '../common/clock.js';
+import {Overview, Reservation, Team} from '../data/types.js'
+*/
 import {byId, el, update} from '../common/dom.js';
 import {countOf, number} from '../common/format.js';
 import {colourOf, empty, menuButton, meter, Pager, table, teamLabel} from '../common/widgets.js';
@@ -32,12 +35,15 @@ function activity({name, gpus, gpus_used, gpus_used_by_others: others, waiting})
 function actionsFor(reservation, team) {
   const {kind} = reservation;
   const isOwn = mayEdit(reservation.team);
+  const isLoanToCome = kind === 'loan' && reservation.span.start > now();
+  const ending = isLoanToCome ? 'Call off…' : kind === 'loan' ? 'Give back…' : 'Release…';
   return {
     ...(mayChange(reservation) && {'Change…': () => editReservation(reservation)}),
     ...(isOwn && kind === 'reservation' && {'Lend nodes…': () => lendNodes(reservation)}),
     ...(isOwn && repeats(reservation) &&
         {'Skip an occurrence…': () => skipOccurrence(reservation)}),
-    ...(isOwn && {[kind === 'loan' ? 'Give back…' : 'Release…']: () => release(reservation)}),
+    ...((isOwn || (isLoanToCome && mayEdit(reservation.lender))) &&
+        {[ending]: () => release(reservation)}),
     ...(isOwn && team && {[`Release all of ${team.name}…`]: () => releaseAll(team)}),
   };
 }

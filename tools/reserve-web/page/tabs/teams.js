@@ -3,7 +3,7 @@ import {button, byId, el, update} from '../common/dom.js';
 import {countOf, firstFew, shortened} from '../common/format.js';
 import {badges, empty, menuButton, muted, Pager, table, teamLabel} from '../common/widgets.js';
 import {isAdministrator, mayEdit, mayEditAny, redraw, reservationsOf} from '../data/state.js';
-import {releaseAll} from '../editing/actions.js';
+import {releaseAll, renameTeam} from '../editing/actions.js';
 import {reserveNodes} from '../editing/editor.js';
 import {accessNames, editTeam} from '../editing/team_editor.js';
 
@@ -67,6 +67,8 @@ function actionsFor(team, needsName) {
       'Reserve nodes…': () => reserveNodes({team: name}),
       'Members and settings…': () => editTeam(team)
     }),
+    ...(isAdministrator() && (team.has_settings || reservationsOf(name).length) &&
+        {'Rename…': () => renameTeam(team)}),
     ...(mayEdit(name) && reservationsOf(name).length &&
         {'Release all nodes…': () => releaseAll(team)}),
   };
