@@ -20,7 +20,8 @@ the present end or time, as *--end +1-0* does.
 Root and SlurmUser may do everything. Anyone may run *nodes*, *list*, *why* and *team list*. With *server*
 in *reserve.yaml*(5), a team's members also see its reasons, *history*, *events* and *report*, from any
 machine with MUNGE. Its leads, who are the coordinators of its accounts or are named with
-*team set --leads*, may *loan* and *release* its nodes, and *update* to an earlier end or other lending.
+*team set --leads*, may *loan* and *release* its nodes, *update* to an earlier end or other lending,
+call off a loan that has not begun, *undo* their own release, and try *reserve --dry-run*.
 
 A write warns when it leaves a team with no node in a partition that it could use. To keep such a
 partition open to every team, list it under *overflow_partitions* in *reserve.yaml*(5).

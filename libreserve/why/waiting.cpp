@@ -86,8 +86,10 @@ public:
     std::optional<std::string> explain_lack_of_nodes(const NodeSet& allowed) {
         if (enforced_ && rules_from_database_) {
             if (const auto coming =
-                    explain_coming_nodes(site_, rules_, resources_.inventory(), job_))
-                return *coming + other_account(false);
+                    explain_coming_nodes(site_, rules_, resources_.inventory(), job_)) {
+                const auto misfit = allowed.empty() ? std::nullopt : explain_misfit(allowed);
+                return (misfit ? *misfit + " " : "") + *coming + other_account(false);
+            }
         }
         const Decision decision = rules_.decision(job_);
         if (allowed.empty() && decision.verdict == Verdict::reject && !decision.is_too_long)

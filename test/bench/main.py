@@ -5,6 +5,7 @@ import sys
 
 import controller
 import costliest
+import courses
 import decide
 import features
 import gate
@@ -23,7 +24,8 @@ from shapes import SHAPES
 
 PARTS = {"submit": submit, "costliest": costliest, "decide": decide, "writes": writes, "series": series,
          "steer": steer, "features": features, "manifest": manifest, "gate": gate, "nodes": nodes,
-         "queue": long_queue, "starts": starts, "own_qos": own_qos, "short_jobs": short_jobs}
+         "queue": long_queue, "starts": starts, "own_qos": own_qos, "short_jobs": short_jobs,
+         "courses": courses}
 
 
 def read_options():

@@ -31,7 +31,7 @@ teardown() { finish_test; }
   job=$(submit alice -H -x gpu1)
   start_watcher
   eventually prints rack-1,team-vision node_field gpu1 AvailableFeatures
-  prints 6 database_format
+  prints 7 database_format
   has "$(reservectl undo 2 2>&1)" 'Restart slurmctld unless'
   scontrol release "$job"
   same "$(ran_on "$job")" cpu2
@@ -43,6 +43,6 @@ teardown() { finish_test; }
   printf 'database: %s\n' "$lab/old.db" >"$lab/old.yaml"
   export RESERVE_CONF=$lab/old.yaml
   has "$(reservectl setup)" "now has this release's format"
-  database=$lab/old.db prints 6 database_format
+  database=$lab/old.db prints 7 database_format
   never_prints format reservectl setup
 }

@@ -198,7 +198,7 @@ COMMANDS
 
   start_web --listen "${web#http://}"
   api PATCH teams/vision/settings '{"leads": "bob,erin", "overflow": true}'
-  prints 'vision|gpu2||||yes||bob,erin|' eval 'reservectl team list -nP | grep ^vision'
+  prints 'vision|gpu2||||yes||bob,erin,alice|' eval 'reservectl team list -nP | grep ^vision'
 }
 
 @test "PrivateData holds through the server" {

@@ -86,7 +86,7 @@ run_examples() {
     echo "${COMPREPLY[*]}"
   }
   same "$(offers res)" 'reserve restore'
-  same "$(offers team '')" 'add drop list remove set'
+  same "$(offers team '')" 'add drop list remove rename set'
   same "$(offers reserve vi)" vision
   same "$(offers reserve --reason x vision cpu1,g)" 'cpu1,gpu1 cpu1,gpu2 cpu1,gpu3 cpu1,gpu4'
   same "$(offers reserve vision gpu1 --running '')" 'leave requeue'

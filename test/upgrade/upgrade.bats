@@ -77,7 +77,7 @@ teardown() { finish_test; }
   # shellcheck source=../../etc/packaging/restart-services
   (set +e && source "$BATS_TEST_DIRNAME/../../etc/packaging/restart-services") >"$lab/restarted"
   has "$(<"$lab/restarted")" 'restart slurmctld'
-  eventually prints 6 database_format
+  eventually prints 7 database_format
   prints "$(<"$lab/everything")" everything
   prints gpu3 reach carol
   prints cpu2 reach dave -t 1

@@ -131,7 +131,7 @@ Commands team_commands() {
          .operands = {{"OLD", "The name that it has"}, {"NEW", "One that no other team has had"}},
          .options = {{"--reason", "TEXT", "Why, for the history"}},
          .details = "It keeps its members, reservations, settings, history and usage.",
-         .examples = {"team rename vision sight --dry-run"},
+         .examples = {"team rename beta optics-lab --dry-run"},
          .routes = {{"POST", "/teams/*/rename", "OLD"}},
          .read_edit = read_team_rename},
         {.name = "team remove",

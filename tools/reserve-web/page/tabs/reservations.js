@@ -1,8 +1,6 @@
 // The list of reservations, by team.
-/**
-@import {now} from '../common/clock.js';
-import {Overview, Reservation, Team} from '../data/types.js'
-*/
+/** @import {Overview, Reservation, Team} from '../data/types.js' */
+import {now} from '../common/clock.js';
 import {byId, el, update} from '../common/dom.js';
 import {countOf, number} from '../common/format.js';
 import {colourOf, empty, menuButton, meter, Pager, table, teamLabel} from '../common/widgets.js';
