@@ -305,8 +305,10 @@ Outcome admit_for(const Chance& chance, const JudgedJob& present, Submission sub
         const Time limit = outcome.time_limit ? outcome.time_limit->length : *chance.time_limit;
         outcome.time_limit = TimeLimit{limit};
         if (limit == *chance.time_limit) {
-            add_message(outcome, "the job has no --time, so it gets the longest that its team's "
-                                 "nodes allow: " + format_duration(limit));
+            add_message(outcome,
+                        "the job has no --time, so it gets the longest that its team's "
+                        "nodes allow: " +
+                            format_duration(limit));
         }
     }
     if (!waits) return outcome;
