@@ -1,6 +1,7 @@
 // One node in another's place: for good, or as a stand-in.
 #include <fmt/format.h>
 
+#include "access/broken_nodes.hpp"
 #include "edits/editing.hpp"
 #include "picking/substitutes.hpp"
 
@@ -45,6 +46,25 @@ std::string choose_substitute(Editing& editing, const std::string& node,
         by_name);
 }
 
+/// Why a team could not use the node just now; empty if it could, or if Slurm hides the node.
+std::string why_out_of_service(Editing& editing, const std::string& name) {
+    editing.site.controller();  // only it knows
+    const auto lost = access::lost_to_their_teams(editing.site, editing.state);
+    if (lost.contains(name)) return lost.at(name);
+    const Node* node = editing.catalog.live_nodes()->find(name);
+    return node == nullptr || node->in_service || node->is_awaited ? "" : node->state_and_reason();
+}
+
+void warn_if_out_of_service(Editing& editing, const std::string& node) {
+    Names& warnings = editing.notes.warnings;
+    if (editing.catalog.live_nodes() == nullptr) {
+        warnings.push_back(
+            fmt::format("cannot reach slurmctld, so whether {} is in service is unknown", node));
+    } else if (const std::string trouble = why_out_of_service(editing, node); !trouble.empty()) {
+        warnings.push_back(fmt::format("{} is {}, so it takes no jobs either", node, trouble));
+    }
+}
+
 }  // namespace
 
 void carry_out(Editing& editing, const ReplaceNode& action) {
@@ -62,12 +82,20 @@ void carry_out(Editing& editing, const ReplaceNode& action) {
     const std::string stand_in = release_stand_in_for(state, node, editing.now);
     std::string substitute = action.substitute;
     // The node's stand-in is the best choice, since the team's jobs run there already.
-    if (substitute.empty() && times_reserved(state, stand_in, editing.now).empty())
-        substitute = stand_in;
+    if (substitute.empty() && !stand_in.empty() &&
+        times_reserved(state, stand_in, editing.now).empty()) {
+        const std::string trouble = why_out_of_service(editing, stand_in);
+        if (trouble.empty()) {
+            substitute = stand_in;
+        } else {
+            editing.notes.remarks = {fmt::format("Its stand-in, {}, is {}.", stand_in, trouble)};
+        }
+    }
     if (substitute.empty()) substitute = choose_substitute(editing, node, needed);
     editing.checks().check_new_nodes(state, NodeSet({substitute}));
     replace_node(state, node, substitute, editing.now);
     editing.notes.picked = editing.notes.claimed = NodeSet({substitute});
+    if (!action.substitute.empty()) warn_if_out_of_service(editing, substitute);
 
     const Inventory& inventory = editing.catalog.inventory();
     if (inventory.contains(node) && inventory.contains(substitute)) {

@@ -81,6 +81,24 @@ Names ways_into(Site& site, const Members& listed, const MemberKind& kind,
     return ways;
 }
 
+/// A team that lists nobody is the account or group of its name, and its first list replaces that.
+void warn_if_default_member_goes(Editing& editing, const std::string& name, const Team& team) {
+    const bool by_account = editing.site.teams_are_accounts();
+    if (by_account && !editing.site.controller_answers()) return;
+    std::string member;
+    try {
+        member = editing.checks().plain_team(name);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::bad_input) return;  // the team is new
+        throw;
+    }
+    if (contains(by_account ? team.accounts : team.groups, member)) return;
+    editing.notes.warnings.push_back(fmt::format(
+        "{0} {1} is no longer in team {2}, since these members take its place. To keep it: "
+        "reservectl team add {2} --{0}s {1}",
+        by_account ? "account" : "group", member, name));
+}
+
 }  // namespace
 
 void carry_out(Editing& editing, const SetTeam& action) {
@@ -106,6 +124,8 @@ void carry_out(Editing& editing, const SetTeam& action) {
     if (!team.lists_members()) {  // then the name has to be that of an account or a group
         const std::string plain = checks.plain_team(name);
         name = known.value_or(plain);
+    } else if (!state.team(name).lists_members()) {
+        warn_if_default_member_goes(editing, name, team);
     }
     state.teams[name] = std::move(team);
 }

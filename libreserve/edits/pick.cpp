@@ -97,7 +97,7 @@ std::optional<Window> earliest_window(Editing& editing, picking::NodeFinder& fin
 void find_nodes(Editing& editing, const PickNodes& action, BookingRequest& request) {
     editing.site.controller();  // only it knows which nodes are healthy
     picking::NodeFinder finder(editing.site, editing.state, *editing.catalog.live_nodes(),
-                               request.team, action.pick, action.criteria);
+                               request.team, action.pick, action.criteria, request.take_from);
     auto windows = requested_occurrences(request, editing.now).windows;
     if (action.criteria.earliest) {
         if (const auto window =
@@ -115,7 +115,7 @@ void find_nodes(Editing& editing, const PickNodes& action, BookingRequest& reque
     }
     const std::string otherwise = "Ask for fewer, or see who has them: reservectl nodes";
     const Error shortage = finder.shortage(otherwise);
-    if (request.repeat != Repeat::never) throw Error(shortage);
+    if (request.repeat != Repeat::never || !request.take_from.empty()) throw Error(shortage);
     const auto later = action.criteria.earliest
                            ? std::nullopt
                            : earliest_window(editing, finder, request, windows.front(), false);
@@ -133,6 +133,8 @@ void find_nodes(Editing& editing, const PickNodes& action, BookingRequest& reque
 void carry_out(Editing& editing, const PickNodes& action) {
     BookingRequest request = action.request;
     request.team = editing.catalog.team(request.team, editing.state);
+    if (!request.take_from.empty())
+        request.take_from = editing.catalog.team(request.take_from, editing.state);
     Pick pick = action.pick;
     pick.gpu_type = lower(pick.gpu_type);
     pick.rack = lower(pick.rack);

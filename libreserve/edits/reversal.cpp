@@ -127,6 +127,21 @@ bool PastChange::stands_on(const PastChange& earlier, const Piece& piece) const 
                                        earlier.within_reach(piece, own->second.after);
 }
 
+bool PastChange::has_moved(const State& state) const {
+    return std::ranges::any_of(change_.added.reservations, [&](const auto& entry) {
+        const auto present = state.reservations.find(entry.first);
+        if (present == state.reservations.end()) return false;
+        NodeTimes rest = present->second.times(now_);
+        for (const State* half : {&change_.removed, &change_.added}) {
+            if (!half->reservations.contains(entry.first)) continue;
+            for (const auto& [node, windows] : half->reservations.at(entry.first).times(now_)) {
+                for (const Window& each : windows) subtract(rest[node], each);
+            }
+        }
+        return !union_of(rest).empty();
+    });
+}
+
 std::optional<Piece> PastChange::reverse(State& state, const NameChecks& checks) const {
     std::optional<Piece> back_already;
     bool any_to_reverse = false;
@@ -140,7 +155,7 @@ std::optional<Piece> PastChange::reverse(State& state, const NameChecks& checks)
             return piece;
         }
     }
-    if (!any_to_reverse) return std::nullopt;
+    if (!any_to_reverse) return has_moved(state) ? back_already : std::nullopt;
     if (back_already) return back_already;
 
     State result = state;

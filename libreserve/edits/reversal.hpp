@@ -23,6 +23,8 @@ class PastChange {
 public:
     PastChange(ChangeSet change, Time now);
 
+    /// Whether all that it changed has ended since.
+    bool is_over() const { return pieces_.empty(); }
     bool is_inverse_of(const PastChange& other) const;
     /// Whether this change has altered `piece` where `earlier` needs it as it left it.
     bool stands_on(const PastChange& earlier, const Piece& piece) const;
@@ -42,6 +44,9 @@ private:
     static void set_value(State& state, const Piece& piece, const Value& value);
     /// Of a node's bookings, only those at the times that this change is about.
     Value within_reach(const Piece& piece, Value value) const;
+    /// Whether a reservation that it made or altered now has other nodes or times, as after a
+    /// `replace`. Its old nodes are then free again, but the change is by no means undone.
+    bool has_moved(const State& state) const;
 
     ChangeSet change_;
     Time now_;

@@ -85,7 +85,7 @@ std::string advice_to_undo(const std::vector<ChangeId>& steps) {
 
 }  // namespace
 
-void undo_change(State& state, const store::Store& store, ChangeId id, const NameChecks& checks,
+bool undo_change(State& state, const store::Store& store, ChangeId id, const NameChecks& checks,
                  Time now, const Renames& renames) {
     const auto entry = store.history_entry(id);
     if (!entry)
@@ -101,7 +101,7 @@ void undo_change(State& state, const store::Store& store, ChangeId id, const Nam
     }
     const PastChange change(std::move(rows), now);
     const auto obstacle = change.reverse(state, checks);
-    if (!obstacle) return;
+    if (!obstacle) return !change.is_over() || !store.renames_in(id).empty();
 
     UndoPlanner planner(state, store, id, checks, now);
     const bool possible = planner.clear_and_undo(id, change);
@@ -120,8 +120,12 @@ void undo_change(State& state, const store::Store& store, ChangeId id, const Nam
 }
 
 void carry_out(Editing& editing, const Undo& action) {
-    undo_change(editing.state, editing.site.open_store(store::Connection::Use::read), action.change,
-                editing.checks(), editing.now, editing.renames);
+    if (!undo_change(editing.state, editing.site.open_store(store::Connection::Use::read),
+                     action.change, editing.checks(), editing.now, editing.renames)) {
+        editing.notes.warnings = {fmt::format(
+            "the time that change {} was about has passed, so nothing is left to undo",
+            action.change)};
+    }
 }
 
 void carry_out(Editing& editing, const Return& action) {

@@ -18,6 +18,17 @@ store::Subject subject_of(const ChangeSet& change) {
     return {sorted_unique(std::move(teams)), NodeSet(std::move(nodes))};
 }
 
+/// From the command as it was typed, which may have a reason before the number or after it.
+ChangeId change_undone_by(const store::HistoryEntry& entry) {
+    const Names words = split(entry.command, " ");
+    if (words.size() < 2 || words[0] != "undo") return 0;
+    if (const auto id = parse_count(words[1])) return *id;
+    for (auto word = words.rbegin(); word != words.rend(); ++word) {
+        if (const auto id = parse_count(*word)) return *id;
+    }
+    return 0;
+}
+
 bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {
     const auto is_team = [&](const auto& name) { return equal_ignoring_case(name, filter.team); };
     return (filter.team.empty() || std::ranges::any_of(record.teams, is_team)) &&
@@ -50,7 +61,7 @@ void hide_others_part(HistoryRecord& record, const ChangeSet& change, const View
 
 std::vector<HistoryRecord> find_history(const store::Store& store, const HistoryFilter& filter,
                                         const Viewer& viewer) {
-    viewer.own_team(filter.team);
+    viewer.scope(filter.team);
     const Inventory inventory = store.seen_nodes();
     auto entries = store.history(filter.period.start);
     std::ranges::reverse(entries);
@@ -65,6 +76,7 @@ std::vector<HistoryRecord> find_history(const store::Store& store, const History
         const Names renamed = renames.empty() ? Names{} : store.recorded_subject(entry.id).teams;
         teams = sorted_unique(followed_by(std::move(teams), renamed));
         HistoryRecord record{std::move(entry), std::move(teams), std::move(nodes)};
+        record.undoes = change_undone_by(record.entry);
         if (viewer.is_limited) {
             hide_others_part(record, change, viewer);
             if (record.teams.empty()) continue;
@@ -87,7 +99,7 @@ output::Json HistoryRecord::json() const {
             {"user", entry.user},       {"via", output::text_or_null(entry.via)},
             {"command", entry.command}, {"reason", output::text_or_null(entry.reason)},
             {"teams", teams},           {"nodes", output::text_or_null(nodes.str())},
-            {"changes", changes}};
+            {"changes", changes}, {"undoes", undoes != 0 ? output::Json(undoes) : output::Json()}};
 }
 
 }  // namespace reserve::history

@@ -17,6 +17,7 @@ struct HistoryRecord {
     Names teams;    ///< whose settings or reservations it changed; both sides of a requeue
     NodeSet nodes;  ///< whose reservations or settings it changed, or that it emptied
     Names changes;  ///< for people; none for an entry that is not an edit
+    ChangeId undoes = 0;
 
     output::Json json() const;
 };

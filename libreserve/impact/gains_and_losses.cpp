@@ -84,11 +84,16 @@ public:
         std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
         for (const auto& [node, window, was, is] : handovers_) {
             if (!seen.emplace(node, team_of(was), team_of(is)).second) continue;  // a repeat
+            if (window.start > result_.first_moment) result_.later_moments.insert(window.start);
             for (const Booking* side : {was, is}) {
                 if (side != nullptr && differ_in_holder(was, is))
                     moments[side->team].insert(window.start);
             }
         }
+        // The whole queue is judged again at each.
+        constexpr std::size_t most_later_moments = 3;
+        while (result_.later_moments.size() > most_later_moments)
+            result_.later_moments.erase(std::prev(result_.later_moments.end()));
         for (const auto& team : edited_teams_) {
             if (had_nodes_from.contains(team)) moments[team].insert(had_nodes_from.at(team));
         }

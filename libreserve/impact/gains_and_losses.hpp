@@ -9,6 +9,8 @@ namespace reserve::impact {
 struct GainsAndLosses {
     Names lines, warnings;
     Time first_moment = 0;  ///< when the holders first differ; now, for any other change
+    /// The next few at which nodes change hands in another way. A series has none.
+    std::set<Time> later_moments;
 };
 
 /// Leaves out the warnings about partitions that are lost at `already_warned_at`, because the

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "access/job_and_reservations.hpp"
 #include "access/site_reservations.hpp"
 #include "impact/gains_and_losses.hpp"
 #include "impact/short_gaps.hpp"
@@ -18,27 +17,6 @@ namespace reserve::impact {
 using output::Json;
 
 namespace {
-
-/// How the site's reservations leave a job nowhere to run on nodes that would fit it, if they do.
-std::optional<std::string> blocking_reservation(const Site& site, const Job& job,
-                                                queue::QueueReviewer& rules,
-                                                const Inventory& inventory,
-                                                const access::SiteReservations& native) {
-    if (native.empty()) return std::nullopt;
-    NodeSet left = rules.allowed_nodes(job)->allowed;
-    const auto fits = [&] { return !rules.misfit(job, inventory, left); };
-    if (const auto confined = access::nodes_of_own_reservations(native, job)) {
-        left = left & *confined;
-        if (!fits())
-            return "needs the nodes of Slurm's reservation " + join(job.reservations, " or ");
-    }
-    for (const auto& each : access::reservations_in_the_way(site, native, job, rules.now())) {
-        if (!each.native->whole_nodes || !each.window.contains(rules.now())) continue;
-        left = left - each.native->nodes;
-        if (!fits()) return "waits for " + describe(each, site.now());
-    }
-    return std::nullopt;
-}
 
 bool has_loan_at(const State& state, Time moment) {
     return std::ranges::any_of(state.reservations, [&](const auto& entry) {
@@ -78,34 +56,6 @@ bool is_steered_again(const Job& job, queue::QueueReviewer& before, queue::Queue
     return differ(had, has) || had.own_qos != has.own_qos ||
            (steering::changes_qos(has) &&
             differ(steering::own_nodes_of(had), steering::own_nodes_of(has)));
-}
-
-/// Why a job that has asked for the longer time on its own nodes cannot run after the change.
-std::optional<std::string> loss_of_longer_time(const Site& site, const Job& job,
-                                               queue::QueueReviewer& before,
-                                               queue::QueueReviewer& after) {
-    const std::string qos = before.decision(job).grant.own_qos;
-    if (qos.empty()) return std::nullopt;
-    const Grant has = after.decision(job).grant;
-    const std::string usual = site.request_of(job, before.snapshot()).qos.front();
-    if (!has.own_qos.empty() || !before.is_too_long_for(job, usual) ||
-        before.is_too_long_for(job, qos))
-        return std::nullopt;
-    return fmt::format("has a time limit that only QOS {} allows", qos);
-}
-
-/// Why the change leaves a queued job nowhere to run, if it does.
-std::optional<std::string> why_stranded(const Site& site, const Job& job,
-                                        queue::QueueReviewer& before, queue::QueueReviewer& after,
-                                        const Inventory& inventory,
-                                        const access::SiteReservations& native) {
-    if (auto cause = after.misfit(job, inventory))
-        return before.misfit(job, inventory) ? std::nullopt : cause;
-    if (auto cause = loss_of_longer_time(site, job, before, after)) return cause;
-    auto wait = blocking_reservation(site, job, after, inventory, native);
-    const bool is_new = wait && !before.misfit(job, inventory) &&
-                        !blocking_reservation(site, job, before, inventory, native);
-    return is_new ? wait : std::nullopt;
 }
 
 void add_usable_nodes(Impact& impact, const Site& site, const Snapshot& before,
@@ -188,7 +138,7 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
     Impact impact;
     if (counts_usable_nodes) add_usable_nodes(impact, site, was, is);
-    auto [lines, warnings, moment] =
+    auto [lines, warnings, moment, later_moments] =
         find_gains_and_losses(site, was, is, change, inventory, now,
                               impact.usable_nodes ? impact.usable_nodes->moment : 0);
     impact.teams = std::move(lines);
@@ -224,40 +174,92 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
     const auto is_shown = [&](const Job& job) {
         return site.shows(job, old_rules.snapshot()) && site.shows(job, new_rules.snapshot());
     };
+    StrandedJobSearch stranding(site, old_rules, new_rules, inventory, native);
+    std::set<JobId> stranded;
+    const auto note_if_stranded = [&](const Job& job) {
+        auto found = stranding.judge_queued(job);
+        if (!found) return;
+        stranded.insert(job.id);
+        if (is_shown(job)) {
+            impact.stranded.push_back(std::move(*found));
+        } else {
+            ++impact.stranded_unseen;
+        }
+    };
+    const auto is_affected = [&](const Job& job) {
+        return job.stage == Job::Stage::queued && !change.empty() &&
+               is_steered_again(job, old_rules, new_rules) && !queue::can_never_start(job);
+    };
+    impact.steered_at = moment > now ? moment : 0;
     for (const Job& job : jobs) {
-        if (job.stage == Job::Stage::queued) {
-            if (change.empty() || !is_steered_again(job, old_rules, new_rules)) continue;
-            if (queue::can_never_start(job)) continue;
+        if (is_affected(job)) {
             ++impact.steered;
             if (moment == now) plan_early_exclude(impact, job, old_rules, new_rules);
-            auto cause = why_stranded(site, job, old_rules, new_rules, inventory, native);
-            if (cause && is_shown(job)) {
-                impact.stranded.push_back({job.label, std::move(*cause)});
-            } else if (cause) {
-                ++impact.stranded_unseen;
-            }
-        } else if (auto foreign = search.judge(job); foreign && is_shown(job)) {
+            note_if_stranded(job);
+        }
+        auto foreign = job.stage == Job::Stage::queued ? std::nullopt : search.judge(job);
+        if (foreign && is_shown(job)) {
+            if (job.requeueable)
+                foreign->if_requeued = stranding.judge_requeued(job, std::max(foreign->from, now));
             impact.foreign_jobs.push_back(std::move(*foreign));
         } else if (foreign) {
             ++impact.foreign_jobs_unseen;
         }
     }
+    for (const Time later : later_moments) {
+        old_rules.set_now(later);
+        new_rules.set_now(later);
+        for (const Job& job : jobs) {
+            if (is_affected(job) && !stranded.contains(job.id)) note_if_stranded(job);
+        }
+    }
     return impact;
 }
 
-Names Impact::lines(Time now) const {
-    Names result = teams, nowhere;
-    for (const auto& job : stranded)
-        nowhere.push_back(fmt::format("{} ({})", job.label, job.cause));
-    if (steered > 0) {
-        result.push_back(count_of(steered, "queued job") + " will be steered again" +
-                         (nowhere.empty() ? ""
-                                          : fmt::format("; {} will have nowhere to run: {}",
-                                                        nowhere.size(), first_few(nowhere))));
+std::vector<Stranded> Impact::all_stranded() const {
+    std::vector<Stranded> all = stranded;
+    for (const ForeignJob& each : foreign_jobs) {
+        if (each.if_requeued && (each.requeued || each.requeued_then))
+            all.push_back(*each.if_requeued);
     }
-    if (stranded_unseen > 0)
-        result.push_back(count_of(stranded_unseen, "queued job") +
-                         " that you may not see will have nowhere to run");
+    return all;
+}
+
+Names Impact::lines(Time now) const {
+    Names result = teams;
+    std::map<std::pair<bool, Time>, Names> nowhere;  // by whether they run now, and by when
+    for (const Stranded& job : all_stranded()) {
+        nowhere[{job.once_requeued, job.from}].push_back(fmt::format(
+            "{} ({}{})", job.label, job.cause,
+            job.until == forever ? "" : "; it waits until " + format_local(job.until)));
+    }
+    if (steered > 0) {
+        result.push_back(count_of(steered, "queued job") + " will be steered again");
+        if (steered_at != 0)
+            result.back() += fmt::format(" at {}, if still queued", format_local(steered_at));
+        if (const auto at_once = nowhere.extract({false, 0})) {
+            result.back() += fmt::format("; {} will have nowhere to run: {}",
+                                         at_once.mapped().size(), first_few(at_once.mapped()));
+        }
+    }
+    Names after_requeue;
+    for (const auto& [kind, jobs] : nowhere) {
+        const auto [once_requeued, from] = kind;
+        if (once_requeued) {
+            after_requeue.push_back(fmt::format(
+                "{} will have nowhere to run once requeued{}: {}", count_of(jobs.size(), "job"),
+                from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
+        } else {
+            result.push_back(fmt::format("{} may still be queued at {}, with nowhere to run: {}",
+                                         count_of(jobs.size(), "job"), format_local(from),
+                                         first_few(jobs)));
+        }
+    }
+    if (stranded_unseen > 0) {
+        result.push_back(fmt::format("{} that you may not see {} have nowhere to run",
+                                     count_of(stranded_unseen, "queued job"),
+                                     steered_at != 0 ? "may" : "will"));
+    }
     if (foreign_jobs_unseen > 0)
         result.push_back(count_of(foreign_jobs_unseen, "running job") +
                          " that you may not see may still be there when the nodes change hands");
@@ -283,26 +285,31 @@ Names Impact::lines(Time now) const {
                                      : fmt::format("{} jobs of other teams", jobs.size()),
                         what, from != 0 ? " at " + format_local(from) : "", first_few(jobs)));
     }
-    return result;
+    return followed_by(std::move(result), after_requeue);
 }
 
 Json Impact::json() const {
     Json::array_t nowhere, running;
-    for (const auto& job : stranded) {
-        nowhere.push_back({{"job", job.label}, {"cause", job.cause}});
+    for (const Stranded& job : all_stranded()) {
+        nowhere.push_back({{"job", job.label},
+                           {"cause", job.cause},
+                           {"from", output::time_or_null(job.from)},
+                           {"until", output::time_or_null(job.until)},
+                           {"once_requeued", job.once_requeued}});
     }
-    for (const auto& [job, user, requeued, from, requeued_then, is_too_long] : foreign_jobs) {
-        running.push_back({{"job", job.label},
-                           {"user", user},
-                           {"nodes", job.nodes},
-                           {"end", output::time_or_null(job.end)},
-                           {"requeued", requeued},
-                           {"from", output::time_or_null(from)},
-                           {"requeued_then", requeued_then},
-                           {"requeueable", job.requeueable}});
+    for (const ForeignJob& each : foreign_jobs) {
+        running.push_back({{"job", each.job.label},
+                           {"user", each.user},
+                           {"nodes", each.job.nodes},
+                           {"end", output::time_or_null(each.job.end)},
+                           {"requeued", each.requeued},
+                           {"from", output::time_or_null(each.from)},
+                           {"requeued_then", each.requeued_then},
+                           {"requeueable", each.job.requeueable}});
     }
     return {{"teams", teams},
             {"jobs_steered", steered},
+            {"jobs_steered_at", output::time_or_null(steered_at)},
             {"jobs_with_nowhere_to_run", std::move(nowhere)},
             {"running_jobs_of_other_teams", std::move(running)},
             {"unseen_jobs_with_nowhere_to_run", stranded_unseen},

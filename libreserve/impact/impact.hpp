@@ -1,6 +1,7 @@
 #pragma once
 
 #include "access/usable_nodes.hpp"
+#include "impact/stranded_jobs.hpp"
 #include "output/json_fwd.hpp"
 #include "queue/queue_review.hpp"
 
@@ -8,9 +9,6 @@ namespace reserve::impact {
 
 /// What a change means for teams and jobs, at the moment when it takes effect.
 struct Impact {
-    struct Stranded {
-        std::string label, cause;
-    };
     struct ForeignJob {
         Job job;
         std::string user;
@@ -18,6 +16,7 @@ struct Impact {
         Time from = 0;               ///< when the node passes to another team; 0 if it has
         bool requeued_then = false;  ///< by the watcher
         bool is_too_long = false;    ///< it is a member's, but past the node's --max-time
+        std::optional<Stranded> if_requeued;
     };
 
     struct Loss {
@@ -30,7 +29,8 @@ struct Impact {
     Names warnings;
     std::optional<access::UsableNodes> usable_nodes;  ///< for a manifest
     std::size_t steered = 0;
-    std::vector<Stranded> stranded;
+    Time steered_at = 0;  ///< 0 for at once
+    std::vector<Stranded> stranded;  ///< of the queued jobs
     /// Running on a node that is, or will be, another team's.
     std::vector<ForeignJob> foreign_jobs;
     /// How many more there are of each that the caller, a team's lead, may not see.
@@ -39,6 +39,8 @@ struct Impact {
     /// The queued jobs that get an early exclude, each with the nodes that it loses at once.
     std::vector<Loss> losses;
 
+    /// With the running jobs that are, or will be, requeued.
+    std::vector<Stranded> all_stranded() const;
     Names lines(Time now) const;
     output::Json json() const;
 };

@@ -150,6 +150,25 @@ void count_node(UsageByKey& counts, const std::string& team, const NodeActivity&
     for (const auto& [type, count] : node.gpus) count_gpus(counts, team, node, type, count);
 }
 
+BorrowedParts borrowed_parts(const NodeActivity& node) {
+    std::vector<double> loads;
+    loads.reserve(node.jobs.size());
+    for (const Tenant& job : node.jobs) loads.push_back(node.gpus.empty() ? job.cpus : 0);
+    for (const auto& [type, count] : node.gpus) {
+        const int busy = std::min(count, count_of_type(node.gpus_in_use, type));
+        const std::vector<double> fractions = fractions_of_jobs(node, type);
+        for (std::size_t i = 0; i < loads.size(); ++i) loads[i] += busy * fractions[i];
+    }
+    BorrowedParts parts;
+    for (std::size_t i = 0; i < loads.size(); ++i) {
+        if (node.jobs[i].of_team) continue;
+        BorrowedPart& part = parts.at(static_cast<std::size_t>(node.jobs[i].borrower.kind));
+        ++part.jobs;
+        part.load += static_cast<int>(std::lround(loads[i]));
+    }
+    return parts;
+}
+
 UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second) {
     UsageByKey common;
     for (const auto& [key, usage] : first) {

@@ -77,6 +77,7 @@ struct NodeActivity {
         GpuCounts gpus;  ///< that the job asked for on this node, as far as Slurm tells
         Names teams;     ///< of the job
         Borrower borrower;
+        int cpus = 0;  ///< on this node, if it has as many on each
     };
 
     GpuCounts gpus, gpus_in_use;
@@ -90,6 +91,15 @@ struct NodeActivity {
 /// type that it has most of. It is the team's if any of the team's jobs is on it. It also
 /// counts for the other teams whose jobs are on it, even if it is unreserved and `team` is empty.
 void count_node(UsageByKey& counts, const std::string& team, const NodeActivity& node);
+
+/// What the jobs of one Borrower::Kind have of a team's node.
+struct BorrowedPart {
+    int jobs = 0;
+    int load = 0;  ///< GPUs, or CPUs if the node has no GPU
+};
+using BorrowedParts = std::array<BorrowedPart, 3>;
+
+BorrowedParts borrowed_parts(const NodeActivity& node);
 
 /// What two looks have in common: the smaller of each share.
 UsageByKey common_usage(const UsageByKey& first, const UsageByKey& second);

@@ -49,11 +49,12 @@ bool overlaps_any(const std::vector<Window>& sorted, const Window& window) {
 }  // namespace
 
 NodeFinder::NodeFinder(const Site& site, const State& state, const Nodes& nodes, std::string team,
-                       const Pick& pick, const Criteria& criteria)
+                       const Pick& pick, const Criteria& criteria, std::string giver)
     : site_(site),
       state_(state),
       nodes_(nodes),
       team_(std::move(team)),
+      giver_(std::move(giver)),
       pick_(pick),
       criteria_(criteria),
       places_(site, criteria_.switches != 0),
@@ -64,6 +65,7 @@ NodeFinder::NodeFinder(const Site& site, const State& state, const Nodes& nodes,
                         "Give Slurm a tree or block topology, or ask for a rack.");
     }
     match();
+    check_cluster_has_enough();
 }
 
 void NodeFinder::match() {
@@ -159,9 +161,13 @@ std::optional<NodeSet> NodeFinder::find(const std::vector<Window>& windows) {
     for (const Candidate& candidate : matching_) {
         const Node& node = *candidate.node;
         const auto busy = busy_until_.find(node.name);
-        if (std::ranges::any_of(state_.bookings_of(node.name), [&](const Booking& each) {
-                return overlaps_any(windows, each.window);
-            })) {
+        bool is_givers = false, is_taken = false;
+        for (const Booking& each : state_.bookings_of(node.name)) {
+            if (!overlaps_any(windows, each.window)) continue;
+            (each.team == giver_ && each.kind == HoldingKind::own ? is_givers : is_taken) = true;
+        }
+        if (!giver_.empty() && !is_givers) continue;
+        if (is_taken) {
             tally_.taken.push_back(node.name);
             if (!neighbours.own.contains(node.name)) tally_.free_or_others.push_back(&candidate);
         } else if (!is_fit(node)) {
@@ -209,6 +215,21 @@ std::optional<Window> NodeFinder::earliest(Time from, std::optional<Time> length
     return std::nullopt;
 }
 
+void NodeFinder::check_cluster_has_enough() const {
+    std::size_t all = 0;
+    Names names;
+    for (const Candidate& each : matching_) {
+        all += each.size;
+        names.push_back(each.node->name);
+    }
+    if (all >= amount()) return;
+    const std::string asked = count_of(amount(), criteria_.gpus != 0 ? "GPU" : "node");
+    if (all == 0) throw bad_input(fmt::format("asked for {}, but no node meets all of that", asked));
+    throw bad_input(fmt::format("asked for {}, but the cluster has only {} such: {}", asked, all,
+                                NodeSet(std::move(names)).brief()),
+                    "Ask for fewer.");
+}
+
 Error NodeFinder::shortage(const std::string& hint) const {
     const auto listed = [](std::string_view label, const Names& names) {
         return names.empty() ? "" : fmt::format("; {}: {}", label, NodeSet(names).brief());
@@ -219,6 +240,8 @@ Error NodeFinder::shortage(const std::string& hint) const {
             ? fmt::format("{} on {}, but those that are free are on more", asked,
                           criteria_.switches == 1 ? "1 switch"
                                                   : fmt::format("{} switches", criteria_.switches))
+        : !giver_.empty() ? fmt::format("{}, but {} has {} to give then", asked, giver_,
+                                        tally_.free == 0 ? "none" : fmt::format("only {}", tally_.free))
             : fmt::format("{}, but {} free", asked,
                           tally_.free == 1 ? "only 1 is" : fmt::format("{} are", tally_.free));
     std::vector<Candidate> with_others;

@@ -6,12 +6,13 @@
 
 namespace reserve::picking {
 
-/// Finds healthy nodes for a team that match a pick, and that nobody holds.
+/// Finds healthy nodes for a team that match a pick, and that nobody holds or that the giver does.
 class NodeFinder {
 public:
-    /// All must outlive this. Throws bad_input for a criterion that no node has.
+    /// All must outlive this. Throws bad_input for a criterion that no node has, and for more
+    /// than the cluster has.
     NodeFinder(const Site& site, const State& state, const Nodes& nodes, std::string team,
-               const Pick& pick, const Criteria& criteria);
+               const Pick& pick, const Criteria& criteria, std::string giver = {});
 
     /// For all of these times: clear of the site's reservations, like the team's other nodes and
     /// idle if there are enough, and as close together as possible.
@@ -33,6 +34,7 @@ private:
     enum class Intrusion { none, slight, later, from_the_start };
 
     void match();
+    void check_cluster_has_enough() const;
     ByNode<Intrusion> intrusions_during(const std::vector<Window>& windows);
     int unlikeness(const Node& node) const;
     bool is_fit(const Node& node) const;
@@ -41,7 +43,7 @@ private:
     const Site& site_;
     const State& state_;
     const Nodes& nodes_;
-    std::string team_;
+    std::string team_, giver_;
     const Pick& pick_;
     const Criteria& criteria_;
     const Places places_;

@@ -167,7 +167,16 @@ std::string Viewer::own_team(const std::string& typed) const {
 
 std::optional<Names> Viewer::scope(const std::string& typed) const {
     if (!is_limited) return std::nullopt;
+    if (typed.empty()) require_teams();
     return typed.empty() ? teams : Names{own_team(typed)};
+}
+
+void Viewer::require_teams() const {
+    if (!is_limited || !accounts_error) return;
+    throw Error(accounts_error->kind(),
+                fmt::format("cannot tell which teams {} is in: {}", identity.user,
+                            accounts_error->what()),
+                accounts_error->hint());
 }
 
 void Viewer::require_nodes() const {

@@ -65,6 +65,9 @@ struct Viewer {
     /// The teams that an answer may cover, if `typed` is empty or one of them; nothing for all.
     std::optional<Names> scope(const std::string& typed) const;
 
+    /// Before an answer about all of their teams, which would seem to say that there is nothing.
+    void require_teams() const;
+
     /// These two throw not_permitted. The first gives the name as it is stored.
     std::string own_team(const std::string& typed) const;
     void require_nodes() const;

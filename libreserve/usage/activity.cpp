@@ -10,7 +10,9 @@ TeamActivity read_team_activity(const Site& site, const Nodes& nodes) {
     state.drop_expired(site.now());
     activity.site_reservations = access::SiteReservations::read(site, {.state = state});
     std::map<std::string, Usage> by_team;
-    for (const auto& [key, usage] : present_usage(site, state, nodes)) {
+    Observation present = present_usage(site, state, nodes);
+    activity.borrowed = std::move(present.borrowed);
+    for (const auto& [key, usage] : present.sample.counts) {
         if (!key.is_of_borrower() && usage.gpus.held() + usage.nodes.held() > 0)
             activity.gpus[key.team] = (by_team[key.team] += usage).gpus;
     }

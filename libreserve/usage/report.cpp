@@ -148,6 +148,12 @@ output::Table wide_borrowers_table(const UsageReport& report) {
 
 }  // namespace
 
+void ReportQuery::set_step(const std::string& word) {
+    constexpr std::array<Time, 4> lengths{3600, 86'400, 7 * 86'400, 0};
+    step = lengths.at(choose(word, {"hour", "day", "week", "month"}, "step"));
+    by_month = step == 0;
+}
+
 UsageReport usage_report(const Policy& policy, const ReportQuery& query, Time now) {
     const Time end = std::min(query.end.value_or(now), now), usual = end - default_report_length;
     const Window period{query.start.value_or(query.by_month ? start_of_month(usual) : usual), end};

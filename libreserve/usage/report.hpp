@@ -18,6 +18,9 @@ struct ReportQuery {
     std::optional<Names> among;  ///< only these teams, as they are stored
     bool borrowers = false;      ///< a row for each account that has used a team's nodes
     bool hides_accounts = false;
+
+    /// From hour, day, week or month.
+    void set_step(const std::string& word);
 };
 
 struct UsageReport {

@@ -37,7 +37,8 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_nodes(const Site& site,
         if (nodes.empty()) continue;
         const Request request = site.request_of(job, snapshot);
         NodeActivity::Tenant tenant{.gpus = gpus_asked_on_each_node(job, nodes.size()),
-                                    .teams = snapshot.teams_of(request.identity)};
+                                    .teams = snapshot.teams_of(request.identity),
+.cpus = job.needs.cpus / static_cast<int>(nodes.size())};
         for (const auto& node : nodes) {
             const Booking* holder = snapshot.holder(node, now);
             tenant.of_team = holder != nullptr && snapshot.serves(*holder, request.identity);
@@ -83,6 +84,9 @@ Observation observe_nodes(const Site& site, const State& state, const Nodes& nod
         if (there != tenants.end()) activity.jobs = std::move(there->second);
         const std::string team = holder != nullptr ? holder->team : "";
         count_node(observed.sample.counts, team, activity);
+        if (!last_sample && holder != nullptr &&
+            !std::ranges::all_of(activity.jobs, &NodeActivity::Tenant::of_team))
+            observed.borrowed[node.name] = borrowed_parts(activity);
         if (last_sample && (!activity.jobs.empty() || node.last_busy <= *last_sample))
             count_node(observed.settled, team, activity);
     }
@@ -122,8 +126,8 @@ Inventory reservable_inventory(Inventory inventory, const Policy& policy) {
     return inventory;
 }
 
-UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes) {
-    return observe_nodes(site, state, nodes, {}).sample.counts;
+Observation present_usage(const Site& site, const State& state, const Nodes& nodes) {
+    return observe_nodes(site, state, nodes, {});
 }
 
 void record_usage(const store::Store& store, const Observation& observed, const Watch* watch) {

@@ -24,10 +24,11 @@ struct Observation {
     /// those were not idle all the time in between.
     UsageByKey settled;
     Inventory inventory;
+    ByNode<BorrowedParts> borrowed;  ///< only from present_usage
 };
 
-/// The present counts alone. Records nothing.
-UsageByKey present_usage(const Site& site, const State& state, const Nodes& nodes);
+/// Records nothing, and leaves out what the waiting jobs want.
+Observation present_usage(const Site& site, const State& state, const Nodes& nodes);
 
 /// Looks at the held nodes, and accounts for the time since the last sample.
 ///

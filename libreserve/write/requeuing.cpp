@@ -25,14 +25,14 @@ void record_requeuing(Site& site, store::Store& store, store::HistoryEntry entry
 
 void requeue_marked_jobs(Site& site, WriteResult& result) {
     std::set<JobId> leaders;  // of the heterogeneous jobs, which are requeued whole
-    for (auto& [job, user, requeued, from, requeued_then, is_too_long] :
-         result.impact.foreign_jobs) {
-        if (!requeued || leaders.contains(job.leader)) continue;
+    for (auto& each : result.impact.foreign_jobs) {
+        const Job& job = each.job;
+        if (!each.requeued || leaders.contains(job.leader)) continue;
         try {
             site.change().requeue(job, false);
             if (job.leader != 0) leaders.insert(job.leader);
         } catch (const Error& error) {
-            requeued = requeued_then = false;
+            each.requeued = each.requeued_then = false;
             result.warnings.push_back(fmt::format("job {}: {}", job.label, error.what()));
         }
     }

@@ -137,11 +137,7 @@ Exit run_report(Session& session, const Arguments& arguments) {
     usage::ReportQuery query{past_time(arguments, "--start", data.now()),
                              past_time(arguments, "--end", data.now()),
                              arguments.find("--team").value_or("")};
-    if (const auto step = arguments.find("--by")) {
-        constexpr std::array<Time, 4> lengths{3600, 86'400, 7 * 86'400, 0};
-        query.step = lengths.at(choose(*step, {"hour", "day", "week", "month"}, "step"));
-        query.by_month = query.step == 0;
-    }
+    if (const auto step = arguments.find("--by")) query.set_step(*step);
     query.borrowers = arguments.has("--borrowers");
     const usage::UsageReport report = data.report(query);
     if (report.rows.empty()) data.check_past_names(query.team);

@@ -69,12 +69,13 @@ BookingRequest booking_asked(const Arguments& arguments, const std::string& team
 }
 
 edits::PickNodes pick_asked(const Arguments& arguments, BookingRequest request) {
-    for (const char* amount : {"--count", "--gpus"}) arguments.forbid_together(amount, "--from");
+    if (starts_earliest(arguments) && arguments.has("--from"))
+        throw bad_input("taking nodes from a team needs a time for the start");
     // This text is stored with the reservation, and tells whether a later command is a repeat of
     // this one. So its form and order must not change.
     Names terms;
     for (const char* name : {"--start", "--end", "--time", "--reason", "--repeat", "--until",
-                             "--gpus", "--partition", "--constraint", "--switches"}) {
+                             "--gpus", "--partition", "--constraint", "--switches", "--from"}) {
         if (const auto text = arguments.find(name))
             terms.push_back(fmt::format("{} {}", name, *text));
     }
@@ -161,11 +162,12 @@ edits::Edit read_release(const Arguments& arguments, Time now) {
 }
 
 edits::Edit read_set_nodes(const Arguments& arguments, Time now) {
+    arguments.forbid_together("HOSTLIST", "--none");
     edits::SetTeamNodes wanted{.team = arguments.get("TEAM"),
-                               .nodes = NodeSet::parse(arguments.get("HOSTLIST")),
+                               .nodes = arguments.has("--none") ? NodeSet{} : NodeSet::parse(arguments.get("HOSTLIST")),
                                .lend = arguments.toggle("--lend"),
                                .reason = arguments.find("--reason")};
-    if (wanted.nodes.empty())
+    if (wanted.nodes.empty() && !arguments.has("--none"))
         throw bad_input("the host list is empty", "To release all of a team's nodes, use DELETE.");
     if (const auto end = arguments.find("--end"))
         wanted.end = *end == "never" ? forever : parse_time(*end, now);
@@ -228,7 +230,7 @@ Commands reservation_commands() {
                      {"--repeat", "daily|weekdays|weekly",
                       "Repeat it at the same times on the clock; or name days, as in mon,wed"},
                      {"--until", "TIME", "With --repeat: the last day"},
-                     {"--from", "TEAM", "Take the nodes from this team"},
+                     {"--from", "TEAM", "Take the nodes from this team; a pick chooses among its nodes"},
                      extra,
                      no_extra,
                      max_time,
@@ -348,9 +350,9 @@ Commands reservation_commands() {
          .runs = Command::Runs::in_api,
          .summary = "Replace the nodes that a team holds now",
          .operands = {team, nodes},
-         .options = {{"--end", "TIME", "When they end", "never"}, no_lend, lend, running, reason},
+         .options = {{"--end", "TIME", "When they end", "never"}, {"--none", "", "No nodes, in place of HOSTLIST"}, no_lend, lend, running, reason},
          .routes = {{"PUT", "/teams/*/nodes", "TEAM"}},
-         .api_options = {"--revision"},
+         .api_options = {"--revision", "--requeue-only"},
          .read_edit = read_set_nodes},
         {.name = "list",
          .kind = Command::Kind::read,

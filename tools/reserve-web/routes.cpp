@@ -50,23 +50,36 @@ std::optional<ThreadZone> zone_of_browser(const HttpRequest& request) {
     return std::optional<ThreadZone>(std::in_place, Zone(name));
 }
 
+std::string tag_of(const std::string& text) {
+    return fmt::format("\"{:x}\"", std::hash<std::string>{}(text));
+}
+
+Json session_of(const Call& call) {
+    const Names roles{"none", "user", "reader", "administrator"};
+    Json session{{"role", roles.at(static_cast<std::size_t>(call.caller.role))},
+                 {"user", output::text_or_null(call.caller.user)},
+                 {"by_proxy", call.caller.by_proxy},
+                 {"takes_tokens", call.service.access.takes_tokens()}};
+    session["tag"] = tag_of(*json_text(session));
+    return session;
+}
+
 template <Documents::Kind Wanted>
 Response get_document(const Call& call) {
     Response response =
         json_response(call.service.documents.json(Wanted, call.reading().data().viewer()));
-    const auto tag = fmt::format("\"{:x}\"", std::hash<std::string>{}(*response.body));
+    const auto tag = tag_of(*response.body);
     response.headers["ETag"] = tag;
+    // So the page notices when its token is gone, or its user's role has changed.
+    if (Wanted == Documents::Kind::overview)
+        response.headers["Session-Tag"] = session_of(call)["tag"].get<std::string>();
     // A proxy that compresses the answer makes the ETag a weak one, with W/ in front.
     if (call.request.header("If-None-Match").ends_with(tag)) response.status = 304;
     return response;
 }
 
 Response get_session(const Call& call) {
-    const Names roles{"none", "user", "reader", "administrator"};
-    return json_response(json_text({{"role", roles.at(static_cast<std::size_t>(call.caller.role))},
-                                    {"user", output::text_or_null(call.caller.user)},
-                                    {"by_proxy", call.caller.by_proxy},
-                                    {"takes_tokens", call.service.access.takes_tokens()}}));
+    return json_response(json_text(session_of(call)));
 }
 
 Response get_team_nodes(const Call& call) {
@@ -108,12 +121,26 @@ Response get_events(const Call& call) {
     return json_response(json_text(history::events_json(call.reading().data().events(filter))));
 }
 
-Response get_report(const Call& call) {
+usage::UsageReport report_asked(const Call& call) {
     const Time now = current_time();
-    const usage::ReportQuery query{.start = now - call.number("days", 30, 3660) * 86'400,
-                                   .team = call.parameter("team"),
-                                   .borrowers = call.request.query.contains("borrowers")};
-    return json_response(json_text(call.reading().data().report(query).json()));
+    const auto has = [&](const char* key) { return call.request.query.contains(key); };
+    if (has("days") && has("start")) throw bad_input("give days or start, not both");
+    usage::ReportQuery query{.team = call.parameter("team"), .borrowers = has("borrowers")};
+    if (has("end")) query.end = parse_past_time(call.parameter("end"), now);
+    if (has("start")) query.start = parse_past_time(call.parameter("start"), now);
+    if (has("days"))
+        query.start = query.end.value_or(now) - call.number("days", 0, 3660) * seconds_a_day;
+    if (has("by")) query.set_step(call.parameter("by"));
+    return call.reading().data().report(query);
+}
+
+Response get_report(const Call& call) {
+    return json_response(json_text(report_asked(call).json()));
+}
+
+Response get_report_as_csv(const Call& call) {
+    return {200, "text/csv; charset=utf-8",
+            share(output::to_csv(report_asked(call).wide_table(), true))};
 }
 
 /// Expands a host list for the page, whose own parser might disagree with ours.
@@ -154,6 +181,7 @@ struct Endpoint {
 std::vector<Endpoint> list_endpoints() {
     using enum Documents::Kind;
     using enum Role;
+    const Names of_reports{"days", "start", "end", "by", "team", "borrowers"};
     std::vector<Endpoint> endpoints{
         {"GET", "/api/v1/session", none, get_session},
         {"GET", "/api/v1/nodes", user, get_document<nodes>},
@@ -162,7 +190,8 @@ std::vector<Endpoint> list_endpoints() {
         {"GET", "/api/v1/overview", user, get_document<overview>},
         {"GET", "/api/v1/history", user, get_history, {"last", "team"}},
         {"GET", "/api/v1/events", user, get_events, {"after", "last", "team"}},
-        {"GET", "/api/v1/report", user, get_report, {"days", "team"}},
+        {"GET", "/api/v1/report", user, get_report, of_reports},
+        {"GET", "/api/v1/report.csv", user, get_report_as_csv, of_reports},
         {"POST", "/api/v1/hostlist", user, expand_hosts},
         {"GET", "/api/v1/teams/*/nodes", user, get_team_nodes},
         {"GET", "/metrics", user, get_metrics}};

@@ -35,8 +35,15 @@ Reading::Reading(Service& service, const write::Actor& actor, Role role)
       site_(*cluster_, service.slurm, shared_->policy, config::slurm_conf_path(),
             {.users = with_groups_from(service.users)}) {
     service.slurm.note_last_sync(sync::last_sync(shared_->policy.database));
-    site_.answer(role >= Role::reader ? Viewer::unlimited()
-                                      : write::limited_viewer(site_, actor, shared_->known.state));
+    const auto as_user = [&] { return write::limited_viewer(site_, actor, shared_->known.state); };
+    Viewer viewer = role >= Role::reader ? Viewer::unlimited() : as_user();
+    // One who may read everything still writes only as a lead.
+    if (role == Role::reader && actor.named_by_proxy) {
+        Viewer user = as_user();
+        viewer.leads = std::move(user.leads);
+        viewer.accounts_error = std::move(user.accounts_error);
+    }
+    site_.answer(std::move(viewer));
 }
 
 }  // namespace reserve::web

@@ -4,6 +4,7 @@
 
 #include "config/paths.hpp"
 #include "documents/metrics.hpp"
+#include "documents/team_colours.hpp"
 #include "libslurm/libslurm_cluster.hpp"
 #include "limits/budget.hpp"
 #include "lists/node_list.hpp"
@@ -36,10 +37,10 @@ bool crosses_boundary(const State& state, Time then, Time now) {
 
 /// Equal for viewers who get the same documents.
 std::string cache_key(const Viewer& viewer) {
-    if (!viewer.is_limited) return "";
+    if (!viewer.is_limited) return join(viewer.leads) + (viewer.accounts_error ? "?" : "");
     const Viewer::Hidden& hidden = viewer.hidden;
-    return fmt::format("{}|{}|{:d}{:d}{:d}{:d}|{}", join(viewer.teams), join(viewer.leads),
-                       hidden.jobs, hidden.reservations, hidden.nodes, hidden.accounts,
+    return fmt::format("{}|{}|{:d}{:d}{:d}{:d}{:d}|{}", join(viewer.teams), join(viewer.leads),
+                       hidden.jobs, hidden.reservations, hidden.nodes, hidden.accounts, viewer.accounts_error.has_value(),
                        hidden.reservations ? viewer.identity.user : "");
 }
 
@@ -93,6 +94,9 @@ PageData page_data(const SharedState& shared, const visible::Data& data) {
         page.teams_are_accounts = last->teams_are_accounts;
         page.partitions = last->partitions;
         page.polled_at = last->time;
+        for (const auto& [node, parts] : last->activity.borrowed) {
+            if (!viewer.hidden.jobs || viewer.knows(data.holder(node))) page.borrowed[node] = parts;
+        }
         for (const auto& entry :
              last->teams_are_accounts ? last->rosters->accounts : last->rosters->groups) {
             if (viewer.knows(entry.first)) page.teams.try_emplace(entry.first);
@@ -115,6 +119,14 @@ PageData page_data(const SharedState& shared, const visible::Data& data) {
     for (const auto& [id, each] : shared.known.state.reservations) {
         if (viewer.is_party_to(each, each.origin.taken_from))
             page.revisions[id] = write::revision_of(each, shared.last_change);
+    }
+    const auto colours = team_colours(shared.known.state);
+    const auto add_colour = [&](const std::string& team) {
+        page.colours[team] = colours.contains(team) ? colours.at(team) : usual_colour(team);
+    };
+    for (const auto& entry : page.teams) add_colour(entry.first);
+    for (const auto& entry : shared.known.state.reservations) {
+        if (page.revisions.contains(entry.first)) add_colour(entry.second.team);  // a borrower
     }
     return page;
 }

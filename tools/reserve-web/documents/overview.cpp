@@ -57,7 +57,9 @@ public:
                 {"is_limited", viewer.is_limited},
                 {"hides_teams", viewer.hidden.reservations},
                 {"hides_nodes", viewer.hidden.nodes},
+                {"own_teams", viewer.accounts_error ? Json() : Json(viewer.teams)},
                 {"leads", viewer.leads},
+                {"colours", page_.colours},
                 {"last_change", page_.last_change},
                 {"last_sync", sync::last_sync(policy_.database).changed_seconds},
                 {"node_access", spelling(policy_.node_access)},
@@ -126,7 +128,21 @@ private:
                              !bar                        ? ""
                              : bar == Bar::always_shared ? "always shared"
                                                          : "retired",
-                             node.is_broken};
+                             node.is_broken,
+                             is_seen ? borrowed_json(node.name) : Json()};
+    }
+
+    /// Null unless the viewer may know whose jobs are on this held node.
+    Json borrowed_json(const std::string& node) const {
+        const std::string holder = data_.holder(node);
+        if (holder.empty() || (data_.viewer().hidden.jobs && !data_.viewer().knows(holder)))
+            return {};
+        Json::array_t parts;
+        if (page_.borrowed.contains(node)) {
+            for (const auto& [jobs, load] : page_.borrowed.at(node))
+                parts.emplace_back(Json::array_t{jobs, load});
+        }
+        return parts;
     }
 
     /// A reserved node that Slurm does not show gets a row too. Without one, the editor would leave

@@ -19,6 +19,8 @@ struct PageData {
     /// With the accounts or groups that hold nothing yet, and could be given nodes.
     std::map<std::string, TeamRow> teams;
     std::map<ReservationId, std::string> revisions;  ///< of those that the viewer may edit
+    std::map<std::string, std::size_t> colours;
+    ByNode<BorrowedParts> borrowed;
     std::optional<std::size_t> waiting;
     std::optional<bool> teams_are_accounts;
     std::shared_ptr<const std::vector<Partition>> partitions;

@@ -1,6 +1,7 @@
+import './common/double_click.js';
+
 import {drawCalendar} from './calendar/calendar.js';
 import {byId} from './common/dom.js';
-import {colourOf} from './common/widgets.js';
 import {isAdministrator, keepRefreshing, onChange, onSignOut, state} from './data/state.js';
 import {reserveNodes} from './editing/editor.js';
 import {findSlot} from './editing/slot_finder.js';
@@ -13,17 +14,18 @@ import {drawReservations} from './tabs/reservations.js';
 import {drawNotices, drawSummary} from './tabs/summary.js';
 import {currentTab, drawTabs} from './tabs/tabs.js';
 import {drawTeams} from './tabs/teams.js';
-import {loadUsage} from './tabs/usage.js';
+import {loadUsage} from './usage/usage.js';
 
 let shownTab = '';
 
 /**
- * @type {Record<string, {load: () => unknown, seconds: number}>} These move while the rest does
- *     not.
+ * @type {Record<string, {load: () => unknown, seconds: number}>} These move, or fail to
+ *     load, while the rest does not.
  */
 const loaders = {
   usage: {load: loadUsage, seconds: 15},
-  events: {load: loadEvents, seconds: 4}
+  events: {load: loadEvents, seconds: 4},
+  history: {load: drawHistory, seconds: 4},
 };
 
 function draw() {
@@ -33,8 +35,6 @@ function draw() {
   byId('page').hidden = !overview || isSigningIn();
   byId('page-actions').hidden = !isAdministrator();
   if (!overview) return;
-  // Holders first, so that every viewer gives them the same colours whichever tab is open.
-  overview.reservations.forEach(each => colourOf(each.team));
   drawSummary(overview);
   drawTabs();
   const tab = currentTab();
@@ -46,7 +46,7 @@ function draw() {
   if (tab === 'inventory') drawInventory(overview);
   if (tab === 'teams') drawTeams(overview);
   if (tab === 'events') drawEvents(overview);
-  if (tab === 'history') drawHistory(overview);
+  if (tab === 'history') drawHistory();
   if (shownTab !== tab) loaders[tab]?.load();
   shownTab = tab;
 }

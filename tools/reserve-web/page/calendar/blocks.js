@@ -1,9 +1,9 @@
 // What the calendar draws in the rows that are in view.
 /** @import {ClusterNode, Part, Span} from '../data/types.js' */
 /** @import {Scale} from './scale.js' */
-import {now} from '../common/clock.js';
+import {day, daysLater, now} from '../common/clock.js';
 import {el} from '../common/dom.js';
-import {countOf, hardware, stateName} from '../common/format.js';
+import {countOf, groupBy, hardware, stateName} from '../common/format.js';
 import {colourOf} from '../common/widgets.js';
 import {describePart, kindOf, overlap, slurmName} from '../data/timetable.js';
 import {openReservation} from '../editing/details.js';
@@ -12,6 +12,7 @@ import {openReservation} from '../editing/details.js';
 
 /** In pixels. */
 export const rowHeight = 28;
+const clickableWidth = 14;
 
 /**
  * As CSS.
@@ -60,8 +61,9 @@ function runsOf(rows, offset) {
  * @param {Span} span
  * @param {string} style
  * @param {Scale} scale
+ * @param {boolean} isBrief
  */
-function block(part, span, style, scale) {
+function block(part, span, style, scale, isBrief) {
   const {reservation, inSlurm, drainsFor} = part;
   const open =
       `${span.start < scale.start ? '.from-before' : ''}${span.end > scale.end ? '.goes-on' : ''}`;
@@ -72,34 +74,76 @@ function block(part, span, style, scale) {
     style: style + colourOf(team),
     tabindex: -1,  // the calendar's own cursor gets there
     'aria-label': `${describePart(part, span)}: ${part.hostList}`,
-    onclick: () => openReservation(reservation, span.start),
+    onclick: () => openReservation(reservation, {part, span}),
   };
   const note = [kindOf(reservation), reason].filter(Boolean).join(' · ');
   return el(
-      `button.block.${kind}${open}`, settings,
+      `button.block.${kind}${open}${isBrief ? '.brief' : ''}`, settings,
       el('span', {}, el('b', {}, team), note && ` ${note}`));
+}
+
+/** @typedef {{part: Part, span: Span, first: number, count: number}} Placed */
+
+/**
+ * In a month, two hours are three pixels. Such a block is drawn wider, and those of one node and
+ * day stand side by side within that day.
+ * @param {Placed[]} blocks
+ * @param {number} least The shortest time that is wide enough to click.
+ * @return {Map<Placed, Span>} Where to draw the brief ones.
+ */
+function widen(blocks, least) {
+  const drawn = new Map();
+  const brief = blocks.filter(({part, span}) => part.reservation && span.end - span.start < least)
+                    .sort((a, b) => a.span.start - b.span.start);
+  for (const [midnight, ofDay] of groupBy(brief, ({span}) => `${daysLater(span.start, 0, 0)}`)) {
+    /** @type {Map<number, {left: number, all: number, freeFrom: number}>} By row. */
+    const lanes = new Map();
+    const lanesOf = (/** @type {Placed} */ {first, count}) => Array.from({length: count}, (_, index) => {
+      const lane = lanes.get(first + index) ?? {left: 0, all: 0, freeFrom: +midnight};
+      lanes.set(first + index, lane);
+      return lane;
+    });
+    for (const lane of ofDay.flatMap(lanesOf)) lane.left = ++lane.all;
+    for (const each of ofDay) {
+      const own = lanesOf(each);
+      const most = (/** @type {'left'|'all'|'freeFrom'} */ key) => Math.max(...own.map(lane => lane[key]));
+      const length = Math.min(least, day / most('all'));
+      const start = Math.max(most('freeFrom'), Math.min(each.span.start, +midnight + day - most('left') * length));
+      for (const lane of own) Object.assign(lane, {left: lane.left - 1, freeFrom: start + length});
+      drawn.set(each, {start, end: start + length});
+    }
+  }
+  return drawn;
 }
 
 /**
  * @param {Row[]} rows
  * @param {number} offset The index of the first.
  * @param {Scale} scale
+ * @param {number} width In pixels.
  */
-export function blocksOf(rows, offset, scale) {
-  return runsOf(rows, offset).flatMap(({part, first, count}) => {
-    const place = (/** @type {Span} */ span) => scale.place(span) + placeRows(first, count);
-    const blocks = part.times.filter(span => overlap(span, scale) && span.end > now()).map(span => {
-      // Slurm's hidden ones are known only to be there now.
-      const known = part.inSlurm?.name === '' ? {start: now(), end: now()} : span;
-      return known.start < scale.end && known.end >= scale.start &&
-          block(part, known, place(known), scale);
-    });
+export function blocksOf(rows, offset, scale, width) {
+  const runs = runsOf(rows, offset);
+  const blocks = runs.flatMap(
+      run => run.part.times.filter(span => overlap(span, scale) && span.end > now())
+                 // Slurm's hidden ones are known only to be there now.
+                 .map(span => ({...run, span: run.part.inSlurm?.name === '' ? {start: now(), end: now()} : span}))
+                 .filter(({span}) => span.start < scale.end && span.end >= scale.start));
+  // Where a whole day is narrower than that, the style sheet's least width has to do.
+  const least = clickableWidth * (scale.end - scale.start) / width;
+  const widened = least <= 2 * day && scale.view.days <= 31 ? widen(blocks, Math.min(least, day)) : new Map();
+  const repeating = runs.flatMap(({part, first, count}) => {
     const rest = {start: part.times[part.times.length - 1].end, end: Infinity};
-    if (!part.inSlurm?.repeats_further || !overlap(rest, scale)) return blocks;
-    return [
-      ...blocks,
-      el('div.block.in-slurm.unsure', {style: place(rest)},
-         el('span', {}, `${slurmName(part.inSlurm)} goes on repeating`))
-    ];
+    if (!part.inSlurm?.repeats_further || !overlap(rest, scale)) return [];
+    return el(
+        'div.block.in-slurm.unsure', {style: scale.place(rest) + placeRows(first, count)},
+        el('span', {}, `${slurmName(part.inSlurm)} goes on repeating`));
   });
+  return [
+    ...blocks.map(each => {
+      const style = scale.place(widened.get(each) ?? each.span) + placeRows(each.first, each.count);
+      return block(each.part, each.span, style, scale, each.span.end - each.span.start < least);
+    }),
+    ...repeating
+  ];
 }

@@ -1,7 +1,8 @@
 // The Calendar tab: nodes down, and time across. Only the rows in view are drawn.
 /** @import {ClusterNode} from '../data/types.js' */
 /** @import {Row} from './blocks.js' */
-import {daysLater, now} from '../common/clock.js';
+import {keepInAddress, keepValueInAddress, updateAddress} from '../common/address.js';
+import {daysLater, forField, now, timeOf} from '../common/clock.js';
 import {button, byId, el, input, select, update} from '../common/dom.js';
 import {grouped, rackName} from '../common/format.js';
 import {Search} from '../common/search.js';
@@ -25,9 +26,18 @@ const grouping = select('calendar-grouping');
 const search = new Search(input('calendar-search'), regroup);
 
 let from = 0;
+keepValueInAddress('view', length, 'month');
+keepValueInAddress('group', grouping, 'rack');
+keepValueInAddress('filter', search.field);
+keepInAddress(
+    'from', () => from > daysLater(now(), 1, 0) ? forField(from).slice(0, 10) : '',
+    day => from = /^\d{4}-/.test(day) && timeOf(`${day}T12:00`) || 0);
+
 let scale = new Scale(length.value, from);
 /** @type {Row[]} */
 let rows = [];
+/** In pixels. */
+let lanesWidth = 1;
 
 /** @param {number} step */
 function turnPage(step) {
@@ -41,11 +51,12 @@ function drawRows() {
   const first = Math.max(0, Math.floor(scroller.scrollTop / rowHeight) - spareRows);
   const shown = rows.slice(first, first + Math.ceil(innerHeight / rowHeight) + 2 * spareRows);
   update(byId('calendar-names'), shown.map((row, index) => rowName(row, first + index)));
-  update(byId('calendar-blocks'), blocksOf(shown, first, scale));
+  update(byId('calendar-blocks'), blocksOf(shown, first, scale, lanesWidth));
 }
 
 function drawAxis() {
-  const headings = scale.headings(byId('calendar-lanes').clientWidth);
+  lanesWidth = byId('calendar-lanes').clientWidth;
+  const headings = scale.headings(lanesWidth);
   update(
       byId('calendar-headings'),
       headings.map(each => el('span', {style: scale.place(each)}, each.text)));
@@ -69,6 +80,7 @@ function caveat() {
 
 export function drawCalendar() {
   if (!state.overview || byId('panel-calendar').hidden) return;
+  updateAddress();
   scale = new Scale(length.value, from);
   rows = grouped(search.filter(allNodes()), groupings[grouping.value])
              .flatMap(

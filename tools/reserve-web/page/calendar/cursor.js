@@ -1,5 +1,5 @@
 // The calendar's selection, by pointer and by keyboard. It is a rectangle of cells.
-/** @import {ClusterNode, Span} from '../data/types.js' */
+/** @import {ClusterNode, Part, Span} from '../data/types.js' */
 /** @import {Row} from './blocks.js' */
 /** @import {Scale} from './scale.js' */
 import {moment, now} from '../common/clock.js';
@@ -93,7 +93,7 @@ export class Cursor {
     const {span, isOneCell} = this.selection();
     const entry = isOneCell && entriesDuring(node, span).find(({part}) => part.reservation);
     if (!entry || !entry.part.reservation) return this.book();
-    openReservation(entry.part.reservation, entry.span.start);
+    openReservation(entry.part.reservation, entry);
   }
 
   /** @param {KeyboardEvent} event */
@@ -155,10 +155,13 @@ export class Cursor {
   onPointerMove(event) {
     const point = this.pointAt(event);
     if (event.pointerType === 'touch') return;
+    if (this.isDragging && !event.buttons) this.endDrag();
     if (this.isDragging) return this.moveTo(point, true, point.row > this.anchor.row ? -1 : 1);
     const node = this.view().rows[point.row]?.node;
+    // A brief block is drawn wider than its time.
+    const brief = event.target instanceof Element && event.target.closest('.brief')?.ariaLabel;
     if (node)
-      status.textContent =
+      status.textContent = brief ||
           `${node.name}: ${describeStretch(node, {start: point.time, end: point.time + 1})}`;
   }
 
@@ -191,7 +194,7 @@ export const entriesDuring = (node, span) =>
 export function describeStretch(node, span) {
   if (span.end <= now()) return 'Past';
   const entries = entriesDuring(node, span);
-  const free = state.overview?.hides_teams ? 'None of your teams has it' :
+  const free = state.overview?.hides_teams ? (state.overview.own_teams ? 'None of your teams has it' : 'Unknown') :
       node.barred                          ? `Cannot be reserved: ${node.barred}` :
                                              'Unreserved';
   return [
@@ -203,6 +206,9 @@ export function describeStretch(node, span) {
       .join('. ');
 }
 
+/** @param {Part} part Whether a new reservation has to keep clear of it. A stand-in makes way. */
+const isFirm = ({reservation}) => reservation && reservation.kind !== 'stand_in';
+
 /**
  * The free time around a moment, or else the next, within a span.
  * @param {ClusterNode} node
@@ -212,7 +218,7 @@ export function describeStretch(node, span) {
 function freeTime(node, span, time) {
   let start = Math.max(span.start, now());
   for (const {part, span: held} of entriesDuring(node, span)) {
-    if (!part.reservation || part.reservation.kind === 'stand_in') continue;
+    if (!isFirm(part)) continue;
     if (held.start > Math.max(start, time)) return {start, end: held.start};
     start = Math.max(start, held.end);
   }
@@ -228,12 +234,17 @@ function freeTime(node, span, time) {
  */
 export function book(nodes, span, origin) {
   const free = freeTime(origin.node, span, origin.time);
-  const obstacle = obstaclesTo({times: [free], edited: null, lender: '', giver: ''});
+  const obstacle = obstaclesTo({times: [free]});
   const names = (/** @type {boolean} */ areFree) =>
       nodes.filter(node => !obstacle(node) === areFree).map(node => node.name);
   if (free.start >= free.end || !names(true).length) return false;
-  const note =
-      names(false).length ? `Left out, as they cannot be had then: ${firstFew(names(false))}.` : '';
-  reserveNodes({nodes: names(true), span: free, note});
+  const inTheWay = entriesDuring(origin.node, span).filter(({part, span}) => isFirm(part) && span.end > now())
+      .map(({part, span}) => describePart(part, span));
+  const notes = [
+    inTheWay.length > 0 &&
+        `These times are shorter than your selection, since ${origin.node.name} is taken: ${firstFew(inTheWay, inTheWay.length, 3)}.`,
+    names(false).length > 0 && `Left out, as they cannot be had then: ${firstFew(names(false))}.`,
+  ];
+  reserveNodes({nodes: names(true), span: free, note: notes.filter(Boolean).join(' ')});
   return true;
 }

@@ -1,8 +1,7 @@
 // The calendar's time axis.
 /** @import {Span} from '../data/types.js' */
-import {calendarDay, dateOf, daysLater, formatter, hour, now} from '../common/clock.js';
+import {calendarDay, dateOf, daysLater, formatter, hour, now, timeOfDay} from '../common/clock.js';
 
-const clock = formatter({timeStyle: 'short'});
 const weekday = formatter({weekday: 'short', day: 'numeric'});
 const dayOfMonth = formatter({day: 'numeric'});
 const dayAndMonth = formatter({day: 'numeric', month: 'short'});
@@ -14,7 +13,7 @@ const fullDay = formatter({dateStyle: 'full'});
  *     number) => string}>}
  */
 const views = {
-  day: {days: 1, cell: 1, heading: 1, room: 60, text: clock},
+  day: {days: 1, cell: 1, heading: 1, room: 60, text: timeOfDay},
   week: {days: 7, cell: 6, heading: 24, room: 52, text: weekday},
   month: {days: 31, cell: 24, heading: 24, room: 24, text: dayOfMonth},
   quarter: {days: 91, cell: 24, heading: 168, room: 52, text: dayAndMonth},

@@ -31,6 +31,7 @@ export function formatter(options) {
 }
 
 export const moment = formatter({dateStyle: 'medium', timeStyle: 'short'});
+export const timeOfDay = formatter({timeStyle: 'short'});
 export const calendarDay = formatter({dateStyle: 'medium'});
 
 /**

@@ -70,6 +70,30 @@ export const hardware = node => node.gpus ? `${node.gpus} × ${node.gpuType}` :
     node.cpus ? countOf(node.cpus, 'CPU') :
                 '';
 
+/** @param {ClusterNode} node A node is filled by its GPUs if it has any. */
+export const loadOf = node => node.gpus ? {used: node.gpusUsed, all: node.gpus, unit: 'GPU'} :
+                                          {used: node.cpusUsed, all: node.cpus, unit: 'CPU'};
+
+/**
+ * "2 short jobs: 3 GPUs", for each kind of job on a team's node that is not the team's.
+ * @param {ClusterNode} node
+ */
+export const borrowersOf = node => (node.borrowed ?? []).flatMap(([jobs, load], kind) => {
+  const noun = ['other job', 'scavenger', 'short job'][kind];
+  return jobs ? [`${countOf(jobs, noun)}: ${countOf(load, loadOf(node).unit)}`] : [];
+}).reverse();
+
+/**
+ * Whose jobs fill a node, if some are not its holder's.
+ * @param {ClusterNode} node
+ */
+export function usersOf(node) {
+  if (!node.borrowed?.length) return [];
+  const {used, unit} = loadOf(node);
+  const own = (used ?? 0) - sum(node.borrowed, ([, load]) => load);
+  return [...(own > 0 ? [`${node.holder}: ${countOf(own, unit)}`] : []), ...borrowersOf(node)];
+}
+
 /** @param {ClusterNode} node */
 export const rackName = node => node.rack || 'No rack';
 

@@ -1,16 +1,25 @@
 // Small pieces that several tabs share.
 /** @import {Child} from './dom.js' */
+import {state} from '../data/state.js';
+
 import {byId, el, update} from './dom.js';
 import {number, sentence} from './format.js';
 
-/** Teams take colours as they first appear, so that few teams get very different ones. */
-const colours = new Map();
+/** Lightness and chroma. */
+const shades = [[.64, .16], [.5, .09], [.74, .08]];
 
-/** @param {string} team Empty for unreserved. */
+/**
+ * The server has given each team a number: see documents/team_colours.hpp.
+ * @param {string} team Empty for unreserved.
+ */
 export function colourOf(team) {
   if (!team) return '';
-  if (!colours.has(team)) colours.set(team, Math.round(262 + colours.size * 137.5) % 360);
-  return `--colour: oklch(.63 .16 ${colours.get(team)});`;
+  const colours = state.overview?.colours ?? {};
+  if (!Object.hasOwn(colours, team)) return '--colour: var(--muted);';
+  const hue = colours[team] % 10;
+  const [lightness, chroma] = shades[Math.floor(colours[team] / 10)];
+  // Hues that are next to each other differ in lightness too.
+  return `--colour: oklch(${(lightness + (hue % 2 ? .06 : -.06)).toFixed(2)} ${chroma} ${(262 + 36 * hue) % 360});`;
 }
 
 /** @param {string} team */

@@ -50,7 +50,7 @@ async function send(
     },
     isPatient = false) {
   const token = sessionStorage.getItem(tokenKey);
-  if (token) headers.Authorization = `Bearer ${token}`;
+  if (token) headers.Authorization ??= `Bearer ${token}`;
   if (body) headers['Content-Type'] = 'application/json';
   const signal = isPatient ? null : AbortSignal.timeout(body ? 60000 : 15000);
   /** @type {RequestInit} */
@@ -60,7 +60,8 @@ async function send(
   // reserve-web never redirects, so a redirect is a proxy sending the user to its login page.
   if (response.type === 'opaqueredirect') throw new ApiError(401, 'sign in first');
   followServerClock(response.headers.get('Date') ?? '');
-  const answer = response.status === 304 ? null : await response.json().catch(() => undefined);
+  const isCsv = response.headers.get('Content-Type')?.startsWith('text/csv');
+  const answer = response.status === 304 ? null : await response[isCsv ? 'text' : 'json']().catch(() => undefined);
   if (answer?.error) throw new ApiError(response.status, answer.error, answer.hint);
   if (answer === null || (response.ok && answer)) return {answer, headers: response.headers};
   // A proxy's 4xx means that nothing was done. After its 5xx, reserve-web may have got the request.
@@ -73,6 +74,16 @@ async function send(
 /** @param {string} path */
 export const get = async path => (await send('GET', path)).answer;
 
+/**
+ * Without taking the token into use, so that a wrong one does not displace the one that works.
+ * @param {string} token
+ */
+export const sessionWith = async token =>
+    (await send('GET', 'session', undefined, {Authorization: `Bearer ${token}`})).answer;
+
+/** Of the session to which the last overview was sent. */
+export let sessionTag = '';
+
 /** @type {WeakMap<Overview, string>} */
 const tags = new WeakMap();
 
@@ -84,6 +95,7 @@ export async function getOverview(last) {
   const tag = last && tags.get(last);
   const {answer, headers} =
       await send('GET', 'overview', undefined, tag ? {'If-None-Match': tag} : {});
+  sessionTag = headers.get('Session-Tag') ?? '';
   if (last && !answer) return last;
   const overview = readOverview(answer);
   tags.set(overview, headers.get('ETag') ?? '');

@@ -1,6 +1,6 @@
 // What the page knows, and the polling that keeps it fresh.
 /** @import {Overview, Reservation, Session} from './types.js' */
-import {get, getOverview, messageOf, statusOf, useToken} from './api.js';
+import {get, getOverview, messageOf, sessionTag, statusOf, useToken} from './api.js';
 
 const pollMilliseconds = 2000;
 
@@ -76,15 +76,20 @@ export const onSignOut = forget => forgetters.push(forget);
 /** Answers to the last user's questions may still be on their way. */
 export let signOuts = 0;
 
-/** Needs no server. */
-export function signOut() {
+function forgetSession() {
   ++signOuts;
-  useToken(null);
   Object.assign(state, {session: null, overview: null, trouble: '', needsLogin: false});
   forgetters.forEach(forget => forget());
   redraw();
 }
 
+/** Needs no server. */
+export function signOut() {
+  useToken(null);
+  forgetSession();
+}
+
+/** @return {Promise<void>} */
 async function load() {
   const signOutsAtStart = signOuts;
   let {session, overview} = state;
@@ -92,6 +97,12 @@ async function load() {
   try {
     session ??= await get('session');
     overview = session?.role === 'none' ? null : await getOverview(overview);
+    // The token is gone, someone else has logged in to the proxy, or the user's role has changed.
+    const isAnother = overview && sessionTag && sessionTag !== session?.tag;
+    if (isAnother && state.session && signOutsAtStart === signOuts) {
+      forgetSession();
+      return await load();
+    }
   } catch (error) {
     if (statusOf(error) === 401 && signOutsAtStart === signOuts) {
       signOut();
@@ -116,17 +127,8 @@ let lastLoad = Promise.resolve();
 /** One at a time, so that an older answer never replaces a newer one. */
 export const refresh = () => lastLoad = lastLoad.then(load, load);
 
-/** While this tab was hidden, someone else may have logged in to the proxy in another. */
-async function comeBack() {
-  if (state.session?.by_proxy) {
-    const present = await get('session').catch(() => null);
-    if (present && present.user !== state.session?.user) signOut();
-  }
-  await refresh();
-}
-
 export async function keepRefreshing() {
-  document.addEventListener('visibilitychange', () => document.hidden || comeBack());
+  document.addEventListener('visibilitychange', () => document.hidden || refresh());
   for (;;) {
     // A proxy may begin a login for each request, and allow only a few at once.
     const isDue = (!document.hidden || !state.session) && !state.needsLogin;

@@ -4,7 +4,7 @@
  * from './types.js'
  */
 import {during, now} from '../common/clock.js';
-import {naturally} from '../common/format.js';
+import {capitalised, naturally} from '../common/format.js';
 
 /**
  * @param {NodeRow} row
@@ -12,7 +12,7 @@ import {naturally} from '../common/format.js';
  */
 function readNode(row) {
   const [name, rack, gpuType, gpus, gpusUsed, gpusFree, cpus, cpusUsed, ...rest] = row;
-  const [state, reason, holder, barred, failed] = rest;
+  const [state, reason, holder, barred, failed, borrowed] = rest;
   return {
     name,
     rack,
@@ -27,6 +27,7 @@ function readNode(row) {
     holder,
     barred,
     failed,
+    borrowed,
     parts: []
   };
 }
@@ -161,11 +162,15 @@ export function describePart({reservation, inSlurm, drainsFor}, span) {
   return `${reservation.team}${kind && ` (${kind})`} ${when(span)}`;
 }
 
+/** @param {string} repeat */
+export const namesDays = repeat => !['never', 'daily', 'weekdays', 'weekly'].includes(repeat);
+
 /** @param {Reservation} reservation */
 export function kindOf({kind, lender, stands_in_for, repeat}) {
   if (kind === 'loan') return `on loan from ${lender}`;
   if (kind === 'stand_in') return `stands in for ${stands_in_for}`;
-  return repeat === 'never' ? '' : repeat;
+  if (repeat === 'never') return '';
+  return namesDays(repeat) ? repeat.split(',').map(capitalised).join(', ') : repeat;
 }
 
 /** @param {Reservation} reservation */

@@ -6,6 +6,7 @@
  * @property {?string} user
  * @property {boolean} by_proxy
  * @property {boolean} takes_tokens
+ * @property {string} tag Each overview comes with that of the session that asked for it.
  */
 
 /**
@@ -23,13 +24,15 @@
  * @property {string} holder
  * @property {string} barred Why no team can be given it.
  * @property {boolean} failed
+ * @property {?number[][]} borrowed On a held node: the number of other jobs, of scavengers and of
+ *     short jobs, each with their GPUs or else CPUs. Empty if there are none, and null if unknown.
  * @property {Part[]} parts All that concern it.
  */
 
 /**
- * A ClusterNode as it is sent: its values up to `failed`, in that order.
+ * A ClusterNode as it is sent: its values up to `borrowed`, in that order.
  * @typedef {[string, string, string, number, ?number, ?number, number, ?number, string, string,
- *     string, string, boolean]} NodeRow
+ *     string, string, boolean, ?number[][]]} NodeRow
  */
 
 /** @typedef {{start: number, end: number}} Span In seconds. No end is Infinity. */
@@ -44,6 +47,8 @@
  * @property {SlurmReservation} [inSlurm]
  * @property {string} [drainsFor] A team.
  */
+
+/** @typedef {{part: Part, span: Span}} Block A part at one of its times. */
 
 /** @typedef {{host_list: string, rows: number[][], times: [number, ?number][]}} SentPart */
 
@@ -119,6 +124,8 @@
  * @property {boolean} is_limited To the viewer's own teams.
  * @property {boolean} hides_teams By PrivateData, as is the next.
  * @property {boolean} hides_nodes
+ * @property {?string[]} own_teams Of a limited viewer. Null while Slurm cannot tell their accounts.
+ * @property {Record<string, number>} colours By team.
  * @property {string[]} leads The teams that the viewer leads.
  * @property {number} last_change
  * @property {number} last_sync When Slurm was last in step.
@@ -143,10 +150,20 @@
  */
 
 /**
+ * @typedef {object} StrandedJob
+ * @property {string} job
+ * @property {string} cause
+ * @property {?string} from Null for at once.
+ * @property {?string} until
+ * @property {boolean} once_requeued
+ */
+
+/**
  * @typedef {object} Impact
  * @property {string[]} teams
  * @property {number} jobs_steered
- * @property {{job: string, cause: string}[]} jobs_with_nowhere_to_run
+ * @property {?string} jobs_steered_at Null for at once.
+ * @property {StrandedJob[]} jobs_with_nowhere_to_run
  * @property {RunningJob[]} running_jobs_of_other_teams
  * @property {number} unseen_jobs_with_nowhere_to_run
  * @property {number} unseen_running_jobs
@@ -159,6 +176,7 @@
  * @property {boolean} in_step
  * @property {string[]} changes
  * @property {Impact} impact
+ * @property {string[]} remarks
  * @property {string[]} warnings
  * @property {string} [nodes] Those that the server has picked, and for when.
  * @property {string} [start]
@@ -184,6 +202,7 @@
  * @property {?string} reason
  * @property {string[]} teams
  * @property {string[]} changes
+ * @property {?number} undoes
  */
 
 /**

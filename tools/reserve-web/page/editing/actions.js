@@ -88,6 +88,8 @@ export function replaceNode(name, substitute = '') {
           el('label.field', {}, 'With', field),
           el('label.check', {}, requeue, 'Requeue the jobs of other teams there')
         ],
+        // Or the server might choose anew, and another.
+        guards: shown => shown?.nodes ? {with: shown.nodes} : {},
         onSaved: (result, sent) => {
           const node = allNodes().find(each => each.name === result.nodes);
           const held = node && nextPart(node, part => part.reservation);

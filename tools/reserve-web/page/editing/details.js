@@ -1,6 +1,6 @@
 // One reservation in words, for the list and for those who may not change it.
-/** @import {Reservation} from '../data/types.js' */
-import {calendarDay, moment, now, zoneName} from '../common/clock.js';
+/** @import {Block, Reservation, Span} from '../data/types.js' */
+import {calendarDay, day, moment, now, timeOfDay, zoneName} from '../common/clock.js';
 import {button, byId, dialog, el, update} from '../common/dom.js';
 import {capitalised, countOf, firstFew, shortened, stateName, sum, timeLimit} from '../common/format.js';
 import {badges, muted, smallButton} from '../common/widgets.js';
@@ -56,9 +56,13 @@ export function endCell(reservation) {
   return [moment(times[0].end), times.length > 1 && el('small', {}, more)];
 }
 
+/** @param {Span} span An occurrence. */
+const hoursOf = ({start, end}) => end - start < day && `${timeOfDay(start)}–${timeOfDay(end)}`;
+
 /** @param {Reservation} reservation */
 export const termBadges = reservation => badges([
   capitalised(kindOf(reservation)),
+  repeats(reservation) && hoursOf(reservation.times[reservation.times.length - 1]),
   reservation.extra && 'Extra',
   reservation.max_time !== null && `Jobs of up to ${timeLimit(reservation.max_time)}`,
   !reservation.lend && 'Not lent',
@@ -102,9 +106,9 @@ function showDetails(reservation) {
 
 /**
  * @param {Reservation} reservation
- * @param {number} [start] Of the occurrence that is meant.
+ * @param {Block} [block] The one that was chosen in the calendar.
  */
-export const openReservation = (reservation, start) =>
-    mayChange(reservation) ? editReservation(reservation, start) : showDetails(reservation);
+export const openReservation = (reservation, block) =>
+    mayChange(reservation) ? editReservation(reservation, block) : showDetails(reservation);
 
 button('details-close').onclick = () => box.close();

@@ -1,35 +1,33 @@
-// The dialog that makes a reservation or a loan, or changes one.
-/** @import {ClusterNode, Part, Reservation, Span, Write, WriteResult} from '../data/types.js' */
-import {now, zoneName} from '../common/clock.js';
-import {button, byId, dialog, select} from '../common/dom.js';
-import {countOf, firstFew} from '../common/format.js';
-import {setOptions, smallButton} from '../common/widgets.js';
+// Making a reservation or a loan, and changing one.
+/** @import {Block, ClusterNode, Part, Reservation, Span, Write} from '../data/types.js' */
+import {now} from '../common/clock.js';
+import {button, byId, input, select} from '../common/dom.js';
+import {firstFew} from '../common/format.js';
+import {setOptions} from '../common/widgets.js';
 import * as site from '../data/state.js';
 import {repeats} from '../data/timetable.js';
 import {askAboutLateJobs} from '../saving/confirm.js';
-import {warningsOf} from '../saving/outcome.js';
-import {Proposal, rebaseButtons} from '../saving/proposal.js';
+import {rebaseButtons} from '../saving/proposal.js';
 
 import {release, skipOccurrence} from './actions.js';
 import {TeamChoice} from './fields.js';
+import {blocksLostBy, describeGaps, hasEarlierEnds} from './gaps.js';
+import {askAboutLateJobsOf, box, openNodeDialog, picker, proposal, runningAsked} from './node_dialog.js';
 import {firstClash, obstaclesTo} from './obstacles.js';
-import {Picker} from './picker.js';
 import {findSlot} from './slot_finder.js';
 import * as terms from './terms.js';
 
 const {fields} = terms;
-const box = dialog('editor');
-const proposal = new Proposal(box);
-const picker = new Picker(() => proposal.edited());
 const teamChoice = new TeamChoice('team');
 const giver = select('giver');
+const givesUp = input('give-up');
 
 /** @type {?Reservation} As the user saw it. The server refuses the save if it has changed since. */
 let edited = null;
 /** Whose nodes a loan is made of. */
 let lender = '';
-/** @type {number|undefined} The start of the occurrence that was clicked. */
-let occurrence;
+/** @type {Block|undefined} */
+let clicked;
 
 /** @param {Reservation} reservation */
 const namesIn = reservation => reservation.nodes.map(node => node.name);
@@ -45,24 +43,21 @@ function ownNodesAmong(nodes, team) {
   return nodes.filter(node => node.parts.some(isOwn)).map(node => node.name);
 }
 
+const otherTeamGiving = () =>
+    giver.value && giver.value !== site.findTeam(teamChoice.team)?.name ? giver.value : undefined;
+
+const lostBlocks = () => edited && !terms.flaw() ? blocksLostBy(edited, terms.span()) : '';
+
 /** @return {Write|string} */
 function wantedWrite() {
   const {team} = teamChoice;
   const nodes = [...picker.selected].join(',');
-  const running =
-      fields.isChanged('requeue') && {running: fields.get('requeue') ? 'requeue' : 'leave'};
-  const idle = fields.isChanged('keep_idle') && {keep_idle: Number(fields.get('keep_idle'))};
-  const limit =
-      fields.isChanged('max_time') && {max_time: String(fields.get('max_time')).trim() || null};
-  const rest = {
-    ...fields.changed(['reason', 'lend', 'extra', 'drain', 'replace_down']),
-    ...limit,
-    ...running,
-    ...idle
-  };
+  const rest = {...terms.changedTerms(), ...runningAsked()};
   if (!team) return 'Choose a team.';
   if (!nodes) return edited ? 'Select a node, or release the reservation.' : 'Select nodes.';
   if (terms.flaw()) return terms.flaw();
+  if (lostBlocks() && !givesUp.checked)
+    return `These times would delete ${lostBlocks()}. Change them, or tick Give up.`;
   if (edited) {
     const isSame = edited.nodes.length === picker.selected.size &&
         namesIn(edited).every(name => picker.selected.has(name));
@@ -82,51 +77,36 @@ function wantedWrite() {
   const own = firstFew(ownNodesAmong(picker.lost(), site.findTeam(team)?.name));
   const waysOn = `Deselect, change the times, or take the nodes from ${team}.`;
   if (own) return `${team} has ${own} for some of that time already. ${waysOn}`;
-  const from = giver.value && giver.value !== site.findTeam(team)?.name ? giver.value : undefined;
-  return {method: 'POST', path: 'reservations', body: {team, ...body, from}};
+  return {method: 'POST', path: 'reservations', body: {team, ...body, from: otherTeamGiving()}};
 }
 
-/**
- * Goes on from the reservation as it is now.
- * @param {Reservation} present
- * @param {boolean} keepsChanges The user's are made to it.
- */
-function rebase(present, keepsChanges) {
-  const before = new Set(edited && keepsChanges ? namesIn(edited) : picker.selected);
-  const added = [...picker.selected].filter(name => !before.has(name));
-  const kept = namesIn(present).filter(name => picker.selected.has(name) || !before.has(name));
-  picker.selected = new Set([...kept, ...added]);
-  edited = present;
-  terms.showTerms(present, keepsChanges);
-  proposal.edited();
-}
-
-/** The ways on from a conflict. Each is the user's choice: nothing is overwritten unasked. */
 function remedies() {
-  const lost = picker.lost().map(node => node.name);
-  const present = edited && site.findReservation(edited.id);
-  const isStale = edited && present && !site.isSameRevision(present.revision, edited.revision);
-  return [
-    lost.length > 0 &&
-        smallButton(`Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
-    ...(isStale ? rebaseButtons(keepsChanges => rebase(present, keepsChanges)) : []),
-  ];
+  const before = edited;
+  const present = before && site.findReservation(before.id);
+  if (!before || !present || site.isSameRevision(present.revision, before.revision)) return [];
+  return rebaseButtons(keepsChanges => {
+    edited = present;
+    terms.showTerms(present, keepsChanges);
+    picker.rebase(namesIn(before), namesIn(present), keepsChanges);
+  });
 }
+
+const obstacles = () => obstaclesTo({
+  times: edited && repeats(edited) ? edited.times : terms.occurrences(),
+  kept: edited ? namesIn(edited) : [],
+  lender,
+  giver: giver.value
+});
 
 function draw() {
-  const times = edited && repeats(edited) ? edited.times : terms.occurrences();
-  picker.obstacle = obstaclesTo({times, edited, lender, giver: giver.value});
-  picker.draw();
-  byId('until-field').hidden = !terms.isSeries();
-  byId('extend').hidden = terms.isSeries() || !(site.isAdministrator() || site.mayEdit(lender));
-  byId('requeue-text').textContent =
-      `Requeue the jobs of other teams${terms.startsLater() ? ' at the start' : ''}`;
-  // The impact scrolls by itself, so not all of them need be in view.
-  const warnings = proposal.result ? warningsOf(proposal.result, false).length : 0;
-  byId('editor-warnings').textContent = warnings > 1 ? countOf(warnings, 'warning') : '';
-  const hasJobs = proposal.result?.impact.running_jobs_of_other_teams.length;
-  byId('requeue-field').hidden = !site.isAdministrator() ||
-      !(hasJobs || terms.startsLater() || fields.get('requeue') || fields.isChanged('requeue'));
+  terms.drawSeries();
+  // With no end there is none to add to, and a day from now would cut the reservation short.
+  byId('extend').hidden = terms.isSeries() || Boolean(edited && !fields.get('end')) ||
+      !(site.isAdministrator() || site.mayEdit(lender));
+  const offer = lostBlocks() && `Give up ${lostBlocks()}`;
+  if (offer !== byId('give-up-text').textContent) givesUp.checked = false;
+  byId('give-up-text').textContent = offer;
+  byId('give-up-field').hidden = !offer;
 }
 
 /** Shows the controls that fit what is edited, and who edits it. */
@@ -157,6 +137,7 @@ function arrange() {
     'extra': isAdministrator,
     'max-time': isAdministrator,
     'repeat': !edited,
+    'days': !edited,
     'reason': isOwn || !edited,
     'lend': isOwn || !edited,
     'keep-idle': isOwn || !edited,
@@ -167,22 +148,10 @@ function arrange() {
   Object.entries(enabled).forEach(([id, is]) => byId(id).toggleAttribute('disabled', !is));
   byId('team-label').textContent = lender ? 'Borrower' : 'Team';
   byId('end-note').textContent = isSeries ? '(of each occurrence)' :
+      edited && hasEarlierEnds(edited)    ? '(of the last block)' :
       lender                              ? '' :
                                             '(empty for never)';
-  byId('start-note').textContent = edited ? '' : '(empty for now)';
-  byId('editor-zone').textContent = `Times are in ${zoneName}`;
-}
-
-/**
- * @param {WriteResult} result
- * @param {Write} write
- */
-function onSaved(result, write) {
-  const isIt = (/** @type {Reservation} */ each) =>
-      each.nodes.some(node => picker.selected.has(node.name) && node.holder === each.team);
-  const id =
-      edited?.id ?? site.reservationsOf(site.findTeam(teamChoice.team)?.name ?? '').find(isIt)?.id;
-  askAboutLateJobs(result, write, id);
+  byId('start-note').textContent = isSeries ? '(of each occurrence)' : edited ? '' : '(empty for now)';
 }
 
 /**
@@ -203,18 +172,16 @@ function open({title, action, done, team, nodes, span, note = ''}) {
   terms.showTerms(edited);
   if (span) terms.setSpan(span);
   picker.start(nodes, lender);
-  byId('editor-title').textContent = title;
-  byId('editor-note').textContent = note;
   arrange();
-  proposal.open({
+  openNodeDialog({title, note, hasTerms: true, obstacles}, {
     write: wantedWrite,
     words: {action, done},
-    pending: () => picker.hasTypedHostList ? () => picker.addHostList() : null,
     // So that nothing of the team's is replaced that the picker has not shown.
     guards: () => edited || lender ? {} : {revision: site.revisionOf(teamChoice.team)},
-    ...{remedies, draw, onSaved},
+    onSaved: (result, sent) => edited ? askAboutLateJobs(result, sent, edited.id) :
+                                        askAboutLateJobsOf(result, sent, teamChoice.team),
+    ...{remedies, draw},
   });
-  picker.reveal();
 }
 
 /** @param {{team?: string, nodes?: string[], span?: Span, note?: string}} preset */
@@ -249,36 +216,37 @@ export function lendNodes(reservation) {
 
 /**
  * @param {Reservation} reservation
- * @param {number} [start] Of the occurrence that is meant.
+ * @param {Block} [block] The one that was chosen in the calendar.
  */
-export function editReservation(reservation, start) {
+export function editReservation(reservation, block) {
   if (proposal.saving) return box.showModal();
   const {id, team, kind, manifest} = reservation;
-  [edited, lender, occurrence] = [reservation, reservation.lender, start];
+  [edited, lender, clicked] = [reservation, reservation.lender, block];
+  const managed =
+      manifest && `The manifest ${manifest} looks after it, and its next apply sets it back.`;
   open({
     title: kind === 'loan' ? `Loan ${id}, from ${lender}` : `Reservation ${id}`,
     action: 'Save changes',
     done: kind === 'loan' ? 'Loan changed' : 'Reservation changed',
-    note: manifest && `The manifest ${manifest} looks after it, and its next apply sets it back.`,
+    note: `${describeGaps(reservation, block)} ${managed}`.trim(),
     ...{team, nodes: namesIn(reservation)},
   });
 }
 
 const close = () => box.close();
-byId('terms').oninput = byId('requeue').oninput = byId('host-list').oninput = () =>
-    proposal.edited();
 button('editor-release').onclick = () => edited && release(edited, close);
-button('editor-skip').onclick = () => edited && skipOccurrence(edited, occurrence, close);
-button('editor-lend').onclick = () => {
+button('editor-skip').onclick = () =>
+    proposal.unsaved.leave(() => edited && skipOccurrence(edited, clicked?.span.start, close));
+button('editor-lend').onclick = () => proposal.unsaved.leave(() => {
   const reservation = edited;
   close();
   if (reservation) lendNodes(reservation);
-};
+});
 button('pick-for-me').onclick = () => findSlot(
-    {team: teamChoice.team, times: terms.flaw() ? {} : terms.timesForServer()}, ({team, nodes}) => {
+    {team: teamChoice.team, times: terms.flaw() ? {} : terms.timesForServer(), giver: otherTeamGiving()},
+    ({team, nodes}) => {
       teamChoice.fill(team);
       picker.start(nodes);
       proposal.edited();
       picker.reveal();
     });
-site.onChange(() => box.open && (site.mayEditAny() ? proposal.draw() : close()));

@@ -5,12 +5,35 @@ import {state} from '../data/state.js';
 
 /** @typedef {Record<string, string|boolean>} Values */
 
+/** @param {string|boolean} typed With commas between them. */
+export const namesIn = typed => String(typed).split(',').map(each => each.trim()).filter(Boolean);
+
+/**
+ * Makes one user's additions and removals to what another has made of the same list.
+ * @param {string[]} before
+ * @param {string[]} mine
+ * @param {string[]} theirs
+ */
+export function rebased(before, mine, theirs) {
+  const [had, wants] = [new Set(before), new Set(mine)];
+  return [...new Set([
+    ...theirs.filter(name => wants.has(name) || !had.has(name)),
+    ...mine.filter(name => !had.has(name))
+  ])];
+}
+
 export class Fields {
   /** @type {Values} */
   initial = {};
 
-  /** @param {Record<string, HTMLInputElement|HTMLSelectElement>} controls */
-  constructor(controls) { this.controls = controls; }
+  /**
+   * @param {Record<string, HTMLInputElement|HTMLSelectElement>} controls
+   * @param {string[]} lists Those that hold names with commas between them.
+   */
+  constructor(controls, lists = []) {
+    this.controls = controls;
+    this.lists = lists;
+  }
 
   /** @param {string} name */
   get(name) {
@@ -35,7 +58,9 @@ export class Fields {
   show(values, keepsChanges = false) {
     for (const [name, value] of Object.entries(values)) {
       const key = typeof value === 'boolean' ? 'checked' : 'value';
-      const typed = keepsChanges && this.isChanged(name) ? this.get(name) : null;
+      let typed = keepsChanges && this.isChanged(name) ? this.get(name) : null;
+      if (typed !== null && this.lists.includes(name))
+        typed = rebased(namesIn(this.initial[name]), namesIn(typed), namesIn(value)).join(', ');
       Reflect.set(this.controls[name], key, value);
       this.initial[name] = this.get(name);  // as the field holds it, say with no line breaks
       if (typed !== null) Reflect.set(this.controls[name], key, typed);

@@ -13,12 +13,12 @@ export const firstClash = (part, times) =>
 /**
  * @param {object} wish
  * @param {Span[]} wish.times In order.
- * @param {?Reservation} wish.edited
- * @param {string} wish.lender Only its nodes will do, if there is one.
- * @param {string} wish.giver Its nodes will do too.
+ * @param {string[]} [wish.kept] The nodes that it has already.
+ * @param {string} [wish.lender] Only its nodes will do, if there is one.
+ * @param {string} [wish.giver] Its nodes will do too.
  * @return {(node: ClusterNode) => string} Empty where there is none.
  */
-export function obstaclesTo({times, edited, lender, giver}) {
+export function obstaclesTo({times, kept = [], lender = '', giver = ''}) {
   /** @type {Map<Part, Span|undefined>} */
   const clashes = new Map();
   /** @param {Part} part */
@@ -30,7 +30,7 @@ export function obstaclesTo({times, edited, lender, giver}) {
   const isLenders = held => held.team === lender && held.kind === 'reservation';
   /** @param {Reservation} held */
   const makesWay = held => held.kind === 'stand_in' || held.team === giver || isLenders(held);
-  const own = new Set(edited?.nodes.map(node => node.name));
+  const own = new Set(kept);
   return node => {
     if (own.has(node.name)) return '';
     if (node.barred) return `Cannot be reserved: ${node.barred}`;

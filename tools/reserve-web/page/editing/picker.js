@@ -8,6 +8,8 @@ import {expand, messageOf} from '../data/api.js';
 import {allNodes} from '../data/state.js';
 import {outlook} from '../data/timetable.js';
 
+import {rebased} from './fields.js';
+
 const onlySelected = input('only-selected');
 const hostList = input('host-list');
 const hostListError = byId('host-list-error');
@@ -48,6 +50,17 @@ export class Picker {
     const inOrder = format.grouped(this.search.filter(allNodes())).flatMap(([, nodes]) => nodes);
     const first = inOrder.findIndex(node => this.selected.has(node.name));
     this.pager.page = Math.floor(Math.max(0, first) / this.pager.size);
+  }
+
+  /**
+   * Goes on from what someone else has made of the nodes.
+   * @param {string[]} before As the user saw them.
+   * @param {string[]} present
+   * @param {boolean} keepsChanges The user's are made to those.
+   */
+  rebase(before, present, keepsChanges) {
+    this.selected = new Set(keepsChanges ? rebased(before, [...this.selected], present) : present);
+    this.onChange();
   }
 
   /** Brings the first selected node into view, if there is one on this page. */

@@ -5,7 +5,7 @@ import {button, byId, dialog, el, input, keepFocusInTab, select, update} from '.
 import {countOf, naturally, shortened, sum} from '../common/format.js';
 import {notice, setOptions} from '../common/widgets.js';
 import {expand, messageOf, preview} from '../data/api.js';
-import {allNodes} from '../data/state.js';
+import {allNodes, onChange, state} from '../data/state.js';
 import {warningsOf} from '../saving/outcome.js';
 
 import {TeamChoice} from './fields.js';
@@ -17,13 +17,17 @@ const teamChoice = new TeamChoice('finder-team');
 const answer = byId('finder-answer');
 const take = button('finder-take');
 
-/** @type {Record<string, unknown>|undefined} The editor's, if it has opened this. */
-let fixedTimes;
+/** @type {Record<string, unknown>|undefined} The editor's times and giver, if it has opened this. */
+let fixedTerms;
 /** @type {?() => void} */
 let takeSlot = null;
 /** @type {(slot: Slot) => void} */
 let onFound = () => {};
 let timer = 0;
+/** Counts the edits, so that the answer to an earlier question is dropped. */
+let edits = 0;
+/** The site's last change when the question was put. */
+let askedAfter = 0;
 
 function request() {
   const text = (/** @type {string} */ id) => input(id).value.trim() || undefined;
@@ -36,7 +40,7 @@ function request() {
     partition: text('finder-partition'),
     constraint: text('finder-constraint'),
     switches: input('finder-switches').valueAsNumber || undefined,
-    ...(fixedTimes ?? {start: 'earliest', time: length ? String(Math.round(length)) : undefined}),
+    ...(fixedTerms ?? {start: 'earliest', time: length ? String(Math.round(length)) : undefined}),
     more: true,
   };
 }
@@ -59,21 +63,30 @@ function describeSlot(result, names) {
   ];
 }
 
+/** Jobs start and nodes fail, so this goes on while the dialog is open. */
 async function askForSlot() {
-  const body = request();
-  const isCurrent = () => box.open && JSON.stringify(body) === JSON.stringify(request());
-  try {
-    const result = await preview({method: 'POST', path: 'reservations', body});
-    const names = await expand(result.nodes ?? '');
-    if (isCurrent()) update(answer, describeSlot(result, names));
-  } catch (error) {
-    if (isCurrent()) update(answer, notice('bad', '', messageOf(error)));
+  const [editsAtStart, began] = [edits, performance.now()];
+  const isCurrent = () => box.open && edits === editsAtStart;
+  if (isCurrent() && !document.hidden) {
+    try {
+      const result = await preview({method: 'POST', path: 'reservations', body: request()});
+      const names = await expand(result.nodes ?? '');
+      if (isCurrent()) update(answer, describeSlot(result, names));
+    } catch (error) {
+      if (!isCurrent()) return;
+      takeSlot = null;
+      update(answer, notice('bad', '', messageOf(error)));
+    }
   }
+  if (!isCurrent()) return;
   take.disabled = !takeSlot;
+  timer = setTimeout(askForSlot, Math.max(5000, 10 * (performance.now() - began)));
 }
 
 function edited() {
   clearTimeout(timer);
+  ++edits;
+  askedAfter = state.overview?.last_change ?? 0;
   takeSlot = null;
   take.disabled = true;
   const invalid = [...box.querySelectorAll('input')].find(field => !field.validity.valid);
@@ -85,12 +98,12 @@ function edited() {
 }
 
 /**
- * @param {{team?: string, times?: Record<string, unknown>}} given With times, only nodes are looked
- *     for.
+ * @param {{team?: string, times?: Record<string, unknown>, giver?: string}} given With times, only
+ *     nodes are looked for, and with a giver only among its own.
  * @param {(slot: Slot) => void} found
  */
-export function findSlot({team = '', times}, found) {
-  [fixedTimes, onFound] = [times, found];
+export function findSlot({team = '', times, giver}, found) {
+  [fixedTerms, onFound] = [times && {...times, from: giver}, found];
   /** @type {(values: string[]) => string[][]} */
   const choices = values => [
       ['', 'Any'],
@@ -103,7 +116,7 @@ export function findSlot({team = '', times}, found) {
   for (const field of box.querySelectorAll('input')) field.value = field.defaultValue;
   for (const list of box.querySelectorAll('select')) list.selectedIndex = 0;
   teamChoice.fill(team);
-  byId('finder-title').textContent = times ? 'Pick nodes' : 'Find a slot';
+  byId('finder-title').textContent = giver ? `Pick among the nodes of ${giver}` : times ? 'Pick nodes' : 'Find a slot';
   byId('finder-zone').textContent = `Times are in ${zoneName}`;
   byId('finder-length-field').hidden = Boolean(times);
   take.textContent = times ? 'Select these' : 'Book this…';
@@ -112,6 +125,7 @@ export function findSlot({team = '', times}, found) {
 }
 
 box.oninput = edited;
+onChange(() => box.open && state.overview?.last_change !== askedAfter && edited());
 box.onclose = keepFocusInTab;
 button('finder-cancel').onclick = () => box.close();
 take.onclick = () => {

@@ -3,11 +3,11 @@
 import {button, byId, dialog, input, select} from '../common/dom.js';
 import {setOptions} from '../common/widgets.js';
 import {teamPath} from '../data/api.js';
-import {findTeam, isSameRevision, onChange, reservationsOf, revisionOf, state} from '../data/state.js';
+import {findTeam, isSameRevision, onChange, revisionOf, state} from '../data/state.js';
 import {confirmWrite} from '../saving/confirm.js';
 import {Proposal, rebaseButtons} from '../saving/proposal.js';
 
-import {Fields} from './fields.js';
+import {Fields, namesIn} from './fields.js';
 
 /** @type {Record<string, string>} */
 export const accessNames = {
@@ -24,7 +24,7 @@ const fields = new Fields({
   ...Object.fromEntries([...members, 'leads', 'overflow'].map(key => [key, input(`team-${key}`)])),
   node_access: select('team-access'),
   own_qos: input('team-own-qos'),
-});
+}, [...members, 'leads']);
 
 /** @type {?Team} As the user saw it; null for a new one. */
 let edited = null;
@@ -34,10 +34,11 @@ function wantedWrite() {
   const team = name.value.trim();
   if (!team) return 'Give the team a name.';
   const twin = !edited && findTeam(team);
-  if (twin && (twin.has_settings || reservationsOf(twin.name).length))
-    return `There is a team ${twin.name} already.`;
-  const listOf = (/** @type {string} */ key) =>
-      String(fields.get(key)).split(',').map(each => each.trim()).filter(Boolean).join(',');
+  // An account or a group is a team as it is, and these lists would take the place of its members.
+  if (twin) return `There is a team ${twin.name} already. Choose another name, or change that one.`;
+  if (!edited && !state.overview?.teams_from)
+    return 'Until Slurm answers, it is unknown whether that name is taken.';
+  const listOf = (/** @type {string} */ key) => namesIn(fields.get(key)).join(',');
   // A team that lists nobody has a default member, which stays only if it is sent too.
   const lists = [
     ...(members.some(key => fields.isChanged(key)) ? members : []),

@@ -1,9 +1,9 @@
 // The editor's times and terms.
 /** @import {Reservation, Span} from '../data/types.js' */
 import {dateOf, daysLater, forField, forServer, now, timeOf} from '../common/clock.js';
-import {button, input, select} from '../common/dom.js';
+import {button, byId, input, select} from '../common/dom.js';
 import {timeLimit} from '../common/format.js';
-import {hasStartToCome, repeats} from '../data/timetable.js';
+import {hasStartToCome, namesDays, repeats} from '../data/timetable.js';
 
 import {Fields} from './fields.js';
 
@@ -11,6 +11,11 @@ const start = input('start');
 const end = input('end');
 const until = input('until');
 const repeat = select('repeat');
+/** From Monday on. */
+const dayBoxes = [...byId('days').querySelectorAll('input')];
+
+/** @param {number} time */
+const boxOfDay = time => dayBoxes[(dateOf(time).getDay() + 6) % 7];
 
 export const fields = new Fields({
   start,
@@ -59,6 +64,8 @@ export const startsLater = () => isSeries() || timeIn(start, 0) > now();
  * @param {boolean} keepsChanges
  */
 export function showTerms(reservation, keepsChanges = false) {
+  const days = reservation?.repeat.split(',') ?? [];
+  dayBoxes.forEach(box => box.checked = days.includes(box.value));
   if (!reservation) {
     exactly.clear();
     return fields.show({
@@ -87,7 +94,8 @@ export function showTerms(reservation, keepsChanges = false) {
         requeue: reservation.requeue && hasStartToCome(reservation),
         keep_idle: String(reservation.keep_idle),
         max_time: max_time === null ? '' : timeLimit(max_time),
-        ...{repeat, reason, lend, extra, drain, replace_down},
+        repeat: namesDays(repeat) ? 'days' : repeat,
+        ...{reason, lend, extra, drain, replace_down},
       },
       keepsChanges);
 }
@@ -101,6 +109,7 @@ export function flaw() {
     if (field.value && forField(timeOf(field.value)) !== field.value)
       return `The clocks skip the time of the ${name}. Choose another.`;
   }
+  if (repeat.value === 'days' && !dayBoxes.some(box => box.checked)) return 'Choose the days.';
   return isSeries() && !(start.value && end.value && until.value && until.validity.valid) ?
       'Give the start and end of the first occurrence, and the day of the last.' :
       '';
@@ -109,10 +118,11 @@ export function flaw() {
 /** @return {Record<string, unknown>} The fields of a request for these times. */
 export function timesForServer() {
   const {start: from, end: to} = span();
+  const days = dayBoxes.filter(box => box.checked).map(box => box.value).join(',');
   return {
     start: start.value ? forServer(from) : undefined,
     end: end.value ? forServer(to) : undefined,
-    ...(isSeries() && {repeat: repeat.value, until: until.value}),
+    ...(isSeries() && {repeat: repeat.value === 'days' ? days : repeat.value, until: until.value}),
   };
 }
 
@@ -129,6 +139,18 @@ export function changedTimes() {
   };
 }
 
+/** The fields of a request for the terms that have been changed. */
+export const changedTerms = () => ({
+  ...fields.changed(['reason', 'lend', 'extra', 'drain', 'replace_down']),
+  ...(fields.isChanged('keep_idle') && {keep_idle: Number(fields.get('keep_idle'))}),
+  ...(fields.isChanged('max_time') && {max_time: String(fields.get('max_time')).trim() || null}),
+});
+
+export function drawSeries() {
+  byId('until-field').hidden = !isSeries();
+  byId('days').hidden = repeat.value !== 'days';
+}
+
 /** When the nodes are needed. Only for showing which are free: the server works it out itself. */
 export function occurrences() {
   const first = span();
@@ -139,10 +161,15 @@ export function occurrences() {
   for (let days = 0; all.length < 1000; days += repeat.value === 'weekly' ? 7 : 1) {
     const each = {start: daysLater(first.start, days), end: daysLater(first.end, days)};
     if (each.start >= last) break;
-    if (repeat.value !== 'weekdays' || dateOf(each.start).getDay() % 6) all.push(each);
+    const isOn = repeat.value === 'days' ? boxOfDay(each.start).checked : repeat.value !== 'weekdays' || dateOf(each.start).getDay() % 6;
+    if (isOn) all.push(each);
   }
   return all;
 }
+
+repeat.addEventListener('input', () => {
+  if (start.value && !dayBoxes.some(box => box.checked)) boxOfDay(span().start).checked = true;
+});
 
 for (const [id, days] of Object.entries({'add-day': 1, 'add-week': 7})) {
   button(id).onclick = () => {

@@ -17,10 +17,11 @@ const reason = input('confirmation-reason');
  * @param {object} more
  * @param {HTMLElement[]} [more.fields]
  * @param {boolean} [more.takesReason]
+ * @param {(shown: ?WriteResult) => Record<string, unknown>} [more.guards]
  * @param {(result: WriteResult, sent: Write) => void} [more.onSaved]
  */
 export function confirmWrite(
-    {title, action, done}, makeWrite, {fields = [], takesReason = true, onSaved} = {}) {
+    {title, action, done}, makeWrite, {fields = [], takesReason = true, guards, onSaved} = {}) {
   if (proposal.saving) return box.showModal();
   byId('confirmation-title').textContent = title;
   byId('confirmation-fields').replaceChildren(...fields);
@@ -30,7 +31,7 @@ export function confirmWrite(
     return {...rest, body: {...body, reason: reason.value || undefined}};
   };
   byId('confirmation-reason-field').hidden = !takesReason;
-  proposal.open({write, words: {action, done, isDangerous: true}, onSaved});
+  proposal.open({write, words: {action, done, isDangerous: true}, guards, onSaved});
 }
 
 /**

@@ -1,5 +1,5 @@
 // How a change is told: what it would do, and what it has done.
-/** @import {RunningJob, WriteResult} from '../data/types.js' */
+/** @import {RunningJob, StrandedJob, WriteResult} from '../data/types.js' */
 import {moment, timeOf} from '../common/clock.js';
 import {el} from '../common/dom.js';
 import {advice, countOf, firstFew, groupBy, sentence, withLocalTimes} from '../common/format.js';
@@ -56,6 +56,29 @@ function describeJob({job, nodes, user, end, requeued, requeued_then, requeueabl
 }
 
 /**
+ * @param {StrandedJob[]} stranded
+ * @param {boolean} isDone
+ */
+function strandedLists(stranded, isDone) {
+  /** @param {StrandedJob} job */
+  function fate({from, once_requeued}) {
+    const then = from && moment(timeOf(from));
+    if (once_requeued && isDone && !then) return 'requeued with nowhere to run';
+    if (once_requeued) return `will have nowhere to run once requeued${then ? ` at ${then}` : ''}`;
+    if (then) return `may still be queued at ${then}, with nowhere to run`;
+    return isDone ? 'left with nowhere to run' : 'will have nowhere to run';
+  }
+  /** @param {StrandedJob} job */
+  const why = ({cause, until}) =>
+      withLocalTimes(cause) + (until ? `; it waits until ${moment(timeOf(until))}` : '');
+  return [...groupBy(stranded, fate)].map(([title, jobs]) => {
+    const lines = [...groupBy(jobs, why)].map(
+        ([cause, same]) => `${firstFew(same.map(each => each.job))} (${cause})`);
+    return jobList('warn', `${countOf(jobs.length, 'job')} ${title}`, lines);
+  });
+}
+
+/**
  * Everything that needs a second look. It comes first, where it is always in view.
  * @param {WriteResult} result
  * @param {boolean} isDone
@@ -67,16 +90,13 @@ export function warningsOf({impact, warnings}, isDone) {
     const title = `${countOf(jobs.length, 'job')} of ${whose} ${fate}`;
     return jobList(fate.includes('requeued') ? 'warn' : 'busy', title, jobs.map(describeJob));
   });
-  const stranded = impact.jobs_with_nowhere_to_run;
-  const causes = [...groupBy(stranded, each => each.cause)].map(
-      ([cause, jobs]) => `${firstFew(jobs.map(each => each.job))} (${withLocalTimes(cause)})`);
-  const nowhere = isDone ? 'left with nowhere to run' : 'will have nowhere to run';
+  const nowhere = impact.jobs_steered_at ? 'may have nowhere to run' : isDone ? 'left with nowhere to run' : 'will have nowhere to run';
   /** @type {(count: number, noun: string, fate: string) => false|HTMLElement} */
   const unseen = (count, noun, fate) =>
       count > 0 && notice('warn', '', `${countOf(count, noun)} that you may not see ${fate}`);
   return [
     ...running,
-    jobList('warn', `${countOf(stranded.length, 'job')} ${nowhere}`, causes),
+    ...strandedLists(impact.jobs_with_nowhere_to_run, isDone),
     unseen(impact.unseen_jobs_with_nowhere_to_run, 'queued job', nowhere),
     ...warnings.map(text => notice('warn', 'Note:', advice(text))),
     unseen(
@@ -96,10 +116,12 @@ export const doesAnything = result => result.changed || requeuedJobs(result).len
 export function describeImpact(result) {
   const {changed, changes, impact} = result;
   const warnings = warningsOf(result, false);
+  const later = impact.jobs_steered_at ? ` at ${moment(timeOf(impact.jobs_steered_at))}, if still queued` : '';
   const effects = [
+    ...result.remarks.map(advice),
     ...impact.teams.map(withLocalTimes),
     impact.jobs_steered > 0 &&
-        `${countOf(impact.jobs_steered, 'queued job')} will be steered again`,
+        `${countOf(impact.jobs_steered, 'queued job')} will be steered again${later}`,
     changed && !impact.jobs_steered && !warnings.length && 'No queued or running job is affected',
   ].flatMap(text => text ? [el('li', {}, sentence(text))] : []);
   const unchanged =

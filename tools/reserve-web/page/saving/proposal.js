@@ -9,6 +9,7 @@ import {refresh, signOuts, state} from '../data/state.js';
 
 import {describeImpact, doesAnything, requeuedJobs} from './outcome.js';
 import {announce, showToast} from './toast.js';
+import {Unsaved} from './unsaved.js';
 
 // A save must not requeue or strand a job that the user has not had the chance to read about. So
 // the dialog notes when each such job first appeared in the preview.
@@ -32,6 +33,13 @@ function harmsOf(result) {
     ...result.warnings.map(text => `warn ${text}`),
   ];
 }
+
+/**
+ * What a preview says will change. A reason is left out, since it is on display as it is typed.
+ * @param {WriteResult} result
+ */
+const gistOf = result => JSON.stringify(
+    [result.changes.map(line => line.replace(/, "(?:[^"\\]|\\.)*"/g, '')), result.impact.teams]);
 
 class Noticed {
   /** @type {Map<string, number>} From when each harm on display counts as seen. */
@@ -80,7 +88,9 @@ class Noticed {
  * @property {() => Write|string} write Or what is missing.
  * @property {{action: string, done: string, isDangerous?: boolean}} words
  * @property {() => ?(() => Promise<boolean>)} [pending] A step for a save to finish first.
- * @property {() => Record<string, unknown>} [guards] Further fields, for the save alone.
+ * @property {(shown: ?WriteResult) => Record<string, unknown>} [guards] Further fields, for the
+ *     save alone.
+ * @property {() => unknown} [draft] What the user has chosen, beyond the dialog's fields.
  * @property {() => Child[]} [remedies] For a refusal.
  * @property {() => void} [draw]
  * @property {(result: WriteResult, write: Write) => void} [onSaved]
@@ -140,7 +150,7 @@ export class Proposal {
     // The second half of a double click must not answer a question that the first has raised.
     this.saveButton.onclick = event => event.detail > 1 || this.submit();
     part(box, '.cancel').onclick = () => box.close();
-    box.oncancel = event => void (this.saving && event.preventDefault());
+    this.unsaved = new Unsaved(box, () => this.draw(), () => this.saving);
     box.onclose = keepFocusInTab;
   }
 
@@ -149,13 +159,14 @@ export class Proposal {
     Object.assign(
         this, {plan, result: null, previewed: '', unanswered: null, noticed: new Noticed()});
     this.edited();
+    this.unsaved.start(plan.draft);
     this.box.showModal();
   }
 
   /** The impact is asked for after a pause in the clicking. */
   edited() {
     this.editedAt = performance.now();
-    this.problem = null;
+    this.problem = this.unsaved.leaving = null;
     this.askIn(200);
     this.draw();
   }
@@ -215,14 +226,15 @@ export class Proposal {
     const panel = part(box, '.impact');
     const waiting = isFresh ? 'The impact cannot be worked out.' : 'Working out the impact…';
     panel.ariaBusy = String(typeof write !== 'string' && !isFresh);
+    // The last impact stays, greyed, until the next comes. But not one that says there is none.
     update(
         panel,
         typeof write === 'string' ? el('p.muted', {}, write) :
-            result                ? describeImpact(result) :
+            result && (isFresh || result.changed) ? describeImpact(result) :
                                     el('p.muted', {}, waiting));
     const remedies = problem?.tone === 'bad' && el('div', {}, plan.remedies?.());
     update(
-        part(box, '.problem'),
+        part(box, '.problem'), this.unsaved.question(),
         problem && notice(problem.tone, problem.title, problem.text, remedies));
 
     const {action, isDangerous} = plan.words;
@@ -246,7 +258,7 @@ export class Proposal {
     try {
       const finish = this.plan.pending?.();
       const write = (!finish || await finish()) && this.plan.write();
-      const guards = this.plan.guards?.();
+      const guards = this.plan.guards?.(this.result);
       if (write && typeof write !== 'string' && await this.isAsShown(write))
         await this.save(write, guards);
     } finally {
@@ -259,25 +271,25 @@ export class Proposal {
   }
 
   /**
-   * Previews once more before saving, and stops if that shows harm that the user has not seen.
+   * Previews once more before saving, and stops if that shows a change or harm that the user has
+   * not seen. So it does after an edit whose preview had yet to come.
    * @param {Write} write
    */
   async isAsShown(write) {
     if (this.noticed.wasJustAsked(write)) return true;
+    const shown = this.result;
     const outcome = await this.tryOut(write);
     if (typeof outcome === 'string') {
       this.fail(outcome);
       this.show(write, outcome);
       return false;
     }
-    const shown = this.previewed === JSON.stringify(write) ? this.result : null;
-    const hasNews =
-        this.noticed.hasNews(outcome) || (shown && `${shown.changes}` !== `${outcome.changes}`);
+    const hasNews = !shown || gistOf(shown) !== gistOf(outcome) || this.noticed.hasNews(outcome);
     if (hasNews) {
       this.problem = {
         tone: 'warn',
         title: 'Not saved yet.',
-        text: 'The impact has more in it than was shown. Check it, and save again'
+        text: 'The impact is not the one that was shown. Check it, and save again'
       };
       this.noticed.askAgain(write, outcome);
     }

@@ -1,7 +1,7 @@
 // Signing in and out.
 import {button, byId, el, input, update} from '../common/dom.js';
 import {firstFew} from '../common/format.js';
-import {get, messageOf, statusOf, useToken} from '../data/api.js';
+import {messageOf, sessionWith, statusOf, useToken} from '../data/api.js';
 import {isAdministrator, redraw, refresh, signOut, state} from '../data/state.js';
 
 const form = byId('sign-in');
@@ -20,15 +20,13 @@ async function signIn(token) {
   asked = true;
   try {
     if (!/^[!-~]+$/.test(token)) throw new Error(wrong);
-    useToken(token);
-    const session = await get('session');
+    const session = await sessionWith(token);
     signOut();  // whoever was here before
     useToken(token);
     state.session = session;
     asked = false;
     field.value = error.textContent = '';
   } catch (failure) {
-    useToken(null);
     update(error, statusOf(failure) === 401 ? wrong : messageOf(failure));
   }
   await refresh();
@@ -64,7 +62,9 @@ function ask(wanted) {
 function roleName() {
   const leads = state.overview?.leads ?? [];
   if (isAdministrator()) return 'Administrator';
-  return leads.length ? `Lead of ${firstFew(leads, leads.length, 2)}` : 'Read only';
+  if (leads.length) return `Lead of ${firstFew(leads, leads.length, 2)}`;
+  // Until Slurm answers, a coordinator of an account is not known to be one.
+  return state.session?.by_proxy && !state.overview?.own_teams ? 'Role unknown' : 'Read only';
 }
 
 export function drawAccount() {

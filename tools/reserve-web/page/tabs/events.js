@@ -25,10 +25,12 @@ let trouble = '';
  * @param {ClusterNode} node
  * @param {Overview} overview
  */
-function nodeRow(node, {reservations}) {
+function nodeRow(node, {reservations, hides_teams, own_teams}) {
   const held = nextPart(node, part => part.reservation)?.part.reservation;
   const standIn = reservations.find(each => each.stands_in_for === node.name);
-  const none = !node.holder ? '–' : held?.replace_down ? 'None yet' : 'Not asked for';
+  // PrivateData hides another team's reservations, and so its stand-ins and whether it wants any.
+  const isKnown = held && (!hides_teams || own_teams?.includes(node.holder));
+  const none = !node.holder ? '–' : !isKnown ? 'Private' : held.replace_down ? 'None yet' : 'Not asked for';
   const cells = [
     el('span.team', {}, node.name),
     [el('span.badge.bad', {}, stateName(node)), el('small', {}, node.reason)],

@@ -1,10 +1,10 @@
-/** @import {Change, Overview} from '../data/types.js' */
+/** @import {Change} from '../data/types.js' */
 import {moment, timeOf} from '../common/clock.js';
 import {byId, el, update} from '../common/dom.js';
 import {number, shortened} from '../common/format.js';
-import {empty, notice, Pager, smallButton, table} from '../common/widgets.js';
+import {badges, empty, notice, Pager, smallButton, table} from '../common/widgets.js';
 import {get, messageOf} from '../data/api.js';
-import {isAdministrator, mayEdit, mayEditAny, onSignOut, signOuts} from '../data/state.js';
+import {isAdministrator, mayEdit, mayEditAny, onSignOut, signOuts, state} from '../data/state.js';
 import {confirmWrite} from '../saving/confirm.js';
 import {changeList} from '../saving/outcome.js';
 
@@ -13,7 +13,8 @@ const pager = new Pager(25, draw);
 
 /** @type {Change[]} Latest first. */
 let history = [];
-let loadedUpTo = -1;
+let loadedFor = '';
+let askedFor = '';
 
 /** @param {number} change */
 function undoButton(change) {
@@ -22,9 +23,24 @@ function undoButton(change) {
   return smallButton('Undo', () => confirmWrite(words, () => write), `Undo change ${change}`);
 }
 
-/** @param {Change} entry */
-function row({change, time, user, via, command, reason, teams, changes}) {
-  const given = reason ? `Reason: ${reason}` : shortened(command);
+/** For each change that is undone, the one that did that. */
+function undoers() {
+  /** @type {Map<number, number>} */
+  const found = new Map();
+  for (const {change, undoes} of history) {
+    if (undoes && !found.has(change)) found.set(undoes, change);
+  }
+  return found;
+}
+
+/**
+ * @param {Change} entry
+ * @param {number} [undoneBy]
+ */
+function row({change, time, user, via, command, reason, teams, changes, undoes}, undoneBy) {
+  const isTyped = reason && reason !== `undo of change ${undoes}`;
+  const given = isTyped ? `Reason: ${reason}` : undoes ? '' : shortened(command);
+  const marks = badges([undoes !== null && `Undo of change ${undoes}`, undoneBy !== undefined && `Undone by change ${undoneBy}`]);
   // One that changed no reservation, such as a requeue, has only its command to show.
   const what = changes.length ? changeList(changes) : reason && el('code', {}, shortened(command));
   const cause = command === '?' ? 'It concerns other teams too.' : given;
@@ -32,7 +48,7 @@ function row({change, time, user, via, command, reason, teams, changes}) {
     el('b', {}, `#${change}`),
     moment(timeOf(time)),
     [user, via && el('small', {}, via.startsWith('lead of ') ? via : `via ${via}`)],
-    [what, el('small', {}, cause)],
+    [...marks, what, el('small', {}, cause)],
   ];
   const undo =
       changes.length > 0 && (isAdministrator() || teams.some(mayEdit)) && undoButton(change);
@@ -41,7 +57,8 @@ function row({change, time, user, via, command, reason, teams, changes}) {
 
 function draw() {
   const headings = ['Change', 'When', 'Who', 'What'];
-  const rows = pager.slice(history).map(row);
+  const undoneBy = undoers();
+  const rows = pager.slice(history).map(entry => row(entry, undoneBy.get(entry.change)));
   const more = `These are the latest ${number(longest)}.`;
   update(
       byId('history'),
@@ -50,20 +67,22 @@ function draw() {
       pager.controls(history.length), history.length === longest && el('p.pager', {}, more));
 }
 
-/** @param {Overview} overview */
-export async function drawHistory({last_change}) {
-  if (loadedUpTo === last_change) return draw();
+/** Loads it anew after a change, and when the viewer's teams are no longer the same. */
+export async function drawHistory() {
+  const wanted = JSON.stringify([state.overview?.last_change, state.overview?.own_teams]);
+  if (wanted === loadedFor) return draw();
+  if (wanted === askedFor) return;
+  askedFor = wanted;
   const signOutsAtStart = signOuts;
-  try {
-    const answer = await get(`history?last=${longest}`);
-    if (signOutsAtStart !== signOuts) return;
-    history = answer.history.reverse();
-    // A user's latest change may be older than the site's.
-    loadedUpTo = Math.max(last_change, history[0]?.change ?? 0);
-    draw();
-  } catch (error) {
-    update(byId('history'), notice('bad', 'The history cannot be loaded.', messageOf(error)));
+  const answer = await get(`history?last=${longest}`).catch(messageOf);
+  if (signOutsAtStart !== signOuts || askedFor !== wanted) return;
+  askedFor = '';
+  if (typeof answer === 'string') {
+    loadedFor = '';
+    return update(byId('history'), notice('bad', 'The history cannot be loaded.', answer));
   }
+  [history, loadedFor] = [answer.history.reverse(), wanted];
+  draw();
 }
 
-onSignOut(() => [history, loadedUpTo] = [[], -1]);
+onSignOut(() => [history, loadedFor, askedFor] = [[], '', '']);

@@ -1,6 +1,7 @@
 /** @import {ClusterNode, Overview} from '../data/types.js' */
+import {keepInAddress, keepValueInAddress} from '../common/address.js';
 import {byId, el, input, select, update} from '../common/dom.js';
-import {capitalised, isOutOfService, isUnreachable, naturally, stateName} from '../common/format.js';
+import {capitalised, isOutOfService, isUnreachable, naturally, stateName, usersOf} from '../common/format.js';
 import {Search} from '../common/search.js';
 import {empty, muted, Pager, setOptions, table, teamLabel} from '../common/widgets.js';
 import {isAdministrator, redraw} from '../data/state.js';
@@ -38,6 +39,15 @@ function filter() {
 
 const search = new Search(input('search'), filter);
 for (const control of [onlyFree, ...filters.map(each => each.list)]) control.oninput = filter;
+keepValueInAddress('search', search.field);
+for (const {list} of filters) {
+  // No rack, no GPU and no holder are choices too, and have an empty value.
+  keepInAddress(list.id, () => list.options.length ? list.value : anything, value => {
+    setOptions(list, [...new Set([anything, value])].map(each => [each, each]));
+    list.value = value;
+  }, anything);
+}
+keepInAddress('free', () => onlyFree.checked ? 'yes' : '', value => onlyFree.checked = !!value);
 
 /** @param {{search?: string, rack?: string}} wanted */
 export function showInInventory(wanted) {
@@ -107,7 +117,7 @@ function row(node) {
       node.gpus && node.gpusFree !== null && node.state !== 'unknown' ?
           `${node.gpusFree} of ${node.gpus}` :
           none(),
-      [state, note && el('small', {}, note)],
+      [state, note && el('small', {}, note), ...usersOf(node).map(text => el('small', {}, text))],
       [
         node.holder && !node.barred ? teamLabel(node.holder) :
                                       muted(capitalised(node.barred || 'unreserved')),

@@ -1,9 +1,9 @@
 // The racks as a picture: colour is the holder, and the filled part is the load.
 /** @import {ClusterNode, Overview} from '../data/types.js' */
 import {byId, el, update} from '../common/dom.js';
-import {countOf, grouped, isOutOfService, number, stateName, sum} from '../common/format.js';
+import {borrowersOf, countOf, grouped, isOutOfService, loadOf, number, stateName, sum, usersOf} from '../common/format.js';
 import {colourOf, percent} from '../common/widgets.js';
-import {onSignOut} from '../data/state.js';
+import {onSignOut, state} from '../data/state.js';
 import {outlook} from '../data/timetable.js';
 
 import {showInInventory} from './inventory.js';
@@ -16,19 +16,15 @@ const nodesInBox = 128;
 let boxes = new Map();
 
 /** @param {ClusterNode} node */
-const loadOf = node => node.gpus ? {used: node.gpusUsed, all: node.gpus, unit: 'GPUs'} :
-                                   {used: node.cpusUsed, all: node.cpus, unit: 'CPUs'};
-
-/** @param {ClusterNode} node */
 function loadText(node) {
   const {used, all, unit} = loadOf(node);
   return isOutOfService(node) ? stateName(node) :
       used === null           ? 'Load unknown' :
-                                `${used} of ${all} ${unit}`;
+                                `${used} of ${all} ${unit}s`;
 }
 
 /** @param {ClusterNode} node */
-const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node), outlook(node)]
+const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node), ...usersOf(node), outlook(node)]
                             .filter(Boolean)
                             .join(' · ');
 
@@ -38,14 +34,17 @@ const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node),
  */
 function cell(node, roomy) {
   const {used, all} = loadOf(node);
+  const [other = 0, scavenged = 0, short = 0] = node.borrowed?.map(([, load]) => load) ?? [];
+  const upTo = (/** @type {number} */ left) => percent(Math.max(0, (used ?? 0) - left), all);
+  const borrowed = node.borrowed?.length ? `--own: ${upTo(other + scavenged + short)}; --short: ${upTo(other + scavenged)};` : '';
   const settings = {
     'data-node': node.name,
     title: titleOf(node),
-    style: `${colourOf(node.holder)} --load: ${percent(used ?? 0, all)}`,
+    style: `${colourOf(node.holder)} ${borrowed} --load: ${upTo(0)}`,
   };
   const marks =
       `${isOutOfService(node) ? '.out' : ''}${!node.holder && outlook(node) ? '.booked' : ''}`;
-  return el(`span.cell${marks}`, settings, roomy && [node.name, el('small', {}, loadText(node))]);
+  return el(`span.cell${marks}`, settings, roomy && [node.name, ...[loadText(node), ...borrowersOf(node)].map(text => el('small', {}, text))]);
 }
 
 /** A rack, or part of a large one. It redraws only the nodes that have changed. */
@@ -65,7 +64,7 @@ class Box {
    * @param {boolean} roomy
    */
   draw(rack, nodes, roomy) {
-    const facts = nodes.map(node => `${roomy} ${titleOf(node)} ${node.gpusUsed}`);
+    const facts = nodes.map(node => `${roomy} ${titleOf(node)} ${node.gpusUsed} ${state.overview?.colours[node.holder]}`);
     const changed = [...facts.keys()].filter(index => facts[index] !== this.drawn[index]);
     if (facts.length !== this.drawn.length) {
       this.cells.replaceChildren(...nodes.map(node => cell(node, roomy)));
@@ -98,6 +97,7 @@ function legend({teams}) {
       others > 0 && el('li', {}, `and ${countOf(others, 'more team')}`),
       el('li', {}, el('i.dot'), 'Unreserved'), el('li', {}, el('i.cell.booked'), 'Reserved later'),
       el('li', {}, el('i.cell', {style: '--load: 50%'}), 'Filled part in use'),
+ el('li', {}, el('i.dot.short-jobs'), 'By short jobs'), el('li', {}, el('i.dot.scavengers'), 'By scavengers, or other guests'),
       el('li', {}, el('i.cell.out'), 'Out of service, or reserved in Slurm'));
 }
 

@@ -7,7 +7,8 @@ import {meter, notice} from '../common/widgets.js';
 import {state} from '../data/state.js';
 
 /** @param {Overview} overview */
-function siteNotices({slurm_trouble, slurm_last_seen, policy_trouble, mode, policy_file}) {
+function siteNotices(overview) {
+  const {slurm_trouble, slurm_last_seen, policy_trouble, mode, policy_file} = overview;
   const asOf = slurm_last_seen ? `Node states are as of ${moment(timeOf(slurm_last_seen))}. ` :
                                  'Node states are unknown. ';
   const meanwhile = `${asOf}Changes are saved, and reach Slurm at the next sync.`;
@@ -15,6 +16,8 @@ function siteNotices({slurm_trouble, slurm_last_seen, policy_trouble, mode, poli
   return [
     slurm_trouble &&
         notice('bad', 'Slurm is unreachable.', meanwhile, el('small', {}, slurm_trouble)),
+    overview.is_limited && !overview.own_teams &&
+        notice('warn', 'Your teams are unknown.', 'Until Slurm has told your accounts, what only members see is left out'),
     policy_trouble && notice('bad', 'The policy file is broken.', lastGood),
     mode !== 'enforce' &&
         notice('warn', 'Reservations are not enforced.', `The mode in ${policy_file} is ${mode}`),
@@ -88,7 +91,7 @@ export function drawSummary(overview) {
   update(
       byId('summary'), policyCard(overview),
       figure(
-          hides_teams ? 'Nodes your teams hold' : 'Nodes held', sum(teams, team => team.node_count),
+          hides_teams ? 'Nodes your teams hold' : 'Nodes held', hides_teams && !overview.own_teams ? null : sum(teams, team => team.node_count),
           hides_nodes ? undefined : nodes.length),
       figure('GPUs in use', used, sum(nodes, node => node.gpus)), figure('Jobs waiting', waiting),
       figure('Failed nodes', failed, undefined, failed ? '#events' : ''));

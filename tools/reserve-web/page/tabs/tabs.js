@@ -1,19 +1,21 @@
-// The tab bar. The address names the tab, so that it can be linked to and survives a reload.
+// The tab bar.
+import {addressOf, tabInAddress, updateAddress} from '../common/address.js';
 import {byId} from '../common/dom.js';
 import {redraw} from '../data/state.js';
 
 const tabs = [...byId('tabs').querySelectorAll('button')];
 const names = tabs.map(tab => tab.id.replace('tab-', ''));
 
-export const currentTab = () => names.find(name => location.hash === `#${name}`) ?? names[0];
+export const currentTab = () => names.find(name => name === tabInAddress()) ?? names[0];
 
 /** @param {string} name */
 export function showTab(name) {
-  if (name !== currentTab()) history.pushState(null, '', `#${name}`);
+  if (name !== currentTab()) history.pushState(null, '', addressOf(name));
   redraw();
 }
 
 export function drawTabs() {
+  updateAddress();
   tabs.forEach((tab, index) => {
     const current = names[index] === currentTab();
     tab.ariaSelected = String(current);

@@ -1,11 +1,12 @@
 /** @import {Overview, Team} from '../data/types.js' */
 import {button, byId, el, update} from '../common/dom.js';
 import {countOf, firstFew, shortened} from '../common/format.js';
-import {badges, empty, menuButton, muted, Pager, table, teamLabel} from '../common/widgets.js';
+import {badges, empty, menuButton, muted, Pager, smallButton, table, teamLabel} from '../common/widgets.js';
 import {isAdministrator, mayEdit, mayEditAny, redraw, reservationsOf} from '../data/state.js';
 import {releaseAll, renameTeam} from '../editing/actions.js';
 import {reserveNodes} from '../editing/editor.js';
 import {accessNames, editTeam} from '../editing/team_editor.js';
+import {manageNodes} from '../editing/team_nodes.js';
 
 const pager = new Pager(50, redraw);
 
@@ -87,7 +88,9 @@ export function drawTeams({teams, teams_from, reservations}) {
       settingsCell(team),
     ];
     const menu = menuButton(`Actions for ${team.name}`, actionsFor(team, Boolean(twin)));
-    return {settings: {'data-key': team.name}, cells: mayEditAny() ? [...cells, menu] : cells};
+    const manage = !twin && (isAdministrator() || (mayEdit(team.name) && team.node_count > 0)) &&
+        smallButton('Manage nodes', () => manageNodes(team));
+    return {settings: {'data-key': team.name}, cells: mayEditAny() ? [...cells, [manage, menu]] : cells};
   });
   const headings = ['Team', 'Members', 'Nodes', 'Settings'];
   const none = teams_from ?
