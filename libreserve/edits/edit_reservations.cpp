@@ -82,6 +82,7 @@ void carry_out(Editing& editing, const ReleaseReservation& action) {
     if (const auto window = occurrence_at(series, *action.occurrence, editing.now))
         return release_reservation(state, action.id, editing.now, *window);
     // It may have been released before, or the date be wrong.
+    editing.notes.is_already_so = false;
     editing.notes.warnings = {fmt::format("reservation {} has no occurrence on {}", action.id,
                                           format_local(*action.occurrence).substr(0, 10))};
 }

@@ -11,6 +11,7 @@ struct EditNotes {
     NodeSet claimed;  ///< nodes on which to look for other teams' running jobs, changed or not
     std::optional<NodeSet> picked;
     std::optional<Window> picked_window;
+    bool is_already_so = true;  ///< whether that is why, if the edit changes nothing
 };
 
 /// One run of an edit on a state. It runs twice: for a preview, and on the latest state inside the

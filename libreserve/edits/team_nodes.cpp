@@ -27,13 +27,15 @@ BookingRequest request_for_new_nodes(const SetTeamNodes& wanted, const ByNode<Bo
     const auto end = agreed_term(held, [](const Booking& each) { return each.window.end; });
     const auto lend = agreed_term(held, [](const Booking& each) { return each.lend; });
     const auto reason = agreed_term(held, [](const Booking& each) { return each.reason; });
-    return {.team = wanted.team,
-            .nodes = NodeSet(std::move(fresh)),
-            .end = wanted.end.value_or(end.value_or(forever)),
-            .lend = wanted.lend ? wanted.lend : lend,
-            .reason = wanted.reason ? wanted.reason : reason,
-            .flags = {.extra = agreed_term(held, [](const Booking& each) { return each.flags.extra; }),
-                      .max_time = agreed_term(held, [](const Booking& each) { return each.flags.max_time; })}};
+    return {
+        .team = wanted.team,
+        .nodes = NodeSet(std::move(fresh)),
+        .end = wanted.end.value_or(end.value_or(forever)),
+        .lend = wanted.lend ? wanted.lend : lend,
+        .reason = wanted.reason ? wanted.reason : reason,
+        .flags = {.extra = agreed_term(held, [](const Booking& each) { return each.flags.extra; }),
+                  .max_time =
+                      agreed_term(held, [](const Booking& each) { return each.flags.max_time; })}};
 }
 
 /// Who reserved the nodes that are in the way: the conflict itself names only the team.

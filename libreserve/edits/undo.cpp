@@ -120,12 +120,13 @@ bool undo_change(State& state, const store::Store& store, ChangeId id, const Nam
 }
 
 void carry_out(Editing& editing, const Undo& action) {
-    if (!undo_change(editing.state, editing.site.open_store(store::Connection::Use::read),
-                     action.change, editing.checks(), editing.now, editing.renames)) {
-        editing.notes.warnings = {fmt::format(
-            "the time that change {} was about has passed, so nothing is left to undo",
-            action.change)};
-    }
+    if (undo_change(editing.state, editing.site.open_store(store::Connection::Use::read),
+                    action.change, editing.checks(), editing.now, editing.renames))
+        return;
+    editing.notes.remarks = {
+        fmt::format("The time that change {} was about has passed, so nothing is left to undo.",
+                    action.change)};
+    editing.notes.is_already_so = false;
 }
 
 void carry_out(Editing& editing, const Return& action) {

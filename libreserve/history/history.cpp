@@ -95,11 +95,16 @@ std::vector<HistoryRecord> find_history(const store::Store& store, const History
 }
 
 output::Json HistoryRecord::json() const {
-    return {{"change", entry.id},       {"time", output::time_or_null(entry.time)},
-            {"user", entry.user},       {"via", output::text_or_null(entry.via)},
-            {"command", entry.command}, {"reason", output::text_or_null(entry.reason)},
-            {"teams", teams},           {"nodes", output::text_or_null(nodes.str())},
-            {"changes", changes}, {"undoes", undoes != 0 ? output::Json(undoes) : output::Json()}};
+    return {{"change", entry.id},
+            {"time", output::time_or_null(entry.time)},
+            {"user", entry.user},
+            {"via", output::text_or_null(entry.via)},
+            {"command", entry.command},
+            {"reason", output::text_or_null(entry.reason)},
+            {"teams", teams},
+            {"nodes", output::text_or_null(nodes.str())},
+            {"changes", changes},
+            {"undoes", undoes != 0 ? output::Json(undoes) : output::Json()}};
 }
 
 }  // namespace reserve::history

@@ -229,9 +229,9 @@ Names Impact::lines(Time now) const {
     Names result = teams;
     std::map<std::pair<bool, Time>, Names> nowhere;  // by whether they run now, and by when
     for (const Stranded& job : all_stranded()) {
-        nowhere[{job.once_requeued, job.from}].push_back(fmt::format(
-            "{} ({}{})", job.label, job.cause,
-            job.until == forever ? "" : "; it waits until " + format_local(job.until)));
+        nowhere[{job.once_requeued, job.from}].push_back(
+            fmt::format("{} ({}{})", job.label, job.cause,
+                        job.until == forever ? "" : "; it waits until " + format_local(job.until)));
     }
     if (steered > 0) {
         result.push_back(count_of(steered, "queued job") + " will be steered again");

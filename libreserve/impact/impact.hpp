@@ -29,7 +29,7 @@ struct Impact {
     Names warnings;
     std::optional<access::UsableNodes> usable_nodes;  ///< for a manifest
     std::size_t steered = 0;
-    Time steered_at = 0;  ///< 0 for at once
+    Time steered_at = 0;             ///< 0 for at once
     std::vector<Stranded> stranded;  ///< of the queued jobs
     /// Running on a node that is, or will be, another team's.
     std::vector<ForeignJob> foreign_jobs;

@@ -52,7 +52,8 @@ bool StrandedJobSearch::may_still_wait(const Job& job) {
     });
     if (draining != lost.end()) {
         if (!partitions_) partitions_ = site_.view().partitions();
-        last_start -= std::min(job.least_time, upkeep::drain_time(site_.policy(), *partitions_, *draining));
+        last_start -=
+            std::min(job.least_time, upkeep::drain_time(site_.policy(), *partitions_, *draining));
     }
     if (!estimate_) estimate_.emplace(site_, after_.snapshot(), inventory_);
     return !estimate_->starts_before(job, last_start);

@@ -12,8 +12,9 @@ double length_of(const Job& job) {
 /// The waiting tasks of an array share one record, which does not tell the number of a long one.
 double tasks_of(const Job& job) {
     const std::size_t named = job.array.tasks.size();
-    return named >= ArrayPart::most_tasks_named ? static_cast<double>(forever)
-                                                : static_cast<double>(std::max<std::size_t>(named, 1));
+    return named >= ArrayPart::most_tasks_named
+               ? static_cast<double>(forever)
+               : static_cast<double>(std::max<std::size_t>(named, 1));
 }
 
 }  // namespace
@@ -27,8 +28,10 @@ void WaitEstimate::read_queue() {
     for (const Job& job : *jobs) {
         if (job.stage == Job::Stage::over || queue::can_never_start(job)) continue;
         const bool runs = job.stage == Job::Stage::running;
-        const auto left =
-            static_cast<double>((runs ? job.end : job.on_hold ? forever : job.eligible) - now);
+        const auto left = static_cast<double>((runs          ? job.end
+                                               : job.on_hold ? forever
+                                                             : job.eligible) -
+                                              now);
         longest_wait[job.uid] = std::max(longest_wait[job.uid], left);
         if (runs) {
             for (const auto& node : nodes_named_in(job.nodes))
@@ -61,7 +64,8 @@ bool WaitEstimate::starts_before(const Job& job, Time moment) {
     if (!std::exchange(has_read_queue_, true)) read_queue();
     const auto time_left = static_cast<double>(moment - now);
     // What a job depends on, or shares a limit with, is nearly always its user's other jobs.
-    if ((reason == limit || !job.dependency.empty() || job.array.most_running != 0) && all_done_in_[job.uid] >= time_left)
+    if ((reason == limit || !job.dependency.empty() || job.array.most_running != 0) &&
+        all_done_in_[job.uid] >= time_left)
         return false;
     const fit::Demand demand = queue::demand_of(job, rules_.snapshot().nodes());
     const fit::Resources resources(inventory_, site_.controller().counts_memory);

@@ -23,7 +23,8 @@ private:
     queue::QueueReviewer rules_;
     const Inventory& inventory_;
 
-    // In seconds from now. No time limit counts as `forever`, which a sum of integers could not hold.
+    // In seconds from now. No time limit counts as `forever`, which a sum of integers could not
+    // hold.
     bool has_read_queue_ = false;
     ByNode<double> busy_for_;
     std::map<uid_t, double> all_done_in_;  ///< if each user's jobs ran one after the other

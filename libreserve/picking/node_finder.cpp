@@ -224,7 +224,8 @@ void NodeFinder::check_cluster_has_enough() const {
     }
     if (all >= amount()) return;
     const std::string asked = count_of(amount(), criteria_.gpus != 0 ? "GPU" : "node");
-    if (all == 0) throw bad_input(fmt::format("asked for {}, but no node meets all of that", asked));
+    if (all == 0)
+        throw bad_input(fmt::format("asked for {}, but no node meets all of that", asked));
     throw bad_input(fmt::format("asked for {}, but the cluster has only {} such: {}", asked, all,
                                 NodeSet(std::move(names)).brief()),
                     "Ask for fewer.");
@@ -240,8 +241,9 @@ Error NodeFinder::shortage(const std::string& hint) const {
             ? fmt::format("{} on {}, but those that are free are on more", asked,
                           criteria_.switches == 1 ? "1 switch"
                                                   : fmt::format("{} switches", criteria_.switches))
-        : !giver_.empty() ? fmt::format("{}, but {} has {} to give then", asked, giver_,
-                                        tally_.free == 0 ? "none" : fmt::format("only {}", tally_.free))
+        : !giver_.empty()
+            ? fmt::format("{}, but {} has {} to give then", asked, giver_,
+                          tally_.free == 0 ? "none" : fmt::format("only {}", tally_.free))
             : fmt::format("{}, but {} free", asked,
                           tally_.free == 1 ? "only 1 is" : fmt::format("{} are", tally_.free));
     std::vector<Candidate> with_others;

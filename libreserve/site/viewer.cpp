@@ -173,10 +173,10 @@ std::optional<Names> Viewer::scope(const std::string& typed) const {
 
 void Viewer::require_teams() const {
     if (!is_limited || !accounts_error) return;
-    throw Error(accounts_error->kind(),
-                fmt::format("cannot tell which teams {} is in: {}", identity.user,
-                            accounts_error->what()),
-                accounts_error->hint());
+    throw Error(
+        accounts_error->kind(),
+        fmt::format("cannot tell which teams {} is in: {}", identity.user, accounts_error->what()),
+        accounts_error->hint());
 }
 
 void Viewer::require_nodes() const {

@@ -9,7 +9,7 @@ namespace reserve::usage {
 struct TeamActivity {
     std::map<std::string, Shares> gpus;          ///< that each holds
     std::map<std::string, std::size_t> waiting;  ///< queued jobs
-    ByNode<BorrowedParts> borrowed;  ///< the held nodes that have other teams' jobs
+    ByNode<BorrowedParts> borrowed;              ///< the held nodes that have other teams' jobs
     std::size_t all_waiting = 0;
     access::SiteReservations site_reservations;  ///< which keep them off nodes
 };

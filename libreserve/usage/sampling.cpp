@@ -38,7 +38,7 @@ ByNode<std::vector<NodeActivity::Tenant>> tenants_of_nodes(const Site& site,
         const Request request = site.request_of(job, snapshot);
         NodeActivity::Tenant tenant{.gpus = gpus_asked_on_each_node(job, nodes.size()),
                                     .teams = snapshot.teams_of(request.identity),
-.cpus = job.needs.cpus / static_cast<int>(nodes.size())};
+                                    .cpus = job.needs.cpus / static_cast<int>(nodes.size())};
         for (const auto& node : nodes) {
             const Booking* holder = snapshot.holder(node, now);
             tenant.of_team = holder != nullptr && snapshot.serves(*holder, request.identity);

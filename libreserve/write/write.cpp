@@ -193,6 +193,7 @@ private:
             result_.changes.insert(result_.changes.begin(), each.line());
             result_.remarks = followed_by(result_.remarks, edits::remarks_on(each, after));
         }
+        result_.is_already_so = notes_.is_already_so;
         result_.picked = notes_.picked;
         result_.picked_window = notes_.picked_window;
         result_.warnings =

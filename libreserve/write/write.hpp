@@ -23,6 +23,7 @@ struct WriteResult {
     impact::Impact impact;
     Names remarks, warnings;
     bool in_step = true;
+    bool is_already_so = true;                    ///< see EditNotes
     std::optional<NodeSet> picked;                ///< for `reserve --count`
     std::optional<Window> picked_window;          ///< the first, if it has picked anew
     std::optional<std::vector<Weights>> weights;  ///< for `weight`

@@ -282,3 +282,19 @@ told() {
   ran_on "$(submit dave -w cpu1 -t 5)"
   job_is "$job" PENDING
 }
+
+@test "a booking for next week strands only the queued jobs that Slurm will not have started" {
+  occupy dave -w gpu3 --gres=gpu:4 -t 5
+  occupy dave -w gpu4 --gres=gpu:4 -t 10-0
+  soon=$(submit alice -w gpu3 --gres=gpu:1 -t 5)
+  late=$(submit alice -w gpu4 --gres=gpu:1 -t 5)
+  held=$(submit alice -H --gres=gpu:a100:1 -t 5)
+  stranded() {
+    reservectl reserve vision gpu1 --start now+7days --dry-run --json |
+      jq -r '[.impact.jobs_with_nowhere_to_run[] | select(.from) | .job] | sort | join(" ")'
+  }
+  prints "$late $held" stranded
+  has_estimate() { [[ $(job_field "$soon" StartTime) != N/A ]]; }
+  patience=60 eventually has_estimate
+  prints "$late $held" stranded
+}

@@ -54,4 +54,35 @@ teardown() { finish_web_test; }
   scontrol update NodeName=gpu3 State=DOWN Reason='bad fan'
   scontrol create reservation Reservation=firmware Nodes=gpu2 StartTime=now+26days Duration=3-0 Users=root Flags=MAINT
   in_browser calendar showEverything
+  scontrol update NodeName=gpu3 State=RESUME
+  scontrol delete Reservation=firmware
+}
+
+@test "Find a slot follows the bookings, and a pick takes from the team that is chosen" {
+  reservectl reserve vision 'gpu[1-2]'
+  in_browser claims findWhatIsFree
+  same "$(held)" "guests|gpu3 speech|gpu1 vision|gpu2"
+}
+
+@test "a job that is requeued into nowhere is named before and after" {
+  in_browser claims requeueIntoNowhere
+}
+
+@test "the badge follows the token" {
+  start_web --refresh 1 --public-read
+  in_browser claims loseToken
+}
+
+@test "Manage nodes adds and clears in one save, and leaves later reservations" {
+  reservectl reserve vision 'gpu[1-2]' --end 2090-01-01T00:00Z
+  reservectl reserve vision gpu4 --start 2090-01-01T00:00Z
+  reservectl reserve speech cpu1
+  in_browser slips manageNodes
+  same "$(held)" "speech|cpu1 vision|gpu4"
+}
+
+@test "another's new member stays, and a new team takes no listed team's name" {
+  reservectl team set beta --users alice,bob
+  in_browser slips keepTheirMember
+  same "$(reservectl team list --json | jq -c '[.teams[] | [.name, .users]]')" '[["beta",["alice","carol","dave"]]]'
 }

@@ -97,7 +97,7 @@ export async function requeueAfterwards(page) {
 
   await steps.openReservation(page, ids[1]);
   await field(editor(page), 'Requeue').check();
-  await button(editor(page), '+ week').click();
+  await field(editor(page), 'Ends').fill('2099-01-01T12:00');
   await save(editor(page), 'Save changes');
   await sees(toast(page), `${other} on gpu2`);
   await eventually(() => [one, other].map(placeOf), ['PENDING', 'PENDING']);
@@ -152,4 +152,55 @@ export async function withoutSlurm(page, asked) {
   writeFileSync(asked, '');
   await sees(toast(page), 'Slurm is now in step');
   assert.doesNotMatch(await toast(page).innerText(), /not yet|cannot reach/);
+}
+
+export async function requeueIntoNowhere(page) {
+  const job = await start('gpu1');
+  await steps.openAsAdministrator(page);
+  await steps.startReserving(page, 'vision');
+  await box(page, 'gpu1').check();
+  await field(editor(page), 'Requeue').check();
+  await sees(editor(page), '1 job will have nowhere to run once requeued');
+  await field(editor(page), 'Reason').fill('INC-8');
+  await save(editor(page), 'Reserve');
+  await sees(toast(page), '1 job requeued with nowhere to run');
+  await eventually(() => placeOf(job), 'PENDING');
+}
+
+/** vision has gpu[1-2]. */
+export async function findWhatIsFree(page) {
+  const {finder} = steps;
+  await steps.openAsAdministrator(page);
+  await button(page, 'Find a slot').click();
+  await finder(page).getByLabel('Team', {exact: true}).selectOption('speech');
+  await finder(page).getByLabel('Which GPU').selectOption('a100');
+  await sees(finder(page), 'gpu3');
+  steps.reservectl('reserve guests gpu3');
+  await sees(finder(page), 'gpu4');
+  await finder(page).getByLabel('How many').fill('3');
+  await sees(finder(page), 'the cluster has only 2 such: gpu[3-4]');
+  await button(finder(page), 'Cancel').click();
+
+  await steps.startReserving(page, 'speech');
+  await field(editor(page), 'Take nodes from').selectOption('vision');
+  await button(editor(page), 'Pick for me…').click();
+  await sees(finder(page), 'gpu1');
+  await button(finder(page), 'Select these').click();
+  await save(editor(page), 'Reserve');
+}
+
+/** The server lets anyone read. */
+export async function loseToken(page) {
+  const badge = page.getByRole('banner');
+  await steps.openAsAdministrator(page);
+  await page.goto(`${steps.url}/#token=wrong`);
+  await sees(page, 'That token is not valid');
+  await button(page, 'Cancel').click();
+  await sees(badge, 'Administrator');
+  await steps.startReserving(page, 'vision');
+  await box(page, 'gpu1').check();
+  await sees(editor(page), '+ vision gpu1');
+  await page.evaluate(() => sessionStorage.clear());
+  await sees(badge, 'Read only');
+  assert(await button(page, 'Reserve nodes').isHidden());
 }

@@ -30,6 +30,7 @@ export async function byKeyboard(page) {
   steps.reservectl('reserve speech gpu4');
   await sees(editor(page), 'Held by speech');
   assert(await hasFocus(box(page, 'gpu1')), 'a refresh took the focus');
+  await sees(editor(page), '+ vision gpu1');
   await press(button(editor(page), 'Reserve'), 'Enter');
   await sees(page, 'Nodes reserved');
   await eventually(() => hasFocus(button(page, 'Reserve nodes')), true);

@@ -78,7 +78,8 @@ export async function selectByRackAndList(page) {
   await button(editor(page), 'Reserve').click();
   await sees(editor(page), 'Nothing added: gpu5 (No such node)');
   assert.equal(held(), 'speech gpu2');
-  await editor(page).getByLabel('Host list').fill('cpu1');
+  await steps.addHostList(page, 'cpu1');
+  await sees(editor(page), '4 nodes selected');
   await save(editor(page), 'Reserve');
   await steps.showTab(page, 'Reservations');
   await sees(row(page, 'vision'), '1 Jun 2099, 12:00');
@@ -170,8 +171,10 @@ export async function releaseAndUndo(page, id) {
   await row(page, '- speech gpu3').first().getByRole('button', {name: 'Undo'}).click();
   await sees(confirmation(page), '+ speech gpu3');
   assert.equal(held(), '');
+  await field(confirmation(page), 'Reason').fill('a slip');
   await save(confirmation(page), 'Undo');
-  await sees(page, 'undo of change');
+  await sees(page, 'Undo of change');
+  await sees(page, 'Undone by change');
 }
 
 export async function keepNodesIdle(page, id) {

@@ -35,6 +35,18 @@ async function takeDialogs(page, take) {
   await page.getByLabel('Leads').fill('carol');
   await sees(page, '~ team speech');
   await take('team');
+  await button(page.locator('#team-editor'), 'Cancel').click();
+  await button(steps.row(page, 'vision').first(), 'Manage nodes').click();
+  await steps.box(page, 'gpu10').check();
+  await sees(editor(page), '+ vision');
+  await page.keyboard.press('Escape');
+  await take('manage-nodes');
+  await button(editor(page), 'Discard them').click();
+
+  await showTab(page, 'Reservations');
+  await steps.row(page, 'Course').getByRole('button', {name: 'Open reservation'}).click();
+  await sees(editor(page), 'Nothing would change');
+  await take('editor-course');
   await page.keyboard.press('Escape');
 }
 
@@ -70,6 +82,14 @@ export async function takeAll(page, folder) {
       await page.getByLabel('Time shown').selectOption(length);
       await take(`calendar-${length.toLowerCase().replace(' ', '-')}`, true);
     }
+    await page.getByLabel('Time shown').selectOption('Month');
     await takeDialogs(page, take);
   }
+  await showTab(page, 'Usage');
+  await page.getByLabel('Usage of').selectOption('vision');
+  await sees(page, 'Usage of vision');
+  await page.setViewportSize({width: 1280, height: 1000});
+  await page.emulateMedia({colorScheme: 'light'});
+  await page.locator('#panel-usage').screenshot({path: `${folder}/statement.png`});
+  if (!process.env.RESERVE_TEST_BROWSER) await page.pdf({path: `${folder}/statement.pdf`, format: 'A4'});
 }

@@ -29,3 +29,5 @@ prepare_browser() {
   install_packages curl fonts-inter
   prepare_node
 }
+
+prepare_firefox() { command -v firefox-esr firefox >/dev/null || install_packages firefox-esr; }

@@ -1,5 +1,6 @@
 // Two users at once, each signed in through the proxy.
 import assert from 'node:assert/strict';
+import {writeFileSync} from 'node:fs';
 
 import * as steps from './steps.js';
 
@@ -66,4 +67,45 @@ export async function leadsAndMember(alice, id) {
   await showTab(other, 'History');
   await sees(row(other, 'alice'), 'lead of vision');
   assert.doesNotMatch(await other.content(), /secret-of-speech|Undo|Actions for/);
+}
+
+/** The test's browser is itself the trusted proxy. */
+async function visitAs(page, user, tab) {
+  await page.setExtraHTTPHeaders({'X-Remote-User': user});
+  await page.goto('about:blank');
+  await page.goto(`${steps.url}/#${tab}`);
+}
+
+/** The server has never seen Slurm. The test starts it once `asked` is there. */
+export async function memberWithoutSlurm(page, asked) {
+  await visitAs(page, 'bob', 'usage');
+  await sees(page, 'Your teams are unknown');
+  for (const [tab, text] of Object.entries({Usage: 'The report', Events: 'The events', History: 'The history'})) {
+    await showTab(page, tab);
+    await sees(page.getByRole('tabpanel'), `${text} cannot be loaded`);
+    assert.doesNotMatch(await page.locator('body').innerText(), /No changes|No events|were held|Read only/);
+  }
+  writeFileSync(asked, '');
+  await sees(page, '+ vision gpu1');
+  await sees(page.getByRole('banner'), 'Read only');
+}
+
+/** carol may read everything, and leads speech. Its gpu3 is down, and PrivateData hides much. */
+export async function readerAndPrivacy(page) {
+  const colourOfVision = () => page.getByTitle('gpu1 · vision').evaluate(({style}) => style.getPropertyValue('--colour'));
+  await visitAs(page, 'bob', 'events');
+  await sees(row(page, 'gpu3'), /^Private$/);
+  await showTab(page, 'Reservations');
+  const colour = await colourOfVision();
+
+  await visitAs(page, 'carol', 'reservations');
+  await sees(page.getByRole('banner'), 'Lead of speech');
+  await sees(page, 'secret-of-vision');
+  assert.equal(await colourOfVision(), colour);
+  await showTab(page, 'Teams');
+  assert.equal(await button(page, 'Manage nodes').count(), 1);
+  await button(page, 'Manage nodes').click();
+  assert(await box(page, 'gpu2').isDisabled());
+  await box(page, 'cpu1').uncheck();
+  await save(editor(page), 'Save changes');
 }

@@ -1,16 +1,27 @@
-// run.js FILE FUNCTION [ARGUMENT…]: calls the function with a page in headless Chromium. Any script
-// error, alert or breach of the security policy fails the run.
+// run.js FILE FUNCTION [ARGUMENT…]: calls the function with a page in headless Chromium, or in
+// Firefox if RESERVE_TEST_BROWSER says so. Any script error, alert or breach of the security policy
+// fails the run.
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
-import {chromium} from 'playwright-core';
+import playwright from 'playwright-core';
 
 import {faults, newPage} from './steps.js';
 
+const pathOf = program => execFileSync('sh', ['-c', `command -v ${program}`]).toString().trim();
+
+const launchers = {
+  chromium: () => playwright.chromium.launch({
+    executablePath: process.env.CHROMIUM ?? pathOf('chromium'),
+    args: ['--disable-gpu', '--disable-quic']
+  }),
+  // Playwright's usual driver needs a Firefox of its own. This one speaks WebDriver BiDi to any.
+  firefox: () => playwright._bidiFirefox.launch(
+      {channel: 'moz-firefox', executablePath: pathOf('firefox-esr || command -v firefox')}),
+};
+
 const [file, name, ...args] = process.argv.slice(2);
 const steps = (await import(`./${file}.js`))[name];
-const executablePath =
-    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
-const browser = await chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
+const browser = await launchers[process.env.RESERVE_TEST_BROWSER || 'chromium']();
 const page = await newPage(browser, steps.device);
 
 try {

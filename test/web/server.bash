@@ -39,3 +39,22 @@ stop_web() {
 in_browser() {
   WEB_URL=$web WEB_TOKEN=$token "$RESERVE_SANDBOX/node" "$(dirname "${BASH_SOURCE[0]}")/run.js" "$@"
 }
+
+# invent_usage DATABASE: made-up sums for the last 11 whole months, which no test can wait for.
+invent_usage() {
+  sqlite3 -cmd '.timeout 5000' "$1" <<'SQL'
+CREATE TEMP VIEW months AS
+  WITH RECURSIVE back(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM back WHERE n < 11)
+  SELECT n, 0 + strftime('%s', 'now', 'start of month', -n || ' months') AS day, 3600 AS h FROM back;
+INSERT INTO usage (span, starts, team, gpu_type, first, last, gpus_team, gpus_others, gpus_short_jobs,
+    gpus_idle, gpus_idle_while_queued, gpus_down, gpus_on_loan, gpus_elsewhere)
+  SELECT 86400, day, team, type, day, day + 86400, (5000 + 100 * n * n % 1300) * h / part,
+    (2100 - 100 * n) * h / part, (1600 - 100 * n) * h / part, (2700 + 100 * n - 100 * n * n % 1300) * h / part,
+    (500 + 200 * n) * h / part, 200 * h / part, 200 * (n % 3) * h / part, (1000 - 100 * (n % 5)) * h / part
+  FROM months, (SELECT 'vision' AS team, 'h100' AS type, 1 AS part UNION SELECT 'speech', 'a100', 2);
+INSERT INTO usage (span, starts, team, gpu_type, first, last, borrower, kind, gpus_others)
+  SELECT 86400, day, 'vision', 'h100', day, day + 86400, 'guests', 'short_job', (1600 - 100 * n) * h FROM months;
+INSERT INTO usage (span, starts, team, gpu_type, first, last, nodes_team, nodes_idle)
+  SELECT 86400, day, 'guests', '', day, day + 86400, (300 + 40 * n) * h, (700 - 40 * n) * h FROM months;
+SQL
+}

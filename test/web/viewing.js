@@ -61,7 +61,7 @@ export async function lookAround(page, markup) {
 
   await showTab(page, 'Usage');
   await eventually(async () => {
-    await page.getByLabel('Period').selectOption('1');
+    await page.getByLabel('Period').selectOption('This month');
     const [, held, used] = await row(page, 'vision').getByRole('cell').allInnerTexts();
     return 0 < +used && +used < +held;
   }, true);

@@ -122,8 +122,9 @@ void Session::print_change(const write::WriteResult& result) {
         const bool requeues =
             std::ranges::any_of(result.impact.foreign_jobs, &impact::Impact::ForeignJob::requeued);
         if (requeues || result.id == 0)
-            out.line(requeues ? "The reservations stay as they are."
-                              : "Already so. Nothing changed.");
+            out.line(requeues               ? "The reservations stay as they are."
+                     : result.is_already_so ? "Already so. Nothing changed."
+                                            : "Nothing changed.");
     }
     if (result.id != 0) {
         Names ids;

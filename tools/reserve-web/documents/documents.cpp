@@ -40,7 +40,8 @@ std::string cache_key(const Viewer& viewer) {
     if (!viewer.is_limited) return join(viewer.leads) + (viewer.accounts_error ? "?" : "");
     const Viewer::Hidden& hidden = viewer.hidden;
     return fmt::format("{}|{}|{:d}{:d}{:d}{:d}{:d}|{}", join(viewer.teams), join(viewer.leads),
-                       hidden.jobs, hidden.reservations, hidden.nodes, hidden.accounts, viewer.accounts_error.has_value(),
+                       hidden.jobs, hidden.reservations, hidden.nodes, hidden.accounts,
+                       viewer.accounts_error.has_value(),
                        hidden.reservations ? viewer.identity.user : "");
 }
 

@@ -2,8 +2,8 @@
 
 #include "model/state.hpp"
 
-/// The server chooses each team's colour, so that it is the same for everyone. A colour is a number:
-/// the page takes its last digit for the hue, and the rest for the shade.
+/// The server chooses each team's colour, so that it is the same for everyone. A colour is a
+/// number: the page takes its last digit for the hue, and the rest for the shade.
 namespace reserve::web {
 
 /// Follows from the name alone.

@@ -98,17 +98,20 @@ function widen(blocks, least) {
   for (const [midnight, ofDay] of groupBy(brief, ({span}) => `${daysLater(span.start, 0, 0)}`)) {
     /** @type {Map<number, {left: number, all: number, freeFrom: number}>} By row. */
     const lanes = new Map();
-    const lanesOf = (/** @type {Placed} */ {first, count}) => Array.from({length: count}, (_, index) => {
-      const lane = lanes.get(first + index) ?? {left: 0, all: 0, freeFrom: +midnight};
-      lanes.set(first + index, lane);
-      return lane;
-    });
+    const lanesOf = (/** @type {Placed} */ {first, count}) =>
+        Array.from({length: count}, (_, index) => {
+          const lane = lanes.get(first + index) ?? {left: 0, all: 0, freeFrom: +midnight};
+          lanes.set(first + index, lane);
+          return lane;
+        });
     for (const lane of ofDay.flatMap(lanesOf)) lane.left = ++lane.all;
     for (const each of ofDay) {
       const own = lanesOf(each);
-      const most = (/** @type {'left'|'all'|'freeFrom'} */ key) => Math.max(...own.map(lane => lane[key]));
+      const most = (/** @type {'left'|'all'|'freeFrom'} */ key) =>
+          Math.max(...own.map(lane => lane[key]));
       const length = Math.min(least, day / most('all'));
-      const start = Math.max(most('freeFrom'), Math.min(each.span.start, +midnight + day - most('left') * length));
+      const start = Math.max(
+          most('freeFrom'), Math.min(each.span.start, +midnight + day - most('left') * length));
       for (const lane of own) Object.assign(lane, {left: lane.left - 1, freeFrom: start + length});
       drawn.set(each, {start, end: start + length});
     }
@@ -125,13 +128,18 @@ function widen(blocks, least) {
 export function blocksOf(rows, offset, scale, width) {
   const runs = runsOf(rows, offset);
   const blocks = runs.flatMap(
-      run => run.part.times.filter(span => overlap(span, scale) && span.end > now())
+      run => run.part.times
+                 .filter(span => overlap(span, scale) && span.end > now())
                  // Slurm's hidden ones are known only to be there now.
-                 .map(span => ({...run, span: run.part.inSlurm?.name === '' ? {start: now(), end: now()} : span}))
+                 .map(span => ({
+                        ...run,
+                        span: run.part.inSlurm?.name === '' ? {start: now(), end: now()} : span
+                      }))
                  .filter(({span}) => span.start < scale.end && span.end >= scale.start));
   // Where a whole day is narrower than that, the style sheet's least width has to do.
   const least = clickableWidth * (scale.end - scale.start) / width;
-  const widened = least <= 2 * day && scale.view.days <= 31 ? widen(blocks, Math.min(least, day)) : new Map();
+  const widened =
+      least <= 2 * day && scale.view.days <= 31 ? widen(blocks, Math.min(least, day)) : new Map();
   const repeating = runs.flatMap(({part, first, count}) => {
     const rest = {start: part.times[part.times.length - 1].end, end: Infinity};
     if (!part.inSlurm?.repeats_further || !overlap(rest, scale)) return [];

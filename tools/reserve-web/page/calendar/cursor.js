@@ -194,9 +194,10 @@ export const entriesDuring = (node, span) =>
 export function describeStretch(node, span) {
   if (span.end <= now()) return 'Past';
   const entries = entriesDuring(node, span);
-  const free = state.overview?.hides_teams ? (state.overview.own_teams ? 'None of your teams has it' : 'Unknown') :
-      node.barred                          ? `Cannot be reserved: ${node.barred}` :
-                                             'Unreserved';
+  const free = state.overview?.hides_teams ?
+      (state.overview.own_teams ? 'None of your teams has it' : 'Unknown') :
+      node.barred ? `Cannot be reserved: ${node.barred}` :
+                    'Unreserved';
   return [
     !entries.some(({part}) => part.reservation) && free,
     ...entries.slice(0, 3).map(({part, span}) => describePart(part, span)),
@@ -238,11 +239,13 @@ export function book(nodes, span, origin) {
   const names = (/** @type {boolean} */ areFree) =>
       nodes.filter(node => !obstacle(node) === areFree).map(node => node.name);
   if (free.start >= free.end || !names(true).length) return false;
-  const inTheWay = entriesDuring(origin.node, span).filter(({part, span}) => isFirm(part) && span.end > now())
-      .map(({part, span}) => describePart(part, span));
+  const inTheWay = entriesDuring(origin.node, span)
+                       .filter(({part, span}) => isFirm(part) && span.end > now())
+                       .map(({part, span}) => describePart(part, span));
   const notes = [
     inTheWay.length > 0 &&
-        `These times are shorter than your selection, since ${origin.node.name} is taken: ${firstFew(inTheWay, inTheWay.length, 3)}.`,
+        `These times are shorter than your selection, since ${origin.node.name} is taken: ${
+            firstFew(inTheWay, inTheWay.length, 3)}.`,
     names(false).length > 0 && `Left out, as they cannot be had then: ${firstFew(names(false))}.`,
   ];
   reserveNodes({nodes: names(true), span: free, note: notes.filter(Boolean).join(' ')});

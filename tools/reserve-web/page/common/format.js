@@ -78,10 +78,13 @@ export const loadOf = node => node.gpus ? {used: node.gpusUsed, all: node.gpus, 
  * "2 short jobs: 3 GPUs", for each kind of job on a team's node that is not the team's.
  * @param {ClusterNode} node
  */
-export const borrowersOf = node => (node.borrowed ?? []).flatMap(([jobs, load], kind) => {
-  const noun = ['other job', 'scavenger', 'short job'][kind];
-  return jobs ? [`${countOf(jobs, noun)}: ${countOf(load, loadOf(node).unit)}`] : [];
-}).reverse();
+export const borrowersOf = node =>
+    (node.borrowed ?? [])
+        .flatMap(([jobs, load], kind) => {
+          const noun = ['other job', 'scavenger', 'short job'][kind];
+          return jobs ? [`${countOf(jobs, noun)}: ${countOf(load, loadOf(node).unit)}`] : [];
+        })
+        .reverse();
 
 /**
  * Whose jobs fill a node, if some are not its holder's.

@@ -42,7 +42,10 @@ export class Search {
   /** The words. Those with commas between them are in one list. */
   lists() {
     const text =
-        this.field.value.replace(/\[[^\]]*/g, ranges => ranges.replace(/\s*([[,-])\s*/g, '$1').trim().replace(/\s+/g, ','))
+        this.field.value
+            .replace(
+                /\[[^\]]*/g,
+                ranges => ranges.replace(/\s*([[,-])\s*/g, '$1').trim().replace(/\s+/g, ','))
             .replace(/\s*,\s*/g, ',');
     return text.split(/\s+/)
         .map(list => [...list.match(/(?:\[[^\]]*\]?|[^,[])+/g) ?? []])
@@ -82,7 +85,8 @@ export class Search {
    * @param {ClusterNode[]} nodes
    */
   filter(nodes) {
-    const lists = this.lists().map((list, index) => ({words: list.map(word => this.read(word)), index}));
+    const lists =
+        this.lists().map((list, index) => ({words: list.map(word => this.read(word)), index}));
     const alike = groupBy(lists, ({words, index}) => words[0].kind || `${index}`);
     return [...alike.values()].reduce((left, group) => {
       const words = group.flatMap(list => list.words);

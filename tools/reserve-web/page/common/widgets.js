@@ -19,7 +19,8 @@ export function colourOf(team) {
   const hue = colours[team] % 10;
   const [lightness, chroma] = shades[Math.floor(colours[team] / 10)];
   // Hues that are next to each other differ in lightness too.
-  return `--colour: oklch(${(lightness + (hue % 2 ? .06 : -.06)).toFixed(2)} ${chroma} ${(262 + 36 * hue) % 360});`;
+  return `--colour: oklch(${(lightness + (hue % 2 ? .06 : -.06)).toFixed(2)} ${chroma} ${
+      (262 + 36 * hue) % 360});`;
 }
 
 /** @param {string} team */

@@ -61,7 +61,9 @@ async function send(
   if (response.type === 'opaqueredirect') throw new ApiError(401, 'sign in first');
   followServerClock(response.headers.get('Date') ?? '');
   const isCsv = response.headers.get('Content-Type')?.startsWith('text/csv');
-  const answer = response.status === 304 ? null : await response[isCsv ? 'text' : 'json']().catch(() => undefined);
+  const answer = response.status === 304 ?
+      null :
+      await response[isCsv ? 'text' : 'json']().catch(() => undefined);
   if (answer?.error) throw new ApiError(response.status, answer.error, answer.hint);
   if (answer === null || (response.ok && answer)) return {answer, headers: response.headers};
   // A proxy's 4xx means that nothing was done. After its 5xx, reserve-web may have got the request.

@@ -151,7 +151,9 @@ function arrange() {
       edited && hasEarlierEnds(edited)    ? '(of the last block)' :
       lender                              ? '' :
                                             '(empty for never)';
-  byId('start-note').textContent = isSeries ? '(of each occurrence)' : edited ? '' : '(empty for now)';
+  byId('start-note').textContent = isSeries ? '(of each occurrence)' :
+      edited                                ? '' :
+                                              '(empty for now)';
 }
 
 /**
@@ -243,7 +245,11 @@ button('editor-lend').onclick = () => proposal.unsaved.leave(() => {
   if (reservation) lendNodes(reservation);
 });
 button('pick-for-me').onclick = () => findSlot(
-    {team: teamChoice.team, times: terms.flaw() ? {} : terms.timesForServer(), giver: otherTeamGiving()},
+    {
+      team: teamChoice.team,
+      times: terms.flaw() ? {} : terms.timesForServer(),
+      giver: otherTeamGiving()
+    },
     ({team, nodes}) => {
       teamChoice.fill(team);
       picker.start(nodes);

@@ -11,8 +11,8 @@ const blocksOf = reservation => repeats(reservation) ?
     reservation.parts.flatMap(part => part.times.map(span => ({part, span})));
 
 /** @param {Block[]} blocks */
-const listOf = blocks =>
-    firstFew(blocks.map(({part, span}) => `${shortened(part.hostList)} ${when(span)}`), blocks.length, 3);
+const listOf = blocks => firstFew(
+    blocks.map(({part, span}) => `${shortened(part.hostList)} ${when(span)}`), blocks.length, 3);
 
 /** @param {Reservation} reservation */
 export const hasEarlierEnds = reservation =>
@@ -42,8 +42,10 @@ export function describeGaps(reservation, clicked) {
  */
 export function blocksLostBy(reservation, wanted) {
   const {start, end} = reservation.span;
-  return listOf(blocksOf(reservation)
-                    .filter(
-                        ({span}) => (span.start > Math.max(start, now()) && span.start >= wanted.end) ||
-                            (span.end < end && span.end <= wanted.start && wanted.start > Math.max(start, now()))));
+  return listOf(
+      blocksOf(reservation)
+          .filter(
+              ({span}) => (span.start > Math.max(start, now()) && span.start >= wanted.end) ||
+                  (span.end < end && span.end <= wanted.start &&
+                   wanted.start > Math.max(start, now()))));
 }

@@ -31,7 +31,8 @@ export function askAboutLateJobsOf(result, write, team) {
   const isIt = (/** @type {Reservation} */ each) =>
       each.nodes.some(node => picker.selected.has(node.name) && node.holder === each.team);
   const candidates = reservationsOf(findTeam(team)?.name ?? '').filter(isIt);
-  const withJob = candidates.find(each => each.nodes.some(node => late.some(job => job.nodes === node.name)));
+  const withJob =
+      candidates.find(each => each.nodes.some(node => late.some(job => job.nodes === node.name)));
   askAboutLateJobs(result, write, (withJob ?? candidates[0])?.id);
 }
 
@@ -76,7 +77,8 @@ export function openNodeDialog({title, note, hasTerms, obstacles}, plan) {
       const lost = picker.lost().map(node => node.name);
       return [
         lost.length > 0 &&
-            smallButton(`Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
+            smallButton(
+                `Deselect ${firstFew(lost, lost.length, 2)}`, () => picker.set(lost, false)),
         ...plan.remedies?.() ?? [],
       ];
     },
@@ -88,6 +90,7 @@ byId('terms').oninput = byId('requeue').oninput = byId('host-list').oninput = ()
     proposal.edited();
 // A date that still lacks its time has no value, so typing or picking it causes no input event.
 for (const field of box.querySelectorAll('[type^=date]')) {
-  for (const type of ['keyup', 'focus', 'blur']) field.addEventListener(type, () => box.open && proposal.draw());
+  for (const type of ['keyup', 'focus', 'blur'])
+    field.addEventListener(type, () => box.open && proposal.draw());
 }
 onChange(() => box.open && (mayEditAny() ? proposal.draw() : box.close()));

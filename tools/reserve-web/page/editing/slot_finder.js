@@ -17,7 +17,9 @@ const teamChoice = new TeamChoice('finder-team');
 const answer = byId('finder-answer');
 const take = button('finder-take');
 
-/** @type {Record<string, unknown>|undefined} The editor's times and giver, if it has opened this. */
+/**
+ * @type {Record<string, unknown>|undefined} The editor's times and giver, if it has opened this.
+ */
 let fixedTerms;
 /** @type {?() => void} */
 let takeSlot = null;
@@ -116,7 +118,9 @@ export function findSlot({team = '', times, giver}, found) {
   for (const field of box.querySelectorAll('input')) field.value = field.defaultValue;
   for (const list of box.querySelectorAll('select')) list.selectedIndex = 0;
   teamChoice.fill(team);
-  byId('finder-title').textContent = giver ? `Pick among the nodes of ${giver}` : times ? 'Pick nodes' : 'Find a slot';
+  byId('finder-title').textContent = giver ? `Pick among the nodes of ${giver}` :
+      times ? 'Pick nodes' :
+              'Find a slot';
   byId('finder-zone').textContent = `Times are in ${zoneName}`;
   byId('finder-length-field').hidden = Boolean(times);
   take.textContent = times ? 'Select these' : 'Book this…';

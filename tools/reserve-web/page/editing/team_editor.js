@@ -20,11 +20,14 @@ const box = dialog('team-editor');
 const proposal = new Proposal(box);
 const name = input('team-name');
 const members = ['accounts', 'groups', 'users'];
-const fields = new Fields({
-  ...Object.fromEntries([...members, 'leads', 'overflow'].map(key => [key, input(`team-${key}`)])),
-  node_access: select('team-access'),
-  own_qos: input('team-own-qos'),
-}, [...members, 'leads']);
+const fields = new Fields(
+    {
+      ...Object.fromEntries(
+          [...members, 'leads', 'overflow'].map(key => [key, input(`team-${key}`)])),
+      node_access: select('team-access'),
+      own_qos: input('team-own-qos'),
+    },
+    [...members, 'leads']);
 
 /** @type {?Team} As the user saw it; null for a new one. */
 let edited = null;

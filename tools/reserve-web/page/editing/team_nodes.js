@@ -20,7 +20,11 @@ function holdingOf({name, revision}) {
     return [repeats(reservation) ? held.span.end : held.part.times[held.part.times.length - 1].end];
   }));
   // As the server does, a new node gets the end of the others if they all have the same.
-  return {revision, names: nodes.map(node => node.name), end: ends.size === 1 ? [...ends][0] : Infinity};
+  return {
+    revision,
+    names: nodes.map(node => node.name),
+    end: ends.size === 1 ? [...ends][0] : Infinity
+  };
 }
 
 /** @param {Team} team */
@@ -53,11 +57,13 @@ export function manageNodes(team) {
 
   showTerms(null);
   picker.start(seen.names);
-  const added = isAdministrator() ? ` One that you add is its own from now, ${during(span())}.` : '';
+  const added =
+      isAdministrator() ? ` One that you add is its own from now, ${during(span())}.` : '';
   openNodeDialog(
       {
         title: `Nodes of ${name}`,
-        note: `Ticked are the nodes that ${name} holds now.${added} Reservations that start later stay as they are.`,
+        note: `Ticked are the nodes that ${name} holds now.${
+            added} Reservations that start later stay as they are.`,
         hasTerms: false,
         obstacles: () => obstaclesTo({times: [span()], kept: seen.names}),
       },

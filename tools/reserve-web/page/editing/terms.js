@@ -161,7 +161,9 @@ export function occurrences() {
   for (let days = 0; all.length < 1000; days += repeat.value === 'weekly' ? 7 : 1) {
     const each = {start: daysLater(first.start, days), end: daysLater(first.end, days)};
     if (each.start >= last) break;
-    const isOn = repeat.value === 'days' ? boxOfDay(each.start).checked : repeat.value !== 'weekdays' || dateOf(each.start).getDay() % 6;
+    const isOn = repeat.value === 'days' ?
+        boxOfDay(each.start).checked :
+        repeat.value !== 'weekdays' || dateOf(each.start).getDay() % 6;
     if (isOn) all.push(each);
   }
   return all;

@@ -90,7 +90,9 @@ export function warningsOf({impact, warnings}, isDone) {
     const title = `${countOf(jobs.length, 'job')} of ${whose} ${fate}`;
     return jobList(fate.includes('requeued') ? 'warn' : 'busy', title, jobs.map(describeJob));
   });
-  const nowhere = impact.jobs_steered_at ? 'may have nowhere to run' : isDone ? 'left with nowhere to run' : 'will have nowhere to run';
+  const nowhere = impact.jobs_steered_at ? 'may have nowhere to run' :
+      isDone                             ? 'left with nowhere to run' :
+                                           'will have nowhere to run';
   /** @type {(count: number, noun: string, fate: string) => false|HTMLElement} */
   const unseen = (count, noun, fate) =>
       count > 0 && notice('warn', '', `${countOf(count, noun)} that you may not see ${fate}`);
@@ -116,7 +118,9 @@ export const doesAnything = result => result.changed || requeuedJobs(result).len
 export function describeImpact(result) {
   const {changed, changes, impact} = result;
   const warnings = warningsOf(result, false);
-  const later = impact.jobs_steered_at ? ` at ${moment(timeOf(impact.jobs_steered_at))}, if still queued` : '';
+  const later = impact.jobs_steered_at ?
+      ` at ${moment(timeOf(impact.jobs_steered_at))}, if still queued` :
+      '';
   const effects = [
     ...result.remarks.map(advice),
     ...impact.teams.map(withLocalTimes),

@@ -229,9 +229,9 @@ export class Proposal {
     // The last impact stays, greyed, until the next comes. But not one that says there is none.
     update(
         panel,
-        typeof write === 'string' ? el('p.muted', {}, write) :
+        typeof write === 'string'                 ? el('p.muted', {}, write) :
             result && (isFresh || result.changed) ? describeImpact(result) :
-                                    el('p.muted', {}, waiting));
+                                                    el('p.muted', {}, waiting));
     const remedies = problem?.tone === 'bad' && el('div', {}, plan.remedies?.());
     update(
         part(box, '.problem'), this.unsaved.question(),

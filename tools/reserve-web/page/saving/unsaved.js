@@ -26,7 +26,8 @@ export class Unsaved {
     // A browser does not let a page refuse two cancel events in a row, but the key it may.
     box.addEventListener('keydown', event => {
       const {key, target} = event;
-      const clearsSearch = target instanceof HTMLInputElement && target.type === 'search' && target.value;
+      const clearsSearch =
+          target instanceof HTMLInputElement && target.type === 'search' && target.value;
       if (key === 'Escape' && !clearsSearch) onEscape(event);
     });
     box.addEventListener('cancel', onEscape);
@@ -34,8 +35,8 @@ export class Unsaved {
   }
 
   content() {
-    const fields = [...this.box.querySelectorAll('input:not([type=search]), select')]
-                       .filter(field => !field.closest('[data-view]'));
+    const fields = [...this.box.querySelectorAll('input:not([type=search]), select')].filter(
+        field => !field.closest('[data-view]'));
     const values = fields.map(
         field => field instanceof HTMLInputElement ?
             [field.value, field.checked, field.validity.badInput] :
@@ -70,7 +71,9 @@ export class Unsaved {
       this.draw();
       act();
     });
-    const answers = el('div', {}, answer('Keep editing', () => {}), answer('Discard them', leaving));
-    return el('div', {'data-key': 'unsaved'}, notice('warn', '', 'Your changes are not saved', answers));
+    const answers =
+        el('div', {}, answer('Keep editing', () => {}), answer('Discard them', leaving));
+    return el(
+        'div', {'data-key': 'unsaved'}, notice('warn', '', 'Your changes are not saved', answers));
   }
 }

@@ -30,7 +30,10 @@ function nodeRow(node, {reservations, hides_teams, own_teams}) {
   const standIn = reservations.find(each => each.stands_in_for === node.name);
   // PrivateData hides another team's reservations, and so its stand-ins and whether it wants any.
   const isKnown = held && (!hides_teams || own_teams?.includes(node.holder));
-  const none = !node.holder ? '–' : !isKnown ? 'Private' : held.replace_down ? 'None yet' : 'Not asked for';
+  const none = !node.holder ? '–' :
+      !isKnown              ? 'Private' :
+      held.replace_down     ? 'None yet' :
+                              'Not asked for';
   const cells = [
     el('span.team', {}, node.name),
     [el('span.badge.bad', {}, stateName(node)), el('small', {}, node.reason)],

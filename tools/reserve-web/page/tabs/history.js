@@ -40,7 +40,10 @@ function undoers() {
 function row({change, time, user, via, command, reason, teams, changes, undoes}, undoneBy) {
   const isTyped = reason && reason !== `undo of change ${undoes}`;
   const given = isTyped ? `Reason: ${reason}` : undoes ? '' : shortened(command);
-  const marks = badges([undoes !== null && `Undo of change ${undoes}`, undoneBy !== undefined && `Undone by change ${undoneBy}`]);
+  const marks = badges([
+    undoes !== null && `Undo of change ${undoes}`,
+    undoneBy !== undefined && `Undone by change ${undoneBy}`
+  ]);
   // One that changed no reservation, such as a requeue, has only its command to show.
   const what = changes.length ? changeList(changes) : reason && el('code', {}, shortened(command));
   const cause = command === '?' ? 'It concerns other teams too.' : given;

@@ -24,7 +24,8 @@ function loadText(node) {
 }
 
 /** @param {ClusterNode} node */
-const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node), ...usersOf(node), outlook(node)]
+const titleOf = node => [node.name, node.holder || 'unreserved', loadText(node), ...usersOf(node),
+                         outlook(node)]
                             .filter(Boolean)
                             .join(' · ');
 
@@ -36,7 +37,9 @@ function cell(node, roomy) {
   const {used, all} = loadOf(node);
   const [other = 0, scavenged = 0, short = 0] = node.borrowed?.map(([, load]) => load) ?? [];
   const upTo = (/** @type {number} */ left) => percent(Math.max(0, (used ?? 0) - left), all);
-  const borrowed = node.borrowed?.length ? `--own: ${upTo(other + scavenged + short)}; --short: ${upTo(other + scavenged)};` : '';
+  const borrowed = node.borrowed?.length ?
+      `--own: ${upTo(other + scavenged + short)}; --short: ${upTo(other + scavenged)};` :
+      '';
   const settings = {
     'data-node': node.name,
     title: titleOf(node),
@@ -44,7 +47,9 @@ function cell(node, roomy) {
   };
   const marks =
       `${isOutOfService(node) ? '.out' : ''}${!node.holder && outlook(node) ? '.booked' : ''}`;
-  return el(`span.cell${marks}`, settings, roomy && [node.name, ...[loadText(node), ...borrowersOf(node)].map(text => el('small', {}, text))]);
+  return el(`span.cell${marks}`, settings, roomy && [
+    node.name, ...[loadText(node), ...borrowersOf(node)].map(text => el('small', {}, text))
+  ]);
 }
 
 /** A rack, or part of a large one. It redraws only the nodes that have changed. */
@@ -64,7 +69,9 @@ class Box {
    * @param {boolean} roomy
    */
   draw(rack, nodes, roomy) {
-    const facts = nodes.map(node => `${roomy} ${titleOf(node)} ${node.gpusUsed} ${state.overview?.colours[node.holder]}`);
+    const facts = nodes.map(
+        node =>
+            `${roomy} ${titleOf(node)} ${node.gpusUsed} ${state.overview?.colours[node.holder]}`);
     const changed = [...facts.keys()].filter(index => facts[index] !== this.drawn[index]);
     if (facts.length !== this.drawn.length) {
       this.cells.replaceChildren(...nodes.map(node => cell(node, roomy)));
@@ -97,7 +104,8 @@ function legend({teams}) {
       others > 0 && el('li', {}, `and ${countOf(others, 'more team')}`),
       el('li', {}, el('i.dot'), 'Unreserved'), el('li', {}, el('i.cell.booked'), 'Reserved later'),
       el('li', {}, el('i.cell', {style: '--load: 50%'}), 'Filled part in use'),
- el('li', {}, el('i.dot.short-jobs'), 'By short jobs'), el('li', {}, el('i.dot.scavengers'), 'By scavengers, or other guests'),
+      el('li', {}, el('i.dot.short-jobs'), 'By short jobs'),
+      el('li', {}, el('i.dot.scavengers'), 'By scavengers, or other guests'),
       el('li', {}, el('i.cell.out'), 'Out of service, or reserved in Slurm'));
 }
 

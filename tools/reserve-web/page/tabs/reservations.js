@@ -79,7 +79,9 @@ function row(reservation, index, page) {
 
 /** @param {Overview} overview */
 export function drawReservations({reservations, hides_teams, own_teams}) {
-  const none = !hides_teams ? 'No nodes are reserved' : own_teams ? 'Your teams hold no nodes' : 'Unknown until Slurm answers';
+  const none = !hides_teams ? 'No nodes are reserved' :
+      own_teams             ? 'Your teams hold no nodes' :
+                              'Unknown until Slurm answers';
   const headings = ['Team', 'Nodes', 'Starts', 'Ends', 'Terms'];
   const advice = isAdministrator() ? 'Choose Reserve nodes to give a team nodes of its own.' : '';
   update(

@@ -17,7 +17,9 @@ function siteNotices(overview) {
     slurm_trouble &&
         notice('bad', 'Slurm is unreachable.', meanwhile, el('small', {}, slurm_trouble)),
     overview.is_limited && !overview.own_teams &&
-        notice('warn', 'Your teams are unknown.', 'Until Slurm has told your accounts, what only members see is left out'),
+        notice(
+            'warn', 'Your teams are unknown.',
+            'Until Slurm has told your accounts, what only members see is left out'),
     policy_trouble && notice('bad', 'The policy file is broken.', lastGood),
     mode !== 'enforce' &&
         notice('warn', 'Reservations are not enforced.', `The mode in ${policy_file} is ${mode}`),
@@ -91,7 +93,8 @@ export function drawSummary(overview) {
   update(
       byId('summary'), policyCard(overview),
       figure(
-          hides_teams ? 'Nodes your teams hold' : 'Nodes held', hides_teams && !overview.own_teams ? null : sum(teams, team => team.node_count),
+          hides_teams ? 'Nodes your teams hold' : 'Nodes held',
+          hides_teams && !overview.own_teams ? null : sum(teams, team => team.node_count),
           hides_nodes ? undefined : nodes.length),
       figure('GPUs in use', used, sum(nodes, node => node.gpus)), figure('Jobs waiting', waiting),
       figure('Failed nodes', failed, undefined, failed ? '#events' : ''));

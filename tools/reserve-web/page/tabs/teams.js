@@ -90,7 +90,10 @@ export function drawTeams({teams, teams_from, reservations}) {
     const menu = menuButton(`Actions for ${team.name}`, actionsFor(team, Boolean(twin)));
     const manage = !twin && (isAdministrator() || (mayEdit(team.name) && team.node_count > 0)) &&
         smallButton('Manage nodes', () => manageNodes(team));
-    return {settings: {'data-key': team.name}, cells: mayEditAny() ? [...cells, [manage, menu]] : cells};
+    return {
+      settings: {'data-key': team.name},
+      cells: mayEditAny() ? [...cells, [manage, menu]] : cells
+    };
   });
   const headings = ['Team', 'Members', 'Nodes', 'Settings'];
   const none = teams_from ?

@@ -12,10 +12,12 @@ export const wholeOf = hours => hours.held + hours.on_loan;
  * @param {Hours} hours
  * @param {'width'|'height'} along
  */
-export const stack = (hours, along) => parts.filter(([key]) => hours[key] > 0).map(([key, label]) => el(`i.${key}`, {
-  style: `${along}: ${percent(hours[key], wholeOf(hours))}`,
-  title: `${label}: ${hoursText(hours[key])}`
-}));
+export const stack = (hours, along) =>
+    parts.filter(([key]) => hours[key] > 0)
+        .map(([key, label]) => el(`i.${key}`, {
+               style: `${along}: ${percent(hours[key], wholeOf(hours))}`,
+               title: `${label}: ${hoursText(hours[key])}`
+             }));
 
 /** @param {number} most The axis has round numbers, up to at least this. */
 function ticksUpTo(most) {
@@ -48,5 +50,7 @@ export function chart({byMonth}, months, label) {
       tick => el('div.tick', {style: `bottom: ${height(tick)}`}, el('span', {}, hoursText(tick))));
   const legend = [...parts, ['used_elsewhere', 'Used elsewhere']].map(
       ([key, text]) => el('li', {}, el(`i.dot.${key}`), text));
-  return [el('div.chart', {role: 'img', 'aria-label': label}, lines, columns), el('ul.legend', {}, legend)];
+  return [
+    el('div.chart', {role: 'img', 'aria-label': label}, lines, columns), el('ul.legend', {}, legend)
+  ];
 }

@@ -44,7 +44,8 @@ export function monthOf(time) {
 /** @param {number} month */
 export const firstDayOf = month => new Date(Date.UTC(Math.floor(month / 12), month % 12));
 
-const monthFormat = new Intl.DateTimeFormat(undefined, {month: 'short', year: 'numeric', timeZone: 'UTC'});
+const monthFormat =
+    new Intl.DateTimeFormat(undefined, {month: 'short', year: 'numeric', timeZone: 'UTC'});
 
 /** @param {number} month */
 export const monthName = month => monthFormat.format(firstDayOf(month));

@@ -22,6 +22,15 @@ import {firstDayOf, hoursText, monthName, monthOf, parts, sumUp} from './stateme
  */
 
 /**
+ * @typedef {object} Report
+ * @property {number[]} months
+ * @property {string} team Empty for all.
+ * @property {string} end
+ * @property {ReportRow[]} usage Of all teams.
+ * @property {BorrowerRow[]} borrowers Of the one team.
+ */
+
+/**
  * From the present month: a period's first, and the one after its last.
  * @type {Record<string, (month: number) => number[]>}
  */
@@ -45,10 +54,7 @@ const teamChoice = select('usage-team');
 const pagers = units.map(() => new Pager(10, draw));
 const allTeams = '*';
 
-/**
- * @type {?{months: number[], team: string, end: string, usage: ReportRow[], borrowers:
- *     BorrowerRow[]}}
- */
+/** @type {?Report} */
 let report = null;
 let trouble = '';
 let isPrinting = false;
@@ -71,15 +77,19 @@ function question() {
  */
 function rowsOf(team, {total, byMonth}, most) {
   /** @param {Hours} hours */
-  const figures = hours =>
-      ['held', ...parts.map(([key]) => key), 'used_elsewhere'].map(key => hoursText(hours[key]));
-  const bar = el('div.bar', {style: `width: ${percent(wholeOf(total), most)}`}, stack(total, 'width'));
+  const figures = hours => ['held', ...parts.map(([key]) => key), 'used_elsewhere'].map(
+      key => hoursText(hours[key]));
+  const bar =
+      el('div.bar', {style: `width: ${percent(wholeOf(total), most)}`}, stack(total, 'width'));
   return [
-    {settings: {'data-key': team, class: 'total'}, cells: [[teamLabel(team), bar], ...figures(total)]},
+    {
+      settings: {'data-key': team, class: 'total'},
+      cells: [[teamLabel(team), bar], ...figures(total)]
+    },
     ...[...byMonth].sort(([a], [b]) => a - b).map(([month, hours]) => ({
-      settings: {'data-key': `${team} ${month}`},
-      cells: [monthName(month), ...figures(hours)]
-    })),
+                                                    settings: {'data-key': `${team} ${month}`},
+                                                    cells: [monthName(month), ...figures(hours)]
+                                                  })),
   ];
 }
 
@@ -97,36 +107,50 @@ function borrowersTable(rows, unit) {
                            settings: {'data-key': key},
                            cells: [account ?? 'Private', kinds[kind], hoursText(hours)]
                          }));
-  return lines.length > 0 && el('div.borrowers', {}, table(['Lent to account', 'As', 'Hours'], lines));
+  return lines.length > 0 &&
+      el('div.borrowers', {}, table(['Lent to account', 'As', 'Hours'], lines));
 }
 
-/** @param {NonNullable<typeof report>} shown */
-const sections = ({months, team, usage, borrowers}) => units.flatMap(({unit, title, hasGpus}, index) => {
-  /** @param {{gpu_type: ?string}} row */
-  const counts = row => (row.gpu_type !== null) === hasGpus;
-  const {all, teams} = sumUp(usage.filter(row => counts(row) && (!team || row.team === team)), unit);
-  if (!teams.length) return [];
-  const most = Math.max(...teams.map(([, sums]) => wholeOf(sums.total)));
-  const pager = pagers[index];
-  const rows = (isPrinting ? teams : pager.slice(teams)).flatMap(([name, sums]) => rowsOf(name, sums, most));
-  return el(
-      'section', {'data-key': unit, 'aria-label': title}, el('h3.inset', {}, title),
-      chart(all, months, `${title} by month. The table below has the figures.`),
-      table(['Team and month', 'Held', ...parts.map(([, label]) => label), 'Used elsewhere'], rows),
-      !isPrinting && pager.controls(teams.length), borrowersTable(borrowers.filter(counts), unit),
-      all.total.unobserved > all.total.held / 10 &&
-          el('p.pager', {}, 'Time is observed only while the watcher runs and Slurm answers.'));
-});
+/** @param {Report} shown */
+const sections = ({months, team, usage, borrowers}) =>
+    units.flatMap(({unit, title, hasGpus}, index) => {
+      /** @param {{gpu_type: ?string}} row */
+      const counts = row => (row.gpu_type !== null) === hasGpus;
+      const {all, teams} =
+          sumUp(usage.filter(row => counts(row) && (!team || row.team === team)), unit);
+      if (!teams.length) return [];
+      const most = Math.max(...teams.map(([, sums]) => wholeOf(sums.total)));
+      const pager = pagers[index];
+      const rows =
+          (isPrinting ? teams : pager.slice(teams)).flatMap(([name,
+                                                              sums]) => rowsOf(name, sums, most));
+      return el(
+          'section', {'data-key': unit, 'aria-label': title}, el('h3.inset', {}, title),
+          chart(all, months, `${title} by month. The table below has the figures.`),
+          table(
+              ['Team and month', 'Held', ...parts.map(([, label]) => label), 'Used elsewhere'],
+              rows),
+          !isPrinting && pager.controls(teams.length),
+          borrowersTable(borrowers.filter(counts), unit),
+          all.total.unobserved > all.total.held / 10 &&
+              el('p.pager', {}, 'Time is observed only while the watcher runs and Slurm answers.'));
+    });
 
 function draw() {
   const content = report ? sections(report) : [];
-  const names = [...new Set(report?.months.filter((_, index, all) => index === 0 || index === all.length - 1))].map(monthName);
-  byId('usage-title').textContent = report ? `Usage of ${report.team || 'all teams'}, ${names.join(' – ')}` : 'Usage';
+  const names = [
+    ...new Set(report?.months.filter((_, index, all) => index === 0 || index === all.length - 1))
+  ].map(monthName);
+  byId('usage-title').textContent =
+      report ? `Usage of ${report.team || 'all teams'}, ${names.join(' – ')}` : 'Usage';
   byId('usage-notes').hidden = !content.length;
   byId('usage-until').textContent = report ? `Counted until ${moment(timeOf(report.end))}.` : '';
   update(
       byId('usage'),
-      trouble && notice('bad', report ? 'These may be out of date.' : 'The report cannot be loaded.', trouble),
+      trouble &&
+          notice(
+              'bad', report ? 'These may be out of date.' : 'The report cannot be loaded.',
+              trouble),
       report && !content.length && empty('No nodes were held in this period', ''), content);
 }
 
@@ -134,9 +158,12 @@ export async function loadUsage() {
   updateAddress();
   const [asked, signOutsAtStart] = [question(), signOuts];
   const {team, months, query, ofTeam} = asked;
-  const answers = await Promise.all([
-    get(`report?by=month&${query}`), team ? get(`report?borrowers=1&${query}${ofTeam}`) : {borrowers: []}
-  ]).catch(messageOf);
+  const answers = await Promise
+                      .all([
+                        get(`report?by=month&${query}`),
+                        team ? get(`report?borrowers=1&${query}${ofTeam}`) : {borrowers: []}
+                      ])
+                      .catch(messageOf);
   if (JSON.stringify(asked) !== JSON.stringify(question()) || signOutsAtStart !== signOuts) return;
   trouble = typeof answers === 'string' ? answers : '';
   if (typeof answers !== 'string') {
@@ -144,7 +171,9 @@ export async function loadUsage() {
     report = {months, team, end, usage, borrowers};
   }
   const teams = new Set([team, ...report?.usage.map(row => row.team) ?? []].filter(Boolean));
-  setOptions(teamChoice, [[allTeams, 'All teams'], ...[...teams].sort(naturally).map(name => [name, name])]);
+  setOptions(
+      teamChoice,
+      [[allTeams, 'All teams'], ...[...teams].sort(naturally).map(name => [name, name])]);
   teamChoice.value = team || allTeams;
   draw();
 }
@@ -153,7 +182,8 @@ async function download() {
   const {team, months, query, ofTeam} = question();
   try {
     const csv = new Blob([await get(`report.csv?by=month&${query}${ofTeam}`)], {type: 'text/csv'});
-    const name = ['usage', team, firstDayOf(months[0]).toISOString().slice(0, 7)].filter(Boolean).join('-');
+    const name =
+        ['usage', team, firstDayOf(months[0]).toISOString().slice(0, 7)].filter(Boolean).join('-');
     const href = URL.createObjectURL(csv);
     el('a', {href, download: `${name}.csv`}).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
