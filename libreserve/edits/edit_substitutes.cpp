@@ -16,13 +16,10 @@ std::vector<Window> times_reserved(const State& state, const std::string& node, 
     return windows;
 }
 
-/// Releases it, and returns its node; empty if there is none.
-std::string release_stand_in_for(State& state, const std::string& node, Time now) {
+/// Its reservation and its node; 0 and nothing if there is none.
+std::pair<ReservationId, std::string> stand_in_for(const State& state, const std::string& node) {
     for (const auto& [id, each] : state.reservations) {
-        if (each.origin.stands_in_for != node) continue;
-        std::string stand_in = *each.nodes.begin();
-        release_reservation(state, id, now);
-        return stand_in;
+        if (each.origin.stands_in_for == node) return {id, *each.nodes.begin()};
     }
     return {};
 }
@@ -79,7 +76,7 @@ void carry_out(Editing& editing, const ReplaceNode& action) {
     editing.catalog.check_nodes(NodeSet({node}), state.booked_nodes());
     if (needed.empty()) throw bad_input("no team has reserved " + node, "See: reservectl list");
 
-    const std::string stand_in = release_stand_in_for(state, node, editing.now);
+    const auto [stand_ins_id, stand_in] = stand_in_for(state, node);
     std::string substitute = action.substitute;
     // The node's stand-in is the best choice, since the team's jobs run there already.
     if (substitute.empty() && !stand_in.empty() &&
@@ -91,6 +88,7 @@ void carry_out(Editing& editing, const ReplaceNode& action) {
             editing.notes.remarks = {fmt::format("Its stand-in, {}, is {}.", stand_in, trouble)};
         }
     }
+    if (stand_ins_id != 0) release_reservation(state, stand_ins_id, editing.now);
     if (substitute.empty()) substitute = choose_substitute(editing, node, needed);
     editing.checks().check_new_nodes(state, NodeSet({substitute}));
     replace_node(state, node, substitute, editing.now);

@@ -24,7 +24,7 @@ public:
     PastChange(ChangeSet change, Time now);
 
     /// Whether all that it changed has ended since.
-    bool is_over() const { return pieces_.empty(); }
+    bool is_over() const { return change_.empty(); }
     bool is_inverse_of(const PastChange& other) const;
     /// Whether this change has altered `piece` where `earlier` needs it as it left it.
     bool stands_on(const PastChange& earlier, const Piece& piece) const;

@@ -132,12 +132,12 @@ private:
 
 Impact assess_impact(const Site& site, const State& before, const State& after,
                      const NodeSet& claimed, const NodeSet& nodes, const Inventory& inventory,
-                     const Jobs& jobs, bool counts_usable_nodes) {
+                     const Jobs& jobs, const ImpactOptions& options) {
     const auto change = ChangeSet::between(before, after);
     const Time now = site.now();
     Snapshot was = site.snapshot(before, nodes), is = site.snapshot(after, nodes);
     Impact impact;
-    if (counts_usable_nodes) add_usable_nodes(impact, site, was, is);
+    if (options.counts_usable_nodes) add_usable_nodes(impact, site, was, is);
     auto [lines, warnings, moment, later_moments] =
         find_gains_and_losses(site, was, is, change, inventory, now,
                               impact.usable_nodes ? impact.usable_nodes->moment : 0);
@@ -199,7 +199,7 @@ Impact assess_impact(const Site& site, const State& before, const State& after,
         }
         auto foreign = job.stage == Job::Stage::queued ? std::nullopt : search.judge(job);
         if (foreign && is_shown(job)) {
-            if (job.requeueable)
+            if (foreign->requeued_then || (options.requeues && job.requeueable))
                 foreign->if_requeued = stranding.judge_requeued(job, std::max(foreign->from, now));
             impact.foreign_jobs.push_back(std::move(*foreign));
         } else if (foreign) {

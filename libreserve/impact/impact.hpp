@@ -45,11 +45,15 @@ struct Impact {
     output::Json json() const;
 };
 
+struct ImpactOptions {
+    bool counts_usable_nodes = false;  ///< which is slow, since it looks up every user
+    bool requeues = false;             ///< the write may requeue jobs at once
+};
+
 /// `claimed` are nodes on which to look for other teams' jobs even if the change does not touch
-/// them. `jobs` is empty while slurmctld is down. `counts_usable_nodes` is slow, since it looks up
-/// every user.
+/// them. `jobs` is empty while slurmctld is down.
 Impact assess_impact(const Site& site, const State& before, const State& after,
                      const NodeSet& claimed, const NodeSet& nodes, const Inventory& inventory,
-                     const Jobs& jobs, bool counts_usable_nodes);
+                     const Jobs& jobs, const ImpactOptions& options);
 
 }  // namespace reserve::impact

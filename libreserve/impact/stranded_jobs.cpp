@@ -39,24 +39,27 @@ std::optional<std::string> StrandedJobSearch::loss_of_longer_time(const Job& job
     return fmt::format("has a time limit that only QOS {} allows", qos);
 }
 
+/// For how long before the change the nodes that the job loses drain for their next holder.
+Time StrandedJobSearch::drain_time_for(const Job& job) {
+    const auto had = before_.allowed_nodes(job), has = after_.allowed_nodes(job);
+    const auto [known, is_new] = drain_times_.try_emplace({had->sum, has->sum});
+    if (!is_new) return known->second;
+    for (const auto& node : had->allowed - has->allowed) {
+        const Booking* next = after_.snapshot().holder(node, after_.now());
+        if (next != nullptr && next->flags.drains())
+            return known->second =
+                       upkeep::drain_time(site_.policy(), site_.view().partitions(), node);
+    }
+    return 0;
+}
+
 /// Whether the job may not have started by the moment of the change.
 bool StrandedJobSearch::may_still_wait(const Job& job) {
-    const Time now = site_.now(), moment = after_.now();
-    if (moment <= now) return true;
-    // While nodes drain for their next holder, only a job that ends in time can start on them.
-    Time last_start = moment;
-    const NodeSet lost = before_.allowed_nodes(job)->allowed - after_.allowed_nodes(job)->allowed;
-    const auto draining = std::ranges::find_if(lost, [&](const std::string& node) {
-        const Booking* next = after_.snapshot().holder(node, moment);
-        return next != nullptr && next->flags.drains();
-    });
-    if (draining != lost.end()) {
-        if (!partitions_) partitions_ = site_.view().partitions();
-        last_start -=
-            std::min(job.least_time, upkeep::drain_time(site_.policy(), *partitions_, *draining));
-    }
+    if (after_.now() <= site_.now()) return true;
     if (!estimate_) estimate_.emplace(site_, after_.snapshot(), inventory_);
-    return !estimate_->starts_before(job, last_start);
+    // While nodes drain, only a job that ends in time can start on them.
+    return !estimate_->starts_before(job,
+                                     after_.now() - std::min(job.least_time, drain_time_for(job)));
 }
 
 Stranded StrandedJobSearch::stranded(const Job& job, std::string cause, bool lacks_nodes) {
@@ -90,6 +93,11 @@ std::optional<Stranded> StrandedJobSearch::judge_requeued(const Job& job, Time m
     const bool lacks_nodes = cause.has_value();
     if (!cause) cause = blocking_reservation(job, after_);
     std::optional<Stranded> result;
+    // Of a job that runs, Slurm shows only the partition that it runs in.
+    Job anywhere = job;
+    anywhere.needs.partitions.clear();
+    if (lacks_nodes && !after_.misfit(anywhere, inventory_))
+        *cause += ", unless it named other partitions than " + join(job.needs.partitions);
     if (cause) {
         result = stranded(job, std::move(*cause), lacks_nodes);
         result->once_requeued = true;

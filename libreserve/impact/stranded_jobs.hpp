@@ -30,6 +30,7 @@ private:
     std::optional<std::string> blocking_reservation(const Job& job,
                                                     queue::QueueReviewer& rules) const;
     std::optional<std::string> loss_of_longer_time(const Job& job) const;
+    Time drain_time_for(const Job& job);
     bool may_still_wait(const Job& job);
     Stranded stranded(const Job& job, std::string cause, bool lacks_nodes);
 
@@ -38,7 +39,8 @@ private:
     const Inventory& inventory_;
     const access::SiteReservations& native_;
     std::optional<WaitEstimate> estimate_;
-    std::optional<std::vector<Partition>> partitions_;
+    /// By the sums of the nodes that a job had and has.
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Time> drain_times_;
     /// Each search for the end of a job's wait takes several passes over the cluster.
     int searches_left_ = 200;
 };

@@ -226,8 +226,8 @@ void NodeFinder::check_cluster_has_enough() const {
     const std::string asked = count_of(amount(), criteria_.gpus != 0 ? "GPU" : "node");
     if (all == 0)
         throw bad_input(fmt::format("asked for {}, but no node meets all of that", asked));
-    throw bad_input(fmt::format("asked for {}, but the cluster has only {} such: {}", asked, all,
-                                NodeSet(std::move(names)).brief()),
+    throw bad_input(fmt::format("asked for {}, but there are only {} such to pick from: {}", asked,
+                                all, NodeSet(std::move(names)).brief()),
                     "Ask for fewer.");
 }
 

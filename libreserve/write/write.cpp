@@ -224,9 +224,9 @@ private:
         const auto jobs = concerned_ ? concerned_->load()
                           : live_    ? site_.current_jobs()
                                      : std::make_shared<const Jobs>();
-        result_.impact =
-            impact::assess_impact(site_, before, after, notes_.claimed, catalog_.nodes(),
-                                  catalog_.inventory(), *jobs, is_administrators_manifest());
+        result_.impact = impact::assess_impact(
+            site_, before, after, notes_.claimed, catalog_.nodes(), catalog_.inventory(), *jobs,
+            {is_administrators_manifest(), edit_.requeue_running});
         for (auto& running : result_.impact.foreign_jobs) {
             running.requeued_then = running.requeued_then && enforcing_;
             running.requeued =

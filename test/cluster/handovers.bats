@@ -284,6 +284,7 @@ told() {
 }
 
 @test "a booking for next week strands only the queued jobs that Slurm will not have started" {
+  reservectl release vision --all
   occupy dave -w gpu3 --gres=gpu:4 -t 5
   occupy dave -w gpu4 --gres=gpu:4 -t 10-0
   soon=$(submit alice -w gpu3 --gres=gpu:1 -t 5)

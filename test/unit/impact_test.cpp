@@ -115,7 +115,7 @@ TEST_CASE_METHOD(CommandLine, "an undo of what is over says so") {
 TEST_CASE_METHOD(CommandLine, "a pick says when the cluster is too small, and takes from a team") {
     run("reserve vision n[1-2,5-6]");
     CHECK_THAT(refusal("reserve speech --count 3 --gpu-type h100 --start earliest"),
-               mentions("asked for 3 nodes, but the cluster has only 2 such: n[5-6]"));
+               mentions("asked for 3 nodes, but there are only 2 such to pick from: n[5-6]"));
     CHECK_THAT(refusal("reserve speech --count 1 --gpu-type a100 --from vision"),
                mentions("vision has none to give then"));
     CHECK(json("reserve speech --gpus 4 --from Vision").at("nodes") == "n5");

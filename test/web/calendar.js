@@ -88,7 +88,7 @@ export async function dragExtendAndFind(page) {
   await button(page, 'Find a slot').click();
   await finder(page).getByLabel('Team', {exact: true}).selectOption('speech');
   await finder(page).getByLabel('How many').fill('99');
-  await sees(finder(page), 'the cluster has only 6');
+  await sees(finder(page), 'there are only 6');
   assert.doesNotMatch(await finder(page).innerText(), /reservectl|--/);
   await finder(page).getByLabel('How many').fill('8');
   await finder(page).getByLabel('Of what').selectOption('GPUs');

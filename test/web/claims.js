@@ -178,7 +178,7 @@ export async function findWhatIsFree(page) {
   steps.reservectl('reserve guests gpu3');
   await sees(finder(page), 'gpu4');
   await finder(page).getByLabel('How many').fill('3');
-  await sees(finder(page), 'the cluster has only 2 such: gpu[3-4]');
+  await sees(finder(page), 'there are only 2 such to pick from: gpu[3-4]');
   await button(finder(page), 'Cancel').click();
 
   await steps.startReserving(page, 'speech');

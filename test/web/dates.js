@@ -26,7 +26,7 @@ export async function typeCourse(page) {
   await sees(editor(page), '+ guests cpu1');
   await type(page, '#start', '020220900930A');
   await type(page, '#end', '020220901130A');
-  await field(editor(page), 'Repeats').selectOption('On some days');
+  await field(editor(page), 'Repeats').selectOption('Some days');
   assert(await field(editor(page), 'Thu').isChecked(), 'the day of the start');
   await field(editor(page), 'Tue').check();
   await type(page, '#until', '03032090');
@@ -43,14 +43,18 @@ export async function typeCourse(page) {
 
 /** Two classes follow each other on cpu1, in 40 days. */
 export async function findClassAndReload(page) {
-  const classOf = team => page.getByRole('application').getByRole('button', {name: RegExp(`^${team}`)});
+  const classOf = team =>
+      page.getByRole('application').getByRole('button', {name: RegExp(`^${team}`)});
   await steps.openAsAdministrator(page);
   await steps.showTab(page, 'Inventory');
   for (const [words, names] of [
-           ['gpu1, gpu3', 'gpu1 gpu3'], ['gpu1 gpu3 gpu9', 'gpu1 gpu3'], ['gpu[1, 3 - 4] cpu2', 'cpu2 gpu1 gpu3 gpu4'],
-           ['rack-1 rack-2 a100', 'gpu3 gpu4'], ['guests, gpu2', 'cpu1 gpu2']]) {
+           ['gpu1, gpu3', 'gpu1 gpu3'], ['gpu1 gpu3 gpu9', 'gpu1 gpu3'],
+           ['gpu[1, 3 - 4] cpu2', 'cpu2 gpu1 gpu3 gpu4'], ['rack-1 rack-2 a100', 'gpu3 gpu4'],
+           ['guests, gpu2', 'cpu1 gpu2']]) {
     await page.getByLabel('Search nodes').fill(words);
-    await steps.eventually(async () => (await page.locator('#inventory td:first-child').allInnerTexts()).join(' '), names);
+    await steps.eventually(
+        async () => (await page.locator('#inventory td:first-child').allInnerTexts()).join(' '),
+        names);
   }
   await steps.showTab(page, 'Calendar');
   await button(page, 'Later').click();
@@ -60,10 +64,15 @@ export async function findClassAndReload(page) {
   await page.reload();
   await classOf('guests').waitFor();
   assert.equal(await page.locator('#calendar-title').innerText(), title);
-  assert.deepEqual(await page.locator('#calendar-names > div').allInnerTexts(), ['No GPU 2 nodes', 'cpu1', 'cpu2']);
+  assert.deepEqual(
+      await page.locator('#calendar-names > div').allInnerTexts(),
+      ['No GPU 2 nodes', 'cpu1', 'cpu2']);
 
-  const [one, other] = [await classOf('guests').boundingBox(), await classOf('speech').boundingBox()];
-  assert(one.width >= 12 && other.width >= 12 && one.x + one.width <= other.x + 0.5, JSON.stringify([one, other]));
+  const [one, other] =
+      [await classOf('guests').boundingBox(), await classOf('speech').boundingBox()];
+  assert(
+      one.width >= 12 && other.width >= 12 && one.x + one.width <= other.x + 0.5,
+      JSON.stringify([one, other]));
   await classOf('speech').click();
   assert.equal(await editor(page).getByLabel('Team', {exact: true}).inputValue(), 'speech');
   await page.keyboard.press('Escape');

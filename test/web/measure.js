@@ -1,7 +1,7 @@
 // For test/run bench-page.
 import * as steps from './steps.js';
 
-const {box, button, editor, sees} = steps;
+const {box, button, editor, eventually, sees} = steps;
 const rounds = 7;
 
 function report(label, times) {
@@ -106,6 +106,16 @@ export async function everything(page) {
   await time('Search the inventory', round => untilPainted(page, '#search', `n${round + 1}`));
   await untilPainted(page, '#search', '');
   await time('Sort it by holder', () => untilPainted(page, '#inventory th:nth-child(6) button'));
+  await steps.showTab(page, 'Usage');
+  await sees(page, 'Usage of all teams');
+  await time('Load a year of usage', async () => {
+    await page.getByLabel('Period').selectOption('This month');
+    await eventually(() => page.locator('.month').count(), 1);
+    return elapsed(async () => {
+      await page.getByLabel('Period').selectOption('12 months');
+      await eventually(() => page.locator('.month').count(), 12);
+    });
+  });
   await measureCalendar(page);
   await time('Open the editor', async () => {
     const took = await untilPainted(page, '#reserve');

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 
 import * as steps from './steps.js';
 
-const {box, button, editor, eventually, field, held, listed, reservectl, row, save, sees, toast} = steps;
+const {box, button, editor, eventually, field, held, listed, reservectl, row, save, sees, toast} =
+    steps;
 
 const block = (page, name) => page.getByRole('application').getByRole('button', {name});
 
@@ -22,14 +23,14 @@ export async function saveTooSoon(page, id) {
   assert.doesNotMatch(await editor(page).innerText(), /Nothing would change/);
   await button(editor(page), 'Save changes').click();
   await sees(editor(page), 'Not saved yet');
-  await sees(editor(page), '+ vision gpu[1-3]');
+  await sees(editor(page), '+ vision gpu[2-3]');
 
   // Both clicks come before any preview can.
   await box(page, 'gpu4').evaluate(tile => {
     tile.click();
     document.querySelector('#editor .save').click();
   });
-  await sees(editor(page), '+ vision gpu[1-4]');
+  await sees(editor(page), '+ vision gpu[2-4]');
   await sees(editor(page), 'Not saved yet');
   assert.equal(held(), 'vision gpu1');
   await save(editor(page), 'Save changes');
@@ -46,7 +47,8 @@ export async function doubleClickAndEscape(page) {
   await page.keyboard.press('Escape');
   await editor(page).waitFor({state: 'hidden'});
   await page.evaluate(([, y]) => {
-    const below = document.querySelector('#calendar-blocks button').getBoundingClientRect().top + 10;
+    const below =
+        document.querySelector('#calendar-blocks button').getBoundingClientRect().top + 10;
     document.querySelector('main').style.translate = `0 ${y - below}px`;
   }, point);
   await page.mouse.dblclick(...point);
@@ -122,7 +124,9 @@ export async function manageNodes(page) {
   await box(page, 'gpu2').uncheck();
   reservectl('reserve vision cpu2 --end 2090-01-01T00:00Z');
   await button(editor(page), 'Keep my changes').click();
-  await eventually(() => Promise.all(['cpu2', 'gpu2', 'gpu3'].map(name => box(page, name).isChecked())), [true, false, true]);
+  await eventually(
+      () => Promise.all(['cpu2', 'gpu2', 'gpu3'].map(name => box(page, name).isChecked())),
+      [true, false, true]);
   await button(editor(page), 'Clear selection').click();
   await save(editor(page), 'Save changes');
 }

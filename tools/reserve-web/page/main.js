@@ -18,14 +18,11 @@ import {loadUsage} from './usage/usage.js';
 
 let shownTab = '';
 
-/**
- * @type {Record<string, {load: () => unknown, seconds: number}>} These move, or fail to
- *     load, while the rest does not.
- */
+/** @type {Record<string, () => unknown>} These move, or fail to load, while the rest does not. */
 const loaders = {
-  usage: {load: loadUsage, seconds: 15},
-  events: {load: loadEvents, seconds: 4},
-  history: {load: drawHistory, seconds: 4},
+  usage: loadUsage,
+  events: loadEvents,
+  history: drawHistory
 };
 
 function draw() {
@@ -47,7 +44,7 @@ function draw() {
   if (tab === 'teams') drawTeams(overview);
   if (tab === 'events') drawEvents(overview);
   if (tab === 'history') drawHistory();
-  if (shownTab !== tab) loaders[tab]?.load();
+  if (shownTab !== tab) loaders[tab]?.();
   shownTab = tab;
 }
 
@@ -62,7 +59,6 @@ onSignOut(() => {
 byId('reserve').onclick = () => reserveNodes();
 byId('find-slot').onclick = () => findSlot({}, reserveNodes);
 addEventListener('hashchange', takeTokenFromAddress);
-for (const [tab, {load, seconds}] of Object.entries(loaders))
-  setInterval(() => shownTab === tab && !document.hidden && load(), 1000 * seconds);
+setInterval(() => document.hidden || loaders[shownTab]?.(), 4000);
 await takeTokenFromAddress();
 keepRefreshing();

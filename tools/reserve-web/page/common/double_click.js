@@ -1,8 +1,8 @@
 // The first half of a double click may open a dialog, close one, or take a row out of a list. The
 // second would then land on something that the user has never seen. It is dropped.
 
-/** @type {?EventTarget} */
-let first = null;
+/** @type {{control: ?EventTarget, x: number, y: number, time: number}} */
+let first = {control: null, x: 0, y: 0, time: 0};
 let isStray = false;
 
 /** @param {MouseEvent} event */
@@ -18,8 +18,12 @@ function dropIfStray(event) {
 }
 
 addEventListener('mousedown', event => {
-  if (event.detail <= 1) first = controlOf(event);
-  isStray = controlOf(event) !== first;
+  const {detail, clientX: x, clientY: y, timeStamp: time} = event;
+  // A browser does not count the clicks of every kind of pointer.
+  const isSecond =
+      (detail > 1 || time - first.time < 400) && Math.hypot(x - first.x, y - first.y) < 8;
+  if (!isSecond) first = {control: controlOf(event), x, y, time};
+  isStray = controlOf(event) !== first.control;
   dropIfStray(event);
 }, {capture: true});
 addEventListener('click', dropIfStray, {capture: true});

@@ -62,7 +62,8 @@ const hoursOf = ({start, end}) => end - start < day && `${timeOfDay(start)}–${
 /** @param {Reservation} reservation */
 export const termBadges = reservation => badges([
   capitalised(kindOf(reservation)),
-  repeats(reservation) && hoursOf(reservation.times[reservation.times.length - 1]),
+  repeats(reservation) &&
+      hoursOf(reservation.times.find(each => each.start > now()) ?? reservation.span),
   reservation.extra && 'Extra',
   reservation.max_time !== null && `Jobs of up to ${timeLimit(reservation.max_time)}`,
   !reservation.lend && 'Not lent',
@@ -97,9 +98,10 @@ function showDetails(reservation) {
       el('small', {}, `Times are in ${zoneName}`),
       stands_in_for && isAdministrator() &&
           el('div.toolbar', {},
-             action(
-                 `Keep it in place of ${stands_in_for}…`,
-                 () => replaceNode(stands_in_for, host_list)),
+             !reservation.nodes[0].failed &&
+                 action(
+                     `Keep it in place of ${stands_in_for}…`,
+                     () => replaceNode(stands_in_for, host_list)),
              action('Release…', () => release(reservation))));
   box.showModal();
 }

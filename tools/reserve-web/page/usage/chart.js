@@ -33,7 +33,7 @@ function ticksUpTo(most) {
  */
 export function chart({byMonth}, months, label) {
   const heights = [...byMonth.values()].flatMap(hours => [wholeOf(hours), hours.used_elsewhere]);
-  const ticks = ticksUpTo(Math.max(...heights, 1e-4));
+  const ticks = ticksUpTo(Math.max(...heights, 0.04));
   const height = (/** @type {number} */ hours) => percent(hours, ticks[ticks.length - 1]);
   const columns = months.map(month => {
     const hours = byMonth.get(month);

@@ -27,10 +27,10 @@ export const parts = Object.entries({
 });
 
 const large = new Intl.NumberFormat(undefined, {maximumFractionDigits: 0});
-const small = new Intl.NumberFormat(undefined, {maximumSignificantDigits: 2});
+const small = new Intl.NumberFormat(undefined, {maximumFractionDigits: 2});
 
 /** @param {number} value */
-export const hoursText = value => (value >= 10 ? large : small).format(value < 1e-5 ? 0 : value);
+export const hoursText = value => (value >= 10 ? large : small).format(value);
 
 /**
  * Months are those of the server's zone, in which its sums are exact. One is counted from year 0.

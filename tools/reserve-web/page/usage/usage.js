@@ -58,6 +58,8 @@ const allTeams = '*';
 let report = null;
 let trouble = '';
 let isPrinting = false;
+/** When to load it again, by performance.now(). */
+let dueAt = 0;
 
 function question() {
   const present = monthOf(now());
@@ -154,8 +156,10 @@ function draw() {
       report && !content.length && empty('No nodes were held in this period', ''), content);
 }
 
-export async function loadUsage() {
+async function load() {
   updateAddress();
+  const began = performance.now();
+  dueAt = began + 30000;
   const [asked, signOutsAtStart] = [question(), signOuts];
   const {team, months, query, ofTeam} = asked;
   const answers = await Promise
@@ -166,6 +170,8 @@ export async function loadUsage() {
                       .catch(messageOf);
   if (JSON.stringify(asked) !== JSON.stringify(question()) || signOutsAtStart !== signOuts) return;
   trouble = typeof answers === 'string' ? answers : '';
+  // A year of many teams is a large answer, in which little changes.
+  dueAt = trouble ? 0 : performance.now() + Math.max(15000, 100 * (performance.now() - began));
   if (typeof answers !== 'string') {
     const [{end, usage}, {borrowers}] = answers;
     report = {months, team, end, usage, borrowers};
@@ -177,6 +183,8 @@ export async function loadUsage() {
   teamChoice.value = team || allTeams;
   draw();
 }
+
+export const loadUsage = () => performance.now() >= dueAt && load();
 
 async function download() {
   const {team, months, query, ofTeam} = question();
@@ -196,7 +204,7 @@ keepValueInAddress('period', period, '12-months');
 keepValueInAddress('team', teamChoice, allTeams);
 period.onchange = teamChoice.onchange = () => {
   report = null;  // or a failure would leave another period's figures under this one's name
-  loadUsage();
+  load();
 };
 button('usage-csv').onclick = download;
 button('usage-print').onclick = () => print();
@@ -206,4 +214,5 @@ for (const type of ['beforeprint', 'afterprint']) {
     draw();
   });
 }
-onSignOut(() => [report, trouble] = [null, '']);
+onSignOut(() => [report, trouble, dueAt] = [null, '', 0]);
+addEventListener('hashchange', () => report && load());
