@@ -110,10 +110,10 @@ export async function everything(page) {
   await sees(page, 'Usage of all teams');
   await time('Load a year of usage', async () => {
     await page.getByLabel('Period').selectOption('This month');
-    await eventually(() => page.locator('.month').count(), 1);
+    await eventually(() => page.locator('[data-key=gpu_hours] .month').count(), 1);
     return elapsed(async () => {
       await page.getByLabel('Period').selectOption('12 months');
-      await eventually(() => page.locator('.month').count(), 12);
+      await eventually(() => page.locator('[data-key=gpu_hours] .month').count(), 12);
     });
   });
   await measureCalendar(page);
