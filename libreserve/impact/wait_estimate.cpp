@@ -52,6 +52,35 @@ void WaitEstimate::read_queue() {
     }
 }
 
+const WaitEstimate::Room* WaitEstimate::room_for(const Job& job) {
+    const auto allowed = rules_.allowed_nodes(job);
+    fit::Demand demand = queue::demand_of(job, rules_.snapshot().nodes());
+    for (const Room& each : rooms_) {
+        if (each.allowed_sum == allowed->sum && each.demand.needs == demand.needs &&
+            each.demand.required == demand.required && each.demand.excluded == demand.excluded)
+            return &each;
+    }
+    // Each takes several passes over the cluster, and a long queue has few kinds of job.
+    constexpr std::size_t most_kinds = 200;
+    if (rooms_.size() == most_kinds) return nullptr;
+    const fit::Resources resources(inventory_, site_.controller().counts_memory);
+    const NodeSet suitable = fit::suitable_nodes(demand, resources, allowed->allowed);
+    std::vector<double> busy;
+    busy.reserve(suitable.size());
+    for (const auto& node : suitable) busy.push_back(busy_for_[node]);
+    const auto is_too_soon = [&](double seconds) {
+        Names free;
+        for (std::size_t i = 0; i < busy.size(); ++i) {
+            if (busy[i] <= seconds) free.push_back(suitable.names()[i]);
+        }
+        return !fit::fit(demand, resources, NodeSet(std::move(free)));
+    };
+    const std::set<double> distinct(busy.begin(), busy.end());
+    const auto first = std::partition_point(distinct.begin(), distinct.end(), is_too_soon);
+    const double free_in = first == distinct.end() ? static_cast<double>(forever) : *first;
+    return &rooms_.emplace_back(Room{allowed->sum, std::move(demand), suitable.size(), free_in});
+}
+
 bool WaitEstimate::starts_before(const Job& job, Time moment) {
     using enum queue::PendingReason;
     const Time now = rules_.now();
@@ -67,19 +96,9 @@ bool WaitEstimate::starts_before(const Job& job, Time moment) {
     if ((reason == limit || !job.dependency.empty() || job.array.most_running != 0) &&
         all_done_in_[job.uid] >= time_left)
         return false;
-    const fit::Demand demand = queue::demand_of(job, rules_.snapshot().nodes());
-    const fit::Resources resources(inventory_, site_.controller().counts_memory);
-    const NodeSet suitable =
-        fit::suitable_nodes(demand, resources, rules_.allowed_nodes(job)->allowed);
-    if (suitable.empty()) return false;
-    const double spare = time_left - work_ahead_[job.id] / static_cast<double>(suitable.size());
-    if (spare <= 0) return false;
-    Names free_in_time;
-    for (const auto& node : suitable) {
-        const auto busy = busy_for_.find(node);
-        if (busy == busy_for_.end() || busy->second < spare) free_in_time.push_back(node);
-    }
-    return static_cast<bool>(fit::fit(demand, resources, NodeSet(std::move(free_in_time))));
+    const Room* room = room_for(job);
+    return room != nullptr && room->nodes > 0 &&
+           room->free_in + work_ahead_[job.id] / static_cast<double>(room->nodes) < time_left;
 }
 
 }  // namespace reserve::impact
