@@ -130,4 +130,12 @@ TEST_CASE_METHOD(CommandLine, "a team's first list of members names the member t
     CHECK(reservectl(world, "team set fresh --users dave").errors.empty());
 }
 
+TEST_CASE_METHOD(CommandLine, "a node that is added to extra ones does not confine the team") {
+    run("reserve guests n1 --extra --max-time 60 --reason one");
+    run("reserve guests n2 --extra --max-time 60 --reason two");
+    world.write({edits::SetTeamNodes{"guests", NodeSet::parse("n[1-3]")}});
+    const auto added = world.store().state().bookings_of("n3").at(0).flags;
+    CHECK((added.extra && added.max_time == an_hour));
+}
+
 }  // namespace reserve::sim

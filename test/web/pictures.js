@@ -91,5 +91,6 @@ export async function takeAll(page, folder) {
   await page.setViewportSize({width: 1280, height: 1000});
   await page.emulateMedia({colorScheme: 'light'});
   await page.locator('#panel-usage').screenshot({path: `${folder}/statement.png`});
-  if (!process.env.RESERVE_TEST_BROWSER) await page.pdf({path: `${folder}/statement.pdf`, format: 'A4'});
+  if (!process.env.RESERVE_TEST_BROWSER)
+    await page.pdf({path: `${folder}/statement.pdf`, format: 'A4'});
 }

@@ -80,10 +80,12 @@ async function visitAs(page, user, tab) {
 export async function memberWithoutSlurm(page, asked) {
   await visitAs(page, 'bob', 'usage');
   await sees(page, 'Your teams are unknown');
-  for (const [tab, text] of Object.entries({Usage: 'The report', Events: 'The events', History: 'The history'})) {
+  for (const [tab, text] of Object.entries(
+           {Usage: 'The report', Events: 'The events', History: 'The history'})) {
     await showTab(page, tab);
     await sees(page.getByRole('tabpanel'), `${text} cannot be loaded`);
-    assert.doesNotMatch(await page.locator('body').innerText(), /No changes|No events|were held|Read only/);
+    assert.doesNotMatch(
+        await page.locator('body').innerText(), /No changes|No events|were held|Read only/);
   }
   writeFileSync(asked, '');
   await sees(page, '+ vision gpu1');
@@ -92,7 +94,8 @@ export async function memberWithoutSlurm(page, asked) {
 
 /** carol may read everything, and leads speech. Its gpu3 is down, and PrivateData hides much. */
 export async function readerAndPrivacy(page) {
-  const colourOfVision = () => page.getByTitle('gpu1 · vision').evaluate(({style}) => style.getPropertyValue('--colour'));
+  const colourOfVision = () =>
+      page.getByTitle('gpu1 · vision').evaluate(({style}) => style.getPropertyValue('--colour'));
   await visitAs(page, 'bob', 'events');
   await sees(row(page, 'gpu3'), /^Private$/);
   await showTab(page, 'Reservations');
