@@ -23,10 +23,9 @@ ChangeId change_undone_by(const store::HistoryEntry& entry) {
     const Names words = split(entry.command, " ");
     if (words.size() < 2 || words[0] != "undo") return 0;
     if (const auto id = parse_count(words[1])) return *id;
-    for (auto word = words.rbegin(); word != words.rend(); ++word) {
-        if (const auto id = parse_count(*word)) return *id;
-    }
-    return 0;
+    ChangeId last = 0;
+    for (const auto& word : words) last = parse_count(word).value_or(last);
+    return last;
 }
 
 bool passes_filter(const HistoryRecord& record, const HistoryFilter& filter) {

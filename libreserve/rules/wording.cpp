@@ -45,7 +45,7 @@ std::string subject_of(const Snapshot& snapshot, const Identity& identity, const
 std::string describe_holders(const Snapshot& snapshot, const Request& request, const NodeSet& nodes,
                              Time now, const Names* named) {
     constexpr std::size_t most_holders = 4;
-    const std::string of_unreserved = why_not_unreserved_nodes(snapshot, request, now);
+    std::string of_unreserved = why_not_unreserved_nodes(snapshot, request, now);
     const auto status_of = [&](const Booking* booking) -> std::string {
         if (booking == nullptr) return of_unreserved;
         const Time max_time = booking->flags.max_time;

@@ -130,9 +130,9 @@ std::optional<Chance> first_chance(const Steering& steering, const Inventory& in
 
     Request shorter = job.request;
     const std::set<Time> limits = snapshot.max_times_of(snapshot.teams_serving(shorter.identity));
-    for (auto limit = limits.rbegin(); limit != limits.rend(); ++limit) {
-        if (*limit >= job.request.time_limit) continue;
-        shorter.time_limit = std::min(*limit, job.usual_time_limit.value_or(forever));
+    for (const Time limit : std::vector(limits.rbegin(), limits.rend())) {
+        if (limit >= job.request.time_limit) continue;
+        shorter.time_limit = std::min(limit, job.usual_time_limit.value_or(forever));
         const auto chance = first_opening(steering, shorter, demand, resources, from);
         if (chance && chance->is_worth_waiting_for && (!best || chance->time < best->time))
             best = {chance->time, true, shorter.time_limit};

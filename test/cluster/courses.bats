@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # bats file_tags=both_modes, default_timings, slow
+# shellcheck disable=SC2154 # bats sets stderr
 # A class, on a site with fair share, limits, memory and several partitions.
 
 # shellcheck source=reservation_helpers.bash

@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Timetable, "update moves or stretches every occurrence that is 
     run("update 1 " + words);
     Names expected;
     for (const auto& line : before)
-        expected.push_back(line.substr(0, 6) + start + " " + line.substr(0, 6) + end);
+        expected.push_back(join({line.substr(0, 6) + start, line.substr(0, 6) + end}, " "));
     CHECK(expected.size() == 21);
     CHECK(times() == expected);
     CHECK(times("n2") == expected);
