@@ -1,14 +1,17 @@
 // The first half of a double click may open a dialog, close one, or take a row out of a list. The
 // second would then land on something that the user has never seen. It is dropped.
 
-/** @type {{control: ?EventTarget, x: number, y: number, time: number}} */
-let first = {control: null, x: 0, y: 0, time: 0};
+/** @type {?{control: Element, name: string, x: number, y: number, time: number}} */
+let first = null;
 let isStray = false;
 
-/** @param {MouseEvent} event */
-const controlOf = ({target}) => target instanceof Element ?
-    target.closest('label') ?? target.closest('button, a, summary, td') ?? target :
-    target;
+/**
+ * A control that has been drawn anew is still the one that the user saw.
+ * @param {Element} control
+ */
+const nameOf = control => control.matches('button') ?
+    `${control.closest('dialog')?.id} ${control.ariaLabel} ${control.textContent}` :
+    '';
 
 /** @param {MouseEvent} event */
 function dropIfStray(event) {
@@ -17,13 +20,19 @@ function dropIfStray(event) {
   event.stopPropagation();
 }
 
-addEventListener('mousedown', event => {
-  const {detail, clientX: x, clientY: y, timeStamp: time} = event;
+/** @param {MouseEvent} event */
+function onPress(event) {
+  const {target, detail, clientX: x, clientY: y, timeStamp: time} = event;
+  if (!(target instanceof Element)) return;
+  const control = target.closest('label') ?? target.closest('button, a, summary, td') ?? target;
+  const name = nameOf(control);
   // A browser does not count the clicks of every kind of pointer.
-  const isSecond =
-      (detail > 1 || time - first.time < 400) && Math.hypot(x - first.x, y - first.y) < 8;
-  if (!isSecond) first = {control: controlOf(event), x, y, time};
-  isStray = controlOf(event) !== first.control;
+  const isSoon = detail > 1 || time - (first?.time ?? 0) < 400;
+  if (!first || !isSoon || Math.hypot(x - first.x, y - first.y) >= 8)
+    first = {control, name, x, y, time};
+  isStray = control !== first.control && !(name && name === first.name);
   dropIfStray(event);
-}, {capture: true});
+}
+
+addEventListener('mousedown', onPress, {capture: true});
 addEventListener('click', dropIfStray, {capture: true});
