@@ -19,11 +19,12 @@ systemctl() {
 
 # Who holds what, without the fields that are new. The lender's line is new too, so that is left out.
 everything() {
-  reservectl list --json | jq '.reservations[] | select(.team != "speech") | del(.zone, .lent, .keep_idle)'
-  reservectl team list --json | jq 'del(.teams[].own_qos)'
-  reservectl history --json
+  reservectl list --json | jq '.reservations[] | select(.team != "speech") | del(.zone, .lent, .keep_idle, .extra, .max_time)'
+  reservectl team list --json | jq 'del(.teams[] | .own_qos, .coordinators)'
+  changes
   reservectl events --json
 }
+changes() { reservectl history --json | jq 'del(.history[].undoes)'; }
 usage_before() {
   reservectl report --start 2020-01-01 --end "$(<"$lab/upgraded_at")" --json |
     jq 'del(.. | objects | .idle_while_queued, .used_by_short_jobs, .on_loan, .used_elsewhere)'
@@ -57,7 +58,7 @@ setup_file() {
   date -Is >"$lab/upgraded_at"
   usage_before >"$lab/usage"
   everything >"$lab/everything"
-  reservectl history --json >"$lab/history"
+  changes >"$lab/history"
 }
 teardown() { finish_test; }
 
@@ -100,7 +101,7 @@ teardown() { finish_test; }
   reservectl undo 6
   scontrol release "$(<"$lab/edited")"
   same "$(ran_on "$(<"$lab/edited")")" cpu2
-  same "$(reservectl history --json | jq -c '.history[:9]')" "$(jq -c .history "$lab/history")"
+  same "$(changes | jq -c '.history[:9]')" "$(jq -c .history "$lab/history")"
   has_usage
 }
 
